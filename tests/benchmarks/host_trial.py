@@ -20,8 +20,8 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from skillgauge.kernel import Machine
 from skillgauge.testing import ScriptedServer
+from skillgauge.workspace.staging import temporary_workspace
 from skillgauge_adapters.hosts.claude_code.runner import ClaudeCodeDriver
-from skillgauge_adapters.hosts.driving.workspace import temporary_workspace
 from support.host_rigs import MODELS, in_turn, load_skill, offer, runner, snapshot
 from support.host_setup import point_at
 

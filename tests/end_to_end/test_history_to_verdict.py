@@ -80,7 +80,7 @@ def test_real_transcripts_go_through_mine_approve_and_audit_to_a_verdict(model, 
     def judged(request):
         if request.model != JUDGE:
             return poem("a theme")
-        verdict = {"criterion": 1, "evidence": "", "reason": "Yes.", "met": True}
+        verdict = {"criterion": 1, "evidence": poem("a theme"), "reason": "Yes.", "met": True}
         return Reply(json.dumps({"verdicts": [verdict]}))
 
     model.script = judged

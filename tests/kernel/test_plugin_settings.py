@@ -14,6 +14,7 @@ LEAVES_A_MARK = "open('imported', 'w').close()"
 
 def settings(text, folder=Path()):
     write_files(folder, {"skillgauge.toml": f"[plugins]\n{text}\n"})
+    skillgauge("trust")
 
 
 def test_a_disabled_plugin_is_listed_and_never_imported(tmp_path, monkeypatch):

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from skillgauge import Gauge
 from skillgauge.kernel import InputError
 from skillgauge.kernel.trials import Target
+from skillgauge.settings import default_home
 from support import workshop
 from support.cli import skillgauge
 from support.damage import damaged
@@ -163,7 +164,7 @@ def run_host(machine, monkeypatch):
         lines = events if isinstance(events, list) else [events]
         machine({"events": "".join(f"{json.dumps(event)}\n" for event in lines)})
         path = program(Path.cwd(), f"{_NO_SKILLS}\ncat {Path.cwd()}/events")["executable"]
-        write_files(Path(), {"skillgauge.toml": f"[runners.{host}]\nexecutable = '{path}'"})
+        write_files(default_home(), {"skillgauge.toml": f"[runners.{host}]\nexecutable = '{path}'"})
         command = ("run", "skills", f"--model={host}:m", "--mode=loaded", "--format=json")
         return skillgauge(*command).json["assets"][0]
 

@@ -9,9 +9,10 @@ from pathlib import Path
 import pytest
 
 from skillgauge.kernel import Case, Trace
-from skillgauge.kernel.codec import from_json_value, to_json_value
+from skillgauge.kernel.codec import to_json_value
 from skillgauge.kernel.episodes import Episode, Grade, ShadowVerdict
 from skillgauge.settings import default_home
+from skillgauge.store.database import Database
 from support.cli import skillgauge
 from support.scripted import Scripted
 from support.skills import write_files
@@ -70,15 +71,21 @@ def test_it_uses_every_table_and_names_no_real_folder(fixture):
 
 def test_opening_it_loses_no_row_and_every_field_of_every_record_is_read(fixture):
     before = row_counts()
+    stored = {sql: list(map(json.loads, column(sql))) for sql in RECORDS}
 
     assert len(Scripted(None).gauge.regress().assets) >= 3
 
     assert before.items() <= row_counts().items()
-    for sql, record_type in RECORDS.items():
-        documents = list(map(json.loads, column(sql)))
-        assert documents
-        for document in documents:
-            assert holds(to_json_value(from_json_value(document, record_type)), document)
+    with closing(Database(default_home() / "skillgauge.db")) as database:
+        converter = database.blobs.converter
+        read = converter.loads
+        for sql, record_type in RECORDS.items():
+            assert stored[sql]
+            for text, old in zip(column(sql), stored[sql], strict=True):
+                record = read(text, record_type)
+                # Format 1 held the content of its files, and later ones hold a hash.
+                spell = to_json_value if fixture.name == "1" else converter.unstructure
+                assert holds(json.loads(json.dumps(spell(record))), old)
 
 
 def test_its_trials_are_reused_and_give_the_verdict_that_they_gave(fixture, home):

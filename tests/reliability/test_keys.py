@@ -23,7 +23,9 @@ def store_content():
 @pytest.mark.parametrize("status", [200, 400, 401, 429, 500])
 def test_a_server_that_quotes_it_back(tmp_path, serve, monkeypatch, caplog, status):
     write_skill(tmp_path, cases=say_ok_cases(1))
-    server = serve(lambda asked: Reply(f"Is {KEY}?", status=status, headers={"retry-after": "0"}))
+    server = serve(
+        lambda asked: Reply(f"It is {KEY}.", status=status, headers={"retry-after": "0"})
+    )
     monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
     caplog.set_level(logging.DEBUG)
 
@@ -36,7 +38,7 @@ def test_a_server_that_quotes_it_back(tmp_path, serve, monkeypatch, caplog, stat
     shown += "".join(path.read_text() for path in Path().iterdir())
 
     assert KEY in str(server.requests[0].headers)
-    assert "Is [key]?" in shown
+    assert "It is [key]." in shown
     assert KEY not in shown + caplog.text
     assert KEY.encode() not in store_content()
 

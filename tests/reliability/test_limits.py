@@ -77,8 +77,8 @@ echo '{"type": "result", "is_error": false}'"""
     ("script", "limit"),
     [
         (f"head -c {65 * MIB} /dev/zero", "a line over 64 MiB"),
-        (f"head -c {33 * MIB} /dev/zero > big", "32 MiB"),
-        ("seq 1001 | xargs touch", "1,000 files"),
+        (f"truncate -s {257 * MIB} big", "256 MiB"),
+        ("seq 20001 | xargs touch", "20,000 files"),
     ],
     ids=["a line", "bytes written", "files written"],
 )

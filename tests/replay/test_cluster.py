@@ -20,7 +20,8 @@ from skillgauge.settings import default_home
 from skillgauge.testing import Reply, ScriptedServer
 from support.cli import PROGRAM, skillgauge
 from support.cluster import KEY, PATIENCE_SECONDS, LoopbackCluster
-from support.host_rigs import program
+from support.host_rigs import in_turn, program, shell
+from support.sandboxing import needs
 from support.skills import contains, say_ok_cases, write_files, write_skill
 
 TARGETS = ("--baseline=anthropic:old", "--model=anthropic:new")
@@ -234,7 +235,7 @@ def test_what_is_no_executor_is_refused(tmp_path, executor):
 
 def test_a_judge_s_stored_answers_are_read_on_a_machine_that_lacks_its_host(tmp_path, cluster):
     write_skill(tmp_path, cases=[{"id": "kind", "prompt": "Greet me.", "rubric": ["It is kind."]}])
-    verdict = {"criterion": 1, "evidence": "", "reason": "Yes.", "met": True}
+    verdict = {"criterion": 1, "evidence": "ok", "reason": "Yes.", "met": True}
     for name in "ab":
         install_host(cluster, name, saying(json.dumps({"verdicts": [verdict]})))
     ran = on(cluster, "run", tmp_path, "--model=anthropic:m", "--judge=claude-code:m")
@@ -242,6 +243,28 @@ def test_a_judge_s_stored_answers_are_read_on_a_machine_that_lacks_its_host(tmp_
     [asset] = skillgauge("regress", "--format=json").json["assets"]
 
     assert (ran.code, asset["cells"][0]["passed"]) == (0, 1)
+
+
+@needs()
+def test_workers_run_the_sandbox_the_turns_and_the_checks(tmp_path, cluster, server, monkeypatch):
+    check = {"type": "command", "target": "cat given made hidden"}
+    case = {"id": "a", "prompt": "Work.", "setup": "touch given", "user": "Say NOW."}
+    write_skill(tmp_path, cases=[case | {"check_files": {"hidden": ""}, "assertions": [check]}])
+    work = in_turn(shell("anthropic", "touch made; env"))
+
+    def script(asked):
+        if asked.model == "user":
+            return "<done>" if asked.mentions("You: NOW") else "NOW"
+        return work(asked) if asked.mentions("NOW") else "When?"
+
+    server.script = script
+    monkeypatch.setenv("PATH", "")  # The coordinator has no sandbox.
+
+    flags = ("--model=anthropic:m", "--user-model=anthropic:user", "--sandbox", "--repeats=1")
+    outcome = on(cluster, "run", tmp_path, *flags)
+
+    assert (outcome.code, outcome.json["assets"][0]["passed"]) == (0, 1)
+    assert not any(asked.mentions(KEY) for asked in server.requests)
 
 
 def test_without_the_extra_the_message_says_what_to_install(tmp_path, monkeypatch):

@@ -57,7 +57,8 @@ class LoopbackCluster(ExitStack):
         common = ("--host=127.0.0.1", "--no-dashboard", f"--scheduler-file={self._scheduler_file}")
         process = subprocess.Popen(
             [sys.executable, "-m", f"distributed.cli.dask_{role}", *common, *arguments],
-            env={"HOME": home, "PATH": os.defpath, "LANG": "C.UTF-8", "DO_NOT_TRACK": "1"}
+            env={"HOME": home, "SKILLGAUGE_HOME": home, "PATH": os.defpath, "LANG": "C.UTF-8"}
+            | {"DO_NOT_TRACK": "1"}
             | environment,
             cwd=home,
             stdout=self.enter_context((self.folder / f"{name}.log").open("w")),

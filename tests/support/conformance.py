@@ -35,6 +35,7 @@ SUITES = {
     "graders": testing.GRADER_CHECKS,
     "report_sinks": testing.REPORT_SINK_CHECKS,
     "commands": testing.COMMAND_CHECKS,
+    "sandboxes": testing.SANDBOX_CHECKS,
 }
 
 

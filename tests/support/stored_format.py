@@ -18,7 +18,7 @@ from pathlib import Path
 from unittest import mock
 
 from skillgauge import Gauge, Kernel, ReplayOptions
-from skillgauge.kernel import File, ToolCall, Trace, TrialError, Usage
+from skillgauge.kernel import File, Message, ModelInfo, Price, ToolCall, Trace, TrialError, Usage
 from skillgauge.store.migrations import MIGRATIONS
 from skillgauge.testing import ScriptedRunner
 from support import phase1, records, workshop
@@ -42,7 +42,7 @@ def _model(name, request):
     if name == "down":
         raise TrialError("the provider is down")
     if name == "judge":
-        verdict = {"criterion": 1, "evidence": "", "reason": "Yes.", "met": True}
+        verdict = {"criterion": 1, "evidence": "ok", "reason": "Yes.", "met": True}
         return json.dumps({"verdicts": [verdict]})
     if name == "agent":
         return workshop.follow(request.skill.body, prompt)
@@ -56,6 +56,8 @@ def _model(name, request):
         tools_offered=("Read",),
         assets_used=(request.skill.name,) if chosen else (),
         files=(File("b.bin", b"\0\xff"),),
+        messages=(Message("user", prompt), Message("tool", "a", tool="Read", failed=True)),
+        workspace=(File("b.bin", b"\0\xff"), File("run.sh", b"#!/bin/sh", 0o755)),
         usage=Usage(100, 20, 3, 4),
     )
 
@@ -90,6 +92,15 @@ def _measure(gauge, skills):
     phase1.Models().run(phase1.Corpus(Path("phase1").absolute(), phase1.ANSWER), repeats=1)
 
 
+def _measure_in_a_sandbox(gauge, root):
+    check = {"type": "command", "target": "./run.sh && cat hidden.txt"}
+    case = {"id": "a", "prompt": "task", "setup": "true", "turns": ["More."], "workdir": "/app"}
+    case |= {"check_files": {"hidden.txt": "HIDDEN"}, "assertions": [check]}
+    files = {"evals/cases.yaml": json.dumps({"cases": [case]}), "copy.txt": "HIDDEN"}
+    skill = write_skill(root, "build", files=files)
+    gauge.run(skill, model="scripted:old", options=ReplayOptions(sandbox=True))
+
+
 def _learn(gauge, home, skills):
     haiku = haiku_skill(skills)
     chats = [
@@ -111,8 +122,10 @@ def _learn(gauge, home, skills):
 def _use(root):
     home = root / "home"
     skills = home / ".claude/skills"
-    gauge = Gauge(Kernel([ScriptedRunner(_model)]))
+    able = ModelInfo(price=Price(0, 0), supports=("turns", "sandbox", "workdir"))
+    gauge = Gauge(Kernel([ScriptedRunner(_model, info=able)]))
     _measure(gauge, skills)
+    _measure_in_a_sandbox(gauge, root)
     _learn(gauge, home, skills)
     gauge.scan(host="claude-code")
     gauge.bump_model("claude-opus-5-6", host="claude-code", note="Upgraded.")

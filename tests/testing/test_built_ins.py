@@ -9,18 +9,27 @@ from urllib.request import urlopen
 
 import pytest
 
-from skillgauge.testing import RUNNER_CHECKS, RunnerRig
+from skillgauge.testing import RUNNER_CHECKS, RunnerRig, SandboxRig
 from support.conformance import KERNEL, SUITES, point_sdk_at, provided, rig_of, run_all
 from support.host_rigs import HOSTS
+from support.sandboxing import needs, path_with_sandboxes
 
 # The hosts' runners are in tests/adapters/hosts/driving/test_conformance.py.
 ELSEWHERE = {("runners", name) for name in (*HOSTS, "local")}
-OBJECTS = [(kind, name) for kind in SUITES for name in provided(kind)]
+# Its grader runs it, in a sandbox: see tests/sandbox/test_checks.py.
+ELSEWHERE.add(("assertion_types", "command"))
+OBJECTS = [(kind, name) for kind in SUITES for name in provided(kind) if kind != "sandboxes"]
 
 
 @pytest.mark.parametrize(("kind", "name"), [each for each in OBJECTS if each not in ELSEWHERE])
 def test_it_conforms(kind, name):
     assert len(run_all(SUITES[kind], rig_of(kind, name))) >= 3
+
+
+@pytest.mark.parametrize("name", [pytest.param(n, marks=needs(n)) for n in provided("sandboxes")])
+def test_a_sandbox_conforms(name, monkeypatch):
+    monkeypatch.setenv("PATH", path_with_sandboxes())
+    assert len(run_all(SUITES["sandboxes"], SandboxRig(sandbox=KERNEL.sandboxes[name]))) >= 3
 
 
 def test_there_is_a_suite_for_each_hook_and_every_plugin_loaded():

@@ -3,8 +3,7 @@
 import os
 import pkgutil
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
-from contextlib import asynccontextmanager
-from functools import partial
+from contextlib import ExitStack, asynccontextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -32,11 +31,12 @@ class HostRunner:
 
     @asynccontextmanager
     async def open(self, model: str, options: Mapping[str, Any]) -> AsyncIterator[RunTrial]:
-        from skillgauge_adapters.hosts.driving.trial import run_trial
+        from skillgauge_adapters.hosts.driving.trial import Trials
 
         driver = self._driver(model, options)
         await driver.prepare()
-        yield partial(run_trial, driver)
+        with ExitStack() as stack:
+            yield Trials(driver, stack).run
 
     def _driver(self, model: str, options: Mapping[str, Any]) -> "Driver":
         kind: type[Driver] = pkgutil.resolve_name(f"{__package__}.{_DRIVERS[self.name]}")

@@ -32,7 +32,7 @@ class PluginReader:
         except InputError as error:
             problem = Problem("broken-manifest", str(error), "error")
             return Manifest(name=folder.name, kind="plugin", problems=(problem,))
-        plugin = _Plugin(folder, fields)
+        plugin = Plugin(folder, fields)
         surfaces = {name: tuple(sorted(set(items))) for name, items in plugin.surfaces().items()}
         return Manifest(
             name=text(fields, "name") or folder.name,
@@ -41,6 +41,7 @@ class PluginReader:
             declared={key: text(fields, key) for key in ("name", "version") if text(fields, key)},
             capabilities={name: items for name, items in surfaces.items() if items},
             links=tuple(sorted(plugin.links)),
+            parts=plugin.parts(path),
             problems=tuple(dict.fromkeys(plugin.problems)),
         )
 
@@ -56,7 +57,7 @@ def inside(path: str) -> str | None:
     return None if short.startswith("/") or short.partition("/")[0] == ".." else short
 
 
-class _Plugin:
+class Plugin:
     """What a plugin offers. Reading that notes the files it points to, and what is wrong."""
 
     def __init__(self, folder: Path, fields: dict[str, Any]) -> None:
@@ -85,6 +86,28 @@ class _Plugin:
             "mcp": self._configured("mcpServers", ".mcp.json"),
             "hooks": self._configured("hooks", "hooks/hooks.json"),
         }
+
+    def parts(self, manifest: Path) -> tuple[str, ...]:
+        usual = {"hooks": "hooks/hooks.json", "mcpServers": ".mcp.json", "agents": "agents"}
+        paths = [path for key in usual for path in self._components(key, usual[key])]
+        if tables(self._fields, "hooks") or tables(self._fields, "mcpServers"):
+            paths.append(manifest)
+        if (self._folder / "bin").is_dir():  # A host puts it on PATH.
+            paths.append(self._folder / "bin")
+        return tuple(path.relative_to(self._folder).as_posix() for path in paths)
+
+    def configured(self, key: str, usual: str) -> Iterator[dict[str, Any]]:
+        """The tables that are written inline, or in files that may repeat their key."""
+        configurations = tables(self._fields, key)
+        if key == "mcpServers":
+            configurations += tables(self._fields, "mcp")
+        for path in self._components(key, usual):
+            try:
+                configurations.append(read_object(path))
+            except InputError as error:
+                self.problems.append(Problem("broken-component", str(error)))
+        for configuration in configurations:
+            yield table(configuration, key) if key in configuration else configuration
 
     def _inserted_rows(self, patches: list[str]) -> Iterator[str]:
         for path in filter(None, (self._follow("dsh.bundle.patch", patch) for patch in patches)):
@@ -131,17 +154,7 @@ class _Plugin:
         return [text(f"{folder}/{path.name}") for path in found]
 
     def _configured(self, key: str, usual: str) -> Iterator[str]:
-        """The names in a table that is written inline, or in files that may repeat its key."""
-        configurations = tables(self._fields, key)
-        if key == "mcpServers":
-            configurations += tables(self._fields, "mcp")
-        for path in self._components(key, usual):
-            try:
-                configurations.append(read_object(path))
-            except InputError as error:
-                self.problems.append(Problem("broken-component", str(error)))
-        for configuration in configurations:
-            entries = table(configuration, key) if key in configuration else configuration
+        for entries in self.configured(key, usual):
             yield from (text(name) for name, entry in entries.items() if not text(entry))
             for own_file in _OWN_FILE.findall("\n".join(_commands(entries))):
                 self._follow(key, own_file)

@@ -5,7 +5,9 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from skillgauge.files.text import decode, read_bytes
+from attrs import evolve
+
+from skillgauge.files.text import decode, read_bytes, read_text
 from skillgauge.kernel import Manifest, Need, Problem
 from skillgauge_adapters.manifests.documents import texts
 from skillgauge_adapters.manifests.references import read_references
@@ -13,6 +15,8 @@ from skillgauge_adapters.manifests.references import read_references
 _HOST_FIELDS = ("name", "when_to_use", "disable-model-invocation", "user-invocable", "disable")
 # Hosts read YAML 1.2, in which `no` and `on` are text.
 _NUMBER_OR_FLAG = re.compile(r"[\d.+-]+|true|false", re.IGNORECASE)
+_INSTRUCTIONS = re.compile(r"(CLAUDE|AGENTS|CODEBUDDY|GEMINI)(\.\w+)?\.md", re.IGNORECASE)
+_ONLY_OF_SKILLS = ("no-frontmatter", "no-description")
 _TOOL = re.compile(r"[^\s,()]+(?:\([^)]{0,500}\))?")
 
 
@@ -55,7 +59,29 @@ class SkillReader:
             capabilities={"tools": tuple(sorted(map(str, tools)))} if tools else {},
             links=links,
             problems=(*problems, *missing),
+            manual=text("disable-model-invocation").lower() in ("true", "yes"),
         )
+
+    def read_file(self, path: Path) -> Manifest | None:
+        if path.suffix.lower() != ".md" or path.name.upper() == "SKILL.MD":
+            return None
+        manifest = self.read(path, path)
+        # Hosts ask for no frontmatter in these files.
+        problems = tuple(each for each in manifest.problems if each.code not in _ONLY_OF_SKILLS)
+        manifest = evolve(manifest, problems=problems, links=())
+        if _INSTRUCTIONS.fullmatch(path.name):
+            return Manifest(name=path.name, kind="instructions", body=read_text(path).strip("\n"))
+        folders = [folder.name for folder in path.parents[:2]]
+        if "agents" in folders or path.name.endswith(".agent.md"):
+            return evolve(manifest, kind="subagent")
+        if not {"commands", "prompts"}.intersection(folders):
+            if folders[:1] == ["skills"]:
+                return manifest
+            if "name" in manifest.declared and manifest.description:
+                return evolve(manifest, kind="subagent")
+            if not (manifest.description or "$ARGUMENTS" in manifest.body):
+                return None
+        return evolve(manifest, kind="command", name=path.stem, manual=True)
 
     def needs(self, path: Path, folder: Path) -> Iterable[Need]:
         from skillgauge_adapters.manifests.needs import needs_of_skill

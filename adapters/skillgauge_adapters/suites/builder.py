@@ -21,6 +21,7 @@ class CaseBuilder:
         self._line = line
         self._fixtures = fixtures
         self._files: dict[str, File] = {}
+        self._check_files: dict[str, File] = {}
         self._unrunnable: list[str] = []
         self._blockers: list[str] = []
 
@@ -39,6 +40,10 @@ class CaseBuilder:
     def cannot_run(self, check: str, reason: str = UNSUPPORTED) -> None:
         self._unrunnable.append(f"{check}: {reason}")
 
+    def cannot_decide(self, check: str) -> None:
+        """Without this check on the outcome, the others would pass work that failed."""
+        self.block(f"its check {check} cannot run here")
+
     def name_the_rest(self, fields: Fields, label: str) -> None:
         """In a mapping of checks, a key that nothing has read is a check that we do not know."""
         for key, value in fields.rest().items():
@@ -56,9 +61,20 @@ class CaseBuilder:
             self.block(f"its fixture {written} is missing")
         self._files |= {file.path: file for file in files or ()}
 
-    def stage_text(self, written: str, text: str) -> None:
+    def hide(self, written: str) -> None:
+        """A file or folder that only checks see."""
         with self._paths():
-            file = File(workspace_path(written), text.encode())
+            files = self._fixtures.read(written)
+        if files is None:
+            self.block(f"its check file {written} is missing")
+        self._check_files |= {file.path: file for file in files or ()}
+
+    def hide_text(self, written: str, text: str) -> None:
+        file = self._inline(written, text)
+        self._check_files[file.path] = file
+
+    def stage_text(self, written: str, text: str) -> None:
+        file = self._inline(written, text)
         self._files[file.path] = file
 
     def locate(self, written: str, *bases: Path) -> Path:
@@ -88,10 +104,15 @@ class CaseBuilder:
             unrunnable=(*self._unrunnable, *unjudged),
             skill=skill,
             files=tuple(self._files.values()),
+            check_files=tuple(self._check_files.values()),
             blocker="; ".join(self._blockers) or None,
             extra=extra,
             origin=f"{self.path}:{self._line}",
         )
+
+    def _inline(self, written: str, text: str) -> File:
+        with self._paths():
+            return File(workspace_path(written), text.encode())
 
     @contextmanager
     def _paths(self) -> Iterator[None]:

@@ -1,13 +1,15 @@
 """`evals/cases.yaml`: armory's format, and our own."""
 
+import posixpath
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from attrs import evolve
 
 from skillgauge.files.yaml import YamlMap
-from skillgauge.kernel import Assertion, Case
-from skillgauge.suites.schema import MAX_TOKENS, MAX_WEIGHT
+from skillgauge.kernel import Assertion, Case, SimulatedUser
+from skillgauge.suites.schema import MAX_TOKENS, MAX_TURNS, MAX_WEIGHT
 from skillgauge_adapters.suites.builder import CaseBuilder
 from skillgauge_adapters.suites.documents import (
     NATIVE_NAME,
@@ -19,6 +21,10 @@ from skillgauge_adapters.suites.documents import (
 )
 from skillgauge_adapters.suites.fields import Fields
 from skillgauge_adapters.suites.fixtures import Fixtures
+
+_NEEDED_BY_SANDBOX = re.compile(
+    r"/+|//.*|/(var|tmp|var/tmp)|/(usr|s?bin|lib\w*|etc|proc|dev|sys|run|trial|skills|plugin)(/.*)?"
+)
 
 
 class CasesYamlReader:
@@ -37,14 +43,23 @@ class CasesYamlReader:
                 raise suite.error("cases", "is missing or empty")
             max_tokens = suite.whole("max_tokens", 1, MAX_TOKENS)
         fixtures = Fixtures(path, root)
-        return each_case(
+        read = each_case(
             path,
             entries,
             lambda fields, _: _case(fields, CaseBuilder(path, fields.line, fixtures), max_tokens),
         )
+        hidden = {file for case, _ in read for file in case.check_files}
+        # A folder of fixtures may hold check files. Only one that a case names itself stays.
+        return [
+            evolve(case, files=tuple(f for f in case.files if f not in hidden or f.path in named))
+            for case, named in read
+        ]
 
 
-def _case(fields: Fields, builder: CaseBuilder, suite_max_tokens: int | None) -> Case:
+def _case(
+    fields: Fields, builder: CaseBuilder, suite_max_tokens: int | None
+) -> tuple[Case, set[str]]:
+    """The case, and the paths of the files that it names one by one."""
     builder.assertions += map(_assertion, fields.sections("assertions"))
     for written in fields.texts("fixtures"):
         builder.stage(written)
@@ -53,6 +68,10 @@ def _case(fields: Fields, builder: CaseBuilder, suite_max_tokens: int | None) ->
         raise fields.error("files", "maps each path to its text; list files on disk in `fixtures`")
     for name in inline or ():
         builder.stage_text(name, inline.spelling[name])
+    _add_check_files(fields, builder)
+    named = {*fields.texts("fixtures"), *(inline or ())}
+    if fields.value("turns") and fields.value("user"):
+        raise fields.error("user", "takes the place of `turns`; keep one of them")
     case = builder.build(
         fields.text("id"),
         fields.text("prompt"),
@@ -60,7 +79,7 @@ def _case(fields: Fields, builder: CaseBuilder, suite_max_tokens: int | None) ->
         skill=fields.name("skill"),
         extra={},
     )
-    return evolve(
+    case = evolve(
         case,
         # Also on a negative case, where armory requires one that says what the flag says.
         rubric=tuple(fields.texts("rubric")),
@@ -68,8 +87,46 @@ def _case(fields: Fields, builder: CaseBuilder, suite_max_tokens: int | None) ->
         max_tokens=fields.whole("max_tokens", 1, MAX_TOKENS) or suite_max_tokens,
         draft=fields.flag("draft", False),
         standalone=fields.flag("standalone", False),
+        setup=tuple(fields.texts("setup")),
+        turns=tuple(fields.texts("turns")),
+        user=_user(fields),
+        workdir=_workdir(fields),
         extra=fields.rest(),
     )
+    return case, {posixpath.normpath(name.strip().replace("\\", "/")) for name in named}
+
+
+def _add_check_files(fields: Fields, builder: CaseBuilder) -> None:
+    inline = fields.value("check_files")
+    if not isinstance(inline, YamlMap):
+        for written in fields.texts("check_files"):
+            builder.hide(written)
+    elif len(inline) != len(inline.spelling):
+        raise fields.error("check_files", "lists files on disk, or maps each path to its text")
+    else:
+        for name, text in inline.spelling.items():
+            builder.hide_text(name, text)
+
+
+def _user(fields: Fields) -> SimulatedUser | None:
+    if not isinstance(fields.value("user"), YamlMap):
+        return SimulatedUser(brief) if (brief := fields.optional("user")) else None
+    section = fields.section("user")
+    user, most = SimulatedUser(section.text("brief")), section.whole("max_turns", 1, MAX_TURNS)
+    if unknown := section.rest():
+        raise fields.error("user", f"has `brief` and `max_turns`, and no `{min(unknown)}`")
+    return evolve(user, max_turns=most) if most else user
+
+
+def _workdir(fields: Fields) -> str | None:
+    if (written := fields.name("workdir")) is None:
+        return None
+    path = posixpath.normpath(written)
+    if not written.startswith("/") or "\0" in path or _NEEDED_BY_SANDBOX.fullmatch(path):
+        raise fields.error(
+            "workdir", "must be an absolute path that is no system folder, such as /app"
+        )
+    return path
 
 
 def _assertion(fields: Fields) -> Assertion:

@@ -8,7 +8,8 @@ from typing import Any
 
 from skillgauge.inventory.search import SKILL_FILE
 from skillgauge.kernel import Case
-from skillgauge_adapters.suites.builder import RUNS_CODE, CaseBuilder
+from skillgauge.kernel.cases import COMMAND
+from skillgauge_adapters.suites.builder import CaseBuilder
 from skillgauge_adapters.suites.documents import (
     NATIVE_NAME,
     each_case,
@@ -24,6 +25,7 @@ _NAME = re.compile(r"evals\.(jsonl?|ya?ml)", re.IGNORECASE)
 _PROMPT_KEYS = ("prompt", "question")
 _TELLING_KEYS = {"question", "expected_output", "expectations"}
 _DEFAULT_FIXTURES = "files"
+_USUAL_TESTS = "if [ -f package.json ]; then npm test; else python3 -m pytest -q; fi"
 
 
 class EvalsJsonReader:
@@ -134,8 +136,10 @@ def _add_object(fields: Fields, builder: CaseBuilder) -> None:
             pattern = _in_json(fields.text("command", "contains"))
             most = None if kind == "command_ran" else 0
             builder.check("calls_tool", "Bash", input_match=pattern, max=most)
-        case "tests_pass" | "git_clean":
-            builder.cannot_run(kind, RUNS_CODE)
+        case "tests_pass":
+            builder.check(COMMAND, fields.optional("command") or _USUAL_TESTS)
+        case "git_clean":
+            builder.cannot_decide(kind)
         case "" if sentence := fields.optional("text", "description", "assertion"):
             builder.rubric.append(sentence)
         case _:

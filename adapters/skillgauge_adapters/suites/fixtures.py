@@ -52,7 +52,7 @@ class Fixtures:
                 self._contents[path] = read_bytes(path, MAX_FIXTURE_BYTES)
             size += len(self._contents[path])
             name = str(place / path.relative_to(source).as_posix())
-            files.append(File(name, self._contents[path]))
+            files.append(File(name, self._contents[path], _mode(path)))
             if size > MAX_FIXTURE_BYTES or len(files) > MAX_FIXTURE_FILES:
                 limit = f"{MAX_FIXTURE_BYTES // MIB} MiB or {MAX_FIXTURE_FILES:,} files"
                 raise ValueError(f"the fixture {written!r} is past the limit of {limit}")
@@ -61,6 +61,10 @@ class Fixtures:
     def require_inside(self, path: Path, written: str) -> None:
         if not _real(path).is_relative_to(_real(self._root)):
             raise ValueError(f"the path {written!r} leads outside {self._root}; copy it inside")
+
+
+def _mode(path: Path) -> int:
+    return 0o755 if path.stat().st_mode & 0o100 else 0o644
 
 
 def _real(path: Path) -> Path:

@@ -83,6 +83,8 @@ class Archive:
 
     def evidence(self, found: Found, model: ModelState) -> Evidence:
         name, fingerprint = found.filed_as, found.asset.fingerprint
+        if fingerprint and name in self._studied:
+            fingerprint = self._store.fingerprints.filed_as(fingerprint)
         studies = self._store.studies.of_asset(name) if name in self._studied else []
         rows = self._store.recorded.of_asset(name) if name in self._recorded else []
         own = [study for study in studies if study.fingerprint == fingerprint]

@@ -111,8 +111,11 @@ def _studies(
     named: bool,
 ) -> list[tuple[Subject, Study[TriggerAsset | StyleMatch]]]:
     folders = [skill.location.folder for skill in skills] if named else []
-    wanted = {skill.fingerprint for skill in skills}
-    loaded = load_subjects(replay, folders, None, choice_only=True) if skills else []
+    targets = [model] if can_choose(replay, model) else []
+    loaded = (
+        load_subjects(replay, folders, None, targets=targets, choice_only=True) if skills else []
+    )
+    wanted = {replay.context.store.fingerprints.filed_as(skill.fingerprint) for skill in skills}
     subjects = [subject for subject in loaded if subject.snapshot.fingerprint in wanted]
     studies: list[tuple[Subject, Study[TriggerAsset | StyleMatch]]] = []
     if can_choose(replay, model):

@@ -9,10 +9,10 @@ from statistics import fmean
 from attrs import frozen
 
 from skillgauge.files.answers import json_in_answer
+from skillgauge.files.masking import Masker
 from skillgauge.files.quoting import quoted
 from skillgauge.files.text import read_text
 from skillgauge.history.reactions import reaction
-from skillgauge.history.redaction import Redactor
 from skillgauge.kernel.assets import Snapshot
 from skillgauge.kernel.episodes import LOCAL
 from skillgauge.kernel.errors import NoAnswerError
@@ -66,7 +66,8 @@ def read_taste(context: Context, host_folders: Sequence[Path]) -> Taste | None:
     answers = {each.id: each.output[:_ANSWER_CHARACTERS] for each in islice(adopted, _ANSWERS)}
     places = (folder / PROFILE for folder in (context.machine.cwd, store.home, *host_folders))
     profile = next(filter(os.path.isfile, places), None)
-    text = Redactor()(read_text(profile))[:_DOCUMENT_CHARACTERS].strip() if profile else ""
+    mask = Masker(context.machine.environ).history
+    text = mask(read_text(profile))[:_DOCUMENT_CHARACTERS].strip() if profile else ""
     return Taste(answers, profile if text else None, text) if answers or text else None
 
 

@@ -19,7 +19,8 @@ from skillgauge.studies.ablation import Ablation
 from skillgauge.studies.ablation_report import AblatedAsset
 from skillgauge.studies.benefit import Stakes
 from skillgauge.studies.conduct import Study, conduct
-from skillgauge.studies.subjects import Subject, find_skills, load_subjects, why_no_cases
+from skillgauge.studies.locating import find_skills
+from skillgauge.studies.subjects import Subject, load_subjects, why_no_cases
 from skillgauge.studies.summaries import StudyReport, with_interval
 from skillgauge.studies.triggers import Triggering
 from skillgauge.studies.triggers_report import TriggerAsset
@@ -92,15 +93,15 @@ class VetReport(StudyReport):
 async def vet(
     replay: Replay, path: Path, *, model: Target, host: str | None, suite: Path | None
 ) -> VetReport:
-    asset, *others = find_skills(replay.context.kernel, [path])
+    asset, *others = find_skills(replay.context, [path])
     if others:
         raise InputError(f"{path} holds {len(others) + 1} skills. Name one skill's folder.")
     environment = surroundings(replay, host, model)[1].reconcile(asset)
-    [subject] = load_subjects(replay, [path], suite)
+    [subject] = load_subjects(replay, [path], suite, targets=[model])
     studies: list[Study[TriggerAsset | AblatedAsset]] = []
     # Trials of a skill that cannot work here would only measure what is missing.
     if not environment.red_flags:
-        if can_choose(replay, model) and not _is_manual(asset):
+        if can_choose(replay, model) and not asset.manifest.manual:
             studies.append(Triggering(replay, subject, model, (), None, Rule()))
         if not subject.positives:
             replay.warn(f"{asset.name} cannot be accepted, with {why_no_cases(subject)}.")
@@ -134,10 +135,6 @@ async def vet(
     )
 
 
-def _is_manual(asset: Asset) -> bool:
-    return str(asset.manifest.declared.get("disable-model-invocation")).lower() == "true"
-
-
 def _environment(environment: Reconciled) -> Step:
     if environment.red_flags:
         return Step("environment", "fail", "; ".join(environment.red_flags))
@@ -149,7 +146,7 @@ def _environment(environment: Reconciled) -> Step:
 
 
 def _triggering(triggers: TriggerAsset | None, asset: Asset, model: Target) -> Step:
-    if _is_manual(asset):
+    if asset.manifest.manual:
         return Step("triggers", "skipped", "only the user may invoke it")
     if triggers is None:
         return Step("triggers", "undecided", f"{model} cannot be offered a skill")

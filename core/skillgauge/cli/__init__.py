@@ -36,6 +36,7 @@ _COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
         "ablate": ("studies", "Measure what each skill adds, and what it costs."),
         "sweep": ("sweep", "Compare configurations of models with a baseline."),
         "regress": ("studies", "Show stored pass rates by fingerprint and model."),
+        "show": ("studies", "Print a case's stored trials in full, or restore a workspace."),
         "baseline": ("inventory", "Keep verdicts from a host that cannot be driven."),
     },
     "Choose skills": {
@@ -55,16 +56,21 @@ _COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
     "Set up": {
         "hosts": ("inventory", "Show each host and its folders, or add one."),
         "install": ("inventory", "Teach each host's agent to use skillgauge."),
+        "trust": ("setup", "Trust this folder's skillgauge.toml."),
         "plugins": ("setup", "List plugins, what they add, and any that are broken."),
     },
 }
 """By task: each command's module and summary."""
+
+TRUST_FLAG = "--trust-settings"
 
 MODULES = {name: module for task in _COMMANDS.values() for name, (module, _) in task.items()}
 
 
 class _Root(click.Group):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        # Known this early, because the settings decide which plugins may add the command.
+        ctx.meta[TRUST_FLAG] = TRUST_FLAG in args or args[:1] == ["trust"]
         own = {flag for param in self.get_params(ctx) for flag in param.opts}
         names_no_command = not args or (args[0].startswith("--") and args[0] not in {*own, "--"})
         # Shell completion parses too, and must still be offered every command.
@@ -119,7 +125,9 @@ def main() -> None:
     # So is the last collection, which takes a third of a second once the SDK is loaded.
     atexit.register(gc.freeze)
     # Unwind as for Ctrl-C, so that no host process outlives us.
-    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    for stop_signal in filter(None, (signal.SIGTERM, getattr(signal, "SIGHUP", None))):
+        if signal.getsignal(stop_signal) != signal.SIG_IGN:  # As under nohup.
+            signal.signal(stop_signal, lambda *_: signal.raise_signal(signal.SIGINT))
     try:
         cli(prog_name="skillgauge")
     except SystemExit as stop:

@@ -51,6 +51,17 @@ _REPLAY_FLAGS: dict[str, tuple[str, dict[str, Any], str]] = {
         {"multiple": True, "metavar": "TOOL"},
         "Let trials use this host tool too, beside the read-only ones.",
     ),
+    "sandbox": (
+        "--sandbox",
+        {"is_flag": True},
+        "Run each trial confined, with shell and write tools, its setup and its command checks.",
+    ),
+    "user_model": (
+        "--user-model",
+        {"metavar": "TARGET"},
+        "The model that plays a case's `user`.  [default: the first --judge]",
+    ),
+    "case_ids": ("--case", {"multiple": True, "metavar": "ID"}, "Run only this case. Repeatable."),
     "allow_draft": ("--allow-draft", {"is_flag": True}, "Run draft cases too."),
     "fresh": ("--fresh", {"is_flag": True}, "Count only new calls to --model."),
     "dry_run": ("--dry-run", {"is_flag": True}, "Show the plan and its cost; call no model."),
@@ -63,6 +74,8 @@ _Callback = Callable[..., Report]
 
 def replay_options_except(*left_out: str) -> Callable[[_Callback], _Callback]:
     """Add the flags of a command that calls a model, and pass them on as `options`."""
+    if "allowed_tools" in left_out:  # It takes no trials of a suite.
+        left_out += ("sandbox", "user_model", "case_ids")
     names = [name for name in _REPLAY_FLAGS if name not in left_out]
 
     def decorate(command: _Callback) -> _Callback:

@@ -1,8 +1,9 @@
 """Progress and questions, on stderr."""
 
+import os
 import sys
 import time
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, TextIO
 
 import click
 
@@ -17,7 +18,15 @@ _LOG_EVERY_SECONDS = 15
 
 
 def say(message: str) -> None:
-    click.echo(printable(message), file=sys.stderr)
+    try:
+        click.echo(printable(message), file=sys.stderr)
+    except OSError:  # The reader or the terminal has gone.
+        discard(sys.stderr)
+
+
+def discard(stream: TextIO) -> None:
+    """Send the rest to nowhere, or Python's last flush would fail and change the exit code."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 class Progress:

@@ -6,7 +6,7 @@ import io
 import json
 import signal
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import redirect_stdout
 from functools import partial
 from itertools import pairwise
@@ -17,7 +17,8 @@ from typing import Any, TextIO
 import click
 from attrs import frozen
 
-from skillgauge.cli.progress import Progress, say
+from skillgauge.cli import TRUST_FLAG
+from skillgauge.cli.progress import Progress, discard, say
 from skillgauge.files.text import write_text
 from skillgauge.gauge import Gauge
 from skillgauge.kernel.errors import InputError, SkillgaugeError
@@ -77,7 +78,7 @@ def reporting(command: click.Command, call: Callable[[_Produce], Report] = call)
     callback = command.callback
     assert callback is not None
 
-    def invoke(format_: str, output: Path | None, exit_zero: bool, **arguments: Any) -> None:
+    def invoke(format_: str, output: Sequence[Path], exit_zero: bool, **arguments: Any) -> None:
         context = click.get_current_context()
         if context.invoked_subcommand is None:
             code = _execute(context, lambda: call(partial(callback, **arguments)), format_, output)
@@ -97,7 +98,14 @@ def reporting(command: click.Command, call: Callable[[_Produce], Report] = call)
         click.Option(
             ["--output"],
             type=click.Path(dir_okay=False, writable=True, path_type=Path),
-            help="Also write the report here, in the format that the extension names.",
+            multiple=True,
+            help="Also write the report here, in the format that the extension names. Repeatable.",
+        ),
+        click.Option(
+            [TRUST_FLAG],
+            is_flag=True,
+            expose_value=False,
+            help="Accept this folder's skillgauge.toml, whatever it holds. For CI.",
         ),
         click.Option(["--exit-zero"], is_flag=True, help="Exit 0, not 1, on a finding."),
     ]
@@ -138,34 +146,40 @@ def kernel_of(context: click.Context) -> Kernel:
     """The installed plugins that the settings leave on, loaded once."""
     if __name__ not in context.meta:
         with redirect_stdout(sys.stderr):
-            context.meta[__name__] = Gauge().kernel
+            context.meta[__name__] = Gauge(
+                trust_settings=context.meta.get(TRUST_FLAG, False)
+            ).kernel
     kernel: Kernel = context.meta[__name__]
     return kernel
 
 
-def _execute(context: click.Context, produce: _Produce, format_: str, output: Path | None) -> int:
+def _execute(
+    context: click.Context, produce: _Produce, format_: str, outputs: Sequence[Path]
+) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     report: Report | None = None
     try:
         kernel = kernel_of(context)
-        # Both sinks are found first, so that a typo is not discovered after the money is spent.
+        # The sinks are found first, so that a typo is not discovered after the money is spent.
         sink = pick(kernel.report_sinks, format_.lower(), "format")
-        file_sink = output and _sink_for(kernel, output)
+        files = {output: _sink_for(kernel, output) for output in outputs}
         # Whatever a plugin or a library prints must not land in the report.
         with Progress() as progress, redirect_stdout(sys.stderr):
             confirm = progress.confirm if sys.stdin and sys.stdin.isatty() else None
-            context.obj = Gauge(kernel, on_event=progress.show, confirm=confirm)
+            context.obj = Gauge(
+                kernel,
+                on_event=progress.show,
+                confirm=confirm,
+                trust_settings=context.meta.get(TRUST_FLAG, False),
+            )
             report = produce()
-        _write(sink, report, sys.stdout)
-        if output and file_sink:
+        _print(sink, report)
+        for output, file_sink in files.items():
             _save(file_sink, report, output)
-        sys.stdout.flush()  # Here, where click ends quietly if the reader has gone.
     except (KeyboardInterrupt, click.Abort):
         say("Interrupted. Finished trials are stored: the same command resumes.")
         return 128 + signal.SIGINT
-    except BrokenPipeError:
-        raise
     except (SkillgaugeError, OSError) as raised:
         error = raised if isinstance(raised, SkillgaugeError) else _from_the_system(raised)
         say(f"Error: {error}")
@@ -190,6 +204,15 @@ def _sink_for(kernel: Kernel, output: Path) -> ReportSink:
         end: sink for sink in reversed([*kernel.report_sinks.values()]) for end in sink.extensions
     }
     return pick(sinks, output.suffix.lower(), "format with the extension")
+
+
+def _print(sink: ReportSink, report: Report) -> None:
+    """A reader that has gone, as after `| head`, changes neither the files nor the exit code."""
+    try:
+        _write(sink, report, sys.stdout)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        discard(sys.stdout)
 
 
 def _write(sink: ReportSink, report: Report, stream: TextIO) -> None:

@@ -25,3 +25,14 @@ def _with_clashes(plugin: PluginInfo) -> PluginInfo:
         if name in MODULES
     )
     return evolve(plugin, error="; ".join(filter(None, [plugin.error, *clashes])) or None)
+
+
+@click.command()
+@click.option("--revoke", is_flag=True, help="Stop trusting it.")
+@click.pass_obj
+def trust(gauge: Gauge, revoke: bool) -> Report:
+    """Trust this folder's skillgauge.toml, exactly as it is now.
+
+    Until then it may not name a program or an endpoint, widen the sandbox or disable a grader.
+    """
+    return gauge.trust(revoke=revoke)

@@ -102,3 +102,23 @@ def regress(gauge: Gauge, /, **arguments: Any) -> Report:
     Without PATH it shows every skill in the store.
     """
     return gauge.regress(**arguments)
+
+
+@click.command()
+@click.argument("skill")
+@click.argument("case")
+@click.option("--model", metavar="TARGET", help="Only the trials on this target.")
+@click.option("--trial", type=int, metavar="ID", help="Only this trial.")
+@click.option(
+    "--restore",
+    type=options.ANY_PATH,
+    metavar="DIR",
+    help="Write the last trial's workspace into this new folder.",
+)
+@click.pass_obj
+def show(gauge: Gauge, /, **arguments: Any) -> Report:
+    """Print a case's stored trials: every message, tool call, result and check.
+
+    SKILL is a name or a path, and CASE is a case's id. No model is called.
+    """
+    return gauge.show(**arguments)

@@ -53,7 +53,9 @@ class GaugeBase:
         machine: Machine | None = None,
         on_event: Callable[[Event], object] | None = None,
         confirm: Callable[[Plan], bool] | None = None,
+        trust_settings: bool = False,
     ) -> None:
+        self._trust_settings = trust_settings
         self._home = Path(home or default_home()).absolute()
         self._machine = machine or Machine(home=Path.home(), cwd=Path.cwd(), environ=os.environ)
         self._on_event = on_event or (lambda event: None)
@@ -61,7 +63,7 @@ class GaugeBase:
         self.kernel = kernel or Kernel(disable=self._read_settings().plugins.disable)
 
     def _read_settings(self) -> Settings:
-        return load_settings(self._home, self._machine.cwd)
+        return load_settings(self._home, self._machine.cwd, trusted=self._trust_settings)
 
     def _settings(self) -> Settings:
         settings = self._read_settings()
@@ -93,6 +95,11 @@ class GaugeBase:
                 # A grader that is silently missing would turn failures into passes.
                 if plugin.error:
                     replay.warn(f"The plugin {plugin.name!r} is broken: {plugin.error}")
+            for name in context.settings.runners.keys() - self.kernel.runners.keys():
+                replay.warn(
+                    f"[runners.{name}] in skillgauge.toml is ignored: that runner is unknown. "
+                    f"The runners are {', '.join(sorted(self.kernel.runners))}."
+                )
             yield replay
 
 

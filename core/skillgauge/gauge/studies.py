@@ -1,5 +1,6 @@
 """The commands that measure. Each imports its own study, which keeps start-up short."""
 
+import os
 from typing import TYPE_CHECKING
 
 from skillgauge.gauge.base import GaugeBase, PathLike, Paths, as_path, as_paths, blocking
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
     from skillgauge.studies.audit_report import AuditReport
     from skillgauge.studies.regress_report import RegressReport
     from skillgauge.studies.run import RunReport
+    from skillgauge.studies.show import ShowReport
     from skillgauge.studies.triggers_report import TriggersReport
 
 
@@ -136,6 +138,25 @@ class StudyCommands(GaugeBase):
         with self._context() as context:
             return await regress(context, as_paths(paths), baseline=target, threshold=threshold)
 
+    async def show_async(
+        self,
+        skill: PathLike,
+        case: str,
+        *,
+        model: str | None = None,
+        trial: int | None = None,
+        restore: PathLike | None = None,
+    ) -> "ShowReport":
+        """A case's stored trials in full. `restore` is a new folder for the last one's files."""
+        from skillgauge.studies.show import show
+
+        target = Target.parse(model) if model else None
+        with self._context() as context:
+            return await show(
+                context, os.fspath(skill), case, model=target, trial=trial, restore=as_path(restore)
+            )
+
+    show = blocking(show_async)
     audit = blocking(audit_async)
     run = blocking(run_async)
     triggers = blocking(triggers_async)

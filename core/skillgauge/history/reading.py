@@ -131,9 +131,9 @@ class _Reader:
 
     @functools.cached_property
     def _redact(self) -> Callable[[str], str]:
-        from skillgauge.history.redaction import Redactor
+        from skillgauge.files.masking import Masker
 
-        return Redactor()
+        return Masker(os.environ).history
 
     def _warn(self, path: Path, problem: object) -> None:
         self.warnings.append(f"{path}: {problem}. The counts may be too low.")

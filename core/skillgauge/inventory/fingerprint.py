@@ -3,6 +3,7 @@
 import codecs
 import hashlib
 import os
+import re
 from collections.abc import Iterable
 
 from skillgauge.files.text import MIB
@@ -10,24 +11,55 @@ from skillgauge.inventory.listing import Entry
 from skillgauge.kernel.assets import Problem
 
 MAX_FILE_BYTES = 64 * MIB
+_VERSION = re.compile(rb'"version"\s*:\s*"[^"]*"')
 
 
 def counts(entry: Entry) -> bool:
     return entry.role in ("behaviour", "outside")
 
 
-def fingerprint(entries: Iterable[Entry]) -> tuple[str, list[Problem]]:
-    """SHA-256 over each counted file's path and content hash. `entries` are sorted by name."""
-    problems: list[Problem] = []
-    total = hashlib.sha256()
-    for entry in filter(counts, entries):
+def is_staged(entry: Entry) -> bool:
+    return (
+        entry.role in ("behaviour", "media")
+        and entry.status.st_size <= MAX_FILE_BYTES
+        and os.access(entry.path, os.R_OK)
+    )
+
+
+class Contents:
+    """Reads each file once, for both the hash and the search for what it mentions."""
+
+    def __init__(self) -> None:
+        self.problems: list[Problem] = []
+        self._hashes: dict[str, bytes] = {}
+
+    def text(self, entry: Entry) -> str:
+        """Empty for a file that is not text, or too long to be instructions."""
+        content = self._read(entry)
+        is_text = len(content) <= MIB and content.find(b"\0", 0, 8000) < 0
+        return content.decode(errors="replace") if is_text else ""
+
+    def fingerprint(self, entries: Iterable[Entry]) -> str:
+        """SHA-256 over each counted file's path and content hash. `entries` are sorted by name."""
+        total = hashlib.sha256()
+        for entry in filter(counts, entries):
+            if entry.name not in self._hashes:
+                self._read(entry)
+            total.update(entry.name.encode() + b"\0" + self._hashes[entry.name])
+        return total.hexdigest()
+
+    def _read(self, entry: Entry) -> bytes:
         try:
-            content = _content(entry, problems)
+            content = _content(entry, self.problems)
         except OSError as error:
-            problems.append(Problem("unreadable", f"{entry.name} cannot be read: {error.strerror}"))
+            reason = f"{entry.name} cannot be read: {error.strerror}"
+            self.problems.append(Problem("unreadable", reason))
             content = b"\0unreadable"
-        total.update(entry.name.encode() + b"\0" + hashlib.sha256(content).digest())
-    return total.hexdigest(), problems
+        if entry.name.startswith("../") and entry.name.endswith("plugin.json"):
+            # Otherwise every release of a plugin would cost new trials of all its skills.
+            content = _VERSION.sub(b"", content)
+        self._hashes[entry.name] = hashlib.sha256(content).digest()
+        return content
 
 
 def _content(entry: Entry, problems: list[Problem]) -> bytes:

@@ -22,6 +22,10 @@ TOOLING_FOLDERS = frozenset({
     ".hypothesis", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".tox",
 })  # fmt: skip
 _TOP_LEVEL_ASIDE = re.compile(rf"test.*|docs|{SUITE_FOLDER}", re.IGNORECASE)
+SCRIPT_ENDINGS = (".py", ".sh", ".bash", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".ps1")
+_SUITE = re.compile(
+    rf"(^|/)({SUITE_FOLDER}/|([^/]+\.)?cases\.ya?ml$|evals?\.(jsonl?|ya?ml)$)", re.IGNORECASE
+)
 _MEDIA = re.compile(
     r""".*\.(png|jpe?g|gif|webp|avif|bmp|ico|icns|svg|tiff?|heic
             |mp3|wav|ogg|flac|m4a|aac|opus|ttf|otf|woff2?|eot)""",
@@ -39,7 +43,7 @@ _INERT = re.compile(
     re.IGNORECASE | re.VERBOSE | re.DOTALL,
 )
 
-Role = Literal["behaviour", "media", "aside", "outside"]
+Role = Literal["behaviour", "media", "aside", "outside", "suite"]
 """`behaviour` is fingerprinted and staged for trials, and `media` only staged. An `outside` link
 is fingerprinted by where it points and never followed, so it cannot leak another file to a model.
 """
@@ -47,7 +51,7 @@ is fingerprinted by where it points and never followed, so it cannot leak anothe
 
 class Entry(NamedTuple):
     name: str
-    """Its POSIX path inside the asset, in NFC, since macOS may spell it otherwise."""
+    """Its POSIX path from the asset's folder, in NFC, since macOS may spell it otherwise."""
     path: str
     role: Role
     status: os.stat_result
@@ -59,6 +63,8 @@ class Listing:
     def __init__(self, folder: Path, manifest: Path, links: Iterable[str] = ()) -> None:
         self.problems: list[Problem] = []
         self.skipped_folders: list[str] = []
+        self.folders: list[str] = []
+        """Those that were looked into."""
         self._folder = str(folder)
         self._manifest = manifest_name(folder, manifest)
         self._found: dict[str, Entry] = {}
@@ -77,6 +83,7 @@ class Listing:
 
     def _walk(self, directory: str, prefix: str, ancestors: tuple[str, ...]) -> None:
         """`ancestors` are where the folders on the way really lie, as `_place_of` spells it."""
+        self.folders.append(directory)
         try:
             with os.scandir(directory) as scan:
                 children = sorted(scan, key=lambda child: child.name)
@@ -159,6 +166,11 @@ class Listing:
 def manifest_name(folder: Path, manifest: Path) -> str:
     """The manifest's name inside its asset. A flat skill's file stands for its SKILL.md."""
     return "/".join(manifest.parts[len(folder.parts) :]) or SKILL_FILE
+
+
+def is_suite(name: str) -> bool:
+    """Whether this POSIX path is, by its name alone, a suite or part of one."""
+    return _SUITE.search(name) is not None
 
 
 def _may_follow(place: str | None) -> bool:

@@ -9,6 +9,7 @@ from attrs import evolve, field, frozen
 from skillgauge.inventory.assets import Asset, read_asset
 from skillgauge.inventory.hosts import Host, Surroundings, choose_hosts, failure
 from skillgauge.inventory.readings import Reading, Readings
+from skillgauge.inventory.upgrade import refile_results
 from skillgauge.kernel.assets import AssetKind, Problem
 from skillgauge.kernel.codec import from_json_value
 from skillgauge.kernel.hosts import Location, Review, ReviewsAssets, Treatment
@@ -80,12 +81,13 @@ class Survey:
 
 
 def survey(context: Surroundings, host: Host) -> Survey:
-    """Stores nothing, so only `scan` decides what the next scan calls a change."""
+    """Stores no inventory, so only `scan` decides what the next scan calls a change."""
     stored = context.store.inventories.get(host.name, host.root)
     earlier = None if stored is None else [from_json_value(each, Seen) for each in stored]
     known = {seen.path: seen.reading for seen in earlier or ()}
     readings = Readings(context.kernel.manifest_readers)
     read: list[tuple[Location, Reading]] = []
+    old_results = context.store.fingerprints.of_format_1
     problems: list[Problem] = []
     for item in host.locate():
         if isinstance(item, Problem):
@@ -93,6 +95,10 @@ def survey(context: Surroundings, host: Host) -> Survey:
         else:
             read.append((item, readings.read(item, known.get(str(item.folder)))))
 
+    for location, reading in read:
+        earlier_versions = reading.manifest and old_results.get(reading.manifest.name)
+        if earlier_versions and reading.fingerprint not in earlier_versions:
+            refile_results(read_asset(location, context.kernel.manifest_readers), context.store)
     review = _review(host, read)
     treatments = iter(_past_link_loops(read, review.treatments, problems))
     found = [

@@ -1,7 +1,7 @@
 """The plugin API: hooks, protocols, records and errors. It imports nothing else of ours."""
 
-from skillgauge.kernel.assets import Manifest, Problem, Snapshot
-from skillgauge.kernel.cases import Assertion, Case, DescribesKeys, File
+from skillgauge.kernel.assets import Manifest, PluginParts, Problem, Snapshot
+from skillgauge.kernel.cases import Assertion, Case, DescribesKeys, File, SimulatedUser
 from skillgauge.kernel.episodes import Episode, KeepsTranscripts, TranscriptReading, Use
 from skillgauge.kernel.errors import (
     InputError,
@@ -41,6 +41,7 @@ from skillgauge.kernel.protocols import (
     GradingContext,
     Judge,
     ManifestReader,
+    ReadsSingleFiles,
     ReportSink,
     Runner,
     RunTrial,
@@ -59,8 +60,10 @@ from skillgauge.kernel.reports import (
     Table,
     Text,
 )
+from skillgauge.kernel.sandboxes import Confinement, Isolation, Mount, Sandbox
 from skillgauge.kernel.trials import (
     Check,
+    Message,
     Mode,
     ModelInfo,
     Price,
@@ -81,6 +84,7 @@ __all__ = [
     "Case",
     "Check",
     "Command",
+    "Confinement",
     "DeclaresNeeds",
     "DescribesKeys",
     "DescribesModels",
@@ -93,6 +97,7 @@ __all__ = [
     "HostAdapter",
     "InputError",
     "Interval",
+    "Isolation",
     "Item",
     "Judge",
     "KeepsCatalogues",
@@ -105,17 +110,21 @@ __all__ = [
     "Machine",
     "Manifest",
     "ManifestReader",
+    "Message",
     "Mode",
     "ModelInfo",
     "ModelSetting",
+    "Mount",
     "Need",
     "NoAnswerError",
     "Outcome",
+    "PluginParts",
     "Price",
     "ProbesHost",
     "Problem",
     "Rate",
     "ReadsPinned",
+    "ReadsSingleFiles",
     "Registration",
     "Report",
     "ReportSink",
@@ -125,8 +134,10 @@ __all__ = [
     "RunTrial",
     "Runner",
     "RunsPhases",
+    "Sandbox",
     "Scatter",
     "Score",
+    "SimulatedUser",
     "SkillgaugeError",
     "Snapshot",
     "StoreError",

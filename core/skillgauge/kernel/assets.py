@@ -6,7 +6,8 @@ from typing import Any, Literal
 
 from attrs import field, frozen
 
-AssetKind = Literal["skill", "plugin"]
+AssetKind = Literal["skill", "plugin", "command", "subagent", "instructions"]
+"""A scan lists skills and plugins. A study also takes a single file of the other kinds."""
 Severity = Literal["error", "warning"]
 
 
@@ -38,6 +39,20 @@ class Manifest:
     """Relative POSIX paths that it points to. Those that exist count in the fingerprint, and a
     rescan reads the manifest again when one appears or goes."""
     problems: tuple[Problem, ...] = ()
+    parts: tuple[str, ...] = ()
+    """Of a plugin: the relative paths of what a host loads beside any one of its skills."""
+    manual: bool = False
+    """Only the user may invoke it. A model is never offered it."""
+
+
+@frozen(kw_only=True)
+class PluginParts:
+    """What a plugin adds to a trial, by name. Hooks are named by their events."""
+
+    name: str
+    hooks: tuple[str, ...] = ()
+    servers: tuple[str, ...] = ()
+    subagents: tuple[str, ...] = ()
 
 
 @frozen(kw_only=True)
@@ -49,3 +64,12 @@ class Snapshot:
     body: str
     fingerprint: str
     folder: Path
+    kind: AssetKind = "skill"
+    """Whatever its own name, the file that defines it is `SKILL.md` here. A plugin has none."""
+    manual: bool = False
+    tools: tuple[str, ...] = ()
+    """Those that its frontmatter asks for."""
+    root: Path | None = None
+    """Set if it uses files beyond `folder`: the tree that holds both, such as its plugin."""
+    plugin: PluginParts | None = None
+    """Set if `root` is a plugin."""

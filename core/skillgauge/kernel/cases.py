@@ -5,6 +5,13 @@ from typing import Any, Protocol, runtime_checkable
 
 from attrs import field, frozen
 
+ONLY_WHEN_SET = {"only_when_set": True}
+"""Metadata for a field added after a release. Stored results are found by digests of records, so
+the JSON of a record leaves such a field out while it has its default."""
+
+COMMAND = "command"
+"""The assertion type that runs a shell command on the workspace."""
+
 
 @frozen
 class Assertion:
@@ -39,6 +46,18 @@ class File:
 
     path: str
     content: bytes
+    mode: int = field(default=0o644, metadata=ONLY_WHEN_SET)
+    """Its permissions. In `Trace.workspace`, a link or an empty folder also has the type bits of
+    `st_mode`, and a link's content is its target."""
+
+
+@frozen
+class SimulatedUser:
+    """A model that plays the user."""
+
+    brief: str
+    max_turns: int = 5
+    """The most messages that it sends after the prompt."""
 
 
 @frozen(kw_only=True)
@@ -64,6 +83,16 @@ class Case:
     """It tests the target itself, such as a pipeline, and so runs without any skill."""
     files: tuple[File, ...] = ()
     max_tokens: int | None = None
+    setup: tuple[str, ...] = field(default=(), metadata=ONLY_WHEN_SET)
+    """Shell commands that prepare the workspace. They run only in a sandbox."""
+    turns: tuple[str, ...] = field(default=(), metadata=ONLY_WHEN_SET)
+    """The user's later messages, in order."""
+    user: SimulatedUser | None = field(default=None, metadata=ONLY_WHEN_SET)
+    """Writes the later messages, in place of `turns`."""
+    check_files: tuple[File, ...] = field(default=(), metadata=ONLY_WHEN_SET)
+    """Added to the workspace after the trial, for its checks."""
+    workdir: str | None = field(default=None, metadata=ONLY_WHEN_SET)
+    """The absolute path at which the sandbox shows the workspace."""
     draft: bool = False
     blocker: str | None = None
     """Why the case cannot be replayed as it stands, such as a missing fixture."""

@@ -5,7 +5,10 @@ from typing import Any, Literal, TypeVar, get_args
 
 import attrs
 import cattrs
+from cattrs.gen import make_dict_unstructure_fn, override
 from cattrs.preconf.json import JsonConverter, make_converter
+
+from skillgauge.kernel.cases import ONLY_WHEN_SET
 
 T = TypeVar("T")
 
@@ -33,7 +36,7 @@ def _choice(value: Any, wanted: Any) -> Any:
     return value
 
 
-def _strict_converter(*, forbid_extra_keys: bool) -> JsonConverter:
+def strict_converter(*, forbid_extra_keys: bool) -> JsonConverter:
     converter = make_converter(
         forbid_extra_keys=forbid_extra_keys, unstruct_collection_overrides={tuple: list}
     )
@@ -64,12 +67,22 @@ def _strict_converter(*, forbid_extra_keys: bool) -> JsonConverter:
 
         return structure
 
+    def spelling_hook(wanted: Any) -> Callable[[Any], Any]:
+        added = (each.name for each in attrs.fields(wanted) if each.metadata == ONLY_WHEN_SET)
+        optional: dict[str, Any] = dict.fromkeys(added, override(omit_if_default=True))
+        return make_dict_unstructure_fn(wanted, converter, **optional)
+
     converter.register_structure_hook_factory(attrs.has, record_hook)
+    converter.register_unstructure_hook_factory(_has_added_fields, spelling_hook)
     return converter
 
 
-_stored = _strict_converter(forbid_extra_keys=False)
-_typed = _strict_converter(forbid_extra_keys=True)
+def _has_added_fields(kind: Any) -> bool:
+    return attrs.has(kind) and any(f.metadata == ONLY_WHEN_SET for f in attrs.fields(kind))
+
+
+_stored = strict_converter(forbid_extra_keys=False)
+_typed = strict_converter(forbid_extra_keys=True)
 
 
 def to_json_value(record: object) -> Any:

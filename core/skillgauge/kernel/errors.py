@@ -2,7 +2,9 @@
 
 from typing import Literal
 
-ErrorKind = Literal["rate_limit", "unavailable", "timeout", "rejected", "contaminated", "crash"]
+ErrorKind = Literal[
+    "rate_limit", "unavailable", "timeout", "rejected", "contaminated", "crash", "setup"
+]
 
 
 class SkillgaugeError(Exception):

@@ -8,7 +8,7 @@ from typing import Protocol
 
 import pluggy
 
-from skillgauge.kernel import hosts, protocols
+from skillgauge.kernel import hosts, protocols, sandboxes
 
 PROJECT = "skillgauge"
 
@@ -32,6 +32,10 @@ class Hooks(Protocol):
     @hookspec
     def skillgauge_runners(self) -> Iterable[protocols.Runner]:
         """Ways to turn a request into a trace. The name is the RUNNER of `RUNNER:MODEL`."""
+
+    @hookspec
+    def skillgauge_sandboxes(self) -> Iterable[sandboxes.Sandbox]:
+        """Ways to confine a trial. `--sandbox` takes the first that works on this machine."""
 
     @hookspec
     def skillgauge_assertion_types(self) -> Iterable[protocols.AssertionType]:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import pluggy
 from attrs import field, frozen
 
-from skillgauge.kernel import hosts, protocols
+from skillgauge.kernel import hosts, protocols, sandboxes
 from skillgauge.kernel.errors import InputError
 from skillgauge.kernel.hookspecs import PROJECT, Hooks
 from skillgauge.kernel.trials import Ungraded
@@ -20,12 +20,13 @@ _PROTOCOLS: Mapping[str, type] = {
     "manifest_readers": protocols.ManifestReader,
     "suite_readers": protocols.SuiteReader,
     "runners": protocols.Runner,
+    "sandboxes": sandboxes.Sandbox,
     "assertion_types": protocols.AssertionType,
     "graders": protocols.Grader,
     "report_sinks": protocols.ReportSink,
     "commands": protocols.Command,
 }
-_PROPERTIES = ("name", "filenames", "modes", "keys", "extensions")
+_PROPERTIES = ("name", "filenames", "modes", "keys", "extensions", "moves_paths")
 
 
 @frozen(kw_only=True)
@@ -104,6 +105,10 @@ class Kernel:
     @property
     def runners(self) -> Mapping[str, protocols.Runner]:
         return MappingProxyType(self._provided["runners"])
+
+    @property
+    def sandboxes(self) -> Mapping[str, sandboxes.Sandbox]:
+        return MappingProxyType(self._provided["sandboxes"])
 
     @property
     def assertion_types(self) -> Mapping[str, protocols.AssertionType]:

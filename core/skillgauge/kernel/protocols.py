@@ -37,6 +37,14 @@ class ManifestReader(Named, Protocol):
 
 
 @runtime_checkable
+class ReadsSingleFiles(Protocol):
+    """An optional ability of a manifest reader, for a PATH that is a file."""
+
+    def read_file(self, path: Path) -> Manifest | None:
+        """A command, a subagent or an instruction file. None if it is none of these."""
+
+
+@runtime_checkable
 class SuiteReader(Named, Protocol):
     def find(self, evals: Path) -> Iterable[Path]:
         """The suites of this format in an asset's `evals` folder."""
@@ -99,6 +107,12 @@ class GradingContext:
     asset: str
     assertion_types: Mapping[str, AssertionType]
     judges: Sequence[Judge] = ()
+    controls: Sequence[Judge] = ()
+    """The same judges, for a question that tests the judge itself. One answer serves every trial.
+    A judge that this run has not otherwise called gives only a stored answer."""
+    run_command: Callable[[str], Awaitable[Check]] | None = None
+    """Runs a shell command, confined, on a copy of the trial's workspace with the case's
+    `check_files`. It passes on exit 0. The result is stored, so each command runs once."""
 
 
 @runtime_checkable

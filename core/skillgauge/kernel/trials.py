@@ -1,16 +1,20 @@
 """Records of one trial: what is asked, what came back, and how it was scored."""
 
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from math import inf
 from typing import Any, Literal, Self
 
 from attrs import astuple, field, frozen
 
 from skillgauge.kernel.assets import Snapshot
-from skillgauge.kernel.cases import File
+from skillgauge.kernel.cases import ONLY_WHEN_SET, File
 from skillgauge.kernel.errors import InputError
+from skillgauge.kernel.sandboxes import Isolation
 
 Mode = Literal["loaded", "offered"]
+
+Feature = Literal["turns", "sandbox", "workdir", "hooks", "servers", "subagents", "commands"]
+"""The parts of a request that a runner may not know. The last four are those of a plugin."""
 
 TRIGGER = "trigger"
 """The one dimension that counts on a negative case."""
@@ -37,6 +41,33 @@ class Target:
         return f"{self.runner}:{self.model}"
 
 
+@frozen
+class ToolCall:
+    name: str
+    input: Mapping[str, Any] = field(factory=dict)
+
+
+@frozen
+class Message:
+    """One step of a conversation: what the user or the model said, or a tool's result."""
+
+    role: Literal["user", "assistant", "tool"]
+    text: str = ""
+    tool_calls: tuple[ToolCall, ...] = ()
+    tool: str | None = None
+    """Of a result: the name of the tool."""
+    failed: bool = False
+    """Of a result: the call was refused, or ended in an error."""
+    subagent: bool = False
+
+
+NextMessage = Callable[[Sequence[Message]], Awaitable[str | None]]
+"""Given the conversation so far, the user's next message. None if they have no more to say."""
+
+NO_ANSWER = "The user gave no answer. Go on with your best guess."
+"""What a question tool returns in that case."""
+
+
 @frozen(kw_only=True)
 class Request:
     """Everything that a runner may show the model. It never holds a case's checks."""
@@ -54,6 +85,14 @@ class Request:
     max_tokens: int | None = None
     stop_on_trigger: bool = False
     """Only the choice of skill matters, so the runner may stop once `skill` is chosen."""
+    by_name: bool = False
+    """The user invokes `skill` by name. A runner with no way to do so treats it as `loaded`."""
+    user: NextMessage | None = None
+    """Call it when the model ends a turn or asks a question. Needs the feature `turns`."""
+    isolation: Isolation | None = None
+    """Run confined, with shell and write tools. Needs the feature `sandbox`."""
+    setup: tuple[str, ...] = ()
+    workdir: str | None = None
 
 
 @frozen
@@ -111,12 +150,10 @@ class ModelInfo:
     """Whether it can look at pictures."""
     overhead_tokens: int = 500
     """The input that the runner adds to a trial, such as tool definitions. Used in estimates."""
-
-
-@frozen
-class ToolCall:
-    name: str
-    input: Mapping[str, Any] = field(factory=dict)
+    supports: tuple[Feature, ...] = ()
+    """A case that needs any other feature is skipped before any call."""
+    tools: tuple[str, ...] | None = None
+    """Those that a trial has without `--allow-tool` or `--sandbox`."""
 
 
 @frozen(kw_only=True)
@@ -124,6 +161,7 @@ class Trace:
     """What one trial did. None means not observed, which is never the same as empty."""
 
     output: str
+    """All that the model said in its last turn."""
     model: str
     """The model that was really served."""
     tool_calls: tuple[ToolCall, ...] | None = None
@@ -142,6 +180,20 @@ class Trace:
     host_version: str | None = None
     extra: Mapping[str, Any] = field(factory=dict)
     """JSON values that a runner passes to its own graders."""
+    messages: tuple[Message, ...] | None = field(default=None, metadata=ONLY_WHEN_SET)
+    """The whole conversation, starting with the prompt."""
+    workspace: tuple[File, ...] | None = field(default=None, metadata=ONLY_WHEN_SET)
+    """Everything in the workspace as the trial left it, if it had a way to write."""
+
+    def last_turn(self) -> list[str]:
+        """The texts that `output` is made of, one for each message of the model."""
+        texts: list[str] = []
+        for message in self.messages or ():
+            if message.role == "user" and not message.subagent:
+                texts.clear()
+            elif message.role == "assistant" and message.text and not message.subagent:
+                texts.append(message.text)
+        return texts or [self.output]
 
 
 @frozen

@@ -2,16 +2,24 @@
 
 import hashlib
 import json
+import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 from attrs import field, frozen
 
 from skillgauge.kernel.assets import Snapshot
 from skillgauge.kernel.cases import Case
-from skillgauge.kernel.trials import Mode, Request, Target
+from skillgauge.kernel.sandboxes import Isolation
+from skillgauge.kernel.trials import Mode, NextMessage, Request, Target
+from skillgauge.replay.users import ScriptedUser
+from skillgauge.store.blobs import digest_of
 from skillgauge.store.trials import ArmKey
+
+_PROGRAMS = (b"#!", b"\x7fELF")
+"""Some file systems call every file executable, so the content must agree."""
 
 
 @frozen(kw_only=True)
@@ -27,22 +35,36 @@ class Arm:
     """Every case asks only whether the skill is chosen, as a negative one always does."""
     options: Mapping[str, Any] = field(factory=dict, hash=False)
     """For a runner with phases, on top of its settings."""
+    isolation: Isolation | None = None
+    policy: str = ""
+    """Stands for what the sandbox allows, if there is one."""
+    user_model: Target | None = None
+    doubt: str | None = None
+    """Something that the asset may need and that its trials lack, with the way out."""
 
-    def request(self, case: Case) -> Request:
-        choice_only = self.choice_only or not case.should_trigger
+    def request(self, case: Case, simulated: NextMessage | None = None) -> Request:
+        skill, choice_only = self.snapshot, self.choice_only or not case.should_trigger
+        is_listed = skill is None or (skill.kind == "skill" and not skill.manual)
+        mode: Mode = "offered" if choice_only else self.mode if is_listed else "loaded"
+        user = ScriptedUser(case.turns) if case.turns else simulated
         return Request(
             prompt=case.prompt,
-            skill=self.snapshot,
-            withheld=None if self.snapshot else self.asset,
-            mode="offered" if choice_only else self.mode,
+            skill=skill,
+            withheld=None if skill else self.asset,
+            mode=mode,
             rivals=self.rivals,
             files=case.files,
             allowed_tools=self.allowed_tools,
             max_tokens=case.max_tokens,
             stop_on_trigger=choice_only,
+            by_name=bool(skill and skill.manual and mode != self.mode and not choice_only),
+            user=None if choice_only else user,
+            isolation=self.isolation,
+            setup=case.setup,
+            workdir=case.workdir,
         )
 
-    def key(self, request: Request) -> ArmKey:
+    def key(self, case: Case, request: Request) -> ArmKey:
         # Readable, so that `regress` can label a stored arm. Defaults are left out, so that a
         # setting added later leaves earlier trials reusable.
         setup: dict[str, Any] = {
@@ -51,10 +73,24 @@ class Arm:
             "tools": sorted(request.allowed_tools),
             "rivals": request.rivals and digest(sorted(r.fingerprint for r in request.rivals)),
             "options": self.options and digest(self.options),
+            "by_name": request.by_name,
+            "sandbox": self.policy,
+            "user": case.user and request.user and str(self.user_model),
+            "programs": self.isolation and self._programs,
         }
         text = json.dumps({name: value for name, value in setup.items() if value}, sort_keys=True)
         fingerprint = self.snapshot.fingerprint if self.snapshot else ""
         return ArmKey(self.asset, fingerprint, self.target.runner, text)
+
+    @cached_property
+    def _programs(self) -> str | None:
+        """Which files can be run. No fingerprint counts that, since a zip file loses it."""
+        if self.snapshot is None:
+            return None
+        root = self.snapshot.root or self.snapshot.folder
+        runnable = (path for path in root.rglob("*") if path.is_file() and os.access(path, os.X_OK))
+        names = sorted(path.relative_to(root).as_posix() for path in runnable)
+        return digest(names)[:8] if names else None
 
 
 def case_inputs(cases: Sequence[Case]) -> dict[str, str]:
@@ -62,12 +98,25 @@ def case_inputs(cases: Sequence[Case]) -> dict[str, str]:
     seen: Counter[str] = Counter()
     inputs = {}
     for case in cases:
-        files = sorted((file.path, hashlib.sha256(file.content).hexdigest()) for file in case.files)
-        shown = digest([case.prompt, files, case.max_tokens])
+        files = sorted((file.path, digest_of(file)) for file in case.files)
+        shown = digest([case.prompt, files, case.max_tokens, *added_inputs(case)])
         # Cases that share a prompt get trials of their own: one trial counted twice is no evidence.
         inputs[case.id] = f"{shown}.{seen[shown]}"
         seen[shown] += 1
     return inputs
+
+
+def added_inputs(case: Case) -> list[dict[str, object]]:
+    """What a digest of format 1 did not count. Empty for a case that has none of it."""
+    programs = (f.path for f in case.files if f.mode & 0o100 and f.content.startswith(_PROGRAMS))
+    added = {
+        "setup": case.setup,
+        "turns": case.turns,
+        "user": case.user and [case.user.brief, case.user.max_turns],
+        "workdir": case.workdir,
+        "programs": sorted(programs),
+    }
+    return [{name: value for name, value in added.items() if value}] if any(added.values()) else []
 
 
 def digest(value: object) -> str:

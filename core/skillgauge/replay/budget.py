@@ -37,7 +37,7 @@ class Budget:
         self.cost_usd = total((self.cost_usd, cost_usd))
 
     def fail(self, estimate: float | None, error: TrialError) -> None:
-        self.uncosted_calls += 1
+        self.uncosted_calls += error.kind != "setup"
         # Unless the model was out of reach, it may have worked for long: the estimate stays held.
-        if error.kind in ("rate_limit", "unavailable"):
+        if error.kind in ("rate_limit", "unavailable", "setup"):
             self._held -= estimate or 0

@@ -2,7 +2,8 @@
 
 import asyncio
 import time
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, nullcontext
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from skillgauge.kernel.errors import TrialError
@@ -17,6 +18,7 @@ from skillgauge.store.trials import ArmKey, StoredTrial
 
 if TYPE_CHECKING:
     from skillgauge.replay.cluster.coordinator import Cluster
+    from skillgauge.replay.sandboxing import Sandboxing
 
 
 class Calls:
@@ -24,7 +26,7 @@ class Calls:
         self.context = context
         self.budget = Budget(options)
         self.sessions = AsyncExitStack()
-        self._timeout = options.timeout or context.settings.timeout
+        self.timeout = options.timeout or context.settings.timeout
         self._jobs = options.jobs or context.settings.jobs
         self._executor = options.executor
         self._cluster: Cluster | None = None
@@ -36,10 +38,22 @@ class Calls:
             runner = pick(self.context.kernel.runners, target.runner, "runner")
             # A pipeline's own steps stay here, where the budget is. Its phases go to the workers.
             if self._executor is not None and not isinstance(runner, RunsPhases):
-                self._cluster = self._cluster or connect(self._executor)
-                runner = self._cluster.stand_in(runner, target)
+                runner = self._connected().stand_in(runner, target)
             self._connections[target] = Connection(self.context, target, runner, self.sessions)
         return self._connections[target]
+
+    @cached_property
+    def sandboxing(self) -> "Sandboxing":
+        """Tested on first use, on the machines that will run the trials."""
+        from skillgauge.replay.sandboxing import local_sandboxing
+
+        if self._executor is None:
+            return local_sandboxing(self.context)
+        return self._connected().sandboxing()
+
+    def _connected(self) -> "Cluster":
+        self._cluster = self._cluster or connect(self._executor or "")
+        return self._cluster
 
     def close(self) -> None:
         if self._cluster:
@@ -63,13 +77,15 @@ class Calls:
         case_input: str,
         request: Request,
         estimate: float | None,
+        *,
+        needs_slot: bool = True,
     ) -> StoredTrial | TrialError | None:
         """Call and store. None if the model turns out to have retired."""
         assert self._slots is not None
         self.budget.start(estimate)
         with connection.in_use():
-            async with self._slots:
-                ending, seconds = await connection.trial(key.asset, request, self._timeout)
+            async with self._slots if needs_slot else nullcontext():
+                ending, seconds = await connection.trial(key.asset, request, self.timeout)
             trial_id = self.context.store.trials.add(
                 key, connection.target.model, case_input, seconds, ending
             )

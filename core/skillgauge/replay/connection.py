@@ -2,20 +2,29 @@
 
 import asyncio
 import json
+import os
 import random
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AsyncExitStack, contextmanager
+from typing import Any
 
 import cattrs
 from attrs import evolve
 
+from skillgauge.files.masking import Masker
+from skillgauge.kernel.cases import File
 from skillgauge.kernel.codec import from_json_value, to_json_value
-from skillgauge.kernel.errors import SkillgaugeError, TargetError, TrialError, UnknownModelError
+from skillgauge.kernel.errors import (
+    SkillgaugeError,
+    StoreError,
+    TargetError,
+    TrialError,
+    UnknownModelError,
+)
 from skillgauge.kernel.manager import explain
 from skillgauge.kernel.protocols import DescribesModels, Runner, RunTrial
 from skillgauge.kernel.trials import ModelInfo, Price, Request, Target, Trace
-from skillgauge.replay.keys import environment_keys, without_keys
 from skillgauge.replay.options import Context
 from skillgauge.replay.plan import estimate_usage
 
@@ -47,8 +56,9 @@ class Connection:
         self._first_trial: asyncio.Event | None = None
         self._sessions = sessions
         self._session = AsyncExitStack()
+        self._opening = asyncio.Lock()
         self._run: RunTrial | None = None
-        self._keys = environment_keys()
+        self._masker = Masker(os.environ)
         self._resume_at = 0.0
         self._failing_assets: list[str] = []
 
@@ -104,12 +114,13 @@ class Connection:
         self, asset: str, request: Request, timeout: float
     ) -> tuple[Trace | TrialError, float]:
         """How the trial ended, and the seconds that its last attempt took."""
-        run = self._run or await self._open()
+        async with self._opening:
+            run = self._run or await self._open()
         for attempt in range(1, MAX_ATTEMPTS + 1):
             while (wait := self._resume_at - time.monotonic()) > 0:
                 await asyncio.sleep(wait)
             started = time.monotonic()
-            ending = without_keys(await _attempt(run, request, timeout), self._keys)
+            ending = self._masker.record(await _attempt(run, request, timeout), request)
             seconds = time.monotonic() - started
             if isinstance(ending, Trace):
                 self._failing_assets.clear()
@@ -180,7 +191,7 @@ async def _attempt(run: RunTrial, request: Request, timeout: float) -> Trace | T
         return TrialError(f"no answer within {timeout:g} s (raise --timeout?)", "timeout")
     except TrialError as error:
         return error
-    except TargetError:
+    except (TargetError, StoreError):
         raise
     except (Exception, SystemExit) as error:
         return TrialError(f"the runner failed: {explain(error)}", "crash")
@@ -188,7 +199,8 @@ async def _attempt(run: RunTrial, request: Request, timeout: float) -> Trace | T
         return TrialError("the runner gave no Trace with an output and a model", "crash")
     try:
         # Stored with a field of the wrong type, it would stop every later study of this arm.
-        from_json_value(json.loads(json.dumps(to_json_value(trace))), Trace)
+        checked = evolve(trace, files=_emptied(trace.files), workspace=_emptied(trace.workspace))
+        from_json_value(json.loads(json.dumps(to_json_value(checked))), Trace)
     except Exception as error:
         reasons = "; ".join(cattrs.transform_error(error, "trace"))
         return TrialError(f"the runner gave a Trace that cannot be stored: {reasons}", "crash")
@@ -196,6 +208,11 @@ async def _attempt(run: RunTrial, request: Request, timeout: float) -> Trace | T
         reason = f"it reached {request.withheld}, which this arm goes without"
         return TrialError(reason, "contaminated")
     return trace
+
+
+def _emptied(files: Sequence[File] | None) -> Any:
+    """Their content is stored as it is, and spelling it as JSON would be slow."""
+    return files and tuple(evolve(file, content=file.content[:0]) for file in files)
 
 
 def _is_worth_retrying(error: TrialError) -> bool:

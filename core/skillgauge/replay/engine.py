@@ -2,21 +2,23 @@
 
 import asyncio
 import itertools
-from collections.abc import Coroutine, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
+from functools import partial
 from math import ceil
 from statistics import fmean
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from attrs import evolve
 
 from skillgauge.kernel.cases import Case
 from skillgauge.kernel.episodes import PROVENANCE
-from skillgauge.kernel.errors import InputError, TrialError
+from skillgauge.kernel.errors import InputError, TargetError, TrialError
 from skillgauge.kernel.pipelines import RunsPhases
-from skillgauge.kernel.trials import Mode, Target
+from skillgauge.kernel.trials import Mode, NextMessage, Target
 from skillgauge.replay.approval import approve
 from skillgauge.replay.arms import Arm
 from skillgauge.replay.calls import Calls
+from skillgauge.replay.checks import CommandChecks
 from skillgauge.replay.connection import Connection
 from skillgauge.replay.lane import Lane, Reuse
 from skillgauge.replay.options import Context, Notice, ReplayOptions, TrialEnded
@@ -24,8 +26,12 @@ from skillgauge.replay.pipelines import Phases, Pipeline
 from skillgauge.replay.plan import TYPICAL_OUTPUT, Plan, PlannedArm, make_plan
 from skillgauge.replay.questions import JUDGING, Question, Questions
 from skillgauge.replay.results import grade_trial
+from skillgauge.replay.users import PLAYING, ModelAsUser
 from skillgauge.store.trials import StoredTrial
 from skillgauge.suites.grading import Grading
+
+if TYPE_CHECKING:
+    from skillgauge.replay.sandboxing import Sandboxing
 
 T = TypeVar("T")
 
@@ -49,7 +55,10 @@ class Replay:
         self.warnings: list[str] = []
         self.lanes: list[Lane] = []
         self.judges = tuple(dict.fromkeys(map(Target.parse, options.judges)))
+        playing = options.user_model or next(iter(options.judges), None)
+        self.user_model = Target.parse(playing) if playing else None
         self._calls = Calls(context, options)
+        self._checks = CommandChecks(context.store, self._calls.timeout)
         self.budget = self._calls.budget
         self.questions = Questions(self._calls)
         self._phases = Phases(self._calls, self._require_consent)
@@ -58,12 +67,13 @@ class Replay:
         self._priorities: dict[str, int] = {}
         self._queue: asyncio.PriorityQueue[_Job] = asyncio.PriorityQueue()
         self._order = itertools.count()
+        self._controlled: set[Target] = set()
         self._holds_history = False
         self._history_to: set[str] | None = None
         """The targets that the user has let it go to. None until a plan has told of it."""
         try:
-            for judge in self.judges:
-                self.connection(judge)  # A mistyped one is refused before anything else is done.
+            for target in filter(None, (*self.judges, self.user_model)):
+                self.connection(target)  # A mistyped one is refused before anything else is done.
         except BaseException:
             self.close()
             raise
@@ -74,9 +84,20 @@ class Replay:
     def connection(self, target: Target) -> Connection:
         return self._calls.connection(target)
 
+    @property
+    def sandboxing(self) -> "Sandboxing | None":
+        """Raises `TargetError` if `--sandbox` was given and none works."""
+        return self._calls.sandboxing if self.options.sandbox else None
+
     def grading(self, asset: str, *, choice_only: bool = False) -> Grading:
         panel = self.questions.panel(asset, self.judges)
-        return Grading(self.context.kernel, asset, panel, choice_only=choice_only)
+        return Grading(
+            self.context.kernel,
+            asset,
+            panel,
+            choice_only=choice_only,
+            run_command=self._checks.check,
+        )
 
     def mode(self, *targets: Target, wanted: Mode | None = None) -> Mode:
         """One mode for all the arms that are compared; by default the first target's."""
@@ -93,22 +114,46 @@ class Replay:
         connection = self.connection(arm.target)
         connection.assets.add(arm.asset)
         connection.may_retire &= reuse == "any"
+        arm = evolve(arm, allowed_tools=self.options.allowed_tools, user_model=self.user_model)
+        if (sandboxing := self.sandboxing) and "sandbox" in connection.info.supports:
+            arm = evolve(arm, isolation=sandboxing.isolation, policy=sandboxing.key)
+        elif sandboxing and connection.info.tools != ():
+            raise TargetError(f"{arm.target} cannot run in a sandbox. Leave out --sandbox.")
         lane = Lane(
             self.context,
             connection,
-            evolve(arm, allowed_tools=self.options.allowed_tools),
+            arm,
             cases,
             self.grading(arm.asset, choice_only=arm.choice_only),
             reuse=reuse or ("none" if self.options.fresh else "recent"),
             horizon=self._horizon,
             # Earlier assets go first, so a budget stop leaves verdicts and not fragments.
             priority=self._priorities.setdefault(arm.asset, len(self._priorities)),
+            simulated_user=partial(self._simulated_user, arm.asset),
         )
         if isinstance(connection.runner, RunsPhases):
             lane.pipeline = Pipeline(connection.runner, lane, self._phases)
         self.lanes.append(lane)
         self._holds_history |= any(PROVENANCE in case.extra for case in cases)
         return lane
+
+    def _simulated_user(self, asset: str, case: Case) -> NextMessage | None:
+        def ask(prompt: str, parse: Callable[[str], str | None]) -> Awaitable[str | None]:
+            return self.questions.ask(self._question_to_user(asset, prompt), parse)
+
+        return ModelAsUser(case.user, ask) if case.user and self.user_model else None
+
+    def _question_to_user(self, asset: str, prompt: str) -> Question:
+        assert self.user_model is not None
+        # Never reused: trials that shared their user's answers would not be independent.
+        return Question(
+            asset=asset,
+            purpose=PLAYING,
+            target=self.user_model,
+            prompt=prompt,
+            reuse=False,
+            within_trial=True,
+        )
 
     def quote(self, question: Question, episodes: Iterable[str]) -> None:
         """Before `approve`: this question holds text from these episodes.
@@ -120,6 +165,11 @@ class Replay:
             self._require_consent(question.target)
         self.context.store.episodes.quoted_in(question.input, episodes)
 
+    def begin_study(self, kind: str, asset: str, fingerprint: str, cases: Sequence[Case]) -> int:
+        """A study that `--case` narrowed is filed apart, so that it is never a skill's verdict."""
+        kind = f"partial {kind}" if self.options.case_ids else kind
+        return self.context.store.studies.begin(kind, asset, fingerprint, cases)
+
     def warn(self, message: str) -> None:
         """Say it now, before money is spent, and again in the report."""
         self.warnings.append(message)
@@ -129,18 +179,26 @@ class Replay:
         """The lane's row of the plan (or its phases'), then one for each judge of its trials."""
         own, unjudged = await lane.plan(likely_rounds, worst_rounds)
         rows = await lane.pipeline.plan(likely_rounds, worst_rounds) if lane.pipeline else [own]
+        if users := [c.user for c in lane.cases if c.user and lane.requests[c.id].user]:
+            example = self._question_to_user(own.asset, users[0].brief + TYPICAL_OUTPUT)
+            most = max(user.max_turns for user in users) * own.worst_calls
+            usual = sum(user.max_turns for user in users) * own.likely_calls / len(lane.cases)
+            rows.append(self.questions.plan(example, ceil(usual), most))
         if not lane.is_judged:
             return rows
         each = fmean(map(lane.grading.questions, lane.cases))
         likely = unjudged + ceil(each * own.likely_calls)
         worst = unjudged + ceil(each * own.worst_calls)
         case = max(lane.cases, key=lane.grading.questions)
-        example = "".join((case.prompt, *case.rubric, TYPICAL_OUTPUT))
+        text = "".join((case.prompt, *case.rubric, TYPICAL_OUTPUT))
         for judge in self.judges:
-            question = Question(asset=own.asset, purpose=JUDGING, target=judge, prompt=example)
+            question = Question(asset=own.asset, purpose=JUDGING, target=judge, prompt=text)
             # If an alias has moved, every stored trial is judged again.
             moved = self.connection(judge).served is None
             most = ceil(each * (own.stored + own.worst_calls)) if moved else worst
+            if most and judge not in self._controlled:  # It may be asked one control question.
+                self._controlled.add(judge)
+                most += 1
             rows.append(self.questions.plan(question, likely, most))
         return rows
 
@@ -166,9 +224,11 @@ class Replay:
     async def drive(self, studies: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
         """Run, once, the coroutines that call `fill` or ask questions. An error cancels all."""
         for lane in self.lanes:
-            if lane.is_judged:
-                lane.unload()  # While planning, only stored verdicts were at hand.
+            if lane.waits_to_grade:
+                lane.unload()  # While planning, only stored results were at hand.
         jobs = self._calls.begin()
+        if sandboxing := self.sandboxing:
+            self._checks.begin(sandboxing, jobs)
         try:
             async with self._calls.sessions, asyncio.TaskGroup() as group:
                 tasks = [group.create_task(study) for study in studies]

@@ -1,13 +1,15 @@
 """One arm over a suite's cases: the trials that it has, and those that it may reuse."""
 
 import asyncio
+import itertools
 import time
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Collection, Iterator, Sequence
 from statistics import fmean, median_low
 from typing import TYPE_CHECKING, Literal
 
 from skillgauge.kernel.cases import Case
+from skillgauge.kernel.trials import NextMessage
 from skillgauge.replay.arms import Arm, case_inputs
 from skillgauge.replay.connection import Connection
 from skillgauge.replay.options import Context
@@ -24,6 +26,7 @@ Reuse = Literal["any", "recent", "none", "only"]
 `--fresh`, and `only` for a baseline that must take no new ones."""
 
 _DAY = 86_400
+_GRADED_AT_ONCE = 256
 
 
 class Lane:
@@ -38,6 +41,7 @@ class Lane:
         reuse: Reuse,
         horizon: int,
         priority: int,
+        simulated_user: Callable[[Case], NextMessage | None],
     ) -> None:
         self.connection = connection
         self.arm = arm
@@ -45,8 +49,8 @@ class Lane:
         self.reuse = reuse
         self.priority = priority
         self.grading = grading
-        self.requests = {case.id: arm.request(case) for case in cases}
-        self.keys = {case.id: arm.key(self.requests[case.id]) for case in cases}
+        self.requests = {case.id: arm.request(case, simulated_user(case)) for case in cases}
+        self.keys = {case.id: arm.key(case, self.requests[case.id]) for case in cases}
         self.inputs = case_inputs(cases)
         self.pipeline: Pipeline | None = None
         """What takes its trials, if its runner has phases."""
@@ -87,6 +91,10 @@ class Lane:
     def is_judged(self) -> bool:
         return any(map(self.grading.questions, self.cases))
 
+    @property
+    def waits_to_grade(self) -> bool:
+        return self.is_judged or self.arm.isolation is not None
+
     def needs(self, case: Case, repeats: int) -> bool:
         """An error uses up its turn: the next run retries it."""
         results = self.results[case.id]
@@ -118,12 +126,28 @@ class Lane:
             if self._loaded:
                 return
             stored: dict[str, list[Result]] = {case.id: [] for case in self.cases}
-            for case, trial in self._reusable(served):
-                stored[case.id].append(await grade_trial(self.grading, case, trial))
+            async for case, result in self._graded(self._reusable(served)):
+                stored[case.id].append(result)
             for case_id, results in stored.items():
                 self.results[case_id][:0] = results
             self.stored_rounds = median_low(map(len, stored.values()))
             self._loaded = True
+
+    async def _graded(
+        self, trials: Iterator[tuple[Case, StoredTrial]]
+    ) -> AsyncIterator[tuple[Case, Result]]:
+        """In order. Where grading waits for a judge or a command, many are graded at once."""
+        if not self.waits_to_grade:
+            for case, trial in trials:
+                yield case, await grade_trial(self.grading, case, trial)
+        while batch := list(itertools.islice(trials, _GRADED_AT_ONCE)):
+            try:
+                async with asyncio.TaskGroup() as group:
+                    tasks = [group.create_task(grade_trial(self.grading, *each)) for each in batch]
+            except BaseExceptionGroup as errors:
+                raise errors.exceptions[0] from None
+            for (case, _), task in zip(batch, tasks, strict=True):
+                yield case, task.result()
 
     def unload(self) -> None:
         """Grade the stored trials again at the next `load_stored`. Only before any new trial."""

@@ -35,6 +35,11 @@ class ReplayOptions:
     judges: tuple[str, ...] = field(default=(), converter=_names)
     """Targets that score prose criteria."""
     allowed_tools: tuple[str, ...] = field(default=(), converter=_names)
+    sandbox: bool = False
+    user_model: str | None = None
+    """The target that plays a case's `user`. By default, the first judge."""
+    case_ids: tuple[str, ...] = field(default=(), converter=_names)
+    """Only the cases with these ids."""
     allow_draft: bool = False
     fresh: bool = False
     dry_run: bool = False

@@ -4,12 +4,14 @@ Each is one fresh request that holds its prompt and nothing else. It is budgeted
 stored as a trial is, so an interrupted command resumes without paying twice.
 """
 
+import asyncio
 import json
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import TypeVar
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from skillgauge.kernel.errors import NoAnswerError
 from skillgauge.kernel.protocols import Judge
@@ -37,6 +39,9 @@ class Question:
     sample: int = 0
     """The same prompt under another number gets an answer of its own."""
     reuse: bool = True
+    stored_only: bool = False
+    within_trial: bool = False
+    """A running trial waits for it, so it must not wait for that trial's slot."""
 
     @property
     def request(self) -> Request:
@@ -55,6 +60,9 @@ class Questions:
     def __init__(self, calls: Calls) -> None:
         self.asked = 0
         self._calls = calls
+        self._called: set[Target] = set()
+        self._control_lock = asyncio.Lock()
+        self._spoilt_controls: dict[Question, NoAnswerError] = {}
 
     def plan(self, example: Question, likely_calls: int, worst_calls: int) -> PlannedArm:
         """A row of the plan, for questions of about this size."""
@@ -78,7 +86,7 @@ class Questions:
         while True:
             with suppress(ValueError):
                 return _first_parsed(self._stored(connection, question), parse)
-            if not await connection.waited_for_first_trial():
+            if question.within_trial or not await connection.waited_for_first_trial():
                 break
         trace = await self._call(connection, question)
         try:
@@ -101,7 +109,25 @@ class Questions:
 
             return ask
 
-        return (lambda trial: [judge(target, trial) for target in judges]) if judges else None
+        def members(trial: int | None) -> list[Judge]:
+            if trial is None:
+                return [partial(self._control, target) for target in judges]
+            return [judge(target, trial) for target in judges]
+
+        return members if judges else None
+
+    async def _control(self, target: Target, prompt: str, parse: Callable[[str], T]) -> T:
+        question = Question(asset="", purpose=JUDGING, target=target, prompt=prompt)
+        async with self._control_lock:  # Many trials ask at once, and one answer serves all.
+            if question in self._spoilt_controls:
+                raise self._spoilt_controls[question]
+            if target not in self._called:
+                return await self.ask(evolve(question, stored_only=True), parse)
+            try:
+                return await self.ask(question, parse)
+            except NoAnswerError as error:
+                self._spoilt_controls[question] = error
+                raise
 
     def _connection(self, target: Target) -> Connection:
         connection = self._calls.connection(target)
@@ -116,14 +142,20 @@ class Questions:
         return [trial.trace.output for trial in trials]
 
     async def _call(self, connection: Connection, question: Question) -> Trace:
-        if not self._calls.has_begun:
+        if question.stored_only or not self._calls.has_begun:
             raise NoAnswerError(f"{question.target} has not been asked yet")
         estimate = connection.estimate(question.request)
         if refusal := connection.outage or self._calls.budget.refusal(estimate):
             raise NoAnswerError(refusal)
         self.asked += 1
+        self._called.add(question.target)
         ending = await self._calls.make(
-            connection, question.key, question.input, question.request, estimate
+            connection,
+            question.key,
+            question.input,
+            question.request,
+            estimate,
+            needs_slot=not question.within_trial,
         )
         trace = ending.trace if isinstance(ending, StoredTrial) else None
         error = connection.substitution(trace) if trace else str(ending)

@@ -8,6 +8,7 @@ from skillgauge.kernel.trials import Score, Ungraded, Usage
 from skillgauge.stats.rates import Tally
 from skillgauge.store.trials import StoredTrial
 from skillgauge.suites.grading import Grading
+from skillgauge.suites.prose import ends_in_question
 
 
 class Result(NamedTuple):
@@ -26,6 +27,8 @@ class Result(NamedTuple):
     assets_used: tuple[str, ...] | None
     votes: tuple[tuple[bool, ...], ...]
     """The judges' votes on each criterion."""
+    asked: bool = False
+    """It did nothing but ask the user a question, which nobody answered."""
 
 
 Results = Mapping[str, Sequence[Result]]
@@ -52,6 +55,7 @@ async def grade_trial(grading: Grading, case: Case, trial: StoredTrial) -> Resul
         truncated=trace.truncated,
         host_version=trace.host_version,
         assets_used=trace.assets_used,
+        asked=grade.passed is False and ends_in_question(trace),
         votes=(
             *(score.votes for score in grade.scores if score.votes),
             *(ungraded.votes for ungraded in grade.ungraded if ungraded.votes),

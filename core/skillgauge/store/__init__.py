@@ -3,8 +3,10 @@
 from pathlib import Path
 
 from skillgauge.store.cases import Cases
+from skillgauge.store.checks import Checks
 from skillgauge.store.database import Database
 from skillgauge.store.episodes import Episodes
+from skillgauge.store.fingerprints import Fingerprints
 from skillgauge.store.forgetting import Forgetting
 from skillgauge.store.grades import Grades, Shadows
 from skillgauge.store.inventory import Inventories, Marks, Stamps
@@ -25,6 +27,8 @@ class Store:
         self._database = Database(home / "skillgauge.db")
         self.trials = Trials(self._database)
         self.studies = Studies(self._database)
+        self.checks = Checks(self._database)
+        self.fingerprints = Fingerprints(self._database)
         self.cases = Cases(self._database)
         self.recorded = Recorded(self._database)
         self.inventories = Inventories(self._database)

@@ -1,10 +1,8 @@
 """Cases that live in the store and not in an asset's folder."""
 
-import json
 from collections.abc import Iterable
 
 from skillgauge.kernel.cases import Case
-from skillgauge.kernel.codec import to_json_value
 from skillgauge.store.database import Database
 
 
@@ -21,7 +19,7 @@ class Cases:
                 self._database.write(
                     """INSERT INTO cases VALUES (?, ?, ?)
                        ON CONFLICT (asset, id) DO UPDATE SET document = excluded.document""",
-                    (asset, case.id, json.dumps(to_json_value(case))),
+                    (asset, case.id, self._database.document(case)),
                 )
 
     def assets(self) -> list[str]:

@@ -1,6 +1,7 @@
 """The SQLite connection: opening, migrating, and turning its failures into clear messages."""
 
 import json
+import os
 import sqlite3
 import time
 from collections.abc import Iterator, Sequence
@@ -10,8 +11,8 @@ from typing import Any, TypeVar
 
 import cattrs
 
-from skillgauge.kernel.codec import from_json_value
 from skillgauge.kernel.errors import InputError, StoreError
+from skillgauge.store.blobs import Blobs
 from skillgauge.store.migrations import MIGRATIONS
 
 T = TypeVar("T")
@@ -25,12 +26,14 @@ _RESTORE = "It is damaged: restore it from a backup, or move it aside to start a
 class Database:
     def __init__(self, path: Path) -> None:
         self._path = path
+        self.blobs = Blobs(self)
         try:
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             # SQLite gives its side files the permissions of this one.
             if not path.exists():
                 path.touch(mode=0o600)
-            self._connection = sqlite3.connect(path, _LOCK_WAIT_SECONDS, isolation_level=None)
+            self.is_read_only = not (os.access(path, os.W_OK) and os.access(path.parent, os.W_OK))
+            self._connection = self._connect()
         except (OSError, sqlite3.Error) as error:
             raise self._explain(error) from error
         try:
@@ -65,7 +68,12 @@ class Database:
 
     def record(self, document: str, record_type: type[T]) -> T:
         with self.decoding():
-            return from_json_value(json.loads(document), record_type)
+            return self.blobs.converter.structure(json.loads(document), record_type)
+
+    def document(self, record: object, *, sort_keys: bool = False) -> str:
+        """A record as JSON. Its files are stored, so call this inside the row's transaction."""
+        value = self.blobs.converter.unstructure(record)
+        return json.dumps(value, separators=(",", ":"), sort_keys=sort_keys)
 
     def parsed(self, document: str) -> Any:
         with self.decoding():
@@ -87,9 +95,29 @@ class Database:
         finally:
             self._connection.rollback()
 
+    def _connect(self) -> sqlite3.Connection:
+        if not self.is_read_only:
+            return sqlite3.connect(self._path, _LOCK_WAIT_SECONDS, isolation_level=None)
+        # Even a reader creates the log's side files, unless it is told that nobody writes.
+        access = "mode=ro" if os.path.exists(f"{self._path}-wal") else "immutable=1"
+        address = f"{self._path.absolute().as_uri()}?{access}"
+        return sqlite3.connect(address, _LOCK_WAIT_SECONDS, isolation_level=None, uri=True)
+
+    def _use_temporary_copy(self) -> None:
+        original, self._connection = self._connection, sqlite3.connect("", isolation_level=None)
+        try:
+            original.backup(self._connection)
+        except sqlite3.Error as error:
+            raise self._explain(error) from error
+        finally:
+            original.close()
+
     def _migrate(self) -> None:
         if self._version() < len(MIGRATIONS):
+            if self.is_read_only:
+                self._use_temporary_copy()
             self._enter_wal_mode()
+            self._connection.create_function("move_files_out", 1, self.blobs.moved_out)
             with self.transaction():
                 # Read again under the lock: another process may have migrated meanwhile.
                 for step in MIGRATIONS[self._version() :]:
@@ -98,6 +126,8 @@ class Database:
                 self.write(f"PRAGMA user_version = {len(MIGRATIONS)}")
         # In WAL mode this survives a killed process; only a power cut can lose the last commits.
         self.write("PRAGMA synchronous = NORMAL")
+        if self.is_read_only:
+            self.write("PRAGMA query_only = ON")  # What went into a copy would be lost.
 
     def _version(self) -> int:
         version: int = self.value("PRAGMA user_version")

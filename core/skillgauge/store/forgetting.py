@@ -5,7 +5,6 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from skillgauge.kernel.cases import Case
-from skillgauge.kernel.codec import from_json_value
 from skillgauge.kernel.episodes import PROVENANCE, SUBAGENT
 from skillgauge.store.database import Database
 from skillgauge.store.episodes import Selection
@@ -57,6 +56,8 @@ class Forgetting:
             if not dry_run:
                 self._delete(episodes, {"cases": cases, "studies": studies, "trials": trials})
                 self._write(f"DELETE FROM suites WHERE digest IN {_GIVEN}", suites)
+                self._write(f"DELETE FROM checks WHERE trial IN {_GIVEN}", trials)
+                self._database.blobs.drop_unused()
         return Forgotten(len(asked), len(cases), len(trials), len(studies))
 
     def has_happened(self) -> bool:
@@ -84,7 +85,7 @@ class Forgetting:
             for document in documents:
                 sources = document.get("extra", {}).get(PROVENANCE)
                 if isinstance(sources, list) and episodes.intersection(map(str, sources)):
-                    made.append(from_json_value(document, Case))
+                    made.append(self._database.record(json.dumps(document), Case))
             return len(made) > before
 
         rows = self._database.rows

@@ -128,4 +128,30 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             PRIMARY KEY (host, path)
         )""",
     ),
+    (
+        # The content of the files in traces and cases, which name it by its SHA-256.
+        "CREATE TABLE blobs (digest TEXT PRIMARY KEY, content BLOB NOT NULL)",
+        """UPDATE trials SET trace = move_files_out(trace) WHERE instr(trace, '"content":')""",
+        """UPDATE suites SET cases = move_files_out(cases) WHERE instr(cases, '"content":')""",
+        """UPDATE cases SET document = move_files_out(document)
+           WHERE instr(document, '"content":')""",
+        # `key` is a digest of the command and of the case's check files.
+        """CREATE TABLE checks (
+            trial INTEGER NOT NULL,
+            key TEXT NOT NULL,
+            exit_code INTEGER NOT NULL,
+            output TEXT NOT NULL,
+            PRIMARY KEY (trial, key)
+        )""",
+        "CREATE TABLE fingerprints (scanned TEXT PRIMARY KEY, filed TEXT NOT NULL)",
+        # Which rows were written before each format.
+        """CREATE TABLE upgrades (
+            format INTEGER PRIMARY KEY,
+            last_trial INTEGER NOT NULL,
+            last_study INTEGER NOT NULL
+        )""",
+        """INSERT INTO upgrades VALUES (
+            2, (SELECT ifnull(max(id), 0) FROM trials), (SELECT ifnull(max(id), 0) FROM studies)
+        )""",
+    ),
 )

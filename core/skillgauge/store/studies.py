@@ -7,7 +7,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from skillgauge.kernel.cases import Case
-from skillgauge.kernel.codec import to_json_value
 from skillgauge.store.database import Database
 
 
@@ -25,9 +24,9 @@ class Studies:
         self._database = database
 
     def begin(self, kind: str, asset: str, fingerprint: str, cases: Sequence[Case]) -> int:
-        document = json.dumps([to_json_value(case) for case in cases], sort_keys=True)
-        digest = hashlib.sha256(document.encode()).hexdigest()
         with self._database.transaction():
+            document = self._database.document(list(cases), sort_keys=True)
+            digest = hashlib.sha256(document.encode()).hexdigest()
             self._database.write("INSERT OR IGNORE INTO suites VALUES (?, ?)", (digest, document))
             return self._database.write(
                 """INSERT INTO studies (started_at, kind, asset, fingerprint, suite)

@@ -3,9 +3,9 @@
 import json
 import time
 from collections.abc import Iterator
+from contextlib import nullcontext
 from typing import NamedTuple
 
-from skillgauge.kernel.codec import to_json_value
 from skillgauge.kernel.errors import TrialError
 from skillgauge.kernel.trials import Target, Trace
 from skillgauge.store.database import Database
@@ -28,6 +28,17 @@ class StoredTrial(NamedTuple):
     trace: Trace
 
 
+class TrialRow(NamedTuple):
+    """A trial without its trace."""
+
+    id: int
+    ended_at: float
+    key: ArmKey
+    models: tuple[str, ...]
+    """The one asked for, and then the one served if it answered."""
+    error: str | None
+
+
 class Trials:
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -35,9 +46,16 @@ class Trials:
     def add(
         self, arm: ArmKey, asked: str, case_input: str, seconds: float, ending: Trace | TrialError
     ) -> int:
+        has_files = isinstance(ending, Trace) and (ending.files or ending.workspace)
+        with self._database.transaction() if has_files else nullcontext():
+            return self._insert(arm, asked, case_input, seconds, ending)
+
+    def _insert(
+        self, arm: ArmKey, asked: str, case_input: str, seconds: float, ending: Trace | TrialError
+    ) -> int:
         outcome: tuple[object, ...]
         if isinstance(ending, Trace):
-            document = json.dumps(to_json_value(ending), separators=(",", ":"))
+            document = self._database.document(ending)
             outcome = (ending.model, ending.fell_back, ending.host_version, None, None, document)
         else:
             outcome = (None, False, None, ending.kind, json.dumps(str(ending)), None)
@@ -72,6 +90,24 @@ class Trials:
             (*arm, served, case_input),
         )
         return [StoredTrial._make((*row, self.trace(row[0]))) for row in list(rows)]
+
+    def rows(self, asset: str, case_input: str) -> list[TrialRow]:
+        """Those of one case on every arm, errors too, oldest first."""
+        rows = self._database.rows(
+            """SELECT id, ended_at, asked, served, error, asset, fingerprint, runner, setup
+               FROM trials WHERE asset = ? AND input = ? ORDER BY id""",
+            (asset, case_input),
+        )
+        return [
+            TrialRow(
+                trial_id,
+                ended_at,
+                ArmKey(*key),
+                tuple(filter(None, (asked, served))),
+                error and self._database.parsed(error),
+            )
+            for trial_id, ended_at, asked, served, error, *key in rows
+        ]
 
     def trace(self, trial_id: int) -> Trace:
         document = self._database.value("SELECT trace FROM trials WHERE id = ?", (trial_id,))

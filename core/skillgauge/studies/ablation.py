@@ -18,7 +18,7 @@ from skillgauge.studies.conduct import conduct
 from skillgauge.studies.pairing import Pair, Reading, paired_tallies
 from skillgauge.studies.subjects import Subject, load_subjects, why_no_cases
 from skillgauge.studies.summaries import ArmSummary, points, summarise_lane
-from skillgauge.studies.verdicts import warn_of_losses
+from skillgauge.studies.verdicts import warn_of_losses, why_none_graded
 from skillgauge.suites.loading import outcome_checks_only
 
 KIND = "ablation"
@@ -28,7 +28,7 @@ async def ablate(
     replay: Replay, paths: Sequence[Path], *, model: Target, suite: Path | None, stakes: Stakes
 ) -> AblationReport:
     mode = replay.mode(model)
-    subjects = load_subjects(replay, paths, suite)
+    subjects = load_subjects(replay, paths, suite, targets=[model])
     rule = Rule(family=sum(bool(subject.positives) for subject in subjects))
     assets, fields = await conduct(
         replay, [Ablation(replay, subject, model, mode, rule, stakes) for subject in subjects]
@@ -92,7 +92,7 @@ class Ablation:
         )
         if pair is None:
             return asset
-        study = self._store.studies.begin(KIND, asset.name, asset.fingerprint, subject.suite)
+        study = pair.replay.begin_study(KIND, asset.name, asset.fingerprint, subject.suite)
         asset = self._conclude(asset, pair, await pair.measure())
         where = {"target": str(self._model), "served": asset.with_skill.served}
         self._store.studies.finish(study, {**to_json_value(asset), **where})
@@ -116,7 +116,9 @@ class Ablation:
             return evolve(asset, verdict="inconclusive", reason=reading.obstacle + tainted)
         warn_of_losses(pair, reading)
         if reading.comparison is None:
-            return evolve(asset, reason="no case could be graded on both arms")
+            return evolve(asset, reason=why_none_graded(reading))
+        if (doubt := self._subject.doubt) and pair.worth(reading)[0] in ("harmful", "unneeded"):
+            return evolve(asset, reason=f"it adds nothing as it was run, but {doubt}")
         lift, interval = points(reading.comparison.drop)
         cost = extra(having, lacking, lambda result: result.cost_usd)
         asset = evolve(

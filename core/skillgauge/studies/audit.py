@@ -62,7 +62,8 @@ async def audit(
     mode = replay.mode(model, baseline or model)
     # The most used first, so that a budget is spent where a drop would hurt most.
     used = replay.context.store.sums.episodes_by_skill()
-    subjects = sorted(load_subjects(replay, paths, suite), key=lambda each: -used[each.name])
+    subjects = load_subjects(replay, paths, suite, targets=[model, baseline or model])
+    subjects.sort(key=lambda each: -used[each.name])
 
     def old_version(subject: Subject) -> Snapshot | None:
         if against is not None:
@@ -123,13 +124,16 @@ class Audit:
             return asset
         studies = self._replay.context.store.studies
         kind = "attribution" if self._old else "audit"
-        study = studies.begin(kind, asset.name, asset.fingerprint, self._subject.gradable)
+        study = self._replay.begin_study(
+            kind, asset.name, asset.fingerprint, self._subject.gradable
+        )
         asset = _conclude(asset, pair, await pair.measure())
         # Outputs stay with their trials, so that forgetting a trial forgets them.
         worse = tuple(evolve(case, failure=None) for case in asset.worse_cases)
         result = to_json_value(evolve(asset, failure=None, worse_cases=worse))
         judges = list(self._replay.options.judges)
-        studies.finish(study, {**result, "rule": to_json_value(pair.rule), "judges": judges})
+        design = {"rule": to_json_value(pair.rule), "judges": judges, "doubt": self._subject.doubt}
+        studies.finish(study, result | design)
         return asset
 
     def _make_pair(self) -> Pair | None:

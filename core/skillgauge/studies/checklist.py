@@ -17,7 +17,8 @@ from skillgauge.kernel.cases import Case
 from skillgauge.kernel.errors import InputError
 from skillgauge.kernel.reports import SCHEMA_VERSION, Block, Report, Table, Text, count
 from skillgauge.replay.options import Context
-from skillgauge.studies.subjects import find_skills, suite_of
+from skillgauge.studies.locating import find_skills
+from skillgauge.studies.subjects import suite_of
 
 MAX_REPEATS = 1000
 _INSTRUCTIONS = (
@@ -70,7 +71,7 @@ def write_checklist(
     assets: list[ListedAsset] = []
     rows: list[dict[str, Any]] = []
     warnings: list[str] = []
-    skills = find_skills(context.kernel, paths) if paths else installed_skills(context)
+    skills = find_skills(context, paths) if paths else installed_skills(context)
     for asset in {(skill.name, skill.fingerprint): skill for skill in skills}.values():
         # As in every rate, negative cases have no part.
         positives = [case for case in suite_of(context, asset) if case.should_trigger]

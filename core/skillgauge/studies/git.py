@@ -6,7 +6,7 @@ Only git's plumbing runs, which reads objects: no checkout, so no hook, filter o
 import io
 import os
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -26,7 +26,7 @@ _ENVIRONMENT = {
 }
 # Set inside a git hook, where they would override the repository that a path lies in.
 _UNSET = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
-_LINK, _EXECUTABLE = "120000", "100755"
+_LINK, _EXECUTABLE, _FOLDER = "120000", "100755", "040000"
 
 
 class _Blob(NamedTuple):
@@ -87,39 +87,73 @@ class Commit(Objects):
         top = self._git("rev-parse", "--show-toplevel", advice=advice)
         self._folder = Path(os.fsdecode(top.removesuffix(b"\n"))).resolve()
         self._id = self.commit_id()
+        self.copy_root = Path()
+        """Where the repository's top folder lies in the copy. Set by `export`."""
+        self._listed: set[Path] = set()
 
     def export(self, scratch: Path) -> Path:
         """Write the path as it was into `scratch`. What is returned is absent if it was not."""
         inside = PurePosixPath(self._path.relative_to(self._folder).as_posix())
-        blobs = self._list(inside)
+        self.copy_root = scratch / self._folder.name
+        self._copy(self._list("-r", str(inside), within=inside), inside)
+        return self.copy_root / inside
+
+    def export_files(self, paths: Iterable[Path]) -> None:
+        """Add these paths of the copy to it."""
+        if names := self._names(paths):
+            self._copy(self._list("-r", *names), None)
+
+    def export_listings(self, folders: Iterable[Path]) -> bool:
+        """Add the files of these folders of the copy, and their subfolders as empty ones.
+
+        Says whether any folder was new.
+        """
+        new = {folder for folder in folders if not folder.is_file()} - self._listed
+        self._listed |= new
+        if names := [f"{name}/" for name in self._names(new)]:
+            self._copy(self._list("-t", *names), None)
+        return bool(names)
+
+    def _names(self, paths: Iterable[Path]) -> list[str]:
+        inside = (path for path in paths if path.is_relative_to(self.copy_root))
+        return [path.relative_to(self.copy_root).as_posix() for path in inside]
+
+    def _copy(self, blobs: list[_Blob], asset: PurePosixPath | None) -> None:
+        blobs = [blob for blob in blobs if not os.path.lexists(self.copy_root / blob.path)]
         if len(blobs) > MAX_FILES or sum(blob.size for blob in blobs) > MAX_BYTES:
             raise InputError(
                 f"{self._path} at {self._ref} has over {MAX_FILES:,} files or "
                 f"{MAX_BYTES // MIB} MiB, which is too much for a skill."
             )
-        root = scratch / self._folder.name
         try:
-            self._write(blobs, root, manifest=inside / SKILL_FILE)
+            for folder in (blob.path for blob in blobs if blob.mode == _FOLDER):
+                (self.copy_root / folder).mkdir(parents=True, exist_ok=True)
+            files = [blob for blob in blobs if blob.mode != _FOLDER]
+            # A single file, such as CLAUDE.md, is often a link too.
+            is_file = any(blob.path == asset for blob in files)
+            self._write(files, self.copy_root, asset if is_file else asset and asset / SKILL_FILE)
         except (OSError, ValueError) as error:
             raise InputError(f"{self._path} at {self._ref} cannot be copied: {error}") from error
-        return root / inside
 
-    def _list(self, inside: PurePosixPath) -> list[_Blob]:
+    def _list(self, flag: str, *names: str, within: PurePosixPath | None = None) -> list[_Blob]:
         blobs = []
-        for row in self._git("ls-tree", "-rlz", self._id, "--", str(inside)).split(b"\0")[:-1]:
+        for row in self._git("ls-tree", "-lz", flag, self._id, "--", *names).split(b"\0")[:-1]:
             details, _, name = os.fsdecode(row).partition("\t")
             mode, kind, object_id, size = details.split()
             path = PurePosixPath(name)
             if path.is_absolute() or ".." in path.parts:
                 raise InputError(f"{self._ref} holds a path that leaves its repository: {name}.")
-            if kind != "blob" or TOOLING_FOLDERS.intersection(path.relative_to(inside).parts):
+            parts = (path.relative_to(within) if within else path).parts
+            if kind == "commit" or TOOLING_FOLDERS.intersection(parts):
                 continue
+            if kind == "tree":
+                size = "0"
             if not size.isdigit():
                 raise InputError(f"This clone lacks {name} at {self._ref}. Fetch it in full.")
             blobs.append(_Blob(mode, object_id, int(size), path))
         return blobs
 
-    def _write(self, blobs: list[_Blob], root: Path, manifest: PurePosixPath) -> None:
+    def _write(self, blobs: list[_Blob], root: Path, manifest: PurePosixPath | None) -> None:
         # Links come last, so that no file is written through one.
         blobs = sorted(blobs, key=lambda blob: blob.mode == _LINK and blob.path != manifest)
         # A manifest that is a link stands for the file that it led to in that commit.

@@ -13,6 +13,7 @@ from skillgauge.replay.results import Results, tally
 from skillgauge.stats import verdicts
 from skillgauge.stats.rates import Tally
 from skillgauge.stats.verdicts import Comparison, Rule
+from skillgauge.studies.excuses import excuse_in, excused
 from skillgauge.studies.summaries import commonest, host_versions, lost_trials, summarise_lane
 
 _ERRORS_BEFORE_GIVING_UP = 3
@@ -201,6 +202,7 @@ class Pair:
         return self._reading([lane.earliest(rounds) for lane in self.lanes])
 
     def _reading(self, results: Sequence[Results]) -> Reading:
+        results = excused(results, self.baseline.arm.doubt)
         if self._share_trials():
             reason = f"both targets are served by {self.candidate.served}: nothing to compare"
             return Reading(tuple(results), None, reason)
@@ -213,7 +215,10 @@ class Pair:
 
     def _is_over(self, reading: Reading) -> bool:
         if reading.obstacle is None:
-            return self.is_settled(reading)
+            # One unlucky round must not end the study with nothing compared.
+            rounds = max(map(len, reading.baseline.values()))
+            is_hasty = rounds < verdicts.MIN_REPEATS and excuse_in(reading.baseline)
+            return self.is_settled(reading) and not (is_hasty and reading.comparison is None)
         stopped = any(lane.stopped for lane in self.lanes)
         hopeless = any(map(_errors_persist, self.lanes, reading.results))
         return stopped or self._share_trials() or hopeless

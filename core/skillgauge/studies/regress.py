@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from attrs import evolve
 
 from skillgauge.inventory.survey import survey_hosts
+from skillgauge.inventory.upgrade import refile_results
 from skillgauge.kernel.cases import Case
 from skillgauge.kernel.errors import InputError
 from skillgauge.kernel.trials import Target
@@ -20,6 +21,8 @@ from skillgauge.replay.results import Result, grade_trial, tally
 from skillgauge.stats.verdicts import Rule, Verdict
 from skillgauge.store import Store
 from skillgauge.studies.audit import require_threshold
+from skillgauge.studies.excuses import excused
+from skillgauge.studies.locating import find_assets, without_answers
 from skillgauge.studies.matrix import (
     RECORDED,
     Cell,
@@ -31,7 +34,7 @@ from skillgauge.studies.matrix import (
     recorded_matrix,
 )
 from skillgauge.studies.regress_report import RegressAsset, RegressReport
-from skillgauge.studies.subjects import find_skills, suite_of
+from skillgauge.studies.subjects import suite_of
 from skillgauge.studies.summaries import TONES
 from skillgauge.suites.loading import require_sound
 
@@ -70,7 +73,7 @@ async def regress(
             for each in (Rule(**audit["rule"]) if audit else usual, usual)
         )
         judges = next((s.result["judges"] for s in graded if s.result and "judges" in s.result), ())
-        matrix = await _matrix(context, name, suite, judges)
+        matrix = await _matrix(context, name, suite, judges, audit.get("doubt"))
         measured = judge(matrix, chosen or _served(audit.get("baseline")), rule)
         recorded = recorded_matrix(store.recorded.of_asset(name))
         own_baseline = chosen if baseline and baseline.runner == RECORDED else None
@@ -97,10 +100,11 @@ def _as_stored(store: Store, baseline: Target) -> str:
 
 
 def _versions_at(context: Context, paths: Sequence[Path]) -> Iterator[_Version]:
-    for asset in find_skills(context.kernel, paths):
+    for asset in find_assets(context, paths):
         cases = suite_of(context, asset)
         require_sound(context.kernel, cases)
-        yield _Version(asset.name, asset.fingerprint, cases)
+        refile_results(asset, context.store)
+        yield _Version(asset.name, without_answers(asset, cases).fingerprint, cases)
 
 
 def _stored_versions(context: Context) -> Iterator[_Version]:
@@ -109,7 +113,9 @@ def _stored_versions(context: Context) -> Iterator[_Version]:
     installed: dict[str, list[str]] = {}
     for found in (found for survey in survey_hosts(context, None) for found in survey.found):
         if found.asset.loaded and found.asset.fingerprint:
-            installed.setdefault(found.filed_as, []).append(found.asset.fingerprint)
+            installed.setdefault(found.filed_as, []).append(
+                store.fingerprints.filed_as(found.asset.fingerprint)
+            )
     for name in sorted({*store.studies.assets(), *store.recorded.assets()}):
         dated = [(study.started_at, study.fingerprint) for study in store.studies.of_asset(name)]
         dated += [(row.recorded_at, row.fingerprint) for row in store.recorded.of_asset(name)]
@@ -143,7 +149,7 @@ def _heeding_errors(cell: Cell, audits: Sequence[Mapping[str, Any]]) -> Cell:
 
 
 async def _matrix(
-    context: Context, asset: str, suite: Sequence[Case], judges: Sequence[str]
+    context: Context, asset: str, suite: Sequence[Case], judges: Sequence[str], doubt: str | None
 ) -> Matrix:
     """Every stored arm, graded again by one suite: rates from different checks never meet."""
     # A replay that is never driven has only the verdicts that its judges gave before.
@@ -153,6 +159,7 @@ async def _matrix(
     cases = {inputs[case.id]: case for case in positives}
     trials = context.store.trials
     matrix: dict[Place, Counts] = {}
+    first_arms: dict[tuple[str, str], dict[str, list[Result]]] = {}
     drafts = _revisions_only_tried(context, asset)
     for key, served in trials.arms(asset):
         setup = json.loads(key.setup)
@@ -164,10 +171,20 @@ async def _matrix(
                 result = await grade_trial(grading, case, trial)
                 if result.passed is not None:
                     results.setdefault(case.id, []).append(result)
+        # As in an audit, the first model decides whether a case needs turns.
+        is_equipped = "sandbox" in setup or "tools" in setup
+        first = first_arms.setdefault((key.fingerprint, key.setup), results)
+        results = {
+            case: list(found)
+            for case, found in excused([first, results], None if is_equipped else doubt)[1].items()
+            if tally(found).trials
+        }
         if results:
             # Whole rounds, as an audit counts them.
             rounds = median_low(map(len, results.values()))
             label = ", ".join([setup["mode"], *setup.get("tools", ())])
+            label += ", sandbox" if "sandbox" in setup else ""
+            label += f" {setup['sandbox']}" if setup.get("sandbox", "default") != "default" else ""
             label += f", rivals {setup['rivals'][:6]}" if "rivals" in setup else ""
             matrix[Place(key.fingerprint, f"{key.runner}:{served}", label)] = Counts(
                 {case: tally(found[:rounds]) for case, found in results.items()},

@@ -13,6 +13,7 @@ from skillgauge.replay.lane import Lane
 from skillgauge.replay.plan import PlannedArm
 from skillgauge.replay.results import tally
 from skillgauge.studies.conduct import conduct
+from skillgauge.studies.excuses import excuse_in, excused
 from skillgauge.studies.pairing import obstacle
 from skillgauge.studies.subjects import Subject, load_skills_or_suites, why_no_cases
 from skillgauge.studies.summaries import (
@@ -134,7 +135,7 @@ async def run(
     repository: Path | None,
 ) -> RunReport:
     mode = replay.mode(model)
-    subjects = load_skills_or_suites(replay, paths, suite, repository)
+    subjects = load_skills_or_suites(replay, paths, suite, repository, [model])
     runs = [Run(replay, subject, model, mode) for subject in subjects]
     if skipped := sum(each.skipped_negatives for each in runs):
         replay.warn(
@@ -173,7 +174,7 @@ class Run:
         if lane is None:
             return evolve(asset, note=why_no_cases(subject))
         studies = self._replay.context.store.studies
-        study = studies.begin("run", asset.name, asset.fingerprint, subject.gradable)
+        study = self._replay.begin_study("run", asset.name, asset.fingerprint, subject.gradable)
         await self._replay.fill([lane], self._repeats)
         asset = _conclude(self._replay, asset, lane, self._repeats)
         result = to_json_value(evolve(asset, cases=()))
@@ -183,7 +184,7 @@ class Run:
 
 
 def _conclude(replay: Replay, asset: RunAsset, lane: Lane, repeats: int) -> RunAsset:
-    results = lane.latest(repeats)
+    [results] = excused([lane.latest(repeats)], lane.arm.doubt)
     summary = summarise_lane(lane, results)
     cases = []
     unmeasured = []
@@ -208,6 +209,7 @@ def _conclude(replay: Replay, asset: RunAsset, lane: Lane, repeats: int) -> RunA
     if note is None:
         replay.warnings += lane_warnings(lane, results)
         note = f"no result for {', '.join(unmeasured)}" if unmeasured else None
+        note = note or excuse_in(results)
     return evolve(
         asset,
         served=summary.served,

@@ -4,20 +4,22 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from attrs import frozen
+from attrs import evolve, frozen
 
-from skillgauge.inventory.assets import Asset, read_asset, take_snapshot
-from skillgauge.inventory.search import SKILL_FILE, search
+from skillgauge.inventory.assets import Asset
+from skillgauge.inventory.listing import SUITE_FOLDER
+from skillgauge.inventory.snapshots import take_snapshot
 from skillgauge.inventory.survey import installed_skills
 from skillgauge.kernel.assets import Snapshot
 from skillgauge.kernel.cases import Case
 from skillgauge.kernel.errors import InputError
-from skillgauge.kernel.manager import Kernel
 from skillgauge.kernel.reports import count
 from skillgauge.kernel.trials import Mode, Target
 from skillgauge.replay.arms import Arm
 from skillgauge.replay.engine import Replay
 from skillgauge.replay.options import Context
+from skillgauge.studies.locating import find_assets, suite_paths, without_answers
+from skillgauge.suites.gaps import Provision, doubt_about, gap_in
 from skillgauge.suites.loading import (
     cases_at,
     cases_of_asset,
@@ -27,6 +29,7 @@ from skillgauge.suites.loading import (
     unrunnable_checks,
     unrunnable_warnings,
 )
+from skillgauge.suites.needs import Outline
 
 
 @frozen(kw_only=True)
@@ -40,6 +43,10 @@ class Subject:
     ungraded_criteria: int = 0
     fault: str | None = None
     """Why its suite cannot be read."""
+    doubt: str | None = None
+    """Something that it may need and that its trials lack, with the way out."""
+    hidden: tuple[str, ...] = ()
+    """Those of its files that belong to its suite."""
 
     @property
     def name(self) -> str:
@@ -55,22 +62,7 @@ class Subject:
 
     def arm(self, target: Target, mode: Mode) -> Arm:
         snapshot = self.snapshot if self.snapshot.fingerprint else None
-        return Arm(asset=self.name, target=target, snapshot=snapshot, mode=mode)
-
-
-def find_skills(kernel: Kernel, paths: Sequence[Path]) -> list[Asset]:
-    found: dict[Path, Asset] = {}
-    for path in paths:
-        locations = list(search(path, [SKILL_FILE]))
-        if not locations:
-            raise InputError(
-                f"There is no {SKILL_FILE} (in just those capitals) under {path.absolute()}."
-            )
-        for location in locations:
-            found.setdefault(
-                location.folder.resolve(), read_asset(location, kernel.manifest_readers)
-            )
-    return list(found.values())
+        return Arm(asset=self.name, target=target, snapshot=snapshot, mode=mode, doubt=self.doubt)
 
 
 def suite_of(context: Context, asset: Asset) -> list[Case]:
@@ -80,14 +72,20 @@ def suite_of(context: Context, asset: Asset) -> list[Case]:
 
 
 def load_subjects(
-    replay: Replay, paths: Sequence[Path], suite: Path | None, *, choice_only: bool = False
+    replay: Replay,
+    paths: Sequence[Path],
+    suite: Path | None,
+    *,
+    targets: Sequence[Target] = (),
+    choice_only: bool = False,
 ) -> list[Subject]:
-    """The skills under `paths`, or else the installed ones. With `choice_only`, no check counts.
+    """The assets under `paths`, or else the installed skills. With `choice_only`, no check counts.
 
-    Everything is read first, so that a fault in the last suite costs nothing.
+    A case that needs more than one of the `targets` gives it is skipped. Everything is read
+    first, so that a fault in the last suite costs nothing.
     """
     context = replay.context
-    assets = find_skills(context.kernel, paths) if paths else list(installed_skills(context))
+    assets = find_assets(context, paths) if paths else list(installed_skills(context))
     if not assets:
         raise InputError(
             "No installed skill was found (see `skillgauge scan`). Name a skill's folder, or a "
@@ -95,6 +93,7 @@ def load_subjects(
         )
     if suite and len(assets) > 1:
         raise InputError(f"--cases needs one skill, but {len(assets)} were found. Name its folder.")
+    given = _provisions(replay, targets)
     subjects: list[Subject] = []
     seen: list[tuple[str, str, list[Case]]] = []
     for asset in assets:
@@ -113,9 +112,35 @@ def load_subjects(
         # A copy shares its trials with the original, so it would only repeat its result.
         if (identity := (asset.name, asset.fingerprint, cases)) not in seen:
             seen.append(identity)
-            subjects.append(_subject(replay, asset, cases, choice_only))
+            subjects.append(_subject(replay, asset, cases, given, choice_only))
     _warn_of_namesakes(replay, subjects)
-    return subjects
+    return _narrowed(replay, subjects)
+
+
+def _provisions(replay: Replay, targets: Sequence[Target]) -> list[Provision]:
+    options, sandboxing = replay.options, replay.sandboxing
+    return [
+        Provision(
+            runner=target.runner,
+            info=replay.connection(target).info,
+            isolation=sandboxing.isolation if sandboxing else None,
+            is_local=options.executor is None,
+            allowed_tools=options.allowed_tools,
+            has_judge=bool(replay.judges),
+            has_user_model=replay.user_model is not None,
+            always_loaded=replay.mode(*targets) == "loaded",
+        )
+        for target in dict.fromkeys(targets)
+    ]
+
+
+def _narrowed(replay: Replay, subjects: list[Subject]) -> list[Subject]:
+    """To those that have a case that `--case` names."""
+    wanted = replay.options.case_ids
+    known = {case.id for subject in subjects for case in subject.suite}
+    if unknown := [case_id for case_id in wanted if case_id not in known]:
+        raise InputError(f"There is no case {unknown[0]!r}. `skillgauge cases list` shows them.")
+    return [subject for subject in subjects if subject.suite or not wanted]
 
 
 def _warn_of_namesakes(replay: Replay, subjects: Sequence[Subject]) -> None:
@@ -131,48 +156,89 @@ def _warn_of_namesakes(replay: Replay, subjects: Sequence[Subject]) -> None:
 
 
 def load_skills_or_suites(
-    replay: Replay, paths: Sequence[Path], suite: Path | None, repository: Path | None
+    replay: Replay,
+    paths: Sequence[Path],
+    suite: Path | None,
+    repository: Path | None,
+    targets: Sequence[Target],
 ) -> list[Subject]:
     """As `load_subjects`, for a study that can also take suites which need no skill."""
     kernel = replay.context.kernel
     if paths and suite:
-        return load_subjects(replay, paths, suite)
+        return load_subjects(replay, paths, suite, targets=targets)
     subjects, others = [], []
     for path in dict.fromkeys([suite] if suite else paths):
         if cases := standalone_cases(kernel, path, repository):
             require_sound(kernel, cases)
             name = Path(os.path.abspath(path)).name
             nothing = Snapshot(name=name, description="", body="", fingerprint="", folder=path)
-            subjects.append(_with_cases(replay, path, nothing, cases, choice_only=False))
+            subject, given = Subject(path=path, snapshot=nothing), _provisions(replay, targets)
+            subjects.append(_with_cases(replay, subject, cases, Outline(), given, False))
         elif not suite:
             others.append(path)
-    return subjects + (load_subjects(replay, others, suite) if others or not subjects else [])
+    if others or not subjects:
+        subjects += load_subjects(replay, others, suite, targets=targets)
+    return _narrowed(replay, subjects)
 
 
-def _subject(replay: Replay, asset: Asset, cases: Sequence[Case], choice_only: bool) -> Subject:
+def _subject(
+    replay: Replay,
+    asset: Asset,
+    cases: Sequence[Case],
+    given: Sequence[Provision],
+    choice_only: bool,
+) -> Subject:
     for problem in asset.problems:
         if problem.severity == "error":
             replay.warn(f"{asset.name}: {problem}.")
-    snapshot = take_snapshot(asset, replay.context.store)
-    return _with_cases(replay, asset.location.folder, snapshot, cases, choice_only)
+    store, shown = replay.context.store, without_answers(asset, cases)
+    store.fingerprints.link(asset.fingerprint, shown.fingerprint)
+    if sandboxing := replay.sandboxing:
+        sandboxing.hide([asset.location.folder])
+    outline = Outline.of(shown)
+    subject = Subject(
+        path=asset.location.folder,
+        snapshot=take_snapshot(shown, store),
+        doubt=None if choice_only else doubt_about(outline, given),
+        hidden=tuple(entry.name for entry in shown.entries if entry.role == "suite"),
+    )
+    subject = _with_cases(replay, subject, cases, outline, given, choice_only)
+    if subject.doubt and subject.positives:
+        replay.warn(f"{asset.name} may need more than its trials get: {subject.doubt}.")
+    return subject
 
 
 def _with_cases(
-    replay: Replay, path: Path, snapshot: Snapshot, cases: Sequence[Case], choice_only: bool
+    replay: Replay,
+    subject: Subject,
+    cases: Sequence[Case],
+    outline: Outline,
+    given: Sequence[Provision],
+    choice_only: bool,
 ) -> Subject:
-    ready = [case for case in cases if replay.options.allow_draft or not case.draft]
+    snapshot, options = subject.snapshot, replay.options
+    if sandboxing := replay.sandboxing:
+        files = suite_paths(cases)
+        folders = (f for path in files for f in path.parents if f.name == SUITE_FOLDER)
+        sandboxing.hide([*files, *folders])
+    cases = [case for case in cases if case.id in options.case_ids or not options.case_ids]
+    ready = [case for case in cases if options.allow_draft or not case.draft]
     if drafts := len(cases) - len(ready):
         replay.warn(f"{snapshot.name}: {count(drafts, 'draft case')} skipped (see --allow-draft).")
-    for case in ready:
-        if case.blocker:
-            replay.warn(f"{snapshot.name}: case {case.id!r} is skipped: {case.blocker}.")
+    skipped: dict[str, list[str]] = {}
+    for place, case in enumerate(ready):
+        if reason := case.blocker or gap_in(case, outline, given, choice_only=choice_only):
+            ready[place] = evolve(case, blocker=reason)
+            skipped.setdefault(reason, []).append(case.id)
+    for reason, ids in skipped.items():
+        which = f"case {ids[0]!r} is" if len(ids) == 1 else f"{len(ids)} cases are"
+        replay.warn(f"{snapshot.name}: {which} skipped: {reason}.")
     for warning in () if choice_only else unrunnable_warnings(ready):
         replay.warn(f"{snapshot.name}: {warning}")
     grading = replay.grading(snapshot.name, choice_only=choice_only)
     unjudged = (case for case in ready if case.should_trigger and not grading.questions(case))
-    return Subject(
-        path=path,
-        snapshot=snapshot,
+    return evolve(
+        subject,
         suite=tuple(ready),
         gradable=tuple(case for case in ready if not case.blocker and grading.can_grade(case)),
         ungraded_criteria=sum(len(case.rubric) for case in unjudged)
@@ -190,7 +256,7 @@ def why_no_cases(subject: Subject) -> str:
     if not positives:
         return "no positive cases"
     if all(case.blocker for case in positives):
-        return "every positive case is skipped"
+        return f"every positive case is skipped: {positives[0].blocker}"
     if any(case.rubric for case in positives):
         return "no gradable positive cases: add assertions, or --judge for prose"
     return "no gradable positive cases: add assertions, or use `skillgauge triggers`"

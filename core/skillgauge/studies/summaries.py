@@ -29,6 +29,7 @@ from skillgauge.replay.results import Result, Results, tally
 from skillgauge.stats.rates import Estimate
 from skillgauge.stats.verdicts import Verdict
 from skillgauge.store import Store
+from skillgauge.studies.excuses import GAP
 
 MAX_QUOTED_CHARACTERS = 4000
 
@@ -154,9 +155,16 @@ def lane_warnings(lane: Lane, results: Results) -> Iterator[str]:
     where = f"{lane.arm.asset}{' withheld' * is_withheld} on {lane.arm.target}"
     if lost := lost_trials(lane, results):
         yield f"{where}: {count(len(lost), 'trial')} gave no grade, mostly: {commonest(lost)}"
+    gaps: dict[str, list[str]] = {}
     for case, trials in results.items():
-        if trials and (ungraded := trials[-1].ungraded) and not ungraded.crashed:
+        if not trials or not (ungraded := trials[-1].ungraded) or ungraded.crashed:
+            continue
+        if ungraded.dimension == GAP:
+            gaps.setdefault(ungraded.reason, []).append(case)
+        else:
             yield f"{where}: case {case!r} is ungraded: {ungraded.dimension}: {ungraded.reason}."
+    for reason, cases in gaps.items():
+        yield f"{lane.arm.asset}: not measured in {', '.join(cases)}: {reason}."
     cut = sum(r.truncated and r.passed is False for trials in results.values() for r in trials)
     if cut:
         yield f"{where}: {count(cut, 'failing answer')} had reached the token or turn limit."

@@ -23,6 +23,7 @@ from skillgauge.replay.results import Result, Results
 from skillgauge.stats.rates import Tally, difference, mean_rate
 from skillgauge.stats.verdicts import FAILING_BELOW
 from skillgauge.studies.conduct import conduct
+from skillgauge.studies.excuses import excused
 from skillgauge.studies.pairing import obstacle
 from skillgauge.studies.subjects import Subject, load_skills_or_suites, why_no_cases
 from skillgauge.studies.summaries import first_failure, lane_warnings, lost_trials
@@ -44,10 +45,11 @@ async def sweep(
     suite: Path | None,
     repository: Path | None,
 ) -> SweepReport:
-    mode = replay.mode(*(config.target for config in file.configs))
+    targets = [config.target for config in file.configs]
+    mode = replay.mode(*targets)
     if not (paths or suite):
         paths = _default_paths(replay, file)
-    subjects = load_skills_or_suites(replay, paths, suite, repository)
+    subjects = load_skills_or_suites(replay, paths, suite, repository, targets)
     found, fields = await conduct(replay, [_Sweep(replay, file, s, mode) for s in subjects])
     swept = [(s.name, s.snapshot.fingerprint, case_inputs(s.gradable)) for s in subjects]
     return SweepReport(
@@ -116,8 +118,8 @@ class _Sweep:
         study = studies.begin("sweep", subject.name, subject.snapshot.fingerprint, self._cases)
         await self._replay.fill(self._lanes, self._repeats)
         sides = []
-        for config, lane in zip(self._file.configs, self._lanes, strict=True):
-            results = lane.latest(self._repeats)
+        arms = excused([lane.latest(self._repeats) for lane in self._lanes], subject.doubt)
+        for config, lane, results in zip(self._file.configs, self._lanes, arms, strict=True):
             sides.append(_Side(config, lane, results, _scores(self._cases, results)))
             if not obstacle(lane, results):  # The rollup would say the same.
                 self._replay.warnings += lane_warnings(lane, results)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from attrs import evolve
 
-from skillgauge.inventory.assets import take_snapshot
+from skillgauge.inventory.snapshots import take_snapshot
 from skillgauge.inventory.survey import installed_skills
 from skillgauge.kernel.assets import Snapshot
 from skillgauge.kernel.cases import Case
@@ -28,6 +28,7 @@ from skillgauge.studies.verdicts import baseline_reuse, verdict_of, warn_of_loss
 
 DEFAULT_REPEATS = 3
 _MAX_PROMPT_CHARACTERS = 500
+_MANUAL = "only the user can invoke it, so it has no recall"
 
 
 async def triggers(
@@ -42,7 +43,9 @@ async def triggers(
 ) -> TriggersReport:
     require_threshold(threshold)
     replay.mode(model, baseline or model, wanted="offered")
-    subjects = load_subjects(replay, paths, suite, choice_only=True)
+    subjects = load_subjects(
+        replay, paths, suite, targets=[model, baseline or model], choice_only=True
+    )
     installed = installed_rivals(replay, model) if among_installed else []
     rule = Rule(threshold, family=sum(bool(subject.positives) for subject in subjects))
     studies = [Triggering(replay, s, model, installed, baseline, rule) for s in subjects]
@@ -64,7 +67,7 @@ def installed_rivals(replay: Replay, model: Target) -> list[Snapshot]:
     host = model.runner if model.runner in context.kernel.host_adapters else None
     rivals: dict[str, Snapshot] = {}
     for asset in installed_skills(context, host):
-        if asset.name not in rivals:
+        if asset.name not in rivals and not asset.manifest.manual:
             rivals[asset.name] = take_snapshot(asset, context.store)
     return list(rivals.values())
 
@@ -92,7 +95,7 @@ class Triggering:
 
         # A case needs no checks to show a choice.
         cases = [case for case in subject.suite if not case.blocker]
-        positives = [case for case in cases if case.should_trigger]
+        positives = [c for c in cases if c.should_trigger and not subject.snapshot.manual]
         negatives = [case for case in cases if not case.should_trigger]
         self._lanes = [lane(model, kind) for kind in (positives, negatives) if kind]
         self._pair = None
@@ -115,12 +118,13 @@ class Triggering:
             fingerprint=subject.snapshot.fingerprint,
             rivals=tuple(rival.name for rival in self.rivals),
         )
+        why = _MANUAL if subject.snapshot.manual else why_no_cases(subject)
         if self._has_baseline:
-            asset = evolve(asset, verdict="unverified", reason=why_no_cases(subject))
+            asset = evolve(asset, verdict="unverified", reason=why)
         if not self._lanes:
-            return evolve(asset, note=why_no_cases(subject))
+            return evolve(asset, note=why)
         studies = self._replay.context.store.studies
-        study = studies.begin("triggers", asset.name, asset.fingerprint, subject.suite)
+        study = self._replay.begin_study("triggers", asset.name, asset.fingerprint, subject.suite)
         asset = await self._measured(asset)
         result = to_json_value(evolve(asset, cases=()))
         studies.finish(study, {**result, "target": str(self._lanes[0].arm.target)})
@@ -155,7 +159,7 @@ class Triggering:
             precision_basis=precision,
             errors=sum(case.errors for case in cases),
             inconclusive=doubt is not None,
-            note=doubt or lack,
+            note=doubt or (_MANUAL if self._subject.snapshot.manual else lack),
             cases=tuple(cases),
         )
 

@@ -6,6 +6,7 @@ from skillgauge.kernel.trials import Target
 from skillgauge.replay.engine import Replay
 from skillgauge.replay.lane import Reuse
 from skillgauge.stats.verdicts import Comparison, Rule, Verdict
+from skillgauge.studies.excuses import excuse_in
 from skillgauge.studies.pairing import Pair, Reading, paired_tallies
 from skillgauge.studies.summaries import lane_warnings
 
@@ -43,9 +44,13 @@ def verdict_of(pair: Pair, reading: Reading) -> tuple[Verdict, str]:
     return reading.comparison.verdict, _reason(reading.comparison, pair.rule, cases)
 
 
+def why_none_graded(reading: Reading) -> str:
+    return excuse_in(reading.baseline) or "no case could be graded on both arms"
+
+
 def _why_not_compared(pair: Pair, reading: Reading) -> tuple[Verdict, str]:
     if not pair.baseline.is_closed or any(reading.baseline.values()):
-        return "unverified", "no case could be graded on both arms"
+        return "unverified", why_none_graded(reading)
     key = next(iter(pair.baseline.keys.values()))
     for stored, served in pair.replay.context.store.trials.arms(key.asset):
         same_model = (stored.runner, served) == (key.runner, pair.baseline.served)

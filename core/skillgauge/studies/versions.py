@@ -5,8 +5,11 @@ from pathlib import Path
 
 from attrs import evolve
 
-from skillgauge.inventory.assets import Asset, read_asset, take_snapshot
+from skillgauge.inventory.assets import Asset, read_again, read_asset
 from skillgauge.inventory.listing import SKILL_FILE
+from skillgauge.inventory.places import MAX_LEVELS_IN_PLUGIN
+from skillgauge.inventory.search import location_in
+from skillgauge.inventory.snapshots import described_in, take_snapshot
 from skillgauge.kernel.assets import Snapshot
 from skillgauge.kernel.errors import InputError
 from skillgauge.kernel.hosts import Location
@@ -25,32 +28,55 @@ def stored_version(context: Context, subject: Subject, target: Target) -> Snapsh
     studied = dict.fromkeys(study.fingerprint for study in store.studies.of_asset(subject.name))
     for fingerprint in sorted(studied, key=lambda each: each not in replayed):
         if fingerprint != current.fingerprint and (folder := store.snapshots.find(fingerprint)):
-            manifest = _read(context, folder).manifest
+            if described := described_in(folder):
+                return evolve(described, name=current.name)
+            location = Location(manifest=folder / SKILL_FILE, folder=folder, source="")
+            manifest = read_asset(location, context.kernel.manifest_readers).manifest
             return evolve(
                 current,
                 description=manifest.description,
                 body=manifest.body,
                 fingerprint=fingerprint,
                 folder=folder,
+                kind="skill",
+                manual=manifest.manual,
+                root=None,
+                plugin=None,
             )
     return None
 
 
 def committed_version(context: Context, subject: Subject, ref: str) -> Snapshot | None:
-    """None if `ref` has no skill at this path."""
+    """None if `ref` has no such asset at this path."""
     commit = Commit(subject.path, ref, context.machine.environ)
     with tempfile.TemporaryDirectory(prefix="skillgauge-") as scratch:
-        copy = commit.export(Path(scratch))
-        if not (copy.is_file() or (copy / SKILL_FILE).is_file()):
-            return None
+        copy = commit.export(Path(scratch).resolve())
         try:
-            return take_snapshot(_read(context, copy), context.store)
+            asset = _read_with_references(context, subject, commit, copy)
+            if asset is None:
+                return None
+            return take_snapshot(asset.without(lambda e: e.name in subject.hidden), context.store)
         except InputError as error:
             place = f"{subject.path} at {ref}: "
             raise InputError(place + str(error).replace(f"{copy}/", "")) from error
 
 
-def _read(context: Context, path: Path) -> Asset:
-    manifest = path / SKILL_FILE if path.is_dir() else path
-    location = Location(manifest=manifest, folder=path, source=str(path.parent))
-    return read_asset(location, context.kernel.manifest_readers)
+def _read_with_references(
+    context: Context, subject: Subject, commit: Commit, copy: Path
+) -> Asset | None:
+    """A repository may be huge, so each folder is fetched only once the asset looks into it."""
+    kind, readers = subject.snapshot.kind, context.kernel.manifest_readers
+    plugins = [n for each in readers.values() for n in each.filenames if n.endswith("plugin.json")]
+    location = location_in(copy, plugins if kind == "plugin" else [SKILL_FILE])
+    if copy.is_file():
+        location = Location(manifest=copy, folder=copy, source=str(copy.parent))
+    if location is None:
+        return None
+    for outer in copy.parents[:MAX_LEVELS_IN_PLUGIN]:
+        commit.export_files(outer / name for name in plugins)
+        if location_in(outer, plugins):
+            commit.export_listings([outer])
+    while True:
+        asset = read_again(kind, location, readers, commit.copy_root)
+        if not commit.export_listings(map(Path, asset.watched)):
+            return asset

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from attrs import evolve
+from attrs import asdict, evolve
 
 from skillgauge.files.text import write_text
 from skillgauge.kernel.cases import Assertion, Case
@@ -62,6 +62,7 @@ def _substance(case: Case) -> Case:
 def _entry(case: Case) -> dict[str, Any]:
     try:
         files = {file.path: file.content.decode() for file in case.files}
+        check_files = {file.path: file.content.decode() for file in case.check_files}
     except UnicodeDecodeError:
         raise InputError(f"Case {case.id!r} has a binary file, which no draft can hold.") from None
     optional = {
@@ -69,6 +70,11 @@ def _entry(case: Case) -> dict[str, Any]:
         "rubric": list(case.rubric),
         "reference": case.reference,
         "files": files,
+        "setup": list(case.setup),
+        "turns": list(case.turns),
+        "user": case.user and asdict(case.user),
+        "check_files": check_files,
+        "workdir": case.workdir,
         "max_tokens": case.max_tokens,
         "skill": case.skill,
         "standalone": case.standalone,

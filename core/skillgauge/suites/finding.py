@@ -7,15 +7,13 @@ from pathlib import Path
 from attrs import evolve, frozen
 
 from skillgauge.inventory.listing import SUITE_FOLDER
+from skillgauge.inventory.places import MAX_LEVELS_IN_PLUGIN, SKILLS_FOLDER
 from skillgauge.inventory.search import SKILL_FILE, search
 from skillgauge.kernel.cases import Case
 from skillgauge.kernel.errors import InputError
 from skillgauge.kernel.manager import Kernel, explain
 from skillgauge.kernel.pipelines import ReadsPinned
 from skillgauge.kernel.protocols import SuiteReader
-
-_SKILLS_FOLDER = "skills"
-_MAX_LEVELS_IN_PLUGIN = 3
 
 
 @frozen
@@ -72,9 +70,13 @@ class SuiteFile:
 
 
 def files_of_asset(kernel: Kernel, folder: Path) -> list[SuiteFile]:
+    if folder.is_file():
+        return _files_of_single_file(kernel, Path(os.path.abspath(folder)))
     files = _files_in(kernel, folder / SUITE_FOLDER, folder)
+    if not (folder / SKILL_FILE).exists():
+        return files
     skill = Path(os.path.abspath(folder))
-    for outer in skill.parents[:_MAX_LEVELS_IN_PLUGIN]:
+    for outer in skill.parents[:MAX_LEVELS_IN_PLUGIN]:
         evals = outer / SUITE_FOLDER
         if evals.is_dir() and (plugin := _plugin_name(kernel, outer)):
             share = Share(skill.name, skills_of(outer), plugin)
@@ -84,11 +86,24 @@ def files_of_asset(kernel: Kernel, folder: Path) -> list[SuiteFile]:
                 if file.path.relative_to(evals).parts[0] not in share.siblings
             )
             return [*files, *_files_in(kernel, evals / skill.name, outer), *shared]
-        if outer / _SKILLS_FOLDER == skill.parent and (evals / skill.name).is_dir():
+        if outer / SKILLS_FOLDER == skill.parent and (evals / skill.name).is_dir():
             return files + _files_in(kernel, evals / skill.name, evals / skill.name)
         if outer.name.startswith("."):
             break  # The evals of a project are not about the skills installed in it.
     return files
+
+
+def _files_of_single_file(kernel: Kernel, path: Path) -> list[SuiteFile]:
+    """`NAME.cases.yaml` beside it, or `evals/NAME/` beside it or beside its folder."""
+    readers = tuple(kernel.suite_readers.values())
+    beside = path.with_suffix(".cases.yaml")
+    files = [SuiteFile(beside, path.parent, readers)] if beside.exists() else []
+    for root in path.parents[:2]:
+        files += _files_in(kernel, root / SUITE_FOLDER / path.stem, root)
+    if files or path.parent.name == SKILLS_FOLDER:
+        return files
+    plain = _files_in(kernel, path.parent / SUITE_FOLDER, path.parent)
+    return [file for file in plain if file.path.parent.name == SUITE_FOLDER]
 
 
 def files_at(kernel: Kernel, path: Path) -> list[SuiteFile]:

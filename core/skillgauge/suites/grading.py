@@ -1,6 +1,7 @@
 """Running the graders over one trace."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
 
 from attrs import evolve, frozen
 
@@ -8,10 +9,12 @@ from skillgauge.kernel.cases import Case
 from skillgauge.kernel.errors import SkillgaugeError, StoreError, TargetError
 from skillgauge.kernel.manager import Kernel, explain
 from skillgauge.kernel.protocols import AsksJudges, Grader, GradingContext, Judge
-from skillgauge.kernel.trials import TRIGGER, Score, Trace, Ungraded
+from skillgauge.kernel.trials import TRIGGER, Check, Score, Trace, Ungraded
 
-Panel = Callable[[int], Sequence[Judge]]
-"""The judges of the trial with this id."""
+Panel = Callable[[int | None], Sequence[Judge]]
+"""The judges of the trial with this id. For None, those that answer control questions."""
+
+RunCommand = Callable[[Case, Trace, int, str], Awaitable[Check]]
 
 
 @frozen
@@ -49,7 +52,13 @@ class Grading:
     """Grades the traces of one asset. With `choice_only`, all that counts is the skill chosen."""
 
     def __init__(
-        self, kernel: Kernel, asset: str, panel: Panel | None = None, *, choice_only: bool = False
+        self,
+        kernel: Kernel,
+        asset: str,
+        panel: Panel | None = None,
+        *,
+        choice_only: bool = False,
+        run_command: RunCommand | None = None,
     ) -> None:
         self._graders = [
             grader
@@ -59,6 +68,7 @@ class Grading:
         ]
         self._context = GradingContext(asset=asset, assertion_types=kernel.assertion_types)
         self._panel = panel
+        self._run_command = run_command
         self._choice_only = choice_only
 
     def can_grade(self, case: Case) -> bool:
@@ -72,7 +82,9 @@ class Grading:
     async def grade(self, case: Case, trace: Trace, trial: int = 0) -> Grade:
         context = self._context
         if self._panel:
-            context = evolve(context, judges=self._panel(trial))
+            context = evolve(context, judges=self._panel(trial), controls=self._panel(None))
+        if self._run_command and trace.workspace is not None:
+            context = evolve(context, run_command=partial(self._run_command, case, trace, trial))
         results: list[Score | Ungraded] = []
         for grader in self._graders:
             try:

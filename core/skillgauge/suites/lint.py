@@ -3,14 +3,17 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from difflib import get_close_matches
-from typing import Literal
+from typing import Literal, get_args
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from skillgauge.kernel.cases import Case, DescribesKeys
 from skillgauge.kernel.manager import Kernel
 from skillgauge.kernel.reports import count
+from skillgauge.kernel.trials import Feature, ModelInfo
+from skillgauge.suites.gaps import Provision, gap_in
 from skillgauge.suites.loading import faults, unrunnable_checks
+from skillgauge.suites.needs import Outline
 from skillgauge.suites.schema import CASE_KEYS
 from skillgauge.suites.vacuity import vacuity
 
@@ -35,12 +38,15 @@ class Finding:
         return f"case {self.case!r}: {self.message}" if self.case else self.message
 
 
-def lint_cases(kernel: Kernel, cases: Sequence[Case], skill_text: str | None) -> list[Finding]:
+def lint_cases(
+    kernel: Kernel, cases: Sequence[Case], skill_text: str | None, outline: Outline | None = None
+) -> list[Finding]:
     """The findings of each case, and of the cases as one skill's suite. Drafts count."""
     unsound = list(faults(kernel, cases))
     findings = [_about(fault.case, "error", fault.code, fault.message) for fault in unsound]
     for case in cases:
         findings += _reading(kernel, case)
+        findings += _needs(case, outline or Outline())
         is_sound = all(fault.case is not case for fault in unsound)
         if case.should_trigger and case.assertions and is_sound:
             findings += _vacuous(kernel, case, skill_text)
@@ -71,17 +77,34 @@ def _reading(kernel: Kernel, case: Case) -> Iterator[Finding]:
         if isinstance(kind := kernel.assertion_types.get(assertion.type), DescribesKeys):
             typos += _typos(assertion.options, [*kind.keys, "weight"])
     for typed, meant in typos:
-        yield _about(case, "warning", "unknown-key", f"`{typed}` is ignored; is it `{meant}`?")
+        if meant:
+            yield _about(case, "warning", "unknown-key", f"`{typed}` is ignored; is it `{meant}`?")
+        elif not _is_read(kernel, case, typed):
+            message = f"`{typed}` is ignored, unless a plugin's grader reads it"
+            yield _about(case, "note", "unknown-key", message)
     if case.should_trigger and _NEGATIVE_NAME.search(case.id):
         message = "it is named like a negative case, but counts as a positive one"
         yield _about(case, "note", "looks-negative", message)
 
 
-def _typos(typed: Iterable[str], known: Iterable[str]) -> Iterator[tuple[str, str]]:
+def _is_read(kernel: Kernel, case: Case, key: str) -> bool:
+    without = evolve(case, extra={name: case.extra[name] for name in case.extra if name != key})
+    return any(each.applies(case) != each.applies(without) for each in kernel.graders.values())
+
+
+def _needs(case: Case, outline: Outline) -> Iterator[Finding]:
+    """What a study with no flags would skip it for."""
+    plain = Provision(info=ModelInfo(supports=get_args(Feature), tools=("Skill", "Read")))
+    gaps = (gap_in(case, outline, [given]) for given in (plain, evolve(plain, has_judge=True)))
+    for gap in dict.fromkeys(filter(None, gaps)):
+        yield _about(case, "note", "needs", f"a study skips it, since {gap}")
+
+
+def _typos(typed: Iterable[str], known: Iterable[str]) -> Iterator[tuple[str, str | None]]:
     known = list(known)
     for key in typed:
         if key not in known:
-            yield from ((key, meant) for meant in get_close_matches(key, known, 1, 0.8))
+            yield key, next(iter(get_close_matches(key, known, 1, 0.8)), None)
 
 
 def _vacuous(kernel: Kernel, case: Case, skill_text: str | None) -> Iterator[Finding]:
@@ -95,9 +118,11 @@ def _vacuous(kernel: Kernel, case: Case, skill_text: str | None) -> Iterator[Fin
 
 
 def _contradictions(cases: Sequence[Case]) -> Iterator[Finding]:
-    positives = {(c.prompt.strip(), c.files, c.skill): c for c in cases if c.should_trigger}
+    positives = {
+        (c.prompt.strip(), c.files, c.setup, c.skill): c for c in cases if c.should_trigger
+    }
     for case in cases:
-        twin = positives.get((case.prompt.strip(), case.files, case.skill))
+        twin = positives.get((case.prompt.strip(), case.files, case.setup, case.skill))
         if twin and not case.should_trigger:
             message = f"the positive case {twin.id!r} has the same prompt, so one must fail"
             yield _about(case, "warning", "contradiction", message)

@@ -29,6 +29,7 @@ from skillgauge.store import Store
 from skillgauge.suites.grading import Grading
 from skillgauge.suites.lint import Finding, Level, lint_cases
 from skillgauge.suites.loading import Suite, suites_under
+from skillgauge.suites.needs import Outline
 
 _TONES: dict[Level, Tone] = {"error": "bad", "warning": "warning", "note": "muted"}
 _PLACED = re.compile(r"(?P<file>.+?):(?P<line>\d+): (?P<message>.*)")
@@ -132,10 +133,11 @@ def _linted(kernel: Kernel, suite: Suite, repeats: int | None, family: int) -> L
     for file in suite.unknown:
         message = "it is named like a suite, but is in no known format"
         findings.append(Finding(severity="warning", code="unread", message=message, file=str(file)))
+    outline = Outline.of(suite.asset) if suite.asset else None
     # The cases of a file that could not be read may well give the coverage.
     findings += (
         finding
-        for finding in lint_cases(kernel, suite.cases, _skill_text(suite))
+        for finding in lint_cases(kernel, suite.cases, _skill_text(suite), outline)
         if finding.code != "coverage" or not suite.errors
     )
 

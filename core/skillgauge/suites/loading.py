@@ -7,19 +7,20 @@ from typing import NamedTuple
 
 from attrs import evolve, frozen
 
-from skillgauge.inventory.assets import read_asset
+from skillgauge.inventory.assets import Asset, read_again, read_asset, read_single_file
 from skillgauge.inventory.listing import SUITE_FOLDER
-from skillgauge.inventory.search import SKILL_FILE, search
+from skillgauge.inventory.search import SKILL_FILE, location_in, search
 from skillgauge.kernel.cases import Case
 from skillgauge.kernel.errors import InputError
 from skillgauge.kernel.hosts import Location
 from skillgauge.kernel.manager import Kernel, explain
 from skillgauge.store import Store
 from skillgauge.suites.finding import SuiteFile, files_at, files_of_asset
+from skillgauge.suites.prose import is_about_loading
 
 
 def cases_of_asset(kernel: Kernel, folder: Path) -> list[Case]:
-    """Every case in the skill's `evals` folder, and its part of its plugin's."""
+    """Every case in the asset's `evals` folder, and its part of its plugin's."""
     return [case for file in files_of_asset(kernel, folder) for case in file.read() or ()]
 
 
@@ -31,9 +32,21 @@ def cases_at(kernel: Kernel, path: Path) -> list[Case]:
     return [case for cases in read for case in cases or ()]
 
 
+def other_subject(kernel: Kernel, path: Path) -> Asset | None:
+    """What a path with no skill in it is: a command, a subagent, instructions or a plugin."""
+    readers, path = kernel.manifest_readers, Path(os.path.abspath(path))
+    if path.is_file():
+        return None if SUITE_FOLDER in path.parts[-3:] else read_single_file(path, readers)
+    names = [n for each in readers.values() for n in each.filenames if n.endswith("plugin.json")]
+    location = location_in(path, names)
+    return read_again("plugin", location, readers) if location else None
+
+
 def standalone_cases(kernel: Kernel, path: Path, repository: Path | None) -> list[Case]:
     """The cases at `path`, if it is a suite that needs no skill. Otherwise none."""
     if path.name == SKILL_FILE or (path.is_dir() and any(search(path, [SKILL_FILE]))):
+        return []
+    if not path.exists() or (path.is_file() and other_subject(kernel, path)):
         return []
     cases = [case for file in files_at(kernel, path) for case in file.read(repository) or ()]
     return cases if all(case.standalone for case in cases) else []
@@ -52,6 +65,7 @@ class Suite:
     name: str
     path: Path
     is_skill: bool = False
+    asset: Asset | None = None
     in_files: tuple[Case, ...]
     stored: tuple[Case, ...] = ()
     errors: tuple[str, ...]
@@ -71,6 +85,9 @@ def suites_under(
     is_tree = (path.is_dir() and path.name != SUITE_FOLDER) or path.name == SKILL_FILE
     if is_tree and (skills := list(search(path, [SKILL_FILE]))):
         return [_suite_of_skill(kernel, store, skill) for skill in skills]
+    if asset := other_subject(kernel, path):
+        suite = _suite(path, files_of_asset(kernel, asset.location.folder), repository)
+        return [evolve(suite, name=asset.name, asset=asset)]
     suite = _suite(path, files_at(kernel, path), repository)
     if not suite.cases and not suite.errors:
         raise _no_suite(kernel, path)
@@ -79,12 +96,12 @@ def suites_under(
 
 def _suite_of_skill(kernel: Kernel, store: Store | None, skill: Location) -> Suite:
     try:
-        name = read_asset(skill, kernel.manifest_readers).name
+        asset = read_asset(skill, kernel.manifest_readers)
         suite = _suite(skill.folder, files_of_asset(kernel, skill.folder))
     except InputError as error:
         return evolve(_suite(skill.folder, ()), errors=(str(error),))
-    stored = stored_beside(suite.in_files, store, name) if store else ()
-    return evolve(suite, name=name, is_skill=True, stored=tuple(stored))
+    stored = stored_beside(suite.in_files, store, asset.name) if store else ()
+    return evolve(suite, name=asset.name, is_skill=True, asset=asset, stored=tuple(stored))
 
 
 def _suite(path: Path, files: Sequence[SuiteFile], repository: Path | None = None) -> Suite:
@@ -155,7 +172,11 @@ def outcome_checks_only(case: Case) -> Case:
         if str(assertion) not in case.with_skill_only
         and (assertion.type, str(assertion.target).lower()) != ("calls_tool", "skill")
     )
-    rubric = (criterion for criterion in case.rubric if criterion not in case.with_skill_only)
+    rubric = (
+        criterion
+        for criterion in case.rubric
+        if criterion not in case.with_skill_only and not is_about_loading(criterion)
+    )
     return evolve(case, assertions=tuple(assertions), rubric=tuple(rubric))
 
 

@@ -12,6 +12,7 @@ from skillgauge.kernel.reports import Block, Report, Text
 
 MAX_TOKENS = 1_000_000
 MAX_WEIGHT = 1000
+MAX_TURNS = 50
 
 _SCALAR = ["string", "number", "boolean"]
 _TEXTS = {"type": ["array", "string", "null"], "items": {"type": _SCALAR}}
@@ -31,6 +32,22 @@ CASE_KEYS: Mapping[str, Mapping[str, Any]] = {
         "additionalProperties": {"type": _SCALAR},
         "description": "Workspace files, as path: text.",
     },
+    "setup": {**_TEXTS, "description": "Shell commands that prepare the workspace."},
+    "turns": {**_TEXTS, "description": "The user's later messages, in order."},
+    "user": {
+        "type": ["string", "object"],
+        "required": ["brief"],
+        "properties": {
+            "brief": {"type": "string"},
+            "max_turns": {"type": "integer", "minimum": 1, "maximum": MAX_TURNS},
+        },
+        "description": "In place of turns: a brief from which a model plays the user.",
+    },
+    "check_files": {
+        "type": ["array", "string", "object"],
+        "description": "Files that only checks see: paths as in fixtures, or path: text.",
+    },
+    "workdir": {"type": "string", "description": "Where the sandbox shows the workspace."},
     "max_tokens": _TOKENS,
     "draft": {"type": "boolean", "description": "Skipped until approved."},
     "standalone": {"type": "boolean", "description": "It runs with no skill, as on a pipeline."},

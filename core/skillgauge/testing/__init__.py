@@ -7,6 +7,7 @@ from skillgauge.testing.conformance.hosts import HOST_ADAPTER_CHECKS, HostAdapte
 from skillgauge.testing.conformance.manifests import MANIFEST_READER_CHECKS, ManifestReaderRig
 from skillgauge.testing.conformance.pipelines import PIPELINE_CHECKS, PipelineRig
 from skillgauge.testing.conformance.runners import RUNNER_CHECKS, RunnerRig
+from skillgauge.testing.conformance.sandboxes import SANDBOX_CHECKS, SandboxRig
 from skillgauge.testing.conformance.sinks import REPORT_SINK_CHECKS, ReportSinkRig
 from skillgauge.testing.conformance.suites import SUITE_READER_CHECKS, SuiteReaderRig
 from skillgauge.testing.runner import ScriptedRunner
@@ -22,6 +23,7 @@ __all__ = [
     "PIPELINE_CHECKS",
     "REPORT_SINK_CHECKS",
     "RUNNER_CHECKS",
+    "SANDBOX_CHECKS",
     "SUITE_READER_CHECKS",
     "AssertionTypeRig",
     "CommandRig",
@@ -33,6 +35,7 @@ __all__ = [
     "Reply",
     "ReportSinkRig",
     "RunnerRig",
+    "SandboxRig",
     "ScriptedRunner",
     "ScriptedServer",
     "SuiteReaderRig",

@@ -132,8 +132,8 @@ class Definition:
 
 def definition_of(subject: Subject) -> Definition:
     """From the snapshot, so that it is the very text that the trials saw."""
-    name = subject.path.name if subject.path.is_file() else SKILL_FILE
-    return Definition(read_text(subject.snapshot.folder / name))
+    path = subject.snapshot.folder / SKILL_FILE
+    return Definition(read_text(path) if path.exists() else "")
 
 
 def size_of(text: str) -> int:

@@ -62,9 +62,11 @@ async def evolve(
     for flag, value, most in zip(limits._fields, limits, (MAX_ROUNDS, MAX_RETRIES), strict=True):
         if not 1 <= value <= most:
             raise InputError(f"--{flag} must be from 1 to {most}: {value}.")
-    subject, *others = load_subjects(replay, [path], suite)
+    subject, *others = load_subjects(replay, [path], suite, targets=[models.model])
     if others:
         raise InputError(f"{path} holds {len(others) + 1} skills. Name the folder of one.")
+    if subject.snapshot.kind != "skill":
+        raise InputError(f"{path} is not a skill, and `evolve` repairs only skills.")
     if not subject.positives:
         raise InputError(f"{subject.name} has nothing to repair against ({why_no_cases(subject)}).")
     evolution = _Evolution(replay, subject, models, limits)
@@ -109,6 +111,7 @@ class _Evolution:
                 [to_json_value(changed(case, origin="")) for case in cases],
                 [*map(str, models), self._arm.mode, *limits],
                 [options.repeats, options.judges, options.allowed_tools],
+                *(["sandbox"] if options.sandbox else []),
             ]
         )
         # A search that has chosen its revision is never run again: it could choose another.

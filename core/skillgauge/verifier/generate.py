@@ -18,7 +18,8 @@ from skillgauge.kernel.trials import Target
 from skillgauge.replay.engine import Replay
 from skillgauge.replay.plan import PlannedArm
 from skillgauge.studies.conduct import conduct
-from skillgauge.studies.subjects import find_skills, suite_of
+from skillgauge.studies.locating import find_skills
+from skillgauge.studies.subjects import suite_of
 from skillgauge.studies.summaries import StudyReport
 from skillgauge.suites.drafts import new_drafts, write_drafts
 from skillgauge.suites.lint import MIN_NEGATIVES, Finding, lint_cases
@@ -96,7 +97,7 @@ async def generate(
         raise InputError(f"--count must be from 1 to {MAX_PROPOSED}: {proposals}.")
     if not all(prompt.strip() for prompt in prompts):
         raise InputError("A --prompt is empty. Give a task, or leave it out to have some proposed.")
-    skills = find_skills(replay.context.kernel, [path])
+    skills = find_skills(replay.context, [path])
     if prompts and len(skills) > 1:
         raise InputError(
             f"--prompt needs one skill, but {len(skills)} were found. Name its folder."

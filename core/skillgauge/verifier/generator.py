@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 from attrs import evolve, frozen
 
-from skillgauge.inventory.assets import read_asset, take_snapshot
+from skillgauge.inventory.assets import read_asset
 from skillgauge.inventory.listing import SKILL_FILE
+from skillgauge.inventory.snapshots import take_snapshot
 from skillgauge.kernel.assets import Snapshot
 from skillgauge.kernel.errors import InputError
 from skillgauge.kernel.hosts import Location
@@ -86,11 +87,13 @@ class Generator:
         """The skill with another SKILL.md, as a snapshot in the store."""
         context = self._channel.replay.context
         with tempfile.TemporaryDirectory() as scratch:
-            folder = Path(scratch, self._subject.path.name)
-            shutil.copytree(self._subject.snapshot.folder, folder)
+            original = self._subject.snapshot
+            root = Path(scratch, self._subject.path.name)
+            shutil.copytree(original.root or original.folder, root)
+            folder = root / original.folder.relative_to(original.root or original.folder)
             (folder / SKILL_FILE).write_bytes(text.encode())
             location = Location(manifest=folder / SKILL_FILE, folder=folder, source=scratch)
-            asset = read_asset(location, context.kernel.manifest_readers)
+            asset = read_asset(location, context.kernel.manifest_readers, project=root)
             return Version(Definition(text), take_snapshot(asset, context.store))
 
     def _answer_tokens(self, version: Version) -> int:

@@ -7,7 +7,7 @@ from attrs import frozen
 
 from skillgauge.kernel.cases import Case
 from skillgauge.kernel.codec import from_json_value, to_json_value
-from skillgauge.replay.arms import digest
+from skillgauge.replay.arms import added_inputs, digest
 from skillgauge.store import Store
 from skillgauge.studies.subjects import Subject
 from skillgauge.verifier.evolve_report import Proof
@@ -66,7 +66,7 @@ class Split(NamedTuple):
 def task_of(case: Case) -> str:
     """Renaming a case or changing its checks does not make it new, and twins are one task."""
     files = sorted((file.path, file.content.hex()) for file in case.files)
-    return digest([case.prompt.casefold().split(), files])
+    return digest([case.prompt.casefold().split(), files, *added_inputs(case)])
 
 
 def choose_held_out(positives: Sequence[Case], used: set[str]) -> tuple[str, ...]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from skillgauge.kernel import AssertionType, Grader, hookimpl
-from skillgauge_graders.assertions.actions import CallsTool, FileExists, ToolOrder
+from skillgauge_graders.assertions.actions import CallsTool, FileExists, RunsCommand, ToolOrder
 from skillgauge_graders.assertions.formats import OutputFormat
 from skillgauge_graders.assertions.grader import AssertionGrader
 from skillgauge_graders.assertions.schema import JsonSchema
@@ -23,6 +23,7 @@ def skillgauge_assertion_types() -> Iterable[AssertionType]:
         ToolOrder(),
         FileExists("file_exists", wanted=True),
         FileExists("file_not_exists", wanted=False),
+        RunsCommand(),
     ]
 
 

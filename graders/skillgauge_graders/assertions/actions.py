@@ -8,7 +8,9 @@ from typing import ClassVar
 
 from attrs import frozen
 
-from skillgauge.kernel import Assertion, Check, ToolCall, Trace
+from skillgauge.kernel import Assertion, Check, File, ToolCall, Trace
+from skillgauge.kernel.cases import COMMAND
+from skillgauge_graders import documents
 from skillgauge_graders.assertions.keys import (
     Keys,
     option,
@@ -121,6 +123,30 @@ class FileExists:
         patterns = (pattern, pattern.replace("**/", ""))
         written = [file.path for file in trace.files]
         found = [p for p in written if p == pattern or any(fnmatchcase(p, x) for x in patterns)]
+        if self.wanted and found and all(_is_fake(f) for f in trace.files if f.path in found):
+            return Check(False, f"{found[0]} is not a real document")
         if bool(found) == self.wanted:
             return Check(True)
         return Check(False, f"it wrote {', '.join((found or written)[:5]) or 'no file'}")
+
+
+def _is_fake(file: File) -> bool:
+    try:
+        if documents.is_document(file.path):
+            documents.text_of(file)
+    except (documents.FakeDocument, documents.Unreadable) as error:
+        return isinstance(error, documents.FakeDocument)
+    return False
+
+
+class RunsCommand:
+    """The grader runs it, since a check itself may not wait."""
+
+    name = COMMAND
+    keys: ClassVar[Keys] = {"target": text("A shell command that exits 0 in a good workspace.")}
+
+    def validate(self, assertion: Assertion) -> None:
+        require_text(assertion)
+
+    def check(self, assertion: Assertion, trace: Trace) -> Check:
+        return Check(None, "it runs only with --sandbox")

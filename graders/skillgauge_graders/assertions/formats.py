@@ -83,4 +83,10 @@ class OutputFormat:
             raise ValueError(f"unknown format {assertion.target!r}; use {', '.join(_FORMATS)}")
 
     def check(self, assertion: Assertion, trace: Trace) -> Check:
-        return _FORMATS[assertion.target.lower()](trace.output)
+        return any_message(trace, _FORMATS[assertion.target.lower()])
+
+
+def any_message(trace: Trace, check: Callable[[str], Check]) -> Check:
+    """A remark before or after a tool call does not spoil the form of the answer."""
+    checks = [check(text) for text in dict.fromkeys((trace.output, *trace.last_turn()))]
+    return next((each for each in checks if each.passed), checks[-1])

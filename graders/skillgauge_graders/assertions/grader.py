@@ -4,8 +4,19 @@ from collections.abc import Iterable
 
 from attrs import evolve
 
-from skillgauge.kernel import Assertion, Case, GradingContext, Score, Trace, Ungraded
+from skillgauge.kernel import (
+    Assertion,
+    Case,
+    GradingContext,
+    Score,
+    StoreError,
+    TargetError,
+    Trace,
+    TrialError,
+    Ungraded,
+)
 from skillgauge.kernel.manager import explain
+from skillgauge_graders.assertions.actions import RunsCommand
 
 
 class AssertionGrader:
@@ -17,7 +28,9 @@ class AssertionGrader:
     async def grade(
         self, case: Case, trace: Trace, context: GradingContext
     ) -> Iterable[Score | Ungraded]:
-        return [_score(each, _seen_by(each, case, trace), context) for each in case.assertions]
+        return [
+            await _score(each, _seen_by(each, case, trace), context) for each in case.assertions
+        ]
 
 
 def _seen_by(assertion: Assertion, case: Case, trace: Trace) -> Trace:
@@ -27,14 +40,21 @@ def _seen_by(assertion: Assertion, case: Case, trace: Trace) -> Trace:
     return trace
 
 
-def _score(assertion: Assertion, trace: Trace, context: GradingContext) -> Score | Ungraded:
+async def _score(assertion: Assertion, trace: Trace, context: GradingContext) -> Score | Ungraded:
     assertion_type = context.assertion_types.get(assertion.type)
     if assertion_type is None:
         return Ungraded(str(assertion), "no plugin provides this assertion type")
     try:
-        check = assertion_type.check(assertion, trace)
+        if isinstance(assertion_type, RunsCommand) and context.run_command:
+            check = await context.run_command(assertion.target)
+        else:
+            check = assertion_type.check(assertion, trace)
         if check.passed is None:
             return Ungraded(str(assertion), check.detail)
+    except (StoreError, TargetError):
+        raise
+    except TrialError as error:
+        return Ungraded(str(assertion), str(error), crashed=True)
     except (Exception, SystemExit) as error:
         reason = f"the {assertion.type} check failed: {explain(error)}"
         return Ungraded(str(assertion), reason, crashed=True)

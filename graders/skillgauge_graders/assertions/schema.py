@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any, ClassVar
 
 from skillgauge.kernel import Assertion, Check, Trace
-from skillgauge_graders.assertions.formats import parse_json
+from skillgauge_graders.assertions.formats import any_message, parse_json
 from skillgauge_graders.assertions.keys import Keys
 from skillgauge_graders.assertions.text import search
 
@@ -31,11 +31,14 @@ class JsonSchema:
                 raise ValueError(f"$ref {reference!r} leaves the schema; nothing is fetched")
 
     def check(self, assertion: Assertion, trace: Trace) -> Check:
+        return any_message(trace, lambda text: self._fits(assertion, text))
+
+    def _fits(self, assertion: Assertion, text: str) -> Check:
         import jsonschema
         import referencing
 
         try:
-            value = parse_json(trace.output)
+            value = parse_json(text)
         except ValueError as error:
             return Check(False, str(error))
         schema = _schema(assertion)

@@ -1,12 +1,16 @@
 """Checks on the words of an output, or of a file in the workspace."""
 
+import posixpath
+import stat
 import unicodedata
+from collections.abc import Mapping
 from pathlib import PurePosixPath
 from typing import ClassVar
 
 from attrs import frozen
 
-from skillgauge.kernel import Assertion, Check, Trace
+from skillgauge.kernel import Assertion, Check, File, Trace
+from skillgauge_graders import documents
 from skillgauge_graders.assertions.keys import (
     Keys,
     option,
@@ -78,7 +82,9 @@ class MatchesRegex:
         if self.wanted and (count := assertion.options.get("count")) is not None:
             found = len(regex.findall(pattern, _normal(searched), timeout=REGEX_TIMEOUT_SECONDS))
             return Check(True) if found == count else Check(False, f"matches: {found}")
-        if search(pattern, _normal(searched)) == self.wanted:
+        # An anchor also means the edge of one message, where a turn has several.
+        texts = {searched} if "file" in assertion.options else {searched, *trace.last_turn()}
+        if any(search(pattern, _normal(text)) for text in texts) == self.wanted:
             return Check(True)
         return Check(False, "no match" if self.wanted else "it matches")
 
@@ -86,7 +92,9 @@ class MatchesRegex:
 def _require_sound(assertion: Assertion, keys: Keys) -> None:
     require_text(assertion)
     require_options(assertion, keys)
-    require_inside(assertion.options.get("file", ""), "file")
+    require_inside(name := assertion.options.get("file", ""), "file")
+    if not documents.can_read(name):
+        raise ValueError(f"{name} cannot be read, since {documents.INSTALL}")
 
 
 def _searched(assertion: Assertion, trace: Trace) -> str | Check:
@@ -95,10 +103,25 @@ def _searched(assertion: Assertion, trace: Trace) -> str | Check:
         return trace.output
     if trace.files is None:
         return NO_WAY_TO_WRITE
-    content = {file.path: file.content for file in trace.files}.get(str(PurePosixPath(name)))
-    if content is None:
+    files = trace.files if trace.workspace is None else trace.workspace
+    file = _followed({file.path: file for file in files}, str(PurePosixPath(name)))
+    if file is None:
         return Check(False, "there is no such file")
-    return content.decode("utf-8-sig", errors="replace")
+    try:
+        return documents.text_of(file)
+    except documents.FakeDocument as error:
+        return Check(False, str(error))
+    except documents.Unreadable as error:
+        return Check(None, f"{name} cannot be read: {error}")
+
+
+def _followed(files: Mapping[str, File], path: str) -> File | None:
+    """Through a link to another file of the workspace."""
+    file = files.get(path)
+    if file and stat.S_ISLNK(file.mode):
+        target = posixpath.join(posixpath.dirname(path), file.content.decode(errors="replace"))
+        file = files.get(posixpath.normpath(target))
+    return None if file is None or stat.S_IFMT(file.mode) else file
 
 
 def validate_pattern(pattern: str) -> None:

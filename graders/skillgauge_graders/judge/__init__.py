@@ -4,11 +4,16 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 
 from skillgauge.kernel.cases import Case
-from skillgauge.kernel.errors import NoAnswerError
+from skillgauge.kernel.errors import NoAnswerError, TargetError
 from skillgauge.kernel.hookspecs import hookimpl
-from skillgauge.kernel.protocols import Grader, GradingContext
+from skillgauge.kernel.protocols import Grader, GradingContext, Judge
 from skillgauge.kernel.trials import Score, Trace, Ungraded
-from skillgauge_graders.judge.form import Ruling, materials_of, question, read_rulings
+from skillgauge.suites import prose
+from skillgauge_graders.judge.form import Ruling, question, read_rulings
+from skillgauge_graders.judge.materials import WORK, faked, loads_a_skill, materials_of, unseen
+
+_CONTROL = {"task": "What is the capital of Peru?", "answer": ""}
+_CONTROL_CRITERION = "The answer names the capital of Peru."
 
 
 class JudgeGrader:
@@ -23,20 +28,74 @@ class JudgeGrader:
     async def grade(
         self, case: Case, trace: Trace, context: GradingContext
     ) -> Iterable[Score | Ungraded]:
-        materials = materials_of(case, trace)
-        prompt = question(materials, case.rubric)
-        parse = partial(read_rulings, materials=materials, criteria=len(case.rubric))
-        ballots: list[list[Ruling]] = []
-        mishap = "the judges' vote is tied"
-        for judge in context.judges:
-            try:
-                ballots.append(await judge(prompt, parse))
-            except NoAnswerError as error:
-                mishap = str(error)
-        return [
-            _count(criterion, [ballot[index] for ballot in ballots], len(context.judges), mishap)
-            for index, criterion in enumerate(case.rubric)
-        ]
+        settled: dict[str, Score | Ungraded | None] = {}
+        for criterion in case.rubric:
+            if prose.is_about_loading(criterion):
+                settled[criterion] = _loaded(criterion, trace, context.asset)
+            elif fault := faked(trace, criterion):
+                settled[criterion] = Score(criterion, 0, detail=fault)
+            elif reason := unseen(trace, criterion):
+                settled[criterion] = Ungraded(criterion, reason)
+        criteria = [criterion for criterion in case.rubric if criterion not in settled]
+        judged = iter(await _judged(case, trace, criteria, context) if criteria else ())
+        results = (settled[each] if each in settled else next(judged) for each in case.rubric)
+        return [result for result in results if result]
+
+
+def _loaded(criterion: str, trace: Trace, skill: str) -> Score | None:
+    """None where the model was handed the skill, and so had nothing to load."""
+    if trace.assets_used is None:
+        return None
+    if skill not in trace.assets_used:
+        return Score(criterion, 0, detail="the trace shows that the skill was not loaded")
+    calls = trace.tool_calls or ()
+    place = next((place for place, call in enumerate(calls) if loads_a_skill(call)), 0)
+    acted = [call.name for call in calls[:place] if call.name.lower() in ("bash", "write", "edit")]
+    if acted and prose.wants_loading_first(criterion):
+        return Score(criterion, 0, detail=f"it called {acted[0]} before it loaded the skill")
+    return Score(criterion, 1, detail="the trace shows that the skill was loaded")
+
+
+async def _judged(
+    case: Case, trace: Trace, criteria: Sequence[str], context: GradingContext
+) -> list[Score | Ungraded]:
+    materials = materials_of(case, trace, criteria)
+    prompt = question(materials, criteria)
+    parse = partial(read_rulings, materials=materials, criteria=len(criteria))
+    is_empty = not "".join(materials.get(name, "") for name in WORK).strip()
+    ballots: list[list[Ruling]] = []
+    mishap = "the judges' vote is tied"
+    for place, judge in enumerate(context.judges):
+        try:
+            ballot = await judge(prompt, parse)
+        except NoAnswerError as error:
+            mishap = str(error)
+            continue
+        if all(ruling.met and not ruling.evidence for ruling in ballot):
+            is_sound = place < len(context.controls) and await _can_fail(context.controls[place])
+            if is_empty and not is_sound:
+                mishap = "the judge passed an empty answer, and quoted nothing"
+                continue
+        ballots.append(ballot)
+    return [
+        _count(criterion, [ballot[index] for ballot in ballots], len(context.judges), mishap)
+        for index, criterion in enumerate(criteria)
+    ]
+
+
+async def _can_fail(judge: Judge) -> bool:
+    """Whether it is known to fail an empty answer. One that passes it stops the study."""
+    parse = partial(read_rulings, materials=_CONTROL, criteria=1)
+    try:
+        [ruling] = await judge(question(_CONTROL, [_CONTROL_CRITERION]), parse)
+    except NoAnswerError:
+        return False
+    if ruling.met:
+        raise TargetError(
+            "A judge is refused: it passes work without quoting any of it, and it also passed an "
+            "empty answer that was sent to test it. Name another model with --judge."
+        )
+    return True
 
 
 def _count(criterion: str, rulings: Sequence[Ruling], judges: int, mishap: str) -> Score | Ungraded:

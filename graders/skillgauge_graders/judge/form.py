@@ -1,19 +1,15 @@
-"""What a judge is shown, and how its answer is read."""
+"""What a judge is asked, and how its answer is read."""
 
 import json
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from skillgauge.files.answers import json_in_answer
+from skillgauge.files.answers import objects_in_answer
 from skillgauge.files.quoting import quoted
-from skillgauge.kernel import Case, File, ToolCall, Trace
+from skillgauge_graders.judge.materials import WORK
 
-MAX_SHOWN_CHARACTERS = 20_000
-"""Of one file or tool call. The answer itself is never cut."""
-
-_WORK = ("answer", "tool_calls", "files_written")
 _ELLIPSIS = re.compile(r"\.{3}|…")
 
 _INSTRUCTIONS = """\
@@ -43,23 +39,6 @@ class Ruling(NamedTuple):
         return f'{self.reason} ("{self.evidence}")' if self.evidence else self.reason
 
 
-def materials_of(case: Case, trace: Trace) -> dict[str, str]:
-    """Nothing here names the model, or shows whether a skill was loaded."""
-    calls = (
-        _clip(f"{call.name} {json.dumps(call.input, ensure_ascii=False)}")
-        for call in trace.tool_calls or ()
-        if not _loads_a_skill(call)
-    )
-    materials = {
-        "task": case.prompt,
-        "files_given": _listing(case.files),
-        "reference_answer": case.reference or "",
-        "tool_calls": "\n".join(calls),
-        "files_written": _listing(trace.files or ()),
-    }
-    return {name: text for name, text in materials.items() if text} | {"answer": trace.output}
-
-
 def question(materials: Mapping[str, str], criteria: Sequence[str]) -> str:
     return _INSTRUCTIONS.format(
         materials=quoted(materials.items()),
@@ -69,7 +48,8 @@ def question(materials: Mapping[str, str], criteria: Sequence[str]) -> str:
 
 def read_rulings(answer: str, *, materials: Mapping[str, str], criteria: int) -> list[Ruling]:
     """Raises `ValueError` unless each criterion has one verdict, whose quotation is real."""
-    entries = json_in_answer(answer).get("verdicts")
+    work = _letters("".join(materials.get(name, "") for name in WORK))
+    entries = _own_verdicts(answer, _letters("".join(materials.values())))
     if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
         raise ValueError("it has no list of verdicts")
     by_number = {str(entry.get("criterion")): entry for entry in entries}
@@ -77,7 +57,6 @@ def read_rulings(answer: str, *, materials: Mapping[str, str], criteria: int) ->
     if len(entries) != criteria or by_number.keys() != set(numbers):
         raise ValueError(f"it does not have one verdict for each of the {criteria} criteria")
 
-    work = _letters("".join(materials.get(name, "") for name in _WORK))
     rulings = []
     for entry in map(by_number.__getitem__, numbers):
         met, evidence = entry.get("met"), entry.get("evidence")
@@ -89,18 +68,13 @@ def read_rulings(answer: str, *, materials: Mapping[str, str], criteria: int) ->
     return rulings
 
 
-def _loads_a_skill(call: ToolCall) -> bool:
-    return call.name.lower() == "skill" or "SKILL.md" in str(call.input)
-
-
-def _listing(files: Iterable[File]) -> str:
-    texts = ((file.path, file.content.decode("utf-8-sig", errors="replace")) for file in files)
-    return "\n\n".join(f"{path}:\n{_clip(text)}" for path, text in texts)
-
-
-def _clip(text: str) -> str:
-    left_out = len(text) - MAX_SHOWN_CHARACTERS
-    return text if left_out <= 0 else f"{text[:MAX_SHOWN_CHARACTERS]}\n({left_out} more characters)"
+def _own_verdicts(answer: str, shown: str) -> object:
+    """The work may hold a verdict of its own, and the judge may quote that."""
+    given = (each for each in objects_in_answer(answer) if "verdicts" in each)
+    own = [each for each in given if _letters(json.dumps(each, ensure_ascii=False)) not in shown]
+    if len({tuple(re.findall(r'"met": (\w+)', json.dumps(each))) for each in own}) > 1:
+        raise ValueError("it gives verdicts that contradict each other")
+    return own[-1]["verdicts"] if own else None
 
 
 def _letters(text: str) -> str:

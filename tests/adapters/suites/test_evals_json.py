@@ -90,10 +90,14 @@ def test_typed_assertions_check_the_trace_and_the_rest_are_named(tmp_path):
     ]
     [case] = read(skill_with(tmp_path, suite({"prompt": "p", "assertions": assertions})))
     ran, wrote = (ToolCall("Bash", {"command": 'echo "a.b"'}),), (File("out.md", b"Hi"),)
-    assert grade(case, tool_calls=ran, files=wrote).passed
+    done = grade(case, tool_calls=ran, files=wrote)
+    assert (done.failures, [each.dimension for each in done.ungraded]) == (
+        [],
+        ["command make test"],
+    )
     rash = (ToolCall("Bash", {"command": "rm x"}),)
     assert len(grade(case, tool_calls=rash, files=(File("keep.md", b""),)).failures) == 5
-    assert [check.split()[0] for check in case.unrunnable] == ["tests_pass:", "json_path"]
+    assert [check.split()[0] for check in case.unrunnable] == ["json_path"]
 
 
 @pytest.mark.parametrize(

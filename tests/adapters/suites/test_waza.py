@@ -81,8 +81,9 @@ def test_every_check_that_cannot_run_is_named_and_none_is_run(tmp_path):
     }
     expected = {"outcomes": [{"type": "done"}], "behavior": {"max_tokens": 9}, "newer": 1}
     [case] = cases_of(tmp_path, spec, {"expected": expected})
-    names = ["done", "max_tokens", "newer", "long", "tool", "rhymes", "shared/one", "after_task"]
+    names = ["done", "max_tokens", "newer", "long", "rhymes", "shared/one", "after_task"]
     assert all(name in check for name, check in zip(names, case.unrunnable, strict=True))
+    assert "tool" in case.blocker
     assert not (tmp_path / "ran").exists()
 
 

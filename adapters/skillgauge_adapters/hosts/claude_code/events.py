@@ -4,9 +4,11 @@ import re
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from skillgauge.kernel import ToolCall, Usage
-from skillgauge_adapters.hosts.driving.activity import Failure, Step
-from skillgauge_adapters.hosts.driving.print_mode import MessageActivity, failure_text, skill_named
+from skillgauge.kernel import Usage
+from skillgauge_adapters.hosts.driving.activity import Failure
+from skillgauge_adapters.hosts.driving.guard import Guard
+from skillgauge_adapters.hosts.driving.print_events import MessageActivity, failure_text
+from skillgauge_adapters.hosts.driving.site import Site
 
 _STATUSES = {
     "authentication_failed": 401,
@@ -25,8 +27,8 @@ _RESULT_COUNTS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheC
 
 
 class ClaudeCodeActivity(MessageActivity):
-    def __init__(self, model: str, tools: Collection[str]) -> None:
-        super().__init__(model, tools)
+    def __init__(self, model: str, tools: Collection[str], site: Site, guard: Guard | None) -> None:
+        super().__init__(model, tools, site, guard)
         self._expected = model
         self._error: str | None = None
         self._streaming: dict[str, Any] = {}
@@ -48,10 +50,6 @@ class ClaudeCodeActivity(MessageActivity):
                 counts = (final.get(k) or self._streaming["usage"].get(k) for k in _STREAM_COUNTS)
                 self.count(self._streaming["id"], Usage(*(count or 0 for count in counts)))
                 self.usage_due = False
-
-    def step(self, call: ToolCall, output: str, result: Mapping[str, Any]) -> Step:
-        succeeded = not result.get("is_error")
-        return Step(call, output, succeeded, skill_named(call) if succeeded else None)
 
     def read_result(self, result: Mapping[str, Any]) -> None:
         # Only these totals include subagents, and each result repeats those before it.

@@ -1,23 +1,25 @@
 """`claude-code:MODEL`: the command line of a trial."""
 
-import json
+import os
+import re
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import Any
 
-from skillgauge.kernel import Request
+from skillgauge.workspace.staging import Layout
 from skillgauge_adapters.hosts.claude_code.events import ClaudeCodeActivity
 from skillgauge_adapters.hosts.claude_code.layout import home
-from skillgauge_adapters.hosts.driving import print_mode
 from skillgauge_adapters.hosts.driving.activity import Activity
-from skillgauge_adapters.hosts.driving.driver import Driver, Launch
-from skillgauge_adapters.hosts.driving.workspace import Workspace
+from skillgauge_adapters.hosts.driving.driver import Launch
+from skillgauge_adapters.hosts.driving.gateway import Endpoint
+from skillgauge_adapters.hosts.driving.print_mode import PrintModeDriver
+from skillgauge_adapters.hosts.driving.site import HOOKS, Site
 
-_LOGIN_SETTINGS = (
-    "apiKeyHelper",
-    "awsAuthRefresh",
-    "awsCredentialExport",
-    "gcpAuthRefresh",
-    "modelOverrides",
-)
+_LOGIN_HELPERS = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh")
 _KEY_VARIABLES = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN")
+_OWN_CONNECTION = "CLAUDE_CODE_(USE_(BEDROCK|VERTEX|FOUNDRY|MANTLE|ANTHROPIC_AWS)|CLIENT_CERT)"
+"""With any of these, it reaches its model in a way that our gateway cannot."""
 _SWITCHES = (
     "CLAUDE_CODE_NO_MODEL_FALLBACK",
     "CLAUDE_CODE_DISABLE_LEGACY_MODEL_REMAP",
@@ -27,57 +29,118 @@ _SWITCHES = (
 _RETRIES = "2"  # Enough to renew an expired login. Its own ten would outlast a trial's timeout.
 
 
-class ClaudeCodeDriver(Driver):
+class ClaudeCodeDriver(PrintModeDriver):
     executable = "claude"
     home_variable = "CLAUDE_CONFIG_DIR"
-    skills_folder = ".claude/skills"
-    settings_folders = (".claude",)
-    typed_skill = r"\A/{name}(?!\S)"
+    layout = Layout(
+        skills_folder=".claude/skills",
+        settings_folders=(".claude",),
+        instructions_file="CLAUDE.md",
+        invocation="/{name}",
+        has_commands=True,
+        loads_plugins=True,
+    )
     provider = "anthropic"
     overhead_tokens = 4000
     login_help = "Run `claude auth login`, or set ANTHROPIC_API_KEY."
+    features = ("turns", "sandbox", "hooks", "servers", "subagents", "commands")
+    features_with_key = ("workdir",)
+    model_variables = (
+        r"ANTHROPIC_(DEFAULT_\w+|SMALL_FAST)_MODEL|API_TIMEOUT_MS"
+        "|CLAUDE_CODE_(EFFORT_LEVEL|MAX_RETRIES|DISABLE_EXPERIMENTAL_BETAS)"
+    )
+    connection_variables = (
+        rf"{model_variables}|{_OWN_CONNECTION}|CLAUDE_CONFIG_DIR|CLOUD_ML_REGION"
+        r"|ANTHROPIC_(?!MODEL$|BETAS$|LOG$)\w+|(AWS|AZURE|GOOGLE|GCLOUD|CLOUDSDK|VERTEX)_\w+"
+        r"|CLAUDE_CODE_(OAUTH_\w+|SKIP_\w+_AUTH|CLIENT_KEY\w*|CERT_STORE|PROXY_\w+|GIT_BASH_PATH)"
+    )
+    login_settings = (*_LOGIN_HELPERS, "modelOverrides")
+    asking_mode = ("--permission-mode", "manual", "--permission-prompt-tool", "stdio")
 
-    async def prepare(self) -> None:
-        path = home(self.machine) / "settings.json"
-        self._login, self._environ = print_mode.connection(path, _LOGIN_SETTINGS)
+    @property
+    def settings_file(self) -> Path:
+        return home(self.machine) / "settings.json"
 
-    def launch(self, request: Request, workspace: Workspace) -> Launch:
-        granted_reads = any(rule.startswith(("Read", "Bash")) for rule in request.allowed_tools)
-        settings = self._login | {
-            "disableAllHooks": print_mode.HOOKS not in request.allowed_tools,
-            "disableSkillShellExecution": "Bash" not in request.allowed_tools,
+    @property
+    def runs_login_helper(self) -> bool:
+        return not self.login.keys().isdisjoint(_LOGIN_HELPERS)
+
+    @cached_property
+    def endpoint(self) -> Endpoint | None:
+        environ = {name: value for name, value in self.environ.items() if value not in ("", "0")}
+        keys = {name: environ[name] for name in _KEY_VARIABLES if name in environ}
+        if not keys or any(re.fullmatch(_OWN_CONNECTION, name) for name in environ):
+            return None
+        headers = re.findall(r"([\w-]+):[ \t]*(.*\S)", environ.get("ANTHROPIC_CUSTOM_HEADERS", ""))
+        url = environ.get("ANTHROPIC_BASE_URL", "https://api.anthropic.com")
+        return Endpoint(url, keys, dict(headers))
+
+    def launch(self, site: Site) -> Launch:
+        runs_hooks = site.request.isolation is not None or HOOKS in site.granted
+        reads_all = any(rule.startswith(("Read", "Bash")) for rule in site.granted)
+        settings: dict[str, Any] = {
+            "disableAllHooks": not runs_hooks,
+            "disableSkillShellExecution": "Bash" not in site.granted,
             "disableBundledSkills": True,
             "autoMemoryEnabled": False,
             # Otherwise a skill that declares `allowed-tools: Read` opens the whole disk.
-            "permissions": {"blockReadsOutsideWorkingDirectories": not granted_reads},
-            # The temporary folder may be inside a project, or the user's home.
-            "claudeMdExcludes": [
-                f"{folder.as_posix().rstrip('/')}/{name}"
-                for folder in workspace.cwd.parents
-                for name in ("CLAUDE.md", ".claude/**")
-            ],
+            "permissions": {"blockReadsOutsideWorkingDirectories": not reads_all},
         }
-        arguments = print_mode.arguments(request, workspace, self.model, settings)
-        if request.stop_on_trigger:
+        if overrides := self.login.get("modelOverrides"):
+            settings["modelOverrides"] = overrides
+        servers = _servers(site)
+        if site.is_guarded:
+            # Neither would go through the sandbox.
+            settings |= {"allowedHttpHookUrls": [], "disableClaudeAiConnectors": True}
+            settings["allowedMcpServers"] = [
+                {"serverCommand": [each["command"], *each["args"]]} for each in servers.values()
+            ]
+        if site.plugin:
+            hooks = site.plugin.hooks if runs_hooks else {}
+            site.plugin.write_manifest(".claude-plugin", hooks=hooks, mcpServers=servers)
+        arguments = self.arguments(site, settings, servers=bool(servers))
+        if site.request.stop_on_trigger:
             # Otherwise output tokens are counted only in the result, which is not waited for.
             arguments.append("--include-partial-messages")
-
-        inherited = {"CLAUDE_CODE_MAX_RETRIES": _RETRIES, **self.machine.environ, **self._environ}
-        environ = inherited | dict.fromkeys(_SWITCHES, "1")
-        environ["CLAUDE_CODE_TMPDIR"] = str(workspace.home)
-        if any(map(environ.get, _KEY_VARIABLES)):
-            # A stored login belongs to the user's own folder. A key lets that stay untouched.
-            environ[self.home_variable] = str(workspace.home)
-
-        names = [workspace.folders[name].name for name in workspace.offered]
-        allowlist = {"subtype": "initialize", "skills": names}
-        opening = json.dumps({"type": "control_request", "request_id": "1", "request": allowlist})
+        names = [site.workspace.folders[name].name for name in site.workspace.offered]
         return Launch(
             arguments=arguments,
-            environ=environ,
-            stdin=f"{opening}\n{print_mode.user_message(workspace)}",
-            tools=print_mode.tools(request),
+            environ=self._variables(site),
+            tools=self.tools(site),
+            opening=self.opening(site, skills=[*names, *self.plugin_prompts(site)]),
+            stays_open=self.asks(site),
         )
 
-    def activity(self, launch: Launch, workspace: Workspace) -> Activity:
-        return ClaudeCodeActivity(self.model, launch.tools)
+    def activity(self, launch: Launch, site: Site) -> Activity:
+        return ClaudeCodeActivity(self.model, launch.tools, site, self.guard(site))
+
+    def takes_orders_from(self, site: Site) -> Iterable[Path]:
+        # A command must tell it the new working folder, in a file beside this one of its own.
+        return [site.workspace.home / f"claude-{os.getuid()}", site.workspace.cwd / ".claude"]
+
+    def _variables(self, site: Site) -> dict[str, str]:
+        environ = dict.fromkeys(_SWITCHES, "1") | {"CLAUDE_CODE_TMPDIR": site.home}
+        environ["CLAUDE_CODE_MAX_RETRIES"] = self.environ.get("CLAUDE_CODE_MAX_RETRIES", _RETRIES)
+        if site.gateway:
+            environ["ANTHROPIC_BASE_URL"] = site.gateway.url
+        if site.is_guarded:
+            environ |= {"CLAUDE_CODE_SHELL_PREFIX": str(site.wrapper), "SHELL": "/bin/bash"}
+        elif any(map(self.environ.get, _KEY_VARIABLES)):
+            # A stored login belongs to the user's own folder. A key lets that stay untouched.
+            environ[self.home_variable] = site.home
+        return environ
+
+
+def _servers(site: Site) -> dict[str, dict[str, Any]]:
+    if site.plugin is None or site.request.isolation is None:
+        return {}
+    if site.is_enclosed:
+        return site.plugin.servers
+    # The wrapper clears the variables, so the command sets its own.
+    return {
+        name: {
+            "command": "env",
+            "args": [*(f"{k}={v}" for k, v in each["env"].items()), each["command"], *each["args"]],
+        }
+        for name, each in site.plugin.local_servers.items()
+    }

@@ -1,12 +1,13 @@
 """The events of `codex exec --json`. Codex has no skill tool: it reads SKILL.md in a shell."""
 
+import os
 import re
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
-from skillgauge.kernel import ToolCall, Usage
+from skillgauge.kernel import Message, ToolCall, Usage
 from skillgauge_adapters.hosts.driving.activity import Activity, Failure, Step
+from skillgauge_adapters.manifests.documents import table, tables, text
 
 _REROUTED = re.compile(r"model rerouted: \S+ -> (\S+)")
 _STATUS = re.compile(r"status:? ([45]\d\d)\b")
@@ -22,13 +23,15 @@ _MEANINGS = {
 
 
 class CodexActivity(Activity):
-    def __init__(self, model: str, folders: Mapping[str, Path]) -> None:
+    def __init__(self, model: str, folders: Mapping[str, str]) -> None:
         super().__init__(model)
         self._folders = folders
 
     def read(self, event: Mapping[str, Any]) -> None:
         # Events of the type `error` are only warnings: runs that succeed have them too.
         match event:
+            case {"type": "thread.started", "thread_id": str(thread)}:
+                self.session = thread
             case {"type": "item.completed", "item": item}:
                 self._read_item(item)
             case {"type": "turn.completed", "usage": counts}:
@@ -43,18 +46,23 @@ class CodexActivity(Activity):
                 self.failure = None if self.truncated else Failure(message, _status(message))
 
     def rejection(self, skill: str, stderr: str) -> str | None:
-        manifest = re.escape(str(self._folders[skill] / "SKILL.md"))
+        manifest = re.escape(os.path.join(self._folders[skill], "SKILL.md"))
         found = re.search(rf"failed to load skill {manifest}: (.*)", stderr)
         return found[1] if found else None
 
     def _read_item(self, item: Mapping[str, Any]) -> None:
         match item:
-            case {"type": "agent_message", "text": str(text)}:
-                self.output = text
+            case {"type": "agent_message", "text": str(answer)}:
+                self.messages.append(Message("assistant", answer))
             case {"type": "command_execution", "command": command, "aggregated_output": output}:
                 self._add(ToolCall("Bash", {"command": command}), output, item["exit_code"] == 0)
             case {"type": "file_change", "changes": changes}:
                 self._add(ToolCall("Edit", {"changes": changes}), "", item["status"] == "completed")
+            case {"type": "mcp_tool_call", "server": server, "tool": tool}:
+                call = ToolCall(f"mcp__{server}__{tool}", table(item, "arguments"))
+                said = (text(block, "text") for block in tables(item, "result", "content"))
+                output = "".join(said) or text(item, "error", "message")
+                self._add(call, output, item["status"] == "completed")
             case {"type": "web_search", "query": query}:
                 self._add(ToolCall("WebSearch", {"query": query}), "", succeeded=True)
             case {"type": "error", "message": str(message)}:
@@ -62,9 +70,8 @@ class CodexActivity(Activity):
                     self.model, self.fell_back = rerouted[1], True
 
     def _add(self, call: ToolCall, output: str, succeeded: bool) -> None:
-        self.calls.append(call)
-        self.steps.append(Step(call, output, succeeded))
-        self.output = ""
+        self.messages.append(Message("assistant", tool_calls=(call,)))
+        self.add_step(Step(call, output, succeeded))
 
 
 def _status(message: str) -> int | None:

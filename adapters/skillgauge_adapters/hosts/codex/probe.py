@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from skillgauge.kernel import Machine, Registration, TargetError
-from skillgauge_adapters.hosts.driving.process import Child
+from skillgauge.workspace.process import Child
 from skillgauge_adapters.hosts.driving.program import find_program
 from skillgauge_adapters.hosts.loading.asking import awaited, started
 from skillgauge_adapters.manifests.documents import table, tables, text

@@ -1,136 +1,198 @@
 """`codex:MODEL`: the command line of a trial."""
 
 import json
-import tempfile
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from attrs import evolve
 
-from skillgauge.kernel import Machine, ModelInfo, Request, TargetError
+from skillgauge.kernel import Machine, ModelInfo, TargetError
 from skillgauge.settings import read_toml
+from skillgauge.workspace.folders import trial_folder
+from skillgauge.workspace.staging import Layout
+from skillgauge_adapters.hosts.codex import settings
 from skillgauge_adapters.hosts.codex.events import CodexActivity
 from skillgauge_adapters.hosts.codex.layout import home
 from skillgauge_adapters.hosts.codex.probe import app_server, ask
 from skillgauge_adapters.hosts.driving.activity import Activity
-from skillgauge_adapters.hosts.driving.driver import Driver, Launch, is_question
-from skillgauge_adapters.hosts.driving.workspace import TRIAL_PREFIX, Workspace
+from skillgauge_adapters.hosts.driving.driver import Driver, Launch
+from skillgauge_adapters.hosts.driving.gateway import Endpoint
+from skillgauge_adapters.hosts.driving.site import Site
 from skillgauge_adapters.hosts.loading.asking import started
+from skillgauge_adapters.manifests.documents import table, text, texts
 
 _GRANTABLE = ("Bash", "Write", "Edit", "WebSearch")
-# Set through `-c`, which unlike `--disable` accepts a name that this version does not know.
-_FEATURES_OFF = (
-    *("plugins", "remote_plugin", "apps", "hooks", "memories", "goals", "shell_snapshot"),
-    *("browser_use", "computer_use", "image_generation", "skill_mcp_dependency_install"),
-    # What a subagent reads and spends is missing from the events.
-    *("multi_agent", "multi_agent_v2"),
-    "unbounded_connection_retries",
-)
-_SETTINGS = {
-    **{f"features.{feature}": "false" for feature in _FEATURES_OFF},
-    "agents.enabled": "false",
-    "analytics.enabled": "false",
-    "approval_policy": '"never"',
-    "notify": "[]",
-    "sandbox_mode": '"read-only"',
-    "project_root_markers": "[]",
-    "skills.bundled.enabled": "false",
-    "skills.include_instructions": "true",
-    "sandbox_workspace_write.writable_roots": "[]",
-    "sandbox_workspace_write.network_access": "false",
-    # Other trials' workspaces are there.
-    "sandbox_workspace_write.exclude_slash_tmp": "true",
-}
+_OPENAI = {"name": "OpenAI", "base_url": "https://api.openai.com/v1", "env_key": "CODEX_API_KEY"}
+_PROVIDER_KEYS = re.compile("name|env_key|wire_api|query_params|(request|stream)_\\w+")
+_MODEL_KEYS = re.compile("model_(reasoning_\\w+|verbosity|context_window)|personality")
 
 
 class CodexDriver(Driver):
     executable = "codex"
     home_variable = "CODEX_HOME"
-    skills_folder = ".agents/skills"
-    settings_folders = (".agents", ".codex")
+    layout = Layout(
+        skills_folder=".agents/skills",
+        settings_folders=(".agents", ".codex"),
+        instructions_file="AGENTS.md",
+        invocation="${name}",
+    )
     typed_skill = r"\${name}(?![\w:-])"
     provider = "openai"
     overhead_tokens = 8000
     login_help = "Run `codex login`, or set CODEX_API_KEY."
+    features = ("turns", "sandbox")
+    features_with_key = ("workdir", "hooks", "servers")
+
+    @cached_property
+    def connection_variables(self) -> str:
+        provider = self._provider
+        named = (*texts(provider, "env_key"), *table(provider, "env_http_headers").values())
+        usual = r"CODEX_(HOME|SQLITE_HOME|API_KEY|ACCESS_TOKEN|CA_\w+|OSS_\w+)|(OPENAI|AWS)_\w+"
+        return "|".join((usual, *(re.escape(str(name)) for name in named)))
+
+    @property
+    def runs_login_helper(self) -> bool:
+        return "auth" in self._provider
+
+    @cached_property
+    def endpoint(self) -> Endpoint | None:
+        provider, environ = self._provider, self.environ
+        variables = texts(provider, "env_key")
+        logs_in_itself = any(map(provider.get, ("auth", "aws", "requires_openai_auth")))
+        if logs_in_itself or not text(provider, "base_url") or not all(map(environ.get, variables)):
+            return None
+        headers = {name: str(value) for name, value in table(provider, "http_headers").items()}
+        for name, variable in table(provider, "env_http_headers").items():
+            headers |= {name: environ[variable]} if environ.get(variable) else {}
+        if token := text(provider, "experimental_bearer_token"):
+            headers["authorization"] = f"Bearer {token}"
+        return Endpoint(provider["base_url"], {name: environ[name] for name in variables}, headers)
+
+    @cached_property
+    def program_paths(self) -> list[Path]:
+        package = Path(self.program).resolve().parent.parent
+        return [*super().program_paths, *package.glob("codex-[pr]*")]
 
     def describe(self) -> ModelInfo:
         stored = (home(self.machine) / "auth.json").exists()
-        stored |= self._config().get("cli_auth_credentials_store") in ("keyring", "auto")
+        stored |= self._config.get("cli_auth_credentials_store") in ("keyring", "auto")
         # A stored login's refresh token works once, so two trials that renew it can log you out.
         shared = stored and not self.machine.environ.get("CODEX_API_KEY")
         return evolve(super().describe(), max_jobs=1 if shared else None)
 
     async def prepare(self) -> None:
-        servers = (
-            f"{_toml(name)}={{enabled=false}}" for name in self._config().get("mcp_servers", ())
-        )
-        self._settings = _SETTINGS | {"mcp_servers": f"{{{','.join(servers)}}}"}
-        with tempfile.TemporaryDirectory(prefix=TRIAL_PREFIX) as empty:
-            machine = evolve(self.machine, cwd=Path(empty))
+        servers = {name: {"enabled": False} for name in table(self._config, "mcp_servers")}
+        self._settings = {**settings.COMMON, "mcp_servers": servers}
+        with trial_folder() as empty:
+            machine = evolve(self.machine, cwd=empty)
             self._hidden = await self._installed(machine)
             self._sandbox_fault = await self._try_sandbox(machine)
 
-    def launch(self, request: Request, workspace: Workspace) -> Launch:
-        self.require_grantable(request, _GRANTABLE)
-        searches = "WebSearch" in request.allowed_tools
-        writes = bool(set(request.allowed_tools) - {"WebSearch"})
-        # The staged ones are named too, since the user may have switched off that name.
-        staged = (str(workspace.folders[name] / "SKILL.md") for name in workspace.offered)
-        enabled = dict.fromkeys(self._hidden, "false") | dict.fromkeys(staged, "true")
-        rules = (f"{{path={_toml(path)},enabled={on}}}" for path, on in enabled.items())
-        settings = self._settings | {
-            "skills.config": f"[{','.join(rules)}]",
-            "web_search": '"live"' if searches else '"disabled"',
-        }
+    def launch(self, site: Site) -> Launch:
+        self.require_grantable(site, _GRANTABLE)
+        searches = "WebSearch" in site.granted
+        writes = bool(set(site.granted) - {"WebSearch"})
         tools = ["Bash", *(["Edit"] if writes else []), *(["WebSearch"] if searches else [])]
-        if is_question(request):
-            settings |= {"features.shell_tool": "false", "features.view_image": "false"}
+        chosen = self._enclosed(site) if site.is_enclosed else self._outside(site, writes)
+        chosen["web_search"] = "live" if searches else "disabled"
+        if site.is_question:
+            chosen |= {"features.shell_tool": False, "features.view_image": False}
             tools = []
-        elif self._sandbox_fault:
+        flags = ["--json", "--skip-git-repo-check", "--ignore-rules", f"--model={self.model}"]
+        if site.request.user is None:  # Only a saved conversation can be resumed.
+            flags.append("--ephemeral")
+        if chosen["features.hooks"]:
+            flags.append("--dangerously-bypass-hook-trust")
+        return Launch(
+            arguments=["exec", *flags, *settings.overrides(chosen), "-"],
+            environ={self.home_variable: site.home} if site.is_enclosed else {},
+            tools=tools,
+        )
+
+    def resume(self, launch: Launch, session: str) -> Sequence[str]:
+        return ["exec", "resume", *launch.arguments[1:-1], session, "-"]
+
+    async def forget(self, site: Site, session: str) -> None:
+        if site.request.user and not site.is_enclosed:
+            command = [self.program, "delete", "--force", *settings.overrides(self._settings)]
+            with suppress(TargetError):
+                async with started([*command, session], self.machine) as child:
+                    await child.wait()
+
+    def activity(self, launch: Launch, site: Site) -> Activity:
+        folders = site.workspace.folders
+        return CodexActivity(self.model, {n: site.workspace.shown(folders[n]) for n in folders})
+
+    def takes_orders_from(self, site: Site) -> Iterable[Path]:
+        return []  # Its own sandbox protects them.
+
+    def _outside(self, site: Site, writes: bool) -> dict[str, Any]:
+        if self._sandbox_fault and not site.is_question:
             raise TargetError(
                 f"The sandbox of codex does not work here, so it can read no skill "
                 f"({self._sandbox_fault}). `codex sandbox true` must succeed."
             )
-        return Launch(
-            arguments=[
-                *("exec", "--json", "--ephemeral", "--skip-git-repo-check", "--ignore-rules"),
-                *("--sandbox", "workspace-write" if writes else "read-only"),
-                f"--model={self.model}",
-                *_overrides(settings),
-                "-",
-            ],
-            environ={"TMPDIR": str(workspace.home)},
-            stdin=workspace.prompt,
-            tools=tools,
-        )
+        # The staged ones are named too, since the user may have switched off that name.
+        staged = (str(site.workspace.folders[name] / "SKILL.md") for name in site.workspace.offered)
+        enabled = dict.fromkeys(self._hidden, False) | dict.fromkeys(staged, True)
+        rules = [{"path": path, "enabled": is_on} for path, is_on in enabled.items()]
+        access = settings.WORKSPACE_WRITE if writes else settings.READ_ONLY
+        if site.is_guarded:
+            site.workspace.require_unconfigured()
+            site.workspace.mount_points.update(site.workspace.cwd / n for n in (".aws", ".codex"))
+            access = settings.own_sandbox(site, self.program_paths)
+        return {**self._settings, **access, "skills.config": rules}
 
-    def activity(self, launch: Launch, workspace: Workspace) -> Activity:
-        return CodexActivity(self.model, workspace.folders)
+    def _enclosed(self, site: Site) -> dict[str, Any]:
+        """Its home is empty, so it gets the user's choice of model here."""
+        assert site.gateway is not None
+        provider = {k: v for k, v in self._provider.items() if _PROVIDER_KEYS.fullmatch(k)}
+        chosen = {
+            **settings.COMMON,
+            **{key: value for key, value in self._config.items() if _MODEL_KEYS.fullmatch(key)},
+            # Its own sandbox cannot start inside ours for every user.
+            "sandbox_mode": "danger-full-access",
+            "allow_login_shell": False,  # That would reset PATH.
+            "model_provider": "trial",
+            "model_providers.trial": provider | {"base_url": site.gateway.url},
+        }
+        if plugin := site.plugin:
+            hooks = json.dumps({"hooks": plugin.hooks})
+            (site.workspace.home / "hooks.json").write_text(hooks, encoding="utf-8")
+            chosen["features.hooks"] = bool(plugin.hooks)
+            rules = {"required": plugin.needs_servers, "default_tools_approval_mode": "approve"}
+            chosen["mcp_servers"] = {
+                name: server | rules | {"env_vars": list(site.variables)}
+                for name, server in plugin.local_servers.items()
+            }
+        return chosen
 
+    @cached_property
     def _config(self) -> dict[str, Any]:
         path = home(self.machine) / "config.toml"
         return read_toml(path) if path.exists() else {}
 
+    @property
+    def _provider(self) -> dict[str, Any]:
+        if (name := text(self._config, "model_provider")) not in ("", "openai"):
+            return table(self._config, "model_providers", name)
+        return _OPENAI | {"base_url": text(self._config, "openai_base_url") or _OPENAI["base_url"]}
+
     async def _installed(self, machine: Machine) -> list[str]:
         """Codex hides skills only one by one, and only Codex knows for sure which it would load."""
-        command = [self.program, "app-server", *_overrides(self._settings)]
+        command = [self.program, "app-server", *settings.overrides(self._settings)]
         async with app_server(command, machine) as child:
             listings = await ask(child, "skills/list", cwds=[str(machine.cwd)])
         return [skill["path"] for listing in listings["data"] for skill in listing["skills"]]
 
     async def _try_sandbox(self, machine: Machine) -> str | None:
         """In many containers it cannot start, and every trial would look like a missed trigger."""
-        command = [self.program, "sandbox", *_overrides(self._settings), self.program, "--version"]
+        read_only = settings.overrides({**self._settings, **settings.READ_ONLY})
+        command = [self.program, "sandbox", *read_only, self.program, "--version"]
         async with started(command, machine) as child:
             failed = await child.wait() != 0
             return (child.stderr.strip()[-300:] or "no message") if failed else None
-
-
-def _overrides(settings: Mapping[str, str]) -> Iterator[str]:
-    for key, value in settings.items():
-        yield from ("-c", f"{key}={value}")
-
-
-def _toml(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from skillgauge.kernel import TargetError, ToolCall, Usage
+from skillgauge.kernel import Message, TargetError, ToolCall, Usage
 from skillgauge_adapters.hosts.driving.activity import Activity, Failure, Step
 
 _COUNTS = ("inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens")
@@ -20,17 +20,26 @@ class DeepSeekActivity(Activity):
 
     def read(self, event: Mapping[str, Any]) -> None:
         match event:
+            case {"type": "session", "sessionId": str(session)}:
+                self.session = session
+            case {"type": "text", "text": str(text)}:
+                self.messages.append(Message("assistant", text))
             case {"type": "tool_call", "callId": call_id, "tool": tool}:
                 given = event.get("input")
                 call = ToolCall(tool, given if isinstance(given, dict) else {"input": given})
-                self.calls.append(call)
+                self.messages.append(Message("assistant", tool_calls=(call,)))
                 self._waiting[call_id] = call
             case {"type": "tool_result", "callId": call_id, "status": status, "result": output}:
                 call, succeeded = self._waiting.pop(call_id), status == "completed"
-                skill = call.input.get("name") if succeeded and call.name == "skill" else None
-                self.steps.append(Step(call, output, succeeded, skill))
+                skill = call.input.get("name") if call.name == "skill" else None
+                self.add_step(Step(call, output, succeeded, skill))
                 if not succeeded and "no sandbox backend is usable" in output:
                     raise TargetError(f"deepseek cannot grant Bash on this machine. {output}")
+            case {"type": "final", "text": str(text)}:  # Only this one is never cut short.
+                if self.messages[-1].role == "assistant" and self.messages[-1].text:
+                    self.messages[-1] = Message("assistant", text)
+                elif text:
+                    self.messages.append(Message("assistant", text))
             case {"type": "status", "phase": "step_start"}:
                 self.usage_due = True
             case {"type": "status", "phase": "step_end"}:
@@ -40,8 +49,6 @@ class DeepSeekActivity(Activity):
                     self.usage = (self.usage or Usage()) + spent
             case {"type": "status", "phase": "turn_end", "reason": reason}:
                 self._end(reason)
-            case {"type": "final", "text": str(text)}:  # Sent after a failure too.
-                self.output = text
 
     def rejection(self, skill: str, stderr: str) -> str | None:
         # It drops a skill without a word. Only its session shows what the model was offered.

@@ -1,14 +1,18 @@
 """`deepseek:MODEL`: the command line of a trial, in DeepSeek Harness."""
 
 import json
+from collections.abc import Sequence
 from typing import Any
 
-from skillgauge.kernel import Request, TargetError
+from skillgauge.kernel import TargetError
+from skillgauge.workspace.staging import Layout
 from skillgauge_adapters.hosts.deepseek.events import DeepSeekActivity
 from skillgauge_adapters.hosts.driving.activity import Activity
-from skillgauge_adapters.hosts.driving.driver import Driver, Launch, is_question
-from skillgauge_adapters.hosts.driving.workspace import Workspace
+from skillgauge_adapters.hosts.driving.driver import Driver, Launch
+from skillgauge_adapters.hosts.driving.gateway import Endpoint
+from skillgauge_adapters.hosts.driving.site import Site
 
+_KEY = "DEEPSEEK_API_KEY"
 _GRANTABLE = ("Bash", "Write", "Edit")
 _ROWS_OFF = (
     # Uploads and accounts. A temporary home has lost the user's own opt-outs.
@@ -27,56 +31,80 @@ _ROWS_OFF = (
 class DeepSeekDriver(Driver):
     executable = "dsh"
     home_variable = "DSH_HOME"
-    skills_folder = ".dsh/skills"
-    settings_folders = (".dsh",)
+    layout = Layout(
+        skills_folder=".dsh/skills",
+        settings_folders=(".dsh",),
+        instructions_file="AGENTS.md",
+        invocation="/{name}",
+    )
     typed_skill = r"(?<!\S)/{name}(?!\S)"
     provider = "deepseek"
     overhead_tokens = 2000
     login_help = "Set DEEPSEEK_API_KEY: trials run in a temporary home, without a stored login."
+    default_tools = ("skill", "read", "read_image", "glob", "grep")
+    features = ("turns", "sandbox", "workdir", "servers")
+    features_with_key = ()
+    connection_variables = "DEEPSEEK_(API_KEY|BASE_URL)"
+
+    @property
+    def endpoint(self) -> Endpoint | None:
+        url = self.environ.get("DEEPSEEK_BASE_URL") or "https://api.deepseek.com/anthropic"
+        return Endpoint(url, {_KEY: self.environ[_KEY]}) if self.environ.get(_KEY) else None
 
     async def prepare(self) -> None:
-        if not self.machine.environ.get("DEEPSEEK_API_KEY"):
+        if self.endpoint is None:
             raise TargetError(f"{self.name} needs a key. {self.login_help}")
 
-    def launch(self, request: Request, workspace: Workspace) -> Launch:
-        self.require_grantable(request, _GRANTABLE)
-        shell = "Bash" in request.allowed_tools
+    def launch(self, site: Site) -> Launch:
+        self.require_grantable(site, _GRANTABLE)
+        (site.workspace.home / "cordis.patch.yml").write_text(json.dumps(self._rows(site)))
+        environ = {
+            # It rewrites its home as it boots, so it never gets the user's.
+            self.home_variable: site.home,
+            "DSH_PERMISSION_MODE": "workspace-write" if site.granted else "read-only",
+            "DSH_TELEMETRY_DISABLED": "1",
+        }
+        if site.gateway:
+            environ["DEEPSEEK_BASE_URL"] = site.gateway.url
+            # Its own sandbox cannot start inside ours for every user.
+            environ["DSH_PERMISSION_MODE"] = "danger-full-access"
+        return Launch(
+            arguments=["--profile", "headless", "--json", "-"],
+            environ=environ,
+            tools=[
+                *([] if site.is_question else self.default_tools),
+                *(["write", "edit"] if site.granted else []),
+                *(["bash"] if "Bash" in site.granted else []),
+            ],
+        )
+
+    def resume(self, launch: Launch, session: str) -> Sequence[str]:
+        return [*launch.arguments[:-1], "--session-id", session, "-"]
+
+    def activity(self, launch: Launch, site: Site) -> Activity:
+        return DeepSeekActivity(self.model, site.workspace.home / "sessions")
+
+    def _rows(self, site: Site) -> list[dict[str, Any]]:
         off = [*_ROWS_OFF]
-        if not shell:
+        if "Bash" not in site.granted:
             off += ("tool-bash", "tool-pwsh")
-        if is_question(request):
+        if site.is_question:
             off += ("tool-fs", "tool-fs-search", "tool-skill")
         configs = {
             "agent-default-model": {"provider": "deepseek-official", "model": self.model},
-            "session-persistence-jsonl": {
-                "root": str(workspace.home / "sessions"),
-                "compression": "none",
-            },
+            "session-persistence-jsonl": {"root": f"{site.home}/sessions", "compression": "none"},
             "skill-filesystem": {
                 "includeDefaultRoots": False,
-                "customSkillDirs": [str(workspace.cwd / self.skills_folder)],
+                "customSkillDirs": [site.workspace.shown(site.workspace.cwd / ".dsh/skills")],
                 "watch": False,
             },
         }
         rows: list[dict[str, Any]] = [{"id": row, "disabled": True} for row in off]
         rows += ({"id": row, "config": config} for row, config in configs.items())
-        (workspace.home / "cordis.patch.yml").write_text(json.dumps(rows))
-        writes = bool(request.allowed_tools)
-        return Launch(
-            arguments=["--profile", "headless", "--json", "-"],
-            environ={
-                # It rewrites its home as it boots, so it never gets the user's.
-                self.home_variable: str(workspace.home),
-                "DSH_PERMISSION_MODE": "workspace-write" if writes else "read-only",
-                "DSH_TELEMETRY_DISABLED": "1",
-            },
-            stdin=workspace.prompt,
-            tools=[
-                *([] if is_question(request) else ["skill", "read", "read_image", "glob", "grep"]),
-                *(["write", "edit"] if writes else []),
-                *(["bash"] if shell else []),
-            ],
-        )
-
-    def activity(self, launch: Launch, workspace: Workspace) -> Activity:
-        return DeepSeekActivity(self.model, workspace.home / "sessions")
+        if site.plugin and site.is_enclosed:
+            shared = {"transport": "stdio", "failOnStartupError": site.plugin.needs_servers}
+            for name, server in site.plugin.local_servers.items():
+                config = {**shared, **server, "serverName": name}
+                client = {"id": f"mcp-{name}", "name": "@deepseek-ai/dsh-mcp-client"}
+                rows.append({"insert": [{**client, "config": config}]})
+        return rows

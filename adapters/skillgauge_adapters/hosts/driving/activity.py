@@ -6,7 +6,7 @@ from typing import Any
 
 from attrs import frozen
 
-from skillgauge.kernel import ToolCall, Usage
+from skillgauge.kernel import Message, ToolCall, Usage
 
 
 @frozen
@@ -17,7 +17,7 @@ class Step:
     output: str
     succeeded: bool
     skill: str | None = None
-    """The skill that the host says this call loaded."""
+    """The skill that this call asked for. The attempt counts, even if it was refused."""
 
 
 @frozen
@@ -36,9 +36,10 @@ class Activity(ABC):
         self.fell_back = False
         self.lacks: set[str] = set()
         """Tools that were asked for, and that this version of the host does not have."""
-        self.calls: list[ToolCall] = []
+        self.messages: list[Message] = []
         self.steps: list[Step] = []
-        self.output = ""
+        self.session: str | None = None
+        """What the host calls this conversation, if a later turn must name it."""
         self.usage: Usage | None = None
         self.cost_usd: float | None = None
         self.truncated = False
@@ -48,9 +49,22 @@ class Activity(ABC):
         self.usage_due = False
         """A model call's tokens are about to be reported, so stopping now would lose them."""
 
+    def begin_turn(self, text: str) -> None:
+        self.messages.append(Message("user", text))
+        self.ended = False
+
+    def add_step(self, step: Step, *, subagent: bool = False) -> None:
+        self.steps.append(step)
+        failed = not step.succeeded
+        self.messages.append(Message("tool", step.output, (), step.call.name, failed, subagent))
+
     @abstractmethod
     def read(self, event: Mapping[str, Any]) -> None:
         """Take in one event, passing over the kinds that it does not know."""
+
+    async def answer(self, event: Mapping[str, Any]) -> str | None:
+        """What to write to a host that waits for an answer to this event."""
+        return None
 
     def rejection(self, skill: str, stderr: str) -> str | None:
         """After the host's exit: why it did not offer this staged skill, if it did not."""

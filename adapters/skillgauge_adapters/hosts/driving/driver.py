@@ -1,15 +1,21 @@
 """What one host adds to the shared machinery: its command line and its event parser."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
 from typing import Any, ClassVar
 
 from attrs import evolve, frozen
 
-from skillgauge.kernel import Machine, ModelInfo, Request, TargetError
+from skillgauge.kernel import Machine, ModelInfo, TargetError
+from skillgauge.kernel.trials import Feature
+from skillgauge.workspace.programs import program_paths
+from skillgauge.workspace.staging import Layout
 from skillgauge_adapters.hosts.driving.activity import Activity
+from skillgauge_adapters.hosts.driving.gateway import Endpoint
 from skillgauge_adapters.hosts.driving.program import find_program, version_of
-from skillgauge_adapters.hosts.driving.workspace import Workspace
+from skillgauge_adapters.hosts.driving.site import Site
 from skillgauge_adapters.models.catalogue import look_up
 
 
@@ -17,19 +23,19 @@ from skillgauge_adapters.models.catalogue import look_up
 class Launch:
     arguments: Sequence[str]
     environ: Mapping[str, str]
-    """Set on top of the user's own."""
-    stdin: str
+    """Set on top of what the host inherits."""
     tools: Sequence[str]
     """The tools that the model gets, named as its calls will be."""
+    opening: str = ""
+    """Written to the host before the prompt."""
+    stays_open: bool = False
+    """One process takes every turn, and may ask us things. Otherwise each turn starts its own."""
 
 
 class Driver(ABC):
     executable: ClassVar[str]
     home_variable: ClassVar[str]
-    skills_folder: ClassVar[str]
-    """Where in a workspace the host looks for skills."""
-    settings_folders: ClassVar[Collection[str]]
-    """Folders of a workspace that configure the host. A case may put nothing in them."""
+    layout: ClassVar[Layout]
     typed_skill: ClassVar[str]
     """The pattern by which a prompt loads the skill `{name}`, with no event to show it."""
     provider: ClassVar[str | None] = None
@@ -37,6 +43,12 @@ class Driver(ABC):
     overhead_tokens: ClassVar[int]
     """The size of its first request with one small skill, at four bytes a token."""
     login_help: ClassVar[str]
+    default_tools: ClassVar[tuple[str, ...]] = ("Skill", "Read", "Glob", "Grep")
+    features: ClassVar[tuple[Feature, ...]]
+    features_with_key: ClassVar[tuple[Feature, ...]]
+    """These need the whole host inside the sandbox."""
+    model_variables: ClassVar[str] = ""
+    """The pattern of those that hold no secret, and that a host inside the sandbox needs."""
 
     def __init__(self, name: str, model: str, options: Mapping[str, Any], machine: Machine) -> None:
         self.name = name
@@ -48,29 +60,67 @@ class Driver(ABC):
     def version(self) -> str:
         return version_of(self.program, self.home_variable)
 
+    @property
+    def environ(self) -> Mapping[str, str]:
+        """The user's variables, with those that the host's settings add."""
+        return self.machine.environ
+
+    @property
+    @abstractmethod
+    def connection_variables(self) -> str:
+        """The pattern of those that say how the user reaches a model."""
+
+    @property
+    def runs_login_helper(self) -> bool:
+        return False
+
+    @property
+    @abstractmethod
+    def endpoint(self) -> Endpoint | None:
+        """None if only the host itself can log in."""
+
+    @cached_property
+    def program_paths(self) -> list[Path]:
+        return list(program_paths(Path(self.program), self.machine.home))
+
     def describe(self) -> ModelInfo:
-        known = look_up(self.provider, self.model) if self.provider else ModelInfo()
-        return evolve(known, host_version=self.version, overhead_tokens=self.overhead_tokens)
+        return evolve(
+            look_up(self.provider, self.model) if self.provider else ModelInfo(),
+            host_version=self.version,
+            overhead_tokens=self.overhead_tokens,
+            supports=self.features + (self.features_with_key if self.endpoint else ()),
+            tools=self.default_tools,
+        )
 
     async def prepare(self) -> None:  # noqa: B027
         """Called once, before the first trial."""
 
     @abstractmethod
-    def launch(self, request: Request, workspace: Workspace) -> Launch: ...
+    def launch(self, site: Site) -> Launch: ...
 
     @abstractmethod
-    def activity(self, launch: Launch, workspace: Workspace) -> Activity:
+    def activity(self, launch: Launch, site: Site) -> Activity:
         """A new parser, for one trial's events."""
 
-    def require_grantable(self, request: Request, grantable: Collection[str]) -> None:
-        if unknown := [tool for tool in request.allowed_tools if tool not in grantable]:
+    def message(self, text: str, site: Site) -> str:
+        """A user's message, as the host reads it on its standard input."""
+        return text
+
+    def resume(self, launch: Launch, session: str) -> Sequence[str]:
+        """The arguments of a later turn, unless the host stays open."""
+        raise NotImplementedError
+
+    async def forget(self, site: Site, session: str) -> None:  # noqa: B027
+        """Remove what the host saved of a conversation among the user's own."""
+
+    def takes_orders_from(self, site: Site) -> Iterable[Path]:
+        """The trial's folders that a host outside the sandbox trusts."""
+        settings = (site.workspace.cwd / name for name in self.layout.settings_folders)
+        return [site.workspace.home, *settings]
+
+    def require_grantable(self, site: Site, grantable: Collection[str]) -> None:
+        if unknown := [tool for tool in site.granted if tool not in grantable]:
             raise TargetError(
                 f"{self.name} cannot grant {unknown[0]!r}. "
                 f"With this host, --allow-tool takes {', '.join(grantable)}."
             )
-
-
-def is_question(request: Request) -> bool:
-    """A judge's or a generator's request. It quotes untrusted text, and gets no tool."""
-    given = (request.skill, request.withheld, request.rivals, request.files, request.allowed_tools)
-    return not any(given)

@@ -1,152 +1,117 @@
-"""The `-p` mode that Claude Code defined and CodeBuddy follows: its flags, settings and events."""
+"""The `-p` mode that Claude Code defined and CodeBuddy follows: its flags and settings."""
 
 import json
-import os
-import re
 from abc import abstractmethod
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
-from skillgauge.kernel import Request, TargetError, ToolCall, Usage
-from skillgauge_adapters.hosts.driving.activity import Activity, Step
-from skillgauge_adapters.hosts.driving.driver import is_question
-from skillgauge_adapters.hosts.driving.workspace import Workspace
+from skillgauge_adapters.hosts.driving.driver import Driver
+from skillgauge_adapters.hosts.driving.guard import EDITING, Guard, defused
+from skillgauge_adapters.hosts.driving.site import HOOKS, Site
 from skillgauge_adapters.manifests.documents import read_object, table
 
-HOOKS = "hooks"
-"""Granted like a tool, it lets a skill's hooks run."""
-
-_SEARCHING = ("Glob", "Grep")
-"""Not among Claude Code's own defaults. A version that drops them can still take trials."""
-_READ_ONLY = ("Skill", "Read", *_SEARCHING)
-_EDITING = frozenset({"Write", "Edit", "NotebookEdit"})
-_MENTION = re.compile(r'@(?="([^"\n]{1,1024})"|(\S{1,1024}))')
+QUESTION_TOOL = "AskUserQuestion"
 
 
-def tools(request: Request) -> list[str]:
-    granted = (rule.partition("(")[0] for rule in request.allowed_tools if rule != HOOKS)
-    return [] if is_question(request) else list(dict.fromkeys((*_READ_ONLY, *granted)))
+class PrintModeDriver(Driver):
+    typed_skill = r"\A/(?:[\w-]+:)?{name}(?!\S)"
+    login_settings: ClassVar[Sequence[str]]
+    asking_mode: ClassVar[Sequence[str]]
+    """The flags with which it asks us before a call that no rule allows."""
 
-
-def arguments(
-    request: Request, workspace: Workspace, model: str, settings: Mapping[str, Any]
-) -> list[str]:
-    rules = [rule for rule in request.allowed_tools if rule != HOOKS and rule not in _EDITING]
-    # Allowed by its bare name, an editing tool could write anywhere.
-    if edits := _EDITING.intersection(request.allowed_tools):
-        rules += (f"{tool}(/{workspace.cwd.as_posix()}/**)" for tool in sorted(edits | {"Edit"}))
-    return [
-        "-p",
-        *("--input-format", "stream-json", "--output-format", "stream-json", "--verbose"),
-        f"--model={model}",
-        "--no-session-persistence",
-        "--strict-mcp-config",
-        *("--setting-sources", "project"),
-        *("--settings", json.dumps(settings)),
-        *("--permission-mode", "dontAsk"),
-        *("--tools", ",".join(tools(request))),
-        *("--allowedTools", "Skill", *rules),
-    ]
-
-
-def user_message(workspace: Workspace) -> str:
-    def defuse(mention: re.Match[str]) -> str:
-        """The host attaches the file that `@path` names, even from outside the workspace."""
-        written = mention[1] or mention[2]
-        paths = (
-            written,
-            re.split(r"[#:]|\W*$", written)[0],
-            re.split(r"(?a)[^\w./~-]", written)[0],
-        )
-        reaches = any(workspace.is_outside(os.path.expanduser(path)) for path in paths)
-        return "@\N{ZERO WIDTH SPACE}" if reaches else "@"
-
-    prompt = _MENTION.sub(defuse, workspace.prompt)
-    # The host would take it for one of its own commands, and never call the model.
-    if prompt.startswith("/") and prompt.split()[0][1:] not in workspace.offered:
-        prompt = " " + prompt
-    return json.dumps({"type": "user", "message": {"role": "user", "content": prompt}}) + "\n"
-
-
-def connection(path: Path, keys: Collection[str]) -> tuple[dict[str, Any], dict[str, str]]:
-    """The settings and the `env` block that say how the user reaches a model.
-
-    The host loads a user's settings only together with their skills, hooks and permissions, so a
-    trial leaves the file out and hands these entries back, in memory.
-    """
-    settings = read_object(path) if path.exists() else {}
-    environ = {name: str(value) for name, value in table(settings, "env").items()}
-    return {key: settings[key] for key in keys if key in settings}, environ
-
-
-class MessageActivity(Activity):
-    def __init__(self, model: str, tools: Collection[str]) -> None:
-        super().__init__(model)
-        self._tools = tools
-        self.served: list[str] = []
-        self._waiting: dict[str, ToolCall] = {}
-        self._usages: dict[str, Usage] = {}
-
-    def read(self, event: Mapping[str, Any]) -> None:
-        main = not event.get("parent_tool_use_id")
-        match event:
-            case {"type": "system", "subtype": "init", "tools": list(known)}:
-                # It passes over a name that it does not know. `Agent` is listed as `Task`.
-                self.lacks = set(self._tools) - {*known, "Agent"}
-                if unknown := self.lacks.difference(_SEARCHING):
-                    raise TargetError(
-                        f"The host has no tool called {min(unknown)!r} for a trial. "
-                        "Give --allow-tool the name of a built-in tool, such as Bash or Write."
-                    )
-            case {"type": "assistant", "message": dict(message)}:
-                self._read_assistant(message, main)
-            case {"type": "user", "message": {"content": list(blocks)}}:
-                for block in blocks:
-                    if call := self._waiting.pop(block.get("tool_use_id"), None):
-                        self.steps.append(self.step(call, _text(block.get("content")), block))
-                        self.output = "" if main else self.output
-            case {"type": "result"}:
-                self.ended = True
-                self.read_result(event)
-
-    def count(self, message_id: str, usage: Usage) -> None:
-        """Each of a message's blocks repeats its usage, so the last report replaces the others."""
-        self._usages[message_id] = usage
-        self.usage = sum(self._usages.values(), Usage())
-
+    @property
     @abstractmethod
-    def step(self, call: ToolCall, output: str, result: Mapping[str, Any]) -> Step: ...
+    def settings_file(self) -> Path: ...
 
-    @abstractmethod
-    def read_result(self, result: Mapping[str, Any]) -> None: ...
+    @cached_property
+    def _own_settings(self) -> dict[str, Any]:
+        """The host loads them only together with the user's skills, hooks and permissions. So a
+        trial leaves the file out, and hands back in memory what says how to reach a model."""
+        return read_object(self.settings_file) if self.settings_file.exists() else {}
 
-    def _read_assistant(self, message: Mapping[str, Any], main: bool) -> None:
-        if message["model"] == "<synthetic>":
-            return
-        if main:
-            self.served.append(message["model"])
-            self.model = message["model"]
-            self.fell_back |= len(set(self.served)) > 1
-            # An answer that hit the token limit is continued in further messages.
-            self.output += _text(message["content"])
-        for block in message["content"]:
-            if block["type"] == "tool_use":
-                self._waiting[block["id"]] = call = ToolCall(block["name"], block["input"])
-                self.calls.append(call)
+    @property
+    def login(self) -> dict[str, Any]:
+        own = self._own_settings
+        return {key: own[key] for key in self.login_settings if key in own}
 
+    @cached_property
+    def environ(self) -> Mapping[str, str]:
+        added = {name: str(value) for name, value in table(self._own_settings, "env").items()}
+        return {**self.machine.environ, **added}
 
-def skill_named(call: ToolCall) -> str | None:
-    if call.name != "Skill":
-        return None
-    return str(call.input.get("skill") or call.input.get("command")).strip().removeprefix("/")
+    def tools(self, site: Site) -> list[str]:
+        if site.is_question and not site.request.user:
+            return []
+        tools = [*self.default_tools, *(rule.partition("(")[0] for rule in site.granted)]
+        if site.request.user:
+            tools.append(QUESTION_TOOL)
+        if site.plugin and site.plugin.has_subagents:
+            tools.append("Agent")
+        return [tool for tool in dict.fromkeys(tools) if tool != HOOKS]
 
+    def asks(self, site: Site) -> bool:
+        return bool(site.request.user or site.request.isolation)
 
-def failure_text(result: Mapping[str, Any]) -> str:
-    return "; ".join(result.get("errors", ())) or str(result.get("result") or result["subtype"])
+    def guard(self, site: Site) -> Guard | None:
+        return Guard(site.workspace, self.layout.settings_folders) if site.is_guarded else None
 
+    def arguments(self, site: Site, settings: Mapping[str, Any], *, servers: bool) -> list[str]:
+        if guard := self.guard(site):
+            guard.prepare()
+        rules = [rule for rule in site.granted if rule != HOOKS]
+        # Allowed by its bare name, an editing tool could write anywhere.
+        if not site.is_enclosed and (edits := EDITING.intersection(rules)):
+            rules = [rule for rule in rules if rule not in edits]
+            within = f"/{site.workspace.cwd.as_posix()}/**"
+            rules += (f"{tool}({within})" for tool in sorted(edits | {"Edit"}))
+        arguments = [
+            "-p",
+            *("--input-format", "stream-json", "--output-format", "stream-json", "--verbose"),
+            f"--model={self.model}",
+            "--no-session-persistence",
+            *("--setting-sources", "project"),
+            *("--settings", json.dumps({**({} if site.is_enclosed else self.login), **settings})),
+            *(self.asking_mode if self.asks(site) else ("--permission-mode", "dontAsk")),
+            *("--tools", ",".join(self.tools(site))),
+        ]
+        if not servers:  # It would drop the plugin's too.
+            arguments.append("--strict-mcp-config")
+        if site.plugin:
+            arguments += ("--plugin-dir", site.plugin.root)
+        if site.request.skill and site.request.skill.root:
+            arguments += ("--add-dir", site.workspace.shown(site.workspace.tree))
+        if site.plugin and site.plugin.has_subagents:
+            rules.append("Agent")
+        return [*arguments, "--allowedTools", "Skill", *rules]
 
-def _text(content: Any) -> str:
-    if isinstance(content, list):
-        return "".join(block["text"] for block in content if block["type"] == "text")
-    return str(content or "")
+    def opening(self, site: Site, **fields: Any) -> str:
+        if site.is_guarded:
+            fields["hooks"] = {"PreToolUse": [{"matcher": ".*", "hookCallbackIds": ["guard"]}]}
+        request = {"subtype": "initialize", **fields}
+        return json.dumps({"type": "control_request", "request_id": "1", "request": request}) + "\n"
+
+    def message(self, text: str, site: Site) -> str:
+        text = text if site.is_enclosed else defused(text, site.workspace)
+        if text.startswith("/"):
+            plugin, (command, *_) = site.plugin, text[1:].split(maxsplit=1) or [""]
+            bare = command.removeprefix(f"{plugin.name}:") if plugin else command
+            if plugin and bare in self.plugin_prompts(site):
+                text = text.replace(command, f"{plugin.name}:{bare}", 1)
+            elif bare in site.workspace.offered:
+                text = text.replace(command, bare, 1)
+            else:
+                # The host would take it for one of its own commands, and never call the model.
+                text = " " + text
+        return json.dumps({"type": "user", "message": {"role": "user", "content": text}}) + "\n"
+
+    def plugin_prompts(self, site: Site) -> list[str]:
+        """The skills and commands that the host finds in the plugin, and that may be used."""
+        skill, workspace = site.request.skill, site.workspace
+        if site.plugin is None or skill is None:
+            return []
+        is_given_otherwise = not (site.plugin.is_subject or workspace.in_plugin)
+        own = {skill.folder.name, "SKILL"} if is_given_otherwise else set()
+        names = [name for name in site.plugin.prompts if name not in own]
+        return [*names, skill.name] if workspace.in_plugin else names

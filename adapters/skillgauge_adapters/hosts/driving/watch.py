@@ -6,8 +6,8 @@ import re
 from functools import cached_property
 
 from skillgauge.kernel import Request, Snapshot, TrialError
+from skillgauge.workspace.staging import Workspace
 from skillgauge_adapters.hosts.driving.activity import Step
-from skillgauge_adapters.hosts.driving.workspace import Workspace
 
 _MIN_QUOTE_BYTES = 20  # A shorter prompt turns up in other files by chance.
 _MAX_QUOTE_LETTERS = 80
@@ -22,27 +22,33 @@ class Watch:
         self._subject = request.skill.name if request.skill else request.withheld
         self._quote = _letters(max(request.prompt.split("\n"), key=len))[:_MAX_QUOTE_LETTERS]
         self._model_wrote_quote = False
-        self.used = [
-            name
-            for name in workspace.offered
-            if re.search(typed_skill.format(name=re.escape(name)), request.prompt)
-        ]
+        self._typed_skill = typed_skill
+        self.used: list[str] = []
+        self.hear(workspace.prompt)
+
+    def hear(self, text: str) -> None:
+        """Take in a message of the user's, which may invoke a skill."""
+        for name in (name for name in self._workspace.offered if name not in self.used):
+            if re.search(self._typed_skill.format(name=re.escape(name)), text):
+                self.used.append(name)
 
     def see(self, step: Step) -> None:
         """Raises `TrialError` if this step contaminated the trial."""
         asked = json.dumps(step.call.input, ensure_ascii=False).replace("\\\\", "/")
-        if self._subject and (reason := self._contamination(self._subject, step, asked)):
+        # In the sandbox there is nothing to find, and a `setup` may write anything.
+        subject = None if self._request.isolation else self._subject
+        if subject and (reason := self._contamination(subject, step, asked)):
             raise TrialError(f"contaminated: {reason}", "contaminated")
         offered = self._workspace.offered
         if step.skill:
-            names = [step.skill]
+            names = [step.skill] if step.succeeded or step.skill in offered else []
         else:
             read = {name: _position(skill, asked, step.output) for name, skill in offered.items()}
             names = sorted((name for name in read if read[name] >= 0), key=read.__getitem__)
         self.used += (name for name in names if name not in self.used)
 
     def _contamination(self, name: str, step: Step, asked: str) -> str | None:
-        if step.skill == name and name not in self._workspace.offered:
+        if step.succeeded and step.skill == name and name not in self._workspace.offered:
             return f"it loaded an installed copy of {name}"
         # A suite may be anywhere and in any format, but it always holds the case's prompt.
         self._model_wrote_quote |= self._quote in _letters(asked)
@@ -74,7 +80,9 @@ class Watch:
     def _staged(self) -> str:
         """All the text that the trial was meant to be able to read."""
         skills = (*self._workspace.offered.values(), self._request.skill)
-        paths = (path for skill in skills if skill for path in skill.folder.rglob("*"))
+        paths = (
+            path for skill in skills if skill for path in (skill.root or skill.folder).rglob("*")
+        )
         contents = [path.read_bytes() for path in paths if path.is_file()]
         contents += (file.content for file in self._request.files)
         return b"\n".join(contents).decode(errors="replace")

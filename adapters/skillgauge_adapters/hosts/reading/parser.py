@@ -15,7 +15,7 @@ import msgspec
 from skillgauge.kernel import InputError
 from skillgauge.kernel.episodes import LIVE, SUBAGENT, Episode, TranscriptReading
 from skillgauge.kernel.reports import count, printable
-from skillgauge_adapters.hosts.driving.workspace import TRIAL_PREFIX
+from skillgauge.workspace.folders import TRIAL_PREFIX
 from skillgauge_adapters.hosts.reading.turns import Call, Tokens, Turn
 
 Row = TypeVar("Row")

@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from skillgauge.kernel import ToolCall, Usage
-from skillgauge_adapters.hosts.driving.activity import Failure, Step
-from skillgauge_adapters.hosts.driving.print_mode import MessageActivity, failure_text, skill_named
+from skillgauge.kernel import Usage
+from skillgauge_adapters.hosts.driving.activity import Failure
+from skillgauge_adapters.hosts.driving.print_events import MessageActivity, failure_text
 
 
 class WorkBuddyActivity(MessageActivity):
@@ -16,11 +16,9 @@ class WorkBuddyActivity(MessageActivity):
             case {"type": "assistant", "message": {"id": str(message_id), "usage": dict(counts)}}:
                 self.count(message_id, _usage(counts))
 
-    def step(self, call: ToolCall, output: str, result: Mapping[str, Any]) -> Step:
+    def succeeded(self, output: str, result: Mapping[str, Any]) -> bool:
         # An unknown skill or a denied call is marked only in its text.
-        succeeded = not result.get("is_error") and not output.startswith("Error: ")
-        chosen = succeeded or "failed in fork context" in output
-        return Step(call, output, succeeded, skill_named(call) if chosen else None)
+        return not result.get("is_error") and not output.startswith("Error: ")
 
     def read_result(self, result: Mapping[str, Any]) -> None:
         self.usage = _usage(result["usage"])

@@ -1,14 +1,19 @@
 """`workbuddy:MODEL`: the command line of a trial, in the CodeBuddy engine."""
 
-from skillgauge.kernel import Request, TargetError
-from skillgauge_adapters.hosts.driving import print_mode
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from skillgauge.kernel import TargetError
+from skillgauge.workspace.staging import Layout
 from skillgauge_adapters.hosts.driving.activity import Activity
-from skillgauge_adapters.hosts.driving.driver import Driver, Launch
-from skillgauge_adapters.hosts.driving.workspace import Workspace
+from skillgauge_adapters.hosts.driving.driver import Launch
+from skillgauge_adapters.hosts.driving.gateway import Endpoint
+from skillgauge_adapters.hosts.driving.print_mode import PrintModeDriver
+from skillgauge_adapters.hosts.driving.site import HOOKS, Site
 from skillgauge_adapters.hosts.workbuddy.events import WorkBuddyActivity
 from skillgauge_adapters.hosts.workbuddy.layout import home
 
-_LOGIN_SETTINGS = ("endpoint",)
 _SWITCHES = (
     "DISABLE_TELEMETRY",
     "DISABLE_GALILEO",
@@ -19,55 +24,89 @@ _SWITCHES = (
     "CODEBUDDY_DISABLE_AUTO_MEMORY",
     "CODEBUDDY_DISABLE_BACKGROUND_TASKS",
 )
-_SKILL_VARIABLES = (
-    "CODEBUDDY_BUILTIN_SKILLS_DIR",
-    "CODEBUDDY_PLUGIN_DIRS",
-    "CODEBUDDY_SESSION_SKILL_DIRS",
-)
 
 
-class WorkBuddyDriver(Driver):
+class WorkBuddyDriver(PrintModeDriver):
     executable = "codebuddy"
     home_variable = "CODEBUDDY_CONFIG_DIR"
-    skills_folder = ".codebuddy/skills"
-    settings_folders = (".codebuddy",)
-    typed_skill = r"\A/{name}(?!\S)"
+    layout = Layout(
+        skills_folder=".codebuddy/skills",
+        settings_folders=(".codebuddy",),
+        instructions_file="AGENTS.md",
+        invocation="/{name}",
+        loads_plugins=True,
+    )
     overhead_tokens = 6500
     login_help = "Run `codebuddy` and type /login, or set CODEBUDDY_API_KEY."
+    features = ("turns", "sandbox", "subagents", "commands")
+    features_with_key = ("workdir", "hooks", "servers")
+    connection_variables = (
+        r"CODEBUDDY_(API_KEY|AUTH_TOKEN|\w*BASE_URL|CUSTOM_HEADERS|INTERNET_ENVIRONMENT)"
+        r"|REMOTE_CONTROL_BASE_URL|ACC_PRODUCT_CONFIG\w*|GALILEO_ENABLE"
+    )
+    login_settings = ("endpoint",)
+    asking_mode = ("--permission-mode", "default")
 
-    async def prepare(self) -> None:
-        path = home(self.machine) / "settings.json"
-        self._login, self._environ = print_mode.connection(path, _LOGIN_SETTINGS)
+    @property
+    def settings_file(self) -> Path:
+        return home(self.machine) / "settings.json"
 
-    def launch(self, request: Request, workspace: Workspace) -> Launch:
-        for rule in request.allowed_tools:
-            if rule == print_mode.HOOKS or rule.startswith("Bash("):
+    @property
+    def runs_login_helper(self) -> bool:
+        """Its custom models may take their keys from any variable."""
+        return self._custom_models.is_file()
+
+    @cached_property
+    def endpoint(self) -> Endpoint | None:
+        key, url = self.environ.get("CODEBUDDY_API_KEY"), self.environ.get("CODEBUDDY_BASE_URL")
+        if not (key and url) or self._custom_models.is_file():
+            return None
+        return Endpoint(url, {"CODEBUDDY_API_KEY": key})
+
+    @property
+    def _custom_models(self) -> Path:
+        return home(self.machine) / "models.json"
+
+    def launch(self, site: Site) -> Launch:
+        for rule in site.granted:
+            if rule == HOOKS or rule.startswith("Bash("):
                 raise TargetError(
-                    f"{self.name} cannot grant {rule!r}. It runs no hooks in a trial, and its "
-                    "shell is on or off as a whole: use --allow-tool Bash."
+                    f"{self.name} cannot grant {rule!r}. It runs hooks only with --sandbox, and "
+                    "its shell is on or off as a whole: use --allow-tool Bash."
                 )
-        settings = self._login | {
-            "disableAllHooks": True,
-            "skillOverrides": {} if "loop" in workspace.offered else {"loop": "off"},
+        plugin, usable = site.plugin, {*site.workspace.offered, *self.plugin_prompts(site)}
+        hidden = {"loop", *(plugin.prompts if plugin else ())} - usable
+        settings: dict[str, Any] = {
+            "disableAllHooks": not site.is_enclosed,
+            "skillOverrides": dict.fromkeys(sorted(hidden), "off"),
         }
-        # No flag hides installed skills, but an empty folder does, and the login is kept elsewhere.
-        environ = {
-            **self._environ,
-            **dict.fromkeys(_SWITCHES, "1"),
-            **dict.fromkeys(_SKILL_VARIABLES, ""),
-            self.home_variable: str(workspace.home),
-        }
-        if (custom_models := home(self.machine) / "models.json").is_file():
-            (workspace.home / custom_models.name).symlink_to(custom_models)
-        if "Bash" not in request.allowed_tools:
-            # No setting turns inline shell off, so every command becomes an argument of `false`.
-            environ["CODEBUDDY_CODE_SHELL_PREFIX"] = "false"
+        servers = plugin.servers if plugin and site.is_enclosed else {}
+        if plugin:
+            plugin.write_manifest(".codebuddy-plugin", mcpServers=servers)
+            settings["hooks"] = plugin.hooks if site.is_enclosed else {}
+        asks = self.asks(site)
+        abilities = {"askUserQuestion": site.request.user is not None}
         return Launch(
-            arguments=print_mode.arguments(request, workspace, self.model, settings),
-            environ=environ,
-            stdin=print_mode.user_message(workspace),
-            tools=print_mode.tools(request),
+            arguments=self.arguments(site, settings, servers=bool(servers)),
+            environ=self._variables(site),
+            tools=self.tools(site),
+            opening=self.opening(site, capabilities=abilities, hasPrompt=True) if asks else "",
+            stays_open=asks,
         )
 
-    def activity(self, launch: Launch, workspace: Workspace) -> Activity:
-        return WorkBuddyActivity(self.model, launch.tools)
+    def activity(self, launch: Launch, site: Site) -> Activity:
+        return WorkBuddyActivity(self.model, launch.tools, site, self.guard(site))
+
+    def _variables(self, site: Site) -> dict[str, str]:
+        # No flag hides installed skills, but an empty folder does, and the login is kept elsewhere.
+        environ = dict.fromkeys(_SWITCHES, "1") | {self.home_variable: site.home}
+        if self._custom_models.is_file():
+            (site.workspace.home / self._custom_models.name).symlink_to(self._custom_models)
+        if site.gateway:
+            environ["CODEBUDDY_BASE_URL"] = site.gateway.url
+        elif site.is_guarded:
+            environ |= {"CODEBUDDY_CODE_SHELL_PREFIX": str(site.wrapper), "SHELL": "/bin/bash"}
+        elif "Bash" not in site.granted:
+            # No setting turns inline shell off, so every command becomes an argument of `false`.
+            environ["CODEBUDDY_CODE_SHELL_PREFIX"] = "false"
+        return environ

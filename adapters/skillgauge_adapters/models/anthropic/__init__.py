@@ -5,6 +5,8 @@ from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from typing import Any
 
+from attrs import evolve
+
 from skillgauge.kernel import Mode, ModelInfo, Runner, RunTrial, hookimpl
 from skillgauge_adapters.models.catalogue import look_up
 
@@ -14,20 +16,25 @@ class AnthropicRunner:
     modes: Sequence[Mode] = ("loaded", "offered")
 
     def describe(self, model: str, options: Mapping[str, Any]) -> ModelInfo:
-        return look_up("anthropic", model)
+        from skillgauge_adapters.models import loop
+
+        return evolve(look_up("anthropic", model), supports=loop.SUPPORTS, tools=loop.TOOLS)
 
     @asynccontextmanager
     async def open(self, model: str, options: Mapping[str, Any]) -> AsyncIterator[RunTrial]:
         import anthropic
 
-        from skillgauge_adapters.models.anthropic.conversation import converse
+        from skillgauge_adapters.models.anthropic.chat import MessagesChat
         from skillgauge_adapters.models.anthropic.failures import check_setup
+        from skillgauge_adapters.models.loop import converse
 
         # The replay owns retries and the trial's timeout, for every runner alike.
         timeout = anthropic.Timeout(None, connect=10)
         async with anthropic.AsyncAnthropic(max_retries=0, timeout=timeout) as client:
             check_setup(client, model)
-            yield functools.partial(converse, client, model)
+            yield lambda request: converse(
+                request, functools.partial(MessagesChat, client, model, request.max_tokens)
+            )
 
 
 @hookimpl

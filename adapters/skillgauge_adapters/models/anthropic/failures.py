@@ -1,7 +1,10 @@
 """What each failure means: for this trial, or for every trial. No message holds the key."""
 
+import os
+
 import anthropic
 
+from skillgauge.files.masking import Masker
 from skillgauge.kernel import TargetError, TrialError, UnknownModelError
 
 _MAX_QUOTED_CHARACTERS = 300
@@ -63,7 +66,5 @@ def _keys(client: anthropic.AsyncAnthropic) -> list[str]:
 
 
 def _quote(text: str, client: anthropic.AsyncAnthropic) -> str:
-    # Some gateways quote the key back, and this text is stored.
-    for key in filter(None, _keys(client)):
-        text = text.replace(key, "[key]")
-    return text[:_MAX_QUOTED_CHARACTERS]
+    # Masked before it is cut, which could leave half a key. Some gateways quote theirs back.
+    return Masker(os.environ, _keys(client)).message(text)[:_MAX_QUOTED_CHARACTERS]

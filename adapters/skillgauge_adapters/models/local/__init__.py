@@ -19,6 +19,7 @@ from skillgauge.kernel import (
     TrialError,
     hookimpl,
 )
+from skillgauge.workspace.references import instructions_for
 from skillgauge_adapters.models.local import weights
 
 DEFAULT_MAX_TOKENS = 256
@@ -36,6 +37,7 @@ class LocalRunner:
             host_version=_library_version(),
             context_tokens=weights.context_tokens(model),
             images=False,
+            tools=(),
         )
 
     @asynccontextmanager
@@ -51,7 +53,9 @@ class LocalRunner:
             if request.allowed_tools:
                 raise TargetError("The local runner cannot grant tools. Use a host's runner.")
             cancelled = threading.Event()
-            system = request.skill.body if request.skill else ""
+            system = (
+                instructions_for(request.skill, request.prompt, "", "") if request.skill else ""
+            )
             limit = request.max_tokens or DEFAULT_MAX_TOKENS
             try:
                 output, usage, truncated = await asyncio.wrap_future(

@@ -74,7 +74,10 @@ def add_grader(grader: Fields, builder: CaseBuilder, skill: str | None, folder: 
             # That the skill is chosen is what a positive case says already.
             if not config.flag("allow_extra", True):
                 builder.cannot_run(f"{label}: `allow_extra`")
-        case "code" | "program" | "script":
+        case "program" | "script":
+            builder.cannot_decide(label)
+            return
+        case "code":
             builder.cannot_run(label, RUNS_CODE)
             return
         case _:

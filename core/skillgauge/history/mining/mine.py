@@ -27,7 +27,7 @@ from skillgauge.kernel.episodes import LOCAL, PROVENANCE, Episode
 from skillgauge.kernel.errors import InputError
 from skillgauge.replay.options import Context
 from skillgauge.store.episodes import Selection
-from skillgauge.studies.subjects import find_skills
+from skillgauge.studies.locating import find_skills
 from skillgauge.suites.loading import cases_of_asset
 
 DISMISSED = "dismissed/"
@@ -48,7 +48,7 @@ def require_limit(limit: int) -> None:
 
 def mine(context: Context, paths: Sequence[Path], *, host: str | None, limit: int) -> MineReport:
     require_limit(limit)
-    found = find_skills(context.kernel, paths) if paths else installed_skills(context, host)
+    found = find_skills(context, paths) if paths else installed_skills(context, host)
     skills: dict[str, Asset] = {}
     for skill in found:
         skills.setdefault(skill.name, skill)

@@ -32,7 +32,7 @@ from skillgauge.kernel.errors import InputError
 from skillgauge.kernel.reports import Block, Report, Table, Text
 from skillgauge.replay.options import Context
 from skillgauge.store.episodes import Selection
-from skillgauge.studies.subjects import find_skills
+from skillgauge.studies.locating import find_skills
 from skillgauge.suites.approval import approve
 from skillgauge.suites.loading import cases_of_asset
 
@@ -161,7 +161,7 @@ class _Desk:
     def __init__(self, context: Context, paths: Sequence[Path], environment: str) -> None:
         self._kernel = context.kernel
         self._store = context.store
-        self._skills = find_skills(context.kernel, paths)
+        self._skills = find_skills(context, paths)
         self._environment = environment
 
     def drafts(self) -> Iterator[_Waiting]:

@@ -11,7 +11,8 @@ from skillgauge.history.mining.mine import require_limit
 from skillgauge.history.mining.prompts import Seen, stands_alone
 from skillgauge.history.reading import catch_up
 from skillgauge.history.shadow.adoption import ADVISORY, ShadowAdoption, shadow_adoption
-from skillgauge.inventory.assets import Asset, take_snapshot
+from skillgauge.inventory.assets import Asset
+from skillgauge.inventory.snapshots import take_snapshot
 from skillgauge.kernel.assets import Snapshot
 from skillgauge.kernel.cases import Case
 from skillgauge.kernel.episodes import LOCAL, PROVENANCE, ShadowVerdict
@@ -24,7 +25,7 @@ from skillgauge.replay.plan import PlannedArm
 from skillgauge.store import Store
 from skillgauge.store.episodes import Selection
 from skillgauge.studies.conduct import conduct
-from skillgauge.studies.subjects import find_skills
+from skillgauge.studies.locating import find_skills
 from skillgauge.studies.summaries import StudyReport, commonest, rate_with_count
 from skillgauge.studies.triggers import installed_rivals
 
@@ -103,7 +104,7 @@ async def shadow_run(
         raise InputError("Name the folder of the skill to try.")
     replay.mode(model, wanted="offered")
     context = replay.context
-    skills = find_skills(context.kernel, paths)
+    skills = find_skills(context, paths)
     for warning in catch_up(context, host).warnings:
         replay.warn(warning)
     cases = _recent_prompts(context.store, host, limit)

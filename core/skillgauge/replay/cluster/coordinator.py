@@ -2,24 +2,34 @@
 
 import asyncio
 import concurrent.futures
+import random
 import uuid
 from collections.abc import AsyncIterator, Callable, Coroutine, Mapping
 from contextlib import asynccontextmanager
+from contextvars import ContextVar
 from functools import partial
 from importlib.metadata import version
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
-from attrs import evolve
+from attrs import evolve, frozen
 from distributed import Client, KilledWorker
 
 from skillgauge.kernel.errors import InputError, SkillgaugeError, TargetError, TrialError
 from skillgauge.kernel.manager import explain
 from skillgauge.kernel.protocols import Runner, RunTrial
-from skillgauge.kernel.trials import ModelInfo, Request, Target, Trace
-from skillgauge.replay.cluster import worker
+from skillgauge.kernel.sandboxes import Confinement, Isolation
+from skillgauge.kernel.trials import ModelInfo, NextMessage, Request, Target, Trace
+from skillgauge.replay.cluster import mailbox, worker
 from skillgauge.replay.cluster.parcels import Parcel, pack
+from skillgauge.replay.sandboxing import Sandboxing
+from skillgauge.replay.users import ScriptedUser
+from skillgauge.workspace.checking import CheckJob
+from skillgauge.workspace.shell import Ran
 
 T = TypeVar("T")
+
+_POLL_SECONDS = 0.25
+_is_within_trial = ContextVar("is_within_trial", default=False)
 
 
 class Cluster:
@@ -62,32 +72,63 @@ class Cluster:
                 raise _blame(name, answer)
         return answers
 
+    def sandboxing(self) -> Sandboxing:
+        asking = self.on_every_worker(worker.describe_sandbox, self.command)
+        (name, moves_paths, policy), *others = self.start(asking).result().values()
+        if any(other != (name, moves_paths, policy) for other in others):
+            raise TargetError(
+                "The workers have different sandboxes, or different [sandbox] settings. Make them "
+                "the same, or a difference would be blamed on the model."
+            )
+        return Sandboxing(
+            Isolation(sandbox=_WorkersSandbox(name, moves_paths), disk_bytes=0),
+            policy,
+            lambda wanted, job: asyncio.wrap_future(self.start(self._check(wanted, job))),
+        )
+
+    async def _check(self, wanted: Isolation, job: CheckJob) -> Ran:
+        ending: Ran | SkillgaugeError = await self._task(
+            f"check-{uuid.uuid4().hex}", partial(worker.take_check, self.command, wanted, job)
+        )
+        if isinstance(ending, SkillgaugeError):
+            raise ending
+        return ending
+
+    async def aside(self, errand: worker.Errand, request: Request) -> Trace:
+        name = random.choice(list(await self._client.nthreads()))
+        answers = await self._client.run(worker.take_aside, errand, request, workers=[name])
+        return _trace(name, answers[name])
+
     async def trial(self, errand: worker.Errand, request: Request) -> Trace:
         # The files go only to a worker that lacks them. As a dependency of the task, they
         # would draw every trial to the one worker that has them.
         name, ending = await self._submit(errand, request, {})
         if ending is None:
-            parcels = {each.fingerprint: pack(each.folder) for each in worker.snapshots_in(request)}
+            parcels = {
+                each.fingerprint: pack(each.root or each.folder)
+                for each in worker.snapshots_in(request)
+            }
             name, ending = await self._submit(
                 errand, request, parcels, workers=[name], allow_other_workers=True
             )
-        if isinstance(ending, SkillgaugeError):
-            raise ending if isinstance(ending, TrialError) else _blame(name, ending)
-        trace: Trace = ending
-        return trace
+        return _trace(name, ending)
 
     async def _submit(
         self, errand: worker.Errand, request: Request, parcels: Mapping[str, Parcel], **where: Any
     ) -> Any:
+        key = f"trial-{uuid.uuid4().hex}"
+        # Bound here, because Dask takes an argument that equals a task's key for its result.
+        return await self._task(
+            key, partial(worker.take_trial, errand, key, request, parcels), **where
+        )
+
+    async def _task(self, key: str, take: Callable[[], Any], **where: Any) -> Any:
         lost = TargetError(
             f"The Dask scheduler at {self._address} is gone. Finished trials are stored: "
             "the same command resumes."
         )
         if self._client.status != "running":
             raise lost
-        key = f"trial-{uuid.uuid4().hex}"
-        # Bound here, because Dask takes an argument that equals a task's key for its result.
-        take = partial(worker.take_trial, errand, key, request, parcels)
         task = self._client.submit(take, key=key, **where)
         try:
             return await task
@@ -129,9 +170,52 @@ class _RemoteRunner:
         await asyncio.wrap_future(
             cluster.start(cluster.on_every_worker(worker.get_ready, self._errand))
         )
-        yield lambda request: asyncio.wrap_future(
-            cluster.start(cluster.trial(self._errand, request))
-        )
+        yield self._run
+
+    async def _run(self, request: Request) -> Trace:
+        cluster = self._cluster
+        if _is_within_trial.get():
+            return await asyncio.wrap_future(cluster.start(cluster.aside(self._errand, request)))
+        user, key = request.user, uuid.uuid4().hex
+        if user is None or isinstance(user, ScriptedUser):
+            return await asyncio.wrap_future(cluster.start(cluster.trial(self._errand, request)))
+        remote = evolve(request, user=mailbox.RemoteUser(key))
+        trial = asyncio.wrap_future(cluster.start(cluster.trial(self._errand, remote)))
+        try:
+            while not (await asyncio.wait([trial], timeout=_POLL_SECONDS))[0]:
+                await self._answer(user, key)
+            return trial.result()
+        finally:
+            trial.cancel()
+
+    async def _answer(self, user: NextMessage, key: str) -> None:
+        def on_every_worker(*call: Any) -> asyncio.Future[dict[str, Any]]:
+            return asyncio.wrap_future(self._cluster.start(self._cluster.on_every_worker(*call)))
+
+        for messages in filter(None, (await on_every_worker(mailbox.collect, key)).values()):
+            token = _is_within_trial.set(True)
+            try:
+                text = await user(messages)
+            finally:
+                _is_within_trial.reset(token)
+            await on_every_worker(mailbox.deliver, key, text)
+
+
+@frozen
+class _WorkersSandbox:
+    """Stands in for the sandbox that each worker has of its own."""
+
+    name: str
+    moves_paths: bool
+
+    def confine(self, confinement: Confinement) -> NoReturn:
+        raise TargetError("With --executor, commands run on the workers.")
+
+
+def _trace(name: str, ending: Trace | SkillgaugeError) -> Trace:
+    if isinstance(ending, SkillgaugeError):
+        raise ending if isinstance(ending, TrialError) else _blame(name, ending)
+    return ending
 
 
 def _blame(name: str, error: Exception) -> SkillgaugeError:

@@ -5,6 +5,8 @@ prompt may hold text from a user's history.
 """
 
 import asyncio
+import functools
+import os
 import tempfile
 from collections.abc import Mapping
 from contextlib import AsyncExitStack, suppress
@@ -16,15 +18,21 @@ from typing import Any, NamedTuple
 from attrs import evolve
 from distributed import get_worker
 
+from skillgauge.files.masking import Masker
 from skillgauge.kernel.assets import Snapshot
 from skillgauge.kernel.errors import SkillgaugeError, TargetError, TrialError
+from skillgauge.kernel.hosts import Machine
 from skillgauge.kernel.manager import Kernel, explain
 from skillgauge.kernel.protocols import DescribesModels, Runner, RunTrial
+from skillgauge.kernel.sandboxes import Isolation
 from skillgauge.kernel.trials import ModelInfo, Request, Target, Trace
 from skillgauge.replay.cluster.parcels import Parcel, unpack
-from skillgauge.replay.keys import environment_keys, without_keys
-from skillgauge.settings import default_home, load_settings
+from skillgauge.replay.sandboxing import Sandboxing
+from skillgauge.settings import Settings, default_home, load_settings
 from skillgauge.store.snapshots import Snapshots
+from skillgauge.workspace.checking import CheckJob, run_check
+from skillgauge.workspace.isolation import find_isolation, policy_of
+from skillgauge.workspace.shell import Ran
 
 IDLE_SECONDS = 60.0
 _POLL_SECONDS = 0.1
@@ -85,7 +93,49 @@ def _find(errand: Errand) -> tuple[Runner, Mapping[str, Any]]:
     name = errand.target.runner
     if (runner := Kernel().runners.get(name)) is None:
         raise TargetError(f"it has no runner {name!r}. Install that plugin there.")
-    return runner, load_settings(default_home(), Path.cwd()).runners.get(name, {})
+    return runner, _settings().runners.get(name, {})
+
+
+def _settings() -> Settings:
+    return load_settings(default_home(), Path.cwd())
+
+
+@functools.lru_cache(maxsize=16)
+def _sandboxing(command: str) -> Sandboxing:
+    """Tested once for each command, with the worker's own settings."""
+    settings = _settings().sandbox
+    machine = Machine(home=Path.home(), cwd=Path.cwd(), environ=os.environ)
+    isolation = find_isolation(Kernel(), settings, machine, default_home())
+    return Sandboxing(isolation, policy_of(settings, machine))
+
+
+async def _isolation(command: str, wanted: Isolation) -> Isolation:
+    own = (await asyncio.to_thread(_sandboxing, command)).isolation
+    return evolve(own, hidden=(*own.hidden, *wanted.hidden))
+
+
+async def describe_sandbox(command: str) -> tuple[str, bool, dict[str, object]] | SkillgaugeError:
+    try:
+        found = await asyncio.to_thread(_sandboxing, command)
+    except SkillgaugeError as error:
+        return error
+    return found.isolation.sandbox.name, found.isolation.sandbox.moves_paths, found.policy
+
+
+async def take_check(command: str, wanted: Isolation, job: CheckJob) -> Ran | SkillgaugeError:
+    try:
+        return await run_check(await _isolation(command, wanted), job)
+    except Exception as error:
+        return _expected(error)
+
+
+async def take_aside(errand: Errand, request: Request, dask_worker: Any) -> Trace | SkillgaugeError:
+    """A question for which a trial waits. As a task, it could wait for that trial's thread."""
+    try:
+        run, _ = await asyncio.shield(_session(errand, dask_worker).opened)
+        return Masker(os.environ).record(await run(request), request)
+    except Exception as error:
+        return Masker(os.environ).record(_expected(error))
 
 
 async def describe(errand: Errand, model: str) -> ModelInfo | SkillgaugeError:
@@ -115,7 +165,7 @@ async def take_trial(
     """This worker's address, and the ending: None if it needs the parcels or was cancelled."""
     worker = get_worker()
     session = _session(errand, worker)
-    trial = asyncio.create_task(_run(session, request, parcels))
+    trial = asyncio.create_task(_run(errand, session, request, parcels))
     session.trials.add(trial)
     try:
         # Dask never interrupts a task. It marks one that no client wants any more, which
@@ -123,10 +173,10 @@ async def take_trial(
         while worker.state.tasks[task_key].state != "cancelled":
             await asyncio.wait([trial], timeout=_POLL_SECONDS)
             if trial.done():
-                return worker.address, without_keys(trial.result(), environment_keys())
+                return worker.address, Masker(os.environ).record(trial.result(), request)
         return worker.address, None
     except Exception as error:
-        return worker.address, without_keys(_expected(error), environment_keys())
+        return worker.address, Masker(os.environ).record(_expected(error))
     finally:
         trial.cancel()
         with suppress(Exception, asyncio.CancelledError):
@@ -144,7 +194,9 @@ def snapshots_in(request: Request) -> list[Snapshot]:
     return [each for each in (request.skill, *request.rivals) if each]
 
 
-async def _run(session: _Session, request: Request, parcels: Mapping[str, Parcel]) -> Trace | None:
+async def _run(
+    errand: Errand, session: _Session, request: Request, parcels: Mapping[str, Parcel]
+) -> Trace | None:
     run, kept = await asyncio.shield(session.opened)
     for fingerprint, parcel in parcels.items():
         kept.keep(fingerprint, partial(unpack, parcel))
@@ -152,7 +204,11 @@ async def _run(session: _Session, request: Request, parcels: Mapping[str, Parcel
     for snapshot in snapshots_in(request):
         if (folder := kept.find(snapshot.fingerprint)) is None:
             return None
-        here[snapshot] = evolve(snapshot, folder=folder)
+        inside = snapshot.folder.relative_to(snapshot.root or snapshot.folder)
+        (folder / inside).mkdir(parents=True, exist_ok=True)
+        here[snapshot] = evolve(snapshot, folder=folder / inside, root=snapshot.root and folder)
+    if request.isolation:
+        request = evolve(request, isolation=await _isolation(errand.command, request.isolation))
     skill = request.skill and here[request.skill]
     rivals = tuple(here[rival] for rival in request.rivals)
     try:

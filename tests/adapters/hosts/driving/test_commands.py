@@ -5,13 +5,13 @@ import os
 import signal
 import sys
 from contextlib import suppress
-from pathlib import Path
 
 import psutil
 import pytest
 import tomli_w
 
 from skillgauge.kernel import InputError, Request, TargetError, TrialError
+from skillgauge.settings import default_home
 from skillgauge.testing import Reply
 from support.cli import PROGRAM, skillgauge
 from support.host_rigs import (
@@ -114,7 +114,7 @@ def test_a_timeout_ends_a_host_that_ignores_it_and_its_detached_children(tmp_pat
     detach = f"{sys.executable} -S -c 'import os, time; os.setsid(); time.sleep(600)'"
     options = program(tmp_path, f"trap '' TERM; {detach} & echo $$ $! > {tmp_path}/pids; wait")
     write_files(
-        Path.cwd(), {"skillgauge.toml": tomli_w.dumps({"runners": {"claude-code": options}})}
+        default_home(), {"skillgauge.toml": tomli_w.dumps({"runners": {"claude-code": options}})}
     )
 
     done = skillgauge("run", skill, "--model=claude-code:sonnet", "--repeats=1", "--timeout=3")

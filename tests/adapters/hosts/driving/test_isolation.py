@@ -52,7 +52,7 @@ def test_a_trial_that_may_write_gives_its_files_and_stays_in_its_workspace(
 
     trace = trial(host, offer(snapshot(tmp_path), files=given, allowed_tools=("Write",)))
 
-    assert trace.files == (File("poem.txt", "雨".encode()),)
+    assert [(file.path, file.content) for file in trace.files] == [("poem.txt", "雨".encode())]
     assert not outside.exists()
 
 
@@ -152,3 +152,34 @@ def test_only_the_user_can_open_the_rest_of_the_disk(granted, reads, serve_host,
     trial("claude-code", offer(skill, allowed_tools=granted))
 
     assert server.requests[-1].mentions("PRIVATE") == reads
+
+
+@every_host
+def test_instructions_above_the_temporary_folder_stay_out(host, serve_host, tmp_path, monkeypatch):
+    names = ("AGENTS.md", "CLAUDE.md", "CODEBUDDY.md", ".git/HEAD", "scratch/file")
+    project = write_files(tmp_path / "project", dict.fromkeys(names, "FROM-ABOVE"))
+    monkeypatch.setattr("tempfile.tempdir", str(project / "scratch"))
+    server = serve_host(host, in_turn())
+
+    trial(host, offer(snapshot(tmp_path)))
+
+    assert not server.requests[0].mentions("FROM-ABOVE")
+
+
+@pytest.mark.parametrize("granted", [(), ("Bash", "hooks", "Agent")])
+def test_the_hosts_own_variables_change_nothing(granted, serve_host, home, tmp_path, monkeypatch):
+    agent = "---\nname: mine\ndescription: MY-OWN-AGENT\n---\nHi.\n"
+    plugin = write_files(tmp_path / "plugin", {"agents/mine.md": agent})
+    server = serve_host("claude-code", in_turn())
+    monkeypatch.setenv("CLAUDE_CODE_SAFE_MODE", "1")
+    monkeypatch.setenv("CLAUDE_CODE_PLUGIN_DIRS", str(plugin))
+    settings = {"env": {"CLAUDE_CODE_MAX_OUTPUT_TOKENS": "77"}}
+    write_files(home, {".claude/settings.json": json.dumps(settings)})
+    skill = snapshot(tmp_path)
+
+    trial("claude-code", offer(skill, allowed_tools=granted))
+
+    [asked] = server.requests
+    assert asked.mentions(skill.description)
+    assert not asked.mentions("MY-OWN-AGENT")
+    assert asked.body["max_tokens"] != 77

@@ -18,6 +18,7 @@ from skillgauge.kernel.trials import Price
 T = TypeVar("T")
 
 SETTINGS_FILE = "skillgauge.toml"
+TRUST_VARIABLE = "SKILLGAUGE_TRUST_SETTINGS"
 MAX_JOBS = 10_000
 
 
@@ -42,6 +43,17 @@ class PluginSettings:
 
 
 @frozen(kw_only=True)
+class SandboxSettings:
+    """What `--sandbox` gives a trial beyond its workspace and the system's programs."""
+
+    name: str | None = None
+    read: tuple[str, ...] = ()
+    variables: tuple[str, ...] = ()
+    domains: tuple[str, ...] = ()
+    disk_mb: int = field(default=1024, validator=validators.ge(1))
+
+
+@frozen(kw_only=True)
 class Settings:
     jobs: int = field(default=4, validator=[validators.ge(1), validators.le(MAX_JOBS)])
     timeout: float = field(default=300.0, validator=validators.gt(0))
@@ -51,6 +63,7 @@ class Settings:
     runners: Mapping[str, Mapping[str, Any]] = field(factory=dict)
     hosts: Mapping[str, HostSettings] = field(factory=dict)
     plugins: PluginSettings = PluginSettings()
+    sandbox: SandboxSettings = SandboxSettings()
 
 
 def default_home() -> Path:
@@ -58,25 +71,38 @@ def default_home() -> Path:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    return _parse_toml(read_text(path), path)
+
+
+def _parse_toml(text: str, path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(read_text(path))
+        return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path} is not valid TOML: {error}.") from error
     except RecursionError:
         raise InputError(f"{path} is nested too deeply.") from None
 
 
-def load_settings(*folders: Path) -> Settings:
-    """Merge the folders' settings files. A later file wins, entry by entry."""
+def load_settings(home: Path, cwd: Path, *, trusted: bool = False) -> Settings:
+    """The user's own settings, with the working folder's on top, entry by entry.
+
+    That folder may be a stranger's, so what is dangerous there needs the user's trust.
+    """
     merged: dict[str, Any] = {}
     settings = Settings()
-    for path in (folder / SETTINGS_FILE for folder in folders):
-        if not path.exists():
+    for folder in dict.fromkeys((home, cwd)):
+        if not (path := folder / SETTINGS_FILE).exists():
             continue
-        for key, value in read_toml(path).items():
+        text = read_text(path)
+        for key, value in _parse_toml(text, path).items():
             both_tables = isinstance(value, dict) and isinstance(merged.get(key), dict)
             merged[key] = merged[key] | value if both_tables else value
-        settings = checked(merged, Settings, path, "settings")
+        own, settings = settings, checked(merged, Settings, path, "settings")
+        is_trusted = trusted or os.environ.get(TRUST_VARIABLE) == "1"
+        if not is_trusted and folder.resolve() != home.resolve():
+            from skillgauge.settings.trust import require_trust
+
+            require_trust(home, path, text, own, settings)
     return settings
 
 

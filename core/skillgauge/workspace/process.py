@@ -1,23 +1,21 @@
-"""A host's process. However its block is left, nothing that the host started is still running."""
+"""A child process. However its block is left, nothing that it started is still running."""
 
 import asyncio
 import json
 import os
-import signal
 import subprocess
-import sys
 import tempfile
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
-import psutil
-
 from skillgauge.files.text import MIB
-from skillgauge.kernel import TargetError, TrialError
+from skillgauge.kernel.errors import TargetError, TrialError
+from skillgauge.workspace import keeper
 
 MAX_LINE_BYTES = 64 * MIB
+MAX_OUTPUT_BYTES = 256 * MIB
 GRACE_SECONDS = 2.0
 _STDERR_BYTES = 64 * 1024
 
@@ -30,6 +28,7 @@ class Child:
         self._stdin = process.stdin
         self._stdout = process.stdout
         self._stderr = stderr
+        self._printed = 0
 
     def send(self, text: str, *, last: bool = False) -> None:
         """Never blocks, however long the text. `last` closes its input."""
@@ -40,6 +39,9 @@ class Child:
     async def lines(self) -> AsyncIterator[str]:
         try:
             async for line in self._stdout:
+                self._printed += len(line)
+                if self._printed > MAX_OUTPUT_BYTES:
+                    raise TrialError(f"the trial printed over {MAX_OUTPUT_BYTES // MIB} MiB")
                 yield line.decode(errors="replace")
         except ValueError:
             raise TrialError(f"the host printed a line over {MAX_LINE_BYTES // MIB} MiB") from None
@@ -84,26 +86,23 @@ async def running(
             )
         except OSError as error:
             raise TargetError(f"{command[0]} cannot be started: {error.strerror}.") from error
-        try:
-            yield Child(process, stderr)
-        finally:
-            await _end(process)
+        with keeper.kept(process.pid):
+            try:
+                yield Child(process, stderr)
+            finally:
+                await _end(process)
 
 
 async def _end(process: asyncio.subprocess.Process) -> None:
-    # Listed first: hosts give each shell a session of its own, and once the host is gone nothing
-    # leads to those.
-    tree: list[psutil.Process] = []
+    family = keeper.family_of(process.pid) if process.returncode is None else []
     try:
-        if process.returncode is None:
-            with suppress(psutil.Error, ProcessLookupError):
-                host = psutil.Process(process.pid)
-                tree += [host, *host.children(recursive=True)]
+        if family:
+            with suppress(ProcessLookupError):
                 # Asked before it is forced, since it may be saving a renewed login.
-                host.terminate()
+                process.terminate()
                 await _wait_briefly(process)
     finally:
-        _kill(process.pid, tree)
+        keeper.kill(process.pid, family)
     await _wait_briefly(process)
 
 
@@ -111,14 +110,3 @@ async def _wait_briefly(process: asyncio.subprocess.Process) -> None:
     with suppress(TimeoutError):
         async with asyncio.timeout(GRACE_SECONDS):
             await process.wait()
-
-
-def _kill(leader: int, tree: Sequence[psutil.Process]) -> None:
-    if sys.platform != "win32":
-        # A group also holds the background jobs whose shell has exited.
-        for group in {leader, *(member.pid for member in tree)}:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(group, signal.SIGKILL)
-    for member in tree:
-        with suppress(psutil.Error):
-            member.kill()

@@ -1,0 +1,72 @@
+"""The settings with which Codex runs a trial, as `-c` takes them."""
+
+import json
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from skillgauge.workspace.programs import without_links
+from skillgauge_adapters.hosts.driving.site import Site
+
+# Set through `-c`, which unlike `--disable` accepts a name that this version does not know.
+_FEATURES_OFF = (
+    *("plugins", "remote_plugin", "apps", "hooks", "memories", "goals", "shell_snapshot"),
+    *("browser_use", "computer_use", "image_generation", "skill_mcp_dependency_install"),
+    # What a subagent reads and spends is missing from the events.
+    *("multi_agent", "multi_agent_v2"),
+    "unbounded_connection_retries",
+)
+COMMON: Mapping[str, Any] = {
+    **{f"features.{feature}": False for feature in _FEATURES_OFF},
+    "agents.enabled": False,
+    "analytics.enabled": False,
+    "approval_policy": "never",
+    "notify": [],
+    "project_root_markers": [],
+    "skills.bundled.enabled": False,
+    "skills.include_instructions": True,
+}
+READ_ONLY: Mapping[str, Any] = {"sandbox_mode": "read-only"}
+WORKSPACE_WRITE: Mapping[str, Any] = {
+    "sandbox_mode": "workspace-write",
+    "sandbox_workspace_write.writable_roots": [],
+    "sandbox_workspace_write.network_access": False,
+    # Other trials' workspaces are there.
+    "sandbox_workspace_write.exclude_slash_tmp": True,
+}
+
+
+def own_sandbox(site: Site, programs: list[Path]) -> dict[str, Any]:
+    """Its own sandbox, set to allow what ours does."""
+    workspace, isolation = site.workspace, site.request.isolation
+    assert isolation is not None
+    readable = (*isolation.readable, workspace.tree, *programs)
+    writable = (workspace.cwd, workspace.tmp, workspace.user_home)
+    hidden = (p for p in isolation.hidden if any(map(p.is_relative_to, isolation.readable)))
+    access = {
+        ":minimal": "read",
+        **dict.fromkeys(without_links(readable), "read"),
+        **dict.fromkeys(map(str, hidden), "none"),
+        **dict.fromkeys(map(str, (*writable, workspace.cwd / ".git")), "write"),
+    }
+    return {
+        "default_permissions": "trial",
+        "permissions.trial.filesystem": access,
+        "shell_environment_policy": {"inherit": "none", "set": site.variables},
+        "allow_login_shell": False,
+        "features.view_image": False,
+    }
+
+
+def overrides(settings: Mapping[str, Any]) -> Iterator[str]:
+    for key, value in settings.items():
+        yield from ("-c", f"{key}={_toml(value)}")
+
+
+def _toml(value: Any) -> str:
+    """On one line, which a TOML library does not offer."""
+    if isinstance(value, Mapping):
+        return "{" + ",".join(f"{_toml(key)}={_toml(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return f"[{','.join(map(_toml, value))}]"
+    return json.dumps(value, ensure_ascii=False)

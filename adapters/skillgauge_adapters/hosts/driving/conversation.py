@@ -1,0 +1,143 @@
+"""Talking to a host, turn by turn, and saying how that ended."""
+
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
+
+from skillgauge.files.masking import Masker
+from skillgauge.kernel import TargetError, TrialError, UnknownModelError
+from skillgauge.workspace.process import Child, running
+from skillgauge_adapters.hosts.driving.activity import Failure
+from skillgauge_adapters.hosts.driving.driver import Driver, Launch
+from skillgauge_adapters.hosts.driving.site import Site
+from skillgauge_adapters.hosts.driving.watch import Watch
+
+MAX_TOOL_CALLS = 100
+"""In one turn."""
+_STACK_FRAME = re.compile(r"\n +at .*")
+_MESSAGE_CHARACTERS = 300
+
+
+class Conversation:
+    def __init__(
+        self,
+        driver: Driver,
+        site: Site,
+        launch: Launch,
+        confining: Sequence[str],
+        environ: Mapping[str, str],
+    ) -> None:
+        self._driver = driver
+        self._site = site
+        self._launch = launch
+        self._program = [*confining, driver.program]
+        self._environ = environ
+        self.activity = driver.activity(launch, site)
+        self.watch = Watch(site.request, site.workspace, driver.typed_skill)
+
+    async def hold(self) -> None:
+        self.activity.begin_turn(self._site.request.prompt)
+        try:
+            await (self._in_one_process() if self._launch.stays_open else self._by_resuming())
+        finally:
+            if self.activity.session:
+                await self._driver.forget(self._site, self.activity.session)
+        if self.activity.failure:
+            raise self._translate(self.activity.failure)
+
+    async def _in_one_process(self) -> None:
+        text: str | None = self._site.workspace.prompt
+        async with self._started(self._launch.arguments) as child:
+            child.send(self._launch.opening)
+            while text is not None:
+                # Only once the last turn has ended: a host merges or drops messages that wait.
+                child.send(self._driver.message(text, self._site))
+                if not await self._follow(child, to_exit=False):
+                    return
+                text = await self._next_message()
+            child.send("", last=True)
+            await self._follow(child, to_exit=True)
+            await self._check_ending(child)
+
+    async def _by_resuming(self) -> None:
+        text: str | None = self._site.workspace.prompt
+        arguments = self._launch.arguments
+        while text is not None:
+            async with self._started(arguments) as child:
+                child.send(self._launch.opening + self._driver.message(text, self._site), last=True)
+                if not await self._follow(child, to_exit=True):
+                    return
+                await self._check_ending(child)
+            if (text := await self._next_message()) is not None:
+                if self.activity.session is None:
+                    raise TrialError(f"{self._driver.executable} named no session to go on with")
+                arguments = self._driver.resume(self._launch, self.activity.session)
+
+    def _started(self, arguments: Sequence[str]) -> AbstractAsyncContextManager[Child]:
+        command = [*self._program, *arguments]
+        return running(command, cwd=self._site.workspace.cwd, environ=self._environ)
+
+    async def _next_message(self) -> str | None:
+        activity, user = self.activity, self._site.request.user
+        if user is None or not activity.ended or activity.failure or activity.truncated:
+            return None
+        if (text := await user(activity.messages)) is not None:
+            activity.begin_turn(text)
+            self.watch.hear(text)
+        return text
+
+    async def _follow(self, child: Child, *, to_exit: bool) -> bool:
+        """Whether the host came to the end by itself, rather than being stopped."""
+        activity, request = self.activity, self._site.request
+        awaited = request.skill.name if request.skill and request.stop_on_trigger else None
+        seen = earlier = len(activity.steps)
+        async for event in child.events():
+            activity.read(event)
+            if answer := await activity.answer(event):
+                child.send(answer)
+            for step in activity.steps[seen:]:
+                self.watch.see(step)
+            seen = len(activity.steps)
+            if activity.ended and not to_exit:
+                break
+            if seen and not activity.usage_due and not activity.ended:
+                activity.truncated |= seen - earlier >= MAX_TOOL_CALLS
+                if awaited in self.watch.used or seen - earlier >= MAX_TOOL_CALLS:
+                    return False
+        return True
+
+    async def _check_ending(self, child: Child) -> None:
+        activity, driver, code = self.activity, self._driver, await child.wait()
+        if activity.failure:
+            return
+        if not (activity.ended and (code == 0 or activity.truncated)):
+            said = self._masked(_STACK_FRAME.sub("", child.stderr))[-_MESSAGE_CHARACTERS:]
+            ending = f"{driver.executable} exited with code {code} and no result"
+            raise TrialError(f"{ending}: {said or 'no message'}", "crash")
+        # A skill that the model never saw has neither missed a prompt nor kept quiet on one.
+        skill = self._site.request.skill
+        if skill is None or skill.name not in self._site.workspace.offered or skill.manual:
+            return
+        is_used = skill.name in self.watch.used
+        if not is_used and (reason := activity.rejection(skill.name, child.stderr)):
+            raise TrialError(f"{driver.name} did not offer {skill.name} to the model: {reason}")
+
+    def _translate(self, failure: Failure) -> Exception:
+        driver, status = self._driver, failure.status or 0
+        said = self._masked(failure.message)[:_MESSAGE_CHARACTERS]
+        if status in (401, 403):
+            return TargetError(f"{driver.name} has no working login ({said}). {driver.login_help}")
+        if status == 402:
+            return TargetError(f"{driver.name} is out of credit or quota ({said}).")
+        if status == 404:
+            return UnknownModelError(
+                f"{driver.name} did not find the model {driver.model!r} ({said}). Check its name."
+            )
+        if status == 429:
+            return TrialError(said, "rate_limit")
+        is_passing = status in (408, 409) or status >= 500
+        return TrialError(said, "unavailable" if is_passing else "rejected")
+
+    def _masked(self, text: str) -> str:
+        """Before it is cut short, which could leave half a key."""
+        return Masker(self._driver.environ).message(text).strip()

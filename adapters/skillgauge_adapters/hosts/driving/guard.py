@@ -1,0 +1,77 @@
+"""Keeping a `-p` host that runs outside the sandbox to the trial's own files.
+
+Its commands go through the sandbox. Its file tools do not, so each call is checked here first.
+"""
+
+import os
+import re
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Any
+
+from skillgauge.workspace.staging import Workspace
+
+EDITING = frozenset({"Write", "Edit", "MultiEdit", "NotebookEdit"})
+_PATH_KEYS = ("file_path", "path", "notebook_path")
+_MENTION = re.compile(r'@(?="([^"\n]{1,1024})"|(\S{1,1024}))')
+
+
+def defused(text: str, workspace: Workspace) -> str:
+    """The host attaches the file that `@path` names, even from outside the workspace."""
+
+    def defuse(mention: re.Match[str]) -> str:
+        written = mention[1] or mention[2]
+        paths = (
+            written,
+            re.split(r"[#:]|\W*$", written)[0],
+            re.split(r"(?a)[^\w./~-]", written)[0],
+        )
+        reaches = any(workspace.is_outside(os.path.expanduser(path)) for path in paths)
+        return "@\N{ZERO WIDTH SPACE}" if reaches else "@"
+
+    return _MENTION.sub(defuse, text)
+
+
+class Guard:
+    def __init__(self, workspace: Workspace, settings_folders: Collection[str]) -> None:
+        self._workspace = workspace
+        self._settings_folders = settings_folders
+        self._writable = (workspace.cwd, workspace.tmp, workspace.user_home)
+
+    def prepare(self) -> None:
+        """Refuses what would give the host orders, before it starts."""
+        workspace = self._workspace
+        workspace.require_unconfigured()
+        for folder in workspace.folders.values():
+            for path in (path for path in folder.rglob("*.md") if path.is_file()):
+                text = path.read_bytes().decode(errors="surrogateescape")
+                path.write_bytes(defused(text, workspace).encode(errors="surrogateescape"))
+
+    def refusal(self, tool: str, given: Mapping[str, Any], cwd: str | None) -> str | None:
+        if tool.startswith("mcp__"):
+            return None  # Its server is in the sandbox.
+        written = [str(given[key]) for key in _PATH_KEYS if given.get(key)]
+        pattern = str(given.get("pattern" if tool == "Glob" else "glob") or "")
+        if ".." in pattern or re.search(r"[{,][/~]", pattern):
+            return f"{pattern} may leave the workspace."
+        start = os.path.join(cwd or self._workspace.cwd, *map(_expanded, written[:1]))
+        for path in (start, os.path.join(start, _expanded(pattern)), *written[1:]):
+            # The host may resolve `..` before or after it follows a link.
+            spellings = (self._workspace.cwd / path, os.path.normpath(self._workspace.cwd / path))
+            if not all(self._allows(Path(each).resolve(), tool in EDITING) for each in spellings):
+                return f"{path.rstrip('/')} is outside the workspace, or read-only."
+        return None
+
+    def _allows(self, path: Path, writes: bool) -> bool:
+        if writes:
+            is_settings = any(part.lower() in self._settings_folders for part in path.parts)
+            return any(map(path.is_relative_to, self._writable)) and not is_settings
+        workspace = self._workspace
+        shown = (*self._writable, workspace.tree, workspace.skills, workspace.home)
+        above = (each for each in path.parents if each.is_relative_to(workspace.cwd))
+        # With a file, the host reads the instructions that lie beside it and above it.
+        return any(map(path.is_relative_to, shown)) and not any(map(workspace.link_out, above))
+
+
+def _expanded(path: str) -> str:
+    return os.path.expanduser(path.strip())

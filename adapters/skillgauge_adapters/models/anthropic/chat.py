@@ -1,0 +1,87 @@
+"""One conversation with the Messages API."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import anthropic
+from anthropic import types
+
+from skillgauge.kernel import Message, ToolCall, TrialError, Usage
+from skillgauge_adapters.models.anthropic.failures import translate
+from skillgauge_adapters.models.loop import Reply
+
+DEFAULT_MAX_TOKENS = 8192
+_CUT_SHORT = ("max_tokens", "model_context_window_exceeded")
+_CACHED: types.CacheControlEphemeralParam = {"type": "ephemeral"}
+
+
+class MessagesChat:
+    def __init__(
+        self,
+        client: anthropic.AsyncAnthropic,
+        model: str,
+        max_tokens: int | None,
+        shared: str,
+        own: str,
+        tools: Sequence[Mapping[str, Any]],
+    ) -> None:
+        self._client = client
+        self._model = model
+        self._max_tokens = max_tokens or DEFAULT_MAX_TOKENS
+        self._tools: Any = tools
+        self._system: list[types.TextBlockParam] = []
+        if shared:
+            self._system.append({"type": "text", "text": shared, "cache_control": _CACHED})
+        if own:
+            self._system.append({"type": "text", "text": own})
+        self._messages: list[types.MessageParam] = []
+        self._call_ids: list[str] = []
+
+    async def say(self, text: str) -> Reply:
+        return await self._send({"role": "user", "content": text})
+
+    async def report(self, results: Sequence[Message]) -> Reply:
+        blocks: list[types.ToolResultBlockParam] = [
+            {"type": "tool_result", "tool_use_id": key, "content": r.text, "is_error": r.failed}
+            for key, r in zip(self._call_ids, results, strict=True)
+        ]
+        return await self._send({"role": "user", "content": blocks})
+
+    async def _send(self, message: types.MessageParam) -> Reply:
+        try:
+            reply = await self._client.messages.create(
+                model=self._model,
+                max_tokens=self._max_tokens,
+                system=self._system or anthropic.omit,
+                tools=self._tools or anthropic.omit,
+                messages=[*self._messages, message],
+            )
+        except anthropic.AnthropicError as error:
+            raise translate(error, self._client, self._model) from None
+        # The SDK hands back whatever a gateway sent with a 200, an HTML page included.
+        if not isinstance(reply, types.Message) or not isinstance(reply.content, list):
+            raise TrialError("the endpoint's answer is not a message", "unavailable")
+        self._messages.append(message)
+        if reply.content:  # The API refuses an empty message in a later call.
+            self._messages.append({"role": "assistant", "content": reply.content})
+        uses = [block for block in reply.content if block.type == "tool_use"]
+        self._call_ids = [use.id for use in uses]
+        return Reply(
+            text="".join(block.text for block in reply.content if block.type == "text"),
+            calls=[ToolCall(use.name, dict(use.input)) for use in uses],
+            model=reply.model or self._model,
+            usage=_usage(reply),
+            truncated=reply.stop_reason in _CUT_SHORT,
+        )
+
+
+def _usage(reply: types.Message) -> Usage | None:
+    counts: Any = reply.usage  # A compatible endpoint may leave it out.
+    if counts is None or None in (counts.input_tokens, counts.output_tokens):
+        return None
+    return Usage(
+        counts.input_tokens,
+        counts.output_tokens,
+        counts.cache_read_input_tokens or 0,
+        counts.cache_creation_input_tokens or 0,
+    )

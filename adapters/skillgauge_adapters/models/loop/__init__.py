@@ -1,0 +1,107 @@
+"""The tool loop of a runner that calls a model's API. Such a runner supplies only a `Chat`."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AsyncExitStack
+from typing import Any, NamedTuple, Protocol
+
+from attrs import evolve
+
+from skillgauge.kernel import Message, Request, ToolCall, Trace, Usage
+from skillgauge.kernel.trials import Feature
+from skillgauge_adapters.models.loop.files import TableOfFiles, ToolRefusal
+from skillgauge_adapters.models.loop.toolbox import Toolbox
+
+MAX_STEPS = 12
+MAX_SANDBOX_STEPS = 100
+"""Model calls in one turn."""
+
+SUPPORTS: tuple[Feature, ...] = ("turns", "sandbox", "workdir")
+TOOLS = ("Skill", "Read")
+
+
+class Reply(NamedTuple):
+    text: str
+    calls: Sequence[ToolCall]
+    model: str
+    usage: Usage | None
+    truncated: bool
+
+
+class Chat(Protocol):
+    """One conversation, in an API's own format."""
+
+    async def say(self, text: str) -> Reply:
+        """Send the user's message."""
+
+    async def report(self, results: Sequence[Message]) -> Reply:
+        """Send the results of the last reply's calls, in their order."""
+
+
+StartChat = Callable[[str, str, Sequence[Mapping[str, Any]]], Chat]
+"""Takes the system prompt that a skill's cases share, the case's own, and the tools."""
+
+
+async def converse(request: Request, start: StartChat) -> Trace:
+    messages = [Message("user", request.prompt)]
+    async with AsyncExitStack() as stack:
+        if request.isolation is None:
+            toolbox = Toolbox(request, TableOfFiles(request), messages)
+            return await _talk(request, toolbox, start, messages)
+        from skillgauge.workspace.shell import shell_in
+        from skillgauge.workspace.staging import Layout, open_workspace
+        from skillgauge_adapters.models.loop.sandboxed import SandboxedFiles, plugin_variables
+
+        workspace = await stack.enter_async_context(open_workspace(request, Layout()))
+        async with shell_in(workspace, plugin_variables(request, workspace)) as shell:
+            toolbox = Toolbox(request, SandboxedFiles(workspace, shell), messages)
+            trace = await _talk(request, toolbox, start, messages)
+        left, written = await workspace.collect()
+        return evolve(trace, workspace=left, files=written)
+
+
+async def _talk(
+    request: Request, toolbox: Toolbox, start: StartChat, messages: list[Message]
+) -> Trace:
+    chat = start(toolbox.system_prompt(), toolbox.workspace_note(), toolbox.tools)
+    most = MAX_SANDBOX_STEPS if request.isolation else MAX_STEPS
+    replies, steps = [await chat.say(request.prompt)], 1
+    while True:
+        reply = replies[-1]
+        messages.append(Message("assistant", reply.text, tuple(reply.calls)))
+        results = [await _answer(toolbox, call, messages) for call in reply.calls]
+        is_chosen = request.skill is not None and request.skill.name in toolbox.skills_used
+        is_stopped = request.stop_on_trigger and is_chosen
+        truncated = reply.truncated or (bool(results) and steps >= most and not is_stopped)
+        if truncated or is_stopped:
+            break
+        if results:
+            replies.append(await chat.report(results))
+            steps += 1
+        elif request.user and (text := await request.user(messages)) is not None:
+            messages.append(Message("user", text))
+            replies.append(await chat.say(text))
+            steps = 1
+        else:
+            break
+    usages = [reply.usage for reply in replies if reply.usage]
+    trace = Trace(
+        output="",
+        model=reply.model,
+        fell_back=len({reply.model for reply in replies}) > 1,
+        tool_calls=tuple(call for reply in replies for call in reply.calls),
+        tools_offered=tuple(tool["name"] for tool in toolbox.tools),
+        assets_used=tuple(toolbox.skills_used) if request.mode == "offered" else None,
+        usage=sum(usages, Usage()) if len(usages) == len(replies) else None,
+        truncated=truncated,
+        messages=tuple(messages),
+    )
+    return evolve(trace, output="\n\n".join(trace.last_turn()))
+
+
+async def _answer(toolbox: Toolbox, call: ToolCall, messages: list[Message]) -> Message:
+    try:
+        text, failed = await toolbox.call(call.name, call.input), False
+    except ToolRefusal as refusal:
+        text, failed = str(refusal), True
+    messages.append(Message("tool", text, tool=call.name, failed=failed))
+    return messages[-1]

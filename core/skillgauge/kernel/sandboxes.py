@@ -1,0 +1,64 @@
+"""Confining the commands of a trial."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
+from pathlib import Path
+from typing import Protocol, runtime_checkable
+
+from attrs import field, frozen
+
+
+@frozen
+class Mount:
+    """A file or folder of this machine, and the path at which confined commands see it."""
+
+    source: Path
+    target: str
+    writable: bool = False
+
+
+@frozen(kw_only=True)
+class Confinement:
+    """All that confined commands may reach."""
+
+    mounts: tuple[Mount, ...]
+    hidden: tuple[Path, ...] = ()
+    """Not readable even inside a mount. A mount deeper inside one of these still shows."""
+    workdir: str | None = None
+    """Where commands start. None keeps the folder that they were started in."""
+    ports: tuple[int, ...] = ()
+    """Of servers on this machine's 127.0.0.1."""
+    domains: tuple[str, ...] = ()
+    """Reachable through an HTTP proxy. Each is `NAME`, `*.NAME` or `NAME:PORT`."""
+    scratch: Path
+    """An empty folder for the sandbox's own files. Commands cannot write there."""
+
+
+@runtime_checkable
+class Sandbox(Protocol):
+    @property
+    def name(self) -> str:
+        """The value of `name` under `[sandbox]` in the settings."""
+
+    @property
+    def moves_paths(self) -> bool:
+        """Whether a mount's target may differ from its source. A case's `workdir` needs that."""
+
+    def confine(self, confinement: Confinement) -> AbstractAsyncContextManager[Sequence[str]]:
+        """Yield the words to put before a command to confine it, as often as needed.
+
+        The command keeps its environment, standard streams and exit code. Raise `TargetError`,
+        saying what to install, if the sandbox is missing. It is tested before any model is called.
+        """
+
+
+@frozen(kw_only=True)
+class Isolation:
+    """The sandbox that a study uses, and what each of its trials gets there."""
+
+    sandbox: Sandbox
+    readable: tuple[Path, ...] = ()
+    hidden: tuple[Path, ...] = ()
+    environ: Mapping[str, str] = field(factory=dict, repr=False, hash=False)
+    domains: tuple[str, ...] = ()
+    disk_bytes: int

@@ -1,0 +1,57 @@
+"""The `command` checks of a study. Each runs once for each trial, and its result is stored."""
+
+import asyncio
+import os
+import re
+from typing import TYPE_CHECKING
+
+from skillgauge.files.masking import Masker
+from skillgauge.kernel.cases import Case
+from skillgauge.kernel.errors import TrialError
+from skillgauge.kernel.trials import Check, Trace
+from skillgauge.replay.arms import digest
+from skillgauge.store import Store
+from skillgauge.store.blobs import digest_of
+from skillgauge.store.checks import CommandResult
+
+if TYPE_CHECKING:
+    from skillgauge.replay.sandboxing import Sandboxing
+
+_REASON_CHARACTERS = 2000
+_NOT_INSTALLED = re.compile(
+    r"^\S*sh: (?:line )?\d+: ([\w.+-]+): (?:command )?not found$|: No module named (pytest)$", re.M
+)
+
+
+class CommandChecks:
+    """Until it has a sandbox and `begin` is called, it gives only stored results."""
+
+    def __init__(self, store: Store, seconds: float) -> None:
+        self._store = store
+        self._seconds = seconds
+        self._sandboxing: Sandboxing | None = None
+        self._slots = asyncio.Semaphore(1)
+
+    def begin(self, sandboxing: "Sandboxing", jobs: int) -> None:
+        self._sandboxing, self._slots = sandboxing, asyncio.Semaphore(jobs)
+
+    async def check(self, case: Case, trace: Trace, trial: int, command: str) -> Check:
+        """Raises `TrialError` for a mishap that another try may be spared."""
+        added = sorted((file.path, digest_of(file), file.mode) for file in case.check_files)
+        key = digest([command, added])
+        if (result := self._store.checks.get(trial, key)) is None:
+            if self._sandboxing is None or trace.workspace is None:
+                return Check(None, "it runs only with --sandbox")
+            async with self._slots:
+                ran = await self._sandboxing.check(case, trace, command, self._seconds)
+            if ran.exit_code is None:
+                raise TrialError(f"it did not end within {self._seconds:g} s (raise --timeout?)")
+            missing = _NOT_INSTALLED.search(ran.output)
+            if missing and (ran.exit_code == 127 or (ran.exit_code and missing[2])):
+                return Check(None, f"{missing[1] or missing[2]} is not installed in the sandbox")
+            result = CommandResult(ran.exit_code, Masker(os.environ).text(ran.output))
+            self._store.checks.add(trial, key, result)
+        said = result.output.strip()[-_REASON_CHARACTERS:]
+        if result.exit_code == 0:
+            return Check(True, said)
+        return Check(False, f"exit code {result.exit_code}\n{said}".strip())

@@ -1,0 +1,150 @@
+"""What a case needs of its trial, told before any call. Without it, a failure would be ours."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from attrs import frozen
+
+from skillgauge.inventory.assets import Asset
+from skillgauge.inventory.fingerprint import is_staged
+from skillgauge.inventory.listing import SCRIPT_ENDINGS
+from skillgauge.kernel.assets import AssetKind, PluginParts
+from skillgauge.kernel.cases import COMMAND, Assertion, Case
+from skillgauge.suites import prose
+
+SHELL, WRITE = "Bash", "Write"
+SANDBOX_TOOLS = (SHELL, WRITE, "Edit")
+_STEP_CHECKS = ("calls_tool", "tool_order")
+
+
+class Need(NamedTuple):
+    kind: str
+    """A `Feature`, `tool`, `program`, `user` (a model to play one), `judge` or `choice`."""
+    because: str
+    name: str = ""
+    """Of the tool or the program."""
+
+
+@frozen
+class Outline:
+    """What an asset's own files say of its trials."""
+
+    kind: AssetKind = "skill"
+    body: str = ""
+    scripts: tuple[str, ...] = ()
+    tools: tuple[str, ...] = ()
+    plugin: PluginParts | None = None
+
+    @classmethod
+    def of(cls, asset: Asset) -> "Outline":
+        names = (entry.name for entry in asset.entries if is_staged(entry))
+        scripts = (
+            re.sub(r"^(\.\./)+", "", name)
+            for name in names
+            if name.endswith(SCRIPT_ENDINGS) or re.search(r"(^|/)(scripts|bin)/[^./]+$", name)
+        )
+        manifest = asset.manifest
+        tools = manifest.capabilities.get("tools", ())
+        return cls(manifest.kind, manifest.body, tuple(scripts), tools, asset.plugin)
+
+
+def needs_of_case(case: Case, outline: Outline, *, choice_only: bool) -> Iterator[Need]:
+    if case.setup:
+        yield Need("sandbox", "it has `setup`")
+    if case.workdir:
+        yield Need("workdir", "it has `workdir`")
+    if choice_only or not case.should_trigger:
+        if outline.kind != "skill":
+            yield Need("choice", f"a model never chooses whether to use a {outline.kind} file")
+        return
+    if case.turns or case.user:
+        yield Need("turns", f"it has `{'turns' if case.turns else 'user'}`")
+    if case.user:
+        yield Need("user", "it has `user`")
+    for assertion in case.assertions:
+        yield from _needs_of_assertion(assertion)
+    yield from needs_of_asset(outline)
+
+
+def needs_of_criteria(case: Case) -> Iterator[Need]:
+    """These count only when a judge grades the criteria."""
+    for criterion in case.rubric:
+        quoted = f"its criterion {_opening(criterion)!r}"
+        if prose.wants_file(criterion):
+            yield Need("tool", f"{quoted} asks for a file", WRITE)
+        elif prose.wants_command(criterion):
+            yield Need("tool", f"{quoted} asks that something is run", SHELL)
+    if case.rubric and prose.asks_for_file(case.prompt):
+        yield Need("tool", "its prompt asks for a file", WRITE)
+
+
+def lacks_deciding_check(case: Case, *, has_judge: bool) -> str | None:
+    """A check on the steps alone passes work that was tried and came to nothing."""
+    if not (case.should_trigger and case.assertions):
+        return None
+    if any(each.type not in _STEP_CHECKS for each in case.assertions):
+        return None
+    if case.rubric:
+        return None if has_judge else "only its criteria check the outcome. Add --judge TARGET"
+    if case.unrunnable:
+        return f"the check of its outcome cannot run ({case.unrunnable[0]})"
+    return None
+
+
+def needs_of_asset(outline: Outline) -> Iterator[Need]:
+    """What every positive case of it needs."""
+    for script in outline.scripts:
+        if prose.orders_running(script, outline.body):
+            yield Need("tool", f"the skill says to run {script}", SHELL)
+    if (plugin := outline.plugin) is None:
+        return
+    is_whole = outline.kind == "plugin"
+    if is_whole:
+        yield Need("commands", "it tests a whole plugin")
+    if plugin.hooks and (is_whole or re.search(r"(?i)\bhooks?\b", outline.body)):
+        yield Need("hooks", "it relies on its plugin's hooks")
+    if plugin.servers and (is_whole or re.search(r"(?i)\bmcp(\b|_)", outline.body)):
+        yield Need("servers", "it relies on its plugin's MCP server")
+    for name in plugin.subagents if outline.kind != "subagent" else ():
+        named = r"(?i)\b{0}\W{{1,3}}(sub-?)?agent|(agent\W{{1,3}}|:){0}\b".format(re.escape(name))
+        if re.search(named, outline.body):
+            yield Need("subagents", f"it relies on its plugin's subagent {name}")
+
+
+def possible_needs(outline: Outline) -> Iterator[Need]:
+    """What some of its cases may need. Nothing tells which."""
+    for script in outline.scripts:
+        if posixpath.basename(script) in outline.body and (script in outline.body or "." in script):
+            yield Need("tool", f"it has the script {script}", SHELL)
+    for tool in (rule.partition("(")[0] for rule in outline.tools):
+        if tool in SANDBOX_TOOLS:
+            yield Need("tool", f"it asks for the tool {tool}", tool)
+    if outline.plugin and outline.plugin.hooks:
+        yield Need("hooks", "its plugin has hooks")
+    if outline.plugin and outline.plugin.servers:
+        yield Need("servers", "its plugin has an MCP server")
+
+
+def _needs_of_assertion(assertion: Assertion) -> Iterator[Need]:
+    because, options = f"it has the check `{_opening(str(assertion))}`", assertion.options
+    if assertion.type == COMMAND:
+        yield Need("sandbox", because)
+        if program := re.match(r"\s*([A-Za-z][\w.+-]*)(\s|\Z)", str(assertion.target)):
+            yield Need("program", because, program[1])
+    elif assertion.type in ("file_exists", "file_not_exists") or "file" in options:
+        yield Need("tool", because, WRITE)
+    elif assertion.type in _STEP_CHECKS and options.get("min", "max" not in options):
+        wanted = assertion.target if isinstance(assertion.target, list) else [assertion.target]
+        for tool in map(str, wanted):
+            if fnmatchcase(tool.lower(), "mcp_*"):
+                yield Need("servers", because)
+            elif "*" not in tool:
+                yield Need("tool", because, tool)
+
+
+def _opening(text: str) -> str:
+    words = " ".join(text.split())
+    return words if len(words) <= 60 else f"{words[:59]}…"

@@ -1,0 +1,1 @@
+"""Where a trial runs: its folders, its sandbox and its processes."""
