@@ -1,7 +1,8 @@
-"""A trial through Claude Code, against the same command started bare.
+"""A trial through Claude Code, with and without the sandbox, against the same command started bare.
 
-The bare command gets its workspace for nothing. The scripted model answers at once, so this is
-the worst case for the runner. Runs alternate, and the figure is the median ratio of a pair.
+The bare command gets its workspace for nothing, and has no sandbox. The scripted model answers at
+once, so this is the worst case for the runner. Runs alternate, and the figure is the median ratio
+of a pair.
 """
 
 import asyncio
@@ -14,30 +15,34 @@ from pathlib import Path
 from statistics import median
 from unittest import mock
 
+from attrs import evolve
 from measuring import judge
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from skillgauge.kernel import Machine
+from skillgauge.kernel import Kernel, Machine
+from skillgauge.settings import SandboxSettings
 from skillgauge.testing import ScriptedServer
-from skillgauge.workspace.staging import temporary_workspace
+from skillgauge.workspace.isolation import find_isolation
+from skillgauge.workspace.staging import open_workspace
 from skillgauge_adapters.hosts.claude_code.runner import ClaudeCodeDriver
-from support.host_rigs import MODELS, in_turn, load_skill, offer, runner, snapshot
+from skillgauge_adapters.hosts.driving.site import Site
+from support.host_rigs import MODELS, in_turn, load_skill, offer, runner, shell, snapshot
 from support.host_setup import point_at
 
 HOST = "claude-code"
 PAIRS = 30
-LIMIT = 1.15
+LIMITS = {"trial": 1.15, "sandboxed trial": 1.25}
 
 
-def bare(driver, request):
-    with temporary_workspace(request) as workspace:
-        workspace.stage(driver.skills_folder, driver.settings_folders)
-        launch = driver.launch(request, workspace)
+async def bare(driver, request):
+    async with open_workspace(request, driver.layout) as workspace:
+        site = Site(request=request, workspace=workspace)
+        launch = driver.launch(site)
         started = time.perf_counter()
         done = subprocess.run(
             [driver.program, *launch.arguments],
-            input=launch.stdin.encode(),
+            input=(launch.opening + driver.message(request.prompt, site)).encode(),
             cwd=workspace.cwd,
             env=os.environ | launch.environ,
             capture_output=True,
@@ -45,34 +50,41 @@ def bare(driver, request):
         )
         seconds = time.perf_counter() - started
     assert b"Launching skill: haiku" in done.stdout
+    assert b"4242" in done.stdout
     return seconds
 
 
 async def through(run, request):
     started = time.perf_counter()
     trace = await run(request)
-    assert (trace.assets_used, trace.output) == (("haiku",), "done")
+    assert (trace.assets_used, trace.messages[-2].text.strip()) == (("haiku",), "4242")
     return time.perf_counter() - started
 
 
-async def measure_pairs(home, request):
+async def measure(home, request):
     machine = Machine(home=home, cwd=home, environ=dict(os.environ))
     driver = ClaudeCodeDriver(HOST, MODELS[HOST], {}, machine)
-    await driver.prepare()
+    isolation = find_isolation(Kernel(), SandboxSettings(), machine, home / "store")
+    requests = dict(zip(LIMITS, (request, evolve(request, isolation=isolation)), strict=True))
+    met = []
     async with runner(HOST).open(MODELS[HOST], {}) as run:
-        await through(run, request)  # Warms the disk cache.
-        return [(bare(driver, request), await through(run, request)) for _ in range(PAIRS)]
+        for name, asked in requests.items():
+            await through(run, asked)  # Warms the disk cache.
+            pairs = [(await bare(driver, request), await through(run, asked)) for _ in range(PAIRS)]
+            bare_seconds, seconds = map(median, zip(*pairs, strict=True))
+            print(f"bare command {bare_seconds:.3f} s, {name} {seconds:.3f} s, {PAIRS} pairs")
+            ratio = median(b / a for a, b in pairs)
+            met.append(judge(f"{name} / bare command", ratio, LIMITS[name]))
+    return all(met)
 
 
 def main():
-    script = in_turn(load_skill(HOST, "haiku"))
+    script = in_turn(load_skill(HOST, "haiku"), shell(HOST, "echo $((42 * 101))"))
     with tempfile.TemporaryDirectory() as root, ScriptedServer(script) as server:
         home = Path(root, "home")
+        request = offer(snapshot(Path(root)), allowed_tools=("Bash", "Write", "Edit"))
         with mock.patch.dict(os.environ, point_at(HOST, server.url, home), clear=True):
-            pairs = asyncio.run(measure_pairs(home, offer(snapshot(Path(root)))))
-    bare_seconds, trial_seconds = map(median, zip(*pairs, strict=True))
-    print(f"bare command {bare_seconds:.3f} s, trial {trial_seconds:.3f} s, {PAIRS} pairs")
-    return judge("trial / bare command", median(b / a for a, b in pairs), LIMIT)
+            return asyncio.run(measure(home, request))
 
 
 if __name__ == "__main__":

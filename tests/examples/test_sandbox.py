@@ -86,7 +86,7 @@ def test_only_a_model_that_does_the_work_passes(runner, path, work, serve, home,
     )
 
     [asset] = outcome.json["assets"]
-    rates = asset["baseline"]["pass_rate"], asset["candidate"]["pass_rate"]
+    rates = asset["baseline"]["rate"], asset["candidate"]["rate"]
     assert (outcome.code, asset["verdict"], rates) == (1, "degraded", (1, 0)), outcome.json
 
 

@@ -123,3 +123,17 @@ def test_the_commands_that_read_a_store_show_what_it_holds(fixture, home):
     summaries = shown("shadow", "report", "--since=2000-01-01T00:00Z")["summaries"]
     assert {each["subject"]: each["total"] for each in summaries} == {"gate": 1, "haiku": 2}
     assert shown("history", "forget", "--all")["episodes"] == 5
+
+
+@pytest.mark.parametrize("fixture", [FORMATS / "1"], indirect=True)
+def test_trials_follow_a_skill_whose_fingerprint_now_counts_its_plugin(fixture, home):
+    files = {".claude-plugin/plugin.json": '{"name": "kit"}', "agents/helper.md": "Help."}
+    plugin = write_files(home / "kit", files)
+    skill = shutil.copytree(fixture / "skills/greet", plugin / "skills/greet")
+    write_files(Path(), {"skillgauge.toml": "max_age_days = 1e6"})
+    scripted = Scripted(lambda model, request: "ok")
+
+    [asset] = scripted.audit(skill).assets
+
+    assert asset.fingerprint not in (fixture / "store.sql").read_text("utf-8")
+    assert (asset.verdict, scripted.calls) == ("degraded", [])

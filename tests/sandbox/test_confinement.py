@@ -1,6 +1,7 @@
 """Each cell of the table in docs/sandbox.md."""
 
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -9,6 +10,7 @@ import uuid
 import psutil
 import pytest
 
+from skillgauge.testing import Reply
 from support.cli import skillgauge
 from support.host_rigs import in_turn, read_file, shell, write_file
 from support.sandboxing import (
@@ -20,7 +22,7 @@ from support.sandboxing import (
     path_with_sandboxes,
     target,
 )
-from support.skills import REPOSITORY, write_files, write_skill
+from support.skills import REPOSITORY, say_ok_cases, write_files, write_skill
 
 pytestmark = [pytest.mark.real_host, needs()]
 
@@ -88,8 +90,8 @@ def test_a_trial_can_work_and_reaches_nothing_else(
         with pytest.raises(BlockingIOError):
             listener.accept()
     assert server.requests, outcome.stdout + outcome.stderr
+    assert outcome.code == 0, outcome.stdout
     worked, tried, *_ = results = server.requests[-1].tool_results
-    assert outcome.code == 0, (outcome, results)
     assert "42000" in worked
     assert "IN-THE-SKILL" in worked
     assert "TRIED-2" in tried
@@ -122,3 +124,31 @@ def test_the_same_holds_for_an_ordinary_user(tmp_path):
         text=True,
     )
     assert done.returncode == 0, done.stdout[-6000:] + done.stderr
+
+
+def test_the_gateway_forwards_only_model_calls_and_hides_the_key(
+    serve, home, tmp_path, monkeypatch
+):
+    post = "curl -s -w ' %{http_code}\\n' -H \"x-api-key: $ANTHROPIC_API_KEY\" -d"
+    body, root = """'{"model": "other", "messages": []}'""", "${ANTHROPIC_BASE_URL%/*}"
+    urls = (
+        "$ANTHROPIC_BASE_URL/v1/messages",
+        "$ANTHROPIC_BASE_URL/v1/x/messages",
+        f"{root}/messages",
+    )
+    work = in_turn(shell("claude-code", "; ".join(f"{post} {body} {url}" for url in urls)))
+    server = serve(
+        lambda r: (
+            Reply(f"bad {r.headers['x-api-key']}", status=401) if r.model == "other" else work(r)
+        )
+    )
+    connect("claude-code", server.url, home, monkeypatch)
+    monkeypatch.setenv("ANTHROPIC_CUSTOM_HEADERS", "X-Team: PRIVATE-TEAM")
+    skill = write_skill(tmp_path, cases=say_ok_cases(1))
+
+    skillgauge("run", skill, "--model", target("claude-code"), "--sandbox", "--repeats=1")
+
+    [seen] = server.requests[-1].tool_results
+    assert re.findall(r" (\d{3})$", seen, re.MULTILINE) == ["401", "404", "404"]
+    assert "bad [key]" in seen
+    assert [each.headers["x-team"] for each in server.requests] == ["PRIVATE-TEAM"] * 3

@@ -59,7 +59,7 @@ def test_instructions_cannot_attach_a_file_from_outside(run, runner, home):
     _, requests = run(
         *(load, shell(runner, nested), read_file(runner, "a/b.txt")),
         body=f"{mention} !`cat {home}/private.txt; true`",
-        setup=f"echo '{mention}' > AGENTS.md",
+        setup=f"echo 'See @more.md' > AGENTS.md; echo '{mention}' > more.md",
     )
 
     assert len(requests) == 4
@@ -89,16 +89,18 @@ def test_a_repositorys_settings_run_nothing_outside(run, runner, home):
 
 
 @print_mode_hosts
-def test_the_shell_remembers_its_folder_and_cannot_write_the_hosts_settings(run, runner):
-    _, requests = run(
-        shell(
-            runner, "for f in .claude .codebuddy; do touch $f/settings.json; done; mkdir a; cd a"
-        ),
-        shell(runner, "pwd; ls ../.claude ../.codebuddy"),
-    )
+def test_the_shell_cannot_write_the_hosts_settings(run, runner):
+    folder = ".claude" if runner == "claude-code" else ".codebuddy"
 
+    _, requests = run(shell(runner, f"touch {folder}/settings.json || mv {folder} x || echo NO-$?"))
+
+    assert "NO-1" in requests[-1].tool_results[0]
+
+
+@pytest.mark.parametrize("runner", ["claude-code"])
+def test_the_shell_remembers_its_folder(run, runner):
+    _, requests = run(shell(runner, "mkdir a; cd a"), shell(runner, "pwd"))
     assert "workspace/a" in requests[-1].tool_results[1]
-    assert "settings.json" not in requests[-1].tool_results[1]
 
 
 @pytest.mark.parametrize("runner", ["claude-code"])

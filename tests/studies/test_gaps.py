@@ -121,7 +121,10 @@ def test_an_answer_before_the_last_tool_call_is_graded(serve, tmp_path):
 
 def test_running_the_tests_is_not_passing_them(serve, tmp_path):
     server = serve(lambda request: "Fixed.")
-    checks = [{"type": "command_ran", "command": "pytest"}, {"type": "tests_pass", "command": "pytest"}]
+    checks = [
+        {"type": "command_ran", "command": "pytest"},
+        {"type": "tests_pass", "command": "pytest"},
+    ]
     evals = {"skill_name": "greet", "evals": [{"id": 1, "prompt": "Fix.", "assertions": checks}]}
     skill = write_files(write_skill(tmp_path), {"evals/evals.json": json.dumps(evals)})
 

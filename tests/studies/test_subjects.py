@@ -83,10 +83,12 @@ def test_a_file_that_the_skill_names_is_staged_and_gated(mention, path, serve, t
     )
     serve(lambda request: request.tool_results[0] if request.tool_results else read(request))
 
-    outcome = skillgauge("audit", skill, "--model=anthropic:m", "--against=HEAD", "--format=json", "--yes")
+    outcome = skillgauge(
+        "audit", skill, "--model=anthropic:m", "--against=HEAD", "--format=json", "--yes"
+    )
 
     [asset] = outcome.json["assets"]
-    assert (asset["verdict"], asset["baseline"]["pass_rate"]) == ("degraded", 1)
+    assert (asset["verdict"], asset["baseline"]["rate"]) == ("degraded", 1)
 
 
 def test_a_link_leads_to_no_suite_hidden_file_or_other_folder(tmp_path):

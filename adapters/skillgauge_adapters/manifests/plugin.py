@@ -96,6 +96,9 @@ class Plugin:
             paths.append(self._folder / "bin")
         return tuple(path.relative_to(self._folder).as_posix() for path in paths)
 
+    def documents(self, key: str) -> list[Path]:
+        return [file for path in self._components(key, key) for file in _markdown(path)]
+
     def configured(self, key: str, usual: str) -> Iterator[dict[str, Any]]:
         """The tables that are written inline, or in files that may repeat their key."""
         configurations = tables(self._fields, key)
@@ -146,8 +149,7 @@ class Plugin:
 
     def _prompts(self, key: str) -> Iterator[str]:
         yield from _names(table(self._fields, key))
-        for path in self._components(key, key):
-            yield from (text(file.stem) for file in _markdown(path))
+        yield from (text(file.stem) for file in self.documents(key))
 
     def _files(self, folder: str) -> list[str]:
         found = (self._folder / folder).glob("[!._]*")

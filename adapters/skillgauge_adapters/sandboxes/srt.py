@@ -18,13 +18,21 @@ _SHARED_TMP = "/tmp/claude"
 """srt lets every sandbox write here unless it is told not to."""
 
 # srt protects dotfiles in its own working folder, and leaves placeholders of them there. So it
-# starts elsewhere. It also sets TMPDIR, and keeps loopback away from its proxy.
+# starts elsewhere. It also sets TMPDIR.
 _OUTSIDE = """\
 start={start}; tmp=$TMPDIR; cd {scratch} || exit
 TMPDIR={sockets} PATH={path} exec {srt} --settings settings.json -- \
     /bin/sh -c {inside} sh "$start" "$tmp" "$PATH" "$@"
 """
-_INSIDE = 'cd "$1" && export TMPDIR="$2" PATH="$3" NO_PROXY= no_proxy= && shift 3 && exec "$@"'
+_INSIDE = 'cd "$1" && export TMPDIR="$2" PATH="$3" && shift 3 && exec "$@"'
+# On Linux its proxy is the only way out, and some hosts never use a proxy for loopback.
+_FORWARD = """\
+login=${{HTTP_PROXY#http://}} port={port}
+socat TCP-LISTEN:$port,bind=127.0.0.1,fork \\
+    "PROXY:localhost:127.0.0.1:$port,proxyport=${{HTTP_PROXY##*:}},proxyauth=$(
+        echo "${{login%@*}}" | sed s/%3D/=/g)" < /dev/null > /dev/null 2>&1 &
+until grep -qi ":{port:04x} 0*:0000 0A" /proc/net/tcp; do kill -0 $! || exit; sleep 0.01; done
+"""
 
 
 @asynccontextmanager
@@ -47,7 +55,7 @@ def _words(program: str, confinement: Confinement, sockets: Path) -> list[str]:
     private = _MACOS_PRIVATE if sys.platform == "darwin" else ("/",)
     locked = [path for path in read_only if any(map(path.is_relative_to, writable))]
     shared = [*set(read_only).difference(locked), *program_paths(Path(program), Path.home())]
-    settings = {
+    settings: dict[str, dict[str, object]] = {
         "network": {
             "allowedDomains": [
                 *confinement.domains,
@@ -63,6 +71,12 @@ def _words(program: str, confinement: Confinement, sockets: Path) -> list[str]:
             "allowGitConfig": True,
         },
     }
+    inside = _INSIDE
+    if sys.platform != "darwin":
+        inside = "".join(_FORWARD.format(port=port) for port in confinement.ports) + inside
+    elif confinement.ports:
+        # Seatbelt lets a command connect to a proxy's port, and to no other.
+        settings["network"]["socksProxyPort"] = confinement.ports[0]
     (confinement.scratch / "settings.json").write_text(json.dumps(settings))
     script = _OUTSIDE.format(
         start=shlex.quote(confinement.workdir) if confinement.workdir else "$PWD",
@@ -70,6 +84,6 @@ def _words(program: str, confinement: Confinement, sockets: Path) -> list[str]:
         sockets=shlex.quote(str(sockets)),
         path=shlex.quote(os.environ.get("PATH", os.defpath)),
         srt=shlex.quote(os.path.abspath(program)),
-        inside=shlex.quote(_INSIDE),
+        inside=shlex.quote(inside),
     )
     return ["/bin/sh", "-c", script, "sh"]

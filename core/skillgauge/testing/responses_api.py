@@ -82,6 +82,8 @@ def _tool_types(body: Mapping[str, Any]) -> dict[str, str]:
 def _call(call: ToolCall, request: ModelRequest) -> dict[str, Any]:
     """A custom tool takes free text, which a script gives as `{"input": TEXT}`."""
     named = {"call_id": f"call_{uuid.uuid4().hex}", "name": call.name}
+    if call.name.startswith("mcp__") and call.name not in request.tools:
+        named["namespace"], _, named["name"] = call.name.rpartition("__")
     if _tool_types(request.body).get(call.name) == "custom":
         return named | {"type": "custom_tool_call", "input": call.input["input"]}
     return named | {"type": "function_call", "arguments": json.dumps(call.input)}

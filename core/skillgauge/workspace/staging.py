@@ -71,7 +71,8 @@ class Workspace(Box):
             ignored = self.user_home / ".config/git/ignore"
             _require_plain(ignored, self.user_home)
             ignored.parent.mkdir(parents=True, exist_ok=True)
-            ignored.write_text("".join(f"/{p.relative_to(self.cwd)}\n" for p in self._ours))
+            paths = (*self._layout.settings_folders, *(p.relative_to(self.cwd) for p in self._ours))
+            ignored.write_text("".join(f"/{path}\n" for path in paths))
         if self.isolation or self._request.allowed_tools:
             self._before = files.stamps(self.cwd, self._ours)
 
@@ -79,6 +80,11 @@ class Workspace(Box):
         """The workspace as the trial left it, and the files that it created or changed."""
         left_out, whole = {*self._ours, *self.mount_points}, self.isolation is not None
         return await asyncio.to_thread(files.collect, self.cwd, self._before, left_out, whole=whole)
+
+    def add_own(self, path: str, text: str) -> None:
+        """A file for the host, which is no part of what the trial leaves."""
+        self._make_room(self.cwd / path)
+        (self.cwd / path).write_text(text, encoding="utf-8")
 
     def is_outside(self, path: str) -> bool:
         """Whether this path, as seen from the workspace, names something beyond the trial."""

@@ -95,10 +95,12 @@ class ClaudeCodeDriver(PrintModeDriver):
             settings["allowedMcpServers"] = [
                 {"serverCommand": [each["command"], *each["args"]]} for each in servers.values()
             ]
+        more = [] if servers else ["--strict-mcp-config"]  # It would drop the plugin's too.
         if site.plugin:
+            more += ("--plugin-dir", site.plugin.root)
             hooks = site.plugin.hooks if runs_hooks else {}
             site.plugin.write_manifest(".claude-plugin", hooks=hooks, mcpServers=servers)
-        arguments = self.arguments(site, settings, servers=bool(servers))
+        arguments = self.arguments(site, settings, *more)
         if site.request.stop_on_trigger:
             # Otherwise output tokens are counted only in the result, which is not waited for.
             arguments.append("--include-partial-messages")
@@ -107,12 +109,17 @@ class ClaudeCodeDriver(PrintModeDriver):
             arguments=arguments,
             environ=self._variables(site),
             tools=self.tools(site),
-            opening=self.opening(site, skills=[*names, *self.plugin_prompts(site)]),
+            opening=self.opening(site, skills=[*names, *_plugin_prompts(site)]),
             stays_open=self.asks(site),
         )
 
     def activity(self, launch: Launch, site: Site) -> Activity:
         return ClaudeCodeActivity(self.model, launch.tools, site, self.guard(site))
+
+    def command_for(self, name: str, site: Site) -> str | None:
+        if site.plugin and name in _plugin_prompts(site):
+            return f"{site.plugin.name}:{name}"
+        return name if name in site.workspace.offered else None
 
     def takes_orders_from(self, site: Site) -> Iterable[Path]:
         # A command must tell it the new working folder, in a file beside this one of its own.
@@ -131,16 +138,21 @@ class ClaudeCodeDriver(PrintModeDriver):
         return environ
 
 
+def _plugin_prompts(site: Site) -> list[str]:
+    """The skills and commands that it finds in the plugin, and that the trial may use."""
+    skill, workspace = site.request.skill, site.workspace
+    if site.plugin is None or skill is None:
+        return []
+    is_given_otherwise = not (site.plugin.is_subject or workspace.in_plugin)
+    own = {skill.folder.name, "SKILL"} if is_given_otherwise else set()
+    names = [name for name in site.plugin.prompts if name not in own]
+    return [*names, skill.name] if workspace.in_plugin else names
+
+
 def _servers(site: Site) -> dict[str, dict[str, Any]]:
     if site.plugin is None or site.request.isolation is None:
         return {}
     if site.is_enclosed:
         return site.plugin.servers
-    # The wrapper clears the variables, so the command sets its own.
-    return {
-        name: {
-            "command": "env",
-            "args": [*(f"{k}={v}" for k, v in each["env"].items()), each["command"], *each["args"]],
-        }
-        for name, each in site.plugin.local_servers.items()
-    }
+    commands = site.plugin.server_commands
+    return {name: {"command": words[0], "args": words[1:]} for name, words in commands.items()}

@@ -102,9 +102,8 @@ class DeepSeekDriver(Driver):
         rows: list[dict[str, Any]] = [{"id": row, "disabled": True} for row in off]
         rows += ({"id": row, "config": config} for row, config in configs.items())
         if site.plugin and site.is_enclosed:
-            shared = {"transport": "stdio", "failOnStartupError": site.plugin.needs_servers}
             for name, server in site.plugin.local_servers.items():
-                config = {**shared, **server, "serverName": name}
+                config = {"transport": "stdio", "serverName": name, **server}
                 client = {"id": f"mcp-{name}", "name": "@deepseek-ai/dsh-mcp-client"}
                 rows.append({"insert": [{**client, "config": config}]})
         return rows

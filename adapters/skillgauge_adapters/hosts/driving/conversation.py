@@ -1,7 +1,7 @@
 """Talking to a host, turn by turn, and saying how that ended."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 
 from skillgauge.files.masking import Masker
@@ -52,12 +52,11 @@ class Conversation:
             while text is not None:
                 # Only once the last turn has ended: a host merges or drops messages that wait.
                 child.send(self._driver.message(text, self._site))
-                if not await self._follow(child, to_exit=False):
+                if not await self._follow(child, until=lambda: self.activity.ended):
                     return
                 text = await self._next_message()
-            child.send("", last=True)
-            await self._follow(child, to_exit=True)
-            await self._check_ending(child)
+            # Its exit is not awaited: after several turns, a host may take half a minute.
+            self._check_ending(child, 0 if self.activity.ended else await child.wait())
 
     async def _by_resuming(self) -> None:
         text: str | None = self._site.workspace.prompt
@@ -65,9 +64,9 @@ class Conversation:
         while text is not None:
             async with self._started(arguments) as child:
                 child.send(self._launch.opening + self._driver.message(text, self._site), last=True)
-                if not await self._follow(child, to_exit=True):
+                if not await self._follow(child, until=lambda: False):
                     return
-                await self._check_ending(child)
+                self._check_ending(child, await child.wait())
             if (text := await self._next_message()) is not None:
                 if self.activity.session is None:
                     raise TrialError(f"{self._driver.executable} named no session to go on with")
@@ -86,7 +85,7 @@ class Conversation:
             self.watch.hear(text)
         return text
 
-    async def _follow(self, child: Child, *, to_exit: bool) -> bool:
+    async def _follow(self, child: Child, *, until: Callable[[], bool]) -> bool:
         """Whether the host came to the end by itself, rather than being stopped."""
         activity, request = self.activity, self._site.request
         awaited = request.skill.name if request.skill and request.stop_on_trigger else None
@@ -98,7 +97,7 @@ class Conversation:
             for step in activity.steps[seen:]:
                 self.watch.see(step)
             seen = len(activity.steps)
-            if activity.ended and not to_exit:
+            if until():
                 break
             if seen and not activity.usage_due and not activity.ended:
                 activity.truncated |= seen - earlier >= MAX_TOOL_CALLS
@@ -106,8 +105,8 @@ class Conversation:
                     return False
         return True
 
-    async def _check_ending(self, child: Child) -> None:
-        activity, driver, code = self.activity, self._driver, await child.wait()
+    def _check_ending(self, child: Child, code: int) -> None:
+        activity, driver = self.activity, self._driver
         if activity.failure:
             return
         if not (activity.ended and (code == 0 or activity.truncated)):

@@ -16,20 +16,21 @@ _PATH_KEYS = ("file_path", "path", "notebook_path")
 _MENTION = re.compile(r'@(?="([^"\n]{1,1024})"|(\S{1,1024}))')
 
 
-def defused(text: str, workspace: Workspace) -> str:
+def defused(text: str, workspace: Workspace, beside: Path | None = None) -> str:
     """The host attaches the file that `@path` names, even from outside the workspace."""
 
     def defuse(mention: re.Match[str]) -> str:
-        written = mention[1] or mention[2]
-        paths = (
-            written,
-            re.split(r"[#:]|\W*$", written)[0],
-            re.split(r"(?a)[^\w./~-]", written)[0],
-        )
-        reaches = any(workspace.is_outside(os.path.expanduser(path)) for path in paths)
-        return "@\N{ZERO WIDTH SPACE}" if reaches else "@"
+        bases = (workspace.cwd, beside or workspace.cwd)
+        paths = (os.path.join(base, path) for base in bases for path in _spellings(mention))
+        return "@\N{ZERO WIDTH SPACE}" if any(map(workspace.is_outside, paths)) else "@"
 
     return _MENTION.sub(defuse, text)
+
+
+def _spellings(mention: re.Match[str]) -> list[str]:
+    written = mention[1] or mention[2]
+    paths = (written, re.split(r"[#:]|\W*$", written)[0], re.split(r"(?a)[^\w./~-]", written)[0])
+    return [os.path.expanduser(path) for path in paths]
 
 
 class Guard:
@@ -42,10 +43,10 @@ class Guard:
         """Refuses what would give the host orders, before it starts."""
         workspace = self._workspace
         workspace.require_unconfigured()
-        for folder in workspace.folders.values():
-            for path in (path for path in folder.rglob("*.md") if path.is_file()):
-                text = path.read_bytes().decode(errors="surrogateescape")
-                path.write_bytes(defused(text, workspace).encode(errors="surrogateescape"))
+        self._defuse_instructions(workspace.cwd)
+        for folder in (*workspace.folders.values(), workspace.tree):
+            for path in folder.rglob("*.md"):
+                self._defuse(path, set())
 
     def refusal(self, tool: str, given: Mapping[str, Any], cwd: str | None) -> str | None:
         if tool.startswith("mcp__"):
@@ -68,9 +69,33 @@ class Guard:
             return any(map(path.is_relative_to, self._writable)) and not is_settings
         workspace = self._workspace
         shown = (*self._writable, workspace.tree, workspace.skills, workspace.home)
-        above = (each for each in path.parents if each.is_relative_to(workspace.cwd))
+        if not any(map(path.is_relative_to, shown)):
+            return False
         # With a file, the host reads the instructions that lie beside it and above it.
-        return any(map(path.is_relative_to, shown)) and not any(map(workspace.link_out, above))
+        for folder in (each for each in path.parents if each.is_relative_to(workspace.cwd)):
+            if workspace.link_out(folder):
+                return False
+            self._defuse_instructions(folder)
+        return True
+
+    def _defuse_instructions(self, folder: Path) -> None:
+        for pattern in ("AGENTS*.md", "CLAUDE*.md", "CODEBUDDY*.md"):
+            for path in folder.glob(pattern):
+                self._defuse(path, set())
+
+    def _defuse(self, path: Path, seen: set[Path]) -> None:
+        """The file, and those of the trial that it attaches."""
+        path = path.resolve()
+        if path in seen or not path.is_relative_to(self._workspace.root) or not path.is_file():
+            return
+        seen.add(path)
+        text = path.read_bytes().decode(errors="surrogateescape")
+        if (safe := defused(text, self._workspace, path.parent)) != text:
+            path.write_bytes(safe.encode(errors="surrogateescape"))
+        for mention in _MENTION.finditer(safe):
+            for attached in (path.parent / each for each in _spellings(mention)):
+                if os.path.exists(attached):
+                    self._defuse(attached, seen)
 
 
 def _expanded(path: str) -> str:

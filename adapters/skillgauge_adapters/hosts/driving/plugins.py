@@ -7,8 +7,10 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
+from skillgauge.inventory.listing import SKILL_FILE
 from skillgauge.kernel import InputError, Snapshot, TrialError
 from skillgauge.suites.needs import Outline, needs_of_asset
+from skillgauge.workspace.process import running
 from skillgauge.workspace.references import with_plugin_root
 from skillgauge.workspace.staging import Workspace
 from skillgauge_adapters.manifests.documents import read_object, table, tables, text, texts
@@ -16,6 +18,14 @@ from skillgauge_adapters.manifests.plugin import Plugin, PluginReader, inside
 
 _DESCRIBING = ("version", "description", "author", "license")
 _STARTS_PROGRAMS = ("hooks/hooks.json", ".mcp.json", ".lsp.json", "settings.json", "monitors")
+
+_CLIENT = {"capabilities": {}, "clientInfo": {"name": "skillgauge", "version": "1"}}
+_GREETING = {
+    "jsonrpc": "2.0",
+    "id": 1,
+    "method": "initialize",
+    "params": {"protocolVersion": "2025-06-18", **_CLIENT},
+}
 
 
 class StagedPlugin:
@@ -66,10 +76,23 @@ class StagedPlugin:
         }
 
     @property
+    def server_commands(self) -> dict[str, list[str]]:
+        """Each sets its own variables, so that they apply only inside the sandbox."""
+        return {
+            name: ["env", *map("=".join, each["env"].items()), each["command"], *each["args"]]
+            for name, each in self.local_servers.items()
+        }
+
+    @property
     def prompts(self) -> list[str]:
         """The names of the skills and commands that were staged."""
         offers = Plugin(self._workspace.tree, self._fields).surfaces()
         return [*offers["skills"], *offers["commands"]]
+
+    def documents(self, kind: str) -> list[Path]:
+        """The files of its `agents` or `commands`, but for the one that is the subject."""
+        found = Plugin(self._workspace.tree, self._fields).documents(kind)
+        return [path for path in found if path.name != SKILL_FILE]
 
     def write_manifest(self, folder: str, **running: Any) -> None:
         """Leaves the host no program to start but those in `running`."""
@@ -84,6 +107,23 @@ class StagedPlugin:
         fields |= {"name": self.name, **{key: value for key, value in running.items() if value}}
         (tree / folder).mkdir(exist_ok=True)
         (tree / folder / "plugin.json").write_text(json.dumps(fields), encoding="utf-8")
+
+    async def try_servers(self) -> None:
+        """Most hosts go on without a word when one fails, and the skill would take the blame."""
+        workspace = self._workspace
+        for name, command in self.server_commands.items() if self.needs_servers else ():
+            async with (
+                workspace.confined() as words,
+                running(
+                    [*words, *command],
+                    cwd=workspace.cwd,
+                    environ=workspace.environ | self.variables,
+                ) as child,
+            ):
+                child.send(json.dumps(_GREETING) + "\n")
+                if await anext(child.events(), None) is None:
+                    await child.wait()
+                    self.require_started(name, child.stderr.strip()[-300:] or "no message")
 
     def require_started(self, server: str, reason: str) -> None:
         """A skill that does not use the server can be measured without it."""

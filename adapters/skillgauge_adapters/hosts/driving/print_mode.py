@@ -1,6 +1,7 @@
 """The `-p` mode that Claude Code defined and CodeBuddy follows: its flags and settings."""
 
 import json
+import re
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -57,7 +58,7 @@ class PrintModeDriver(Driver):
     def guard(self, site: Site) -> Guard | None:
         return Guard(site.workspace, self.layout.settings_folders) if site.is_guarded else None
 
-    def arguments(self, site: Site, settings: Mapping[str, Any], *, servers: bool) -> list[str]:
+    def arguments(self, site: Site, settings: Mapping[str, Any], *more: str) -> list[str]:
         if guard := self.guard(site):
             guard.prepare()
         rules = [rule for rule in site.granted if rule != HOOKS]
@@ -76,15 +77,11 @@ class PrintModeDriver(Driver):
             *(self.asking_mode if self.asks(site) else ("--permission-mode", "dontAsk")),
             *("--tools", ",".join(self.tools(site))),
         ]
-        if not servers:  # It would drop the plugin's too.
-            arguments.append("--strict-mcp-config")
-        if site.plugin:
-            arguments += ("--plugin-dir", site.plugin.root)
         if site.request.skill and site.request.skill.root:
             arguments += ("--add-dir", site.workspace.shown(site.workspace.tree))
         if site.plugin and site.plugin.has_subagents:
             rules.append("Agent")
-        return [*arguments, "--allowedTools", "Skill", *rules]
+        return [*arguments, *more, "--allowedTools", "Skill", *rules]
 
     def opening(self, site: Site, **fields: Any) -> str:
         if site.is_guarded:
@@ -95,23 +92,13 @@ class PrintModeDriver(Driver):
     def message(self, text: str, site: Site) -> str:
         text = text if site.is_enclosed else defused(text, site.workspace)
         if text.startswith("/"):
-            plugin, (command, *_) = site.plugin, text[1:].split(maxsplit=1) or [""]
-            bare = command.removeprefix(f"{plugin.name}:") if plugin else command
-            if plugin and bare in self.plugin_prompts(site):
-                text = text.replace(command, f"{plugin.name}:{bare}", 1)
-            elif bare in site.workspace.offered:
-                text = text.replace(command, bare, 1)
-            else:
-                # The host would take it for one of its own commands, and never call the model.
-                text = " " + text
+            typed = re.split(r"\s", text[1:], maxsplit=1)[0]
+            bare = typed.removeprefix(f"{site.plugin.name}:") if site.plugin else typed
+            command = self.command_for(bare, site)
+            # The host would take any other for one of its own commands, and never call the model.
+            text = text.replace(typed, command, 1) if command else f" {text}"
         return json.dumps({"type": "user", "message": {"role": "user", "content": text}}) + "\n"
 
-    def plugin_prompts(self, site: Site) -> list[str]:
-        """The skills and commands that the host finds in the plugin, and that may be used."""
-        skill, workspace = site.request.skill, site.workspace
-        if site.plugin is None or skill is None:
-            return []
-        is_given_otherwise = not (site.plugin.is_subject or workspace.in_plugin)
-        own = {skill.folder.name, "SKILL"} if is_given_otherwise else set()
-        names = [name for name in site.plugin.prompts if name not in own]
-        return [*names, skill.name] if workspace.in_plugin else names
+    @abstractmethod
+    def command_for(self, name: str, site: Site) -> str | None:
+        """What the host calls this skill or command of the trial. None if there is none."""

@@ -31,6 +31,8 @@ class Trials:
             request, driver.layout, real_paths=gateway is None, parent=self._parent
         ) as workspace:
             site = Site(request=request, workspace=workspace, gateway=gateway)
+            if site.plugin and request.isolation and not request.stop_on_trigger:
+                await site.plugin.try_servers()
             launch = driver.launch(site)
             async with self._placed(site) as (words, environ):
                 talk = Conversation(driver, site, launch, words, {**environ, **launch.environ})

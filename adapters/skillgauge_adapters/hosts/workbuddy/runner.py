@@ -1,14 +1,18 @@
 """`workbuddy:MODEL`: the command line of a trial, in the CodeBuddy engine."""
 
+import json
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from skillgauge.files.text import read_text
 from skillgauge.kernel import TargetError
-from skillgauge.workspace.staging import Layout
+from skillgauge.workspace.references import with_plugin_root
+from skillgauge.workspace.staging import Layout, Workspace
 from skillgauge_adapters.hosts.driving.activity import Activity
 from skillgauge_adapters.hosts.driving.driver import Launch
 from skillgauge_adapters.hosts.driving.gateway import Endpoint
+from skillgauge_adapters.hosts.driving.plugins import StagedPlugin
 from skillgauge_adapters.hosts.driving.print_mode import PrintModeDriver
 from skillgauge_adapters.hosts.driving.site import HOOKS, Site
 from skillgauge_adapters.hosts.workbuddy.events import WorkBuddyActivity
@@ -34,7 +38,6 @@ class WorkBuddyDriver(PrintModeDriver):
         settings_folders=(".codebuddy",),
         instructions_file="AGENTS.md",
         invocation="/{name}",
-        loads_plugins=True,
     )
     overhead_tokens = 6500
     login_help = "Run `codebuddy` and type /login, or set CODEBUDDY_API_KEY."
@@ -74,20 +77,22 @@ class WorkBuddyDriver(PrintModeDriver):
                     f"{self.name} cannot grant {rule!r}. It runs hooks only with --sandbox, and "
                     "its shell is on or off as a whole: use --allow-tool Bash."
                 )
-        plugin, usable = site.plugin, {*site.workspace.offered, *self.plugin_prompts(site)}
-        hidden = {"loop", *(plugin.prompts if plugin else ())} - usable
+        plugin = site.plugin
         settings: dict[str, Any] = {
             "disableAllHooks": not site.is_enclosed,
-            "skillOverrides": dict.fromkeys(sorted(hidden), "off"),
+            "skillOverrides": {} if "loop" in site.workspace.offered else {"loop": "off"},
         }
-        servers = plugin.servers if plugin and site.is_enclosed else {}
         if plugin:
-            plugin.write_manifest(".codebuddy-plugin", mcpServers=servers)
-            settings["hooks"] = plugin.hooks if site.is_enclosed else {}
+            _unpack(plugin, site.workspace)
+        if plugin and site.is_enclosed:
+            settings["hooks"] = plugin.hooks
+        arguments = self.arguments(site, settings, "--strict-mcp-config")
+        if plugin and plugin.servers and site.is_enclosed:
+            arguments += ("--mcp-config", json.dumps({"mcpServers": plugin.servers}))
         asks = self.asks(site)
         abilities = {"askUserQuestion": site.request.user is not None}
         return Launch(
-            arguments=self.arguments(site, settings, servers=bool(servers)),
+            arguments=arguments,
             environ=self._variables(site),
             tools=self.tools(site),
             opening=self.opening(site, capabilities=abilities, hasPrompt=True) if asks else "",
@@ -96,6 +101,11 @@ class WorkBuddyDriver(PrintModeDriver):
 
     def activity(self, launch: Launch, site: Site) -> Activity:
         return WorkBuddyActivity(self.model, launch.tools, site, self.guard(site))
+
+    def command_for(self, name: str, site: Site) -> str | None:
+        is_whole = site.plugin is not None and site.plugin.is_subject
+        own = site.plugin.documents("commands") if site.plugin and is_whole else []
+        return name if name in (*site.workspace.offered, *(path.stem for path in own)) else None
 
     def _variables(self, site: Site) -> dict[str, str]:
         # No flag hides installed skills, but an empty folder does, and the login is kept elsewhere.
@@ -110,3 +120,11 @@ class WorkBuddyDriver(PrintModeDriver):
             # No setting turns inline shell off, so every command becomes an argument of `false`.
             environ["CODEBUDDY_CODE_SHELL_PREFIX"] = "false"
         return environ
+
+
+def _unpack(plugin: StagedPlugin, workspace: Workspace) -> None:
+    """Its own plugin loader is not awaited, so a prompt could come before the plugin's parts."""
+    for kind in ("agents", *(["commands"] if plugin.is_subject else [])):
+        for path in plugin.documents(kind):
+            text = with_plugin_root(read_text(path), plugin.root)
+            workspace.add_own(f".codebuddy/{kind}/{path.name}", text)
