@@ -94,7 +94,8 @@ def _is_read(kernel: Kernel, case: Case, key: str) -> bool:
 
 def _needs(case: Case, outline: Outline) -> Iterator[Finding]:
     """What a study with no flags would skip it for."""
-    plain = Provision(info=ModelInfo(supports=get_args(Feature), tools=("Skill", "Read")))
+    reading = ("Skill", "Read", "Glob", "Grep")
+    plain = Provision(info=ModelInfo(supports=get_args(Feature), tools=reading))
     gaps = (gap_in(case, outline, [given]) for given in (plain, evolve(plain, has_judge=True)))
     for gap in dict.fromkeys(filter(None, gaps)):
         yield _about(case, "note", "needs", f"a study skips it, since {gap}")
