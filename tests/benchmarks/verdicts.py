@@ -1,9 +1,9 @@
 """Verdict quality, by seeded simulation through the real audit, store and graders.
 
-Each case's chance of passing is drawn from Beta(4, 1). A tenth of the skills have all their
-chances scaled down on the new model, so that their mean falls by 30 points.
+Each seed is three audits of the skills of one world. The first has no change. The second has the
+change and an empty store. The third has the change, and the first one's store.
 
-    python tests/benchmarks/verdicts.py [--scale 1.0]
+    python tests/benchmarks/verdicts.py [--audits 200] [--world NAME] [--processes N]
 """
 
 import argparse
@@ -12,8 +12,11 @@ import sys
 import tempfile
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 from statistics import fmean
+
+from worlds import WORLDS
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
@@ -22,79 +25,92 @@ from skillgauge.stats.rates import wilson
 from skillgauge.testing import ScriptedRunner
 from support.skills import say_ok_cases, write_skill
 
-DROP = 0.3
 MAX_FALSE_ALARMS = 0.05
-# Skills, cases a skill, audits, the least share to find, and the most calls an audit.
-DESIGNS = (
-    (100, 10, 200, 0.88, 6000),
-    (10, 10, 500, 0.88, None),
-    (1, 10, 2000, 0.88, None),
-    (100, 3, 200, 0.80, None),
-    (10, 3, 500, 0.80, None),
-    (1, 3, 2000, 0.80, None),
-)
+LONE_FACTOR = 10
 
 
-def simulate(folder, skills, cases, seed):
-    chance = random.Random(f"{skills}/{cases}/{seed}")
-    # A lone skill cannot be a tenth broken, so every other audit has the drop.
-    broken = {f"skill-{n}" for n in range(skills // 10 or seed % 2)}
-    rates = {}
-    for name in (f"skill-{n}" for n in range(skills)):
-        old = [chance.betavariate(4, 1) for _ in range(cases)]
-        kept = max(0, 1 - DROP / fmean(old)) if name in broken else 1
-        for case, rate in enumerate(old):
-            rates["old", name, f"task {case}"] = rate
-            rates["new", name, f"task {case}"] = rate * kept
+def simulate(folder, name, seed):
+    world, chance = WORLDS[name], random.Random(f"measure/{name}/{seed}")
+    truth = {f"skill-{n}": world.draw(chance, n < world.changed) for n in range(world.skills)}
 
     def answer(model, request):
-        return "ok" if chance.random() < rates[model, request.skill.name, request.prompt] else "no"
+        rate = truth[request.skill.name][model == "new"][int(request.prompt.removeprefix("task "))]
+        return "ok" if chance.random() < rate else "no"
 
-    with tempfile.TemporaryDirectory() as home:
-        report = Gauge(Kernel([ScriptedRunner(answer)]), home=home).audit(
-            folder, baseline="scripted:old", model="scripted:new", options=ReplayOptions(jobs=1)
-        )
-    verdicts = Counter((asset.name in broken, asset.verdict) for asset in report.assets)
-    return verdicts, report.calls, len(broken) < skills
+    def audit(home, baseline, model):
+        targets = {"baseline": f"scripted:{baseline}", "model": f"scripted:{model}"}
+        return Gauge(kernel, home=home).audit(folder, **targets, options=ReplayOptions(jobs=1))
+
+    kernel, counts = Kernel([ScriptedRunner(answer)]), Counter()
+    with tempfile.TemporaryDirectory() as kept, tempfile.TemporaryDirectory() as empty:
+        same = audit(kept, "older", "old")
+        counts["false alarms"] = any(asset.verdict == "degraded" for asset in same.assets)
+        counts["calls, no change"] = same.calls
+        if world.changed:
+            count_findings(counts, cold := audit(empty, "old", "new"), truth)
+            counts.update({"calls": cold.calls, "calls, stored": audit(kept, "old", "new").calls})
+    return counts
+
+
+def count_findings(counts, report, truth):
+    for asset in report.assets:
+        old, new = truth[asset.name]
+        drop = 100 * (fmean(old) - fmean(new))
+        dead = {f"case-{n}" for n in range(len(old)) if old[n] >= 0.9 and new[n] <= 0.1}
+        counts["dead"] += len(dead)
+        counts["named"] += len(dead & {case.id for case in asset.broken_cases})
+        if dead or drop > 30 - 1e-6:
+            counts.update({"regressed": 1, "found": asset.verdict == "degraded"})
+        kind = "unchanged" if old == new else "changed"
+        counts[kind] += 1
+        counts[kind, "covered"] += asset.interval_pp[0] <= drop <= asset.interval_pp[1]
+        counts[kind, "error"] += asset.drop_pp - drop
 
 
 def share(part, whole):
     low, high = wilson(part, whole)
-    return f"{part / whole:.1%} ({part}/{whole}; {low:.1%} to {high:.1%})"
+    return f"{part / whole:.1%} ({low:.1%} to {high:.1%})"
 
 
-def measure(pool, skills, cases, audits, least_found, most_calls):
+def measure(pool, name, audits):
+    world, total = WORLDS[name], Counter()
+    audits *= LONE_FACTOR if world.skills == 1 else 1
     with tempfile.TemporaryDirectory() as folder:
-        for number in range(skills):
-            write_skill(Path(folder), f"skill-{number}", cases=say_ok_cases(cases))
-        runs = [pool.submit(simulate, folder, skills, cases, seed) for seed in range(audits)]
-        runs = [run.result() for run in runs]
-    total = sum((verdicts for verdicts, _, _ in runs), Counter())
-    broken = sum(number for (is_broken, _), number in total.items() if is_broken)
-    alarms = [verdicts[False, "degraded"] > 0 for verdicts, _, has_sound in runs if has_sound]
-    calls = fmean(calls for _, calls, _ in runs)
-    print(
-        f"{skills} skills of {cases} cases: found {share(total[True, 'degraded'], broken)}, "
-        f"called stable {total[True, 'stable'] / broken:.1%}, "
-        f"audits with a false alarm {share(sum(alarms), len(alarms))}, {calls:,.0f} calls",
-        flush=True,
-    )
-    return (
-        total[True, "degraded"] / broken >= least_found
-        and fmean(alarms) <= MAX_FALSE_ALARMS
-        and calls <= (most_calls or calls)
-    )
+        cases = say_ok_cases(len(world.draw(random.Random(), False)[0]))
+        for number in range(world.skills):
+            write_skill(Path(folder), f"skill-{number}", cases=cases)
+        for counts in pool.map(partial(simulate, folder, name), range(audits), chunksize=5):
+            total.update(counts)
+    print(f"{name}, {audits} seeds: false alarms {share(total['false alarms'], audits)}")
+    met = [total["false alarms"] <= MAX_FALSE_ALARMS * audits]
+    if world.changed:
+        calls = [total[key] / audits for key in ("calls", "calls, stored", "calls, no change")]
+        print(f"  found {share(total['found'], total['regressed'])}")
+        print(
+            "  calls {:,.0f}, with the last audit stored {:,.0f}, with no change {:,.0f}".format(
+                *calls
+            )
+        )
+        met.append(total["found"] >= world.least_found * total["regressed"])
+        met += (calls[0] <= world.most_calls, calls[1] <= world.most_calls_stored)
+    if world.least_named:
+        print(f"  dead cases named {share(total['named'], total['dead'])}")
+        met.append(total["named"] >= world.least_named * total["dead"])
+    for kind in (kind for kind in ("changed", "unchanged") if total[kind]):
+        covered, error = (total[kind, key] / total[kind] for key in ("covered", "error"))
+        print(f"  {kind} skills: the interval covers {covered:.1%}, mean error {error:+.1f} points")
+    print("  ok" if all(met) else "  MISSED", flush=True)
+    return all(met)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--scale", type=float, default=1.0, help="multiplies the number of audits")
-    scale = parser.parse_args().scale
-    with ProcessPoolExecutor() as pool:
-        met = [
-            measure(pool, skills, cases, max(2, round(audits * scale)), *targets)
-            for skills, cases, audits, *targets in DESIGNS
-        ]
+    parser.add_argument("--audits", type=int, default=200, help="a lone skill gets 10 times more")
+    parser.add_argument("--world", action="append", choices=WORLDS)
+    parser.add_argument("--processes", type=int)
+    flags = parser.parse_args()
+    with ProcessPoolExecutor(flags.processes) as pool:
+        met = [measure(pool, name, flags.audits) for name in flags.world or WORLDS]
     return 0 if all(met) else 1
 
 

@@ -65,7 +65,8 @@ def test_every_format_has_a_fixture_and_no_migration_step_was_edited():
 
 
 def test_it_uses_every_table_and_names_no_real_folder(fixture):
-    assert all(row_counts().values())
+    # The first is empty between commands, and the second needs a store of format 1.
+    assert {table for table, rows in row_counts().items() if not rows} <= {"claims", "adoptions"}
     assert "/tmp/" not in (fixture / "store.sql").read_text("utf-8")
 
 
@@ -137,3 +138,16 @@ def test_trials_follow_a_skill_whose_fingerprint_now_counts_its_plugin(fixture, 
 
     assert asset.fingerprint not in (fixture / "store.sql").read_text("utf-8")
     assert (asset.verdict, scripted.calls) == ("degraded", [])
+
+
+@pytest.mark.parametrize("fixture", [FORMATS / "1"], indirect=True)
+def test_the_first_setup_that_asks_adopts_the_trials_that_recorded_none(fixture, home):
+    def audit(temperature, **flags):
+        settings = f"max_age_days = 1e6\n[runners.scripted]\ntemperature = {temperature}\n"
+        write_files(Path(), {"skillgauge.toml": settings})
+        report = Scripted(lambda *_: "ok").audit(home / ".claude/skills/greet", **flags)
+        return report.plan.likely_calls > 0, "recorded no endpoint" in " ".join(report.warnings)
+
+    asked = [audit(3, dry_run=True), audit(1), audit(1), audit(2)]
+
+    assert asked == [(False, True), (False, True), (False, False), (True, False)]

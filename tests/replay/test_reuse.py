@@ -25,7 +25,7 @@ def skill(tmp_path):
 def test_a_finished_audit_reruns_without_calls_and_says_the_same(skill):
     scripted = Scripted(new_fails)
     first, again = scripted.audit(skill), scripted.audit(skill)
-    assert (first.calls, again.calls) == (24, 0)
+    assert (first.calls, again.calls) == (40, 0)
     assert again.assets == first.assets
 
 

@@ -23,7 +23,7 @@ def test_a_budget_stop_is_inconclusive_and_a_larger_budget_resumes(skill):
     stopped = scripted.audit(skill, max_calls=10, jobs=8)
     assert (stopped.calls, stopped.assets[0].verdict) == (10, "inconclusive")
     resumed = scripted.audit(skill)
-    assert (resumed.calls, resumed.assets[0].verdict) == (14, "degraded")
+    assert (resumed.calls, resumed.assets[0].verdict) == (30, "degraded")
 
 
 def test_a_budget_buys_whole_verdicts_for_the_first_skills(tmp_path):
@@ -82,7 +82,7 @@ def test_the_question_shows_the_likely_and_the_worst_cost_and_no_means_no(skill)
         scripted.audit(skill)
     assert not scripted.calls
     assert 0 < asked[0].likely_cost_usd < asked[0].worst_cost_usd
-    assert asked[0].worst_calls == 240
+    assert asked[0].worst_calls == 480
 
 
 def test_a_plan_that_can_reach_no_verdict_is_flagged_before_the_first_call(tmp_path):

@@ -1,21 +1,8 @@
 import random
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from skillgauge.stats.lift import margin_of_means, worth
-from skillgauge.stats.rates import Tally
-from skillgauge.stats.verdicts import Rule
-
-tallies = st.builds(Tally, st.integers(0, 8), st.just(8))
-
-
-@given(st.lists(st.tuples(tallies, tallies), min_size=1, max_size=8))
-def test_harm_is_the_mirror_of_help(cases):
-    first, second = zip(*cases, strict=True)
-    helps = worth(first, second, Rule())[0] == "helps"
-    assert helps == (worth(second, first, Rule())[0] == "harmful")
+from skillgauge.stats.lift import margin_of_means
 
 
 def test_the_interval_of_extra_cost_covers_the_truth_whatever_the_cases_cost():

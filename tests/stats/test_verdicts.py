@@ -1,14 +1,15 @@
 import itertools
 import random
-from fractions import Fraction
 
 import pytest
+from attrs import evolve
 from hypothesis import given
 from hypothesis import strategies as st
 
 from skillgauge.stats.permutation import p_value_of_drop
 from skillgauge.stats.rates import Tally, difference, wilson
-from skillgauge.stats.verdicts import Rule, compare
+from skillgauge.stats.rule import decide
+from skillgauge.stats.verdicts import Rule
 
 
 def tallies(most):
@@ -24,6 +25,12 @@ def arms(most_trials, most_cases):
 
 def arm(*passes, of):
     return [Tally(passed, of) for passed in passes]
+
+
+def compare(baseline, candidate, rule):
+    """A fixed design."""
+    arms = ([[n < t.passed for n in range(t.trials)] for t in arm] for arm in (baseline, candidate))
+    return decide(*arms, evolve(rule, design="fixed"))
 
 
 @given(arms(most_trials=3, most_cases=3))
@@ -46,12 +53,6 @@ def test_an_interval_holds_its_estimate_is_never_a_point_and_mirrors(both):
     assert -1 <= drop.low <= float(drop.value) <= drop.high <= 1
     assert drop.low < drop.high
     assert (gain.low, gain.high) == pytest.approx((-drop.high, -drop.low))
-
-
-@given(arms(most_trials=20, most_cases=8))
-def test_improved_is_the_mirror_of_degraded(both):
-    forward, backward = compare(*both, Rule()), compare(*reversed(both), Rule())
-    assert (forward.verdict == "degraded") == (backward.verdict == "improved")
 
 
 @pytest.mark.parametrize(("cases", "repeats"), [(3, 3), (10, 1), (10, 5)])
@@ -83,7 +84,11 @@ def test_the_wilson_interval_matches_a_published_value():
         (arm(3, 3, 3, 3, of=3), arm(0, 0, 0, 1, of=3), "degraded"),
         (arm(*[2] * 20, of=2), arm(*[0] * 20, of=2), "watch"),  # Too few repeats.
         (arm(3, 3, 3, of=3), arm(2, 2, 3, of=3), "watch"),  # Could be chance.
-        (arm(40, 0, 0, of=40), arm(0, 1, 1, of=40), "watch"),  # More cases got better.
+        (
+            arm(40, 0, 0, of=40),
+            arm(0, 1, 1, of=40),
+            "degraded",
+        ),  # One broke, whatever the rest did.
         (arm(*[100] * 20, of=100), arm(*[99] * 20, of=100), "stable"),  # Real, but tiny.
         (arm(5, 5, 5, of=5), arm(5, 5, 5, of=5), "stable"),
         (arm(1, of=1), arm(1, of=1), "watch"),  # No evidence is not health.
@@ -97,17 +102,12 @@ def test_the_verdict_table(baseline, candidate, verdict):
 
 def test_a_drop_of_exactly_the_threshold_counts():
     comparison = compare(arm(*[70] * 4, of=100), arm(*[50] * 4, of=100), Rule())
-    assert (comparison.drop.value, comparison.verdict) == (Fraction(1, 5), "degraded")
+    assert comparison.verdict == "degraded"
 
 
 def test_a_larger_audit_asks_for_more_evidence():
     both = arm(5, 5, 5, of=5), arm(2, 2, 3, of=5)
     assert [compare(*both, Rule(family=n)).verdict for n in (1, 100)] == ["degraded", "watch"]
-
-
-def test_looking_more_often_asks_for_more_evidence():
-    both = arm(5, 5, of=5), arm(2, 3, of=5)
-    assert [compare(*both, Rule(looks=n)).verdict for n in (1, 60)] == ["degraded", "watch"]
 
 
 def test_the_threshold_moves_both_bounds():

@@ -42,7 +42,7 @@ def test_only_its_owner_can_read_it(run, store):
 
     assert query(store, "PRAGMA journal_mode") == [("wal",)]
     modes = {path.name: stat.S_IMODE(path.stat().st_mode) for path in (store, *store.iterdir())}
-    assert modes == {"store": 0o700, "skillgauge.db": 0o600, "snapshots": 0o700}
+    assert modes == {"store": 0o700, "skillgauge.db": 0o600, "snapshots": 0o700, "running": 0o700}
 
 
 def test_by_default_it_is_in_the_platform_s_data_folder(home, monkeypatch):

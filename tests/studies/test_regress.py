@@ -90,7 +90,8 @@ def test_another_baseline_can_be_chosen_by_its_alias(tmp_path):
 
 
 def test_the_threshold_can_be_changed_afterwards(tmp_path):
-    gauge = scripted_gauge(lambda m, r: "no" if (m, r.prompt) == ("new", "task 0") else "ok")
+    calls = itertools.count()
+    gauge = scripted_gauge(lambda m, r: "no" if m == "new" and next(calls) % 3 == 0 else "ok")
     folder = write_skill(tmp_path, cases=CASES)
     options = ReplayOptions(repeats=8)
     gauge.audit(folder, baseline="scripted:old", model="scripted:new", options=options)
@@ -150,4 +151,4 @@ def test_an_audit_that_is_cut_short_does_not_undo_a_verdict(tmp_path):
 
     cut = audit(folder, options=ReplayOptions(fresh=True, max_calls=2))
 
-    assert (cut.assets[0].verdict, regress().assets[0].verdict) == ("inconclusive", "degraded")
+    assert (cut.assets[0].verdict, regress().assets[0].verdict) == ("degraded", "degraded")

@@ -7,8 +7,8 @@ import yaml
 
 from skillgauge import Gauge, Kernel, hookimpl
 from skillgauge.kernel import Check
-from skillgauge.stats.rates import Tally
-from skillgauge.stats.verdicts import Rule, compare
+from skillgauge.stats.rule import decide
+from skillgauge.stats.verdicts import Rule
 from support.cli import skillgauge
 from support.skills import REPOSITORY, contains, say_ok_cases, write_skill
 from support.suites import skill_with
@@ -130,10 +130,10 @@ def test_the_detectable_drop_is_found_about_four_times_in_five(tmp_path):
     chance = random.Random(0)
 
     def arm(rate):
-        return [Tally(sum(chance.random() < rate for _ in range(3)), 3) for _ in range(10)]
+        return [[chance.random() < rate for _ in range(3)] for _ in range(10)]
 
     after = 0.9 - suite["detectable_drop_pp"] / 100
-    verdicts = [compare(arm(0.9), arm(after), Rule()).verdict for _ in range(400)]
+    verdicts = [decide(arm(0.9), arm(after), Rule(design="fixed")).verdict for _ in range(400)]
     assert 0.73 < verdicts.count("degraded") / 400 < 0.9
 
 

@@ -1,8 +1,24 @@
 """List prices and context sizes, from the table that genai-prices ships. Nothing is fetched."""
 
+import re
+
 from skillgauge.kernel import ModelInfo, Price
 
 _SAMPLE_TOKENS = 1000  # Below every long-context tier.
+_FAMILY = re.compile(
+    r"(?<![a-z])(opus|sonnet|haiku|fable|gpt|gemini|gemma|deepseek|glm|qwen|llama|mistral|kimi|grok)"
+)
+
+
+def family_of(model: str) -> str | None:
+    """None for a name that does not tell, such as that of a deployment."""
+    names = set(_FAMILY.findall(model.lower()))
+    return names.pop() if len(names) == 1 and model != "opusplan" else None
+
+
+def endpoint_name(url: str) -> str:
+    """Without a login or a query, either of which may hold a key."""
+    return re.sub(r"(?<=//)[^/@]*@|/*([?#].*)?$", "", url.strip(), count=2)
 
 
 def look_up(provider: str, model: str) -> ModelInfo:
@@ -11,7 +27,7 @@ def look_up(provider: str, model: str) -> ModelInfo:
     try:
         entry = calc_price(Usage(), model, provider_id=provider).model
     except LookupError:
-        return ModelInfo()
+        return ModelInfo(family=family_of(model))
 
     def per_million(**tokens: int) -> float:
         cost = calc_price(Usage(**tokens), model, provider_id=provider).total_price
@@ -26,4 +42,6 @@ def look_up(provider: str, model: str) -> ModelInfo:
     )
     # The table does not tell who sees images, but every model that Anthropic serves does.
     images = True if provider == "anthropic" else None
-    return ModelInfo(price=price, context_tokens=entry.context_window, images=images)
+    return ModelInfo(
+        price=price, context_tokens=entry.context_window, images=images, family=family_of(model)
+    )

@@ -13,6 +13,7 @@ from skillgauge.store import Store
 from skillgauge.store.recorded import RecordedCase
 from skillgauge.store.studies import StoredStudy
 from skillgauge.studies.matrix import RECORDED, is_imported, judge, recorded_matrix
+from skillgauge.studies.standing import ACCEPTANCE, AUDITS, of_one_skill, standing_audits
 from skillgauge.studies.summaries import rate_with_count
 
 _ENVIRONMENT = re.compile(r"\benv|环境", re.IGNORECASE)
@@ -29,6 +30,7 @@ class Measurement:
     passed: int
     failed: int
     verdict: Verdict = "unverified"
+    broken_cases: tuple[str, ...] = ()
     obstacle: str | None = None
     """What the surroundings did to it: errors, or failures that were blamed on them."""
 
@@ -72,7 +74,10 @@ class Evidence:
     def deciding(self) -> Measurement | None:
         """An outage, or a run with no baseline, does not undo a verdict."""
         undecided = ("inconclusive", "unverified", "drift")
-        return min(self.current, key=lambda each: each.verdict in undecided, default=None)
+        last = min(self.current, key=lambda each: each.verdict in undecided, default=None)
+        # Nor does a comparison of the same model with another baseline.
+        findings = (each for each in self.current if each.verdict == "degraded")
+        return next((each for each in findings if last and each.models & last.models), last)
 
 
 class Archive:
@@ -87,9 +92,11 @@ class Archive:
             fingerprint = self._store.fingerprints.filed_as(fingerprint)
         studies = self._store.studies.of_asset(name) if name in self._studied else []
         rows = self._store.recorded.of_asset(name) if name in self._recorded else []
+        studies = of_one_skill(studies, str(found.location.folder), fingerprint or "")
         own = [study for study in studies if study.fingerprint == fingerprint]
+        standing = standing_audits(own, fingerprint or "")
         measurements = [
-            *filter(None, map(_of_study, own)),
+            *filter(None, (_of_study(s) for s in own if s.kind not in AUDITS or s in standing)),
             *self._of_rows([row for row in rows if row.fingerprint == fingerprint]),
         ]
         measurements.sort(key=lambda each: each.at, reverse=True)
@@ -136,7 +143,7 @@ def _conclusion(
 
 def _of_study(study: StoredStudy) -> Measurement | None:
     result = study.result
-    if not result or study.kind not in ("audit", "attribution", "run"):
+    if not result or study.kind not in (*AUDITS, "run", ACCEPTANCE):
         return None
     arm: Mapping[str, Any] = result.get("candidate", result)
     verdict: Verdict = "inconclusive" if result.get("inconclusive") else "unverified"
@@ -150,5 +157,6 @@ def _of_study(study: StoredStudy) -> Measurement | None:
         passed=arm["passed"],
         failed=arm["failed"],
         verdict=verdict,
+        broken_cases=tuple(case["id"] for case in result.get("broken_cases", ())),
         obstacle=(result.get("reason") or result.get("note")) if erred else None,
     )

@@ -12,6 +12,7 @@ from skillgauge.inventory.readings import Reading
 from skillgauge.inventory.survey import InstalledAsset
 from skillgauge.stats.verdicts import FAILING_BELOW
 from skillgauge.store.inventory import Mark
+from skillgauge.studies.verdicts import listed
 
 Recommendation = Literal["fix-environment", "rewrite", "retire", "evaluate", "watch", "keep"]
 Step = Literal["probe", "diagnose", "regress", "audit", "generate", "usage"]
@@ -106,10 +107,14 @@ def _on_measurement(facts: Facts, measured: Measurement) -> Advice:
     look: Step = "regress" if measured.is_recorded else "diagnose"
     if measured.obstacle:
         return Advice("fix-environment", measured.obstacle, "audit")
-    if measured.verdict == "inconclusive" or measured.rate is None:
-        return Advice("evaluate", f"its replay on {measured.target} gave no answer", "audit")
+    if measured.broken_cases:
+        return Advice(
+            "rewrite", f"{listed(measured.broken_cases)} broke on {measured.target}", look
+        )
     if measured.verdict == "degraded":
         return Advice("rewrite", f"it fell to {measured}", look)
+    if measured.verdict == "inconclusive" or measured.rate is None:
+        return Advice("evaluate", f"its replay on {measured.target} gave no answer", "audit")
     if measured.verdict == "failing" and (facts.risk or 0) >= HIGH_RISK:
         return Advice("retire", f"it fails on both models, {measured}, and is costly to keep", look)
     if measured.rate < FAILING_BELOW:

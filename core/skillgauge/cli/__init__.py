@@ -37,7 +37,7 @@ _COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
         "sweep": ("sweep", "Compare configurations of models with a baseline."),
         "regress": ("studies", "Show stored pass rates by fingerprint and model."),
         "show": ("studies", "Print a case's stored trials in full, or restore a workspace."),
-        "baseline": ("inventory", "Keep verdicts from a host that cannot be driven."),
+        "baseline": ("inventory", "Accept or deepen a baseline, or record one by hand."),
     },
     "Choose skills": {
         "fit": ("advice", "Hold what each asset needs against this machine."),

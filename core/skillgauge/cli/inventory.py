@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from skillgauge.cli import options
 from skillgauge.cli.options import ANY_PATH, paths
 from skillgauge.cli.reporting import completing, kernel_of
 from skillgauge.gauge import Gauge
@@ -134,7 +135,32 @@ def bump(gauge: Gauge, /, name: str | None, **stamp: Any) -> Report:
 
 @click.group()
 def baseline() -> None:
-    """Keep verdicts from a host that cannot be driven."""
+    """Choose what audits compare with, or keep verdicts from a host that cannot be driven."""
+
+
+@baseline.command()
+@options.paths
+@options.model
+@options.cases
+@options.replay_options
+@click.pass_obj
+def accept(gauge: Gauge, /, **arguments: Any) -> Report:
+    """Make --model, as it is now, the baseline, and close the findings on it.
+
+    It takes the trials that the baseline lacks to outlive the model, or --repeats of each case.
+    """
+    return gauge.accept_baseline(**arguments)
+
+
+@baseline.command()
+@options.paths
+@options.model
+@options.cases
+@options.replay_options_except("fresh")
+@click.pass_obj
+def deepen(gauge: Gauge, /, **arguments: Any) -> Report:
+    """Add trials to the baseline of --model, so that it can outlive that model."""
+    return gauge.deepen_baseline(**arguments)
 
 
 allow_draft = click.option("--allow-draft", is_flag=True, help="Take draft cases too.")

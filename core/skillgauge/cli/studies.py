@@ -21,13 +21,19 @@ from skillgauge.kernel.reports import Report
 @click.option("--against", metavar="GIT_REF", help="As --attribute, with the version from git.")
 @options.cases
 @options.threshold(default=20.0)
+@click.option(
+    "--max-cost-rise",
+    type=float,
+    metavar="PERCENT",
+    help="A clear rise in a trial's cost past this is a finding.",
+)
 @options.replay_options
 @click.pass_obj
 def audit(gauge: Gauge, /, **arguments: Any) -> Report:
     """Say which skills got worse from --baseline to --model.
 
     PATH is a skill, or a folder that holds skills; without one, the installed skills. Each is
-    replayed in rounds until its verdict is known. Trials are stored as they end, so the same
+    replayed until its verdict is known. Trials are stored as they end, so the same
     command resumes.
 
     With --against and no --baseline it is the gate for a pull request: it replays the skills that

@@ -74,8 +74,15 @@ class Masker:
 
     def record(self, value: T, request: Request | None = None) -> T:
         """A trace or an error. Tokens that the case itself supplied are test data, and stay."""
+        # Nearly every record is clean, and one look at all of it says so.
+        if not isinstance(value, BaseException) and not any(map(self._may_leak, _joined(value))):
+            return value
         masked: T = self._walk(value, request, _supplied(request))
         return masked
+
+    def _may_leak(self, content: bytes) -> bool:
+        is_known = any(each.encode(errors="replace") in content for each in self._known)
+        return is_known or bool(_matching(TOKENS + SELF_MADE, content))
 
     def _walk(self, value: Any, request: Request | None, spared: bytes) -> Any:
         match value:
@@ -106,6 +113,25 @@ class Masker:
             return content
         text = _mask_tokens(content.decode(errors="surrogateescape"), tuple(rules), spared)
         return text.encode(errors="surrogateescape")
+
+
+def _joined(record: object) -> list[bytes]:
+    """The content of each of its files, and then all its texts as one."""
+    texts, contents, pending = [], [], [record]
+    while pending:
+        if isinstance(value := pending.pop(), str):
+            texts.append(value)
+        elif value is None or isinstance(value, int | float):
+            continue
+        elif isinstance(value, bytes):
+            contents.append(value)
+        elif isinstance(value, list | tuple):
+            pending += value
+        elif attrs.has(type(value)):
+            pending += attrs.astuple(value, recurse=False)  # type: ignore[arg-type]
+        elif isinstance(value, Mapping):
+            pending += value.items()
+    return [*contents, "\n".join(texts).encode(errors="replace")]
 
 
 def _supplied(request: Request | None) -> bytes:

@@ -10,6 +10,7 @@ from skillgauge.replay.options import ReplayOptions
 if TYPE_CHECKING:
     from skillgauge.studies.ablation_report import AblationReport
     from skillgauge.studies.audit_report import AuditReport
+    from skillgauge.studies.pinning import PinReport
     from skillgauge.studies.regress_report import RegressReport
     from skillgauge.studies.run import RunReport
     from skillgauge.studies.show import ShowReport
@@ -27,6 +28,7 @@ class StudyCommands(GaugeBase):
         against: str | None = None,
         cases: PathLike | None = None,
         threshold: float = 20.0,
+        max_cost_rise: float | None = None,
         options: ReplayOptions | None = None,
     ) -> "AuditReport":
         """Say which skills got worse from the `baseline` target to the `model` target.
@@ -51,7 +53,45 @@ class StudyCommands(GaugeBase):
                 threshold=threshold,
                 attribute=attribute,
                 against=against,
+                max_cost_rise=max_cost_rise,
             )
+
+    async def accept_baseline_async(
+        self,
+        paths: Paths = (),
+        *,
+        model: str,
+        cases: PathLike | None = None,
+        options: ReplayOptions | None = None,
+    ) -> "PinReport":
+        """Make the model's recent trials its baseline, and close the findings on it."""
+        return await self._pin(paths, model, cases, options, anew=True)
+
+    async def deepen_baseline_async(
+        self,
+        paths: Paths = (),
+        *,
+        model: str,
+        cases: PathLike | None = None,
+        options: ReplayOptions | None = None,
+    ) -> "PinReport":
+        """Add trials to the model's baseline, until it can outlive the model."""
+        return await self._pin(paths, model, cases, options, anew=False)
+
+    async def _pin(
+        self,
+        paths: Paths,
+        model: str,
+        cases: PathLike | None,
+        options: ReplayOptions | None,
+        *,
+        anew: bool,
+    ) -> "PinReport":
+        from skillgauge.studies.pinning import pin
+
+        with self._replay(options) as replay:
+            target = Target.parse(model)
+            return await pin(replay, as_paths(paths), model=target, suite=as_path(cases), anew=anew)
 
     async def run_async(
         self,
@@ -158,6 +198,8 @@ class StudyCommands(GaugeBase):
 
     show = blocking(show_async)
     audit = blocking(audit_async)
+    accept_baseline = blocking(accept_baseline_async)
+    deepen_baseline = blocking(deepen_baseline_async)
     run = blocking(run_async)
     triggers = blocking(triggers_async)
     ablate = blocking(ablate_async)

@@ -16,6 +16,9 @@ Mode = Literal["loaded", "offered"]
 Feature = Literal["turns", "sandbox", "workdir", "hooks", "servers", "subagents", "commands"]
 """The parts of a request that a runner may not know. The last four are those of a plugin."""
 
+REFUSED = "refused"
+"""The dimension on which a refused trial fails."""
+
 TRIGGER = "trigger"
 """The one dimension that counts on a negative case."""
 
@@ -154,6 +157,10 @@ class ModelInfo:
     """A case that needs any other feature is skipped before any call."""
     tools: tuple[str, ...] | None = None
     """Those that a trial has without `--allow-tool` or `--sandbox`."""
+    setup: Mapping[str, str] = field(factory=dict, hash=False)
+    """What else can change an answer, such as the endpoint. If it differs, no trial is reused."""
+    family: str | None = None
+    """A model of another family is never taken for this one."""
 
 
 @frozen(kw_only=True)
@@ -184,6 +191,13 @@ class Trace:
     """The whole conversation, starting with the prompt."""
     workspace: tuple[File, ...] | None = field(default=None, metadata=ONLY_WHEN_SET)
     """Everything in the workspace as the trial left it, if it had a way to write."""
+    refusal: str | None = field(default=None, metadata=ONLY_WHEN_SET)
+    """Set if the provider's safety filter stopped the answer: the reason that it gave."""
+
+    @property
+    def was_cut_before_any_text(self) -> bool:
+        """Such as when thinking took all the tokens. That says nothing of the skill."""
+        return self.truncated and not (self.output.strip() or self.tool_calls)
 
     def last_turn(self) -> list[str]:
         """The texts that `output` is made of, one for each message of the model."""
@@ -206,7 +220,7 @@ class Check:
 
 @frozen
 class Score:
-    """One grader's value, from 0 to 1, for one dimension of a trace. Only 1 passes."""
+    """One grader's value, from 0 to 1, for one dimension of a trace."""
 
     dimension: str
     value: float
@@ -214,6 +228,12 @@ class Score:
     detail: str = ""
     votes: tuple[bool, ...] = ()
     """What each judge that answered said, where judges decided it."""
+    pass_mark: float = field(default=1.0, metadata=ONLY_WHEN_SET)
+    """The lowest value that passes."""
+
+    @property
+    def passed(self) -> bool:
+        return self.value >= self.pass_mark
 
 
 @frozen

@@ -5,8 +5,9 @@ import json
 import os
 import random
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AsyncExitStack, contextmanager
+from functools import cached_property
 from typing import Any
 
 import cattrs
@@ -37,8 +38,14 @@ OUTAGE_AFTER_ASSETS = 3
 
 class Connection:
     def __init__(
-        self, context: Context, target: Target, runner: Runner, sessions: AsyncExitStack
+        self,
+        context: Context,
+        target: Target,
+        runner: Runner,
+        sessions: AsyncExitStack,
+        route: Callable[["Connection"], str],
     ) -> None:
+        self._find_route = route
         self.target = target
         self.runner = runner
         self._settings = context.settings
@@ -66,6 +73,10 @@ class Connection:
     def info(self) -> ModelInfo:
         """Not asked for until needed: reading a judge's stored answers takes no host program."""
         return self._describe(self.target.model)
+
+    @cached_property
+    def route(self) -> str:
+        return self._find_route(self)
 
     def price(self, served: str | None = None) -> Price | None:
         model = served or self.target.model
@@ -107,7 +118,7 @@ class Connection:
     def substitution(self, trace: Trace) -> str | None:
         """Says so if another model answered."""
         if trace.model == self.served:
-            return None
+            return self.wrong_family
         return f"{trace.model} answered in place of {self.served or self.target}"
 
     async def trial(
@@ -140,6 +151,17 @@ class Connection:
         if ending.kind in ("rate_limit", "unavailable", "timeout"):
             self._failing_assets.append(asset)
         return ending, seconds
+
+    @property
+    def wrong_family(self) -> str | None:
+        if self.served is None or not self._is_other_family(self.served):
+            return None
+        return f"{self.served} answered in place of {self.target}"
+
+    def _is_other_family(self, served: str) -> bool:
+        if served == self.target.model or (asked := self.info.family) is None:
+            return False
+        return self._describe(served).family not in (None, asked)
 
     def _describe(self, model: str) -> ModelInfo:
         if model not in self._described:
@@ -204,6 +226,8 @@ async def _attempt(run: RunTrial, request: Request, timeout: float) -> Trace | T
     except Exception as error:
         reasons = "; ".join(cattrs.transform_error(error, "trace"))
         return TrialError(f"the runner gave a Trace that cannot be stored: {reasons}", "crash")
+    if trace.was_cut_before_any_text:
+        return TrialError("the token limit was reached before any text (raise max_tokens?)")
     if request.withheld in (trace.assets_used or ()):
         reason = f"it reached {request.withheld}, which this arm goes without"
         return TrialError(reason, "contaminated")

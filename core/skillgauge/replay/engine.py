@@ -2,7 +2,8 @@
 
 import asyncio
 import itertools
-from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping, Sequence
 from functools import partial
 from math import ceil
 from statistics import fmean
@@ -20,12 +21,14 @@ from skillgauge.replay.arms import Arm
 from skillgauge.replay.calls import Calls
 from skillgauge.replay.checks import CommandChecks
 from skillgauge.replay.connection import Connection
-from skillgauge.replay.lane import Lane, Reuse
+from skillgauge.replay.lane import Lane
 from skillgauge.replay.options import Context, Notice, ReplayOptions, TrialEnded
 from skillgauge.replay.pipelines import Phases, Pipeline
 from skillgauge.replay.plan import TYPICAL_OUTPUT, Plan, PlannedArm, make_plan
 from skillgauge.replay.questions import JUDGING, Question, Questions
 from skillgauge.replay.results import grade_trial
+from skillgauge.replay.reuse import Reuse
+from skillgauge.replay.sharing import Sharing
 from skillgauge.replay.users import PLAYING, ModelAsUser
 from skillgauge.store.trials import StoredTrial
 from skillgauge.suites.grading import Grading
@@ -49,7 +52,10 @@ class _Job(NamedTuple):
 class Replay:
     """The trials of one command. Add lanes, have the plan approved, then `drive` the study."""
 
-    def __init__(self, context: Context, options: ReplayOptions) -> None:
+    def __init__(
+        self, context: Context, options: ReplayOptions, *, is_reader: bool = False
+    ) -> None:
+        """A reader is never driven. It has only the verdicts that its judges gave before."""
         self.context = context
         self.options = options
         self.warnings: list[str] = []
@@ -57,13 +63,16 @@ class Replay:
         self.judges = tuple(dict.fromkeys(map(Target.parse, options.judges)))
         playing = options.user_model or next(iter(options.judges), None)
         self.user_model = Target.parse(playing) if playing else None
-        self._calls = Calls(context, options)
+        self._calls = Calls(context, options, self.warn, is_reader)
         self._checks = CommandChecks(context.store, self._calls.timeout)
         self.budget = self._calls.budget
         self.questions = Questions(self._calls)
         self._phases = Phases(self._calls, self._require_consent)
-        # Later trials are this run's own, or another process's. Neither counts as stored.
+        # Later trials are this run's own, or another process's.
         self._horizon = context.store.trials.latest_id()
+        self._sharing = Sharing(context.store.claims, self._catch_up)
+        self._caught_up: set[str] = set()
+        self._lanes_of: defaultdict[str, list[Lane]] = defaultdict(list)
         self._priorities: dict[str, int] = {}
         self._queue: asyncio.PriorityQueue[_Job] = asyncio.PriorityQueue()
         self._order = itertools.count()
@@ -89,11 +98,17 @@ class Replay:
         """Raises `TargetError` if `--sandbox` was given and none works."""
         return self._calls.sandboxing if self.options.sandbox else None
 
-    def grading(self, asset: str, *, choice_only: bool = False) -> Grading:
+    @property
+    def served(self) -> dict[str, str]:
+        """By target, the model that answers to it."""
+        return {str(c.target): c.served for c in self._calls.connections if c.served}
+
+    def grading(self, asset: str, *, choice_only: bool = False, name: str | None = None) -> Grading:
+        """`name` is that of the version that is graded, if an edit has changed it."""
         panel = self.questions.panel(asset, self.judges)
         return Grading(
             self.context.kernel,
-            asset,
+            name or asset,
             panel,
             choice_only=choice_only,
             run_command=self._checks.check,
@@ -124,7 +139,11 @@ class Replay:
             connection,
             arm,
             cases,
-            self.grading(arm.asset, choice_only=arm.choice_only),
+            self.grading(
+                arm.asset,
+                choice_only=arm.choice_only,
+                name=arm.snapshot.name if arm.snapshot else None,
+            ),
             reuse=reuse or ("none" if self.options.fresh else "recent"),
             horizon=self._horizon,
             # Earlier assets go first, so a budget stop leaves verdicts and not fragments.
@@ -133,7 +152,9 @@ class Replay:
         )
         if isinstance(connection.runner, RunsPhases):
             lane.pipeline = Pipeline(connection.runner, lane, self._phases)
+        lane.restarts = self.options.fresh and reuse is None
         self.lanes.append(lane)
+        self._lanes_of[arm.asset].append(lane)
         self._holds_history |= any(PROVENANCE in case.extra for case in cases)
         return lane
 
@@ -231,8 +252,8 @@ class Replay:
             self._checks.begin(sandboxing, jobs)
         try:
             async with self._calls.sessions, asyncio.TaskGroup() as group:
-                tasks = [group.create_task(study) for study in studies]
-                self._require_consent()  # None has started, and the group disposes of them.
+                self._require_consent()
+                tasks = [group.create_task(self._sharing.study(each)) for each in studies]
                 workers = [group.create_task(self._work()) for _ in range(jobs)]
                 if tasks:
                     await asyncio.wait(tasks)
@@ -244,29 +265,55 @@ class Replay:
         return [task.result() for task in tasks]
 
     async def fill(self, lanes: Sequence[Lane], repeats: int) -> None:
-        """Bring every case of every lane up to `repeats` trials, as far as that can be done.
+        """Bring every case of every lane up to `repeats` trials, as far as that can be done."""
+        await self.fill_cases({lane: dict.fromkeys(lane.results, repeats) for lane in lanes})
+
+    async def fill_cases(self, wanted: Mapping[Lane, Mapping[str, int]]) -> None:
+        """The same, with a number for each case id.
 
         The lanes are to be compared, so when one stops, the others spend no more either.
         """
         self._require_consent()
-        for lane in lanes:
-            await lane.load_stored()
-        loop = asyncio.get_running_loop()
-        waiting = []
+        lanes = list(wanted)
+        if lanes:
+            await self._sharing.wait_for(lanes[0].arm.asset)
+        await self._load(lanes)
         # Round by round, and arm beside arm, so that both meet the same conditions.
-        for depth in range(1, repeats + 1):
-            for cases in itertools.zip_longest(*(lane.cases for lane in lanes)):
-                for lane, case in zip(lanes, cases, strict=True):
-                    if case and lane.needs(case, depth):
-                        waiting.append(done := loop.create_future())
-                        job = _Job(
-                            lane.priority, next(self._order), lane, case, repeats, lanes, done
-                        )
-                        self._queue.put_nowait(job)
+        missing = sorted(
+            (depth, place, side)
+            for side, lane in enumerate(lanes)
+            for place, case in enumerate(lane.cases)
+            if (repeats := wanted[lane].get(case.id, 0)) and lane.needs(case, repeats)
+            for depth in range(lane.attempts(case.id), repeats)
+        )
+        loop = asyncio.get_running_loop()
+        waiting = [loop.create_future() for _ in missing]
+        for (_, place, side), done in zip(missing, waiting, strict=True):
+            lane = lanes[side]
+            case = lane.cases[place]
+            repeats = wanted[lane][case.id]
+            self._queue.put_nowait(
+                _Job(lane.priority, next(self._order), lane, case, repeats, lanes, done)
+            )
         for done in waiting:
             await done
+        await self._load(lanes)
+
+    async def _load(self, lanes: Iterable[Lane]) -> None:
         for lane in lanes:
             await lane.load_stored()
+            lane.pin()
+            lane.stopped = lane.stopped or lane.connection.wrong_family
+
+    def _catch_up(self, asset: str) -> None:
+        trials = self.context.store.trials
+        if asset not in self._caught_up and trials.has_newer(asset, self._horizon):
+            for lane in self._lanes_of[asset]:
+                connection = lane.connection
+                just_now = trials.served_since(connection.target, self._horizon)
+                connection.served = connection.served or just_now
+                lane.catch_up(trials.latest_id())
+        self._caught_up.add(asset)
 
     async def _work(self) -> None:
         while True:
@@ -279,11 +326,12 @@ class Replay:
         lane, case, connection = job.lane, job.case, job.lane.connection
         while True:
             await lane.load_stored()
+            lane.pin()
             if not lane.needs(case, job.repeats):
                 return
             if not await connection.waited_for_first_trial():
                 break
-        stops = (peer.stopped or peer.connection.outage for peer in job.peers)
+        stops = (p.stopped or p.connection.outage for p in job.peers)
         if refusal := next(filter(None, stops), None):
             lane.stopped = refusal
             return
@@ -303,7 +351,9 @@ class Replay:
         self._require_consent(lane.arm.target)
         key, case_input = lane.keys[case.id], lane.inputs[case.id]
         request = lane.requests[case.id]
-        return await self._calls.make(lane.connection, key, case_input, request, estimate)
+        return await self._calls.make(
+            lane.connection, key, case_input, request, estimate, role=partial(lane.role, case)
+        )
 
     async def _record(self, lane: Lane, case: Case, ending: StoredTrial | TrialError) -> None:
         passed, error = None, None

@@ -5,8 +5,9 @@ import itertools
 import time
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Collection, Iterator, Sequence
-from statistics import fmean, median_low
-from typing import TYPE_CHECKING, Literal
+from functools import cache, cached_property, partial
+from statistics import fmean
+from typing import TYPE_CHECKING
 
 from skillgauge.kernel.cases import Case
 from skillgauge.kernel.trials import NextMessage
@@ -15,15 +16,12 @@ from skillgauge.replay.connection import Connection
 from skillgauge.replay.options import Context
 from skillgauge.replay.plan import PlannedArm
 from skillgauge.replay.results import Result, Results, grade_trial
-from skillgauge.store.trials import StoredTrial
+from skillgauge.replay.reuse import Reuse, as_baseline, by_case, since_restart
+from skillgauge.store.trials import Role, StoredTrial
 from skillgauge.suites.grading import Grading
 
 if TYPE_CHECKING:
     from skillgauge.replay.pipelines import Pipeline
-
-Reuse = Literal["any", "recent", "none", "only"]
-"""Which stored trials count: `any` for a baseline, `recent` for a candidate, `none` under
-`--fresh`, and `only` for a baseline that must take no new ones."""
 
 _DAY = 86_400
 _GRADED_AT_ONCE = 256
@@ -50,7 +48,9 @@ class Lane:
         self.priority = priority
         self.grading = grading
         self.requests = {case.id: arm.request(case, simulated_user(case)) for case in cases}
-        self.keys = {case.id: arm.key(case, self.requests[case.id]) for case in cases}
+        self.keys = {
+            case.id: arm.key(case, self.requests[case.id]).via(connection.route) for case in cases
+        }
         self.inputs = case_inputs(cases)
         self.pipeline: Pipeline | None = None
         """What takes its trials, if its runner has phases."""
@@ -61,10 +61,16 @@ class Lane:
         self.running: Counter[str] = Counter()
         self.stopped: str | None = None
         """Why it could not take all the trials that its study asked for."""
-        self.stored_rounds = 0
+        self.was_measured_before = False
+        """The store has older trials of this arm, which it does not count."""
+        self.restarts = False
+        """Its trials put an end to those before them."""
 
         self._context = context
         self._horizon = horizon
+        self._last_visible = horizon
+        self._unpinned: list[int] = []
+        self._restarted: set[str] = set()
         self._loaded = False
         self._loading = asyncio.Lock()
         self._dearest: float | None = None
@@ -87,7 +93,7 @@ class Lane:
         """How many of the errors are trials that saw the suite, or a withheld skill."""
         return self.error_kinds["contaminated"]
 
-    @property
+    @cached_property
     def is_judged(self) -> bool:
         return any(map(self.grading.questions, self.cases))
 
@@ -103,12 +109,10 @@ class Lane:
         # More trials would be as ungradable as the last.
         if results and results[-1].ungraded and not results[-1].ungraded.crashed:
             return False
-        return len(results) + len(self.errors[case.id]) + self.running[case.id] < repeats
+        return self.attempts(case.id) < repeats
 
-    def earliest(self, rounds: int) -> Results:
-        """Whole rounds only, so that a rerun counts the very trials that the first run did."""
-        rounds = max(rounds, self.stored_rounds)
-        return {case: results[:rounds] for case, results in self.results.items()}
+    def attempts(self, case: str) -> int:
+        return len(self.results[case]) + len(self.errors[case]) + self.running[case]
 
     def latest(self, repeats: int) -> Results:
         return {case: results[-repeats:] for case, results in self.results.items()}
@@ -130,7 +134,6 @@ class Lane:
                 stored[case.id].append(result)
             for case_id, results in stored.items():
                 self.results[case_id][:0] = results
-            self.stored_rounds = median_low(map(len, stored.values()))
             self._loaded = True
 
     async def _graded(
@@ -149,6 +152,33 @@ class Lane:
             for (case, _), task in zip(batch, tasks, strict=True):
                 yield case, task.result()
 
+    def role(self, case: Case) -> Role:
+        """Of a trial that has just ended."""
+        is_first = self.restarts and case.id not in self._restarted
+        self._restarted.add(case.id)
+        return Role(pinned=self.reuse == "any", restarts=is_first)
+
+    def pin(self) -> None:
+        """A baseline keeps the stored trials that it began with. No others join it later."""
+        if self._unpinned:
+            self._context.store.trials.pin(self._unpinned)
+            self._unpinned.clear()
+
+    def become_baseline(self) -> None:
+        """Its trials replace those that were pinned."""
+        trials, inputs = self._context.store.trials, set(self.inputs.values())
+        keys = dict.fromkeys(self.keys.values())
+        stored = (
+            h for key in keys for h in trials.headings(key, str(self.served), trials.latest_id())
+        )
+        own = [result.trial for results in self.results.values() for result in results]
+        trials.pin(own, in_place_of=[each.id for each in stored if each.input in inputs])
+
+    def catch_up(self, last_id: int) -> None:
+        """Also count what another process has stored meanwhile. Only before any new trial."""
+        self._last_visible = last_id
+        self.unload()
+
     def unload(self) -> None:
         """Grade the stored trials again at the next `load_stored`. Only before any new trial."""
         self.results = {case.id: [] for case in self.cases}
@@ -158,10 +188,6 @@ class Lane:
         """Set aside the trials from other versions of the host, so that they are taken again."""
         for results in self.results.values():
             results[:] = (result for result in results if result.host_version in versions)
-        self.stored_rounds = median_low(
-            sum(result.trial <= self._horizon for result in results)
-            for results in self.results.values()
-        )
 
     def estimate(self, case: Case) -> float | None:
         """What to hold against the budget for the next trial."""
@@ -204,19 +230,41 @@ class Lane:
 
     def may_use(self, trial: StoredTrial, connection: Connection) -> bool:
         """Whether a stored call to this target counts. One made during this run always does."""
-        if trial.id > self._horizon or self.reuse in ("any", "only"):
+        return self._is_usable(trial.id, trial.ended_at, trial.trace.host_version, connection)
+
+    def _is_usable(
+        self, trial: int, ended_at: float, host_version: str | None, connection: Connection
+    ) -> bool:
+        if trial > self._horizon or self.reuse in ("any", "only"):
             return True
         oldest = time.time() - self._context.settings.max_age_days * _DAY
-        same_host = connection.info.host_version in (None, trial.trace.host_version)
-        return self.reuse == "recent" and trial.ended_at >= oldest and same_host
+        same_host = connection.info.host_version in (None, host_version)
+        return self.reuse == "recent" and ended_at >= oldest and same_host
 
     def _reusable(self, served: str) -> Iterator[tuple[Case, StoredTrial]]:
         # A pipeline reuses its phases' answers instead, since only they tell what has changed.
-        if self.reuse == "none" or self.pipeline:
+        if self.pipeline:
             return
-        cases = {(self.keys[case.id], self.inputs[case.id]): case for case in self.cases}
-        for key in dict.fromkeys(self.keys.values()):
-            for trial in self._context.store.trials.of_arm(key, served, self._horizon):
-                case = cases.get((key, trial.input))
-                if case and self.may_use(trial, self.connection):
-                    yield case, trial
+        store = self._context.store
+        stored = {
+            key: by_case(store.trials.headings(key, served, self._last_visible))
+            for key in dict.fromkeys(self.keys.values())
+        }
+        found_worse = cache(partial(store.studies.trials_found_worse, self.arm.asset))
+        self._unpinned.clear()
+        for case in self.cases:
+            trials = stored[self.keys[case.id]].get(self.inputs[case.id], [])
+            if self.reuse in ("any", "only"):
+                # Another process's fresh trials are today's candidate, not its past.
+                earlier = [t for t in trials if t.pinned or t.id <= self._horizon]
+                counted = as_baseline(earlier, found_worse)
+                self._unpinned += (each.id for each in counted if not each.pinned)
+            else:
+                counted = [
+                    each
+                    for each in since_restart(trials)
+                    if self._is_usable(each.id, each.ended_at, each.host_version, self.connection)
+                ]
+                self.was_measured_before |= len(counted) < len(trials)
+                self._restarted.update([case.id] if counted else ())
+            yield from ((case, trial) for trial in store.trials.read(counted))

@@ -256,6 +256,7 @@ class Pipeline:
     def _call(self, case: Case, repeat: int, phase: str, prompt: str) -> _Call:
         target = self._connections[phase].target
         key = ArmKey(self._lane.arm.asset, "", target.runner, json.dumps({"asks": phase}))
+        key = key.via(self._connections[phase].route)
         # It starts as a trial's input does, so that forgetting a case's history finds it.
         return _Call(target, key, f"{self._lane.inputs[case.id]}.{repeat}.{digest(prompt)}")
 

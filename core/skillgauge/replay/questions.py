@@ -138,7 +138,9 @@ class Questions:
         served = connection.served if self._calls.has_begun else connection.last_served
         if served is None or not question.reuse:
             return []
-        trials = self._calls.context.store.trials.of_input(question.key, served, question.input)
+        trials = self._calls.context.store.trials.of_input(
+            question.key.via(connection.route), served, question.input
+        )
         return [trial.trace.output for trial in trials]
 
     async def _call(self, connection: Connection, question: Question) -> Trace:
@@ -151,7 +153,7 @@ class Questions:
         self._called.add(question.target)
         ending = await self._calls.make(
             connection,
-            question.key,
+            question.key.via(connection.route),
             question.input,
             question.request,
             estimate,

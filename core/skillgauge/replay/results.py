@@ -29,6 +29,9 @@ class Result(NamedTuple):
     """The judges' votes on each criterion."""
     asked: bool = False
     """It did nothing but ask the user a question, which nobody answered."""
+    refused: bool = False
+    answer: tuple[int, int] = (0, 0)
+    """The output's length and hash."""
 
 
 Results = Mapping[str, Sequence[Result]]
@@ -55,6 +58,8 @@ async def grade_trial(grading: Grading, case: Case, trial: StoredTrial) -> Resul
         truncated=trace.truncated,
         host_version=trace.host_version,
         assets_used=trace.assets_used,
+        refused=trace.refusal is not None,
+        answer=(len(trace.output), hash(trace.output)),
         asked=grade.passed is False and ends_in_question(trace),
         votes=(
             *(score.votes for score in grade.scores if score.votes),

@@ -6,44 +6,40 @@ from math import sqrt
 from statistics import fmean, variance
 from typing import Literal
 
-from skillgauge.stats.permutation import p_value_of_drop
-from skillgauge.stats.rates import Z_95, Tally
-from skillgauge.stats.verdicts import Rule, compare
+from attrs import evolve
+
+from skillgauge.stats.rates import Z_95
+from skillgauge.stats.verdicts import MIN_REPEATS, Decision, Rule
 
 Worth = Literal["harmful", "failing", "inconclusive", "unneeded", "unclear", "unverified", "helps"]
 
 SMALL_LIFT = Fraction(15, 100)
 """A skill is unneeded once a lift this large is unlikely."""
-SEQUENTIAL_ALPHA = 0.005
-"""Strict, because a lift of any size counts, and is tested again after every round."""
 _MIN_FREEDOM = 5
 
 
-def worth(having: Sequence[Tally], lacking: Sequence[Tally], rule: Rule) -> tuple[Worth, bool]:
-    """The verdict, and whether more trials would be wasted."""
-    comparison = compare(having, lacking, rule)
-    lift = comparison.drop
-    alpha = rule.alpha if rule.looks == 1 else min(rule.alpha, SEQUENTIAL_ALPHA)
-    repeated = comparison.repeats >= rule.min_repeats
-    if repeated and lift.value > 0 and comparison.p_value <= alpha:
-        return "helps", True
-    if repeated and lift.value < 0 and p_value_of_drop(lacking, having) <= alpha:
-        return "harmful", True
-    if comparison.verdict == "failing":
-        return "failing", comparison.settled
-    if lift.low <= 0 and lift.high < SMALL_LIFT:
-        # While real harm is still possible, look on: it would be the more urgent news.
-        return "unneeded", repeated and lift.low > -rule.threshold
-    return "unclear", False
+def rule_for_lift(rule: Rule) -> Rule:
+    """A lift of any size counts. Its whole rounds also measure tokens, so it takes a few."""
+    return evolve(
+        rule,
+        threshold_pp=1,
+        ruled_out_pp=float(100 * SMALL_LIFT),
+        min_rounds=MIN_REPEATS,
+        most_pairs=120,
+        names_every_case=False,
+    )
 
 
-def unreachable_worths(cases: int, rounds: int, rule: Rule) -> list[Worth]:
-    """The verdicts that even the clearest results could not earn with so few trials."""
-    if rounds < 1:
-        return ["harmful", "unneeded"]
-    perfect, broken = [Tally(rounds, rounds)] * cases, [Tally(0, rounds)] * cases
-    clearest: dict[Worth, list[Tally]] = {"harmful": broken, "unneeded": perfect}
-    return [name for name, arm in clearest.items() if worth(arm, perfect, rule)[0] != name]
+def worth(removing: Decision, adding: Decision, lift: Fraction) -> Worth:
+    """From the verdicts on taking the skill away, and on giving it to a model that lacks it."""
+    helps, harms = removing.verdict == "degraded", adding.verdict == "degraded"
+    if helps and (lift > 0 or not harms):
+        return "helps"
+    if harms and (lift < 0 or not helps):
+        return "harmful"
+    if removing.verdict == "failing":
+        return "failing"
+    return "unneeded" if removing.verdict in ("stable", "improved") else "unclear"
 
 
 def margin_of_means(

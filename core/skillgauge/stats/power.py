@@ -1,9 +1,10 @@
 """How small a drop a suite can show."""
 
-from math import ceil, sqrt
+from math import ceil, log, sqrt
 from statistics import NormalDist
 
-from skillgauge.stats.verdicts import Rule, unreachable_verdicts
+from skillgauge.stats.rule import unreachable_verdicts
+from skillgauge.stats.verdicts import Rule
 
 POWER = 0.8
 BASELINE_PERCENT = 90
@@ -18,8 +19,10 @@ def detectable_drop_pp(cases: int, rounds: int, rule: Rule) -> int | None:
         return None
     trials = cases * rounds
     critical, margin = NormalDist().inv_cdf(1 - rule.alpha), NormalDist().inv_cdf(POWER)
+    if rule.design == "adaptive":
+        critical = sqrt(-2 * log(rule.alpha))  # What a bet at its best stake needs.
     # An audit that looks as it goes may stop early, and call any smaller drop `stable`.
-    least = ceil(1.5 * rule.threshold_pp) if rule.looks > 1 else 1
+    least = ceil(1.5 * rule.threshold_pp) if rule.design == "adaptive" else 1
     for points in range(least, BASELINE_PERCENT + 1):
         before, after = BASELINE_PERCENT / 100, (BASELINE_PERCENT - points) / 100
         pooled = (before + after) / 2

@@ -10,6 +10,8 @@ from math import sqrt
 from typing import NamedTuple
 
 Z_95 = 1.959964
+Z_95_STOPPED = 2.4
+"""Where the results decided when to stop. Set by simulation: see docs/benchmarks.md."""
 
 
 class Tally(NamedTuple):
@@ -52,11 +54,11 @@ def rate_variance(arm: Sequence[Tally]) -> float:
     return total / len(arm) ** 2
 
 
-def difference(first: Sequence[Tally], second: Sequence[Tally]) -> Estimate:
+def difference(first: Sequence[Tally], second: Sequence[Tally], z: float = Z_95) -> Estimate:
     """`first` minus `second`, over the same cases in the same order."""
     value = mean_rate(first) - mean_rate(second)
     observed = float(value)
-    margin = Z_95 * sqrt(rate_variance(first) + rate_variance(second))
+    margin = z * sqrt(rate_variance(first) + rate_variance(second))
     # Arms that never wavered have almost no observed variance. But a true difference d, spread
     # over the cases, brings at least d(1 - d)/n of its own: keep every d that this would allow.
     trials = min(sum(t.trials for t in first), sum(t.trials for t in second))

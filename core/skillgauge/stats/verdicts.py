@@ -1,39 +1,52 @@
-"""The rule that turns two arms' counts into a verdict. docs/verdicts.md explains it."""
+"""The verdicts, and the terms on which they are given. docs/verdicts.md explains them."""
 
 from collections.abc import Sequence
 from fractions import Fraction
 from math import ceil, sqrt
-from statistics import median_low
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from attrs import frozen
-
-from skillgauge.stats.permutation import p_value_of_drop
-from skillgauge.stats.rates import Estimate, Tally, difference, mean_rate
 
 Verdict = Literal[
     "degraded", "failing", "inconclusive", "watch", "drift", "unverified", "stable", "improved"
 ]
 FINDINGS: tuple[Verdict, ...] = ("degraded", "failing")
 
+Outcomes = Sequence[Sequence[bool]]
+"""One arm: for each case, whether each of its graded trials passed, oldest first."""
+
+Design = Literal["adaptive", "fixed", "closed"]
+"""`fixed`: the number of trials was set beforehand. `closed`: only the candidate can take more."""
+
+ALPHA = 0.025
+"""Spent twice in a study: on broken cases, and on drops of the mean."""
+REPEAT_DIVISOR = 16
+CASE_DROP = 0.6
+"""A case that looks this much worse is followed up."""
+FAILING_BELOW = Fraction(1, 5)
 MIN_REPEATS = 3
 MIN_JUDGED_REPEATS = 5
-FAMILY_ALPHA = 0.025
-LOOKS_AT_FULL_ALPHA = 12
-FAILING_BELOW = Fraction(1, 5)
-MAX_TRIALS_PER_ARM = 120
-MIN_ROUNDS_ALLOWED = 5
+MAX_CASE_TRIALS = 20
 MAX_ERROR_SHARE = Fraction(1, 5)
+_MIN_ROUNDS_ALLOWED = 5
 
 
 @frozen
 class Rule:
     threshold_pp: float = 20.0
     family: int = 1
-    """How many assets are compared at once. They share the chance of a false alarm."""
+    """How many comparisons are made at once. They share the chance of a false alarm."""
+    design: Design = "adaptive"
+    is_repeat: bool = False
+    """The candidate was measured before. A daily watch must not take a full chance each day."""
     min_repeats: int = MIN_REPEATS
-    looks: int = 1
-    """How often the results may be tested as they come in."""
+    """That a fixed design needs for a finding."""
+    min_rounds: int = 1
+    ruled_out_pp: float | None = None
+    """The drop that `stable` makes unlikely. By default, 1.5 times the threshold."""
+    most_pairs: int = 240
+    names_every_case: bool = True
+    """Otherwise no case is followed up once the verdict is known."""
 
     @property
     def threshold(self) -> Fraction:
@@ -41,73 +54,40 @@ class Rule:
         return Fraction(str(self.threshold_pp)) / 100
 
     @property
+    def ruled_out(self) -> float:
+        return min(99.0, self.ruled_out_pp or 1.5 * self.threshold_pp) / 100
+
+    @property
     def alpha(self) -> float:
-        # A small suite runs many short rounds, and each look is another chance of a false alarm.
-        patience = min(1.0, sqrt(LOOKS_AT_FULL_ALPHA / self.looks))
-        return FAMILY_ALPHA * patience / max(1, self.family)
+        return ALPHA / max(1, self.family) / (REPEAT_DIVISOR if self.is_repeat else 1)
+
+    def max_rounds(self, cases: int) -> int:
+        return max(_MIN_ROUNDS_ALLOWED, self.most_pairs // cases)
 
 
-@frozen
-class Comparison:
+class Depths(NamedTuple):
+    """For each case, how many graded trials each arm should have."""
+
+    old: Sequence[int]
+    new: Sequence[int]
+
+
+class Decision(NamedTuple):
     verdict: Verdict
-    drop: Estimate
-    p_value: float
-    """One-sided, for a drop."""
-    worse: int
-    better: int
-    repeats: int
-    settled: bool
-    """More trials would be wasted."""
-
-
-def compare(baseline: Sequence[Tally], candidate: Sequence[Tally], rule: Rule) -> Comparison:
-    """Judge two arms over the same cases, each of which has a graded trial on both."""
-    drop = difference(baseline, candidate)
-    pairs = list(zip(baseline, candidate, strict=True))
-    worse = sum(new.rate < old.rate for old, new in pairs)
-    better = sum(new.rate > old.rate for old, new in pairs)
-    # The median, so that one lost trial does not undo a round.
-    repeats = median_low(min(old.trials, new.trials) for old, new in pairs)
-    repeated = repeats >= rule.min_repeats
-    p_value = p_value_of_drop(baseline, candidate)
-    not_worse = drop.value < rule.threshold and drop.high < 1.5 * rule.threshold
-
-    verdict: Verdict
-    settled = True
-    if repeated and drop.value >= rule.threshold and worse > better and p_value <= rule.alpha:
-        verdict = "degraded"
-    elif max(mean_rate(baseline), mean_rate(candidate)) < FAILING_BELOW:
-        verdict, settled = "failing", repeated and not_worse
-    elif (
-        repeated
-        and -drop.value >= rule.threshold
-        and better > worse
-        and p_value_of_drop(candidate, baseline) <= rule.alpha
-    ):
-        verdict = "improved"
-    elif not_worse:
-        verdict = "stable"
-    else:
-        verdict, settled = "watch", False
-    return Comparison(verdict, drop, p_value, worse, better, repeats, settled)
-
-
-def max_rounds(cases: int) -> int:
-    return max(MIN_ROUNDS_ALLOWED, MAX_TRIALS_PER_ARM // cases)
+    """As things stand. It is final once nothing is `wanted`."""
+    wanted: Depths | None = None
+    broken: tuple[int, ...] = ()
+    """The places of the cases that are proven to be worse."""
+    suspects: tuple[int, ...] = ()
+    """Those that look broken, without proof."""
+    mean_dropped: bool = False
+    p_value: float = 1.0
+    """One-sided: for a drop of the mean, or for a broken case if that is smaller."""
 
 
 def likely_rounds(cases: int) -> int:
-    """What an unchanged skill tends to need: about 30 trials an arm."""
-    return min(max_rounds(cases), ceil(30 / cases))
-
-
-def unreachable_verdicts(cases: int, rounds: int, rule: Rule) -> list[Verdict]:
-    """The verdicts that even the clearest results could not earn with so few trials."""
-    if rounds < 1:
-        return ["degraded", "stable"]
-    perfect, broken = [Tally(rounds, rounds)] * cases, [Tally(0, rounds)] * cases
-    clearest: dict[Verdict, list[Tally]] = {"degraded": broken, "stable": perfect}
-    return [name for name, arm in clearest.items() if compare(perfect, arm, rule).verdict != name]
+    """What an unchanged skill tends to need: about 15 trials an arm."""
+    return ceil(15 / cases)
 
 
 def too_many_errors(errors: int, graded: int) -> bool:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from skillgauge.store.cases import Cases
 from skillgauge.store.checks import Checks
+from skillgauge.store.claims import Claims
 from skillgauge.store.database import Database
 from skillgauge.store.episodes import Episodes
 from skillgauge.store.fingerprints import Fingerprints
@@ -12,6 +13,7 @@ from skillgauge.store.grades import Grades, Shadows
 from skillgauge.store.inventory import Inventories, Marks, Stamps
 from skillgauge.store.ledger import Ledger
 from skillgauge.store.recorded import Recorded
+from skillgauge.store.routes import Routes
 from skillgauge.store.snapshots import Snapshots
 from skillgauge.store.studies import Studies
 from skillgauge.store.transcripts import Transcripts
@@ -27,6 +29,8 @@ class Store:
         self._database = Database(home / "skillgauge.db")
         self.trials = Trials(self._database)
         self.studies = Studies(self._database)
+        self.routes = Routes(self._database)
+        self.claims = Claims(self._database, home / "running")
         self.checks = Checks(self._database)
         self.fingerprints = Fingerprints(self._database)
         self.cases = Cases(self._database)
@@ -44,4 +48,5 @@ class Store:
         self.snapshots = Snapshots(home / "snapshots")
 
     def close(self) -> None:
+        self.claims.close()
         self._database.close()

@@ -57,6 +57,14 @@ class Database:
         return found[0][0] if found else None
 
     @contextmanager
+    def explained(self) -> Iterator[None]:
+        """Around other work in the store's folder."""
+        try:
+            yield
+        except (OSError, sqlite3.Error) as error:
+            raise self._explain(error) from error
+
+    @contextmanager
     def decoding(self) -> Iterator[None]:
         """Around the reading of stored JSON. SQLite cannot see damage inside a value."""
         try:

@@ -143,6 +143,13 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             output TEXT NOT NULL,
             PRIMARY KEY (trial, key)
         )""",
+        # `pinned`: it is part of a baseline. `restarts`: a candidate counts no older trial.
+        "ALTER TABLE trials ADD COLUMN pinned INTEGER NOT NULL DEFAULT 0",
+        "ALTER TABLE trials ADD COLUMN restarts INTEGER NOT NULL DEFAULT 0",
+        # Which setup of a runner has taken the trials of format 1 for its own.
+        "CREATE TABLE adoptions (runner TEXT PRIMARY KEY, setup TEXT NOT NULL)",
+        # Which running command takes an asset's trials. Each row goes when its study ends.
+        "CREATE TABLE claims (asset TEXT PRIMARY KEY, owner TEXT NOT NULL)",
         "CREATE TABLE fingerprints (scanned TEXT PRIMARY KEY, filed TEXT NOT NULL)",
         # Which rows were written before each format.
         """CREATE TABLE upgrades (

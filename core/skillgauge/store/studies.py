@@ -57,6 +57,15 @@ class Studies:
             for started_at, kind, fingerprint, suite, result in rows
         ]
 
+    def trials_found_worse(self, asset: str) -> set[int]:
+        """The candidate's trials in each audit that ended as `degraded`."""
+        rows = self._database.rows(
+            """SELECT value FROM studies, json_each(result, '$.trials.candidate')
+               WHERE asset = ? AND json_extract(result, '$.verdict') = 'degraded'""",
+            (asset,),
+        )
+        return {trial for (trial,) in rows}
+
     def suite(self, digest: str) -> tuple[Case, ...]:
         document = self._database.value("SELECT cases FROM suites WHERE digest = ?", (digest,))
         return self._database.record(document, tuple[Case, ...])

@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import nullcontext
 from typing import NamedTuple
 
@@ -19,6 +19,14 @@ class ArmKey(NamedTuple):
     runner: str
     setup: str
 
+    def via(self, route: str) -> "ArmKey":
+        """With the digest of a runner's endpoint and options."""
+        if not route:
+            return self
+        return self._replace(
+            setup=json.dumps(json.loads(self.setup) | {"via": route}, sort_keys=True)
+        )
+
 
 class StoredTrial(NamedTuple):
     id: int
@@ -26,6 +34,25 @@ class StoredTrial(NamedTuple):
     input: str
     seconds: float
     trace: Trace
+
+
+class Role(NamedTuple):
+    pinned: bool = False
+    """It is part of a baseline."""
+    restarts: bool = False
+    """It is its case's first under `--fresh`, so a candidate counts no older one."""
+
+
+class Heading(NamedTuple):
+    """What decides whether a trial is reused, without reading its trace."""
+
+    id: int
+    ended_at: float
+    input: str
+    seconds: float
+    host_version: str | None
+    pinned: bool
+    restarts: bool
 
 
 class TrialRow(NamedTuple):
@@ -39,47 +66,74 @@ class TrialRow(NamedTuple):
     error: str | None
 
 
+_NO_ROLE = Role()
+
+
 class Trials:
     def __init__(self, database: Database) -> None:
         self._database = database
 
     def add(
-        self, arm: ArmKey, asked: str, case_input: str, seconds: float, ending: Trace | TrialError
+        self,
+        arm: ArmKey,
+        asked: str,
+        case_input: str,
+        seconds: float,
+        ending: Trace | TrialError,
+        role: Role = _NO_ROLE,
     ) -> int:
         has_files = isinstance(ending, Trace) and (ending.files or ending.workspace)
         with self._database.transaction() if has_files else nullcontext():
-            return self._insert(arm, asked, case_input, seconds, ending)
+            outcome: tuple[object, ...]
+            if isinstance(ending, Trace):
+                document = self._database.document(ending)
+                outcome = (
+                    ending.model,
+                    ending.fell_back,
+                    ending.host_version,
+                    None,
+                    None,
+                    document,
+                )
+            else:
+                outcome = (None, False, None, ending.kind, json.dumps(str(ending)), None)
+            return self._database.write(
+                """INSERT INTO trials (asset, fingerprint, runner, setup, asked, input, ended_at,
+                       seconds, pinned, restarts, served, fell_back, host_version, error_kind,
+                       error, trace)
+                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+                (*arm, asked, case_input, time.time(), seconds, *role, *outcome),
+            )
 
-    def _insert(
-        self, arm: ArmKey, asked: str, case_input: str, seconds: float, ending: Trace | TrialError
-    ) -> int:
-        outcome: tuple[object, ...]
-        if isinstance(ending, Trace):
-            document = self._database.document(ending)
-            outcome = (ending.model, ending.fell_back, ending.host_version, None, None, document)
-        else:
-            outcome = (None, False, None, ending.kind, json.dumps(str(ending)), None)
-        return self._database.write(
-            """INSERT INTO trials (asset, fingerprint, runner, setup, asked, input, ended_at,
-                   seconds, served, fell_back, host_version, error_kind, error, trace)
-               VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
-            (*arm, asked, case_input, time.time(), seconds, *outcome),
+    def pin(self, trials: Collection[int], in_place_of: Collection[int] = ()) -> None:
+        given = "(SELECT value FROM json_each(?))"
+        self._database.write(
+            f"UPDATE trials SET pinned = id IN {given} WHERE id IN {given}",
+            (json.dumps(list(trials)), json.dumps([*trials, *in_place_of])),
         )
+
+    def has_newer(self, asset: str, than: int) -> bool:
+        sql = "SELECT 1 FROM trials NOT INDEXED WHERE id > ? AND asset = ? LIMIT 1"
+        return bool(self._database.value(sql, (than, asset)))
 
     def latest_id(self) -> int:
         return self._database.value("SELECT max(id) FROM trials") or 0
 
-    def of_arm(self, arm: ArmKey, served: str, up_to_id: int) -> Iterator[StoredTrial]:
-        """Oldest first, one trace in memory at a time."""
+    def headings(self, arm: ArmKey, served: str, up_to_id: int) -> list[Heading]:
+        """Oldest first."""
         rows = self._database.rows(
-            """SELECT id, ended_at, input, seconds FROM trials
+            """SELECT id, ended_at, input, seconds, host_version, pinned, restarts FROM trials
                WHERE asset = ? AND fingerprint = ? AND runner = ? AND setup = ? AND served = ?
                    AND id <= ? ORDER BY id""",
             (*arm, served, up_to_id),
         )
-        # A cursor left open while the caller awaits would block this connection's writes.
-        for trial_id, ended_at, case_input, seconds in list(rows):
-            yield StoredTrial(trial_id, ended_at, case_input, seconds, self.trace(trial_id))
+        return list(map(Heading._make, rows))
+
+    def read(self, headings: Iterable[Heading]) -> Iterator[StoredTrial]:
+        """One trace in memory at a time. One that would be an error today is left out."""
+        for each in headings:
+            if not (trace := self.trace(each.id)).was_cut_before_any_text:
+                yield StoredTrial(each.id, each.ended_at, each.input, each.seconds, trace)
 
     def of_input(self, arm: ArmKey, served: str, case_input: str) -> list[StoredTrial]:
         """Oldest first."""
@@ -113,14 +167,17 @@ class Trials:
         document = self._database.value("SELECT trace FROM trials WHERE id = ?", (trial_id,))
         return self._database.record(document, Trace)
 
+    def served_since(self, target: Target, after: int) -> str | None:
+        served: str | None = self._database.value(
+            """SELECT served FROM trials WHERE runner = ? AND asked = ? AND id > ?
+                   AND served IS NOT NULL AND NOT fell_back ORDER BY id DESC LIMIT 1""",
+            (target.runner, target.model, after),
+        )
+        return served
+
     def last_served(self, target: Target) -> str | None:
         """What this name meant when it last answered. A served name means itself."""
-        served: str | None = self._database.value(
-            """SELECT served FROM trials
-               WHERE runner = ? AND asked = ? AND served IS NOT NULL AND NOT fell_back
-               ORDER BY id DESC LIMIT 1""",
-            (target.runner, target.model),
-        ) or self._database.value(
+        served: str | None = self.served_since(target, 0) or self._database.value(
             "SELECT served FROM trials WHERE runner = ? AND served = ? LIMIT 1",
             (target.runner, target.model),
         )

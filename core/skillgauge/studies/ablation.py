@@ -1,5 +1,6 @@
 """`ablate`: the same cases with and without the skill."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,12 +11,13 @@ from skillgauge.kernel.trials import Mode, Target
 from skillgauge.replay.engine import Replay
 from skillgauge.replay.plan import PlannedArm
 from skillgauge.replay.results import Results
-from skillgauge.stats.lift import SMALL_LIFT, Worth, unreachable_worths, worth
+from skillgauge.stats.lift import SMALL_LIFT, Worth, rule_for_lift, worth
 from skillgauge.stats.verdicts import Rule
 from skillgauge.studies.ablation_report import AblatedAsset, AblationReport
 from skillgauge.studies.benefit import Stakes, all_tokens, extra, net_benefit
 from skillgauge.studies.conduct import conduct
-from skillgauge.studies.pairing import Pair, Reading, paired_tallies
+from skillgauge.studies.pairing import TwoWayPair
+from skillgauge.studies.reading import Reading
 from skillgauge.studies.subjects import Subject, load_subjects, why_no_cases
 from skillgauge.studies.summaries import ArmSummary, points, summarise_lane
 from skillgauge.studies.verdicts import warn_of_losses, why_none_graded
@@ -37,18 +39,16 @@ async def ablate(
 
 
 @frozen
-class _WithAndWithout(Pair):
+class _WithAndWithout(TwoWayPair):
     """The baseline has the skill, so the drop to the candidate is the lift."""
 
-    def worth(self, reading: Reading) -> tuple[Worth, bool]:
-        having, lacking = zip(*paired_tallies(*reading.results).values(), strict=True)
-        return worth(having, lacking, self.rule)
-
-    def is_settled(self, reading: Reading) -> bool:
-        return reading.comparison is None or self.worth(reading)[1]
+    def worth(self, reading: Reading) -> Worth:
+        assert reading.decision is not None
+        return worth(reading.decision, self.mirrored(reading), reading.drop.value)
 
     def unreachable(self, rounds: int) -> Sequence[str]:
-        return unreachable_worths(len(self.candidate.cases), rounds, self.rule)
+        names = {"degraded": "harmful", "stable": "unneeded"}
+        return [names[verdict] for verdict in super().unreachable(rounds)]
 
 
 class Ablation:
@@ -72,7 +72,7 @@ class Ablation:
                 replay.lane(arm, cases),
                 replay.lane(evolve(arm, snapshot=None), cases),
             )
-            self._pair = _WithAndWithout(replay, having, lacking, rule)
+            self._pair = _WithAndWithout(replay, having, lacking, rule_for_lift(rule))
 
     async def plan(self) -> list[PlannedArm]:
         return await self._pair.plan() if self._pair else []
@@ -94,7 +94,11 @@ class Ablation:
             return asset
         study = pair.replay.begin_study(KIND, asset.name, asset.fingerprint, subject.suite)
         asset = self._conclude(asset, pair, await pair.measure())
-        where = {"target": str(self._model), "served": asset.with_skill.served}
+        where = {
+            "path": os.path.abspath(subject.path),
+            "target": str(self._model),
+            "served": asset.with_skill.served,
+        }
         self._store.studies.finish(study, {**to_json_value(asset), **where})
         return asset
 
@@ -115,21 +119,21 @@ class Ablation:
             tainted = f" ({asset.contaminated} contaminated)" * bool(asset.contaminated)
             return evolve(asset, verdict="inconclusive", reason=reading.obstacle + tainted)
         warn_of_losses(pair, reading)
-        if reading.comparison is None:
+        if reading.decision is None:
             return evolve(asset, reason=why_none_graded(reading))
-        if (doubt := self._subject.doubt) and pair.worth(reading)[0] in ("harmful", "unneeded"):
+        if (doubt := self._subject.doubt) and pair.worth(reading) in ("harmful", "unneeded"):
             return evolve(asset, reason=f"it adds nothing as it was run, but {doubt}")
-        lift, interval = points(reading.comparison.drop)
+        lift, interval = points(reading.drop)
         cost = extra(having, lacking, lambda result: result.cost_usd)
         asset = evolve(
             asset,
-            verdict=pair.worth(reading)[0],
+            verdict=pair.worth(reading),
             lift_pp=lift,
             interval_pp=interval,
             tokens=extra(having, lacking, all_tokens),
             cost_usd=cost,
             seconds=extra(having, lacking, lambda result: result.seconds),
-            net_benefit=net_benefit(reading.comparison.drop, cost, self._stakes),
+            net_benefit=net_benefit(reading.drop, cost, self._stakes),
         )
         return self._explained(asset, pair.rule)
 

@@ -2,14 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 
-from attrs import frozen
+from attrs import evolve, frozen
 
-from skillgauge.kernel.reports import Block, Interval, Table, Text
+from skillgauge.kernel.reports import Block, Interval, Table, Text, count
 from skillgauge.replay.lane import Lane
+from skillgauge.replay.results import tally
 from skillgauge.stats.attribution import Cells, Effects, attribute
 from skillgauge.stats.rates import Estimate
-from skillgauge.studies.pairing import Pair, Reading, paired_tallies
+from skillgauge.stats.verdicts import MAX_CASE_TRIALS
+from skillgauge.studies.pairing import Pair, Wanted
+from skillgauge.studies.reading import Reading, is_given_up, paired_tallies, whole_rounds
 from skillgauge.studies.summaries import ArmSummary, interval_cell, points, summarise_lane
+
+_MOST_PAIRS = 120
 
 
 @frozen(kw_only=True)
@@ -23,6 +28,8 @@ class Effect:
 
 @frozen(kw_only=True)
 class Attribution:
+    cases: tuple[str, ...] = ()
+    """Those that the effects are of: the broken ones, unless the mean dropped too."""
     model: Effect
     edit: Effect
     interaction: Effect | None
@@ -41,7 +48,7 @@ class Attribution:
             ],
         )
         yield Table(
-            ("effect of", "drop (95% interval)"),
+            ("effect of", f"drop in {count(len(self.cases), 'case')} (95% interval)"),
             [
                 ("the model", self.model.cell()),
                 ("the edit", self.edit.cell()),
@@ -58,7 +65,7 @@ class Attribution:
             yield Text("The new version suffers more from the new model than the old one does.")
 
 
-@frozen
+@frozen(kw_only=True)
 class Square(Pair):
     """From the old version on the old model to the new on the new, with the two other corners."""
 
@@ -69,20 +76,32 @@ class Square(Pair):
     def lanes(self) -> Sequence[Lane]:
         return (self.baseline, self.edit_only, self.model_only, self.candidate)
 
-    def is_settled(self, reading: Reading) -> bool:
-        if not super().is_settled(reading):
-            return False
-        comparison, effects = reading.comparison, self.effects(reading)
-        if comparison is None or effects is None:
+    def wanted(self, reading: Reading) -> Wanted:
+        if (wanted := super().wanted(reading)) or self._is_explained(reading):
+            return wanted
+        focus = _focus(reading)
+        lanes = [lane for lane in self.lanes if not lane.is_closed]
+        depths = [tally(n.results[c]).trials for n in lanes for c in focus if not is_given_up(n, c)]
+        most = min(
+            MAX_CASE_TRIALS, evolve(reading.rule, most_pairs=_MOST_PAIRS).max_rounds(len(focus))
+        )
+        return {lane: dict.fromkeys(focus, min(min(depths, default=0) + 1, most)) for lane in lanes}
+
+    def _is_explained(self, reading: Reading) -> bool:
+        if reading.decision is None or (effects := self.effects(reading)) is None:
             return True
-        if comparison.verdict == "degraded":
+        if reading.decision.verdict == "degraded":
             return effects.settled
         # All four arms may hint at a drop that the two ends missed by luck.
-        limit = self.rule.threshold
+        limit = reading.rule.threshold
         return not any(e.low < limit <= e.high for e in (effects.model, effects.edit))
 
     def effects(self, reading: Reading) -> Effects | None:
-        before, edit_only, model_only, after = reading.results
+        focus = _focus(reading)
+        arms = ({case: arm[case] for case in focus} for arm in reading.trials)
+        if reading.rule.design != "fixed":
+            arms = (dict(whole_rounds(arm, ())) for arm in arms)
+        before, edit_only, model_only, after = arms
         three = paired_tallies(before, model_only, after)
         four = paired_tallies(before, edit_only, model_only, after)
         # A retired model's stray trials of the new version must not narrow the cases that count.
@@ -96,12 +115,19 @@ class Square(Pair):
     def attribution(self, reading: Reading, effects: Effects) -> Attribution:
         _, edit_only, model_only, _ = reading.results
         return Attribution(
+            cases=tuple(_focus(reading)),
             model=_effect(effects.model),
             edit=_effect(effects.edit),
             interaction=_effect(effects.interaction) if effects.interaction else None,
             model_only=summarise_lane(self.model_only, model_only),
             edit_only=summarise_lane(self.edit_only, edit_only),
         )
+
+
+def _focus(reading: Reading) -> Sequence[str]:
+    """Among many sound cases, one that broke would take very many trials to explain."""
+    is_general = reading.decision is None or reading.decision.mean_dropped
+    return reading.cases if is_general else reading.broken or reading.cases
 
 
 def _effect(estimate: Estimate) -> Effect:

@@ -1,6 +1,8 @@
 """`audit`: which skills got worse, from one model to another or from one version to the next."""
 
+import os
 from collections.abc import Sequence
+from math import inf
 from pathlib import Path
 
 from attrs import evolve, frozen
@@ -10,18 +12,24 @@ from skillgauge.kernel.codec import to_json_value
 from skillgauge.kernel.errors import InputError
 from skillgauge.kernel.trials import Mode, Target
 from skillgauge.replay.engine import Replay
-from skillgauge.replay.lane import Lane, Reuse
+from skillgauge.replay.lane import Lane
 from skillgauge.replay.plan import PlannedArm
-from skillgauge.stats.attribution import Cause
-from skillgauge.stats.verdicts import Comparison, Rule
+from skillgauge.replay.results import Results
+from skillgauge.replay.reuse import Reuse
+from skillgauge.stats.verdicts import FINDINGS, Rule
+from skillgauge.store.studies import StoredStudy
 from skillgauge.studies.attribution import Square
-from skillgauge.studies.audit_report import AuditedAsset, AuditReport, WorseCase
-from skillgauge.studies.causes import diagnoses
+from skillgauge.studies.audit_report import AuditedAsset, AuditReport, Triggering
+from skillgauge.studies.conclusion import conclude, with_standing_finding
 from skillgauge.studies.conduct import conduct
-from skillgauge.studies.pairing import Pair, Reading, paired_tallies
+from skillgauge.studies.pairing import Pair
+from skillgauge.studies.pinning import shallowness
+from skillgauge.studies.reading import Reading
+from skillgauge.studies.rises import MIN_PAIRS
+from skillgauge.studies.standing import model_of, same_cases, standing_audits
 from skillgauge.studies.subjects import Subject, load_subjects, why_no_cases
-from skillgauge.studies.summaries import ArmSummary, Failure, first_failure, points, summarise_lane
-from skillgauge.studies.verdicts import baseline_reuse, verdict_of, warn_of_losses
+from skillgauge.studies.summaries import TONES, ArmSummary
+from skillgauge.studies.verdicts import baseline_reuse
 from skillgauge.studies.versions import committed_version, stored_version
 
 
@@ -35,6 +43,7 @@ class Design:
     mode: Mode
     rule: Rule
     against: str | None = None
+    max_cost_rise: float | None = None
 
 
 async def audit(
@@ -47,6 +56,7 @@ async def audit(
     threshold: float,
     attribute: bool = False,
     against: str | None = None,
+    max_cost_rise: float | None = None,
 ) -> AuditReport:
     require_threshold(threshold)
     attribute = attribute or against is not None
@@ -59,6 +69,8 @@ async def audit(
             "There is nothing to compare with. Name the model that worked with --baseline, or "
             "the version that worked with --against GIT_REF."
         )
+    if max_cost_rise is not None:
+        _require_prices(replay, max_cost_rise, (model, baseline or model))
     mode = replay.mode(model, baseline or model)
     # The most used first, so that a budget is spent where a drop would hurt most.
     used = replay.context.store.sums.episodes_by_skill()
@@ -73,10 +85,17 @@ async def audit(
     olds = [old_version(subject) for subject in subjects]
     family = sum(
         bool(subject.positives and (baseline or _is_edited(subject, old)))
+        + (baseline is None and _is_relisted(subject, old))
         for subject, old in zip(subjects, olds, strict=True)
     )
-    rule = Rule(threshold, family=family)
-    design = Design(baseline=baseline, model=model, mode=mode, rule=rule, against=against)
+    design = Design(
+        baseline=baseline,
+        model=model,
+        mode=mode,
+        rule=Rule(threshold, family=family),
+        against=against,
+        max_cost_rise=max_cost_rise,
+    )
     audits = []
     for subject, old in zip(subjects, olds, strict=True):
         if attribute and baseline and subject.positives and old is None:
@@ -88,6 +107,8 @@ async def audit(
         model=str(model),
         against=against,
         threshold_pp=threshold,
+        max_cost_rise=max_cost_rise,
+        baseline_note=shallowness([each.pair for each in audits if each.pair]) if assets else None,
         assets=assets,
         **fields,
     )
@@ -98,8 +119,29 @@ def require_threshold(threshold: float) -> None:
         raise InputError(f"--threshold is in percentage points, from 1 to 100: {threshold:g}.")
 
 
+def _require_prices(replay: Replay, percent: float, targets: Sequence[Target]) -> None:
+    if not 0 <= percent < inf:
+        raise InputError(f"--max-cost-rise is a percentage, from 0 up: {percent:g}.")
+    for target in targets:
+        connection = replay.connection(target)
+        # A host may report costs by itself.
+        if not (connection.price(connection.last_served) or connection.info.host_version):
+            raise InputError(
+                f'--max-cost-rise needs the price of {target}. Add [prices."{target.model}"] '
+                "with input and output (dollars per million tokens) to skillgauge.toml."
+            )
+
+
 def _is_edited(subject: Subject, old: Snapshot | None) -> bool:
     return old is not None and old.fingerprint != subject.snapshot.fingerprint
+
+
+def _is_relisted(subject: Subject, old: Snapshot | None) -> bool:
+    """What a model sees when it chooses among skills was edited."""
+    new = subject.snapshot
+    if old is None or not subject.suite or new.kind != "skill" or old.manual or new.manual:
+        return False
+    return (old.name, old.description) != (new.name, new.description)
 
 
 class Audit:
@@ -113,45 +155,122 @@ class Audit:
         self._subject = subject
         self._has_old = old is not None
         self._old = old if _is_edited(subject, old) else None
-        self._pair = self._make_pair() if subject.positives else None
+        self._studies = replay.context.store.studies
+        self._earlier = standing_audits(
+            self._studies.of_asset(subject.name), subject.snapshot.fingerprint
+        )
+        self.pair = self._make_pair() if subject.positives else None
+        self._is_relisted = design.baseline is None and _is_relisted(subject, self._old)
+        self._choosing = self._make_choosing_pair() if self._is_relisted else None
 
     async def plan(self) -> list[PlannedArm]:
-        return await self._pair.plan() if self._pair else []
+        arms = await self.pair.plan() if self.pair else []
+        for arm in await self._choosing.plan() if self._choosing else ():
+            arms.append(evolve(arm, purpose=f"{arm.purpose}, offered".removeprefix("replay, ")))
+        return arms
 
     async def measure(self) -> AuditedAsset:
-        asset, pair = self._unmeasured(), self._pair
-        if pair is None:
+        asset, pair, subject = self._unmeasured(), self.pair, self._subject
+        if pair is None and self._choosing is None:
             return asset
-        studies = self._replay.context.store.studies
         kind = "attribution" if self._old else "audit"
-        study = self._replay.begin_study(
-            kind, asset.name, asset.fingerprint, self._subject.gradable
-        )
-        asset = _conclude(asset, pair, await pair.measure())
+        study = self._replay.begin_study(kind, asset.name, asset.fingerprint, subject.gradable)
+        record = {"judges": list(self._replay.options.judges), "doubt": subject.doubt}
+        if pair:
+            reading = await pair.measure()
+            asset = conclude(asset, pair, reading, self._design.max_cost_rise)
+            if finding := self._earlier_finding(pair):
+                asset = with_standing_finding(asset, finding, self._design.rule)
+            record |= to_json_value({"rule": reading.rule, "trials": _trial_ids(reading)})
+        if self._is_relisted:
+            asset = await self._with_triggering(asset)
         # Outputs stay with their trials, so that forgetting a trial forgets them.
         worse = tuple(evolve(case, failure=None) for case in asset.worse_cases)
-        result = to_json_value(evolve(asset, failure=None, worse_cases=worse))
-        judges = list(self._replay.options.judges)
-        design = {"rule": to_json_value(pair.rule), "judges": judges, "doubt": self._subject.doubt}
-        studies.finish(study, result | design)
+        stored = evolve(asset, path=os.path.abspath(subject.path), failure=None, worse_cases=worse)
+        self._studies.finish(study, to_json_value(stored) | record)
         return asset
+
+    async def _with_triggering(self, asset: AuditedAsset) -> AuditedAsset:
+        """The row shows whichever of the two comparisons came out worse."""
+        if (pair := self._choosing) is None:
+            reason = f"its name or description was edited, and {self._design.model} cannot show "
+            reason += "whether it is still chosen: use a runner with the offered mode"
+            is_finding = asset.verdict in FINDINGS
+            return asset if is_finding else evolve(asset, verdict="inconclusive", reason=reason)
+        chosen = conclude(self._unmeasured(), pair, await pair.measure(), None)
+        triggering = Triggering(
+            verdict=chosen.verdict, baseline=chosen.baseline, candidate=chosen.candidate
+        )
+        rank = list(TONES).index
+        is_telling = chosen.verdict not in ("failing", "unverified")
+        if self.pair is None or (is_telling and rank(chosen.verdict) < rank(asset.verdict)):
+            asset = evolve(chosen, reason=f"When it is only offered: {chosen.reason}")
+        return evolve(asset, triggering=triggering)
+
+    def _earlier_finding(self, pair: Pair) -> StoredStudy | None:
+        """Of the same comparison, on the same cases."""
+        models = [
+            f"{lane.arm.target.runner}:{lane.served or lane.connection.last_served}"
+            for lane in (pair.baseline, pair.candidate)
+        ]
+        old = self._old.fingerprint if self._old else None
+        for study in () if self._replay.options.case_ids else self._earlier:
+            result = study.result or {}
+            arms = [model_of(result[arm]) for arm in ("baseline", "candidate")]
+            if (result["verdict"], arms, result.get("old_fingerprint")) == (
+                "degraded",
+                models,
+                old,
+            ):
+                is_same = same_cases(self._studies.suite(study.suite), self._subject.positives)
+                return study if is_same else None
+        return None
 
     def _make_pair(self) -> Pair | None:
         replay, design, old, new = self._replay, self._design, self._old, self._subject.snapshot
-        baseline, model, rule = design.baseline, design.model, design.rule
+        baseline, model, rule, cases = (
+            design.baseline,
+            design.model,
+            design.rule,
+            self._subject.positives,
+        )
+        if design.max_cost_rise is not None:
+            rule = evolve(rule, min_rounds=-(-2 * MIN_PAIRS // len(cases)))
 
         def lane(version: Snapshot, target: Target, reuse: Reuse | None = None) -> Lane:
             arm = evolve(self._subject, snapshot=version).arm(target, design.mode)
-            return replay.lane(arm, self._subject.positives, reuse)
+            return replay.lane(arm, cases, reuse)
 
         if baseline is None:
+            if old is None:
+                return None
             # Both as candidates, so that neither version has the benefit of an older day or host.
-            return Pair(replay, lane(old, model), lane(new, model), rule) if old else None
-        reuse = baseline_reuse(replay, baseline, model)
-        before, after = lane(old or new, baseline, reuse), lane(new, model)
-        if old is None:
-            return Pair(replay, before, after, rule)
-        return Square(replay, before, after, rule, lane(new, baseline, reuse), lane(old, model))
+            pair = Pair(replay, lane(old, model), lane(new, model), rule)
+        else:
+            reuse = baseline_reuse(replay, baseline, model)
+            before, after = lane(old or new, baseline, reuse), lane(new, model)
+            pair = Pair(replay, before, after, rule)
+            if old:
+                corners = lane(new, baseline, reuse), lane(old, model)
+                pair = Square(
+                    replay, before, after, rule, edit_only=corners[0], model_only=corners[1]
+                )
+        if not ((finding := self._earlier_finding(pair)) and finding.result):
+            return pair
+        if "trials" not in finding.result and not replay.options.fresh:
+            # Store format 1 proved it by whole rounds. That is not paid for a second time.
+            return evolve(pair, shared_rule=evolve(rule, names_every_case=False))
+        broken = frozenset(case["id"] for case in finding.result.get("broken_cases", ()))
+        return evolve(pair, watched=broken)
+
+    def _make_choosing_pair(self) -> Pair | None:
+        replay, subject, model = self._replay, self._subject, self._design.model
+        cases = [case for case in subject.suite if not case.blocker]
+        if not (self._old and cases and "offered" in replay.connection(model).runner.modes):
+            return None
+        arm = evolve(subject.arm(model, "offered"), choice_only=True, doubt=None)
+        old = replay.lane(evolve(arm, snapshot=self._old), cases)
+        return Pair(replay, old, replay.lane(arm, cases), self._design.rule)
 
     def _unmeasured(self) -> AuditedAsset:
         subject, design = self._subject, self._design
@@ -178,72 +297,8 @@ class Audit:
         )
 
 
-def _conclude(asset: AuditedAsset, pair: Pair, reading: Reading) -> AuditedAsset:
-    verdict, reason = verdict_of(pair, reading)
-    asset = evolve(
-        asset,
-        verdict=verdict,
-        reason=reason + " (try --attribute)" * (verdict == "drift" and not asset.old_fingerprint),
-        baseline=summarise_lane(pair.baseline, reading.baseline),
-        candidate=summarise_lane(pair.candidate, reading.candidate),
-    )
-    if reading.obstacle:
-        return asset  # With no drop: a number beside "inconclusive" would be read as a result.
-    warn_of_losses(pair, reading)
-    if reading.comparison is None:
-        return asset
-    asset = _with_cause(_with_evidence(asset, pair, reading, reading.comparison), pair, reading)
-    if verdict != "degraded":
-        return asset
-    overall, by_case = diagnoses(pair, reading, model_changed=asset.cause == "model")
-    worse = tuple(evolve(case, diagnosis=by_case[case.id]) for case in asset.worse_cases)
-    return evolve(asset, diagnosis=overall, worse_cases=worse)
+def _trial_ids(reading: Reading) -> dict[str, list[int]]:
+    def ids(arm: Results) -> list[int]:
+        return sorted(result.trial for results in arm.values() for result in results)
 
-
-def _with_evidence(
-    asset: AuditedAsset, pair: Pair, reading: Reading, comparison: Comparison
-) -> AuditedAsset:
-    tallies = paired_tallies(reading.baseline, reading.candidate)
-    worst_first = sorted(tallies, key=lambda case: tallies[case][1].rate - tallies[case][0].rate)
-    cases = {case.id: case for case in pair.candidate.cases}
-    store = pair.replay.context.store
-
-    def failure(case: str) -> Failure | None:
-        return first_failure(store, cases[case], reading.candidate[case], reading.baseline[case])
-
-    drop, interval = points(comparison.drop)
-    return evolve(
-        asset,
-        drop_pp=drop,
-        interval_pp=interval,
-        p_value=comparison.p_value,
-        cases=len(tallies),
-        repeats=comparison.repeats,
-        worse_cases=tuple(
-            WorseCase(
-                id=case,
-                baseline_passed=tallies[case][0].passed,
-                baseline_trials=tallies[case][0].trials,
-                candidate_passed=tallies[case][1].passed,
-                candidate_trials=tallies[case][1].trials,
-                failure=failure(case),
-            )
-            for case in worst_first[: comparison.worse]
-        ),
-        failure=next(filter(None, map(failure, worst_first)), None),
-    )
-
-
-def _with_cause(asset: AuditedAsset, pair: Pair, reading: Reading) -> AuditedAsset:
-    degraded = asset.verdict == "degraded"
-    if not isinstance(pair, Square):
-        sole_change: Cause = "edit" if asset.old_fingerprint else "model"
-        return evolve(asset, cause=sole_change) if degraded else asset
-    effects = pair.effects(reading)
-    if effects:
-        cause = effects.cause if degraded else None
-        asset = evolve(asset, cause=cause, attribution=pair.attribution(reading, effects))
-    if degraded and asset.cause is None:
-        doubt = " These trials cannot tell the model's part from the edit's: add cases or repeats."
-        return evolve(asset, reason=asset.reason + doubt)
-    return asset
+    return {"baseline": ids(reading.trials[0]), "candidate": ids(reading.trials[-1])}

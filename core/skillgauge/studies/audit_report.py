@@ -1,7 +1,7 @@
 """What `audit` returns."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 
 from attrs import evolve, frozen
@@ -11,6 +11,8 @@ from skillgauge.stats.attribution import Cause
 from skillgauge.stats.verdicts import FINDINGS, Verdict
 from skillgauge.studies.attribution import Attribution
 from skillgauge.studies.causes import Diagnosis
+from skillgauge.studies.reading import CaseCounts
+from skillgauge.studies.rises import Rise
 from skillgauge.studies.summaries import (
     TONES,
     ArmSummary,
@@ -29,14 +31,18 @@ _CAUSES: dict[Cause, str] = {
 
 
 @frozen(kw_only=True)
-class WorseCase:
-    id: str
-    baseline_passed: int
-    baseline_trials: int
-    candidate_passed: int
-    candidate_trials: int
+class WorseCase(CaseCounts):
     diagnosis: Diagnosis | None = None
     failure: Failure | None
+
+
+@frozen(kw_only=True)
+class Triggering:
+    """How often the right choice was made, before and after an edit to the name or description."""
+
+    verdict: Verdict
+    baseline: ArmSummary
+    candidate: ArmSummary
 
 
 @frozen(kw_only=True)
@@ -58,6 +64,17 @@ class AuditedAsset:
     p_value: float | None = None
     cases: int = 0
     repeats: int = 0
+    broken_cases: tuple[CaseCounts, ...] = ()
+    """Proven to be worse."""
+    suspect_cases: tuple[CaseCounts, ...] = ()
+    """These look broken, without proof."""
+    erring_cases: tuple[str, ...] = ()
+    """These end in an error on one arm only."""
+    found_at: str | None = None
+    """Set if the verdict is an earlier finding, which today's trials did not refute."""
+    rises: tuple[Rise, ...] = ()
+    over_cost_limit: bool = False
+    triggering: Triggering | None = None
     worse_cases: tuple[WorseCase, ...] = ()
     failure: Failure | None = None
     """That of the case that lost most."""
@@ -78,10 +95,14 @@ class AuditReport(StudyReport):
     model: str
     against: str | None = None
     threshold_pp: float
+    max_cost_rise: float | None = None
+    baseline_note: str | None = None
     assets: tuple[AuditedAsset, ...] = ()
 
     @property
     def outcome(self) -> Outcome:
+        if any(asset.over_cost_limit for asset in self.assets):
+            return "finding"
         verdicts = [asset.verdict for asset in self.assets if not asset.unedited]
         return outcome_of(verdicts) if verdicts else "ok"
 
@@ -91,9 +112,12 @@ class AuditReport(StudyReport):
             return
         assets = [asset for asset in _told_apart(self.assets) if not asset.unedited]
         assets.sort(key=lambda asset: list(TONES).index(asset.verdict))
-        yield Heading(_opening(assets) or "No skill was edited")
+        yield Heading(_opening(self.assets) if assets else "No skill was edited")
         old = f", skills as of {self.against}" if self.against else ""
         yield Text(f"baseline   {self.baseline}{old}\ncandidate  {self.model}", "muted")
+        for title, cases in _NAMED_CASES.items():
+            rows = [(asset.name, *case.row()) for asset in assets for case in cases(asset)]
+            yield Table(("skill", title, "baseline", "candidate"), rows)
         yield Table(
             ("skill", "verdict", "baseline", "candidate", "drop (95% interval)"),
             [
@@ -113,6 +137,7 @@ class AuditReport(StudyReport):
         if open_ones := [a for a in assets if TONES[a.verdict] in ("warning", "muted")]:
             yield Heading("Not decided")
             yield Table(("skill", "why"), [(asset.name, asset.reason) for asset in open_ones])
+        yield from self._rises(assets)
         for reason, skills in Counter(a.reason for a in self.assets if a.unedited).items():
             yield Text(f"Not replayed: {count(skills, 'skill')} {reason}.", "muted")
         if negatives := sum(asset.negative_cases for asset in assets):
@@ -123,11 +148,32 @@ class AuditReport(StudyReport):
             sum(asset.ungraded_cases for asset in assets),
             sum(asset.ungraded_criteria for asset in assets),
         )
+        if self.baseline_note:
+            yield Text(self.baseline_note, "muted")
         yield from self.spend()
+
+    def _rises(self, assets: Sequence[AuditedAsset]) -> Iterator[Block]:
+        over = Text(f"over --max-cost-rise {self.max_cost_rise or 0:g}", "bad")
+        rows = [
+            (a.name, str(rise), over if a.over_cost_limit and rise.measure == "cost_usd" else "")
+            for a in assets
+            for rise in a.rises
+        ]
+        if rows:
+            yield Heading("Takes more than before")
+            yield Table(("skill", "one trial", ""), rows)
 
     def items(self) -> Iterator[Item]:
         for asset in _told_apart(self.assets):
             yield verdict_item(asset.name, asset.verdict, asset.reason, str(asset.failure or ""))
+            if asset.over_cost_limit:
+                yield Item(f"{asset.name}/cost", "finding", "; ".join(map(str, asset.rises)))
+
+
+_NAMED_CASES: dict[str, Callable[[AuditedAsset], Sequence[CaseCounts]]] = {
+    "broken case": lambda asset: asset.broken_cases,
+    "suspect, not proven": lambda asset: asset.suspect_cases,
+}
 
 
 def _told_apart(assets: Sequence[AuditedAsset]) -> list[AuditedAsset]:
@@ -137,10 +183,10 @@ def _told_apart(assets: Sequence[AuditedAsset]) -> list[AuditedAsset]:
 
 
 def _opening(assets: Sequence[AuditedAsset]) -> str:
-    """'7 degraded, 2 recommended for rewrite, 31 stable'."""
-    causes = [asset.diagnosis.cause for asset in assets if asset.diagnosis]
-    rewrites = f"degraded, {causes.count('instructions')} recommended for rewrite"
-    return tally_of(asset.verdict for asset in assets).replace("degraded", rewrites)
+    """'7 degraded, 31 stable, 2 not edited'."""
+    unedited = sum(asset.unedited for asset in assets)
+    verdicts = tally_of(asset.verdict for asset in assets if not asset.unedited)
+    return f"{verdicts}, {unedited} not edited" if unedited else verdicts
 
 
 def _verdict_and_cause(asset: AuditedAsset) -> Text:
@@ -158,21 +204,18 @@ def _details(asset: AuditedAsset) -> Iterator[Block]:
     if asset.old_fingerprint:
         versions = f"Old version {asset.old_fingerprint[:8]}, new {asset.fingerprint[:8]}."
         yield Text(versions, "muted")
+    if chosen := asset.triggering:
+        yield Text(
+            f"It was chosen rightly in {chosen.baseline} before, and {chosen.candidate} now."
+        )
     if asset.attribution:
         yield from asset.attribution.blocks(asset.baseline, asset.candidate)
     if asset.verdict not in FINDINGS:
         return
-    yield Table(
-        ("case that got worse", "baseline", "candidate"),
-        [
-            (
-                case.id,
-                f"{case.baseline_passed}/{case.baseline_trials}",
-                f"{case.candidate_passed}/{case.candidate_trials}",
-            )
-            for case in asset.worse_cases
-        ],
-    )
+    others = [
+        case for case in asset.worse_cases if case.id not in {c.id for c in asset.broken_cases}
+    ]
+    yield Table(("case that got worse", "baseline", "candidate"), [case.row() for case in others])
     if asset.failure and not asset.worse_cases:
         yield from asset.failure.blocks()
     for place, case in enumerate(asset.worse_cases):

@@ -11,7 +11,7 @@ from skillgauge.kernel.reports import Block, Table, Text
 from skillgauge.replay.results import Result, Results
 from skillgauge.stats.lift import margin_of_means
 from skillgauge.stats.rates import Estimate
-from skillgauge.studies.pairing import paired_tallies
+from skillgauge.studies.reading import paired_tallies
 
 ASSUMED_FREQUENCY = 30.0
 ASSUMED_VALUE_USD = 1.0

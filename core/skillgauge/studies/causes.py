@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Literal, NamedTuple
 
 from attrs import frozen
@@ -11,24 +11,47 @@ from attrs import frozen
 from skillgauge.kernel.cases import Assertion, Case
 from skillgauge.kernel.reports import count
 from skillgauge.kernel.trials import TRIGGER, Trace
-from skillgauge.replay.results import Result, tally
-from skillgauge.studies.pairing import Pair, Reading
+from skillgauge.replay.results import Result
+from skillgauge.studies.pairing import Pair
+from skillgauge.studies.reading import Reading
 
 Nature = Literal["trigger", "tool", "format", "forbidden", "wrong_value", "absent"]
-Origin = Literal["not_triggered", "tool_or_format", "instructions", "single_model"]
+Origin = Literal[
+    "refused",
+    "not_triggered",
+    "token_limit",
+    "empty",
+    "asked",
+    "tool_or_format",
+    "instructions",
+    "single_model",
+    "unknown",
+]
 
 _ADVICE: dict[Origin, tuple[str, str]] = {
-    "not_triggered": ("the skill was not triggered", "Fix its description."),
-    "tool_or_format": (
-        "a tool call or the output's format changed",
-        "Fix the description of the tool or the format.",
+    "refused": (
+        "the provider refused to answer",
+        "Its safety filter stopped the trial: see which words set it off, or use another model.",
     ),
+    "not_triggered": ("the skill was not triggered", "Fix its description."),
+    "token_limit": (
+        "the answer reached the token or turn limit",
+        "Raise the case's max_tokens, or ask for a shorter answer.",
+    ),
+    "empty": ("the answer was empty, or nearly so", "Say that the reply must hold the result."),
+    "asked": (
+        "the model asked a question, and gave no answer",
+        "Say what to assume, or give the case `turns`.",
+    ),
+    "tool_or_format": ("a check on its tools or its format failed", "State that part exactly."),
     "instructions": ("the structure is right and the content wrong", "Rewrite the instructions."),
     "single_model": (
-        "every step is right and the answer wrong",
-        "The skill depends on one model: keep it on the baseline.",
+        "it used the same tools as the passing trials, and the answer was wrong",
+        "The baseline model still does this task.",
     ),
+    "unknown": ("the cause is not known", "Compare the passing output with the failing one."),
 }
+_FEW_WORDS = 3
 
 _SHAPE_COMPLAINTS = ("is a required property", "is not of type", "Additional properties")
 _ANCHORS = re.compile(r"\A(?:\(\?[a-z]+\))?(?:\\A|\^)?(.*?)(?:\\[Zz]|(?<!\\)\$)?\Z", re.DOTALL)
@@ -118,48 +141,82 @@ class Diagnosis:
         return f"In {share}, {self.summary}. {self.remedy}"
 
 
+class _Shown(NamedTuple):
+    origin: Origin
+    summary: str
+
+
 def diagnoses(
-    pair: Pair, reading: Reading, *, model_changed: bool
+    pair: Pair, reading: Reading, worse: Collection[str], *, model_changed: bool
 ) -> tuple[Diagnosis | None, dict[str, Diagnosis | None]]:
     """That of the skill, and by id that of each case that got worse."""
-    trace_of, arm = pair.replay.context.store.trials.trace, pair.candidate.arm
-    by_case: dict[str, Counter[Origin]] = {}
-    for case in pair.candidate.cases:
-        before, after = reading.baseline[case.id], reading.candidate[case.id]
-        old, new = tally(before), tally(after)
-        if not (old.trials and new.trials and new.rate < old.rate):
-            continue
-        origins = by_case[case.id] = Counter()
-        good_steps = [_steps(trace_of(result.trial)) for result in before if result.passed]
-        for result in (result for result in after if result.passed is False):
+    trace_of, lane = pair.replay.context.store.trials.trace, pair.candidate
+    name = lane.arm.snapshot.name if lane.arm.snapshot else lane.arm.asset
+    by_case: dict[str, Counter[_Shown]] = {}
+    for case in (case for case in lane.cases if case.id in worse):
+        shown = by_case[case.id] = Counter()
+        good = [trace_of(result.trial) for result in reading.trials[0][case.id] if result.passed]
+        for result in (each for each in reading.trials[-1][case.id] if each.passed is False):
             trace = trace_of(result.trial)
-            if arm.mode == "offered" and was_passed_over(arm.asset, trace):
-                origins["not_triggered"] += 1
+            if not case.should_trigger:
+                shown[_Shown("not_triggered", "it was triggered when it should not be")] += 1
+            elif lane.requests[case.id].mode == "offered" and _is_missed(name, trace):
+                shown[_usual("not_triggered")] += 1
             else:
-                origins[_origin(misses(case, result, trace), trace, good_steps, model_changed)] += 1
+                ending = _ending(result, trace, good)
+                shown[ending or _in_the_work(case, result, trace, good, model_changed)] += 1
     overall = _commonest(sum(by_case.values(), Counter()))
-    return overall, {case: _commonest(origins) for case, origins in by_case.items()}
+    return overall, {case: _commonest(shown) for case, shown in by_case.items()}
 
 
-def _commonest(origins: Counter[Origin]) -> Diagnosis | None:
-    if not origins:
+def _is_missed(name: str, trace: Trace) -> bool:
+    return trace.refusal is None and was_passed_over(name, trace)
+
+
+def _usual(origin: Origin) -> _Shown:
+    return _Shown(origin, _ADVICE[origin][0])
+
+
+def _commonest(shown: Counter[_Shown]) -> Diagnosis | None:
+    if not shown:
         return None
-    [(cause, trials)] = origins.most_common(1)
-    summary, remedy = _ADVICE[cause]
+    [((cause, summary), trials)] = shown.most_common(1)
+    remedy = _ADVICE[cause][1]
     return Diagnosis(
-        cause=cause, summary=summary, remedy=remedy, trials=trials, failing_trials=origins.total()
+        cause=cause, summary=summary, remedy=remedy, trials=trials, failing_trials=shown.total()
     )
 
 
-def _origin(
-    failed: Sequence[Miss], trace: Trace, good_steps: Sequence[set[str]], model_changed: bool
-) -> Origin:
-    steps = _steps(trace)
-    skipped_a_tool = trace.tool_calls is not None and set.intersection(*good_steps) - steps
-    if skipped_a_tool or any(miss.nature in ("tool", "format") for miss in failed):
-        return "tool_or_format"
-    # With no step on record, nothing shows that the instructions were understood.
-    return "single_model" if model_changed and steps and steps in good_steps else "instructions"
+def _ending(result: Result, trace: Trace, good: Sequence[Trace]) -> _Shown | None:
+    """Where the trial gave no answer to judge."""
+    if trace.refusal is not None:
+        return _usual("refused")
+    if trace.truncated:
+        return _usual("token_limit")
+    if result.asked:
+        return _usual("asked")
+    size, shortest = len(trace.output.strip()), min(len(each.output) for each in good)
+    is_curt = len(trace.output.split()) <= _FEW_WORDS and 5 * size <= shortest
+    return _usual("empty") if not trace.files and (size == 0 or is_curt) else None
+
+
+def _in_the_work(
+    case: Case, result: Result, trace: Trace, good: Sequence[Trace], model_changed: bool
+) -> _Shown:
+    steps, good_steps = _steps(trace), list(map(_steps, good))
+    if trace.tool_calls is not None and (skipped := set.intersection(*good_steps) - steps):
+        tools = ", ".join(sorted(skipped))
+        return _Shown("tool_or_format", f"it did not call {tools}, as every passing trial did")
+    failed = misses(case, result, trace)
+    natures = {miss.nature for miss in failed}
+    if "tool" in natures:
+        return _Shown("tool_or_format", "its tool calls were not those that the case expects")
+    if "format" in natures:
+        return _Shown("tool_or_format", "the output was not in the expected format")
+    if model_changed and steps and steps in good_steps:
+        return _usual("single_model")
+    has_form = any(each.type in ("output_format", "json_schema") for each in case.assertions)
+    return _usual("instructions" if has_form else "unknown")
 
 
 def _steps(trace: Trace) -> set[str]:

@@ -5,6 +5,7 @@ from typing import Protocol, TypeVar
 
 from skillgauge.replay.engine import Replay
 from skillgauge.replay.plan import PlannedArm
+from skillgauge.studies.caching import caching_warnings
 from skillgauge.studies.summaries import StudyFields, study_fields
 
 T_co = TypeVar("T_co", covariant=True)
@@ -32,4 +33,5 @@ async def conduct(
             replay.warnings.append(
                 f"{target} is no longer served, so only its stored trials count."
             )
+    replay.warnings += caching_warnings(replay.lanes)
     return tuple(found), study_fields(replay, plan)

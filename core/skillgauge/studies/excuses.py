@@ -38,6 +38,10 @@ def excuse_in(results: Results) -> str | None:
     return next((each.reason for each in found if each and each.dimension == GAP), None)
 
 
+def is_excused(results: Sequence[Result]) -> bool:
+    return bool(results and (last := results[-1].ungraded) and last.dimension == GAP)
+
+
 def _mostly_asks(results: Sequence[Result]) -> bool:
     asked = sum(result.asked for result in results)
     return asked > 0 and 2 * asked >= tally(results).trials

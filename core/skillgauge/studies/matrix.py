@@ -6,8 +6,9 @@ from typing import NamedTuple
 from attrs import evolve, frozen
 
 from skillgauge.kernel.reports import Item
-from skillgauge.stats.rates import Tally
-from skillgauge.stats.verdicts import FINDINGS, Rule, Verdict, compare
+from skillgauge.stats.rates import Z_95, Z_95_STOPPED, Tally, difference
+from skillgauge.stats.rule import decide
+from skillgauge.stats.verdicts import FINDINGS, Design, Rule, Verdict
 from skillgauge.store.recorded import RecordedCase
 from skillgauge.studies.summaries import points, timestamp
 
@@ -22,17 +23,30 @@ class Place(NamedTuple):
 
 
 class Counts(NamedTuple):
-    cases: Mapping[str, Tally]
+    cases: Mapping[str, Sequence[bool]]
     """Only those with a graded trial."""
     oldest: float
+    design: Design = "fixed"
+    """How the trials were taken."""
+    pinned: "Counts | None" = None
+    """What it offers as a baseline, if that differs."""
+    has_restarted: bool = False
+    """Its trials all came after the pinned ones."""
 
     @property
     def passed(self) -> int:
-        return sum(tally.passed for tally in self.cases.values())
+        return sum(tally.passed for tally in self.tallies.values())
 
     @property
     def failed(self) -> int:
-        return sum(tally.trials - tally.passed for tally in self.cases.values())
+        return sum(tally.trials - tally.passed for tally in self.tallies.values())
+
+    @property
+    def tallies(self) -> dict[str, Tally]:
+        """Of whole rounds, where failures were followed up."""
+        rounds = None if self.design == "fixed" else min(map(len, self.cases.values()))
+        counted = {case: trials[:rounds] for case, trials in self.cases.items()}
+        return {case: Tally(sum(trials), len(trials)) for case, trials in counted.items()}
 
 
 Matrix = Mapping[Place, Counts]
@@ -53,6 +67,7 @@ class Cell:
     oldest_trial: str
     verdict: Verdict | None = None
     """None for the baseline itself."""
+    broken_cases: tuple[str, ...] = ()
     drop_pp: float | None = None
     interval_pp: tuple[float, ...] | None = None
 
@@ -77,7 +92,7 @@ def recorded_matrix(rows: Sequence[RecordedCase]) -> Matrix:
     return {
         place: Counts(
             # With its checks, so that a case that was rewritten is not compared with its old self.
-            {f"{r.case} {r.checks}": Tally(sum(r.runs), len(r.runs)) for r in group},
+            {f"{r.case} {r.checks}": r.runs for r in group},
             min(row.recorded_at for row in group),
         )
         for place, group in grouped.items()
@@ -95,26 +110,30 @@ def judge(matrix: Matrix, baseline: str | None, rule: Rule) -> Iterator[Cell]:
         rows.setdefault((place.fingerprint, place.setup), []).append(place)
     for row in rows.values():
         reference, *others = sorted(row, key=lambda place: place.target != baseline)
-        cell = _cell(reference, matrix[reference])
-        if others:
+        own = matrix[reference]
+        cell, pinned = _cell(reference, own), own.pinned or own
+        if own.has_restarted:
+            yield _compared(cell, pinned, own._replace(design="closed"), rule)
+        elif others:
             yield cell
         elif reference.fingerprint != versions[0]:
             yield evolve(cell, verdict="drift")
         else:
             yield cell if baseline in (None, cell.target) else evolve(cell, verdict="unverified")
         for place in others:
-            yield _compared(_cell(place, matrix[place]), matrix[reference], matrix[place], rule)
+            yield _compared(_cell(place, matrix[place]), pinned, matrix[place], rule)
 
 
 def _cell(place: Place, counts: Counts) -> Cell:
+    passed, failed = counts.passed, counts.failed
     return Cell(
         fingerprint=place.fingerprint,
         target=place.target,
         setup=place.setup,
         recorded=place.setup == RECORDED,
-        passed=counts.passed,
-        failed=counts.failed,
-        rate=counts.passed / (counts.passed + counts.failed),
+        passed=passed,
+        failed=failed,
+        rate=passed / (passed + failed),
         oldest_trial=timestamp(counts.oldest),
     )
 
@@ -124,6 +143,11 @@ def _compared(cell: Cell, baseline: Counts, candidate: Counts, rule: Rule) -> Ce
     if not shared:
         return evolve(cell, verdict="unverified")
     before, after = ([arm.cases[case] for case in shared] for arm in (baseline, candidate))
-    comparison = compare(before, after, rule)
-    drop, interval = points(comparison.drop)
-    return evolve(cell, verdict=comparison.verdict, drop_pp=drop, interval_pp=interval)
+    decision = decide(before, after, evolve(rule, design=candidate.design))
+    old, new = ([each[case] for case in shared] for each in (baseline.tallies, candidate.tallies))
+    z = Z_95 if candidate.design == "fixed" else Z_95_STOPPED
+    drop, interval = points(difference(old, new, z))
+    broken = tuple(shared[place] for place in decision.broken)
+    return evolve(
+        cell, verdict=decision.verdict, broken_cases=broken, drop_pp=drop, interval_pp=interval
+    )

@@ -1,6 +1,6 @@
-"""Comparing lanes: how many rounds to replay, and what forbids a verdict."""
+"""Comparing two lanes: taking the trials that the rule asks for, until it asks for no more."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import combinations
 
 from attrs import evolve, frozen
@@ -11,121 +11,78 @@ from skillgauge.replay.lane import Lane
 from skillgauge.replay.plan import PlannedArm
 from skillgauge.replay.results import Results, tally
 from skillgauge.stats import verdicts
-from skillgauge.stats.rates import Tally
-from skillgauge.stats.verdicts import Comparison, Rule
-from skillgauge.studies.excuses import excuse_in, excused
-from skillgauge.studies.summaries import commonest, host_versions, lost_trials, summarise_lane
+from skillgauge.stats.rule import decide, most_trials, unreachable_verdicts
+from skillgauge.stats.verdicts import MIN_REPEATS, Decision, Depths, Design, Rule
+from skillgauge.studies.excuses import excused, is_excused
+from skillgauge.studies.reading import Reading, errors_persist, is_given_up, obstacle, outcomes
+from skillgauge.studies.summaries import commonest, host_versions, summarise_lane
 
-_ERRORS_BEFORE_GIVING_UP = 3
-
-
-def paired_tallies(*arms: Results) -> dict[str, tuple[Tally, ...]]:
-    """The cases that have a graded trial on every arm."""
-    tallies = {case: tuple(tally(arm.get(case, ())) for arm in arms) for case in arms[0]}
-    return {case: each for case, each in tallies.items() if all(t.trials for t in each)}
-
-
-def compare_results(baseline: Results, candidate: Results, rule: Rule) -> Comparison | None:
-    pairs = paired_tallies(baseline, candidate).values()
-    if not pairs:
-        return None
-    return verdicts.compare([pair[0] for pair in pairs], [pair[1] for pair in pairs], rule)
-
-
-def obstacle(lane: Lane, results: Results) -> str | None:
-    """Why this lane's results cannot be trusted, if they cannot."""
-    if lane.stopped:
-        return lane.stopped
-    lost = lost_trials(lane, results)
-    graded = sum(tally(trials).trials for trials in results.values())
-    if not verdicts.too_many_errors(len(lost), graded):
-        return None
-    share = f"{len(lost)} of {count(len(lost) + graded, 'trial')}"
-    return f"{share} on {lane.arm.target} gave no grade: {commonest(lost)}"
-
-
-def _errors_persist(lane: Lane, results: Results) -> bool:
-    """A few early errors in a small suite are a large share, which later rounds may dilute."""
-    lost = len(lost_trials(lane, results))
-    graded = {case.id: tally(results.get(case.id, ())).trials for case in lane.cases}
-    never_graded = any(
-        len(lane.errors[case]) + len(results.get(case, ())) >= _ERRORS_BEFORE_GIVING_UP
-        for case in graded
-        if not graded[case]
-    )
-    return lost >= _ERRORS_BEFORE_GIVING_UP and (
-        never_graded or verdicts.clearly_too_many_errors(lost, sum(graded.values()))
-    )
-
-
-@frozen
-class Reading:
-    """Where a comparison stands."""
-
-    results: tuple[Results, ...]
-    """The trials that count, in the order of the pair's lanes."""
-    comparison: Comparison | None
-    obstacle: str | None
-    """Set when it is inconclusive, whatever the counts say."""
-
-    @property
-    def baseline(self) -> Results:
-        return self.results[0]
-
-    @property
-    def candidate(self) -> Results:
-        return self.results[-1]
+Wanted = Mapping[Lane, Mapping[str, int]]
+"""By case id, how many graded trials each lane should have."""
 
 
 @frozen
 class Pair:
     """Two lanes over the same cases.
 
-    A subclass may replay more `lanes` between the two, and have its own `is_settled`.
+    A subclass may replay more `lanes` between the two, and have more `wanted`.
     """
 
     replay: Replay
     baseline: Lane
     candidate: Lane
     shared_rule: Rule
+    watched: frozenset[str] = frozenset()
+    """Cases that an earlier audit found broken."""
 
     @property
     def rule(self) -> Rule:
-        rule = evolve(self.shared_rule, looks=1 if self.replay.options.repeats else self._most)
-        judged = evolve(rule, min_repeats=verdicts.MIN_JUDGED_REPEATS)
-        return judged if self.candidate.is_judged else rule
+        design: Design = "closed" if self.baseline.is_closed else "adaptive"
+        return evolve(
+            self.shared_rule,
+            design="fixed" if self.replay.options.repeats else design,
+            is_repeat=self.candidate.was_measured_before and self.baseline.reuse in ("any", "only"),
+            min_repeats=verdicts.MIN_JUDGED_REPEATS if self.candidate.is_judged else MIN_REPEATS,
+        )
 
     @property
     def lanes(self) -> Sequence[Lane]:
         return (self.baseline, self.candidate)
 
-    def is_settled(self, reading: Reading) -> bool:
-        """More trials would be wasted."""
-        return reading.comparison is None or reading.comparison.settled
+    def wanted(self, reading: Reading) -> Wanted:
+        depths = reading.decision.wanted if reading.decision else None
+        return _by_lane(depths, reading.cases, self.baseline, self.candidate)
 
     def unreachable(self, rounds: int) -> Sequence[str]:
         """The verdicts that no results could earn in so few rounds."""
-        return verdicts.unreachable_verdicts(len(self.candidate.cases), rounds, self.rule)
+        return unreachable_verdicts(len(self.candidate.cases), rounds, self.rule)
 
-    async def plan(self) -> list[PlannedArm]:
-        repeats = self.replay.options.repeats
-        likely = repeats or verdicts.likely_rounds(len(self.candidate.cases))
-        worst = repeats or self._most
+    async def rounds(self) -> tuple[int, int]:
+        """How many it will likely take, and at worst. None if the stored trials give a verdict."""
+        if repeats := self.replay.options.repeats:
+            return repeats, repeats
         for lane in self.lanes:
             await lane.load_stored()
-        if not repeats and (stored := self._stored_rounds):
-            reading = self._read(stored)
-            if self._is_over(reading) and not self._may_be_the_host(reading):
-                likely = worst = stored
+        if all(lane.served and all(lane.results.values()) for lane in self.lanes):
+            reading = self.read()
+            if not (self._next(reading) or self._may_be_the_host(reading)):
+                return 0, 0
+        cases, rule = len(self.candidate.cases), self.rule
+        likely = max(rule.min_rounds, verdicts.likely_rounds(cases))
+        return likely, most_trials(cases, rule, max(map(len, self.baseline.results.values())))
+
+    async def plan(self) -> list[PlannedArm]:
+        likely, worst = await self.rounds()
         arms: list[PlannedArm] = []
         for lane in self.lanes:
             own, *judges = await self.replay.plan(lane, likely, worst)
             arms += [evolve(own, purpose=self._label(lane) or own.purpose), *judges]
-        self._warn_if_too_few(worst, stored=sum(arm.stored for arm in arms))
+        if worst:
+            self._warn_if_too_few(worst, stored=sum(arm.stored for arm in arms))
         return arms
 
     async def measure(self) -> Reading:
-        reading = await self._take_rounds()
+        reading = await self._take_trials()
         if self._may_be_the_host(reading) and not self.baseline.is_closed:
             reading = await self._take_again_on_this_host(reading)
         if change := self._host_change(reading):
@@ -135,13 +92,108 @@ class Pair:
             self._note(f"{change}.")
         return reading
 
-    @property
-    def _most(self) -> int:
-        return verdicts.max_rounds(len(self.candidate.cases))
+    def read(self) -> Reading:
+        repeats, rule = self.replay.options.repeats, self.rule
+        arms = [lane.latest(repeats) if repeats else lane.results for lane in self.lanes]
+        trials = tuple(excused(arms, self.baseline.arm.doubt))
+        if self._share_trials():
+            reason = f"both targets are served by {self.candidate.served}: nothing to compare"
+            return Reading(trials, rule, obstacle=reason)
+        ends = ((self.baseline, trials[0]), (self.candidate, trials[-1]))
+        lost = {
+            case: [lane for lane, arm in ends if not _has_grade(lane, arm, case)]
+            for case in self.candidate.results
+        }
+        cases = tuple(case for case, lanes in lost.items() if not lanes)
+        erring = {c: ls[0] for c, ls in lost.items() if len(ls) == 1 and ls[0].errors[c]}
+        decision = None
+        if cases:
+            watched = [place for place, case in enumerate(cases) if case in self.watched]
+            decision = decide(
+                outcomes(trials[0], cases), outcomes(trials[-1], cases), rule, watched
+            )
+        reading = Reading(trials, rule, cases, decision, erring=tuple(erring))
+        return evolve(reading, obstacle=self._obstacle(reading, erring))
 
-    @property
-    def _stored_rounds(self) -> int:
-        return min(lane.stored_rounds for lane in self.lanes)
+    def _obstacle(self, reading: Reading, erring: Mapping[str, Lane]) -> str | None:
+        cases = len(self.candidate.cases)
+        # A few cases that never get a grade are named, and take nothing from the others' verdict.
+        are_few = not verdicts.too_many_errors(cases - len(reading.cases), len(reading.cases))
+        left_out = set(self.candidate.results).difference(reading.cases) if are_few else set()
+        left_out.update(erring if reading.cases else ())
+        for lane, arm in zip(reversed(self.lanes), reversed(reading.trials), strict=True):
+            if reason := obstacle(lane, {c: arm[c] for c in arm if c not in left_out}):
+                return reason
+        if not erring or (reading.decision and reading.decision.verdict == "degraded"):
+            return None
+        lane = next(iter(erring.values()))
+        named = [case for case in erring if erring[case] is lane]
+        reason = commonest(error for case in named for error in lane.errors[case])
+        where = f"{lane.arm.target} ({label})" if (label := self._label(lane)) else lane.arm.target
+        return f"{', '.join(named)} gave only errors on {where}, and not on the other arm: {reason}"
+
+    async def _take_trials(self) -> Reading:
+        # One round first: it tells which models these are, and so what the store already holds.
+        await self.replay.fill(self.lanes, 1)
+        if repeats := self.replay.options.repeats:
+            if not self._share_trials():
+                await self.replay.fill(self.lanes, repeats)
+            return self.read()
+        while attempts := self._next(reading := self.read()):
+            await self.replay.fill_cases({lane: attempts.get(lane, {}) for lane in self.lanes})
+        return reading
+
+    def _next(self, reading: Reading) -> Wanted:
+        """How many attempts each case should have had, errors included. Empty once it is over."""
+        if self._share_trials() or any(lane.stopped for lane in self.lanes):
+            return {}
+        if any(map(errors_persist, self.lanes, reading.trials)):
+            return {}
+        if retries := self._missing(self._first_grades(reading)):
+            return retries
+        if reading.obstacle and (wanted := self._diluting(reading)) is not None:
+            return self._missing(wanted)
+        return self._missing(self.wanted(reading))
+
+    def _first_grades(self, reading: Reading) -> Wanted:
+        wanted = {lane: dict.fromkeys(lane.results, 1) for lane in self.lanes}
+        # One unlucky trial must not set a case aside.
+        set_aside = (case for case, results in reading.trials[0].items() if is_excused(results))
+        wanted[self.baseline] |= dict.fromkeys(set_aside, MIN_REPEATS)
+        return wanted
+
+    def _diluting(self, reading: Reading) -> Wanted | None:
+        """Another round for a lane with too many errors, if that may help. None if it has few."""
+        for lane, arm in zip(self.lanes, reading.trials, strict=True):
+            compared = {case: arm[case] for case in reading.cases}
+            if obstacle(lane, compared):
+                rounds = min(tally(results).trials for results in compared.values())
+                is_last = rounds >= reading.rule.max_rounds(len(compared))
+                return {} if is_last else {lane: dict.fromkeys(compared, rounds + 1)}
+        return None if reading.erring else {}
+
+    def _missing(self, wanted: Wanted) -> Wanted:
+        missing: dict[Lane, dict[str, int]] = {}
+        for lane in (lane for lane in wanted if not lane.is_closed):
+            for case, depth in wanted[lane].items():
+                lacking = depth and depth - tally(lane.results[case]).trials
+                if lacking > 0 and not is_given_up(lane, case):
+                    missing.setdefault(lane, {})[case] = lane.attempts(case) + lacking
+        return missing
+
+    async def _take_again_on_this_host(self, before: Reading) -> Reading:
+        """A baseline from an older host is good enough to clear a skill, but not to blame it."""
+        kept = ({case: [*results] for case, results in arm.items()} for arm in before.trials)
+        before = evolve(before, trials=tuple(kept))
+        change, then = self._host_change(before), summarise_lane(self.baseline, before.baseline)
+        for lane in self.lanes:
+            lane.keep_host_versions(host_versions(before.trials[-1]))
+        reading = await self._take_trials()
+        if self.baseline.is_closed:
+            return before  # Only now has it turned out to be retired.
+        now = summarise_lane(self.baseline, reading.baseline)
+        self._note(f"{change}, so the baseline was replayed. It passed {then} then and {now} now.")
+        return reading
 
     def _label(self, lane: Lane) -> str | None:
         """Tells apart a plan's rows for one skill on one target."""
@@ -159,69 +211,13 @@ class Pair:
             if affordable < rounds:
                 rounds, limit = affordable, f"--max-calls {options.max_calls}"
         if (options.repeats or rounds < worst) and (unreachable := self.unreachable(rounds)):
-            enough = next(n for n in range(1, 10_000) if not self.unreachable(n))
+            enough = next((n for n in range(1, 1000) if not self.unreachable(n)), 1000)
             self.replay.warn(
                 f"{self.candidate.arm.asset}: too few cases or repeats. With "
                 f"{count(cases, 'case')} and {limit} it can never be called "
                 f"{' or '.join(unreachable)}: that takes at least {enough} repeats "
                 f"({calls_a_round * enough} calls)."
             )
-
-    async def _take_rounds(self) -> Reading:
-        # One round first: it tells which models these are, and so what the store already holds.
-        await self.replay.fill(self.lanes, 1)
-        if repeats := self.replay.options.repeats:
-            if not self._share_trials():
-                await self.replay.fill(self.lanes, repeats)
-            return self._reading([lane.latest(repeats) for lane in self.lanes])
-
-        last = self._most
-        if self.baseline.is_closed and self.baseline.stored_rounds < self.rule.min_repeats:
-            last = self.rule.min_repeats  # No number of candidate trials could prove a drop.
-        rounds = max(1, self._stored_rounds)
-        while True:
-            await self.replay.fill(self.lanes, rounds)
-            reading = self._read(rounds)
-            if rounds >= last or self._is_over(reading):
-                return reading
-            rounds += 1
-
-    async def _take_again_on_this_host(self, before: Reading) -> Reading:
-        """A baseline from an older host is good enough to clear a skill, but not to blame it."""
-        change, then = self._host_change(before), summarise_lane(self.baseline, before.baseline)
-        for lane in self.lanes:
-            lane.keep_host_versions(host_versions(before.candidate))
-        reading = await self._take_rounds()
-        if self.baseline.is_closed:
-            return before  # Only now has it turned out to be retired.
-        now = summarise_lane(self.baseline, reading.baseline)
-        self._note(f"{change}, so the baseline was replayed. It passed {then} then and {now} now.")
-        return reading
-
-    def _read(self, rounds: int) -> Reading:
-        return self._reading([lane.earliest(rounds) for lane in self.lanes])
-
-    def _reading(self, results: Sequence[Results]) -> Reading:
-        results = excused(results, self.baseline.arm.doubt)
-        if self._share_trials():
-            reason = f"both targets are served by {self.candidate.served}: nothing to compare"
-            return Reading(tuple(results), None, reason)
-        obstacles = map(obstacle, reversed(self.lanes), reversed(results))
-        return Reading(
-            tuple(results),
-            compare_results(results[0], results[-1], self.rule),
-            next(filter(None, obstacles), None),
-        )
-
-    def _is_over(self, reading: Reading) -> bool:
-        if reading.obstacle is None:
-            # One unlucky round must not end the study with nothing compared.
-            rounds = max(map(len, reading.baseline.values()))
-            is_hasty = rounds < verdicts.MIN_REPEATS and excuse_in(reading.baseline)
-            return self.is_settled(reading) and not (is_hasty and reading.comparison is None)
-        stopped = any(lane.stopped for lane in self.lanes)
-        hopeless = any(map(_errors_persist, self.lanes, reading.results))
-        return stopped or self._share_trials() or hopeless
 
     def _share_trials(self) -> bool:
         """Two names for one model would be compared with themselves, and always look stable."""
@@ -230,20 +226,50 @@ class Pair:
             and later.served is not None
             and later.served == earlier.served
             and later.keys == earlier.keys
+            and not (earlier.connection.wrong_family or later.connection.wrong_family)
             for earlier, later in combinations(self.lanes, 2)
         )
 
     def _host_change(self, reading: Reading) -> str | None:
-        runner, now = self.candidate.arm.target.runner, host_versions(reading.candidate)
-        for lane, results in zip(self.lanes, reading.results, strict=True):
+        runner, now = self.candidate.arm.target.runner, host_versions(reading.trials[-1])
+        for lane, results in zip(self.lanes, reading.trials, strict=True):
             then = host_versions(results)
             if lane.arm.target.runner == runner and then and now and then != now:
                 return f"{runner} went from {', '.join(then)} to {', '.join(now)} between the arms"
         return None
 
     def _may_be_the_host(self, reading: Reading) -> bool:
-        dropped = reading.comparison is not None and reading.comparison.verdict == "degraded"
+        dropped = reading.decision is not None and reading.decision.verdict == "degraded"
         return dropped and not reading.obstacle and self._host_change(reading) is not None
 
     def _note(self, message: str) -> None:
         self.replay.warnings.append(f"{self.candidate.arm.asset}: {message}")
+
+
+@frozen
+class TwoWayPair(Pair):
+    """It also asks whether the baseline is the worse one."""
+
+    def mirrored(self, reading: Reading) -> Decision:
+        old, new = (outcomes(arm, reading.cases) for arm in reading.trials)
+        return decide(new, old, evolve(reading.rule, ruled_out_pp=30))
+
+    def wanted(self, reading: Reading) -> Wanted:
+        if reading.decision is None:
+            return {}
+        mirrored = self.mirrored(reading)
+        backwards = _by_lane(mirrored.wanted, reading.cases, self.candidate, self.baseline)
+        return super().wanted(reading) or backwards
+
+
+def _has_grade(lane: Lane, arm: Results, case: str) -> bool:
+    return any(each.passed is not None for each in arm[case]) and not is_given_up(lane, case)
+
+
+def _by_lane(depths: Depths | None, cases: Sequence[str], old: Lane, new: Lane) -> Wanted:
+    if depths is None:
+        return {}
+    return {
+        lane: dict(zip(cases, each, strict=True))
+        for lane, each in zip((old, new), depths, strict=True)
+    }

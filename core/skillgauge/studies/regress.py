@@ -1,10 +1,8 @@
 """`regress`: the stored matrix of fingerprint and model, with no new calls."""
 
 import json
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
-from statistics import median_low
 from typing import Any, NamedTuple
 
 from attrs import evolve
@@ -17,9 +15,12 @@ from skillgauge.kernel.trials import Target
 from skillgauge.replay.arms import case_inputs
 from skillgauge.replay.engine import Replay
 from skillgauge.replay.options import Context, ReplayOptions
-from skillgauge.replay.results import Result, grade_trial, tally
+from skillgauge.replay.results import Results, grade_trial
+from skillgauge.replay.reuse import by_case, since_restart
 from skillgauge.stats.verdicts import Rule, Verdict
 from skillgauge.store import Store
+from skillgauge.store.studies import StoredStudy
+from skillgauge.store.trials import Heading
 from skillgauge.studies.audit import require_threshold
 from skillgauge.studies.excuses import excused
 from skillgauge.studies.locating import find_assets, without_answers
@@ -34,6 +35,15 @@ from skillgauge.studies.matrix import (
     recorded_matrix,
 )
 from skillgauge.studies.regress_report import RegressAsset, RegressReport
+from skillgauge.studies.standing import (
+    ACCEPTANCE,
+    AUDITS,
+    model_of,
+    of_one_skill,
+    same_cases,
+    standing_audits,
+    standing_on,
+)
 from skillgauge.studies.subjects import suite_of
 from skillgauge.studies.summaries import TONES
 from skillgauge.suites.loading import require_sound
@@ -45,6 +55,7 @@ class _Version(NamedTuple):
     name: str
     fingerprint: str
     suite: Sequence[Case] = ()
+    path: str | None = None
 
 
 async def regress(
@@ -55,37 +66,61 @@ async def regress(
     store = context.store
     chosen = _as_stored(store, baseline) if baseline else None
     versions = list(_versions_at(context, paths) if paths else _stored_versions(context))
-    namesakes = Counter(version.name for version in versions)
-    assets = []
-    for name, fingerprint, suite in versions:
-        studies = store.studies.of_asset(name)
-        if namesakes[name] > 1:
-            # Each has its own suite and its own last audit.
-            studies.sort(key=lambda study: study.fingerprint != fingerprint)
-        graded = [study for study in studies if study.kind in ("audit", "run")] or studies
-        suite = suite or (store.studies.suite(graded[0].suite) if graded else ())
-        # The last audit's baseline, judges and rule, so that the two commands agree.
-        audits = [study.result for study in studies if study.kind == "audit" and study.result]
-        audit = audits[0] if audits else {}
-        usual = Rule(family=len(versions))
-        rule, recorded_rule = (
-            evolve(each, threshold_pp=threshold or each.threshold_pp)
-            for each in (Rule(**audit["rule"]) if audit else usual, usual)
-        )
-        judges = next((s.result["judges"] for s in graded if s.result and "judges" in s.result), ())
-        matrix = await _matrix(context, name, suite, judges, audit.get("doubt"))
-        measured = judge(matrix, chosen or _served(audit.get("baseline")), rule)
-        recorded = recorded_matrix(store.recorded.of_asset(name))
-        own_baseline = chosen if baseline and baseline.runner == RECORDED else None
-        cells = (
-            *(_heeding_errors(cell, audits) for cell in measured),
-            *judge(recorded, own_baseline, recorded_rule),
-        )
-        verdict = _current_verdict(cells, fingerprint)
-        assets.append(
-            RegressAsset(name=name, fingerprint=fingerprint, verdict=verdict, cells=cells)
-        )
+    assets = [await _regress(context, each, chosen, threshold, len(versions)) for each in versions]
     return RegressReport(assets=tuple(assets))
+
+
+async def _regress(
+    context: Context, version: _Version, baseline: str | None, threshold: float | None, family: int
+) -> RegressAsset:
+    store, (name, fingerprint, suite, path) = context.store, version
+    every = store.studies.of_asset(name)
+    studies = of_one_skill(every, path, fingerprint) if path else every
+    graded = [study for study in studies if study.kind in (*AUDITS, "run")] or studies
+    suite = suite or (store.studies.suite(graded[0].suite) if graded else ())
+    # The last audit's baseline, judges and rule, so that the two commands agree.
+    audit = next((s.result for s in studies if s.kind == "audit" and s.result), {})
+    stored = audit.get("rule", {})
+    usual = Rule(threshold or Rule().threshold_pp, family)
+    rule = Rule(threshold or stored["threshold_pp"], stored["family"]) if stored else usual
+    judges = next((s.result["judges"] for s in graded if s.result and "judges" in s.result), ())
+    others = {study.fingerprint for study in every} - {study.fingerprint for study in studies}
+    matrix = await _matrix(context, name, suite, judges, studies, others - {fingerprint})
+
+    def as_audited(cell: Cell) -> Cell:
+        """An audit also weighed errors, hosts and earlier findings, which trials do not show."""
+        standing = standing_audits(studies, cell.fingerprint)
+        study = standing_on(standing, cell.target)
+        if study is None or not (result := study.result):
+            return evolve(cell, verdict=None) if _was_accepted(studies, cell) else cell
+        is_asked = baseline in (None, model_of(result["baseline"])) and threshold is None
+        if not (is_asked and same_cases(store.studies.suite(study.suite), suite)):
+            return cell
+        broken = tuple(case["id"] for case in result.get("broken_cases", ()))
+        interval = result["interval_pp"] and tuple(result["interval_pp"])
+        return evolve(
+            cell,
+            verdict=result["verdict"],
+            broken_cases=broken,
+            drop_pp=result["drop_pp"],
+            interval_pp=interval,
+        )
+
+    recorded = recorded_matrix(store.recorded.of_asset(name))
+    is_recorded = baseline is not None and baseline.startswith(f"{RECORDED}:")
+    cells = (
+        *map(as_audited, judge(matrix, baseline or model_of(audit.get("baseline")), rule)),
+        *judge(recorded, baseline if is_recorded else None, usual),
+    )
+    verdict = _current_verdict(cells, fingerprint)
+    return RegressAsset(name=name, fingerprint=fingerprint, verdict=verdict, cells=cells)
+
+
+def _was_accepted(studies: Sequence[StoredStudy], cell: Cell) -> bool:
+    acceptances = (study for study in studies if study.kind == ACCEPTANCE)
+    return any(
+        (s.fingerprint, model_of(s.result)) == (cell.fingerprint, cell.target) for s in acceptances
+    )
 
 
 def _as_stored(store: Store, baseline: Target) -> str:
@@ -104,93 +139,110 @@ def _versions_at(context: Context, paths: Sequence[Path]) -> Iterator[_Version]:
         cases = suite_of(context, asset)
         require_sound(context.kernel, cases)
         refile_results(asset, context.store)
-        yield _Version(asset.name, without_answers(asset, cases).fingerprint, cases)
+        yield _Version(
+            asset.name, without_answers(asset, cases).fingerprint, cases, str(asset.location.folder)
+        )
 
 
 def _stored_versions(context: Context) -> Iterator[_Version]:
     """Every asset that has results, in its installed versions if it is installed."""
     store = context.store
-    installed: dict[str, list[str]] = {}
+    installed: dict[str, dict[str, str]] = {}
     for found in (found for survey in survey_hosts(context, None) for found in survey.found):
         if found.asset.loaded and found.asset.fingerprint:
-            installed.setdefault(found.filed_as, []).append(
-                store.fingerprints.filed_as(found.asset.fingerprint)
-            )
+            filed = store.fingerprints.filed_as(found.asset.fingerprint)
+            installed.setdefault(found.filed_as, {}).setdefault(filed, str(found.location.folder))
     for name in sorted({*store.studies.assets(), *store.recorded.assets()}):
         dated = [(study.started_at, study.fingerprint) for study in store.studies.of_asset(name)]
         dated += [(row.recorded_at, row.fingerprint) for row in store.recorded.of_asset(name)]
         last = max(dated)[1]
         # Imported rows match no copy, and are all there is to show until the first replay.
-        copies = [] if is_imported(last) else installed.get(name, [])
+        copies = {} if is_imported(last) else installed.get(name, {})
         measured = {fingerprint for _, fingerprint in dated}
-        shown = [copy for copy in dict.fromkeys(copies) if copy in measured]
-        yield from (_Version(name, each) for each in shown or copies[:1] or [last])
-
-
-def _served(arm: Mapping[str, Any] | None) -> str | None:
-    if not arm or not arm["served"]:
-        return None
-    return f"{Target.parse(arm['target']).runner}:{arm['served']}"
-
-
-def _heeding_errors(cell: Cell, audits: Sequence[Mapping[str, Any]]) -> Cell:
-    """The trials that survived an outage or a stop prove no more here than they did there.
-
-    Nor do they undo what another audit of the same cell did conclude.
-    """
-    verdicts = {
-        audit["verdict"]
-        for audit in audits
-        if (cell.fingerprint, cell.target) == (audit["fingerprint"], _served(audit["candidate"]))
-    }
-    if verdicts != {"inconclusive"} or cell.drop_pp is None:
-        return cell
-    return evolve(cell, verdict="inconclusive", drop_pp=None, interval_pp=None)
+        shown = [copy for copy in copies if copy in measured]
+        yield from (
+            _Version(name, each, (), copies.get(each)) for each in shown or [*copies][:1] or [last]
+        )
 
 
 async def _matrix(
-    context: Context, asset: str, suite: Sequence[Case], judges: Sequence[str], doubt: str | None
+    context: Context,
+    asset: str,
+    suite: Sequence[Case],
+    judges: Sequence[str],
+    studies: Sequence[StoredStudy],
+    left_out: set[str],
 ) -> Matrix:
     """Every stored arm, graded again by one suite: rates from different checks never meet."""
-    # A replay that is never driven has only the verdicts that its judges gave before.
-    grading = Replay(context, ReplayOptions(judges=judges)).grading(asset)
+    grading = Replay(context, ReplayOptions(judges=judges), is_reader=True).grading(asset)
     positives = [case for case in suite if case.should_trigger and grading.can_grade(case)]
     inputs = case_inputs(positives)
-    cases = {inputs[case.id]: case for case in positives}
     trials = context.store.trials
+    results = [study.result for study in studies if study.result]
+    doubt = next((result["doubt"] for result in results if "doubt" in result), None)
+    adaptive = {
+        trial
+        for result in results
+        if result.get("rule", {}).get("design", "fixed") != "fixed"
+        for arm in result["trials"].values()
+        for trial in arm
+    }
+
+    async def graded(headings: Mapping[str, Sequence[Heading]]) -> Results:
+        return {
+            case.id: [
+                await grade_trial(grading, case, trial)
+                for trial in trials.read(headings.get(inputs[case.id], ()))
+            ]
+            for case in positives
+        }
+
     matrix: dict[Place, Counts] = {}
-    first_arms: dict[tuple[str, str], dict[str, list[Result]]] = {}
-    drafts = _revisions_only_tried(context, asset)
+    first_arms: dict[tuple[str, str], Results] = {}
+    left_out = left_out | _revisions_only_tried(context, asset) | {""}
     for key, served in trials.arms(asset):
         setup = json.loads(key.setup)
-        if not key.fingerprint or key.fingerprint in drafts or setup.get("stop_on_trigger"):
+        if key.fingerprint in left_out or setup.get("stop_on_trigger"):
             continue
-        results: dict[str, list[Result]] = {}
-        for trial in trials.of_arm(key, served, trials.latest_id()):
-            if case := cases.get(trial.input):
-                result = await grade_trial(grading, case, trial)
-                if result.passed is not None:
-                    results.setdefault(case.id, []).append(result)
+        stored = by_case(trials.headings(key, served, trials.latest_id()))
+        current = {case: since_restart(each) for case, each in stored.items()}
+        pinned = {case: [t for t in each if t.pinned] for case, each in stored.items()}
+        place = Place(key.fingerprint, f"{key.runner}:{served}", _label(setup))
+        arms = [await graded(current)]
+        if pinned != current and any(pinned.values()):
+            arms.append(await graded(pinned))
         # As in an audit, the first model decides whether a case needs turns.
+        first = first_arms.setdefault((place.fingerprint, place.setup), arms[-1])
         is_equipped = "sandbox" in setup or "tools" in setup
-        first = first_arms.setdefault((key.fingerprint, key.setup), results)
-        results = {
-            case: list(found)
-            for case, found in excused([first, results], None if is_equipped else doubt)[1].items()
-            if tally(found).trials
-        }
-        if results:
-            # Whole rounds, as an audit counts them.
-            rounds = median_low(map(len, results.values()))
-            label = ", ".join([setup["mode"], *setup.get("tools", ())])
-            label += ", sandbox" if "sandbox" in setup else ""
-            label += f" {setup['sandbox']}" if setup.get("sandbox", "default") != "default" else ""
-            label += f", rivals {setup['rivals'][:6]}" if "rivals" in setup else ""
-            matrix[Place(key.fingerprint, f"{key.runner}:{served}", label)] = Counts(
-                {case: tally(found[:rounds]) for case, found in results.items()},
-                min(found[0].ended_at for found in results.values()),
+        _, own, *before = excused([first, *arms], None if is_equipped else doubt)
+        if counts := _counts(own, adaptive):
+            baseline = _counts(before[0], adaptive) if before else None
+            is_later = not any(trial.pinned for each in current.values() for trial in each)
+            # Of several endpoints for one model, the one that was added last is shown.
+            matrix[place] = counts._replace(
+                pinned=baseline, has_restarted=bool(baseline) and is_later
             )
     return matrix
+
+
+def _counts(results: Results, adaptive: Collection[int]) -> Counts | None:
+    kept = {case: [r for r in each if r.passed is not None] for case, each in results.items()}
+    if not (every := [result for each in kept.values() for result in each]):
+        return None
+    return Counts(
+        {case: [bool(result.passed) for result in each] for case, each in kept.items() if each},
+        min(result.ended_at for result in every),
+        "adaptive" if any(result.trial in adaptive for result in every) else "fixed",
+    )
+
+
+def _label(setup: Mapping[str, Any]) -> str:
+    parts = [setup["mode"], *setup.get("tools", ())]
+    if "sandbox" in setup:
+        parts.append(f"sandbox {setup['sandbox']}".removesuffix(" default"))
+    if "rivals" in setup:
+        parts.append(f"rivals {setup['rivals'][:6]}")
+    return ", ".join(parts)
 
 
 def _revisions_only_tried(context: Context, asset: str) -> set[str]:

@@ -57,6 +57,9 @@ class RegressReport(Report):
             yield Heading(f"{asset.name}: {verdict_cell(asset.verdict).text}")
             columns = ("fingerprint", "model", "passed", "verdict", "drop (95% interval)")
             yield Table(columns, [*_rows(asset)])
+            for cell in (c for c in asset.cells if c.fingerprint == asset.fingerprint):
+                if cell.broken_cases:
+                    yield Text(f"Broken on {cell.target}: {', '.join(cell.broken_cases)}.", "bad")
         if any(cell.recorded for asset in self.assets for cell in asset.cells):
             yield Text(f"{RECORDED}: verdicts that were written down, not measured here.", "muted")
 

@@ -1,5 +1,6 @@
 """`run`: each skill's suite on one model."""
 
+import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from skillgauge.replay.plan import PlannedArm
 from skillgauge.replay.results import tally
 from skillgauge.studies.conduct import conduct
 from skillgauge.studies.excuses import excuse_in, excused
-from skillgauge.studies.pairing import obstacle
+from skillgauge.studies.reading import obstacle
 from skillgauge.studies.subjects import Subject, load_skills_or_suites, why_no_cases
 from skillgauge.studies.summaries import (
     Failure,
@@ -179,7 +180,15 @@ class Run:
         asset = _conclude(self._replay, asset, lane, self._repeats)
         result = to_json_value(evolve(asset, cases=()))
         judges = list(self._replay.options.judges)
-        studies.finish(study, {**result, "target": str(lane.arm.target), "judges": judges})
+        studies.finish(
+            study,
+            {
+                **result,
+                "path": os.path.abspath(subject.path),
+                "target": str(lane.arm.target),
+                "judges": judges,
+            },
+        )
         return asset
 
 

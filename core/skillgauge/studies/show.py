@@ -89,7 +89,7 @@ def _in_full(trial: ShownTrial) -> Iterator[Block]:
     if trial.files:
         yield Text(f"Files written: {', '.join(trial.files)}")
     rows = [
-        (Text("pass", "good") if s.value >= 1 else Text("fail", "bad"), s.dimension, s.detail)
+        (Text("pass", "good") if s.passed else Text("fail", "bad"), s.dimension, s.detail)
         for s in trial.scores
     ]
     rows += [(Text("ungraded", "warning"), u.dimension, u.reason) for u in trial.ungraded]
@@ -118,8 +118,7 @@ async def show(
         )
     results = (study.result for study in store.studies.of_asset(name) if study.result)
     judges = next((result["judges"] for result in results if result.get("judges")), ())
-    # A replay that is never driven calls no judge and runs no command.
-    reader = Replay(context, ReplayOptions(judges=judges))
+    reader = Replay(context, ReplayOptions(judges=judges), is_reader=True)
     shown = []
     for row in rows:
         choice_only = "stop_on_trigger" in json.loads(row.key.setup)

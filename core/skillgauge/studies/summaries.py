@@ -1,13 +1,14 @@
 """The parts that study reports share: an arm's counts, a failing output, the spend."""
 
+import difflib
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import partial
 from statistics import fmean
 from typing import TypedDict
 
-from attrs import frozen
+from attrs import field, frozen
 
 from skillgauge.kernel.cases import Case
 from skillgauge.kernel.reports import (
@@ -65,10 +66,13 @@ class ArmSummary:
     """The mean weighted score."""
     oldest_trial: str | None = None
     host_versions: tuple[str, ...] = ()
+    refused: int = 0
+    """Of the failed trials, those that the provider refused to answer."""
 
     def __str__(self) -> str:
         errors = f", {count(self.errors, 'error')}" if self.errors else ""
-        return rate_with_count(self.passed, self.failed) + errors
+        refused = f", {self.refused} refused" if self.refused else ""
+        return rate_with_count(self.passed, self.failed) + errors + refused
 
     def cell(self, suffix: str = "") -> str | Rate:
         return rate_cell(f"{self}{suffix}", self.rate)
@@ -90,6 +94,7 @@ def summarise(target: str, served: str | None, results: Results, errors: int = 0
         score=fmean(scores) if scores else None,
         oldest_trial=None if oldest is None else timestamp(oldest),
         host_versions=host_versions(results),
+        refused=sum(result.refused and result.passed is False for result in flat),
     )
 
 
@@ -141,7 +146,7 @@ def rate_with_count(passed: int, failed: int) -> str:
 
 def lost_trials(lane: Lane, results: Results) -> list[str]:
     """Why trials gave no grade, one entry each: errors, and graders that crashed."""
-    reasons = [error for errors in lane.errors.values() for error in errors]
+    reasons = [error for case in results for error in lane.errors[case]]
     ungraded = (result.ungraded for case in results.values() for result in case)
     return reasons + [each.reason for each in ungraded if each and each.crashed]
 
@@ -165,6 +170,8 @@ def lane_warnings(lane: Lane, results: Results) -> Iterator[str]:
             yield f"{where}: case {case!r} is ungraded: {ungraded.dimension}: {ungraded.reason}."
     for reason, cases in gaps.items():
         yield f"{lane.arm.asset}: not measured in {', '.join(cases)}: {reason}."
+    if refused := [case for case, trials in results.items() if any(r.refused for r in trials)]:
+        yield f"{where}: the provider refused to answer in {', '.join(refused)}."
     cut = sum(r.truncated and r.passed is False for trials in results.values() for r in trials)
     if cut:
         yield f"{where}: {count(cut, 'failing answer')} had reached the token or turn limit."
@@ -180,6 +187,8 @@ class Failure:
     failed_checks: tuple[str, ...]
     baseline_output: str | None = None
     """One that passed the same case."""
+    difference: str | None = None
+    """The lines of the two outputs that differ, where they also share some."""
 
     def __str__(self) -> str:
         return "\n\n".join(f"{each.title}:\n{each.text}" for each in self.blocks())
@@ -191,6 +200,8 @@ class Failure:
         if compared:
             yield quote("passing baseline output", self.baseline_output or "(empty)")
         yield quote("failing output", self.output or "(empty)", beside_previous=compared)
+        if self.difference:
+            yield quote("where they differ (- passing, + failing)", self.difference)
         yield quote("failed checks", "\n".join(self.failed_checks))
 
 
@@ -202,14 +213,24 @@ def first_failure(
 
     for result in results:
         if result.passed is False:
+            passing = next((output(each) for each in baseline if each.passed), None)
             return Failure(
                 case=case.id,
                 prompt=case.prompt[:MAX_QUOTED_CHARACTERS],
                 output=output(result),
                 failed_checks=result.failed_checks,
-                baseline_output=next((output(each) for each in baseline if each.passed), None),
+                baseline_output=passing,
+                difference=passing and _difference(passing, output(result)),
             )
     return None
+
+
+def _difference(passing: str, failing: str) -> str | None:
+    before, after = passing.splitlines(), failing.splitlines()
+    if {*filter(str.strip, before)}.isdisjoint(after):
+        return None  # It would only repeat both.
+    lines = list(difflib.unified_diff(before, after, n=0, lineterm=""))[2:]
+    return "\n".join(line for line in lines if not line.startswith("@@")) or None
 
 
 @frozen(kw_only=True)
@@ -232,8 +253,13 @@ class StudyReport(Report):
     plan: Plan
     dry_run: bool = False
     judging: Judging | None = None
+    served: Mapping[str, str] = field(factory=dict)
+    """By target, the model that answered."""
 
     def spend(self) -> Iterator[Block]:
+        for target, model in self.served.items():
+            if target.partition(":")[2] != model:
+                yield Text(f"{target} was served by {model}.", "muted")
         if (judging := self.judging) and judging.criteria:
             agreement = rate_with_count(judging.agreed, judging.criteria - judging.agreed)
             yield Text(f"The judges agreed on {agreement} of criteria.", "muted")
@@ -257,6 +283,7 @@ class StudyFields(TypedDict):
     plan: Plan
     dry_run: bool
     judging: Judging | None
+    served: Mapping[str, str]
     warnings: tuple[str, ...]
 
 
@@ -277,6 +304,7 @@ def study_fields(replay: Replay, plan: Plan) -> StudyFields:
         plan=plan,
         dry_run=replay.options.dry_run,
         judging=judging if replay.judges else None,
+        served=replay.served,
         warnings=tuple(dict.fromkeys(replay.warnings)),
     )
 

@@ -14,21 +14,23 @@ from skillgauge.kernel.codec import to_json_value
 from skillgauge.kernel.errors import InputError
 from skillgauge.kernel.pipelines import RunsPhases
 from skillgauge.kernel.reports import count
-from skillgauge.kernel.trials import Mode
+from skillgauge.kernel.trials import TRIGGER, Mode
 from skillgauge.replay.arms import case_inputs, digest
 from skillgauge.replay.engine import Replay
 from skillgauge.replay.lane import Lane
 from skillgauge.replay.plan import PlannedArm, total
 from skillgauge.replay.results import Result, Results
 from skillgauge.stats.rates import Tally, difference, mean_rate
-from skillgauge.stats.verdicts import FAILING_BELOW
+from skillgauge.stats.verdicts import FAILING_BELOW, Rule
 from skillgauge.studies.conduct import conduct
 from skillgauge.studies.excuses import excused
-from skillgauge.studies.pairing import obstacle
+from skillgauge.studies.pairing import Pair
+from skillgauge.studies.reading import Reading, obstacle, whole_rounds
 from skillgauge.studies.subjects import Subject, load_skills_or_suites, why_no_cases
 from skillgauge.studies.summaries import first_failure, lane_warnings, lost_trials
 from skillgauge.studies.sweep_config import Config, SweepFile
 from skillgauge.studies.sweep_report import Alert, Rollup, SweepReport
+from skillgauge.studies.verdicts import verdict_of
 
 DEFAULT_SUITE = "corpus"
 """The folder, beside the configuration, that is swept when no other is named."""
@@ -50,10 +52,12 @@ async def sweep(
     if not (paths or suite):
         paths = _default_paths(replay, file)
     subjects = load_skills_or_suites(replay, paths, suite, repository, targets)
-    found, fields = await conduct(replay, [_Sweep(replay, file, s, mode) for s in subjects])
+    points = max(Rule().threshold_pp, float(100 * file.threshold))
+    rule = Rule(points, family=len(subjects) * (len(targets) - 1))
+    found, fields = await conduct(replay, [_Sweep(replay, file, s, mode, rule) for s in subjects])
     swept = [(s.name, s.snapshot.fingerprint, case_inputs(s.gradable)) for s in subjects]
     return SweepReport(
-        sweep_id=digest([to_json_value(file.configs), replay.options.repeats, swept]),
+        sweep_id=digest([to_json_value(file.configs), replay.options.repeats or 1, swept]),
         threshold=float(file.threshold),
         rollup=tuple(rollup for rollups, _ in found for rollup in rollups),
         regressions=tuple(alert for _, alerts in found for alert in alerts),
@@ -79,7 +83,9 @@ class _Side(NamedTuple):
 
 
 class _Sweep:
-    def __init__(self, replay: Replay, file: SweepFile, subject: Subject, mode: Mode) -> None:
+    def __init__(
+        self, replay: Replay, file: SweepFile, subject: Subject, mode: Mode, rule: Rule
+    ) -> None:
         self._replay = replay
         self._file = file
         self._subject = subject
@@ -101,15 +107,26 @@ class _Sweep:
             )
         arms = (evolve(subject.arm(c.target, mode), options=c.options) for c in file.configs)
         self._lanes = [replay.lane(arm, self._cases) for arm in arms if self._cases]
+        # A suite that needs no skill has its own dimensions, and no pass or fail to test.
+        candidates = self._lanes[1:] if subject.snapshot.fingerprint else ()
+        self._pairs = [Pair(replay, self._lanes[0], lane, rule) for lane in candidates]
+        self._is_adaptive = bool(self._pairs) and not replay.options.repeats
 
     async def plan(self) -> list[PlannedArm]:
         rows = []
+        rounds = await self._rounds()
         for config, lane in zip(self._file.configs, self._lanes, strict=False):
-            for row in await self._replay.plan(lane, self._repeats, self._repeats):
+            for row in await self._replay.plan(lane, *rounds):
                 # Phases share targets, so only the name tells one configuration's from another's.
                 label = f"{config.name}: {row.purpose}"
                 rows.append(evolve(row, purpose=label) if lane.pipeline else row)
         return rows
+
+    async def _rounds(self) -> tuple[int, int]:
+        """The likely number, and the worst."""
+        if not self._is_adaptive:
+            return self._repeats, self._repeats
+        return max([await pair.rounds() for pair in self._pairs])
 
     async def measure(self) -> tuple[list[Rollup], list[Alert]]:
         if not self._lanes:
@@ -118,12 +135,15 @@ class _Sweep:
         study = studies.begin("sweep", subject.name, subject.snapshot.fingerprint, self._cases)
         await self._replay.fill(self._lanes, self._repeats)
         sides = []
-        arms = excused([lane.latest(self._repeats) for lane in self._lanes], subject.doubt)
+        readings = [await pair.measure() for pair in self._pairs]
+        arms = excused([self._counted(lane) for lane in self._lanes], subject.doubt)
         for config, lane, results in zip(self._file.configs, self._lanes, arms, strict=True):
             sides.append(_Side(config, lane, results, _scores(self._cases, results)))
             if not obstacle(lane, results):  # The rollup would say the same.
                 self._replay.warnings += lane_warnings(lane, results)
         rollups = [self._rollup(side) for side in sides]
+        for place, (pair, reading) in enumerate(zip(self._pairs, readings, strict=True), 1):
+            rollups[place] = _with_verdict(rollups[place], pair, reading)
         if not rollups[0].inconclusive:
             self._replay.warnings += self._already_failing(sides[0])
         alerts = [
@@ -132,9 +152,13 @@ class _Sweep:
             # What is left of a broken run is no fair sample of the suite.
             if not (rollup.inconclusive or rollups[0].inconclusive)
             for alert in self._alerts(sides[0], side)
+            if not (self._is_adaptive and _is_cleared(rollup, alert))
         ]
         studies.finish(study, {"rollup": to_json_value(rollups), "alerts": len(alerts)})
         return rollups, alerts
+
+    def _counted(self, lane: Lane) -> Results:
+        return whole_rounds(lane.results, ()) if self._is_adaptive else lane.latest(self._repeats)
 
     def _rollup(self, side: _Side) -> Rollup:
         lane = side.lane
@@ -204,6 +228,17 @@ class _Sweep:
                 worse=tuple(case.id for case in worse),
                 failure=first_failure(store, worse[0], failing, passing),
             )
+
+
+def _with_verdict(rollup: Rollup, pair: Pair, reading: Reading) -> Rollup:
+    broken = () if reading.obstacle else reading.counts(reading.broken)
+    return evolve(rollup, verdict=verdict_of(pair, reading)[0], broken_cases=broken)
+
+
+def _is_cleared(rollup: Rollup, alert: Alert) -> bool:
+    """The rule has followed up the failures behind this alert, and found them to be chance."""
+    is_of_passes = alert.dimension in ("assertions", "rubric", TRIGGER)
+    return is_of_passes and rollup.verdict in ("stable", "improved")
 
 
 def _scores(cases: Sequence[Case], results: Results) -> _Scores:

@@ -17,6 +17,7 @@ from skillgauge.replay.options import ReplayOptions
 from skillgauge.settings import checked
 
 DEFAULT_RUNNER = "anthropic"
+_AUTO = "auto"
 MAX_SEEDS = 1000
 _OF_PHASE = "_model"
 
@@ -34,7 +35,8 @@ class SweepFile:
     configs: tuple[Config, ...]
     """The baseline, then the candidates."""
     concurrency: int
-    seeds: int
+    seeds: int | None
+    """None leaves it to the audit's rule."""
     threshold: Fraction
 
     def beneath(self, flags: ReplayOptions) -> ReplayOptions:
@@ -48,7 +50,7 @@ class _Written:
     baseline: Any
     candidates: tuple[Any, ...] = field(validator=validators.min_len(1))
     concurrency: int = field(default=1, validator=validators.ge(1))
-    seeds: int = field(default=1, validator=[validators.ge(1), validators.le(MAX_SEEDS)])
+    seeds: Any = 1
     threshold: float = field(default=0.05, validator=[validators.ge(0), validators.le(1)])
 
 
@@ -65,6 +67,9 @@ def read_mapping(path: Path, contents: str) -> YamlMap:
 def read_sweep_file(kernel: Kernel, path: Path) -> SweepFile:
     document = read_mapping(path, "a `baseline` and a list of `candidates`")
     written = checked(document, _Written, path, "sweep")
+    is_number = type(written.seeds) is int and 1 <= written.seeds <= MAX_SEEDS
+    if not (is_number or written.seeds == _AUTO):
+        raise InputError(f"{path}: `seeds` must be a number from 1 to {MAX_SEEDS:,}, or {_AUTO}.")
     configs: dict[str, Config] = {}
     for entry in (written.baseline, *filter(None, written.candidates)):
         if not isinstance(entry, YamlMap):
@@ -81,7 +86,7 @@ def read_sweep_file(kernel: Kernel, path: Path) -> SweepFile:
         path=path,
         configs=tuple(configs.values()),
         concurrency=written.concurrency,
-        seeds=written.seeds,
+        seeds=None if written.seeds == _AUTO else written.seeds,
         # From its decimal digits: the float nearest to 0.05 is not a twentieth.
         threshold=Fraction(str(written.threshold)),
     )

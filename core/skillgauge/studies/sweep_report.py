@@ -6,9 +6,10 @@ from attrs import frozen
 
 from skillgauge.kernel.reports import Block, Heading, Interval, Item, Outcome, Table, Text, count
 from skillgauge.replay.plan import dollars
-from skillgauge.studies.summaries import Failure, StudyReport, rate_cell
-
-_MAX_NAMED_CASES = 8
+from skillgauge.stats.verdicts import Verdict
+from skillgauge.studies.reading import CaseCounts
+from skillgauge.studies.summaries import TONES, Failure, StudyReport, rate_cell
+from skillgauge.studies.verdicts import listed
 
 
 @frozen(kw_only=True)
@@ -31,6 +32,9 @@ class Rollup:
     error_categories: Mapping[str, int]
     inconclusive: str | None
     """Why it was compared with nothing."""
+    verdict: Verdict | None = None
+    """Of a skill under a candidate: as an audit gives it."""
+    broken_cases: tuple[CaseCounts, ...] = ()
 
     @property
     def trouble(self) -> str | None:
@@ -80,7 +84,7 @@ class SweepReport(StudyReport):
 
     @property
     def outcome(self) -> Outcome:
-        if self.regressions:
+        if self.regressions or any(rollup.verdict == "degraded" for rollup in self.rollup):
             return "finding"
         measured = self.rollup and not any(rollup.trouble for rollup in self.rollup)
         return "ok" if measured or self.dry_run else "unmeasured"
@@ -104,6 +108,7 @@ class SweepReport(StudyReport):
             (asset, *(rollup.config_name for rollup in rollups)),
             [
                 *((name, *(_mean(rollup, name) for rollup in rollups)) for name in dimensions),
+                *([("verdict", *map(_verdict, rollups))] if rollups[-1].verdict else ()),
                 ("cost a run", *(dollars(rollup.avg_cost_usd) for rollup in rollups)),
                 ("latency", *map(_latency, rollups)),
                 ("errors", *(f"{rollup.errors} of {rollup.n}" for rollup in rollups)),
@@ -134,6 +139,8 @@ class SweepReport(StudyReport):
                 yield Item(name, "unmeasured", rollup.trouble)
             elif baseline.inconclusive:
                 yield Item(name, "unmeasured", "its baseline is inconclusive")
+            elif rollup.verdict == "degraded" and not alerts:
+                yield Item(name, "finding", _verdict(rollup).text)
             elif not alerts:
                 yield Item(name, "ok")
 
@@ -143,10 +150,16 @@ def _mean(rollup: Rollup, dimension: str) -> str | Text:
     return "-" if mean is None else rate_cell(f"{mean:.3f} (n={rollup.scored[dimension]})", mean)
 
 
+def _verdict(rollup: Rollup) -> Text:
+    if rollup.verdict is None:
+        return Text("baseline", "muted")
+    broken = listed([case.id for case in rollup.broken_cases])
+    return Text(f"{rollup.verdict}: {broken}" if broken else rollup.verdict, TONES[rollup.verdict])
+
+
 def _latency(rollup: Rollup) -> str:
     return "-" if rollup.avg_latency_ms is None else f"{rollup.avg_latency_ms:,.0f} ms"
 
 
 def _worse(alert: Alert) -> str:
-    rest = len(alert.worse) - _MAX_NAMED_CASES
-    return ", ".join(alert.worse[:_MAX_NAMED_CASES]) + f" and {rest} more" * (rest > 0)
+    return listed(alert.worse)

@@ -1,5 +1,6 @@
 """`triggers`: whether a model chooses a skill when it should, and only then."""
 
+import os
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,14 +14,16 @@ from skillgauge.kernel.cases import Case
 from skillgauge.kernel.codec import to_json_value
 from skillgauge.kernel.trials import Target
 from skillgauge.replay.engine import Replay
-from skillgauge.replay.lane import Lane, Reuse
+from skillgauge.replay.lane import Lane
 from skillgauge.replay.plan import PlannedArm
 from skillgauge.replay.results import Result, Results, tally
+from skillgauge.replay.reuse import Reuse
 from skillgauge.stats.rates import wilson
 from skillgauge.stats.verdicts import Rule
 from skillgauge.studies.audit import require_threshold
 from skillgauge.studies.conduct import conduct
-from skillgauge.studies.pairing import Pair, Reading, obstacle
+from skillgauge.studies.pairing import Pair
+from skillgauge.studies.reading import Reading, obstacle
 from skillgauge.studies.subjects import Subject, load_subjects, why_no_cases
 from skillgauge.studies.summaries import lane_warnings, points, summarise_lane
 from skillgauge.studies.triggers_report import Share, TriggerAsset, TriggerCase, TriggersReport
@@ -126,7 +129,7 @@ class Triggering:
         studies = self._replay.context.store.studies
         study = self._replay.begin_study("triggers", asset.name, asset.fingerprint, subject.suite)
         asset = await self._measured(asset)
-        result = to_json_value(evolve(asset, cases=()))
+        result = to_json_value(evolve(asset, path=os.path.abspath(subject.path), cases=()))
         studies.finish(study, {**result, "target": str(self._lanes[0].arm.target)})
         return asset
 
@@ -168,11 +171,13 @@ def _with_verdict(asset: TriggerAsset, pair: Pair, reading: Reading) -> TriggerA
     verdict, reason = verdict_of(pair, reading)
     baseline = summarise_lane(pair.baseline, reading.baseline)
     asset = evolve(asset, verdict=verdict, reason=reason, baseline=baseline)
-    if reading.obstacle or reading.comparison is None:
+    if reading.obstacle or reading.decision is None:
         return asset
     warn_of_losses(pair, reading)
-    drop, interval = points(reading.comparison.drop)
-    return evolve(asset, drop_pp=drop, interval_pp=interval)
+    drop, interval = points(reading.drop)
+    return evolve(
+        asset, drop_pp=drop, interval_pp=interval, broken_cases=reading.counts(reading.broken)
+    )
 
 
 def _case(lane: Lane, case: Case, results: Sequence[Result]) -> TriggerCase:

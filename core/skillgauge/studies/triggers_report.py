@@ -7,6 +7,7 @@ from attrs import frozen
 from skillgauge.kernel.reports import Block, Heading, Item, Outcome, Table, Text, count
 from skillgauge.stats.verdicts import Verdict
 from skillgauge.studies.audit_report import outcome_of, tally_of, verdict_cell
+from skillgauge.studies.reading import CaseCounts
 from skillgauge.studies.summaries import (
     ArmSummary,
     StudyReport,
@@ -84,6 +85,7 @@ class TriggerAsset:
     """This and the rest are about recall, and need a baseline."""
     reason: str | None = None
     baseline: ArmSummary | None = None
+    broken_cases: tuple[CaseCounts, ...] = ()
     drop_pp: float | None = None
     interval_pp: tuple[float, ...] | None = None
 

@@ -16,6 +16,7 @@ from skillgauge.kernel.hosts import Location
 from skillgauge.kernel.trials import Target
 from skillgauge.replay.options import Context
 from skillgauge.studies.git import Commit
+from skillgauge.studies.standing import of_one_skill
 from skillgauge.studies.subjects import Subject
 
 
@@ -25,7 +26,8 @@ def stored_version(context: Context, subject: Subject, target: Target) -> Snapsh
     model = (target.runner, store.trials.last_served(target))
     arms = store.trials.arms(subject.name)
     replayed = {key.fingerprint for key, served in arms if (key.runner, served) == model}
-    studied = dict.fromkeys(study.fingerprint for study in store.studies.of_asset(subject.name))
+    own = of_one_skill(store.studies.of_asset(subject.name), str(subject.path), current.fingerprint)
+    studied = dict.fromkeys(study.fingerprint for study in own)
     for fingerprint in sorted(studied, key=lambda each: each not in replayed):
         if fingerprint != current.fingerprint and (folder := store.snapshots.find(fingerprint)):
             if described := described_in(folder):

@@ -138,7 +138,7 @@ class GradeReport(Report):
         else:
             yield Text(f"{self.case}: failed{score}", "bad")
         rows = [
-            (Text("pass", "good") if s.value >= 1 else Text("fail", "bad"), s.dimension, s.detail)
+            (Text("pass", "good") if s.passed else Text("fail", "bad"), s.dimension, s.detail)
             for s in self.scores
         ]
         rows += [(Text("ungraded", "warning"), u.dimension, u.reason) for u in self.ungraded]

@@ -9,7 +9,7 @@ from skillgauge.kernel.cases import Case
 from skillgauge.kernel.errors import SkillgaugeError, StoreError, TargetError
 from skillgauge.kernel.manager import Kernel, explain
 from skillgauge.kernel.protocols import AsksJudges, Grader, GradingContext, Judge
-from skillgauge.kernel.trials import TRIGGER, Check, Score, Trace, Ungraded
+from skillgauge.kernel.trials import REFUSED, TRIGGER, Check, Score, Trace, Ungraded
 
 Panel = Callable[[int | None], Sequence[Judge]]
 """The judges of the trial with this id. For None, those that answer control questions."""
@@ -29,7 +29,7 @@ class Grade:
 
     @property
     def failures(self) -> list[Score]:
-        return [score for score in self.scores if score.value < 1]
+        return [score for score in self.scores if not score.passed]
 
     @property
     def passed(self) -> bool | None:
@@ -76,11 +76,16 @@ class Grading:
 
     def questions(self, case: Case) -> int:
         """How many calls each judge gets for one trace of this case."""
-        asking = (grader for grader in self._graders if _applies(grader, case))
+        asking = (grader for grader in self._graders if self._panel and _applies(grader, case))
         return sum(_questions(grader, case) for grader in asking)
 
     async def grade(self, case: Case, trace: Trace, trial: int = 0) -> Grade:
         context = self._context
+        if trace.refusal is not None and context.asset not in self._chosen(case, trace):
+            reason = f"the provider refused to answer ({trace.refusal or 'no reason given'})"
+            if self._choice_only or not case.should_trigger:
+                return Grade((), (Ungraded(REFUSED, reason, crashed=True),))
+            return Grade((Score(REFUSED, 0, detail=reason),), ())
         if self._panel:
             context = evolve(context, judges=self._panel(trial), controls=self._panel(None))
         if self._run_command and trace.workspace is not None:
@@ -102,6 +107,10 @@ class Grading:
             tuple(result for result in results if isinstance(result, Score)),
             tuple(result for result in results if isinstance(result, Ungraded)),
         )
+
+    def _chosen(self, case: Case, trace: Trace) -> Sequence[str]:
+        """Where only the choice counts, what comes after it does not."""
+        return (trace.assets_used or ()) if self._choice_only or not case.should_trigger else ()
 
 
 def _applies(grader: Grader, case: Case) -> bool:

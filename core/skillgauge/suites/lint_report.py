@@ -24,7 +24,7 @@ from skillgauge.kernel.reports import (
     count,
 )
 from skillgauge.stats.power import BASELINE_PERCENT, detectable_drop_pp
-from skillgauge.stats.verdicts import MIN_JUDGED_REPEATS, MIN_REPEATS, Rule, max_rounds
+from skillgauge.stats.verdicts import MIN_JUDGED_REPEATS, MIN_REPEATS, Rule
 from skillgauge.store import Store
 from skillgauge.suites.grading import Grading
 from skillgauge.suites.lint import Finding, Level, lint_cases
@@ -150,9 +150,9 @@ def _linted(kernel: Kernel, suite: Suite, repeats: int | None, family: int) -> L
         message = "no positive case is ready and has a check, so an audit says `unverified`"
         findings.append(Finding(severity="warning", code="no-checks", message=message))
     measured = gradable or needs_judge
-    rounds = repeats or max_rounds(max(1, measured))
+    rounds = repeats or Rule().max_rounds(max(1, measured))
     least = MIN_REPEATS if gradable else MIN_JUDGED_REPEATS
-    rule = Rule(family=family, min_repeats=least, looks=1 if repeats else rounds)
+    rule = Rule(family=family, min_repeats=least, design="fixed" if repeats else "adaptive")
     return LintedSuite(
         name=suite.name,
         path=str(suite.path),

@@ -16,6 +16,7 @@ from skillgauge.replay.engine import Replay
 from skillgauge.replay.options import ReplayOptions
 from skillgauge.replay.plan import PlannedArm
 from skillgauge.replay.results import grade_trial
+from skillgauge.replay.reuse import by_case, since_restart
 from skillgauge.stats.verdicts import Rule
 from skillgauge.store import Store
 from skillgauge.studies.conduct import conduct
@@ -77,9 +78,8 @@ async def _read_store(replay: Replay, subject: Subject, model: Target | None) ->
     else:
         target = _last_measured(store, subject) or Target(current[-1][0].runner, current[-1][1])
 
-    # A replay that is never driven has only the verdicts that its judges gave before.
     judges = replay.options.judges or _last_judges(store, name)
-    reader = Replay(replay.context, ReplayOptions(judges=judges))
+    reader = Replay(replay.context, ReplayOptions(judges=judges), is_reader=True)
     definition = definition_of(subject)
     graded: Counter[str] = Counter()
     failures: dict[str, list[Diagnostic]] = {}
@@ -94,7 +94,10 @@ async def _read_store(replay: Replay, subject: Subject, model: Target | None) ->
         ]
         inputs = case_inputs(cases)
         by_input = {inputs[case.id]: case for case in cases}
-        for trial in store.trials.of_arm(key, served, store.trials.latest_id()):
+        stored = store.trials.headings(key, served, store.trials.latest_id())
+        for trial in store.trials.read(
+            t for each in by_case(stored).values() for t in since_restart(each)
+        ):
             if not (case := by_input.get(trial.input)):
                 continue
             result = await grade_trial(grading, case, trial)

@@ -124,6 +124,10 @@ def classify(
     place = _place(definition.description)
     if not case.should_trigger:
         advice = {f"Over-triggered: {place}": "Say in the description what the skill is not for."}
+    elif trace.refusal is not None:
+        advice = {"Refused by the provider's safety filter.": "See which words set it off."}
+    elif result.asked:
+        advice = {"The model asked a question.": "Say what to assume, or give the case `turns`."}
     elif offered and was_passed_over(skill, trace):
         # The model never read the instructions, so nothing in them is to blame.
         advice = {f"Not triggered: {place}": "Name this kind of task in the description."}

@@ -19,9 +19,9 @@ from skillgauge.replay.engine import Replay
 from skillgauge.replay.lane import Lane
 from skillgauge.replay.plan import PlannedArm
 from skillgauge.stats import verdicts
-from skillgauge.stats.verdicts import Rule
+from skillgauge.stats.verdicts import MIN_REPEATS, Rule
 from skillgauge.studies.conduct import conduct
-from skillgauge.studies.pairing import Pair, paired_tallies
+from skillgauge.studies.pairing import Pair, TwoWayPair
 from skillgauge.studies.subjects import Subject, load_subjects, why_no_cases
 from skillgauge.studies.summaries import points, summarise_lane
 from skillgauge.studies.verdicts import warn_of_losses
@@ -40,6 +40,7 @@ from skillgauge.verifier.holdout import (
 from skillgauge.verifier.isolated import Verifier
 from skillgauge.verifier.search import MAX_RETRIES, MAX_ROUNDS, Limits, Search
 
+_RULE = Rule(min_rounds=MIN_REPEATS, most_pairs=120, names_every_case=False)
 _MORE_CASES = "`skillgauge cases generate` and `skillgauge cases mine` add cases."
 
 
@@ -139,8 +140,8 @@ class _Evolution:
         arms = [] if self._record.revision else await self._search.plan()
         if (cases := self.split.held_out) and not self._record.proof:
             repeats = self._replay.options.repeats
-            likely = repeats or verdicts.likely_rounds(len(cases))
-            worst = repeats or verdicts.max_rounds(len(cases))
+            likely = repeats or max(MIN_REPEATS, verdicts.likely_rounds(len(cases)))
+            worst = repeats or max(verdicts.MAX_CASE_TRIALS, _RULE.max_rounds(len(cases)))
             # The second stands for the revision, which has no trials yet.
             for lane in (self._lane(self.original), self._replay.lane(self._arm, cases, "none")):
                 rows = await self._replay.plan(lane, likely, worst)
@@ -193,22 +194,24 @@ class _Evolution:
     async def _test(self, revision: Version) -> Proof | str:
         """The proof, or what stood in its way."""
         # The audit's rule, mirrored: a repair is proven when going back would be `degraded`.
-        pair = Pair(self._replay, self._lane(revision), self._lane(self.original), Rule())
+        pair = TwoWayPair(self._replay, self._lane(revision), self._lane(self.original), _RULE)
         reading = await pair.measure()
         if reading.obstacle:
             return reading.obstacle
         warn_of_losses(pair, reading)
-        graded = len(paired_tallies(*reading.results))
-        if reading.comparison is None or graded < MIN_HELD_OUT:
+        graded = len(reading.cases)
+        if reading.decision is None or graded < MIN_HELD_OUT:
             return f"only {count(graded, 'case')} could be graded on both versions"
-        lift, interval = points(reading.comparison.drop)
+        lift, interval = points(reading.drop)
+        harm = pair.mirrored(reading)
+        breaks_nothing = not (harm.broken or harm.suspects) and lift > 0
         return Proof(
-            significant=reading.comparison.verdict == "degraded",
+            significant=reading.decision.verdict == "degraded" and breaks_nothing,
             original=summarise_lane(pair.candidate, reading.candidate),
             revised=summarise_lane(pair.baseline, reading.baseline),
             lift_pp=lift,
             interval_pp=interval,
-            p_value=reading.comparison.p_value,
+            p_value=reading.decision.p_value,
         )
 
     def _lane(self, version: Version) -> Lane:
@@ -232,7 +235,7 @@ class _Evolution:
             )
         elif repeats := replay.options.repeats:
             lane = replay.lane(self._arm, split(positives, held_out).held_out)
-            if "degraded" in Pair(replay, lane, lane, Rule()).unreachable(repeats):
+            if "degraded" in Pair(replay, lane, lane, _RULE).unreachable(repeats):
                 replay.warn(
                     f"{name}: --repeats {repeats} is too few for a proof, so any repair will be "
                     "unproven. Raise it, or leave it out."

@@ -3,15 +3,16 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from skillgauge.kernel.cases import Case
 from skillgauge.kernel.reports import Block, Text
 from skillgauge.kernel.trials import Mode, Target
 from skillgauge.replay.engine import Replay
 from skillgauge.replay.lane import Lane
-from skillgauge.stats.verdicts import Rule
-from skillgauge.studies.pairing import Pair, Reading
+from skillgauge.stats.verdicts import MIN_REPEATS, Rule
+from skillgauge.studies.pairing import Pair
+from skillgauge.studies.reading import Reading
 from skillgauge.studies.subjects import Subject
 from skillgauge.studies.summaries import ArmSummary, points, summarise_lane, with_interval
 from skillgauge.studies.verdicts import verdict_of, warn_of_losses
@@ -42,16 +43,17 @@ def design(
         # The stored trials chose these cases by failing, so counting them would bias the test.
         return replay.lane(subject.arm(model, replay.mode(model, wanted=mode)), cases, "none")
 
+    rule = evolve(rule, min_rounds=MIN_REPEATS, names_every_case=False)
     return Pair(replay, lane("loaded"), lane("offered"), rule)
 
 
 async def experiment(pair: Pair) -> Experiment:
     reading = await pair.measure()
-    comparison = None if reading.obstacle else reading.comparison
-    drop, interval = points(comparison.drop) if comparison else (None, None)
+    is_compared = reading.decision is not None and not reading.obstacle
+    drop, interval = points(reading.drop) if is_compared else (None, None)
     loaded = summarise_lane(pair.baseline, reading.baseline)
     offered = summarise_lane(pair.candidate, reading.candidate)
-    if comparison:
+    if is_compared:
         warn_of_losses(pair, reading)
     cause, reason = _interpret(pair, reading, loaded, offered)
     return Experiment(
@@ -68,7 +70,7 @@ def _interpret(
     pair: Pair, reading: Reading, loaded: ArmSummary, offered: ArmSummary
 ) -> tuple[Shown, str]:
     verdict, reason = verdict_of(pair, reading)
-    if reading.obstacle or reading.comparison is None:
+    if reading.obstacle or reading.decision is None:
         return "inconclusive", f"Inconclusive: {reason}."
     if verdict == "degraded":
         failing = (r for case in reading.candidate.values() for r in case if r.passed is False)

@@ -15,7 +15,7 @@ from skillgauge.replay.lane import Lane
 from skillgauge.replay.plan import PlannedArm
 from skillgauge.replay.results import Results, grade_trial, tally
 from skillgauge.store.trials import StoredTrial
-from skillgauge.studies.pairing import obstacle
+from skillgauge.studies.reading import obstacle
 from skillgauge.studies.summaries import lane_warnings, summarise_lane
 from skillgauge.suites.grading import Grading
 from skillgauge.verifier import checks

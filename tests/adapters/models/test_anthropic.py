@@ -66,6 +66,7 @@ def test_a_plain_question_is_sent_with_no_system_prompt_and_no_tools(serve):
     assert server.requests[0].body == {
         "model": "m",
         "max_tokens": 64_000,
+        "stream": True,
         "messages": [{"role": "user", "content": "2 + 2?"}],
     }
 

@@ -62,6 +62,8 @@ class ClaudeCodeActivity(MessageActivity):
 
         if self._error == "max_output_tokens":
             self.truncated = True
+        elif result.get("stop_reason") == "refusal":
+            self.refusal = ""
         elif result["is_error"]:  # Even where `subtype` is "success".
             status = _STATUSES.get(self._error or "") or result.get("api_error_status")
             self.failure = Failure(failure_text(result), status)

@@ -43,7 +43,10 @@ class CodexActivity(Activity):
             case {"type": "turn.failed", "error": {"message": str(message)}}:
                 self.ended = True
                 self.truncated = "max_output_tokens" in message and "Incomplete" in message
-                self.failure = None if self.truncated else Failure(message, _status(message))
+                if "content_filter" in message:
+                    self.refusal = "content_filter"
+                elif not self.truncated:
+                    self.failure = Failure(message, _status(message))
 
     def rejection(self, skill: str, stderr: str) -> str | None:
         manifest = re.escape(os.path.join(self._folders[skill], "SKILL.md"))

@@ -24,6 +24,7 @@ from skillgauge_adapters.hosts.driving.gateway import Endpoint
 from skillgauge_adapters.hosts.driving.site import Site
 from skillgauge_adapters.hosts.loading.asking import started
 from skillgauge_adapters.manifests.documents import table, text, texts
+from skillgauge_adapters.models.catalogue import endpoint_name
 
 _GRANTABLE = ("Bash", "Write", "Edit", "WebSearch")
 _OPENAI = {"name": "OpenAI", "base_url": "https://api.openai.com/v1", "env_key": "CODEX_API_KEY"}
@@ -71,6 +72,14 @@ class CodexDriver(Driver):
         if token := text(provider, "experimental_bearer_token"):
             headers["authorization"] = f"Bearer {token}"
         return Endpoint(provider["base_url"], {name: environ[name] for name in variables}, headers)
+
+    @property
+    def setup(self) -> dict[str, str]:
+        chosen = {k: str(v) for k, v in self._config.items() if _MODEL_KEYS.fullmatch(k)}
+        url = endpoint_name(text(self._provider, "base_url")) or text(
+            self._config, "model_provider"
+        )
+        return super().setup | chosen | ({} if url == _OPENAI["base_url"] else {"endpoint": url})
 
     @cached_property
     def program_paths(self) -> list[Path]:

@@ -43,6 +43,7 @@ class Activity(ABC):
         self.usage: Usage | None = None
         self.cost_usd: float | None = None
         self.truncated = False
+        self.refusal: str | None = None
         self.failure: Failure | None = None
         self.ended = False
         """The host has said how its turn ended. An exit code of 0 proves nothing."""

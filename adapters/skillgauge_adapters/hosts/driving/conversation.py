@@ -80,6 +80,8 @@ class Conversation:
         activity, user = self.activity, self._site.request.user
         if user is None or not activity.ended or activity.failure or activity.truncated:
             return None
+        if activity.refusal is not None:
+            return None
         if (text := await user(activity.messages)) is not None:
             activity.begin_turn(text)
             self.watch.hear(text)
@@ -109,7 +111,9 @@ class Conversation:
         activity, driver = self.activity, self._driver
         if activity.failure:
             return
-        if not (activity.ended and (code == 0 or activity.truncated)):
+        if not (
+            activity.ended and (code == 0 or activity.truncated or activity.refusal is not None)
+        ):
             said = self._masked(_STACK_FRAME.sub("", child.stderr))[-_MESSAGE_CHARACTERS:]
             ending = f"{driver.executable} exited with code {code} and no result"
             raise TrialError(f"{ending}: {said or 'no message'}", "crash")
@@ -126,7 +130,7 @@ class Conversation:
         said = self._masked(failure.message)[:_MESSAGE_CHARACTERS]
         if status in (401, 403):
             return TargetError(f"{driver.name} has no working login ({said}). {driver.login_help}")
-        if status == 402:
+        if status == 402 or re.search("usage limits|spend.limit", failure.message):
             return TargetError(f"{driver.name} is out of credit or quota ({said}).")
         if status == 404:
             return UnknownModelError(

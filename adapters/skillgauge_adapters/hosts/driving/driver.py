@@ -1,5 +1,6 @@
 """What one host adds to the shared machinery: its command line and its event parser."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
@@ -16,7 +17,9 @@ from skillgauge_adapters.hosts.driving.activity import Activity
 from skillgauge_adapters.hosts.driving.gateway import Endpoint
 from skillgauge_adapters.hosts.driving.program import find_program, version_of
 from skillgauge_adapters.hosts.driving.site import Site
-from skillgauge_adapters.models.catalogue import look_up
+from skillgauge_adapters.models.catalogue import endpoint_name, family_of, look_up
+
+_CHOOSES = re.compile(r"(?<!CONTROL)_BASE_URL$|_MODEL$|_EFFORT_LEVEL$|_USE_|_BETAS$|_ENVIRONMENT$")
 
 
 @frozen(kw_only=True)
@@ -79,6 +82,12 @@ class Driver(ABC):
     def endpoint(self) -> Endpoint | None:
         """None if only the host itself can log in."""
 
+    @property
+    def setup(self) -> dict[str, str]:
+        """What it inherits that can change an answer."""
+        names = (name for name in self.environ if re.fullmatch(self.connection_variables, name))
+        return {n: endpoint_name(self.environ[n]) for n in names if _CHOOSES.search(n)}
+
     @cached_property
     def program_paths(self) -> list[Path]:
         return list(program_paths(Path(self.program), self.machine.home))
@@ -90,6 +99,8 @@ class Driver(ABC):
             overhead_tokens=self.overhead_tokens,
             supports=self.features + (self.features_with_key if self.endpoint else ()),
             tools=self.default_tools,
+            setup=self.setup,
+            family=family_of(self.model),
         )
 
     async def prepare(self) -> None:  # noqa: B027

@@ -42,6 +42,11 @@ class PrintModeDriver(Driver):
         added = {name: str(value) for name, value in table(self._own_settings, "env").items()}
         return {**self.machine.environ, **added}
 
+    @property
+    def setup(self) -> dict[str, str]:
+        named = (key for key in ("endpoint", "modelOverrides") if key in self.login)
+        return super().setup | {key: str(self.login[key]) for key in named}
+
     def tools(self, site: Site) -> list[str]:
         if site.is_question and not site.request.user:
             return []

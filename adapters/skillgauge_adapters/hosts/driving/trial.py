@@ -53,6 +53,7 @@ class Trials:
             usage=activity.usage if counted else None,
             cost_usd=activity.cost_usd if counted else None,
             truncated=activity.truncated,
+            refusal=activity.refusal,
             fell_back=activity.fell_back,
             host_version=version,
             messages=tuple(activity.messages),

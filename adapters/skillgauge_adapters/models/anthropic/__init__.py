@@ -1,6 +1,7 @@
 """`anthropic:MODEL`: the Messages API, or any endpoint that speaks it."""
 
 import functools
+import os
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 from attrs import evolve
 
 from skillgauge.kernel import Mode, ModelInfo, Runner, RunTrial, hookimpl
-from skillgauge_adapters.models.catalogue import look_up
+from skillgauge_adapters.models.catalogue import endpoint_name, look_up
 
 
 class AnthropicRunner:
@@ -18,7 +19,13 @@ class AnthropicRunner:
     def describe(self, model: str, options: Mapping[str, Any]) -> ModelInfo:
         from skillgauge_adapters.models import loop
 
-        return evolve(look_up("anthropic", model), supports=loop.SUPPORTS, tools=loop.TOOLS)
+        url = endpoint_name(os.environ.get("ANTHROPIC_BASE_URL", ""))
+        return evolve(
+            look_up("anthropic", model),
+            supports=loop.SUPPORTS,
+            tools=loop.TOOLS,
+            setup={} if url in ("", "https://api.anthropic.com") else {"endpoint": url},
+        )
 
     @asynccontextmanager
     async def open(self, model: str, options: Mapping[str, Any]) -> AsyncIterator[RunTrial]:

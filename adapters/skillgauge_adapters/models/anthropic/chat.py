@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import anthropic
+import httpx2
 from anthropic import types
 
 from skillgauge.kernel import Message, ToolCall, TrialError, Usage
@@ -11,6 +12,10 @@ from skillgauge_adapters.models.anthropic.failures import translate
 from skillgauge_adapters.models.loop import Reply
 
 DEFAULT_MAX_TOKENS = 8192
+THINKING_TOKENS = 12_288
+"""Thinking counts against the same limit as the answer, and new models think unasked."""
+_MOST_UNSTREAMED = 21_333
+"""The SDK's own limit: a longer reply may outlast an idle connection."""
 _CUT_SHORT = ("max_tokens", "model_context_window_exceeded")
 _CACHED: types.CacheControlEphemeralParam = {"type": "ephemeral"}
 
@@ -28,6 +33,8 @@ class MessagesChat:
         self._client = client
         self._model = model
         self._max_tokens = max_tokens or DEFAULT_MAX_TOKENS
+        # A limit that is large enough to stream has that room already.
+        self._room = max(0, min(THINKING_TOKENS, _MOST_UNSTREAMED - self._max_tokens))
         self._tools: Any = tools
         self._system: list[types.TextBlockParam] = []
         if shared:
@@ -49,13 +56,7 @@ class MessagesChat:
 
     async def _send(self, message: types.MessageParam) -> Reply:
         try:
-            reply = await self._client.messages.create(
-                model=self._model,
-                max_tokens=self._max_tokens,
-                system=self._system or anthropic.omit,
-                tools=self._tools or anthropic.omit,
-                messages=[*self._messages, message],
-            )
+            reply = await self._create([*self._messages, message])
         except anthropic.AnthropicError as error:
             raise translate(error, self._client, self._model) from None
         # The SDK hands back whatever a gateway sent with a 200, an HTML page included.
@@ -72,7 +73,37 @@ class MessagesChat:
             model=reply.model or self._model,
             usage=_usage(reply),
             truncated=reply.stop_reason in _CUT_SHORT,
+            refusal=_refusal(reply),
         )
+
+    async def _create(self, messages: Sequence[types.MessageParam]) -> object:
+        request: dict[str, Any] = {
+            "model": self._model,
+            "max_tokens": self._max_tokens + self._room,
+            "system": self._system or anthropic.omit,
+            "tools": self._tools or anthropic.omit,
+            "messages": messages,
+        }
+        try:
+            if request["max_tokens"] <= _MOST_UNSTREAMED:
+                return await self._client.messages.create(**request)
+            async with self._client.messages.stream(**request) as stream:
+                return await stream.get_final_message()
+        except anthropic.BadRequestError as error:
+            if not (self._room and "max_tokens" in error.message):
+                raise
+        except (httpx2.HTTPError, AssertionError) as error:
+            raise TrialError(
+                f"the reply broke off: {type(error).__name__}", "unavailable"
+            ) from None
+        self._room = 0  # An older model allows fewer, and does not think.
+        return await self._create(messages)
+
+
+def _refusal(reply: types.Message) -> str | None:
+    if reply.stop_reason != "refusal":
+        return None
+    return getattr(reply.stop_details, "category", None) or ""
 
 
 def _usage(reply: types.Message) -> Usage | None:

@@ -43,13 +43,17 @@ def translate(
         )
     if status == 402 or "credit balance" in text:
         return TargetError(f"anthropic:{model} is out of credit ({reason}).")
+    if "usage limits" in text or "spend_limit_reached" in str(body):
+        return TargetError(f"anthropic:{model} has reached its spend limit ({reason}).")
     # A LiteLLM gateway says it with a 400.
     if status == 404 or (status == 400 and "Invalid model name" in text):
         return UnknownModelError(
             f"The model {model!r} was not found at {host} ({reason}). "
             "Check its name, and ANTHROPIC_BASE_URL."
         )
-    if status in (408, 409, 429) or status >= 500:
+    # In a stream, an error comes after the status 200.
+    is_passing = status in (200, 408, 409, 429) or status >= 500
+    if is_passing and error.response.headers.get("x-should-retry") != "false":
         wait = error.response.headers.get("retry-after", "")
         retry_after = float(wait) if wait.replace(".", "", 1).isdecimal() else None
         return TrialError(reason, "rate_limit" if status == 429 else "unavailable", retry_after)

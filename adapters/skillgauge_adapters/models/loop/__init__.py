@@ -25,6 +25,7 @@ class Reply(NamedTuple):
     model: str
     usage: Usage | None
     truncated: bool
+    refusal: str | None = None
 
 
 class Chat(Protocol):
@@ -72,7 +73,7 @@ async def _talk(
         is_chosen = request.skill is not None and request.skill.name in toolbox.skills_used
         is_stopped = request.stop_on_trigger and is_chosen
         truncated = reply.truncated or (bool(results) and steps >= most and not is_stopped)
-        if truncated or is_stopped:
+        if truncated or is_stopped or reply.refusal is not None:
             break
         if results:
             replies.append(await chat.report(results))
@@ -93,6 +94,7 @@ async def _talk(
         assets_used=tuple(toolbox.skills_used) if request.mode == "offered" else None,
         usage=sum(usages, Usage()) if len(usages) == len(replies) else None,
         truncated=truncated,
+        refusal=reply.refusal,
         messages=tuple(messages),
     )
     return evolve(trace, output="\n\n".join(trace.last_turn()))

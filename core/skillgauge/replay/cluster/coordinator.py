@@ -161,8 +161,12 @@ class _RemoteRunner:
                 "Install the same on all, or a difference would be blamed on the model."
             )
         info = next(iter(infos.values()))
+        entries = sorted({entry for each in infos.values() for entry in each.setup.items()})
+        setup = {key: " or ".join(v for k, v in entries if k == key) for key, _ in entries}
         # A trial that waits in Dask's queue would use up its timeout there.
-        return evolve(info, max_jobs=cluster.start(cluster.slots(info.max_jobs)).result())
+        return evolve(
+            info, setup=setup, max_jobs=cluster.start(cluster.slots(info.max_jobs)).result()
+        )
 
     @asynccontextmanager
     async def open(self, model: str, options: Mapping[str, Any]) -> AsyncIterator[RunTrial]:

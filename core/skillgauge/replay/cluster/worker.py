@@ -27,6 +27,7 @@ from skillgauge.kernel.protocols import DescribesModels, Runner, RunTrial
 from skillgauge.kernel.sandboxes import Isolation
 from skillgauge.kernel.trials import ModelInfo, Request, Target, Trace
 from skillgauge.replay.cluster.parcels import Parcel, unpack
+from skillgauge.replay.routes import setup_of
 from skillgauge.replay.sandboxing import Sandboxing
 from skillgauge.settings import Settings, default_home, load_settings
 from skillgauge.store.snapshots import Snapshots
@@ -141,9 +142,10 @@ async def take_aside(errand: Errand, request: Request, dask_worker: Any) -> Trac
 async def describe(errand: Errand, model: str) -> ModelInfo | SkillgaugeError:
     def ask() -> ModelInfo:
         runner, options = _find(errand)
-        if isinstance(runner, DescribesModels):
-            return runner.describe(model, options)
-        return ModelInfo()
+        info = (
+            runner.describe(model, options) if isinstance(runner, DescribesModels) else ModelInfo()
+        )
+        return evolve(info, setup=setup_of(info, options))
 
     try:
         return await asyncio.to_thread(ask)

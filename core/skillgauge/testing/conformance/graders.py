@@ -47,7 +47,7 @@ class GraderRig:
         scores = [each for each in results if isinstance(each, Score) and 0 <= each.value <= 1]
         odd = [each for each in results if each not in scores and not isinstance(each, Ungraded)]
         expect(odd, [], "what is neither a Score from 0 to 1 nor Ungraded")
-        if any(score.value < 1 for score in scores):
+        if any(not score.passed for score in scores):
             return False
         return True if scores and scores == results else None
 

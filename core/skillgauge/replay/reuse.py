@@ -1,0 +1,32 @@
+"""Which of a case's stored trials an arm counts."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import Literal
+
+from skillgauge.store.trials import Heading
+
+Reuse = Literal["any", "recent", "none", "only"]
+"""`any` for a baseline, `recent` for a candidate, `none` under `--fresh`, and `only` for a
+baseline that must take no new trials."""
+
+
+def by_case(trials: Iterable[Heading]) -> dict[str, list[Heading]]:
+    """By each case's input."""
+    cases: dict[str, list[Heading]] = {}
+    for trial in trials:
+        cases.setdefault(trial.input, []).append(trial)
+    return cases
+
+
+def since_restart(trials: Sequence[Heading]) -> Sequence[Heading]:
+    """So that trials from before a model changed never dilute those from after."""
+    return trials[max((place for place, each in enumerate(trials) if each.restarts), default=0) :]
+
+
+def as_baseline(
+    trials: Sequence[Heading], found_worse: Callable[[], Collection[int]]
+) -> Sequence[Heading]:
+    """The pinned ones. Before any is pinned, those that no audit has found to be worse."""
+    if not trials or (pinned := [each for each in trials if each.pinned]):
+        return trials and pinned
+    return [each for each in trials if each.id not in found_worse()] or trials

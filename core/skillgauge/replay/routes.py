@@ -1,0 +1,31 @@
+"""A target's endpoint and options, as part of the key of its trials."""
+
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from skillgauge.files.masking import is_secret_name
+from skillgauge.kernel.trials import ModelInfo
+from skillgauge.replay.arms import digest
+from skillgauge.store import Store
+
+_USUAL = "default"
+_OPERATIONAL = re.compile(r"(^|_)(timeout|retries|jobs|concurrency)($|_)")
+
+
+def setup_of(info: ModelInfo, options: Mapping[str, Any]) -> dict[str, str]:
+    """Every option counts, unless it is known not to change an answer."""
+    counted = (k for k in options if not (_OPERATIONAL.search(k.lower()) or is_secret_name(k)))
+    return {**info.setup, **{f"option {key}": repr(options[key]) for key in counted}}
+
+
+def route_of(
+    store: Store, runner: str, setup: Mapping[str, str], adopt: Callable[[str], None]
+) -> str:
+    """Empty for the route whose trials are filed as those of store format 1 were."""
+    route = digest(sorted(setup.items()))[:8] if setup else _USUAL
+    if (adopter := store.routes.adopter(runner)) is None:
+        adopter = _USUAL
+        if store.routes.has_unrouted(runner):
+            adopt(adopter := route)
+    return "" if route == adopter else route

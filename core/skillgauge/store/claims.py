@@ -1,0 +1,66 @@
+"""Lets one command at a time take an asset's trials, so that none is paid for twice."""
+
+import sqlite3
+import uuid
+from contextlib import closing, suppress
+from pathlib import Path
+
+from skillgauge.store.database import Database
+
+
+class Claims:
+    """An owner is alive while it holds the lock of its file, which no crash leaves behind."""
+
+    def __init__(self, database: Database, folder: Path) -> None:
+        self._database = database
+        self._folder = folder
+        self._owner = uuid.uuid4().hex
+        self._lock: sqlite3.Connection | None = None
+
+    def take(self, asset: str) -> bool:
+        database = self._database
+        if database.is_read_only:
+            return True
+        with database.explained():
+            if self._lock is None:
+                self._folder.mkdir(mode=0o700, exist_ok=True)
+                self._lock = _locked(self._folder / self._owner)
+        with database.transaction():
+            owner = database.value("SELECT owner FROM claims WHERE asset = ?", (asset,))
+            if owner not in (None, self._owner) and self._is_alive(owner):
+                return False
+            database.write("INSERT OR REPLACE INTO claims VALUES (?, ?)", (asset, self._owner))
+        return True
+
+    def release(self, asset: str) -> None:
+        if not self._database.is_read_only:
+            sql = "DELETE FROM claims WHERE asset = ? AND owner = ?"
+            self._database.write(sql, (asset, self._owner))
+
+    def close(self) -> None:
+        if self._lock:
+            self._lock.close()
+            (self._folder / self._owner).unlink(missing_ok=True)
+
+    def _is_alive(self, owner: str) -> bool:
+        path = self._folder / Path(owner).name
+        try:
+            with closing(_locked(path)):
+                pass
+        except sqlite3.OperationalError:
+            return True
+        with suppress(OSError):
+            path.unlink()
+        return False
+
+
+def _locked(path: Path) -> sqlite3.Connection:
+    """SQLite's lock works on every system, and between the threads of one process too."""
+    connection = sqlite3.connect(path, timeout=0, isolation_level=None)
+    try:
+        connection.execute("PRAGMA journal_mode = OFF")
+        connection.execute("BEGIN EXCLUSIVE")
+    except sqlite3.Error:
+        connection.close()
+        raise
+    return connection
