@@ -127,10 +127,11 @@ def test_the_watch_remembers_its_model_and_its_baseline_between_runs(run_job, se
     server = serve(lambda asked: "no" if asked.model == "claude-opus-4-6" else "ok")
 
     first = run_job("skill-watch.yml")
-    server.requests.clear()
     changed = run_job("skill-watch.yml", MODEL="claude-opus-4-6")
-    paid_for = {request.model for request in server.requests}
+    run_job("skill-watch.yml", MODEL="claude-opus-4-6")  # A repeat needs a deeper baseline.
+    server.requests.clear()
     again = run_job("skill-watch.yml", MODEL="claude-opus-4-6")
+    paid_for = {request.model for request in server.requests}
 
     assert (first.failed, changed.failed, again.failed) == ([], ["Audit: 1"], ["Audit: 1"])
     assert "stamped now" in first.summary

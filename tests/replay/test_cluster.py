@@ -75,7 +75,7 @@ def worker_of(asked):
 
 
 def test_when_a_worker_is_killed_mid_trial_each_trial_is_stored_once(
-    request, tmp_path, cluster, server
+    request, tmp_path, cluster, server, monkeypatch
 ):
     write_skill(tmp_path, cases=say_ok_cases(4))
     cluster.add_workers(server.url, "doomed")
@@ -101,6 +101,7 @@ def test_when_a_worker_is_killed_mid_trial_each_trial_is_stored_once(
     assert not list(cluster.folder.rglob("skillgauge.db"))
     assert KEY.encode() not in (default_home() / "skillgauge.db").read_bytes()
     # With no key here, this could make no call.
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
     assert skillgauge("audit", tmp_path, *TARGETS, "--repeats=10").code == 1
 
 

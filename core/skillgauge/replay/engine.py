@@ -276,7 +276,8 @@ class Replay:
         self._require_consent()
         lanes = list(wanted)
         if lanes:
-            await self._sharing.wait_for(lanes[0].arm.asset)
+            own = self._lanes_of[asset := lanes[0].arm.asset]
+            await self._sharing.wait_for(asset, lambda: {str(lane.arm.target) for lane in own})
         await self._load(lanes)
         # Round by round, and arm beside arm, so that both meet the same conditions.
         missing = sorted(

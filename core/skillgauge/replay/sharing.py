@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Collection, Coroutine
 from contextlib import suppress
 from contextvars import ContextVar
 from typing import Any, TypeVar
@@ -35,11 +35,11 @@ class Sharing:
                 with suppress(StoreError):  # The claim ends with this process anyway.
                     self._claims.release(asset)
 
-    async def wait_for(self, asset: str) -> None:
+    async def wait_for(self, asset: str, targets: Callable[[], Collection[str]]) -> None:
         held = _held.get()
         while asset not in held:
             if not self._holders[asset]:
-                if not self._claims.take(asset):
+                if not self._claims.take(asset, targets()):
                     await asyncio.sleep(_POLL_SECONDS)
                     continue
                 self._on_turn(asset)

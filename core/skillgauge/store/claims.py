@@ -1,7 +1,8 @@
-"""Lets one command at a time take an asset's trials, so that none is paid for twice."""
+"""Lets one command at a time take an asset's trials on a target, so that none is paid for twice."""
 
 import sqlite3
 import uuid
+from collections.abc import Collection
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -17,7 +18,8 @@ class Claims:
         self._owner = uuid.uuid4().hex
         self._lock: sqlite3.Connection | None = None
 
-    def take(self, asset: str) -> bool:
+    def take(self, asset: str, targets: Collection[str]) -> bool:
+        """All of them or none, so that no two commands each hold what the other waits for."""
         database = self._database
         if database.is_read_only:
             return True
@@ -26,10 +28,13 @@ class Claims:
                 self._folder.mkdir(mode=0o700, exist_ok=True)
                 self._lock = _locked(self._folder / self._owner)
         with database.transaction():
-            owner = database.value("SELECT owner FROM claims WHERE asset = ?", (asset,))
-            if owner not in (None, self._owner) and self._is_alive(owner):
+            sql = "SELECT target, owner FROM claims WHERE asset = ? AND owner != ?"
+            others = list(database.rows(sql, (asset, self._owner)))
+            if any(target in targets and self._is_alive(owner) for target, owner in others):
                 return False
-            database.write("INSERT OR REPLACE INTO claims VALUES (?, ?)", (asset, self._owner))
+            for target in targets:
+                sql = "INSERT OR REPLACE INTO claims VALUES (?, ?, ?)"
+                database.write(sql, (asset, target, self._owner))
         return True
 
     def release(self, asset: str) -> None:

@@ -149,7 +149,7 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         # Which setup of a runner has taken the trials of format 1 for its own.
         "CREATE TABLE adoptions (runner TEXT PRIMARY KEY, setup TEXT NOT NULL)",
         # Which running command takes an asset's trials. Each row goes when its study ends.
-        "CREATE TABLE claims (asset TEXT PRIMARY KEY, owner TEXT NOT NULL)",
+        "CREATE TABLE claims (asset TEXT, target TEXT, owner TEXT, PRIMARY KEY (asset, target))",
         "CREATE TABLE fingerprints (scanned TEXT PRIMARY KEY, filed TEXT NOT NULL)",
         # Which rows were written before each format.
         """CREATE TABLE upgrades (

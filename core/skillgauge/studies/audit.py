@@ -257,7 +257,7 @@ class Audit:
                 )
         if not ((finding := self._earlier_finding(pair)) and finding.result):
             return pair
-        if "trials" not in finding.result and not replay.options.fresh:
+        if not finding.result.get("rule", {}).get("names_every_case"):
             # Store format 1 proved it by whole rounds. That is not paid for a second time.
             return evolve(pair, shared_rule=evolve(rule, names_every_case=False))
         broken = frozenset(case["id"] for case in finding.result.get("broken_cases", ()))

@@ -38,10 +38,12 @@ class Pair:
     @property
     def rule(self) -> Rule:
         design: Design = "closed" if self.baseline.is_closed else "adaptive"
+        is_repeat = self.candidate.was_measured_before and self.baseline.reuse in ("any", "only")
         return evolve(
             self.shared_rule,
+            names_every_case=self.shared_rule.names_every_case or is_repeat,
             design="fixed" if self.replay.options.repeats else design,
-            is_repeat=self.candidate.was_measured_before and self.baseline.reuse in ("any", "only"),
+            is_repeat=is_repeat,
             min_repeats=verdicts.MIN_JUDGED_REPEATS if self.candidate.is_judged else MIN_REPEATS,
         )
 
