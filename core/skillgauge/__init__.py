@@ -12,10 +12,10 @@ if TYPE_CHECKING:
     from skillgauge.kernel import InputError, Kernel, Report, SkillgaugeError, hookimpl
     from skillgauge.replay.options import Event, Notice, ReplayOptions, TrialEnded
     from skillgauge.replay.plan import Plan
-    from skillgauge.studies.ablation_report import AblationReport
-    from skillgauge.studies.audit_report import AuditReport
-    from skillgauge.studies.run import RunReport
-    from skillgauge.studies.triggers_report import TriggersReport
+    from skillgauge_features.measure.ablation.report import AblationReport
+    from skillgauge_features.measure.audit.report import AuditReport
+    from skillgauge_features.measure.run import RunReport
+    from skillgauge_features.measure.triggers.report import TriggersReport
 
 __all__ = [
     "AblationReport",
@@ -36,16 +36,16 @@ __all__ = [
 ]
 
 _MODULES = {
-    "AblationReport": "studies.ablation_report",
-    "AuditReport": "studies.audit_report",
-    "Event": "replay.options",
-    "Gauge": "gauge",
-    "Notice": "replay.options",
-    "Plan": "replay.plan",
-    "ReplayOptions": "replay.options",
-    "RunReport": "studies.run",
-    "TrialEnded": "replay.options",
-    "TriggersReport": "studies.triggers_report",
+    "AblationReport": "skillgauge_features.measure.ablation.report",
+    "AuditReport": "skillgauge_features.measure.audit.report",
+    "Event": ".replay.options",
+    "Gauge": ".gauge",
+    "Notice": ".replay.options",
+    "Plan": ".replay.plan",
+    "ReplayOptions": ".replay.options",
+    "RunReport": "skillgauge_features.measure.run",
+    "TrialEnded": ".replay.options",
+    "TriggersReport": "skillgauge_features.measure.triggers.report",
 }
 
 if not TYPE_CHECKING:
@@ -53,4 +53,4 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(f"{__name__}.{_MODULES.get(name, 'kernel')}"), name)
+        return getattr(import_module(_MODULES.get(name, ".kernel"), __name__), name)

@@ -21,12 +21,12 @@ from measuring import judge
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from skillgauge.kernel import Kernel, Machine
-from skillgauge.settings import SandboxSettings
+from skillgauge.kernel.sandboxes import SandboxSettings
 from skillgauge.testing import ScriptedServer
-from skillgauge.workspace.isolation import find_isolation
-from skillgauge.workspace.staging import open_workspace
 from skillgauge_adapters.hosts.claude_code.runner import ClaudeCodeDriver
 from skillgauge_adapters.hosts.driving.site import Site
+from skillgauge_adapters.workspace.isolation import find_isolation
+from skillgauge_adapters.workspace.staging import open_workspace
 from support.host_rigs import MODELS, in_turn, load_skill, offer, runner, shell, snapshot
 from support.host_setup import point_at
 

@@ -76,8 +76,11 @@ def test_two_objects_of_one_class_are_two_plugins():
         (hook("runners(config)", "return []"), "config"),
         (hook("runners()", "raise OSError('no disk')"), "runners failed: OSError: no disk"),
         (hook("runners()", "return 5"), "runners failed: TypeError"),
-        (hook("runners()", "return ['text']"), "no Runner instance"),
-        (hook("runners()", "return [ScriptedRunner]"), "no Runner instance"),
+        (hook("runners()", "return ['text']"), "no Runner: it lacks `modes`, `name`, `open`"),
+        (
+            hook("runners()", "return [ScriptedRunner]"),
+            "no Runner: it lacks `modes`, `name`, `open`",
+        ),
         (with_runners(["a", "list"]), "name"),
         (with_runners(None), "name"),
     ],
@@ -119,7 +122,7 @@ skillgauge_commands = hookimpl(lambda: [Command()])
 """
     install(monkeypatch, tmp_path, "usurper", source)
 
-    assert "already has the command 'plugins'" in listed()["usurper"]["error"]
+    assert "'setup' already has 'plugins'" in listed()["usurper"]["error"]
 
 
 def test_a_second_plugin_of_one_name_is_shown_and_not_loaded(tmp_path, monkeypatch):

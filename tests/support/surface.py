@@ -22,7 +22,7 @@ from skillgauge.kernel.hookspecs import Hooks
 from skillgauge.settings import Settings
 
 MODULES = ("skillgauge", "skillgauge.kernel", "skillgauge.kernel.evidence", "skillgauge.testing")
-PACKAGES = ("skillgauge", "skillgauge_adapters", "skillgauge_graders")
+PACKAGES = ("skillgauge", "skillgauge_features", "skillgauge_adapters", "skillgauge_graders")
 REQUIRED = "(required)"
 
 

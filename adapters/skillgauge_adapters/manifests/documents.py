@@ -1,5 +1,6 @@
 """Other programs' JSON, whose shape nobody has checked."""
 
+import posixpath
 from pathlib import Path
 from typing import Any
 
@@ -47,3 +48,9 @@ def _listed(value: Any) -> list[Any]:
 def _usable(found: str) -> str:
     # JSON can spell a NUL and half a surrogate pair, which no path or database takes.
     return found.replace("\0", "").encode(errors="replace").decode()
+
+
+def inside(path: str) -> str | None:
+    """A declared path in its shortest spelling, or None if it leaves the plugin."""
+    short = posixpath.normpath(path)
+    return None if short.startswith("/") or short.partition("/")[0] == ".." else short

@@ -9,7 +9,15 @@ from typing import Any
 
 from skillgauge.kernel import InputError, Manifest, Need, Problem
 from skillgauge_adapters.manifests import cordis
-from skillgauge_adapters.manifests.documents import dig, read_object, table, tables, text, texts
+from skillgauge_adapters.manifests.documents import (
+    dig,
+    inside,
+    read_object,
+    table,
+    tables,
+    text,
+    texts,
+)
 
 _HOST_FOLDERS = ("claude", "codex", "codebuddy", "workbuddy", "cursor", "kimi")
 _NODE_ENDINGS = ("", ".js", ".json", ".node")
@@ -46,15 +54,9 @@ class PluginReader:
         )
 
     def needs(self, path: Path, folder: Path) -> Iterable[Need]:
-        from skillgauge_adapters.manifests.needs import needs_of_plugin
+        from skillgauge_adapters.manifests.needs.declared import needs_of_plugin
 
         return needs_of_plugin(path, folder)
-
-
-def inside(path: str) -> str | None:
-    """A declared path in its shortest spelling, or None if it leaves the plugin."""
-    short = posixpath.normpath(path)
-    return None if short.startswith("/") or short.partition("/")[0] == ".." else short
 
 
 class Plugin:

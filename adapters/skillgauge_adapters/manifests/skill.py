@@ -84,6 +84,6 @@ class SkillReader:
         return evolve(manifest, kind="command", name=path.stem, manual=True)
 
     def needs(self, path: Path, folder: Path) -> Iterable[Need]:
-        from skillgauge_adapters.manifests.needs import needs_of_skill
+        from skillgauge_adapters.manifests.needs.declared import needs_of_skill
 
         return needs_of_skill(path, folder, self.read(path, folder).capabilities.get("tools", ()))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from attrs import field, frozen, validators
 
-from skillgauge.history.windows import instant
+from skillgauge.files.times import instant
 from skillgauge.kernel import InputError
 from skillgauge.settings import checked
 

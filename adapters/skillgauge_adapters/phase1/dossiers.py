@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from skillgauge.files.text import decode
 from skillgauge.files.yaml import parse_yaml
 from skillgauge.kernel import Assertion, InputError, Trace
-from skillgauge.studies.git import Objects
+from skillgauge_adapters.git import Objects
 from skillgauge_graders.assertions.schema import JsonSchema
 from skillgauge_graders.phase1.dossier import Dossier, Prohibition
 from skillgauge_graders.phase1.drafts import parsed

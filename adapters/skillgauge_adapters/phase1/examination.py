@@ -9,7 +9,7 @@ from typing import Any
 
 from attrs import asdict, evolve
 
-from skillgauge.history.windows import DAY
+from skillgauge.files.times import DAY
 from skillgauge.kernel import Episode, InputError
 from skillgauge.kernel.episodes import Grade
 from skillgauge.kernel.evidence import MAX_LISTED, AuditScope, Criterion, Finding, Tally

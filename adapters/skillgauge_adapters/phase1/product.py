@@ -5,8 +5,7 @@ from pathlib import Path
 import msgspec
 from attrs import evolve
 
-from skillgauge.history.canonical import canonical
-from skillgauge.history.shadow.labels import wanted_relevance
+from skillgauge.files.canonical import canonical
 from skillgauge.kernel import Case, Episode, InputError
 from skillgauge.kernel.episodes import Grade
 from skillgauge.kernel.evidence import AuditScope, Examination, Exhibit
@@ -18,6 +17,7 @@ from skillgauge_adapters.phase1.settings import DOSSIER_VARIABLE, read_settings
 from skillgauge_graders.phase1.cases import Expected, Post, make_case
 from skillgauge_graders.phase1.dossier import Dossier
 from skillgauge_graders.phase1.drafts import Draft, Status
+from skillgauge_graders.phase1.grades import wanted_relevance
 from skillgauge_graders.phase1.verifier import assemble
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 
-from skillgauge.history.windows import instant
+from skillgauge.files.times import instant
 from skillgauge.kernel import Episode, InputError
 from skillgauge_adapters.phase1.dossiers import Pin
 from skillgauge_graders.phase1 import EXPECTED

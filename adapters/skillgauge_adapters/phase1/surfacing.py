@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import pairwise
 
-from skillgauge.history.windows import DAY
+from skillgauge.files.times import DAY
 from skillgauge.kernel import Episode
 from skillgauge.kernel.evidence import AuditScope, Criterion, Finding, Tally
 from skillgauge_adapters.phase1.records import Record, record_of

@@ -7,8 +7,8 @@ from contextlib import asynccontextmanager
 from pathlib import PurePosixPath
 
 from skillgauge.kernel import Confinement, TargetError
-from skillgauge.workspace.programs import PYTHON
 from skillgauge_adapters.sandboxes.relay import HAND_OVER, PROXY_PORT, relaying
+from skillgauge_adapters.workspace.programs import PYTHON
 
 _SOCKET = "/run/relay.sock"
 _PROXY_VARIABLES = ("HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy")

@@ -10,8 +10,8 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from skillgauge.kernel import Confinement, TargetError
-from skillgauge.workspace.folders import trial_folder
-from skillgauge.workspace.programs import program_paths, without_links
+from skillgauge_adapters.workspace.folders import trial_folder
+from skillgauge_adapters.workspace.programs import program_paths, without_links
 
 _MACOS_PRIVATE = ("/Users", "/Volumes", "/private/tmp", "/private/var/folders", "/private/var/root")
 _SHARED_TMP = "/tmp/claude"

@@ -13,7 +13,7 @@ class JsonSink:
 
     def write(self, report: Report, stream: TextIO) -> None:
         if report.canonical:
-            from skillgauge.history.canonical import canonical
+            from skillgauge.files.canonical import canonical
 
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(encoding="utf-8", newline="\n")

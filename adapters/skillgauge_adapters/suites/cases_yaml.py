@@ -9,7 +9,7 @@ from attrs import evolve
 
 from skillgauge.files.yaml import YamlMap
 from skillgauge.kernel import Assertion, Case, SimulatedUser
-from skillgauge.suites.schema import MAX_TOKENS, MAX_TURNS, MAX_WEIGHT
+from skillgauge.kernel.cases import MAX_TOKENS, MAX_TURNS, MAX_WEIGHT
 from skillgauge_adapters.suites.builder import CaseBuilder
 from skillgauge_adapters.suites.documents import (
     NATIVE_NAME,
@@ -42,6 +42,7 @@ class CasesYamlReader:
             if not (entries := suite.items("cases")):
                 raise suite.error("cases", "is missing or empty")
             max_tokens = suite.whole("max_tokens", 1, MAX_TOKENS)
+            shared = suite.rest()
         fixtures = Fixtures(path, root)
         read = each_case(
             path,
@@ -51,7 +52,11 @@ class CasesYamlReader:
         hidden = {file for case, _ in read for file in case.check_files}
         # A folder of fixtures may hold check files. Only one that a case names itself stays.
         return [
-            evolve(case, files=tuple(f for f in case.files if f not in hidden or f.path in named))
+            evolve(
+                case,
+                files=tuple(f for f in case.files if f not in hidden or f.path in named),
+                suite_extra=shared,
+            )
             for case, named in read
         ]
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from skillgauge.inventory.search import SKILL_FILE
+from skillgauge.discovery.search import SKILL_FILE
 from skillgauge.kernel import Case
 from skillgauge.kernel.cases import COMMAND
 from skillgauge_adapters.suites.builder import CaseBuilder

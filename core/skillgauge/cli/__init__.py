@@ -5,7 +5,6 @@ import gc
 import os
 import signal
 import sys
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 import click
@@ -13,58 +12,57 @@ import click
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
 
-_COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
+_HELP = {
     "See what is installed": {
-        "status": ("inventory", "Show each asset's verdict, and what to do (the default)."),
-        "scan": ("inventory", "List installed skills and plugins, their problems and changes."),
-        "probe": ("inventory", "Look for failing assets in hosts' logs, or ask the host."),
-        "model": ("inventory", "Notice when a host's model changes."),
-        "mark": ("inventory", "Keep a note or a retire mark on an asset."),
-        "fingerprint": ("inventory", "Show an asset's hash and the files that count."),
+        "status": "Show each asset's verdict, and what to do (the default).",
+        "scan": "List installed skills and plugins, their problems and changes.",
+        "probe": "Look for failing assets in hosts' logs, or ask the host.",
+        "model": "Notice when a host's model changes.",
+        "mark": "Keep a note or a retire mark on an asset.",
+        "fingerprint": "Show an asset's hash and the files that count.",
     },
     "Learn from your history": {
-        "usage": ("history", "Show each asset's real use and net value."),
-        "history": ("history", "Import and forget episodes."),
-        "shadow": ("shadow", "Try what is not live, compare its verdicts, and fit weights."),
-        "grades": ("evidence", "Turn people's grades into cases."),
-        "evidence": ("evidence", "Audit production records, and bundle the proof."),
+        "usage": "Show each asset's real use and net value.",
+        "history": "Import and forget episodes.",
+        "shadow": "Try what is not live, compare its verdicts, and fit weights.",
+        "grades": "Turn people's grades into cases.",
+        "evidence": "Audit production records, and bundle the proof.",
     },
     "Measure": {
-        "audit": ("studies", "Say which skills got worse from one model to another."),
-        "run": ("studies", "Run skills' suites on one model."),
-        "triggers": ("studies", "Measure whether a model chooses each skill when it should."),
-        "ablate": ("studies", "Measure what each skill adds, and what it costs."),
-        "sweep": ("sweep", "Compare configurations of models with a baseline."),
-        "regress": ("studies", "Show stored pass rates by fingerprint and model."),
-        "show": ("studies", "Print a case's stored trials in full, or restore a workspace."),
-        "baseline": ("inventory", "Accept or deepen a baseline, or record one by hand."),
+        "audit": "Say which skills got worse from one model to another.",
+        "run": "Run skills' suites on one model.",
+        "triggers": "Measure whether a model chooses each skill when it should.",
+        "ablate": "Measure what each skill adds, and what it costs.",
+        "sweep": "Compare configurations of models with a baseline.",
+        "regress": "Show stored pass rates by fingerprint and model.",
+        "show": "Print a case's stored trials in full, or restore a workspace.",
+        "baseline": "Accept or deepen a baseline, or record one by hand.",
     },
     "Choose skills": {
-        "fit": ("advice", "Hold what each asset needs against this machine."),
-        "vet": ("advice", "Decide on a new skill: environment, triggering and lift."),
-        "suggest": ("advice", "Find an installed asset for a need, or candidates."),
+        "fit": "Check that this machine has what each skill needs.",
+        "vet": "Decide on a new skill: environment, triggering and lift.",
+        "suggest": "Find an installed asset for a need, or candidates.",
     },
     "Work on cases": {
-        "cases": ("cases", "List, lint, generate, mine and approve a skill's cases."),
-        "review": ("mining", "Approve drafts, judge shadow verdicts and grade episodes."),
-        "grade": ("cases", "Check a saved response against one case."),
+        "cases": "List, lint, generate, mine and approve a skill's cases.",
+        "review": "Approve drafts, judge shadow verdicts and grade episodes.",
+        "grade": "Check a saved response against one case.",
     },
     "Explain and repair": {
-        "diagnose": ("verifier", "Say why stored trials failed, and where to mend the skill."),
-        "evolve": ("verifier", "Repair a copy of a skill, and prove it on held-out cases."),
+        "diagnose": "Say why stored trials failed, and where to mend the skill.",
+        "evolve": "Repair a copy of a skill, and prove it on held-out cases.",
     },
     "Set up": {
-        "hosts": ("inventory", "Show each host and its folders, or add one."),
-        "install": ("inventory", "Teach each host's agent to use skillgauge."),
-        "trust": ("setup", "Trust this folder's skillgauge.toml."),
-        "plugins": ("setup", "List plugins, what they add, and any that are broken."),
+        "hosts": "Show each host and its folders, or add one.",
+        "install": "Teach each host's agent to use skillgauge.",
+        "trust": "Trust this folder's skillgauge.toml.",
+        "plugins": "List plugins, what they add, and any that are broken.",
     },
 }
-"""By task: each command's module and summary."""
+"""The first words of the built-in commands, by task. Asking the plugins would slow `--help`."""
 
+SUMMARIES = {name: summary for task in _HELP.values() for name, summary in task.items()}
 TRUST_FLAG = "--trust-settings"
-
-MODULES = {name: module for task in _COMMANDS.values() for name, (module, _) in task.items()}
 
 
 class _Root(click.Group):
@@ -79,33 +77,29 @@ class _Root(click.Group):
         return super().parse_args(ctx, args)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(MODULES)
+        return list(SUMMARIES)
 
     def shell_complete(self, ctx: click.Context, incomplete: str) -> list["CompletionItem"]:
         # click would import every command for its summary, and know none of the plugins'.
         from click.shell_completion import CompletionItem
 
-        from skillgauge.cli.reporting import completing, kernel_of
+        from skillgauge.cli.finding import first_words
+        from skillgauge.cli.reporting import completing
 
-        summaries = {name: text for task in _COMMANDS.values() for name, (_, text) in task.items()}
-        added = completing(lambda context: kernel_of(context).commands)(ctx, None, incomplete)
-        names = dict.fromkeys(
-            [*(name for name in summaries if name.startswith(incomplete)), *added]
-        )
-        commands = [CompletionItem(name, help=summaries.get(name)) for name in names]
+        offered = completing(first_words)(ctx, None, incomplete)
+        names = dict.fromkeys([*(n for n in SUMMARIES if n.startswith(incomplete)), *offered])
+        commands = [CompletionItem(name, help=SUMMARIES.get(name)) for name in names]
         return commands + click.Command.shell_complete(self, ctx, incomplete)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        from skillgauge.cli.reporting import plugin_command, reporting
+        from skillgauge.cli.finding import find_command
 
-        if cmd_name in MODULES:
-            return reporting(getattr(import_module(f"{__name__}.{MODULES[cmd_name]}"), cmd_name))
-        return plugin_command(ctx, cmd_name)
+        return find_command(ctx, cmd_name)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for task, commands in _COMMANDS.items():
+        for task, commands in _HELP.items():
             with formatter.section(task):
-                formatter.write_dl([(name, summary) for name, (_, summary) in commands.items()])
+                formatter.write_dl(list(commands.items()))
 
 
 @click.group(

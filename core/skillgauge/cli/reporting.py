@@ -45,29 +45,6 @@ class ErrorReport(Report):
         return "unmeasured"
 
 
-def plugin_command(context: click.Context, name: str) -> click.Command | None:
-    try:
-        provider = kernel_of(context).commands.get(name)
-        return reporting(provider.build(), partial(_guarded, name)) if provider else None
-    except SkillgaugeError as error:
-        raise click.UsageError(str(error)) from error
-    except (Exception, SystemExit) as error:
-        raise click.UsageError(f"The command {name!r} is broken: {explain(error)}") from error
-
-
-def _guarded(name: str, produce: _Produce) -> Report:
-    """A plugin's crash would otherwise exit 1, which scripts read as a finding."""
-    try:
-        report: object = produce()
-    except (SkillgaugeError, click.ClickException, click.Abort):
-        raise
-    except (Exception, SystemExit) as error:
-        raise SkillgaugeError(f"The command {name!r} failed: {explain(error)}") from error
-    if not isinstance(report, Report):
-        raise SkillgaugeError(f"The command {name!r} gave {report!r}, which is no Report.")
-    return report
-
-
 def reporting(command: click.Command, call: Callable[[_Produce], Report] = call) -> click.Command:
     """A copy of a command, or of a group of them, that renders the report that it returns."""
     command = copy.copy(command)

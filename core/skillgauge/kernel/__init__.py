@@ -2,6 +2,7 @@
 
 from skillgauge.kernel.assets import Manifest, PluginParts, Problem, Snapshot
 from skillgauge.kernel.cases import Assertion, Case, DescribesKeys, File, SimulatedUser
+from skillgauge.kernel.commands import lazy_commands
 from skillgauge.kernel.episodes import Episode, KeepsTranscripts, TranscriptReading, Use
 from skillgauge.kernel.errors import (
     InputError,
@@ -45,6 +46,7 @@ from skillgauge.kernel.protocols import (
     ReportSink,
     Runner,
     RunTrial,
+    SettingsTable,
     SuiteReader,
 )
 from skillgauge.kernel.reports import (
@@ -69,6 +71,7 @@ from skillgauge.kernel.trials import (
     Price,
     Request,
     Score,
+    Target,
     ToolCall,
     Trace,
     Ungraded,
@@ -137,6 +140,7 @@ __all__ = [
     "Sandbox",
     "Scatter",
     "Score",
+    "SettingsTable",
     "SimulatedUser",
     "SkillgaugeError",
     "Snapshot",
@@ -144,6 +148,7 @@ __all__ = [
     "SuiteReader",
     "Table",
     "TakesSkills",
+    "Target",
     "TargetError",
     "TellsModel",
     "TellsToolbox",
@@ -159,4 +164,5 @@ __all__ = [
     "Usage",
     "Use",
     "hookimpl",
+    "lazy_commands",
 ]

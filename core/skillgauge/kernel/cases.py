@@ -9,6 +9,9 @@ ONLY_WHEN_SET = {"only_when_set": True}
 """Metadata for a field added after a release. Stored results are found by digests of records, so
 the JSON of a record leaves such a field out while it has its default."""
 
+MAX_TOKENS = 1_000_000
+MAX_WEIGHT = 1000
+MAX_TURNS = 50
 COMMAND = "command"
 """The assertion type that runs a shell command on the workspace."""
 
@@ -98,5 +101,7 @@ class Case:
     """Why the case cannot be replayed as it stands, such as a missing fixture."""
     extra: Mapping[str, Any] = field(factory=dict)
     """The case's other keys, for graders that define their own."""
+    suite_extra: Mapping[str, Any] = field(factory=dict, metadata=ONLY_WHEN_SET)
+    """The same for the top level of its suite's file."""
     origin: str = field(default="", eq=False)
     """Where it was written (`file:line`), for messages."""

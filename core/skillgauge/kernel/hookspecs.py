@@ -8,7 +8,7 @@ from typing import Protocol
 
 import pluggy
 
-from skillgauge.kernel import hosts, protocols, sandboxes
+from skillgauge.kernel import executors, hosts, protocols, sandboxes
 
 PROJECT = "skillgauge"
 
@@ -38,6 +38,14 @@ class Hooks(Protocol):
         """Ways to confine a trial. `--sandbox` takes the first that works on this machine."""
 
     @hookspec
+    def skillgauge_executors(self) -> Iterable[executors.Executor]:
+        """Places to run trials. The name is the NAME of `--executor NAME://ADDRESS`."""
+
+    @hookspec
+    def skillgauge_settings_tables(self) -> Iterable[protocols.SettingsTable]:
+        """A plugin's own settings. The name is the NAME of `[plugins.NAME]`."""
+
+    @hookspec
     def skillgauge_assertion_types(self) -> Iterable[protocols.AssertionType]:
         """Deterministic checks of a trace. The name is an assertion's `type`."""
 
@@ -51,4 +59,4 @@ class Hooks(Protocol):
 
     @hookspec
     def skillgauge_commands(self) -> Iterable[protocols.Command]:
-        """Extra commands. A built-in command of the same name comes first."""
+        """Commands. A name has one word, or two, as in `cases list`."""

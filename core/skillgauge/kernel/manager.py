@@ -1,6 +1,7 @@
 """Loading plugins, so that one that is broken stops nothing else."""
 
 from collections.abc import Collection, Iterable, Mapping
+from functools import partial
 from importlib.metadata import EntryPoint, entry_points
 from types import MappingProxyType
 from typing import Any, TypeVar
@@ -8,7 +9,7 @@ from typing import Any, TypeVar
 import pluggy
 from attrs import field, frozen
 
-from skillgauge.kernel import hosts, protocols, sandboxes
+from skillgauge.kernel import executors, hosts, protocols, sandboxes
 from skillgauge.kernel.errors import InputError
 from skillgauge.kernel.hookspecs import PROJECT, Hooks
 from skillgauge.kernel.trials import Ungraded
@@ -21,12 +22,14 @@ _PROTOCOLS: Mapping[str, type] = {
     "suite_readers": protocols.SuiteReader,
     "runners": protocols.Runner,
     "sandboxes": sandboxes.Sandbox,
+    "executors": executors.Executor,
+    "settings_tables": protocols.SettingsTable,
     "assertion_types": protocols.AssertionType,
     "graders": protocols.Grader,
     "report_sinks": protocols.ReportSink,
     "commands": protocols.Command,
 }
-_PROPERTIES = ("name", "filenames", "modes", "keys", "extensions", "moves_paths")
+_PROPERTIES = ("name", "filenames", "modes", "keys", "extensions", "moves_paths", "record")
 
 
 @frozen(kw_only=True)
@@ -111,6 +114,14 @@ class Kernel:
         return MappingProxyType(self._provided["sandboxes"])
 
     @property
+    def executors(self) -> Mapping[str, executors.Executor]:
+        return MappingProxyType(self._provided["executors"])
+
+    @property
+    def settings_tables(self) -> Mapping[str, protocols.SettingsTable]:
+        return MappingProxyType(self._provided["settings_tables"])
+
+    @property
     def assertion_types(self) -> Mapping[str, protocols.AssertionType]:
         return MappingProxyType(self._provided["assertion_types"])
 
@@ -177,22 +188,23 @@ class Kernel:
         return provides, errors
 
     def _refusal(self, kind: str, item: Any, plugin: str) -> str | None:
-        protocol = _PROTOCOLS[kind]
         try:
             # A property that raises would otherwise stop commands that do not even use it.
             for attribute in _PROPERTIES:
                 getattr(item, attribute, None)
         except (Exception, SystemExit) as error:
             return f"{PROJECT}_{kind} gave an object whose `{attribute}` failed: {explain(error)}"
-        if isinstance(item, type) or not isinstance(item, protocol):
-            return f"{PROJECT}_{kind} gave {item!r}, which is no {protocol.__name__} instance"
-        name = item.name  # type: ignore[attr-defined]
+        if misfit := _misfit(kind, item):
+            return f"{PROJECT}_{kind} gave {item!r}, which is {misfit}"
+        name = item.name
         if not isinstance(name, str):
             return f"{PROJECT}_{kind} gave an object whose name is {name!r}, not text"
-        if name not in self._provided[kind]:
+        if kind == "commands" and len(name.split(" ")) > 2:
+            return f"the command {name!r} has more than two words"
+        if (taken := next(filter(partial(_clash, kind, name), self._provided[kind]), None)) is None:
             return None
-        owners = (info.name for info in self._plugins if name in info.provides.get(kind, ()))
-        return f"name clash: plugin {next(owners, plugin)!r} already has {name!r} among its {kind}"
+        owners = (info.name for info in self._plugins if taken in info.provides.get(kind, ()))
+        return f"name clash: plugin {next(owners, plugin)!r} already has {taken!r} among its {kind}"
 
     def _record(
         self,
@@ -205,6 +217,23 @@ class Kernel:
         info = PluginInfo(name=name, distribution=distribution, provides=provides, error=error)
         self._plugins.append(info)
         return info
+
+
+def _misfit(kind: str, item: object) -> str | None:
+    protocol = _PROTOCOLS[kind]
+    if isinstance(item, type):
+        return f"no {protocol.__name__} instance, but a class"
+    wanted = {"name", *(member for member in dir(protocol) if not member.startswith("_"))}
+    if kind == "runners" and hasattr(item, "phases") and not hasattr(item, "open"):
+        wanted = wanted - {"open"} | {"foresee", "conduct"}  # A pipeline is never opened.
+    missing = [f"`{member}`" for member in sorted(wanted) if not hasattr(item, member)]
+    return f"no {protocol.__name__}: it lacks {', '.join(missing)}" if missing else None
+
+
+def _clash(kind: str, name: str, other: str) -> bool:
+    """`cases` cannot be a command beside `cases list`."""
+    groups = (name.partition(" ")[0], other.partition(" ")[0])
+    return name == other or (kind == "commands" and (name == groups[1] or other == groups[0]))
 
 
 def _load_order(entry_point: EntryPoint) -> tuple[bool, str, str]:

@@ -13,7 +13,7 @@ Ask = Callable[[str, str], Awaitable[str]]
 
 @runtime_checkable
 class RunsPhases(Protocol):
-    """An optional ability of a runner that calls no model itself, and so is not opened for trials.
+    """An optional ability of a runner that calls no model itself, and so needs no `open`.
 
     Its targets are `NAME:TARGET`, or `NAME:PHASE=TARGET,PHASE=TARGET`. Each phase's call is
     planned, budgeted, retried and stored on its own. The runner's own steps run again in every
@@ -43,4 +43,4 @@ class ReadsPinned(Protocol):
     """An optional ability of a suite reader whose cases pin their sources in a git repository."""
 
     def with_repository(self, repository: Path) -> SuiteReader:
-        """A reader that looks in the repository that `--dossier-root` names."""
+        """A reader that looks in the repository that the user named."""

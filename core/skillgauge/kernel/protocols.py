@@ -5,7 +5,7 @@ from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, TextIO, TypeVar, runtime_checkable
 
-from attrs import frozen
+from attrs import field, frozen
 
 from skillgauge.kernel.assets import Manifest
 from skillgauge.kernel.cases import Assertion, Case
@@ -113,6 +113,11 @@ class GradingContext:
     run_command: Callable[[str], Awaitable[Check]] | None = None
     """Runs a shell command, confined, on a copy of the trial's workspace with the case's
     `check_files`. It passes on exit 0. The result is stored, so each command runs once."""
+    plugin_settings: Mapping[type, Any] = field(factory=dict, hash=False)
+
+    def settings(self, record: type[T]) -> T:
+        """The user's values for a `SettingsTable`, or else its defaults."""
+        return self.plugin_settings[record] if record in self.plugin_settings else record()
 
 
 @runtime_checkable
@@ -142,6 +147,18 @@ class ReportSink(Named, Protocol):
 
     def write(self, report: Report, stream: TextIO) -> None:
         """Write any command's report. Its text is untrusted, so escape it for the format."""
+
+
+@runtime_checkable
+class SettingsTable(Named, Protocol):
+    @property
+    def record(self) -> type:
+        """An attrs class, whose fields are the table's keys.
+
+        The table is checked against it before any command works: a wrong type, an unknown key or
+        a validator's `ValueError` is an error. `settings(record)` then gives the instance, on the
+        `Gauge` and on a grader's context.
+        """
 
 
 @runtime_checkable

@@ -5,7 +5,7 @@ from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 from typing import Protocol, runtime_checkable
 
-from attrs import field, frozen
+from attrs import field, frozen, validators
 
 
 @frozen
@@ -62,3 +62,14 @@ class Isolation:
     environ: Mapping[str, str] = field(factory=dict, repr=False, hash=False)
     domains: tuple[str, ...] = ()
     disk_bytes: int
+
+
+@frozen(kw_only=True)
+class SandboxSettings:
+    """What `--sandbox` gives a trial beyond its workspace and the system's programs."""
+
+    name: str | None = None
+    read: tuple[str, ...] = ()
+    variables: tuple[str, ...] = ()
+    domains: tuple[str, ...] = ()
+    disk_mb: int = field(default=1024, validator=validators.ge(1))

@@ -10,9 +10,10 @@ class Budget:
 
     def __init__(self, options: ReplayOptions) -> None:
         self.calls = 0
+        self.paid_calls = 0
         self.cost_usd: float | None = 0.0
         self.uncosted_calls = 0
-        """Paid calls that ended in an error, which tells no tokens."""
+        """Paid calls that failed. Those report no token usage."""
         self._max_calls = options.max_calls
         self._max_cost = options.max_cost
         self._held = 0.0
@@ -28,8 +29,9 @@ class Budget:
                 return f"stopped at --max-cost {self._max_cost:g}"
         return None
 
-    def start(self, estimate: float | None) -> None:
+    def start(self, estimate: float | None, *, is_paid: bool) -> None:
         self.calls += 1
+        self.paid_calls += is_paid
         self._held += estimate or 0
 
     def end(self, estimate: float | None, cost_usd: float | None) -> None:

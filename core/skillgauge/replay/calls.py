@@ -5,22 +5,27 @@ import time
 from collections.abc import Callable, Iterable
 from contextlib import AsyncExitStack, nullcontext
 from functools import cached_property
-from typing import TYPE_CHECKING
 
-from skillgauge.kernel.errors import TrialError
-from skillgauge.kernel.manager import pick
+from skillgauge.kernel.errors import InputError, TrialError
+from skillgauge.kernel.executors import LOCAL_EXECUTOR, SandboxRequest, Workers
+from skillgauge.kernel.manager import Kernel, pick
 from skillgauge.kernel.pipelines import RunsPhases
 from skillgauge.kernel.trials import Price, Request, Target, Trace
 from skillgauge.replay.budget import Budget
-from skillgauge.replay.cluster import connect
 from skillgauge.replay.connection import Connection
+from skillgauge.replay.consent import Consent
 from skillgauge.replay.options import Context, ReplayOptions
 from skillgauge.replay.routes import route_of, setup_of
+from skillgauge.replay.sandboxing import Sandboxing
 from skillgauge.store.trials import ArmKey, Role, StoredTrial
 
-if TYPE_CHECKING:
-    from skillgauge.replay.cluster.coordinator import Cluster
-    from skillgauge.replay.sandboxing import Sandboxing
+
+class StoppedError(Exception):
+    """The budget or an outage forbids the call. The message says which."""
+
+
+class SubstitutedError(StoppedError):
+    """The call was made, and another model answered."""
 
 
 class Calls:
@@ -32,11 +37,12 @@ class Calls:
         self._is_dry_run = options.dry_run
         self.context = context
         self.budget = Budget(options)
+        self.consent = Consent(options, self.budget, context.confirm, warn)
         self.sessions = AsyncExitStack()
         self.timeout = options.timeout or context.settings.timeout
         self._jobs = options.jobs or context.settings.jobs
         self._executor = options.executor
-        self._cluster: Cluster | None = None
+        self._workers: Workers | None = None
         self._connections: dict[Target, Connection] = {}
         self._slots: asyncio.Semaphore | None = None
 
@@ -75,21 +81,24 @@ class Calls:
         return route_of(store, runner, setup_of(connection.info, options), adopt)
 
     @cached_property
-    def sandboxing(self) -> "Sandboxing":
+    def sandboxing(self) -> Sandboxing:
         """Tested on first use, on the machines that will run the trials."""
-        from skillgauge.replay.sandboxing import local_sandboxing
+        context = self.context
+        request = SandboxRequest(
+            sandboxes=context.kernel.sandboxes,
+            settings=context.settings.sandbox,
+            machine=context.machine,
+            store=context.store.home,
+        )
+        return Sandboxing(*self._connected().sandbox(request))
 
-        if self._executor is None:
-            return local_sandboxing(self.context)
-        return self._connected().sandboxing()
-
-    def _connected(self) -> "Cluster":
-        self._cluster = self._cluster or connect(self._executor or "")
-        return self._cluster
+    def _connected(self) -> Workers:
+        self._workers = self._workers or _connect(self.context.kernel, self._executor)
+        return self._workers
 
     def close(self) -> None:
-        if self._cluster:
-            self._cluster.close()
+        if self._workers:
+            self._workers.close()
 
     def begin(self) -> int:
         """Allow calls, now that the plan is approved. Returns how many may run at once."""
@@ -98,11 +107,14 @@ class Calls:
         self._slots = asyncio.Semaphore(jobs)
         return jobs
 
+    def end(self) -> None:
+        self._slots = None
+
     @property
     def has_begun(self) -> bool:
         return self._slots is not None
 
-    async def make(
+    async def pay(
         self,
         connection: Connection,
         key: ArmKey,
@@ -113,22 +125,42 @@ class Calls:
         needs_slot: bool = True,
         role: Callable[[], Role] = Role,
     ) -> StoredTrial | TrialError | None:
-        """Call and store. None if the model turns out to have retired."""
+        """Call and store, or raise `StoppedError`. None if the model turns out to have retired."""
         assert self._slots is not None
-        self.budget.start(estimate)
+        if refusal := connection.outage or self.budget.refusal(estimate):
+            raise StoppedError(refusal)
+        self.consent.require(connection.target)
+        is_paid = connection.price() != Price(0, 0)
+        self.budget.start(estimate, is_paid=is_paid)
+        ending = None
         with connection.in_use():
             async with self._slots if needs_slot else nullcontext():
                 ending, seconds = await connection.trial(key.asset, request, self.timeout)
-            is_counted = isinstance(ending, Trace) and not connection.substitution(ending)
+            substitution = connection.substitution(ending) if isinstance(ending, Trace) else None
             trial_id = self.context.store.trials.add(
                 *(key, connection.target.model, case_input, seconds, ending),
-                role() if is_counted else Role(),
+                role() if isinstance(ending, Trace) and not substitution else Role(),
             )
-            if isinstance(ending, Trace):
-                self.budget.end(estimate, ending.cost_usd)
-                return StoredTrial(trial_id, time.time(), case_input, seconds, ending)
-            if connection.price() != Price(0, 0):
+        if ending is None:
+            self.budget.end(estimate, 0.0)
+            return None
+        if isinstance(ending, TrialError):
+            if is_paid:
                 self.budget.fail(estimate, ending)
             return ending
-        self.budget.end(estimate, 0.0)
-        return None
+        self.budget.end(estimate, ending.cost_usd)
+        if substitution:
+            raise SubstitutedError(substitution)
+        return StoredTrial(trial_id, time.time(), case_input, seconds, ending)
+
+
+def _connect(kernel: Kernel, executor: str | None) -> Workers:
+    # An embedder's kernel may hold nothing but their own runner.
+    executors = kernel.executors or Kernel().executors
+    if executor is None:
+        return pick(executors, LOCAL_EXECUTOR, "executor").connect("")
+    name, _, address = executor.strip().partition("://")
+    if name.lower() not in executors or not address.strip("/"):
+        forms = " or ".join(f"{each}://HOST:PORT" for each in executors if each != LOCAL_EXECUTOR)
+        raise InputError(f"{executor!r} is not an executor. Write --executor {forms}.")
+    return executors[name.lower()].connect(address.rstrip("/"))

@@ -3,19 +3,16 @@
 import asyncio
 import os
 import re
-from typing import TYPE_CHECKING
 
 from skillgauge.files.masking import Masker
 from skillgauge.kernel.cases import Case
 from skillgauge.kernel.errors import TrialError
 from skillgauge.kernel.trials import Check, Trace
 from skillgauge.replay.arms import digest
+from skillgauge.replay.sandboxing import Sandboxing
 from skillgauge.store import Store
 from skillgauge.store.blobs import digest_of
 from skillgauge.store.checks import CommandResult
-
-if TYPE_CHECKING:
-    from skillgauge.replay.sandboxing import Sandboxing
 
 _REASON_CHARACTERS = 2000
 _NOT_INSTALLED = re.compile(
@@ -32,7 +29,7 @@ class CommandChecks:
         self._sandboxing: Sandboxing | None = None
         self._slots = asyncio.Semaphore(1)
 
-    def begin(self, sandboxing: "Sandboxing", jobs: int) -> None:
+    def begin(self, sandboxing: Sandboxing, jobs: int) -> None:
         self._sandboxing, self._slots = sandboxing, asyncio.Semaphore(jobs)
 
     async def check(self, case: Case, trace: Trace, trial: int, command: str) -> Check:

@@ -7,9 +7,9 @@ from collections import Counter
 from collections.abc import AsyncIterator, Callable, Collection, Iterator, Sequence
 from functools import cache, cached_property, partial
 from statistics import fmean
-from typing import TYPE_CHECKING
 
 from skillgauge.kernel.cases import Case
+from skillgauge.kernel.pipelines import RunsPhases
 from skillgauge.kernel.trials import NextMessage
 from skillgauge.replay.arms import Arm, case_inputs
 from skillgauge.replay.connection import Connection
@@ -19,9 +19,6 @@ from skillgauge.replay.results import Result, Results, grade_trial
 from skillgauge.replay.reuse import Reuse, as_baseline, by_case, since_restart
 from skillgauge.store.trials import Role, StoredTrial
 from skillgauge.suites.grading import Grading
-
-if TYPE_CHECKING:
-    from skillgauge.replay.pipelines import Pipeline
 
 _DAY = 86_400
 _GRADED_AT_ONCE = 256
@@ -37,7 +34,8 @@ class Lane:
         grading: Grading,
         *,
         reuse: Reuse,
-        horizon: int,
+        last_trial_id_at_start: int,
+        last_visible: int,
         priority: int,
         simulated_user: Callable[[Case], NextMessage | None],
     ) -> None:
@@ -52,8 +50,7 @@ class Lane:
             case.id: arm.key(case, self.requests[case.id]).via(connection.route) for case in cases
         }
         self.inputs = case_inputs(cases)
-        self.pipeline: Pipeline | None = None
-        """What takes its trials, if its runner has phases."""
+        self.has_phases = isinstance(connection.runner, RunsPhases)
 
         self.results: dict[str, list[Result]] = {case.id: [] for case in cases}
         self.errors: dict[str, list[str]] = {case.id: [] for case in cases}
@@ -67,13 +64,13 @@ class Lane:
         """Its trials put an end to those before them."""
 
         self._context = context
-        self._horizon = horizon
-        self._last_visible = horizon
+        self._last_trial_id_at_start = last_trial_id_at_start
+        self._last_visible = last_visible
         self._unpinned: list[int] = []
         self._restarted: set[str] = set()
         self._loaded = False
         self._loading = asyncio.Lock()
-        self._dearest: float | None = None
+        self._max_cost_seen: float | None = None
 
     @property
     def is_closed(self) -> bool:
@@ -120,7 +117,7 @@ class Lane:
     def add(self, case: Case, result: Result) -> None:
         self.results[case.id].append(result)
         if result.cost_usd is not None:
-            self._dearest = max(self._dearest or 0, result.cost_usd)
+            self._max_cost_seen = max(self._max_cost_seen or 0, result.cost_usd)
 
     async def load_stored(self) -> None:
         """Grade the reusable trials, once it is known which model this arm is."""
@@ -191,8 +188,8 @@ class Lane:
 
     def estimate(self, case: Case) -> float | None:
         """What to hold against the budget for the next trial."""
-        if self._dearest is not None:
-            return self._dearest
+        if self._max_cost_seen is not None:
+            return self._max_cost_seen
         return self.connection.estimate(self.requests[case.id], self.served)
 
     async def plan(self, likely_rounds: int, worst_rounds: int) -> tuple[PlannedArm, int]:
@@ -235,7 +232,7 @@ class Lane:
     def _is_usable(
         self, trial: int, ended_at: float, host_version: str | None, connection: Connection
     ) -> bool:
-        if trial > self._horizon or self.reuse in ("any", "only"):
+        if trial > self._last_trial_id_at_start or self.reuse in ("any", "only"):
             return True
         oldest = time.time() - self._context.settings.max_age_days * _DAY
         same_host = connection.info.host_version in (None, host_version)
@@ -243,7 +240,7 @@ class Lane:
 
     def _reusable(self, served: str) -> Iterator[tuple[Case, StoredTrial]]:
         # A pipeline reuses its phases' answers instead, since only they tell what has changed.
-        if self.pipeline:
+        if self.has_phases:
             return
         store = self._context.store
         stored = {
@@ -256,7 +253,7 @@ class Lane:
             trials = stored[self.keys[case.id]].get(self.inputs[case.id], [])
             if self.reuse in ("any", "only"):
                 # Another process's fresh trials are today's candidate, not its past.
-                earlier = [t for t in trials if t.pinned or t.id <= self._horizon]
+                earlier = [t for t in trials if t.pinned or t.id <= self._last_trial_id_at_start]
                 counted = as_baseline(earlier, found_worse)
                 self._unpinned += (each.id for each in counted if not each.pinned)
             else:

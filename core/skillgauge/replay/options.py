@@ -1,7 +1,8 @@
 """How a replay is run, and what it tells its caller on the way."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from math import inf
+from typing import Any
 
 from attrs import field, frozen
 
@@ -27,7 +28,7 @@ class ReplayOptions:
     repeats: int | None = None
     jobs: int | None = None
     executor: str | None = None
-    """`dask://ADDRESS`, to make the calls on that cluster's workers."""
+    """`NAME://ADDRESS`, to make the calls on that cluster's workers."""
     timeout: float | None = None
     max_calls: int | None = None
     max_cost: float | None = None
@@ -86,6 +87,7 @@ class Context:
     kernel: Kernel
     store: Store
     settings: Settings
+    plugin_settings: Mapping[type, Any]
     machine: Machine
     emit: Callable[[Event], object]
     confirm: Callable[[Plan], bool] | None

@@ -4,7 +4,7 @@ import asyncio
 import json
 import time
 from collections import Counter, defaultdict
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from skillgauge.kernel.manager import explain
 from skillgauge.kernel.pipelines import RunsPhases
 from skillgauge.kernel.trials import Request, Target, Trace, Usage
 from skillgauge.replay.arms import digest
-from skillgauge.replay.calls import Calls
+from skillgauge.replay.calls import Calls, StoppedError
 from skillgauge.replay.lane import Lane
 from skillgauge.replay.plan import PlannedArm, total
 from skillgauge.store.trials import ArmKey, StoredTrial
@@ -49,9 +49,8 @@ class _UnansweredError(Exception):
 class Phases:
     """What the pipelines of one replay share, so that no call is planned or paid for twice."""
 
-    def __init__(self, calls: Calls, require_consent: Callable[[Target], None]) -> None:
+    def __init__(self, calls: Calls) -> None:
         self.calls = calls
-        self.require_consent = require_consent
         self.locks: defaultdict[_Call, asyncio.Lock] = defaultdict(asyncio.Lock)
         self.failed: dict[_Call, TrialError] = {}
         self.planned: set[str] = set()
@@ -196,18 +195,15 @@ class Pipeline:
 
     async def _pay(self, phase: str, call: _Call, request: Request) -> StoredTrial | TrialError:
         calls, connection = self._shared.calls, self._connections[phase]
-        dearest = max(self._costs[phase].values(), default=None)
-        estimate = dearest or connection.estimate(request, connection.served)
-        if not (refusal := connection.outage or calls.budget.refusal(estimate)):
-            self._shared.require_consent(call.target)
-            ending = await calls.make(connection, call.key, call.input, request, estimate)
-            assert ending is not None, "a phase's model may not retire"
-            if isinstance(ending, TrialError):
-                return ending
-            if not (refusal := connection.substitution(ending.trace)):
-                return ending
-        self._lane.stopped = refusal
-        raise _UnansweredError
+        max_cost_seen = max(self._costs[phase].values(), default=None)
+        estimate = max_cost_seen or connection.estimate(request, connection.served)
+        try:
+            ending = await calls.pay(connection, call.key, call.input, request, estimate)
+        except StoppedError as stop:
+            self._lane.stopped = str(stop)
+            raise _UnansweredError from None
+        assert ending is not None, "a phase's model may not retire"
+        return ending
 
     def _output(self, phase: str, answer: StoredTrial) -> str:
         if answer.trace.cost_usd is not None:

@@ -13,11 +13,11 @@ from typing import TypeVar
 
 from attrs import evolve, frozen
 
-from skillgauge.kernel.errors import NoAnswerError
+from skillgauge.kernel.errors import NoAnswerError, TrialError
 from skillgauge.kernel.protocols import Judge
 from skillgauge.kernel.trials import Request, Target, Trace
 from skillgauge.replay.arms import digest
-from skillgauge.replay.calls import Calls
+from skillgauge.replay.calls import Calls, StoppedError, SubstitutedError
 from skillgauge.replay.connection import Connection
 from skillgauge.replay.options import TrialEnded
 from skillgauge.replay.plan import PlannedArm
@@ -80,7 +80,7 @@ class Questions:
     async def ask(self, question: Question, parse: Callable[[str], T]) -> T:
         """The parsed answer. Raises `NoAnswerError`, also when `parse` raises `ValueError`.
 
-        Until the replay is driven, only the store answers.
+        Until the session is driven, only the store answers.
         """
         connection = self._connection(question.target)
         while True:
@@ -93,7 +93,7 @@ class Questions:
             # The call may only have confirmed an alias. An earlier answer then still stands.
             return _first_parsed(self._stored(connection, question) or [trace.output], parse)
         except ValueError as error:
-            cut = ", cut at its token limit" * trace.truncated
+            cut = ", cut at its token limit" if trace.truncated else ""
             reason = f"{question.target} gave a malformed answer{cut}: {error}"
             raise NoAnswerError(reason) from error
 
@@ -135,7 +135,7 @@ class Questions:
         return connection
 
     def _stored(self, connection: Connection, question: Question) -> list[str]:
-        served = connection.served if self._calls.has_begun else connection.last_served
+        served = connection.served or (None if self._calls.has_begun else connection.last_served)
         if served is None or not question.reuse:
             return []
         trials = self._calls.context.store.trials.of_input(
@@ -146,21 +146,23 @@ class Questions:
     async def _call(self, connection: Connection, question: Question) -> Trace:
         if question.stored_only or not self._calls.has_begun:
             raise NoAnswerError(f"{question.target} has not been asked yet")
-        estimate = connection.estimate(question.request)
-        if refusal := connection.outage or self._calls.budget.refusal(estimate):
-            raise NoAnswerError(refusal)
+        try:
+            ending = await self._calls.pay(
+                connection,
+                question.key.via(connection.route),
+                question.input,
+                question.request,
+                connection.estimate(question.request),
+                needs_slot=not question.within_trial,
+            )
+        except SubstitutedError as substitution:
+            ending = TrialError(str(substitution))
+        except StoppedError as stop:
+            raise NoAnswerError(str(stop)) from None
         self.asked += 1
         self._called.add(question.target)
-        ending = await self._calls.make(
-            connection,
-            question.key.via(connection.route),
-            question.input,
-            question.request,
-            estimate,
-            needs_slot=not question.within_trial,
-        )
         trace = ending.trace if isinstance(ending, StoredTrial) else None
-        error = connection.substitution(trace) if trace else str(ending)
+        error = None if trace else str(ending)
         self._calls.context.emit(
             TrialEnded(
                 asset=question.asset,
@@ -171,7 +173,7 @@ class Questions:
                 calls=self._calls.budget.calls,
             )
         )
-        if error or not trace:
+        if trace is None:
             raise NoAnswerError(f"{question.target} did not answer: {error}")
         return trace
 

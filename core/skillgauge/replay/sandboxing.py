@@ -1,30 +1,27 @@
 """`--sandbox` during one study: what its trials get, and where their checks run."""
 
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from pathlib import Path
 
 from attrs import define, evolve
 
+from skillgauge.files.trees import overlaid
 from skillgauge.kernel.cases import Case
+from skillgauge.kernel.executors import CheckJob, Ran
 from skillgauge.kernel.sandboxes import Isolation
 from skillgauge.kernel.trials import Trace
 from skillgauge.replay.arms import digest
-from skillgauge.replay.options import Context
-from skillgauge.workspace.checking import CheckJob, run_check
-from skillgauge.workspace.files import overlaid
-from skillgauge.workspace.isolation import find_isolation, policy_of
-from skillgauge.workspace.shell import Ran
 
 
 @define
 class Sandboxing:
     isolation: Isolation
-    policy: dict[str, object]
-    run: Callable[[Isolation, CheckJob], Awaitable[Ran]] = run_check
+    policy: Mapping[str, object]
+    run: Callable[[Isolation, CheckJob], Awaitable[Ran]]
 
     @property
     def key(self) -> str:
-        return digest(self.policy)[:8] if self.policy else "default"
+        return digest(dict(self.policy))[:8] if self.policy else "default"
 
     def hide(self, paths: Iterable[Path]) -> None:
         """Even where the system's folders or the settings would show them."""
@@ -35,9 +32,3 @@ class Sandboxing:
         stored = overlaid(trace.workspace or (), case.check_files)
         files = tuple(map(evolve, stored))  # Read now, since the store belongs to this thread.
         return await self.run(self.isolation, CheckJob(command, files, case.workdir, seconds))
-
-
-def local_sandboxing(context: Context) -> Sandboxing:
-    settings, machine = context.settings.sandbox, context.machine
-    isolation = find_isolation(context.kernel, settings, machine, context.store.home)
-    return Sandboxing(isolation, policy_of(settings, machine))

@@ -2,7 +2,7 @@
 
 import os
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
@@ -13,6 +13,8 @@ from attrs import field, frozen, validators
 from skillgauge.files.text import read_text
 from skillgauge.kernel.codec import from_typed_value, reasons
 from skillgauge.kernel.errors import InputError
+from skillgauge.kernel.manager import Kernel
+from skillgauge.kernel.sandboxes import SandboxSettings
 from skillgauge.kernel.trials import Price
 
 T = TypeVar("T")
@@ -43,17 +45,6 @@ class PluginSettings:
 
 
 @frozen(kw_only=True)
-class SandboxSettings:
-    """What `--sandbox` gives a trial beyond its workspace and the system's programs."""
-
-    name: str | None = None
-    read: tuple[str, ...] = ()
-    variables: tuple[str, ...] = ()
-    domains: tuple[str, ...] = ()
-    disk_mb: int = field(default=1024, validator=validators.ge(1))
-
-
-@frozen(kw_only=True)
 class Settings:
     jobs: int = field(default=4, validator=[validators.ge(1), validators.le(MAX_JOBS)])
     timeout: float = field(default=300.0, validator=validators.gt(0))
@@ -63,7 +54,9 @@ class Settings:
     runners: Mapping[str, Mapping[str, Any]] = field(factory=dict)
     hosts: Mapping[str, HostSettings] = field(factory=dict)
     plugins: PluginSettings = PluginSettings()
-    sandbox: SandboxSettings = SandboxSettings()
+    plugin_tables: Mapping[str, Mapping[str, Any]] = field(factory=dict)
+    """Each `[plugins.NAME]`, as it was written."""
+    sandbox: SandboxSettings = field(factory=SandboxSettings)
 
 
 def default_home() -> Path:
@@ -94,7 +87,7 @@ def load_settings(home: Path, cwd: Path, *, trusted: bool = False) -> Settings:
         if not (path := folder / SETTINGS_FILE).exists():
             continue
         text = read_text(path)
-        for key, value in _parse_toml(text, path).items():
+        for key, value in _tables_apart(_parse_toml(text, path)).items():
             both_tables = isinstance(value, dict) and isinstance(merged.get(key), dict)
             merged[key] = merged[key] | value if both_tables else value
         own, settings = settings, checked(merged, Settings, path, "settings")
@@ -106,9 +99,43 @@ def load_settings(home: Path, cwd: Path, *, trusted: bool = False) -> Settings:
     return settings
 
 
+def _tables_apart(document: dict[str, Any]) -> dict[str, Any]:
+    """`[plugins]` has keys of ours, and tables that belong to the plugins."""
+    if not isinstance(plugins := document.get("plugins"), dict):
+        return document
+    tables = {name: value for name, value in plugins.items() if isinstance(value, dict)}
+    own = {name: value for name, value in plugins.items() if name not in tables}
+    return document | {"plugins": own, "plugin_tables": tables}
+
+
+def plugin_settings(kernel: Kernel, settings: Settings) -> dict[type, Any]:
+    """The checked values of each table that a plugin declares, by its class."""
+    written = settings.plugin_tables
+    return {
+        table.record: checked(
+            written.get(name, {}), table.record, Path(SETTINGS_FILE), f"plugins.{name}"
+        )
+        for name, table in kernel.settings_tables.items()
+    }
+
+
 def checked(value: object, record_type: type[T], path: Path, place: str) -> T:
     """What a person typed at `place` in a file, as a record."""
     try:
         return from_typed_value(value, record_type)
     except cattrs.BaseValidationError as error:
         raise InputError(f"{path}: {'; '.join(reasons(error, place))}.") from error
+
+
+def require_plugins(kernel: Kernel, names: Iterable[str]) -> None:
+    for name in names:
+        plugin = next((plugin for plugin in kernel.plugins if plugin.name == name), None)
+        if plugin is None:
+            state = "is not installed. `skillgauge plugins` lists those that are"
+        elif plugin.disabled:
+            state = "is disabled. Take it out of `require` or `disable`"
+        elif plugin.error:
+            state = f"is broken: {plugin.error}"
+        else:
+            continue
+        raise InputError(f"[plugins] in skillgauge.toml requires {name!r}, which {state}.")

@@ -7,13 +7,15 @@ from collections.abc import Iterator, Mapping
 from importlib.metadata import entry_points
 from pathlib import Path
 
-from attrs import fields, frozen
+from attrs import fields
 
-from skillgauge.files.text import read_text
 from skillgauge.kernel.errors import InputError
 from skillgauge.kernel.hookspecs import PROJECT
-from skillgauge.kernel.reports import Block, Excerpt, Report, Text
-from skillgauge.settings import SETTINGS_FILE, SandboxSettings, Settings
+from skillgauge.kernel.sandboxes import SandboxSettings
+from skillgauge.settings import Settings
+
+FEATURES = f"{PROJECT}_features."
+"""How the modules of the built-in commands start."""
 
 _PROGRAM_OR_ENDPOINT = re.compile(
     r"exec|program|command|cmd|binary|script|shell|args|env|url|uri|endpoint|host|port|proxy"
@@ -26,7 +28,7 @@ _PATH_OR_ADDRESS = re.compile(r"\S*[/\\]\S*|[\w.-]+:\d+")
 def require_trust(home: Path, path: Path, text: str, own: Settings, merged: Settings) -> None:
     """`own` are the user's settings, and `merged` those with the file at `path` on top."""
     dangers = list(_dangers(own, merged))
-    if dangers and not _marker(home, path, text).exists():
+    if dangers and not marker_of(home, path, text).exists():
         raise InputError(
             f"{path} is not trusted, and it {', and '.join(dangers)}. Read the file. If you "
             "agree with it, run `skillgauge trust` in that folder. In CI, add --trust-settings."
@@ -34,10 +36,15 @@ def require_trust(home: Path, path: Path, text: str, own: Settings, merged: Sett
 
 
 def _dangers(own: Settings, merged: Settings) -> Iterator[str]:
-    for runner, options in merged.runners.items():
-        for key, value in options.items():
-            if value != own.runners.get(runner, {}).get(key) and _reaches_out(key, value):
-                yield f"can choose a program or an endpoint (`{key}` under [runners.{runner}])"
+    sections = (
+        ("runners", own.runners, merged.runners),
+        ("plugins", own.plugin_tables, merged.plugin_tables),
+    )
+    for section, trusted, tables in sections:
+        for name, table in tables.items():
+            for key, value in table.items():
+                if value != trusted.get(name, {}).get(key) and _reaches_out(key, value):
+                    yield f"can choose a program or an endpoint (`{key}` under [{section}.{name}])"
     for key in (each.name for each in fields(SandboxSettings)):
         before, after = getattr(own.sandbox, key), getattr(merged.sandbox, key)
         is_narrower = (isinstance(after, tuple) and set(after) <= set(before)) or (
@@ -67,40 +74,10 @@ def _reaches_out(key: str, value: object) -> bool:
 def _may_grade(plugin: str) -> bool:
     """Told without importing it, which is what disabling a plugin promises."""
     modules = (each.module for each in entry_points(group=PROJECT, name=plugin))
-    return any(not module.startswith(f"{PROJECT}_adapters.") for module in modules)
+    return any(not module.startswith((FEATURES, f"{PROJECT}_adapters.")) for module in modules)
 
 
-def _marker(home: Path, path: Path, text: str) -> Path:
+def marker_of(home: Path, path: Path, text: str) -> Path:
     """The place counts too, since a relative path in the file means another program elsewhere."""
     digest = hashlib.sha256(os.fsencode(path.parent.resolve()) + b"\0" + text.encode())
     return home / "trusted" / digest.hexdigest()
-
-
-@frozen(kw_only=True)
-class TrustReport(Report):
-    command = "trust"
-    path: str
-    trusted: bool
-    content: str
-
-    def blocks(self) -> Iterator[Block]:
-        if self.trusted:
-            yield Excerpt(self.path, self.content, whole=True)
-            yield Text("This content is now trusted. After any edit, you will be asked again.")
-        else:
-            yield Text(f"{self.path} is no longer trusted.")
-
-
-def trust(home: Path, cwd: Path, *, revoke: bool) -> TrustReport:
-    path = cwd / SETTINGS_FILE
-    if not path.exists():
-        raise InputError(f"There is no {SETTINGS_FILE} in {cwd}. Run this in the file's folder.")
-    text = read_text(path)
-    marker = _marker(home, path, text)
-    if revoke:
-        marker.unlink(missing_ok=True)
-    else:
-        home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        marker.parent.mkdir(exist_ok=True)
-        marker.write_bytes(os.fsencode(path))
-    return TrustReport(path=str(path), trusted=not revoke, content=text)

@@ -9,13 +9,14 @@ from attrs import evolve
 
 from skillgauge.stats import betting, exact
 from skillgauge.stats.permutation import p_value_of_drop
-from skillgauge.stats.rates import Tally
+from skillgauge.stats.rates import Z_95, Z_95_STOPPED, Estimate, Tally, difference
 from skillgauge.stats.verdicts import (
     FAILING_BELOW,
     MAX_CASE_TRIALS,
     MIN_REPEATS,
     Decision,
     Depths,
+    Design,
     Outcomes,
     Rule,
     Verdict,
@@ -202,3 +203,14 @@ def _last_failure(trials: Sequence[bool]) -> int:
 
 def _tally(trials: Sequence[bool]) -> Tally:
     return Tally(sum(trials), len(trials))
+
+
+def drop_between(old: Outcomes, new: Outcomes, design: Design) -> Estimate:
+    """From whole rounds only, unless the design is fixed: follow-ups of failures would bias it."""
+    z = Z_95 if design == "fixed" else Z_95_STOPPED
+    return difference(counted(old, design), counted(new, design), z)
+
+
+def counted(arm: Outcomes, design: Design) -> list[Tally]:
+    rounds = None if design == "fixed" else min(map(len, arm))
+    return [Tally(sum(case[:rounds]), len(case[:rounds])) for case in arm]

@@ -146,6 +146,16 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         # `pinned`: it is part of a baseline. `restarts`: a candidate counts no older trial.
         "ALTER TABLE trials ADD COLUMN pinned INTEGER NOT NULL DEFAULT 0",
         "ALTER TABLE trials ADD COLUMN restarts INTEGER NOT NULL DEFAULT 0",
+        # What studies of every kind record. Format 1 had it among the keys of the result.
+        "ALTER TABLE studies ADD COLUMN how TEXT NOT NULL DEFAULT '{}'",
+        """UPDATE studies SET how = json_object(
+               'path', json_extract(result, '$.path'),
+               'judges', json_extract(result, '$.judges'),
+               'target', ifnull(
+                   json_extract(result, '$.candidate.target'), json_extract(result, '$.target')),
+               'served', ifnull(
+                   json_extract(result, '$.candidate.served'), json_extract(result, '$.served'))
+           ) WHERE json_valid(result)""",
         # Which setup of a runner has taken the trials of format 1 for its own.
         "CREATE TABLE adoptions (runner TEXT PRIMARY KEY, setup TEXT NOT NULL)",
         # Which running command takes an asset's trials. Each row goes when its study ends.

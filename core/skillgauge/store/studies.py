@@ -1,22 +1,62 @@
-"""Which cases each study used for an asset, and what it concluded."""
+"""Which cases and trials each study used for an asset, and what it concluded."""
 
 import hashlib
 import json
 import time
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, TypeVar
+
+from attrs import field, frozen
 
 from skillgauge.kernel.cases import Case
+from skillgauge.stats.verdicts import Rule
 from skillgauge.store.database import Database
 
+T = TypeVar("T")
 
-class StoredStudy(NamedTuple):
+
+@frozen(kw_only=True)
+class Circumstances:
+    """What every finished study records, whatever it concluded."""
+
+    path: str | None = None
+    """The asset's folder."""
+    target: str | None = None
+    """What it measured. In a comparison, the candidate."""
+    served: str | None = None
+    judges: tuple[str, ...] | None = None
+    doubt: str | None = None
+    rule: Rule | None = None
+    trials: Mapping[str, Mapping[str, tuple[int, ...]]] = field(factory=dict)
+    """The ids of the trials that it used, by arm and case. Store format 1 recorded none."""
+
+    @property
+    def model(self) -> str | None:
+        """The runner, and the model that was served."""
+        return self.served and f"{str(self.target).partition(':')[0]}:{self.served}"
+
+
+@frozen(kw_only=True)
+class StudyRecord:
+    id: int
     started_at: float
     kind: str
     fingerprint: str
     suite: str
-    result: Mapping[str, Any] | None
-    """None if the study was interrupted."""
+    """A digest of its cases."""
+    how: Circumstances
+    _conclusion: str | None = field(repr=False)
+    _database: Database = field(repr=False, eq=False)
+
+    @property
+    def is_finished(self) -> bool:
+        return self._conclusion is not None
+
+    def conclusion(self, record: type[T]) -> T:
+        """Of a finished study, as an attrs class that has some or all of its keys."""
+        if self._conclusion is None:
+            raise ValueError(f"Study {self.id} was interrupted, and has no conclusion.")
+        return self._database.record(self._conclusion, record)
 
 
 class Studies:
@@ -34,34 +74,43 @@ class Studies:
                 (time.time(), kind, asset, fingerprint, digest),
             )
 
-    def finish(self, study_id: int, result: Mapping[str, Any]) -> None:
+    def finish(self, study_id: int, conclusion: Any, how: Circumstances) -> None:
         self._database.write(
-            "UPDATE studies SET result = ? WHERE id = ?", (json.dumps(result), study_id)
+            "UPDATE studies SET result = ?, how = ? WHERE id = ?",
+            (json.dumps(conclusion), self._database.document(how), study_id),
         )
 
     def assets(self) -> list[str]:
         rows = self._database.rows("SELECT DISTINCT asset FROM studies ORDER BY asset")
         return [name for (name,) in rows]
 
-    def of_asset(self, asset: str) -> list[StoredStudy]:
+    def of_asset(self, asset: str) -> list[StudyRecord]:
         """Newest first."""
         rows = self._database.rows(
-            """SELECT started_at, kind, fingerprint, suite, result FROM studies
+            """SELECT id, started_at, kind, fingerprint, suite, how, result FROM studies
                WHERE asset = ? ORDER BY id DESC""",
             (asset,),
         )
         return [
-            StoredStudy(
-                started_at, kind, fingerprint, suite, result and self._database.parsed(result)
+            StudyRecord(
+                id=study_id,
+                started_at=started_at,
+                kind=kind,
+                fingerprint=fingerprint,
+                suite=suite,
+                how=self._database.record(how, Circumstances),
+                conclusion=result,
+                database=self._database,
             )
-            for started_at, kind, fingerprint, suite, result in rows
+            for study_id, started_at, kind, fingerprint, suite, how, result in rows
         ]
 
     def trials_found_worse(self, asset: str) -> set[int]:
         """The candidate's trials in each audit that ended as `degraded`."""
         rows = self._database.rows(
-            """SELECT value FROM studies, json_each(result, '$.trials.candidate')
-               WHERE asset = ? AND json_extract(result, '$.verdict') = 'degraded'""",
+            """SELECT atom FROM studies, json_tree(how, '$.trials.candidate')
+               WHERE asset = ? AND kind IN ('audit', 'attribution') AND type = 'integer'
+                   AND json_extract(result, '$.verdict') = 'degraded'""",
             (asset,),
         )
         return {trial for (trial,) in rows}

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from attrs import evolve, frozen
 
-from skillgauge.inventory.listing import SUITE_FOLDER
-from skillgauge.inventory.places import MAX_LEVELS_IN_PLUGIN, SKILLS_FOLDER
-from skillgauge.inventory.search import SKILL_FILE, search
+from skillgauge.discovery.listing import SUITE_FOLDER
+from skillgauge.discovery.places import MAX_LEVELS_IN_PLUGIN, SKILLS_FOLDER
+from skillgauge.discovery.search import SKILL_FILE, search
 from skillgauge.kernel.cases import Case
 from skillgauge.kernel.errors import InputError
 from skillgauge.kernel.manager import Kernel, explain

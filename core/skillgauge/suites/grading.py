@@ -1,7 +1,8 @@
 """Running the graders over one trace."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import partial
+from typing import Any
 
 from attrs import evolve, frozen
 
@@ -18,7 +19,7 @@ RunCommand = Callable[[Case, Trace, int, str], Awaitable[Check]]
 
 
 @frozen
-class Grade:
+class TraceGrade:
     scores: tuple[Score, ...]
     ungraded: tuple[Ungraded, ...]
 
@@ -59,6 +60,7 @@ class Grading:
         *,
         choice_only: bool = False,
         run_command: RunCommand | None = None,
+        settings: Mapping[type, Any] | None = None,
     ) -> None:
         self._graders = [
             grader
@@ -66,7 +68,9 @@ class Grading:
             if (panel or not isinstance(grader, AsksJudges))
             and (grader.name == TRIGGER or not choice_only)
         ]
-        self._context = GradingContext(asset=asset, assertion_types=kernel.assertion_types)
+        self._context = GradingContext(
+            asset=asset, assertion_types=kernel.assertion_types, plugin_settings=settings or {}
+        )
         self._panel = panel
         self._run_command = run_command
         self._choice_only = choice_only
@@ -79,13 +83,13 @@ class Grading:
         asking = (grader for grader in self._graders if self._panel and _applies(grader, case))
         return sum(_questions(grader, case) for grader in asking)
 
-    async def grade(self, case: Case, trace: Trace, trial: int = 0) -> Grade:
+    async def grade(self, case: Case, trace: Trace, trial: int = 0) -> TraceGrade:
         context = self._context
         if trace.refusal is not None and context.asset not in self._chosen(case, trace):
             reason = f"the provider refused to answer ({trace.refusal or 'no reason given'})"
             if self._choice_only or not case.should_trigger:
-                return Grade((), (Ungraded(REFUSED, reason, crashed=True),))
-            return Grade((Score(REFUSED, 0, detail=reason),), ())
+                return TraceGrade((), (Ungraded(REFUSED, reason, crashed=True),))
+            return TraceGrade((Score(REFUSED, 0, detail=reason),), ())
         if self._panel:
             context = evolve(context, judges=self._panel(trial), controls=self._panel(None))
         if self._run_command and trace.workspace is not None:
@@ -103,7 +107,7 @@ class Grading:
                 results.append(Ungraded(grader.name, reason, crashed=True))
         if not results:
             results.append(Ungraded("case", "nothing in it can be graded"))
-        return Grade(
+        return TraceGrade(
             tuple(result for result in results if isinstance(result, Score)),
             tuple(result for result in results if isinstance(result, Ungraded)),
         )

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from attrs import evolve, frozen
 
-from skillgauge.inventory.assets import Asset, read_again, read_asset, read_single_file
-from skillgauge.inventory.listing import SUITE_FOLDER
-from skillgauge.inventory.search import SKILL_FILE, location_in, search
+from skillgauge.discovery.assets import Asset, read_again, read_asset, read_single_file
+from skillgauge.discovery.listing import SUITE_FOLDER
+from skillgauge.discovery.search import SKILL_FILE, location_in, search
 from skillgauge.kernel.cases import Case
 from skillgauge.kernel.errors import InputError
 from skillgauge.kernel.hosts import Location

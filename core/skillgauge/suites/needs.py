@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from attrs import frozen
 
-from skillgauge.inventory.assets import Asset
-from skillgauge.inventory.fingerprint import is_staged
-from skillgauge.inventory.listing import SCRIPT_ENDINGS
+from skillgauge.discovery.assets import Asset
+from skillgauge.discovery.fingerprint import is_staged
+from skillgauge.discovery.listing import SCRIPT_ENDINGS
 from skillgauge.kernel.assets import AssetKind, PluginParts
 from skillgauge.kernel.cases import COMMAND, Assertion, Case
 from skillgauge.suites import prose

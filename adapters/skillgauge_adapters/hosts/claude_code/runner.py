@@ -7,7 +7,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from skillgauge.workspace.staging import Layout
 from skillgauge_adapters.hosts.claude_code.events import ClaudeCodeActivity
 from skillgauge_adapters.hosts.claude_code.layout import home
 from skillgauge_adapters.hosts.driving.activity import Activity
@@ -15,6 +14,7 @@ from skillgauge_adapters.hosts.driving.driver import Launch
 from skillgauge_adapters.hosts.driving.gateway import Endpoint
 from skillgauge_adapters.hosts.driving.print_mode import PrintModeDriver
 from skillgauge_adapters.hosts.driving.site import HOOKS, Site
+from skillgauge_adapters.workspace.staging import Layout
 
 _LOGIN_HELPERS = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh")
 _KEY_VARIABLES = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN")

@@ -12,8 +12,6 @@ from attrs import evolve
 
 from skillgauge.kernel import Machine, ModelInfo, TargetError
 from skillgauge.settings import read_toml
-from skillgauge.workspace.folders import trial_folder
-from skillgauge.workspace.staging import Layout
 from skillgauge_adapters.hosts.codex import settings
 from skillgauge_adapters.hosts.codex.events import CodexActivity
 from skillgauge_adapters.hosts.codex.layout import home
@@ -25,6 +23,8 @@ from skillgauge_adapters.hosts.driving.site import Site
 from skillgauge_adapters.hosts.loading.asking import started
 from skillgauge_adapters.manifests.documents import table, text, texts
 from skillgauge_adapters.models.catalogue import endpoint_name
+from skillgauge_adapters.workspace.folders import trial_folder
+from skillgauge_adapters.workspace.staging import Layout
 
 _GRANTABLE = ("Bash", "Write", "Edit", "WebSearch")
 _OPENAI = {"name": "OpenAI", "base_url": "https://api.openai.com/v1", "env_key": "CODEX_API_KEY"}

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from skillgauge.workspace.programs import without_links
 from skillgauge_adapters.hosts.driving.site import Site
+from skillgauge_adapters.workspace.programs import without_links
 
 # Set through `-c`, which unlike `--disable` accepts a name that this version does not know.
 _FEATURES_OFF = (

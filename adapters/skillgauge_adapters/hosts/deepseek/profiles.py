@@ -9,8 +9,8 @@ from skillgauge_adapters.hosts.loading.folders import Found
 from skillgauge_adapters.hosts.loading.plugins import first_existing, not_installed
 from skillgauge_adapters.hosts.loading.settings import read_optional
 from skillgauge_adapters.manifests import cordis
-from skillgauge_adapters.manifests.documents import read_object, table, text, texts
-from skillgauge_adapters.manifests.plugin import PluginReader, inside
+from skillgauge_adapters.manifests.documents import inside, read_object, table, text, texts
+from skillgauge_adapters.manifests.plugin import PluginReader
 
 PATCH = "cordis.patch.yml"
 

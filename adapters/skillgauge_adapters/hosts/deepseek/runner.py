@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from skillgauge.kernel import TargetError
-from skillgauge.workspace.staging import Layout
 from skillgauge_adapters.hosts.deepseek.events import DeepSeekActivity
 from skillgauge_adapters.hosts.driving.activity import Activity
 from skillgauge_adapters.hosts.driving.driver import Driver, Launch
 from skillgauge_adapters.hosts.driving.gateway import Endpoint
 from skillgauge_adapters.hosts.driving.site import Site
+from skillgauge_adapters.workspace.staging import Layout
 
 _KEY = "DEEPSEEK_API_KEY"
 _GRANTABLE = ("Bash", "Write", "Edit")

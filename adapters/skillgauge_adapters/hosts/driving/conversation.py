@@ -5,12 +5,13 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 
 from skillgauge.files.masking import Masker
-from skillgauge.kernel import TargetError, TrialError, UnknownModelError
-from skillgauge.workspace.process import Child, running
+from skillgauge.kernel import TrialError
 from skillgauge_adapters.hosts.driving.activity import Failure
 from skillgauge_adapters.hosts.driving.driver import Driver, Launch
 from skillgauge_adapters.hosts.driving.site import Site
 from skillgauge_adapters.hosts.driving.watch import Watch
+from skillgauge_adapters.models.statuses import error_for
+from skillgauge_adapters.workspace.process import Child, running
 
 MAX_TOOL_CALLS = 100
 """In one turn."""
@@ -126,20 +127,13 @@ class Conversation:
             raise TrialError(f"{driver.name} did not offer {skill.name} to the model: {reason}")
 
     def _translate(self, failure: Failure) -> Exception:
-        driver, status = self._driver, failure.status or 0
-        said = self._masked(failure.message)[:_MESSAGE_CHARACTERS]
-        if status in (401, 403):
-            return TargetError(f"{driver.name} has no working login ({said}). {driver.login_help}")
-        if status == 402 or re.search("usage limits|spend.limit", failure.message):
-            return TargetError(f"{driver.name} is out of credit or quota ({said}).")
-        if status == 404:
-            return UnknownModelError(
-                f"{driver.name} did not find the model {driver.model!r} ({said}). Check its name."
-            )
-        if status == 429:
-            return TrialError(said, "rate_limit")
-        is_passing = status in (408, 409) or status >= 500
-        return TrialError(said, "unavailable" if is_passing else "rejected")
+        return error_for(
+            failure.status or 0,
+            self._masked(failure.message)[:_MESSAGE_CHARACTERS],
+            target=f"{self._driver.name}:{self._driver.model}",
+            login_help=self._driver.login_help,
+            body=failure.message,
+        )
 
     def _masked(self, text: str) -> str:
         """Before it is cut short, which could leave half a key."""

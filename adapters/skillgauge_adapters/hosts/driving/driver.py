@@ -11,13 +11,13 @@ from attrs import evolve, frozen
 
 from skillgauge.kernel import Machine, ModelInfo, TargetError
 from skillgauge.kernel.trials import Feature
-from skillgauge.workspace.programs import program_paths
-from skillgauge.workspace.staging import Layout
 from skillgauge_adapters.hosts.driving.activity import Activity
 from skillgauge_adapters.hosts.driving.gateway import Endpoint
 from skillgauge_adapters.hosts.driving.program import find_program, version_of
 from skillgauge_adapters.hosts.driving.site import Site
 from skillgauge_adapters.models.catalogue import endpoint_name, family_of, look_up
+from skillgauge_adapters.workspace.programs import program_paths
+from skillgauge_adapters.workspace.staging import Layout
 
 _CHOOSES = re.compile(r"(?<!CONTROL)_BASE_URL$|_MODEL$|_EFFORT_LEVEL$|_USE_|_BETAS$|_ENVIRONMENT$")
 

@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 import httpx2
 from attrs import field, frozen
 
-from skillgauge.workspace.process import MAX_LINE_BYTES
+from skillgauge_adapters.workspace.process import MAX_LINE_BYTES
 
 _MODEL_CALL = re.compile(
     r"(/v\d+)?/(messages(/count_tokens)?|chat/completions|responses(/compact)?)(\?[\w=&.%-]*)?"

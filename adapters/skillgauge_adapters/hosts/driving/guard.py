@@ -9,7 +9,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
-from skillgauge.workspace.staging import Workspace
+from skillgauge_adapters.workspace.staging import Workspace
 
 EDITING = frozenset({"Write", "Edit", "MultiEdit", "NotebookEdit"})
 _PATH_KEYS = ("file_path", "path", "notebook_path")

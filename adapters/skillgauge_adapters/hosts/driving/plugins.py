@@ -7,14 +7,14 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from skillgauge.inventory.listing import SKILL_FILE
+from skillgauge.discovery.listing import SKILL_FILE
 from skillgauge.kernel import InputError, Snapshot, TrialError
 from skillgauge.suites.needs import Outline, needs_of_asset
-from skillgauge.workspace.process import running
-from skillgauge.workspace.references import with_plugin_root
-from skillgauge.workspace.staging import Workspace
-from skillgauge_adapters.manifests.documents import read_object, table, tables, text, texts
-from skillgauge_adapters.manifests.plugin import Plugin, PluginReader, inside
+from skillgauge_adapters.manifests.documents import inside, read_object, table, tables, text, texts
+from skillgauge_adapters.manifests.plugin import Plugin, PluginReader
+from skillgauge_adapters.workspace.process import running
+from skillgauge_adapters.workspace.references import with_plugin_root
+from skillgauge_adapters.workspace.staging import Workspace
 
 _DESCRIBING = ("version", "description", "author", "license")
 _STARTS_PROGRAMS = ("hooks/hooks.json", ".mcp.json", ".lsp.json", "settings.json", "monitors")

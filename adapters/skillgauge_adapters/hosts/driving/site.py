@@ -13,9 +13,9 @@ from pathlib import Path
 from attrs import frozen
 
 from skillgauge.kernel import Request, TrialError
-from skillgauge.workspace.staging import Workspace
 from skillgauge_adapters.hosts.driving.gateway import Gateway
 from skillgauge_adapters.hosts.driving.plugins import StagedPlugin
+from skillgauge_adapters.workspace.staging import Workspace
 
 HOOKS = "hooks"
 """Granted like a tool, it lets a skill's hooks run."""

@@ -8,12 +8,12 @@ from functools import cached_property
 from attrs import evolve
 
 from skillgauge.kernel import Request, Trace, Usage
-from skillgauge.workspace.staging import open_workspace
 from skillgauge_adapters.hosts.driving.conversation import Conversation
 from skillgauge_adapters.hosts.driving.driver import Driver
 from skillgauge_adapters.hosts.driving.gateway import Gateway, gateway_to
 from skillgauge_adapters.hosts.driving.site import HOOKS, Site, enclosing, guarding
 from skillgauge_adapters.hosts.driving.surroundings import inherited, neutral_folder
+from skillgauge_adapters.workspace.staging import open_workspace
 
 _NEVER_WRITE = frozenset({"Read", "Glob", "Grep", "Skill", "WebFetch", "WebSearch"})
 

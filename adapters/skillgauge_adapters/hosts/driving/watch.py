@@ -6,8 +6,8 @@ import re
 from functools import cached_property
 
 from skillgauge.kernel import Request, Snapshot, TrialError
-from skillgauge.workspace.staging import Workspace
 from skillgauge_adapters.hosts.driving.activity import Step
+from skillgauge_adapters.workspace.staging import Workspace
 
 _MIN_QUOTE_BYTES = 20  # A shorter prompt turns up in other files by chance.
 _MAX_QUOTE_LETTERS = 80

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from typing import Any
 
 from skillgauge.kernel import Machine, TargetError, TrialError
-from skillgauge.workspace.process import Child, running
+from skillgauge_adapters.workspace.process import Child, running
 
 TIMEOUT_SECONDS = 120
 

@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 from skillgauge.kernel import InputError, Location, Problem
 from skillgauge_adapters.hosts.loading.folders import SKILL_FILE, Finder, Found, Origin
 from skillgauge_adapters.hosts.loading.settings import read_optional
-from skillgauge_adapters.manifests.documents import read_object, table, tables, text, texts
-from skillgauge_adapters.manifests.plugin import inside
+from skillgauge_adapters.manifests.documents import inside, read_object, table, tables, text, texts
 
 
 class Plugin(NamedTuple):

@@ -15,8 +15,8 @@ import msgspec
 from skillgauge.kernel import InputError
 from skillgauge.kernel.episodes import LIVE, SUBAGENT, Episode, TranscriptReading
 from skillgauge.kernel.reports import count, printable
-from skillgauge.workspace.folders import TRIAL_PREFIX
 from skillgauge_adapters.hosts.reading.turns import Call, Tokens, Turn
+from skillgauge_adapters.workspace.folders import TRIAL_PREFIX
 
 Row = TypeVar("Row")
 Time = str | float | None

@@ -7,8 +7,6 @@ from typing import Any
 
 from skillgauge.files.text import read_text
 from skillgauge.kernel import TargetError
-from skillgauge.workspace.references import with_plugin_root
-from skillgauge.workspace.staging import Layout, Workspace
 from skillgauge_adapters.hosts.driving.activity import Activity
 from skillgauge_adapters.hosts.driving.driver import Launch
 from skillgauge_adapters.hosts.driving.gateway import Endpoint
@@ -17,6 +15,8 @@ from skillgauge_adapters.hosts.driving.print_mode import PrintModeDriver
 from skillgauge_adapters.hosts.driving.site import HOOKS, Site
 from skillgauge_adapters.hosts.workbuddy.events import WorkBuddyActivity
 from skillgauge_adapters.hosts.workbuddy.layout import home
+from skillgauge_adapters.workspace.references import with_plugin_root
+from skillgauge_adapters.workspace.staging import Layout, Workspace
 
 _SWITCHES = (
     "DISABLE_TELEMETRY",

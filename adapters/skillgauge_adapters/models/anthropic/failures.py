@@ -5,7 +5,8 @@ import os
 import anthropic
 
 from skillgauge.files.masking import Masker
-from skillgauge.kernel import TargetError, TrialError, UnknownModelError
+from skillgauge.kernel import TargetError, TrialError
+from skillgauge_adapters.models.statuses import error_for
 
 _MAX_QUOTED_CHARACTERS = 300
 
@@ -36,28 +37,16 @@ def translate(
     status, body = error.status_code, error.body
     detail = body.get("error") if isinstance(body, dict) else None
     text = str(detail.get("message", detail) if isinstance(detail, dict) else error.message)
-    reason = f"HTTP {status}: {_quote(text, client)}"
-    if status in (401, 403):
-        return TargetError(
-            f"anthropic:{model} refused the key ({reason}). Check ANTHROPIC_API_KEY."
-        )
-    if status == 402 or "credit balance" in text:
-        return TargetError(f"anthropic:{model} is out of credit ({reason}).")
-    if "usage limits" in text or "spend_limit_reached" in str(body):
-        return TargetError(f"anthropic:{model} has reached its spend limit ({reason}).")
-    # A LiteLLM gateway says it with a 400.
-    if status == 404 or (status == 400 and "Invalid model name" in text):
-        return UnknownModelError(
-            f"The model {model!r} was not found at {host} ({reason}). "
-            "Check its name, and ANTHROPIC_BASE_URL."
-        )
-    # In a stream, an error comes after the status 200.
-    is_passing = status in (200, 408, 409, 429) or status >= 500
-    if is_passing and error.response.headers.get("x-should-retry") != "false":
-        wait = error.response.headers.get("retry-after", "")
-        retry_after = float(wait) if wait.replace(".", "", 1).isdecimal() else None
-        return TrialError(reason, "rate_limit" if status == 429 else "unavailable", retry_after)
-    return TrialError(reason)
+    return error_for(
+        status,
+        f"HTTP {status}: {_quote(text, client)}",
+        target=f"anthropic:{model}",
+        login_help="Check ANTHROPIC_API_KEY.",
+        name_help=f"Check its name, and ANTHROPIC_BASE_URL: it was asked of {host}.",
+        body=str(body),
+        retry_after=error.response.headers.get("retry-after", ""),
+        may_retry=error.response.headers.get("x-should-retry") != "false",
+    )
 
 
 def _keys(client: anthropic.AsyncAnthropic) -> list[str]:

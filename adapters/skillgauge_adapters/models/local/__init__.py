@@ -19,8 +19,8 @@ from skillgauge.kernel import (
     TrialError,
     hookimpl,
 )
-from skillgauge.workspace.references import instructions_for
 from skillgauge_adapters.models.local import weights
+from skillgauge_adapters.workspace.references import instructions_for
 
 DEFAULT_MAX_TOKENS = 256
 

@@ -48,9 +48,9 @@ async def converse(request: Request, start: StartChat) -> Trace:
         if request.isolation is None:
             toolbox = Toolbox(request, TableOfFiles(request), messages)
             return await _talk(request, toolbox, start, messages)
-        from skillgauge.workspace.shell import shell_in
-        from skillgauge.workspace.staging import Layout, open_workspace
         from skillgauge_adapters.models.loop.sandboxed import SandboxedFiles, plugin_variables
+        from skillgauge_adapters.workspace.shell import shell_in
+        from skillgauge_adapters.workspace.staging import Layout, open_workspace
 
         workspace = await stack.enter_async_context(open_workspace(request, Layout()))
         async with shell_in(workspace, plugin_variables(request, workspace)) as shell:

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from skillgauge.kernel import Request, Snapshot
-from skillgauge.workspace.shell import Shell, ShellError
-from skillgauge.workspace.staging import Workspace
 from skillgauge_adapters.models.loop.files import MAX_READ_BYTES, ToolRefusal
+from skillgauge_adapters.workspace.shell import Shell, ShellError
+from skillgauge_adapters.workspace.staging import Workspace
 
 COMMAND_SECONDS = 120
 MAX_EDIT_BYTES = 8 * 1024 * 1024

@@ -6,9 +6,9 @@ from typing import Any
 
 from skillgauge.kernel import Message, Request, Snapshot, TargetError
 from skillgauge.kernel.trials import NO_ANSWER
-from skillgauge.workspace.references import instructions_for
 from skillgauge_adapters.models.loop import tools
 from skillgauge_adapters.models.loop.files import MAX_READ_BYTES, Files, ToolRefusal
+from skillgauge_adapters.workspace.references import instructions_for
 
 
 class Toolbox:

@@ -4,8 +4,8 @@ import json
 import re
 from pathlib import Path
 
+from skillgauge.kernel.cases import MAX_WEIGHT
 from skillgauge.suites.finding import skills_of
-from skillgauge.suites.schema import MAX_WEIGHT
 from skillgauge_adapters.suites.builder import CaseBuilder
 from skillgauge_adapters.suites.fields import Fields
 from skillgauge_graders.assertions.text import search, validate_pattern

@@ -1,0 +1,1 @@
+"""Making a study's calls on a Dask cluster."""

@@ -1,0 +1,154 @@
+"""The folders of one trial, and how they look from inside its sandbox."""
+
+import asyncio
+import tempfile
+from collections.abc import AsyncIterator, Iterable, Sequence
+from contextlib import asynccontextmanager
+from pathlib import Path, PurePosixPath
+
+from skillgauge.files.text import MIB
+from skillgauge.kernel.errors import TrialError
+from skillgauge.kernel.sandboxes import Confinement, Isolation, Mount
+from skillgauge_adapters.workspace.folders import disk_use
+from skillgauge_adapters.workspace.programs import outermost
+
+USUAL_WORKDIR = "/workspace"
+_DISK_POLL_SECONDS = 0.5
+_GIT_SETTINGS = """\
+[user]
+name = Trial
+email = trial@example.invalid
+[init]
+defaultBranch = main
+"""
+
+
+class Box:
+    """With `real_paths`, the sandbox moves nothing: a program outside shares these folders."""
+
+    def __init__(
+        self,
+        root: Path,
+        isolation: Isolation | None,
+        workdir: str | None = None,
+        *,
+        real_paths: bool = False,
+    ) -> None:
+        self.root = root
+        self.isolation = isolation
+        self.cwd = root / "workspace"
+        self.home = root / "host"
+        """For a host's own state, outside what the model works in."""
+        self.user_home = root / "home"
+        self.tmp = root / "tmp"
+        self.skills = root / "skills"
+        self.tree = root / "plugin"
+        """A skill's plugin, or whatever else holds both the skill and the files that it uses."""
+        self.mount_points: set[Path] = set()
+        """Folders of the workspace that exist only to show something else in the sandbox."""
+        self._places = {
+            self.cwd: workdir or USUAL_WORKDIR,
+            self.home: "/trial/host",
+            self.user_home: "/trial/home",
+            self.tmp: "/tmp",
+            self.skills: "/skills",
+            self.tree: "/plugin",
+        }
+        self._moves = bool(isolation and isolation.sandbox.moves_paths and not real_paths)
+        for folder in self._places if isolation else (self.cwd, self.home):
+            folder.mkdir()
+        if isolation:
+            (self.user_home / ".gitconfig").write_text(_GIT_SETTINGS)
+
+    def shown(self, path: Path) -> str:
+        """How the trial spells a path of this box."""
+        for folder, place in self._places.items() if self._moves else ():
+            if path.is_relative_to(folder):
+                return str(PurePosixPath(place, path.relative_to(folder)))
+        return str(path)
+
+    @property
+    def environ(self) -> dict[str, str]:
+        """All the variables of a confined command."""
+        assert self.isolation is not None
+        own = {"HOME": self.user_home, "TMPDIR": self.tmp, "PWD": self.cwd}
+        return {**self.isolation.environ, **{name: self.shown(path) for name, path in own.items()}}
+
+    @asynccontextmanager
+    async def confined(
+        self,
+        *,
+        readable: Iterable[Path] = (),
+        read_only: Iterable[Path] = (),
+        ports: Sequence[int] = (),
+        keep_cwd: bool = False,
+    ) -> AsyncIterator[list[str]]:
+        """The words that confine a command. `read_only` are paths of this box."""
+        isolation = self.isolation
+        assert isolation is not None
+        shared = outermost((*isolation.readable, *readable))
+        locked = set(read_only)
+        mounts = [Mount(path, str(path)) for path in shared]
+        mounts += (Mount(path, self.shown(path), True) for path in self._places.keys() - locked)
+        mounts += (Mount(path, self.shown(path)) for path in locked)
+        if isolation.sandbox.moves_paths:
+            # So that whatever a trial can write counts towards its limit.
+            others = {"/tmp", "/var/tmp", "/dev/shm"} - {mount.target for mount in mounts}
+            mounts += (Mount(self.tmp, place, True) for place in others)
+        workdir = PurePosixPath(self.shown(self.cwd))
+        inside = (path for path in shared if path.is_relative_to(workdir))
+        self.mount_points.update(self.cwd / path.relative_to(workdir) for path in inside)
+        confinement = Confinement(
+            mounts=tuple(sorted(mounts, key=lambda mount: PurePosixPath(mount.target).parts)),
+            hidden=tuple(_within(isolation.hidden, shared)),
+            workdir=None if keep_cwd else str(workdir),
+            ports=tuple(ports),
+            domains=isolation.domains,
+            scratch=Path(tempfile.mkdtemp(prefix="s", dir=self.root)),
+        )
+        # The limit on one file holds at once. The limit on all of them is only polled.
+        limit = f'ulimit -c 0; ulimit -f {isolation.disk_bytes // 512 + 1}; exec "$@"'
+        async with isolation.sandbox.confine(confinement) as words:
+            yield ["/bin/sh", "-c", limit, "sh", *words]
+
+    @asynccontextmanager
+    async def disk_limited(self) -> AsyncIterator[None]:
+        """Stops the block with a `TrialError` once the box has grown too large."""
+        if self.isolation is None:
+            yield
+            return
+        most = self.isolation.disk_bytes
+        too_much = TrialError(
+            f"the trial wrote over {most // MIB:,} MB (`disk_mb` under [sandbox] in the settings)"
+        )
+
+        async def watch() -> None:
+            while True:
+                await asyncio.sleep(_DISK_POLL_SECONDS)
+                if await asyncio.to_thread(disk_use, self.root) > most:
+                    return stop.reschedule(0)
+
+        try:
+            async with asyncio.timeout(None) as stop:
+                watcher = asyncio.create_task(watch())
+                try:
+                    yield
+                finally:
+                    watcher.cancel()
+        except TimeoutError:
+            if stop.expired():
+                raise too_much from None
+            raise
+        if disk_use(self.root) > most:
+            raise too_much
+
+
+def _within(hidden: Iterable[Path], shared: Sequence[Path]) -> Iterable[Path]:
+    """Where the shared folders would show these paths, through a link too."""
+    real = {folder: folder.resolve() for folder in shared if folder.is_dir()}
+    return outermost(
+        folder / path.relative_to(source)
+        for path in hidden
+        for folder, source in real.items()
+        if path.is_relative_to(source) and path.exists()
+    )

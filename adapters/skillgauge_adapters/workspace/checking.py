@@ -1,0 +1,23 @@
+"""Running a check's command on a copy of a trial's workspace."""
+
+import asyncio
+
+from skillgauge.files.trees import put
+from skillgauge.kernel.errors import TrialError
+from skillgauge.kernel.executors import CheckJob, Ran
+from skillgauge.kernel.sandboxes import Isolation
+from skillgauge_adapters.workspace.box import Box
+from skillgauge_adapters.workspace.folders import trial_folder
+from skillgauge_adapters.workspace.shell import ShellError, shell_in
+
+
+async def run_check(isolation: Isolation, job: CheckJob) -> Ran:
+    """Each command gets a copy of its own, so that none depends on another."""
+    with trial_folder() as root:
+        box = Box(root, isolation, job.workdir)
+        await asyncio.to_thread(put, job.files, box.cwd)
+        try:
+            async with box.disk_limited(), shell_in(box) as shell:
+                return await shell.run(job.command, job.seconds)
+        except ShellError as error:
+            raise TrialError(str(error), "crash") from error

@@ -1,0 +1,112 @@
+"""A child process. However its block is left, nothing that it started is still running."""
+
+import asyncio
+import json
+import os
+import subprocess
+import tempfile
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+from typing import IO, Any
+
+from skillgauge.files.text import MIB
+from skillgauge.kernel.errors import TargetError, TrialError
+from skillgauge_adapters.workspace import keeper
+
+MAX_LINE_BYTES = 64 * MIB
+MAX_OUTPUT_BYTES = 256 * MIB
+GRACE_SECONDS = 2.0
+_STDERR_BYTES = 64 * 1024
+
+
+class Child:
+    def __init__(self, process: asyncio.subprocess.Process, stderr: IO[bytes]) -> None:
+        assert process.stdin is not None
+        assert process.stdout is not None
+        self._process = process
+        self._stdin = process.stdin
+        self._stdout = process.stdout
+        self._stderr = stderr
+        self._printed = 0
+
+    def send(self, text: str, *, last: bool = False) -> None:
+        """Never blocks, however long the text. `last` closes its input."""
+        self._stdin.write(text.encode())
+        if last:
+            self._stdin.close()
+
+    async def lines(self) -> AsyncIterator[str]:
+        try:
+            async for line in self._stdout:
+                self._printed += len(line)
+                if self._printed > MAX_OUTPUT_BYTES:
+                    raise TrialError(f"the trial printed over {MAX_OUTPUT_BYTES // MIB} MiB")
+                yield line.decode(errors="replace")
+        except ValueError:
+            raise TrialError(f"the host printed a line over {MAX_LINE_BYTES // MIB} MiB") from None
+
+    async def events(self) -> AsyncIterator[dict[str, Any]]:
+        """The lines that are JSON objects. Hosts print warnings between them."""
+        async for line in self.lines():
+            if line.startswith("{"):
+                try:
+                    event = json.loads(line)
+                except ValueError:
+                    continue
+                yield event
+
+    async def wait(self) -> int:
+        """Its exit code. Read its output to the end first."""
+        return await self._process.wait()
+
+    @property
+    def stderr(self) -> str:
+        """The end of what it wrote there. Read it once the host has answered or exited."""
+        self._stderr.seek(max(0, os.fstat(self._stderr.fileno()).st_size - _STDERR_BYTES))
+        return self._stderr.read().decode(errors="replace")
+
+
+@asynccontextmanager
+async def running(
+    command: Sequence[str | Path], *, cwd: Path, environ: Mapping[str, str]
+) -> AsyncIterator[Child]:
+    """Start a program with exactly this environment. Bound it with `asyncio.timeout`."""
+    with tempfile.TemporaryFile() as stderr:
+        try:
+            process = await asyncio.create_subprocess_exec(
+                *command,
+                cwd=cwd,
+                env=environ,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=stderr,
+                limit=MAX_LINE_BYTES,
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise TargetError(f"{command[0]} cannot be started: {error.strerror}.") from error
+        with keeper.kept(process.pid):
+            try:
+                yield Child(process, stderr)
+            finally:
+                await _end(process)
+
+
+async def _end(process: asyncio.subprocess.Process) -> None:
+    family = keeper.family_of(process.pid) if process.returncode is None else []
+    try:
+        if family:
+            with suppress(ProcessLookupError):
+                # Asked before it is forced, since it may be saving a renewed login.
+                process.terminate()
+                await _wait_briefly(process)
+    finally:
+        keeper.kill(process.pid, family)
+    await _wait_briefly(process)
+
+
+async def _wait_briefly(process: asyncio.subprocess.Process) -> None:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(GRACE_SECONDS):
+            await process.wait()

@@ -1,0 +1,1 @@
+"""Finding assets and hosts, and fingerprinting what decides their behaviour."""

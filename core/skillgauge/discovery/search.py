@@ -1,0 +1,72 @@
+"""Finding the assets under a path."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from skillgauge.discovery.listing import MAX_DEPTH, SKILL_FILE, TOOLING_FOLDERS
+from skillgauge.kernel.assets import Problem
+from skillgauge.kernel.errors import InputError
+from skillgauge.kernel.hosts import Location
+
+__all__ = ["SKILL_FILE", "explore", "location_in", "search"]
+
+
+def search(path: Path, filenames: Sequence[str]) -> Iterator[Location]:
+    """Every asset at or under `path`, at any depth, once however many links lead to it."""
+    return (found for found in explore(path, filenames) if isinstance(found, Location))
+
+
+def explore(path: Path, filenames: Sequence[str]) -> Iterator[Location | Problem]:
+    """As `search`, with a problem for each place that could not be looked into."""
+    root = Path(os.path.abspath(path))
+    for filename in sorted(filenames, key=len, reverse=True):
+        if root.as_posix().endswith("/" + filename) and os.path.isfile(root):
+            root = root.parents[filename.count("/")]
+    if not os.path.isdir(root):
+        found = "is a file" if os.path.exists(root) else "does not exist"
+        raise InputError(f"{path} {found}. Name a skill's folder, or a folder that holds skills.")
+    return _explore(root, filenames, set(), 0)
+
+
+def location_in(folder: Path, filenames: Sequence[str]) -> Location | None:
+    """The asset that this folder is, if it is one."""
+    for filename in filenames:
+        if os.path.lexists(os.path.join(folder, filename)):
+            return Location(manifest=folder / filename, folder=folder, source=str(folder.parent))
+    return None
+
+
+def _explore(
+    folder: Path, filenames: Sequence[str], seen: set[tuple[int, int]], depth: int
+) -> Iterator[Location | Problem]:
+    if depth > MAX_DEPTH:
+        yield Problem("too-deep", f"{folder} is nested deeper than {MAX_DEPTH} folders")
+        return
+    try:
+        status = os.stat(folder)
+        if (status.st_dev, status.st_ino) in seen:
+            return
+        seen.add((status.st_dev, status.st_ino))
+        if location := location_in(folder, filenames):
+            yield location
+            # What lies inside a skill is its own material. A plugin holds skills.
+            if location.manifest.suffix == ".md":
+                return
+        with os.scandir(folder) as scan:
+            # Links come last, so that an asset is found under its real name.
+            children = sorted((child.is_symlink(), child.name, child.path) for child in scan)
+    except OSError as error:
+        yield Problem("unreadable", f"{folder} cannot be read: {error.strerror}")
+        return
+    # `.x/plugin.json` marks this folder as a plugin, and not `.x` as another.
+    skipped = TOOLING_FOLDERS | {name.partition("/")[0] for name in filenames}
+    for is_link, name, path in children:
+        if name in skipped:
+            continue
+        if os.path.isdir(path):
+            yield from _explore(folder / name, filenames, seen, depth + 1)
+        elif is_link and location is None and not os.path.exists(path):
+            yield Problem("dangling-link", f"{path} is a link that leads nowhere")
+        elif location is None and name.upper() == "SKILL.MD" and SKILL_FILE in filenames:
+            yield Problem("wrong-case", f"{path} is not read: rename it to {SKILL_FILE}")

@@ -1,0 +1,180 @@
+"""Everything that one host has installed, as that host sees it."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from attrs import evolve, field, frozen
+
+from skillgauge.discovery.assets import Asset, read_asset
+from skillgauge.discovery.hosts import Host, Surroundings, choose_hosts, failure
+from skillgauge.discovery.readings import Reading, Readings
+from skillgauge.discovery.upgrade import refile_results
+from skillgauge.kernel.assets import AssetKind, Problem
+from skillgauge.kernel.codec import from_json_value
+from skillgauge.kernel.hosts import Location, Review, ReviewsAssets, Treatment
+
+
+@frozen(kw_only=True)
+class InstalledAsset:
+    name: str
+    """As its host spells it."""
+    host: str
+    kind: AssetKind
+    source: str
+    plugin: str | None = None
+    path: str
+    description: str = ""
+    version: str | None = None
+    fingerprint: str | None = None
+    """None if its manifest cannot be read."""
+    capabilities: Mapping[str, tuple[str, ...]] = field(factory=dict)
+    enabled: bool = True
+    loaded: bool = True
+    """False if it is switched off, rejected or shadowed."""
+    problems: tuple[Problem, ...] = ()
+
+
+@frozen(kw_only=True)
+class Seen:
+    """One asset in a stored inventory."""
+
+    name: str
+    kind: AssetKind
+    source: str
+    path: str
+    manifest: str
+    reading: Reading
+
+
+@frozen
+class Found:
+    asset: InstalledAsset
+    location: Location
+    reading: Reading
+    on_demand: bool
+
+    @property
+    def filed_as(self) -> str:
+        """The name that its cases and trials have, on every host."""
+        return self.reading.manifest.name if self.reading.manifest else self.asset.name
+
+    def as_seen(self) -> Seen:
+        return Seen(
+            name=self.asset.name,
+            kind=self.asset.kind,
+            source=self.asset.source,
+            path=self.asset.path,
+            manifest=str(self.location.manifest),
+            reading=self.reading,
+        )
+
+
+@frozen
+class Survey:
+    host: Host
+    found: Sequence[Found]
+    problems: Sequence[Problem]
+    """Those that belong to no one asset."""
+    earlier: Sequence[Seen] | None
+    """What the last scan saw, if there was one."""
+
+
+def survey(context: Surroundings, host: Host) -> Survey:
+    """Stores no inventory, so only `scan` decides what the next scan calls a change."""
+    stored = context.store.inventories.get(host.name, host.root)
+    earlier = None if stored is None else [from_json_value(each, Seen) for each in stored]
+    known = {seen.path: seen.reading for seen in earlier or ()}
+    readings = Readings(context.kernel.manifest_readers)
+    read: list[tuple[Location, Reading]] = []
+    old_results = context.store.fingerprints.of_format_1
+    problems: list[Problem] = []
+    for item in host.locate():
+        if isinstance(item, Problem):
+            problems.append(item)
+        else:
+            read.append((item, readings.read(item, known.get(str(item.folder)))))
+
+    for location, reading in read:
+        earlier_versions = reading.manifest and old_results.get(reading.manifest.name)
+        if earlier_versions and reading.fingerprint not in earlier_versions:
+            refile_results(read_asset(location, context.kernel.manifest_readers), context.store)
+    review = _review(host, read)
+    treatments = iter(_past_link_loops(read, review.treatments, problems))
+    found = [
+        _found(host, location, reading, next(treatments) if reading.manifest else None)
+        for location, reading in read
+    ]
+    return Survey(host, found, [*problems, *review.problems], earlier)
+
+
+def survey_hosts(context: Surroundings, name: str | None, root: Path | None = None) -> list[Survey]:
+    """The host that is named, or else each of which there is or was a trace on this machine."""
+    surveys = [survey(context, host) for host in choose_hosts(context, name, root)]
+    return [s for s in surveys if name or s.found or s.problems or s.earlier or s.host.is_present]
+
+
+def installed_skills(context: Surroundings, host: str | None = None) -> Iterator[Asset]:
+    """The skills that a host would load, or any host. One that hosts share comes once."""
+    folders: set[str] = set()
+    for each in survey_hosts(context, host):
+        for found in each.found:
+            folder = os.path.realpath(found.location.folder)
+            if found.asset.kind == "skill" and found.asset.loaded and folder not in folders:
+                folders.add(folder)
+                yield read_asset(found.location, context.kernel.manifest_readers)
+
+
+def _review(host: Host, read: Sequence[tuple[Location, Reading]]) -> Review:
+    readable = [(location, reading.manifest) for location, reading in read if reading.manifest]
+    problems: tuple[Problem, ...] = ()
+    if isinstance(host.adapter, ReviewsAssets):
+        try:
+            review = host.adapter.review(host.machine, readable)
+            if len(review.treatments) != len(readable):
+                raise ValueError("the review must treat each asset once")
+            return review
+        except Exception as error:
+            problems = (failure(error),)
+    treatments = [
+        Treatment(name=place.name or read.name, loaded=place.enabled, problems=read.problems)
+        for place, read in readable
+    ]
+    return Review(treatments=treatments, problems=problems)
+
+
+def _past_link_loops(
+    read: Sequence[tuple[Location, Reading]],
+    treatments: Sequence[Treatment],
+    problems: Sequence[Problem],
+) -> Iterator[Treatment]:
+    """A host calls a link loop an error when it then lists no skill at all."""
+    fatal = any((each.code, each.severity) == ("link-loop", "error") for each in problems)
+    lost = Problem("link-loop", "a link loop keeps the host from listing it", "error")
+    manifests = (reading.manifest for _, reading in read if reading.manifest)
+    for manifest, each in zip(manifests, treatments, strict=True):
+        is_lost = fatal and manifest.kind == "skill" and each.loaded
+        yield evolve(each, loaded=False, problems=(*each.problems, lost)) if is_lost else each
+
+
+def _found(host: Host, location: Location, reading: Reading, treatment: Treatment | None) -> Found:
+    manifest = reading.manifest
+    guessed: AssetKind = "skill" if location.manifest.suffix == ".md" else "plugin"
+    treatment = treatment or Treatment(name=location.name or location.folder.name, loaded=False)
+    version = manifest.declared.get("version") if manifest else None
+    asset = InstalledAsset(
+        name=treatment.name,
+        host=host.name,
+        kind=manifest.kind if manifest else guessed,
+        source=location.source,
+        plugin=location.plugin,
+        path=str(location.folder),
+        description=manifest.description if manifest else "",
+        version=None if version is None else str(version),
+        fingerprint=reading.fingerprint,
+        capabilities=manifest.capabilities if manifest else {},
+        enabled=location.enabled and not treatment.switched_off,
+        loaded=treatment.loaded,
+        problems=treatment.problems + reading.file_problems,
+    )
+    return Found(asset, location, reading, treatment.on_demand)

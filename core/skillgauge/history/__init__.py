@@ -1,1 +1,0 @@
-"""What really happened: episodes, their grades, and what can be learnt from them."""

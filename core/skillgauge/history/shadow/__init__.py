@@ -1,1 +1,0 @@
-"""Advisory verdicts of what is not live: taking, comparing and fitting them."""

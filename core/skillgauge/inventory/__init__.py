@@ -1,1 +1,0 @@
-"""What is installed or lies under a path, and what changed in it."""

@@ -1,0 +1,61 @@
+"""Where trials and their checks run: on this machine, or on a cluster."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from pathlib import Path
+from typing import NamedTuple, Protocol, runtime_checkable
+
+from attrs import frozen
+
+from skillgauge.kernel.cases import File
+from skillgauge.kernel.hosts import Machine
+from skillgauge.kernel.protocols import Named, Runner
+from skillgauge.kernel.sandboxes import Isolation, Sandbox, SandboxSettings
+from skillgauge.kernel.trials import Target
+
+LOCAL_EXECUTOR = "local"
+
+
+class CheckJob(NamedTuple):
+    command: str
+    files: tuple[File, ...]
+    workdir: str | None
+    seconds: float
+
+
+class Ran(NamedTuple):
+    exit_code: int | None
+    """None if it ran out of time."""
+    output: str
+
+
+@frozen(kw_only=True)
+class SandboxRequest:
+    """What this machine has and asks for. A cluster's workers go by their own instead."""
+
+    sandboxes: Mapping[str, Sandbox]
+    settings: SandboxSettings
+    machine: Machine
+    store: Path
+
+
+class WorkingSandbox(NamedTuple):
+    isolation: Isolation
+    policy: Mapping[str, object]
+    """What the settings add that can change a trial."""
+    run_check: Callable[[Isolation, CheckJob], Awaitable[Ran]]
+
+
+class Workers(Protocol):
+    def stand_in(self, runner: Runner, target: Target) -> Runner:
+        """A runner that takes this one's trials on the workers."""
+
+    def sandbox(self, request: SandboxRequest) -> WorkingSandbox:
+        """Raise `TargetError` if none works."""
+
+    def close(self) -> None: ...
+
+
+@runtime_checkable
+class Executor(Named, Protocol):
+    def connect(self, address: str) -> Workers:
+        """Called once a command, with the ADDRESS of `--executor NAME://ADDRESS`."""

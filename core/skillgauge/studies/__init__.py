@@ -1,1 +1,0 @@
-"""Studies pick arms, have them replayed, and read the result."""

@@ -1,0 +1,138 @@
+"""What every feature's part of `Gauge` needs: the kernel, the store and the settings.
+
+Each command imports its own modules when it is called, so that none slows the others' start.
+"""
+
+import asyncio
+import functools
+import os
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Iterator
+from contextlib import asynccontextmanager, closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
+
+from skillgauge.kernel.errors import InputError
+from skillgauge.kernel.hosts import Machine
+from skillgauge.kernel.manager import Kernel
+from skillgauge.replay.options import Context, Event, ReplayOptions
+from skillgauge.replay.plan import Plan
+from skillgauge.settings import (
+    Settings,
+    default_home,
+    load_settings,
+    plugin_settings,
+    require_plugins,
+)
+from skillgauge.store import Store
+
+if TYPE_CHECKING:
+    from skillgauge.replay.session import Session
+    from skillgauge.study.query import Stored
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+PathLike = str | os.PathLike[str]
+Paths = PathLike | Iterable[PathLike]
+
+
+def blocking(method: Callable[P, Coroutine[Any, Any, T]]) -> Callable[P, T]:
+    @functools.wraps(method)
+    def call(*args: P.args, **kwargs: P.kwargs) -> T:
+        try:
+            asyncio.get_running_loop()
+        except RuntimeError:
+            pass
+        else:
+            raise InputError(f"An event loop is running: use `await gauge.{method.__name__}(...)`.")
+        return asyncio.run(method(*args, **kwargs))
+
+    return call
+
+
+class GaugeBase:
+    def __init__(
+        self,
+        kernel: Kernel | None = None,
+        *,
+        home: PathLike | None = None,
+        machine: Machine | None = None,
+        on_event: Callable[[Event], object] | None = None,
+        confirm: Callable[[Plan], bool] | None = None,
+        trust_settings: bool = False,
+    ) -> None:
+        self._trust_settings = trust_settings
+        self._home = Path(home or default_home()).absolute()
+        self._machine = machine or Machine(home=Path.home(), cwd=Path.cwd(), environ=os.environ)
+        self._on_event = on_event or (lambda event: None)
+        self._confirm = confirm
+        self.kernel = kernel or Kernel(disable=self._read_settings().plugins.disable)
+
+    def _read_settings(self) -> Settings:
+        return load_settings(self._home, self._machine.cwd, trusted=self._trust_settings)
+
+    def _settings(self) -> Settings:
+        settings = self._read_settings()
+        require_plugins(self.kernel, settings.plugins.require)
+        return settings
+
+    def settings(self, record: type[T]) -> T:
+        """The user's values for a plugin's `SettingsTable`, or else its defaults."""
+        values = plugin_settings(self.kernel, self._settings())
+        return values[record] if record in values else record()
+
+    @contextmanager
+    def _context(self) -> Iterator[Context]:
+        settings = self._settings()
+        of_plugins = plugin_settings(self.kernel, settings)
+        with closing(Store(self._home)) as store:
+            yield Context(
+                kernel=self.kernel,
+                store=store,
+                settings=settings,
+                plugin_settings=of_plugins,
+                machine=self._machine,
+                emit=self._on_event,
+                confirm=self._confirm,
+            )
+
+    @contextmanager
+    def stored(self) -> Iterator["Stored"]:
+        """Read what earlier commands stored. It changes nothing and calls no model."""
+        from skillgauge.study.query import Stored
+
+        with self._context() as context:
+            yield Stored(context)
+
+    @asynccontextmanager
+    async def session(self, options: ReplayOptions | None = None) -> AsyncIterator["Session"]:
+        """For a study of your own: one budget, one consent and one set of connections."""
+        from skillgauge.replay.session import Session
+
+        with self._context() as context:
+            async with Session(context, options or ReplayOptions()) as session:
+                for warning in _setup_warnings(self.kernel, context.settings):
+                    session.warn(warning)
+                yield session
+
+
+def _setup_warnings(kernel: Kernel, settings: Settings) -> Iterator[str]:
+    for plugin in kernel.plugins:
+        # A grader that is silently missing would turn failures into passes.
+        if plugin.error:
+            yield f"The plugin {plugin.name!r} is broken: {plugin.error}"
+    for name in settings.runners.keys() - kernel.runners.keys():
+        yield (
+            f"[runners.{name}] in skillgauge.toml is ignored: that runner is unknown. "
+            f"The runners are {', '.join(sorted(kernel.runners))}."
+        )
+    for name in settings.plugin_tables.keys() - kernel.settings_tables.keys():
+        yield f"[plugins.{name}] in skillgauge.toml is ignored: no plugin has such settings."
+
+
+def as_paths(paths: Paths) -> list[Path]:
+    return [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(p) for p in paths]
+
+
+def as_path(path: PathLike | None) -> Path | None:
+    return None if path is None else Path(path)

@@ -1,0 +1,76 @@
+"""From the paths and names that the user gave to the assets that they mean."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from skillgauge.discovery.assets import Asset, read_asset
+from skillgauge.discovery.fingerprint import is_staged
+from skillgauge.discovery.hosts import Surroundings
+from skillgauge.discovery.listing import Entry
+from skillgauge.discovery.places import Places
+from skillgauge.discovery.search import SKILL_FILE, search
+from skillgauge.discovery.survey import installed_skills
+from skillgauge.kernel.cases import Case
+from skillgauge.kernel.errors import InputError
+from skillgauge.suites.loading import other_subject
+
+
+def find_skills(context: Surroundings, paths: Sequence[Path]) -> list[Asset]:
+    return find_assets(context, paths, skills_only=True)
+
+
+def find_assets(
+    context: Surroundings, paths: Sequence[Path], *, skills_only: bool = False
+) -> list[Asset]:
+    """A path that does not exist may be the name of an installed skill."""
+    kernel = context.kernel
+    places = Places(kernel.manifest_readers)
+    found: dict[Path, Asset] = {}
+    for path in paths:
+        assets: list[Asset] = []
+        if not os.path.lexists(path):
+            assets = [each for each in installed_skills(context) if each.name == str(path)]
+        is_file = path.is_file() and path.name != SKILL_FILE
+        if not (assets or is_file):
+            locations = search(path, [SKILL_FILE])
+            assets = [
+                read_asset(each, kernel.manifest_readers, places=places) for each in locations
+            ]
+        if not (assets or skills_only) and (other := other_subject(kernel, path)):
+            assets = [other]
+        if not assets and is_file:
+            others = "" if skills_only else ", or a command, subagent or instruction file"
+            raise InputError(
+                f"{path} is a file. Name a skill's folder, a folder that holds skills{others}."
+            )
+        if not assets:
+            raise InputError(
+                f"There is no {SKILL_FILE} (in just those capitals) under {path.absolute()}."
+            )
+        for asset in assets:
+            found.setdefault(asset.location.folder.resolve(), asset)
+    return list(found.values())
+
+
+def suite_paths(cases: Sequence[Case]) -> set[Path]:
+    """The files in which these cases are written."""
+    places = {case.origin.rpartition(":")[0] for case in cases}
+    return {Path(place).resolve() for place in places if place}
+
+
+def without_answers(asset: Asset, cases: Sequence[Case]) -> Asset:
+    """Without its suite and its check files, wherever in it they lie."""
+    suites = suite_paths(cases)
+    hidden = {file.content for case in cases for file in case.check_files if file.content.strip()}
+    names, sizes = {path.name for path in suites}, set(map(len, hidden))
+
+    def is_answer(entry: Entry) -> bool:
+        path = Path(entry.path)
+        if not is_staged(entry):
+            return False
+        if path.name in names and path.resolve() in suites:
+            return True
+        return entry.status.st_size in sizes and path.read_bytes() in hidden
+
+    return asset.without(is_answer)

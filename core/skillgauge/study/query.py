@@ -1,0 +1,86 @@
+"""Reading stored studies and trials."""
+
+import json
+from collections.abc import Sequence
+from functools import cache, partial
+
+from attrs import frozen
+
+from skillgauge.kernel.cases import Case
+from skillgauge.kernel.trials import Trace
+from skillgauge.replay.arms import case_inputs
+from skillgauge.replay.options import Context, ReplayOptions
+from skillgauge.replay.session import Session
+from skillgauge.store.studies import StudyRecord
+from skillgauge.suites.grading import Grading, TraceGrade
+
+
+@frozen(kw_only=True)
+class TrialRecord:
+    id: int
+    ended_at: float
+    asset: str
+    fingerprint: str | None
+    """None in an arm without the skill."""
+    asked: str
+    """The target, as it was named."""
+    target: str
+    """The runner and the model that was served. After an error, the same as `asked`."""
+    choice_only: bool
+    """It tested only whether the skill is chosen."""
+    error: str | None
+
+
+class Stored:
+    """The store, to read. `Gauge.stored` opens it."""
+
+    def __init__(self, context: Context) -> None:
+        self._gradings = cache(partial(stored_grading, context))
+        self._store = context.store
+
+    def assets(self) -> list[str]:
+        """The names of those that have a study."""
+        return self._store.studies.assets()
+
+    def studies(self, asset: str) -> list[StudyRecord]:
+        """Newest first."""
+        return self._store.studies.of_asset(asset)
+
+    def cases(self, study: StudyRecord) -> tuple[Case, ...]:
+        return self._store.studies.suite(study.suite)
+
+    def trials(self, asset: str, suite: Sequence[Case], case: str) -> list[TrialRecord]:
+        """Those of one case of this suite, on every arm, oldest first. Errors are among them."""
+        return [
+            TrialRecord(
+                id=row.id,
+                ended_at=row.ended_at,
+                asset=asset,
+                fingerprint=row.key.fingerprint or None,
+                asked=f"{row.key.runner}:{row.models[0]}",
+                target=f"{row.key.runner}:{row.models[-1]}",
+                choice_only="stop_on_trigger" in json.loads(row.key.setup),
+                error=row.error,
+            )
+            for row in self._store.trials.rows(asset, case_inputs(suite)[case])
+        ]
+
+    def trace(self, trial: int) -> Trace:
+        """Of a trial that did not end in an error."""
+        return self._store.trials.trace(trial)
+
+    async def grade(self, trial: TrialRecord, case: Case) -> TraceGrade:
+        """By this case's checks, and the answers that its last judges gave."""
+        grading = self._gradings(trial.asset, trial.choice_only)
+        return await grading.grade(case, self.trace(trial.id), trial.id)
+
+
+def stored_grading(
+    context: Context, asset: str, choice_only: bool = False, judges: Sequence[str] | None = None
+) -> Grading:
+    """It asks no judge. By default it has the answers of those that were last used."""
+    if judges is None:
+        used = (study.how.judges for study in context.store.studies.of_asset(asset))
+        judges = next(filter(None, used), ())
+    reader = Session(context, ReplayOptions(judges=judges), is_reader=True)
+    return reader.grading(asset, choice_only=choice_only)

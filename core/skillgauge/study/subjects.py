@@ -1,0 +1,262 @@
+"""The skills that a study is about, each with its snapshot and the cases worth replaying."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from attrs import evolve, frozen
+
+from skillgauge.discovery.assets import Asset
+from skillgauge.discovery.listing import SUITE_FOLDER
+from skillgauge.discovery.snapshots import take_snapshot
+from skillgauge.discovery.survey import installed_skills
+from skillgauge.kernel.assets import Snapshot
+from skillgauge.kernel.cases import Case
+from skillgauge.kernel.errors import InputError
+from skillgauge.kernel.reports import count
+from skillgauge.kernel.trials import Mode, Target
+from skillgauge.replay.arms import Arm
+from skillgauge.replay.options import Context
+from skillgauge.replay.session import Session
+from skillgauge.study.locating import find_assets, suite_paths, without_answers
+from skillgauge.suites.gaps import Provision, doubt_about, gap_in
+from skillgauge.suites.loading import (
+    cases_at,
+    cases_of_asset,
+    require_sound,
+    standalone_cases,
+    stored_beside,
+    unrunnable_checks,
+    unrunnable_warnings,
+)
+from skillgauge.suites.needs import Outline
+
+
+@frozen(kw_only=True)
+class Subject:
+    path: Path
+    snapshot: Snapshot
+    """Of a standalone suite, it has only a name."""
+    suite: tuple[Case, ...] = ()
+    """The cases that are ready to run, gradable or not."""
+    gradable: tuple[Case, ...] = ()
+    ungraded_criteria: int = 0
+    fault: str | None = None
+    """Why its suite cannot be read."""
+    doubt: str | None = None
+    """Something that it may need and that its trials lack, with the way out."""
+    hidden: tuple[str, ...] = ()
+    """Those of its files that belong to its suite."""
+
+    @property
+    def name(self) -> str:
+        return self.snapshot.name
+
+    @property
+    def positives(self) -> list[Case]:
+        return [case for case in self.gradable if case.should_trigger]
+
+    @property
+    def ungraded_cases(self) -> int:
+        return len(self.suite) - len(self.gradable)
+
+    def arm(self, target: Target, mode: Mode) -> Arm:
+        snapshot = self.snapshot if self.snapshot.fingerprint else None
+        return Arm(asset=self.name, target=target, snapshot=snapshot, mode=mode, doubt=self.doubt)
+
+
+def suite_of(context: Context, asset: Asset) -> list[Case]:
+    """The cases in the skill's folder, then those that the store keeps for it."""
+    own = cases_of_asset(context.kernel, asset.location.folder)
+    return own + stored_beside(own, context.store, asset.name)
+
+
+def load_subjects(
+    session: Session,
+    paths: Sequence[Path],
+    suite: Path | None,
+    *,
+    targets: Sequence[Target] = (),
+    choice_only: bool = False,
+) -> list[Subject]:
+    """The assets under `paths`, or else the installed skills. With `choice_only`, no check counts.
+
+    A case that needs more than one of the `targets` gives it is skipped. Everything is read
+    first, so that a fault in the last suite costs nothing.
+    """
+    context = session.context
+    assets = find_assets(context, paths) if paths else list(installed_skills(context))
+    if not assets:
+        raise InputError(
+            "No installed skill was found (see `skillgauge scan`). Name a skill's folder, or a "
+            "folder that holds skills."
+        )
+    if suite and len(assets) > 1:
+        raise InputError(f"--cases needs one skill, but {len(assets)} were found. Name its folder.")
+    given = _provisions(session, targets)
+    subjects: list[Subject] = []
+    seen: list[tuple[str, str, list[Case]]] = []
+    for asset in assets:
+        try:
+            cases = cases_at(context.kernel, suite) if suite else suite_of(context, asset)
+            require_sound(context.kernel, cases)
+        except InputError as error:
+            if paths or suite:
+                raise
+            # A stranger's broken suite must not keep the user from measuring their other skills.
+            session.warn(f"{asset.name}: {error}")
+            snapshot = take_snapshot(asset, context.store)
+            fault = "its suite cannot be used: see `skillgauge cases lint`"
+            subjects.append(Subject(path=asset.location.folder, snapshot=snapshot, fault=fault))
+            continue
+        # A copy shares its trials with the original, so it would only repeat its result.
+        if (identity := (asset.name, asset.fingerprint, cases)) not in seen:
+            seen.append(identity)
+            subjects.append(_subject(session, asset, cases, given, choice_only))
+    _warn_of_namesakes(session, subjects)
+    return _narrowed(session, subjects)
+
+
+def _provisions(session: Session, targets: Sequence[Target]) -> list[Provision]:
+    options, sandboxing = session.options, session.sandboxing
+    return [
+        Provision(
+            runner=target.runner,
+            info=session.connection(target).info,
+            isolation=sandboxing.isolation if sandboxing else None,
+            is_local=options.executor is None,
+            allowed_tools=options.allowed_tools,
+            has_judge=bool(session.judges),
+            has_user_model=session.user_model is not None,
+            always_loaded=session.mode(*targets) == "loaded",
+        )
+        for target in dict.fromkeys(targets)
+    ]
+
+
+def _narrowed(session: Session, subjects: list[Subject]) -> list[Subject]:
+    """To those that have a case that `--case` names."""
+    wanted = session.options.case_ids
+    known = {case.id for subject in subjects for case in subject.suite}
+    if unknown := [case_id for case_id in wanted if case_id not in known]:
+        raise InputError(f"There is no case {unknown[0]!r}. `skillgauge cases list` shows them.")
+    return [subject for subject in subjects if subject.suite or not wanted]
+
+
+def _warn_of_namesakes(session: Session, subjects: Sequence[Subject]) -> None:
+    folders: dict[str, list[str]] = {}
+    for subject in subjects:
+        folders.setdefault(subject.name, []).append(str(subject.path))
+    for name, own in folders.items():
+        if len(own) > 1:
+            session.warn(
+                f"{len(own)} different skills are called {name}, and each has a row: "
+                f"{', '.join(own)}. Name one folder to see it alone."
+            )
+
+
+def load_skills_or_suites(
+    session: Session,
+    paths: Sequence[Path],
+    suite: Path | None,
+    repository: Path | None,
+    targets: Sequence[Target],
+) -> list[Subject]:
+    """As `load_subjects`, for a study that can also take suites which need no skill."""
+    kernel = session.context.kernel
+    if paths and suite:
+        return load_subjects(session, paths, suite, targets=targets)
+    subjects, others = [], []
+    for path in dict.fromkeys([suite] if suite else paths):
+        if cases := standalone_cases(kernel, path, repository):
+            require_sound(kernel, cases)
+            name = Path(os.path.abspath(path)).name
+            nothing = Snapshot(name=name, description="", body="", fingerprint="", folder=path)
+            subject, given = Subject(path=path, snapshot=nothing), _provisions(session, targets)
+            subjects.append(_with_cases(session, subject, cases, Outline(), given, False))
+        elif not suite:
+            others.append(path)
+    if others or not subjects:
+        subjects += load_subjects(session, others, suite, targets=targets)
+    return _narrowed(session, subjects)
+
+
+def _subject(
+    session: Session,
+    asset: Asset,
+    cases: Sequence[Case],
+    given: Sequence[Provision],
+    choice_only: bool,
+) -> Subject:
+    for problem in asset.problems:
+        if problem.severity == "error":
+            session.warn(f"{asset.name}: {problem}.")
+    store, shown = session.context.store, without_answers(asset, cases)
+    store.fingerprints.link(asset.fingerprint, shown.fingerprint)
+    if sandboxing := session.sandboxing:
+        sandboxing.hide([asset.location.folder])
+    outline = Outline.of(shown)
+    subject = Subject(
+        path=asset.location.folder,
+        snapshot=take_snapshot(shown, store),
+        doubt=None if choice_only else doubt_about(outline, given),
+        hidden=tuple(entry.name for entry in shown.entries if entry.role == "suite"),
+    )
+    subject = _with_cases(session, subject, cases, outline, given, choice_only)
+    if subject.doubt and subject.positives:
+        session.warn(f"{asset.name} may need more than its trials get: {subject.doubt}.")
+    return subject
+
+
+def _with_cases(
+    session: Session,
+    subject: Subject,
+    cases: Sequence[Case],
+    outline: Outline,
+    given: Sequence[Provision],
+    choice_only: bool,
+) -> Subject:
+    snapshot, options = subject.snapshot, session.options
+    if sandboxing := session.sandboxing:
+        files = suite_paths(cases)
+        folders = (f for path in files for f in path.parents if f.name == SUITE_FOLDER)
+        sandboxing.hide([*files, *folders])
+    cases = [case for case in cases if case.id in options.case_ids or not options.case_ids]
+    ready = [case for case in cases if options.allow_draft or not case.draft]
+    if drafts := len(cases) - len(ready):
+        session.warn(f"{snapshot.name}: {count(drafts, 'draft case')} skipped (see --allow-draft).")
+    skipped: dict[str, list[str]] = {}
+    for place, case in enumerate(ready):
+        if reason := case.blocker or gap_in(case, outline, given, choice_only=choice_only):
+            ready[place] = evolve(case, blocker=reason)
+            skipped.setdefault(reason, []).append(case.id)
+    for reason, ids in skipped.items():
+        which = f"case {ids[0]!r} is" if len(ids) == 1 else f"{len(ids)} cases are"
+        session.warn(f"{snapshot.name}: {which} skipped: {reason}.")
+    for warning in () if choice_only else unrunnable_warnings(ready):
+        session.warn(f"{snapshot.name}: {warning}")
+    grading = session.grading(snapshot.name, choice_only=choice_only)
+    unjudged = (case for case in ready if case.should_trigger and not grading.questions(case))
+    return evolve(
+        subject,
+        suite=tuple(ready),
+        gradable=tuple(case for case in ready if not case.blocker and grading.can_grade(case)),
+        ungraded_criteria=sum(len(case.rubric) for case in unjudged)
+        + sum(len(unrunnable_checks(case)) for case in ready),
+    )
+
+
+def why_no_cases(subject: Subject) -> str:
+    positives = [case for case in subject.suite if case.should_trigger]
+    if not subject.suite:
+        return (
+            subject.fault
+            or "no cases: add evals/cases.yaml, or try `cases generate` or `cases mine`"
+        )
+    if not positives:
+        return "no positive cases"
+    if all(case.blocker for case in positives):
+        return f"every positive case is skipped: {positives[0].blocker}"
+    if any(case.rubric for case in positives):
+        return "no gradable positive cases: add assertions, or --judge for prose"
+    return "no gradable positive cases: add assertions, or use `skillgauge triggers`"

@@ -1,0 +1,322 @@
+"""The parts that study reports share: an arm's counts, a failing output, the spend."""
+
+import difflib
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from functools import partial
+from statistics import fmean
+from typing import TypedDict
+
+from attrs import field, frozen
+
+from skillgauge.kernel.cases import Case
+from skillgauge.kernel.reports import (
+    Block,
+    Excerpt,
+    Interval,
+    Item,
+    Outcome,
+    Rate,
+    Report,
+    Text,
+    Tone,
+    count,
+)
+from skillgauge.replay.lane import Lane
+from skillgauge.replay.plan import Plan, dollars
+from skillgauge.replay.results import Result, Results, tally
+from skillgauge.replay.session import Session
+from skillgauge.stats.rates import Estimate
+from skillgauge.stats.verdicts import Verdict
+from skillgauge.store import Store
+from skillgauge.study.excuses import GAP
+
+MAX_QUOTED_CHARACTERS = 4000
+
+TONES: dict[Verdict, Tone] = {
+    "degraded": "bad",
+    "failing": "bad",
+    "inconclusive": "warning",
+    "watch": "warning",
+    "drift": "warning",
+    "unverified": "muted",
+    "stable": "good",
+    "improved": "good",
+}
+"""From worst to best."""
+
+_ITEM_OUTCOMES: dict[str, Outcome] = {
+    **dict.fromkeys(("degraded", "failing", "harmful"), "finding"),
+    **dict.fromkeys(("stable", "improved", "helps", "unneeded"), "ok"),
+    "inconclusive": "unmeasured",
+}
+
+
+@frozen(kw_only=True)
+class ArmSummary:
+    target: str
+    served: str | None = None
+    passed: int = 0
+    failed: int = 0
+    errors: int = 0
+    ungraded: int = 0
+    rate: float | None = None
+    score: float | None = None
+    """The mean weighted score."""
+    oldest_trial: str | None = None
+    host_versions: tuple[str, ...] = ()
+    refused: int = 0
+    """Of the failed trials, those that the provider refused to answer."""
+
+    def __str__(self) -> str:
+        errors = f", {count(self.errors, 'error')}" if self.errors else ""
+        refused = f", {self.refused} refused" if self.refused else ""
+        return rate_with_count(self.passed, self.failed) + errors + refused
+
+    @property
+    def model(self) -> str | None:
+        """The runner, and the model that was served."""
+        return self.served and f"{self.target.partition(':')[0]}:{self.served}"
+
+    def cell(self, suffix: str = "") -> str | Rate:
+        return rate_cell(f"{self}{suffix}", self.rate)
+
+
+def summarise(target: str, served: str | None, results: Results, errors: int = 0) -> ArmSummary:
+    flat = [result for case in results.values() for result in case]
+    passed, graded = tally(flat)
+    scores = [result.score for result in flat if result.score is not None]
+    oldest = min((result.ended_at for result in flat), default=None)
+    return ArmSummary(
+        target=target,
+        served=served,
+        passed=passed,
+        failed=graded - passed,
+        errors=errors,
+        ungraded=len(flat) - graded,
+        rate=passed / graded if graded else None,
+        score=fmean(scores) if scores else None,
+        oldest_trial=None if oldest is None else timestamp(oldest),
+        host_versions=host_versions(results),
+        refused=sum(result.refused and result.passed is False for result in flat),
+    )
+
+
+def summarise_lane(lane: Lane, results: Results) -> ArmSummary:
+    return summarise(str(lane.arm.target), lane.served, results, lane.error_count)
+
+
+def host_versions(results: Results) -> tuple[str, ...]:
+    found = {result.host_version for case in results.values() for result in case}
+    return tuple(sorted(filter(None, found)))
+
+
+def points(estimate: Estimate) -> tuple[float, tuple[float, ...]]:
+    """An estimate and its interval, in percentage points."""
+    value, low, high = (round(100 * float(number), 2) + 0.0 for number in estimate)
+    return value, (low, high)
+
+
+def with_interval(value: float | None, interval: tuple[float, ...] | None) -> str:
+    if value is None or interval is None:
+        return "-"
+    return f"{round(value)} pp ({round(interval[0])} to {round(interval[1])})"
+
+
+def interval_cell(value: float | None, interval: tuple[float, ...] | None) -> str | Interval:
+    text = with_interval(value, interval)
+    if value is None or interval is None:
+        return text
+    return Interval(text, value=value, low=interval[0], high=interval[1])
+
+
+def rate_cell(text: str, rate: float | None) -> str | Rate:
+    return text if rate is None else Rate(text, value=rate)
+
+
+def verdict_item(name: str, verdict: str, reason: str, detail: str = "") -> Item:
+    """A skill as a CI system lists it. What proves nothing either way is not green."""
+    return Item(name, _ITEM_OUTCOMES.get(verdict, "skipped"), f"{verdict}: {reason}", detail)
+
+
+def timestamp(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")
+
+
+def rate_with_count(passed: int, failed: int) -> str:
+    graded = passed + failed
+    return f"{passed / graded:.0%} ({passed}/{graded})" if graded else "-"
+
+
+def lost_trials(lane: Lane, results: Results) -> list[str]:
+    """Why trials gave no grade, one entry each: errors, and graders that crashed."""
+    reasons = [error for case in results for error in lane.errors[case]]
+    ungraded = (result.ungraded for case in results.values() for result in case)
+    return reasons + [each.reason for each in ungraded if each and each.crashed]
+
+
+def commonest(reasons: Iterable[str]) -> str:
+    return Counter(reasons).most_common(1)[0][0]
+
+
+def lane_warnings(lane: Lane, results: Results) -> Iterator[str]:
+    is_withheld = not (lane.arm.snapshot or all(case.standalone for case in lane.cases))
+    where = f"{lane.arm.asset}{' withheld' * is_withheld} on {lane.arm.target}"
+    if lost := lost_trials(lane, results):
+        yield f"{where}: {count(len(lost), 'trial')} gave no grade, mostly: {commonest(lost)}"
+    gaps: dict[str, list[str]] = {}
+    for case, trials in results.items():
+        if not trials or not (ungraded := trials[-1].ungraded) or ungraded.crashed:
+            continue
+        if ungraded.dimension == GAP:
+            gaps.setdefault(ungraded.reason, []).append(case)
+        else:
+            yield f"{where}: case {case!r} is ungraded: {ungraded.dimension}: {ungraded.reason}."
+    for reason, cases in gaps.items():
+        yield f"{lane.arm.asset}: not measured in {', '.join(cases)}: {reason}."
+    if refused := [case for case, trials in results.items() if any(r.refused for r in trials)]:
+        yield f"{where}: the provider refused to answer in {', '.join(refused)}."
+    cut = sum(r.truncated and r.passed is False for trials in results.values() for r in trials)
+    if cut:
+        yield f"{where}: {count(cut, 'failing answer')} had reached the token or turn limit."
+
+
+@frozen(kw_only=True)
+class Failure:
+    """One failing trial, to look at."""
+
+    case: str
+    prompt: str
+    output: str
+    failed_checks: tuple[str, ...]
+    baseline_output: str | None = None
+    """One that passed the same case."""
+    difference: str | None = None
+    """The lines of the two outputs that differ, where they also share some."""
+
+    def __str__(self) -> str:
+        return "\n\n".join(f"{each.title}:\n{each.text}" for each in self.blocks())
+
+    def blocks(self, *, in_full_only: bool = False) -> Iterator[Excerpt]:
+        quote = partial(Excerpt, in_full_only=in_full_only)
+        yield quote(f"prompt of {self.case}", self.prompt)
+        compared = self.baseline_output is not None
+        if compared:
+            yield quote("passing baseline output", self.baseline_output or "(empty)")
+        yield quote("failing output", self.output or "(empty)", beside_previous=compared)
+        if self.difference:
+            yield quote("where they differ (- passing, + failing)", self.difference)
+        yield quote("failed checks", "\n".join(self.failed_checks))
+
+
+def first_failure(
+    store: Store, case: Case, results: Sequence[Result], baseline: Sequence[Result] = ()
+) -> Failure | None:
+    def output(result: Result) -> str:
+        return store.trials.trace(result.trial).output[:MAX_QUOTED_CHARACTERS]
+
+    for result in results:
+        if result.passed is False:
+            passing = next((output(each) for each in baseline if each.passed), None)
+            return Failure(
+                case=case.id,
+                prompt=case.prompt[:MAX_QUOTED_CHARACTERS],
+                output=output(result),
+                failed_checks=result.failed_checks,
+                baseline_output=passing,
+                difference=passing and _difference(passing, output(result)),
+            )
+    return None
+
+
+def _difference(passing: str, failing: str) -> str | None:
+    before, after = passing.splitlines(), failing.splitlines()
+    if {*filter(str.strip, before)}.isdisjoint(after):
+        return None  # It would only repeat both.
+    lines = list(difflib.unified_diff(before, after, n=0, lineterm=""))[2:]
+    return "\n".join(line for line in lines if not line.startswith("@@")) or None
+
+
+@frozen(kw_only=True)
+class Judging:
+    judges: tuple[str, ...]
+    criteria: int
+    """The verdicts on a criterion that two or more judges voted on."""
+    agreed: int
+
+
+@frozen(kw_only=True)
+class StudyReport(Report):
+    calls: int = 0
+    """The trials that this invocation ran. Of a pipeline, each phase's call counts as one."""
+    questions: int = 0
+    """Its other calls: to judges and generators."""
+    cost_usd: float | None = 0.0
+    uncosted_calls: int = 0
+    """Paid calls that ended in an error. Whatever they cost is not in `cost_usd`."""
+    plan: Plan
+    dry_run: bool = False
+    judging: Judging | None = None
+    served: Mapping[str, str] = field(factory=dict)
+    """By target, the model that answered."""
+
+    def spend(self) -> Iterator[Block]:
+        for target, model in self.served.items():
+            if target.partition(":")[2] != model:
+                yield Text(f"{target} was served by {model}.", "muted")
+        if (judging := self.judging) and judging.criteria:
+            agreement = rate_with_count(judging.agreed, judging.criteria - judging.agreed)
+            yield Text(f"The judges agreed on {agreement} of criteria.", "muted")
+        if not (self.calls or self.questions):
+            yield Text("No model was called.", "muted")
+            return
+        split = f" ({count(self.calls, 'trial')})" * bool(self.questions and self.calls)
+        calls = count(self.calls + self.questions, "call")
+        cost = dollars(self.cost_usd)
+        if self.uncosted_calls:
+            errors = f"{cost} and {count(self.uncosted_calls, 'error')} of unknown cost"
+            cost = errors if self.cost_usd else dollars(None)
+        yield Text(f"{calls}{split}, {cost}.", "muted")
+
+
+class StudyFields(TypedDict):
+    calls: int
+    questions: int
+    cost_usd: float | None
+    uncosted_calls: int
+    plan: Plan
+    dry_run: bool
+    judging: Judging | None
+    served: Mapping[str, str]
+    warnings: tuple[str, ...]
+
+
+def study_fields(session: Session, plan: Plan) -> StudyFields:
+    """What every `StudyReport` is built with, once its study has ended."""
+    results = (r for lane in session.lanes for case in lane.results.values() for r in case)
+    votes = [each for result in results for each in result.votes if len(each) > 1]
+    judging = Judging(
+        judges=tuple(map(str, session.judges)),
+        criteria=len(votes),
+        agreed=sum(len(set(each)) == 1 for each in votes),
+    )
+    return StudyFields(
+        calls=session.budget.calls - session.questions.asked,
+        questions=session.questions.asked,
+        cost_usd=session.budget.cost_usd,
+        uncosted_calls=session.budget.uncosted_calls,
+        plan=plan,
+        dry_run=session.options.dry_run,
+        judging=judging if session.judges else None,
+        served=session.served,
+        warnings=tuple(dict.fromkeys(session.warnings)),
+    )
+
+
+def ungraded_note(cases: int, criteria: int) -> Iterator[Block]:
+    checks = f"{criteria:,} {'criterion' if criteria == 1 else 'criteria'}"
+    parts = [count(cases, "case")] * bool(cases) + [checks] * bool(criteria)
+    if parts:
+        hint = " --judge TARGET grades those in prose." * bool(criteria)
+        yield Text(f"Ungraded, and in no rate: {' and '.join(parts)}.{hint}", "muted")

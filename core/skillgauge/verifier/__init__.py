@@ -1,1 +1,0 @@
-"""Generating checks for a skill, diagnosing its failures, and repairing it."""

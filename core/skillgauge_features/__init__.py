@@ -1,0 +1,1 @@
+"""The built-in commands. Each folder is one plugin."""

@@ -1,0 +1,10 @@
+"""Advice on taking a skill up."""
+
+from collections.abc import Iterable
+
+from skillgauge.kernel import Command, hookimpl, lazy_commands
+
+
+@hookimpl
+def skillgauge_commands() -> Iterable[Command]:
+    return lazy_commands(f"{__name__}.commands", "fit", "vet", "suggest")

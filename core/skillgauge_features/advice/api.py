@@ -1,0 +1,62 @@
+"""This feature's part of `Gauge`. Each method imports its own modules, to keep start-up short."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from skillgauge.kernel.trials import Target
+from skillgauge.replay.options import ReplayOptions
+from skillgauge.study.base import GaugeBase, PathLike, Paths, as_path, as_paths, blocking
+
+if TYPE_CHECKING:
+    from skillgauge_features.advice.fit_report import FitReport
+    from skillgauge_features.advice.suggest import SuggestReport
+    from skillgauge_features.advice.vet import VetReport
+
+
+class AdviceApi(GaugeBase):
+    async def fit_async(
+        self,
+        paths: Paths = (),
+        *,
+        host: str | None = None,
+        model: str | None = None,
+        options: ReplayOptions | None = None,
+    ) -> "FitReport":
+        """Hold each asset's needs against this machine. Without `model`, no model is called.
+
+        With it, triggering is measured, and the judges in `options` score the match of style.
+        """
+        from skillgauge_features.advice.fit import fit
+
+        target = None if model is None else Target.parse(model)
+        async with self.session(options) as session:
+            return await fit(session, as_paths(paths), host=host, model=target)
+
+    async def vet_async(
+        self,
+        path: PathLike,
+        *,
+        model: str,
+        host: str | None = None,
+        cases: PathLike | None = None,
+        options: ReplayOptions | None = None,
+    ) -> "VetReport":
+        """Decide on one new skill by its environment, triggering and lift. A pass is recorded."""
+        from skillgauge_features.advice.vet import vet
+
+        async with self.session(options) as session:
+            return await vet(
+                session, Path(path), model=Target.parse(model), host=host, suite=as_path(cases)
+            )
+
+    def suggest(
+        self, need: str, *, host: str | None = None, catalogs: Paths = ()
+    ) -> "SuggestReport":
+        """The installed assets that cover a need, or else candidates from catalogues on disk."""
+        from skillgauge_features.advice.suggest import suggest
+
+        with self._context() as context:
+            return suggest(context, need, host, as_paths(catalogs))
+
+    fit = blocking(fit_async)
+    vet = blocking(vet_async)

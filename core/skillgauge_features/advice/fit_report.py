@@ -1,0 +1,126 @@
+"""What `fit` returns."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from attrs import frozen
+
+from skillgauge.kernel.assets import AssetKind
+from skillgauge.kernel.reports import Block, Heading, Item, Outcome, Table, Text, Tone
+from skillgauge.study.summaries import StudyReport
+from skillgauge_features.advice.environment import CheckedNeed, Readiness, Reconciled
+from skillgauge_features.advice.measured import TriggerRates
+from skillgauge_features.advice.style import StyleMatch
+from skillgauge_features.inventory.scan import problem_lines
+
+_TONES: dict[Readiness, Tone] = {"ready": "good", "unclear": "warning", "blocked": "bad"}
+_MOST_ALIKE = 3
+"""Rows that differ only in name. A plugin may list dozens of packages."""
+
+
+@frozen(kw_only=True)
+class AssetFit:
+    name: str
+    kind: AssetKind
+    host: str | None
+    """None for one that was named by its path."""
+    path: str
+    fingerprint: str
+    environment: Reconciled
+    triggers: TriggerRates | None = None
+    style: StyleMatch | None = None
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} ({self.host})" if self.host else self.name
+
+
+@frozen(kw_only=True)
+class FitReport(StudyReport):
+    command = "fit"
+    model: str | None
+    assets: tuple[AssetFit, ...]
+    """The best fit first: by environment, then triggering, and in a tie by style."""
+
+    @property
+    def outcome(self) -> Outcome:
+        if any(asset.environment.red_flags for asset in self.assets):
+            return "finding"
+        stopped = any(asset.triggers and asset.triggers.inconclusive for asset in self.assets)
+        return "unmeasured" if stopped or not self.assets else "ok"
+
+    def blocks(self) -> Iterator[Block]:
+        if not self.assets:
+            yield Text("No installed skill or plugin was found. Name one's folder.")
+            return
+        verdicts = Counter(asset.environment.verdict for asset in self.assets)
+        yield Heading(", ".join(f"{number} {verdict}" for verdict, number in verdicts.items()))
+        yield Table(
+            ("asset", "environment", "needs met", "red flags", "recall", "precision", "style"),
+            [*map(_summary, self.assets)],
+        )
+        for asset in self.assets:
+            if details := list(_details(asset)):
+                yield Heading(f"{asset.title}: {asset.environment.verdict}")
+                yield from details
+        yield from self.plan.blocks() if self.dry_run and self.model else self.spend()
+        if not self.model:
+            yield Text("--model TARGET measures triggering; --judge TARGET adds style.", "muted")
+
+    def items(self) -> Iterator[Item]:
+        for asset in self.assets:
+            if flags := asset.environment.red_flags:
+                yield Item(asset.title, "finding", flags[0], "\n".join(flags))
+            elif asset.triggers and asset.triggers.inconclusive:
+                yield Item(asset.title, "unmeasured", asset.triggers.note or "")
+            elif asset.environment.verdict == "unclear":
+                yield Item(asset.title, "skipped", "some of its needs could not be checked")
+            else:
+                yield Item(asset.title, "ok")
+
+
+def _summary(asset: AssetFit) -> tuple[str | Text, ...]:
+    environment, rates, style = asset.environment, asset.triggers, asset.style
+    met = sum(need.status == "met" for need in environment.needs)
+    shares = (rates.recall_basis, rates.precision_basis) if rates else (None, None)
+    return (
+        asset.title,
+        Text(environment.verdict, _TONES[environment.verdict]),
+        f"{met}/{len(environment.needs)}" if environment.needs else "none found",
+        Text(str(len(environment.red_flags) or ""), "bad"),
+        *(f"{each.rate:.0%} ({each.hits}/{each.trials})" if each else "-" for each in shares),
+        f"{style.score:.2f}" if style and style.score is not None else "-",
+    )
+
+
+def _details(asset: AssetFit) -> Iterator[Block]:
+    yield from environment_blocks(asset.environment)
+    if asset.triggers:
+        yield Text(f"Triggering: {asset.triggers}.")
+    if asset.style and asset.style.score is not None:
+        yield Text(f"Style, which only breaks ties: {asset.style.reason}", "muted")
+
+
+def environment_blocks(environment: Reconciled) -> Iterator[Block]:
+    groups: dict[object, list[CheckedNeed]] = {}
+    for need in environment.needs:
+        alike = need if need.is_red_flag else (need.kind, need.file, need.detail, need.optional)
+        groups.setdefault(alike, []).append(need)
+    rows = []
+    for group in groups.values():
+        is_long = len(group) > _MOST_ALIKE
+        rows += [_row(group[0], len(group) - 1)] if is_long else [_row(need, 0) for need in group]
+    if rows:
+        yield Table(("status", "kind", "need", "from", "here"), rows)
+    yield from problem_lines("", environment.problems)
+
+
+def _row(need: CheckedNeed, more: int) -> tuple[str | Text, ...]:
+    if need.is_red_flag:
+        status = Text("RED FLAG", "bad")
+    elif need.status == "met":
+        status = Text("met", "good")
+    else:
+        status = Text(need.status + ", optional" * need.optional, "warning")
+    origin = f"{'declared' if need.declared else 'inferred'}, {need.file}:{need.line}"
+    return status, need.kind, need.label + f" and {more} more" * bool(more), origin, need.detail

@@ -1,0 +1,71 @@
+"""The flags and help of this feature's commands."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from skillgauge.files.text import decode, read_text
+from skillgauge.kernel.reports import Report
+from skillgauge.replay.options import ReplayOptions
+from skillgauge.study import flags
+from skillgauge_features.cases.api import CasesApi
+from skillgauge_features.cases.flags import dossier_root
+
+
+@click.command()
+@click.argument("path", type=flags.ANY_PATH)
+@click.pass_obj
+def cases_list(gauge: CasesApi, path: Path) -> Report:
+    """List the cases of a suite, a skill, or a folder of skills."""
+    return gauge.list_cases(path)
+
+
+@click.command()
+@click.argument("path", type=flags.ANY_PATH)
+@click.option("--repeats", type=int, metavar="K", help="Work out the detectable drop for K trials.")
+@dossier_root
+@click.pass_obj
+def cases_lint(
+    gauge: CasesApi, path: Path, repeats: int | None, dossier_root: Path | None
+) -> Report:
+    """Find errors, thin coverage and checks that cannot fail."""
+    return gauge.lint_cases(path, repeats=repeats, dossier_root=dossier_root)
+
+
+@click.command()
+@click.argument("path", type=flags.ANY_PATH)
+@click.option("--case", "ids", multiple=True, metavar="ID", help="Only this draft. Repeatable.")
+@click.pass_obj
+def cases_approve(gauge: CasesApi, path: Path, ids: tuple[str, ...]) -> Report:
+    """Promote draft cases, so that studies run them."""
+    return gauge.approve_cases(path, cases=ids)
+
+
+@click.command()
+@click.pass_obj
+def cases_schema(gauge: CasesApi) -> Report:
+    """Print the JSON Schema of cases.yaml.
+
+    It includes the assertion types of plugins.
+    """
+    return gauge.cases_schema()
+
+
+@click.command()
+@click.argument("suite", type=flags.ANY_PATH)
+@click.option("--case", required=True, metavar="ID", help="The case to check against.")
+@click.option("--response", required=True, type=flags.ANY_PATH, help="A text file, or - for stdin.")
+@flags.replay_options_except(
+    "repeats", "jobs", "mode", "allowed_tools", "allow_draft", "fresh", "dry_run"
+)
+@click.pass_obj
+def grade(
+    gauge: CasesApi, suite: Path, case: str, response: Path, options: ReplayOptions
+) -> Report:
+    """Check a saved response against one case of SUITE (a suite file, or a skill)."""
+    if str(response) == "-":
+        text = decode(sys.stdin.buffer.read(), response)
+    else:
+        text = read_text(response)
+    return gauge.grade(suite, case=case, response=text, options=options)

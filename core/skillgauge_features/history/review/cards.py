@@ -1,0 +1,122 @@
+"""What `review` shows of a draft, a shadow verdict or an episode."""
+
+from collections.abc import Iterator, Mapping
+from typing import Literal
+
+from attrs import frozen
+
+from skillgauge.kernel.cases import Case
+from skillgauge.kernel.episodes import Episode, ShadowVerdict
+from skillgauge.kernel.reports import Block, Excerpt, Heading, Report, Text
+from skillgauge.study.summaries import timestamp
+from skillgauge_features.history.mining.drafting import MINED, SOURCES, needed_its_folder
+from skillgauge_features.history.reactions import reaction
+from skillgauge_features.history.shadow.run import SIMULATED
+
+Kind = Literal["drafts", "shadows", "episodes"]
+Action = Literal["yes", "no", "flip", "skip", "undo", "quit"]
+
+
+@frozen(kw_only=True)
+class Card(Report):
+    """One thing to decide. It is a report, so any sink can show it."""
+
+    command = "review"
+    kind: Kind
+    id: str
+    """Of the case, or of the episode."""
+    asset: str | None
+    choices: Mapping[Action, str]
+    """What each decision means here. `skip`, `undo` and `quit` are always possible."""
+    page: tuple[Block, ...]
+
+    def blocks(self) -> Iterator[Block]:
+        return iter(self.page)
+
+
+def draft_card(asset: str, case: Case, episode: Episode | None, *, stored: bool) -> Card:
+    choices: dict[Action, str] = {"yes": "approve"}
+    if stored:
+        opposite = "a negative" if case.should_trigger else "a positive"
+        choices |= {"no": "dismiss", "flip": f"approve as {opposite}"}
+    page = tuple(_draft_page(asset, case, episode))
+    return Card(kind="drafts", id=case.id, asset=asset, choices=choices, page=page)
+
+
+def _draft_page(asset: str, case: Case, episode: Episode | None) -> Iterator[Block]:
+    should = "should" if case.should_trigger else "should not"
+    yield Heading(f"Draft {case.id}: {asset} {should} fire")
+    if episode:
+        source = next((why for name, why in SOURCES.items() if name == case.extra.get(MINED)), "")
+        yield Text(_origin(episode) + f": {source}" * bool(source), "muted")
+        if case.should_trigger and needed_its_folder(episode):
+            yield Text("It worked on your files, which a replay does not have.", "warning")
+    yield Excerpt("prompt", case.prompt)
+    if case.reference:
+        yield Excerpt("reference answer", case.reference)
+    checks = [*map(str, case.assertions), *(f"judge: {each}" for each in case.rubric)]
+    yield Excerpt("checks", "\n".join(checks) or "only whether the skill is chosen")
+
+
+def shadow_card(episode: Episode, verdict: ShadowVerdict) -> Card:
+    would = "fired" if verdict.eligible else "kept quiet"
+    page: list[Block] = [
+        Heading(f"Shadow: {verdict.subject} would have {would}"),
+        Text(_origin(episode), "muted"),
+        badge(verdict),
+        Excerpt("prompt", episode.prompt),
+    ]
+    if verdict.eligible:
+        page.append(Excerpt("the answer that you got", episode.output or "(none)"))
+        page.append(Excerpt("what it would have said", verdict.output or "(nothing)"))
+    if simulated := verdict.extra.get(SIMULATED):
+        page.append(Excerpt("what it tried to do (not done)", "\n".join(simulated)))
+    return Card(
+        kind="shadows",
+        id=episode.id,
+        asset=verdict.subject,
+        choices={"yes": "accept", "no": "override"},
+        page=tuple(page),
+    )
+
+
+def episode_card(episode: Episode, shadow: ShadowVerdict | None) -> Card:
+    used = ", ".join(dict.fromkeys(use.asset for use in episode.uses))
+    page: list[Block] = [
+        Heading("Episode" + f" with {used}" * bool(used)),
+        Text(f"{_origin(episode)}: {episode.ending}; by heuristic, {reaction(episode)}", "muted"),
+        *([badge(shadow)] if shadow else []),
+        Excerpt("prompt", episode.prompt or "(none)"),
+        Excerpt("answer", episode.output or "(none)"),
+        *([Excerpt("next prompt", episode.next_prompt)] if episode.next_prompt else []),
+    ]
+    return Card(
+        kind="episodes",
+        id=episode.id,
+        asset=used or None,
+        choices={"yes": "good", "no": "bad"},
+        page=tuple(page),
+    )
+
+
+def badge(verdict: ShadowVerdict) -> Text:
+    """What the verdict does not say is left out, not shown as certain or as zero."""
+    label = f"[shadow {verdict.subject}, advisory]"
+    if verdict.eligible is None:
+        return Text(f"{label} no verdict: {verdict.error or 'none was recorded'}", "warning")
+    parts = ["eligible" if verdict.eligible else "not eligible"]
+    if verdict.probability is not None:
+        parts.append(f"p = {verdict.probability:.2f}")
+    if verdict.uncertain is not None:
+        parts.append("uncertain" if verdict.uncertain else "confident")
+    if verdict.reason:
+        parts.append(verdict.reason)
+    match verdict.extra:
+        case {"details": {"bands": dict(bands)}} if bands:
+            parts.append("bands: " + ", ".join(f"{band} {share}" for band, share in bands.items()))
+    return Text(f"{label} {'; '.join(parts)}", "warning" if verdict.uncertain else "plain")
+
+
+def _origin(episode: Episode) -> str:
+    day = timestamp(episode.started_at).partition("T")[0]
+    return ", ".join(filter(None, (episode.host, day, episode.model)))

@@ -1,0 +1,254 @@
+"""`review`: a person decides on drafts, shadow verdicts and episodes, one after another."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple, get_args
+
+from attrs import evolve, frozen
+
+from skillgauge.discovery.transcripts import catch_up
+from skillgauge.kernel.cases import Case
+from skillgauge.kernel.episodes import LOCAL, PROVENANCE, Grade
+from skillgauge.kernel.errors import InputError
+from skillgauge.kernel.reports import Block, Report, Table, Text
+from skillgauge.replay.options import Context
+from skillgauge.store.episodes import Selection
+from skillgauge.study.locating import find_skills
+from skillgauge.suites.loading import cases_of_asset
+from skillgauge_features.cases.approval import approve
+from skillgauge_features.history.mining.drafting import CORRECTION, is_named
+from skillgauge_features.history.mining.mine import DISMISSED
+from skillgauge_features.history.review.cards import (
+    Action,
+    Card,
+    Kind,
+    draft_card,
+    episode_card,
+    shadow_card,
+)
+from skillgauge_features.history.shadow.adoption import (
+    ADVISORY,
+    ShadowAdoption,
+    shadow_adoption,
+    standing_verdicts,
+)
+
+KINDS: tuple[Kind, ...] = get_args(Kind)
+
+Decide = Callable[[Card, int], Action | tuple[Action, str]]
+"""It is given a card, and how many are left with this one."""
+
+
+class _Decision(NamedTuple):
+    action: Action
+    correction: str = ""
+
+
+@frozen
+class Reviewed:
+    kind: Kind
+    accepted: int
+    rejected: int
+    waiting: int
+
+
+@frozen
+class ShadowedSkill:
+    name: str
+    fingerprint: str
+    adoption: ShadowAdoption
+
+
+@frozen(kw_only=True)
+class ReviewReport(Report):
+    command = "review"
+    reviewed: tuple[Reviewed, ...]
+    shadowed: tuple[ShadowedSkill, ...]
+
+    def blocks(self) -> Iterator[Block]:
+        rows = [
+            (each.kind, *map("{:,}".format, numbers))
+            for each in self.reviewed
+            if any(numbers := (each.accepted, each.rejected, each.waiting))
+        ]
+        if not rows:
+            yield Text("Nothing waits for review. `skillgauge cases mine` drafts cases.")
+        yield Table(("review", "accepted", "rejected", "waiting"), rows)
+        if self.shadowed:
+            adoption = [(skill.name, str(skill.adoption)) for skill in self.shadowed]
+            yield Table(("in shadow", "adoption"), adoption)
+            yield ADVISORY
+
+
+class _Waiting(NamedTuple):
+    kind: Kind
+    card: Callable[[], Card | None]
+    """None if it has been forgotten meanwhile."""
+    settle: Callable[[_Decision], None]
+
+
+def review(
+    context: Context,
+    paths: Sequence[Path],
+    decide: Decide,
+    *,
+    only: Kind | None,
+    environment: str,
+) -> ReviewReport:
+    if only not in (None, *KINDS):
+        raise InputError(f"--only takes {', '.join(KINDS)}, not {only!r}.")
+    desk = _Desk(context, paths, environment)
+    warnings = catch_up(context).warnings if environment == LOCAL else ()
+    piles = {"drafts": desk.drafts, "shadows": desk.shadows, "episodes": desk.episodes}
+    # Drafts and shadow runs come from transcripts alone.
+    kinds = [k for k in KINDS if only in (None, k) and (environment == LOCAL or k == "episodes")]
+    queue = [waiting for kind in kinds for waiting in piles[kind]()]
+    done = _go_through(queue, decide)
+    totals = Counter(waiting.kind for waiting in queue)
+    return ReviewReport(
+        reviewed=tuple(
+            Reviewed(k, done[k, True], done[k, False], totals[k] - done[k, True] - done[k, False])
+            for k in kinds
+        ),
+        shadowed=tuple(
+            ShadowedSkill(name, version, shadow_adoption(context.store, name, version))
+            for name, version in desk.shadowed()
+            if "shadows" in kinds
+        ),
+        warnings=warnings,
+    )
+
+
+def _go_through(queue: Sequence[_Waiting], decide: Decide) -> Counter[tuple[Kind, bool]]:
+    """A decision is stored when the next is made or the review ends, so that it can be undone."""
+    done: Counter[tuple[Kind, bool]] = Counter()
+    pending: list[tuple[int, _Decision]] = []
+
+    def settle() -> None:
+        while pending:
+            place, decision = pending.pop()
+            if decision.action != "skip":
+                queue[place].settle(decision)
+                done[queue[place].kind, decision.action != "no"] += 1
+
+    at = 0
+    try:
+        while at < len(queue):
+            card = queue[at].card()
+            said = decide(card, len(queue) - at) if card else "skip"
+            decision = _Decision(*said) if isinstance(said, tuple) else _Decision(said)
+            if decision.action == "quit":
+                break
+            if decision.action == "undo":
+                at = pending.pop()[0] if pending else at
+                continue
+            if card and decision.action not in ("skip", *card.choices):
+                raise InputError(f"{decision.action!r} is no choice for {card.id}.")
+            settle()
+            pending.append((at, decision))
+            at += 1
+    finally:
+        settle()
+    return done
+
+
+class _Desk:
+    """What waits, for the skills under `paths` or else for all."""
+
+    def __init__(self, context: Context, paths: Sequence[Path], environment: str) -> None:
+        self._kernel = context.kernel
+        self._store = context.store
+        self._skills = find_skills(context, paths)
+        self._environment = environment
+
+    def drafts(self) -> Iterator[_Waiting]:
+        stored = (name for name in self._store.cases.assets() if not name.startswith(DISMISSED))
+        for name in filter(self._is_meant, stored):
+            for case in self._store.cases.of_asset(name):
+                if case.draft:
+                    card = partial(self._draft_card, name, case, stored=True)
+                    yield _Waiting("drafts", card, partial(self._settle_stored, name, case))
+        for skill in self._skills:
+            folder = skill.location.folder
+            for case in cases_of_asset(self._kernel, folder):
+                if case.draft:
+                    card = partial(self._draft_card, skill.name, case, stored=False)
+                    yield _Waiting("drafts", card, partial(self._settle_written, folder, case))
+
+    def shadowed(self) -> Iterator[tuple[str, str]]:
+        """Each skill with a shadow run, in the version that is named, or else the last tried."""
+        for name in filter(self._is_meant, self._store.shadows.subjects()):
+            named = {skill.fingerprint for skill in self._skills}
+            last = max(
+                self._store.shadows.of_subject(name), key=lambda v: (v.version in named, v.id)
+            )
+            episode = self._store.episodes.get(last.episode)
+            if episode and episode.environment == LOCAL:
+                yield name, last.version
+
+    def shadows(self) -> Iterator[_Waiting]:
+        for name, version in self.shadowed():
+            verdicts = standing_verdicts(self._store, name, version)
+            for verdict in sorted(verdicts, key=lambda verdict: not verdict.eligible):
+                episode = self._store.episodes.get(verdict.episode)
+                if episode and not self._store.grades.latest(episode.id, verdict.id):
+                    card = partial(shadow_card, episode, verdict)
+                    yield _Waiting("shadows", card, partial(self._grade, episode.id, verdict.id))
+
+    def episodes(self) -> Iterator[_Waiting]:
+        """Newest first. Of a transcript, only those that used a skill."""
+        selection = Selection(environment=self._environment)
+        takes_all = self._environment != LOCAL and not self._skills
+        for each in self._store.episodes.select(selection, newest_first=True):
+            is_meant = takes_all or any(self._is_meant(use.asset) for use in each.uses)
+            if is_meant and not self._store.grades.latest(each.id):
+                card = partial(self._episode_card, each.id)
+                yield _Waiting("episodes", card, partial(self._grade, each.id, None))
+
+    def _is_meant(self, asset: str) -> bool:
+        return not self._skills or any(is_named(asset, skill.name) for skill in self._skills)
+
+    def _draft_card(self, name: str, case: Case, *, stored: bool) -> Card:
+        sources = case.extra.get(PROVENANCE) if stored else None
+        episode = self._store.episodes.get(sources[0]) if sources else None
+        return draft_card(name, case, episode, stored=stored)
+
+    def _episode_card(self, episode_id: str) -> Card | None:
+        episode = self._store.episodes.get(episode_id)
+        verdicts = self._store.shadows.of_episode(episode_id)
+        return episode_card(episode, verdicts[-1] if verdicts else None) if episode else None
+
+    def _settle_stored(self, name: str, case: Case, decision: _Decision) -> None:
+        cases = self._store.cases
+        now = cases.of_asset(name)
+        if case not in now:
+            return  # Forgotten meanwhile, and not to be brought back.
+        if decision.action == "no":
+            cases.merge(DISMISSED + name, [case])
+            cases.merge(name, [each for each in now if each != case], replace=True)
+            return
+        if decision.action == "flip":
+            opposite = not case.should_trigger
+            case = Case(id=case.id, prompt=case.prompt, should_trigger=opposite, extra=case.extra)
+        cases.merge(name, [evolve(case, draft=False)])
+
+    def _settle_written(self, folder: Path, case: Case, decision: _Decision) -> None:
+        approve(self._kernel, self._store, folder, [case.id])
+
+    def _grade(self, episode: str, shadow: int | None, decision: _Decision) -> None:
+        store = self._store
+        with store.episodes.transaction():
+            last = store.grades.latest(episode, shadow)
+            grade = Grade(
+                episode=episode,
+                shadow=shadow,
+                revision=last.revision + 1 if last else 1,
+                graded_at=time.time(),
+                accepted=decision.action == "yes",
+                payload={CORRECTION: decision.correction} if decision.correction else {},
+            )
+            if store.episodes.get(episode):
+                store.grades.add(grade)

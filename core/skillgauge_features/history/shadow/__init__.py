@@ -1,0 +1,1 @@
+"""Trying a skill that is not live on recent prompts."""

@@ -1,0 +1,78 @@
+"""This feature's part of `Gauge`. Each method imports its own modules, to keep start-up short."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from skillgauge.replay.options import Notice
+from skillgauge.study.base import GaugeBase, PathLike, as_path, blocking
+
+if TYPE_CHECKING:
+    from skillgauge_features.inventory.fingerprint_report import FingerprintReport
+    from skillgauge_features.inventory.hosts_report import HostsReport
+    from skillgauge_features.inventory.install import InstallReport
+    from skillgauge_features.inventory.probe import ProbeReport
+    from skillgauge_features.inventory.scan import ScanReport
+
+
+class InventoryApi(GaugeBase):
+    def scan(self, *, host: str | None = None, root: PathLike | None = None) -> "ScanReport":
+        """List what each host has installed, with its problems and what changed."""
+        from skillgauge_features.inventory.scan import scan
+
+        with self._context() as context:
+            return scan(context, host, as_path(root))
+
+    def fingerprint(self, path: PathLike) -> "FingerprintReport":
+        """The hash of each asset under `path`, and the files that count. It stores nothing."""
+        from skillgauge_features.inventory.fingerprint_report import show_fingerprints
+
+        return show_fingerprints(self.kernel, Path(path))
+
+    def hosts(self) -> "HostsReport":
+        """Each host, with its folders and the number of assets in them."""
+        from skillgauge_features.inventory.hosts_report import list_hosts
+
+        with self._context() as context:
+            return list_hosts(context)
+
+    def add_host(
+        self,
+        name: str,
+        *,
+        root: PathLike,
+        manifests: Sequence[str] = (),
+        discover: Literal["dirs", "deps"] = "dirs",
+        logs: Sequence[str] = (),
+    ) -> "HostsReport":
+        """Write a custom host into the settings file in the store's folder."""
+        from skillgauge_features.inventory.hosts_report import add_host, added_host
+
+        with self._context() as context:
+            written = add_host(
+                context, name, Path(root), manifests=manifests, discover=discover, logs=logs
+            )
+        with self._context() as context:
+            return added_host(context, name, written)
+
+    async def probe_async(
+        self, *, host: str | None = None, root: PathLike | None = None, active: bool = False
+    ) -> "ProbeReport":
+        """Read hosts' logs. `active` also starts each host, with the user's hooks and servers."""
+        from skillgauge_features.inventory.probe import STARTS_THINGS, probe
+
+        with self._context() as context:
+            if active:
+                context.emit(Notice(STARTS_THINGS))
+            return await probe(context, host, as_path(root), active=active)
+
+    def install(
+        self, *, host: str | None = None, remove: bool = False, dry_run: bool = False
+    ) -> "InstallReport":
+        """Put the skill that teaches an agent this command line into each host that is present."""
+        from skillgauge_features.inventory.install import install
+
+        with self._context() as context:
+            return install(context, host, remove=remove, dry_run=dry_run)
+
+    probe = blocking(probe_async)

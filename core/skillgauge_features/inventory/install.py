@@ -1,0 +1,142 @@
+"""`install`: put our own skill, which teaches an agent this command line, into each host."""
+
+import hashlib
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+
+from attrs import frozen
+
+from skillgauge.discovery.hosts import Host, Surroundings, choose_hosts, failure
+from skillgauge.discovery.listing import SKILL_FILE
+from skillgauge.files.text import read_text
+from skillgauge.kernel.errors import InputError, SkillgaugeError
+from skillgauge.kernel.hosts import OWN_SKILL, TakesSkills
+from skillgauge.kernel.reports import Block, Heading, Outcome, Report, Table, Text
+
+_SOURCE = Path(__file__).with_name("own_skill.md")
+_SEAL = "\n<!-- Written by `skillgauge install`, which leaves an edited copy alone: "
+
+Action = Literal["installed", "updated", "unchanged", "removed", "absent", "refused", "failed"]
+
+
+@frozen(kw_only=True)
+class Copy:
+    path: str
+    hosts: tuple[str, ...]
+    action: Action
+    """In a dry run, what it would be."""
+    reason: str | None = None
+
+
+@frozen(kw_only=True)
+class InstallReport(Report):
+    command = "install"
+    dry_run: bool
+    copies: tuple[Copy, ...]
+
+    @property
+    def outcome(self) -> Outcome:
+        if any(copy.reason for copy in self.copies):
+            return "finding"
+        return "ok" if self.copies else "unmeasured"
+
+    def blocks(self) -> Iterator[Block]:
+        if not self.copies:
+            yield Text("No host that takes skills is present. See `skillgauge hosts`.")
+        elif self.dry_run:
+            yield Heading("Dry run: nothing was written")
+        yield Table(
+            ("folder", "host", "would be" if self.dry_run else "result"),
+            [
+                (
+                    copy.path,
+                    ", ".join(copy.hosts),
+                    Text(f"{copy.action}: {copy.reason}", "bad") if copy.reason else copy.action,
+                )
+                for copy in self.copies
+            ],
+        )
+
+
+def install(
+    context: Surroundings, host: str | None, *, remove: bool, dry_run: bool
+) -> InstallReport:
+    # By real path, since one host's folder is often a link to another's.
+    roots: dict[str, tuple[Path, list[str]]] = {}
+    for each in choose_hosts(context, host):
+        for root in _roots_of(each):
+            if os.path.isdir(root.parent):
+                roots.setdefault(os.path.realpath(root), (root, []))[1].append(each.name)
+    wanted = None if remove else _sealed(read_text(_SOURCE))
+    copies = []
+    for root, names in roots.values():
+        action, reason = _settle(root / OWN_SKILL, wanted, dry_run)
+        hosts = tuple(dict.fromkeys(names))
+        copies.append(Copy(path=str(root / OWN_SKILL), hosts=hosts, action=action, reason=reason))
+    return InstallReport(dry_run=dry_run, copies=tuple(copies))
+
+
+def _roots_of(host: Host) -> list[Path]:
+    if not isinstance(host.adapter, TakesSkills):
+        return []
+    try:
+        return list(host.adapter.install_roots(host.machine))
+    except Exception as error:
+        raise SkillgaugeError(f"The host {host.name!r} failed: {failure(error)}.") from error
+
+
+def _sealed(text: str) -> str:
+    return f"{text}{_SEAL}{hashlib.sha256(text.encode()).hexdigest()[:16]} -->\n"
+
+
+def _settle(folder: Path, wanted: str | None, dry_run: bool) -> tuple[Action, str | None]:
+    """Make the folder hold `wanted`, or with None no skill of ours."""
+    try:
+        present = _our_copy(folder)
+    except (InputError, OSError):
+        return "refused", "what is there is not ours, or was edited; move it away first"
+    if present == wanted:
+        return "unchanged" if wanted else "absent", None
+    if not dry_run:
+        try:
+            if wanted:
+                _write(folder, wanted)
+            else:
+                (folder / SKILL_FILE).unlink()
+        except OSError as error:
+            return "failed", error.strerror or str(error)
+        finally:
+            # Only an empty folder can be removed.
+            with suppress(OSError):
+                folder.rmdir()
+            with suppress(OSError):
+                folder.parent.rmdir()
+    return "removed" if not wanted else "updated" if present else "installed", None
+
+
+def _our_copy(folder: Path) -> str | None:
+    """Its text, or None if the place is free. Raises if anything else is there."""
+    path = folder / SKILL_FILE
+    if folder.is_symlink() or path.is_symlink():
+        raise FileExistsError
+    if not folder.exists() or not any(folder.iterdir()):
+        return None
+    text = read_text(path)
+    if text != _sealed(text.rpartition(_SEAL)[0]):
+        raise FileExistsError
+    return text
+
+
+def _write(folder: Path, text: str) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    # A host may read the folder at any moment, so the file appears whole or not at all.
+    with tempfile.TemporaryDirectory(dir=folder) as scratch:
+        draft = Path(scratch, "draft")
+        draft.write_bytes(text.encode())
+        if draft.read_bytes() != text.encode():
+            raise OSError("the copy differs from what was written")
+        draft.replace(folder / SKILL_FILE)

@@ -1,0 +1,1 @@
+"""`ablate`: what a skill adds, and what it costs."""

@@ -1,0 +1,1 @@
+"""`baseline`: what audits compare with."""

@@ -1,0 +1,120 @@
+"""`baseline accept` and `baseline deepen`: the trials that later audits compare with."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from attrs import frozen
+
+from skillgauge.kernel.reports import Block, Heading, Outcome, Table, count
+from skillgauge.kernel.trials import Target
+from skillgauge.replay.plan import PlannedArm
+from skillgauge.replay.results import tally
+from skillgauge.replay.session import Session
+from skillgauge.stats.rule import lasting_depth
+from skillgauge.stats.verdicts import Rule
+from skillgauge.study.comparison import inconclusive_reason, whole_rounds
+from skillgauge.study.conduct import conduct
+from skillgauge.study.pairing import Pair
+from skillgauge.study.recording import Recording
+from skillgauge.study.subjects import Subject, load_subjects, why_no_cases
+from skillgauge.study.summaries import ArmSummary, StudyReport, summarise_lane
+from skillgauge_features.measure.standing import ACCEPTANCE
+
+
+@frozen(kw_only=True)
+class PinnedAsset:
+    name: str
+    path: str
+    baseline: ArmSummary
+    depth: int = 0
+    """The graded trials of the case that has fewest."""
+    note: str | None = None
+    """Why it is not as deep as was asked."""
+
+
+@frozen(kw_only=True)
+class PinReport(StudyReport):
+    command = "baseline"
+    model: str
+    assets: tuple[PinnedAsset, ...] = ()
+
+    @property
+    def outcome(self) -> Outcome:
+        has_gap = any(each.note and each.baseline.served for each in self.assets)
+        is_empty = not (self.dry_run or any(each.depth for each in self.assets))
+        return "unmeasured" if has_gap or is_empty else "ok"
+
+    def blocks(self) -> Iterator[Block]:
+        if self.dry_run:
+            yield from self.plan.blocks()
+            return
+        yield Heading(f"The baseline on {self.model}")
+        yield Table(
+            ("skill", "passed", "trials a case", "note"),
+            [(a.name, a.baseline.cell(), str(a.depth), a.note or "") for a in self.assets],
+        )
+        yield from self.spend()
+
+
+async def pin(
+    session: Session, paths: Sequence[Path], *, model: Target, suite: Path | None, anew: bool
+) -> PinReport:
+    """With `anew`, the model's recent trials replace the baseline. Otherwise it gets more."""
+    subjects = load_subjects(session, paths, suite, targets=[model])
+    rule = Rule(family=sum(bool(subject.positives) for subject in subjects))
+    assets, fields = await conduct(
+        session, [Pinning(session, s, model, rule, anew) for s in subjects]
+    )
+    return PinReport(model=str(model), assets=assets, **fields)
+
+
+class Pinning:
+    def __init__(
+        self, session: Session, subject: Subject, model: Target, rule: Rule, anew: bool
+    ) -> None:
+        self._session = session
+        self._subject = subject
+        self._model = model
+        self._anew = anew
+        cases, arm = subject.positives, subject.arm(model, session.mode(model))
+        self._lane = session.lane(arm, cases, None if anew else "any") if cases else None
+        self._depth = session.options.repeats or lasting_depth(max(1, len(cases)), rule)
+
+    async def plan(self) -> list[PlannedArm]:
+        return await self._session.plan(self._lane, self._depth, self._depth) if self._lane else []
+
+    async def measure(self) -> PinnedAsset:
+        subject, lane, session = self._subject, self._lane, self._session
+        name, path = subject.name, str(subject.path)
+        if lane is None:
+            nothing = ArmSummary(target=str(self._model))
+            return PinnedAsset(name=name, path=path, baseline=nothing, note=why_no_cases(subject))
+        await session.fill([lane], self._depth)
+        summary = summarise_lane(lane, whole_rounds(lane.results, ()))
+        note = (
+            "the model has retired" if lane.is_closed else inconclusive_reason(lane, lane.results)
+        )
+        if self._anew and note is None:
+            lane.become_baseline()
+            Recording(session, ACCEPTANCE, subject).finish(summary, lane)
+        depth = min(tally(results).trials for results in lane.results.values())
+        return PinnedAsset(name=name, path=path, baseline=summary, depth=depth, note=note)
+
+
+def shallowness(pairs: Sequence[Pair]) -> str | None:
+    """Says which baselines could not prove a case broken once their model has retired."""
+    shallow = [
+        pair
+        for pair in pairs
+        if pair.baseline.reuse in ("any", "only") and not pair.baseline.connection.retired
+        if (depths := [len(results) for results in pair.baseline.results.values() if results])
+        if min(depths) < lasting_depth(len(depths), pair.shared_rule)
+    ]
+    if not shallow:
+        return None
+    target = shallow[0].baseline.arm.target
+    return (
+        f"The baseline of {count(len(shallow), 'skill')} is too shallow to prove one case broken "
+        f"once {target} has retired or changed. `skillgauge baseline deepen --model {target}`, "
+        "with the same PATH and flags, takes enough trials."
+    )

@@ -1,0 +1,228 @@
+"""What went wrong in a failing trace, and so why a skill degraded. No model is asked."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from typing import Literal, NamedTuple
+
+from attrs import frozen
+
+from skillgauge.kernel.cases import Assertion, Case
+from skillgauge.kernel.reports import count
+from skillgauge.kernel.trials import TRIGGER, Trace
+from skillgauge.replay.results import Result
+from skillgauge.study.comparison import Comparison
+from skillgauge.study.pairing import Pair
+
+Nature = Literal["trigger", "tool", "format", "forbidden", "wrong_value", "absent"]
+Origin = Literal[
+    "refused",
+    "not_triggered",
+    "token_limit",
+    "empty",
+    "asked",
+    "tool_or_format",
+    "instructions",
+    "single_model",
+    "unknown",
+]
+
+_ADVICE: dict[Origin, tuple[str, str]] = {
+    "refused": (
+        "the provider refused to answer",
+        "Its safety filter stopped the trial: see which words set it off, or use another model.",
+    ),
+    "not_triggered": ("the skill was not triggered", "Fix its description."),
+    "token_limit": (
+        "the answer reached the token or turn limit",
+        "Raise the case's max_tokens, or ask for a shorter answer.",
+    ),
+    "empty": ("the answer was empty, or nearly so", "Say that the reply must hold the result."),
+    "asked": (
+        "the model asked a question, and gave no answer",
+        "Say what to assume, or give the case `turns`.",
+    ),
+    "tool_or_format": ("a check on its tools or its format failed", "State that part exactly."),
+    "instructions": ("the structure is right and the content wrong", "Rewrite the instructions."),
+    "single_model": (
+        "it used the same tools as the passing trials, and the answer was wrong",
+        "The baseline model still does this task.",
+    ),
+    "unknown": ("the cause is not known", "Compare the passing output with the failing one."),
+}
+_FEW_WORDS = 3
+
+_SHAPE_COMPLAINTS = ("is a required property", "is not of type", "Additional properties")
+_ANCHORS = re.compile(r"\A(?:\(\?[a-z]+\))?(?:\\A|\^)?(.*?)(?:\\[Zz]|(?<!\\)\$)?\Z", re.DOTALL)
+_OPENING = re.compile(r"(?:\(\?[a-z]+\))?\\A(?:\\s[*+?])?(\w+|\\[^\w\s])(?![?*{|])")
+_SYNTAX = re.compile(r"\\[pP]\{\w+\}|\\.|\[[^\]]*\]|\{[\d,]+\}|\(\?(?:[a-z]+\)|P?<\w+>)")
+
+
+class Miss(NamedTuple):
+    """One failed check of one trial."""
+
+    text: str
+    """The check, then what the grader said."""
+    assertion: Assertion | None
+    """None for a prose criterion, the trigger, or a plugin's grader."""
+    nature: Nature
+
+
+def misses(case: Case, result: Result, trace: Trace) -> list[Miss]:
+    found = []
+    for text in result.failed_checks:
+        named = (each for each in case.assertions if f"{text}: ".startswith(f"{each}: "))
+        assertion = max(named, key=lambda each: len(str(each)), default=None)
+        if assertion:
+            found.append(Miss(text, assertion, _nature(assertion, text, trace.output)))
+        else:
+            found.append(Miss(text, None, "trigger" if text.split(":")[0] == TRIGGER else "absent"))
+    return found
+
+
+def wording_of(assertion: Assertion) -> str:
+    """What it looks for, without a pattern's syntax."""
+    target = assertion.target
+    text = target if isinstance(target, str) else json.dumps(target, ensure_ascii=False)
+    return _SYNTAX.sub(" ", text) if assertion.type.endswith("regex") else text
+
+
+def was_passed_over(skill: str, trace: Trace) -> bool:
+    """Meaningful only for a skill that was `offered`."""
+    return trace.assets_used is not None and skill not in trace.assets_used
+
+
+def _nature(assertion: Assertion, said: str, output: str) -> Nature:
+    words = assertion.type.split("_")
+    if "tool" in words:
+        return "tool"
+    if "not" in words:
+        return "forbidden"
+    if assertion.type == "json_schema":
+        misshapen = "is not JSON" in said or any(each in said for each in _SHAPE_COMPLAINTS)
+        return "format" if misshapen else "wrong_value"
+    if assertion.type == "matches_regex" and "file" not in assertion.options:
+        return "format" if _misses_the_form(assertion, output) else "absent"
+    return "format" if assertion.type == "output_format" else "absent"
+
+
+def _misses_the_form(assertion: Assertion, output: str) -> bool:
+    """A pattern can ask for form and for content at once. This tells which was missed."""
+    import regex
+
+    if not re.search(r"\w", wording_of(assertion)):
+        return True
+    opening = _OPENING.match(assertion.target)
+    if opening and not re.match(rf"\s*{opening[1]}", output, re.IGNORECASE):
+        return True
+    # What it wants is there, with something before or after it.
+    unanchored = _ANCHORS.sub(r"\1", assertion.target)
+    try:
+        loose = regex.search(f"(?im){unanchored}", output, timeout=1)
+    except (regex.error, TimeoutError):
+        return False
+    return unanchored != assertion.target and loose is not None
+
+
+@frozen(kw_only=True)
+class Diagnosis:
+    """The commonest origin of the failures in the cases that got worse."""
+
+    cause: Origin
+    summary: str
+    remedy: str
+    trials: int
+    """The failing trials that show this cause."""
+    failing_trials: int
+
+    def __str__(self) -> str:
+        share = f"{self.trials} of {count(self.failing_trials, 'failing trial')}"
+        return f"In {share}, {self.summary}. {self.remedy}"
+
+
+class _Shown(NamedTuple):
+    origin: Origin
+    summary: str
+
+
+def diagnoses(
+    pair: Pair, comparison: Comparison, worse: Collection[str], *, model_changed: bool
+) -> tuple[Diagnosis | None, dict[str, Diagnosis | None]]:
+    """That of the skill, and by id that of each case that got worse."""
+    trace_of, lane = pair.session.context.store.trials.trace, pair.candidate
+    name = lane.arm.snapshot.name if lane.arm.snapshot else lane.arm.asset
+    by_case: dict[str, Counter[_Shown]] = {}
+    for case in (case for case in lane.cases if case.id in worse):
+        shown = by_case[case.id] = Counter()
+        good = [trace_of(result.trial) for result in comparison.trials[0][case.id] if result.passed]
+        for result in (each for each in comparison.trials[-1][case.id] if each.passed is False):
+            trace = trace_of(result.trial)
+            if not case.should_trigger:
+                shown[_Shown("not_triggered", "it was triggered when it should not be")] += 1
+            elif lane.requests[case.id].mode == "offered" and _is_missed(name, trace):
+                shown[_usual("not_triggered")] += 1
+            else:
+                ending = _ending(result, trace, good)
+                shown[ending or _in_the_work(case, result, trace, good, model_changed)] += 1
+    overall = _commonest(sum(by_case.values(), Counter()))
+    return overall, {case: _commonest(shown) for case, shown in by_case.items()}
+
+
+def _is_missed(name: str, trace: Trace) -> bool:
+    return trace.refusal is None and was_passed_over(name, trace)
+
+
+def _usual(origin: Origin) -> _Shown:
+    return _Shown(origin, _ADVICE[origin][0])
+
+
+def _commonest(shown: Counter[_Shown]) -> Diagnosis | None:
+    if not shown:
+        return None
+    [((cause, summary), trials)] = shown.most_common(1)
+    remedy = _ADVICE[cause][1]
+    return Diagnosis(
+        cause=cause, summary=summary, remedy=remedy, trials=trials, failing_trials=shown.total()
+    )
+
+
+def _ending(result: Result, trace: Trace, good: Sequence[Trace]) -> _Shown | None:
+    """Where the trial gave no answer to judge."""
+    if trace.refusal is not None:
+        return _usual("refused")
+    if trace.truncated:
+        return _usual("token_limit")
+    if result.asked:
+        return _usual("asked")
+    size, shortest = len(trace.output.strip()), min(len(each.output) for each in good)
+    is_curt = len(trace.output.split()) <= _FEW_WORDS and 5 * size <= shortest
+    return _usual("empty") if not trace.files and (size == 0 or is_curt) else None
+
+
+def _in_the_work(
+    case: Case, result: Result, trace: Trace, good: Sequence[Trace], model_changed: bool
+) -> _Shown:
+    steps, good_steps = _steps(trace), list(map(_steps, good))
+    if trace.tool_calls is not None and (skipped := set.intersection(*good_steps) - steps):
+        tools = ", ".join(sorted(skipped))
+        return _Shown("tool_or_format", f"it did not call {tools}, as every passing trial did")
+    failed = misses(case, result, trace)
+    natures = {miss.nature for miss in failed}
+    if "tool" in natures:
+        return _Shown("tool_or_format", "its tool calls were not those that the case expects")
+    if "format" in natures:
+        return _Shown("tool_or_format", "the output was not in the expected format")
+    if model_changed and steps and steps in good_steps:
+        return _usual("single_model")
+    has_form = any(each.type in ("output_format", "json_schema") for each in case.assertions)
+    return _usual("instructions" if has_form else "unknown")
+
+
+def _steps(trace: Trace) -> set[str]:
+    """The tools that did the work. Loading the skill is no part of it."""
+    return {
+        call.name.casefold()
+        for call in trace.tool_calls or ()
+        if call.name.casefold() != "skill" and "SKILL.md" not in str(call.input)
+    }

@@ -1,0 +1,1 @@
+"""`regress`: stored results by version and model."""

@@ -1,0 +1,1 @@
+"""`triggers`: whether a model chooses a skill when it should."""

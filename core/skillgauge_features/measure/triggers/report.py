@@ -1,0 +1,179 @@
+"""What `triggers` returns."""
+
+from collections.abc import Iterator, Mapping
+
+from attrs import frozen
+
+from skillgauge.kernel.reports import Block, Heading, Item, Outcome, Table, Text, count
+from skillgauge.stats.verdicts import Verdict
+from skillgauge.study.comparison import CaseCounts
+from skillgauge.study.summaries import (
+    ArmSummary,
+    StudyReport,
+    interval_cell,
+    rate_cell,
+    verdict_item,
+)
+from skillgauge_features.measure.audit.report import outcome_of, tally_of, verdict_cell
+
+_PROMPT_CHARACTERS = 70
+
+
+@frozen(kw_only=True)
+class TriggerCase:
+    id: str
+    prompt: str
+    should_trigger: bool
+    triggered: int
+    trials: int
+    """Those that show whether it triggered: never an error."""
+    errors: int
+    taken_by: Mapping[str, int]
+    """For a positive case, the skill chosen first in the trials that missed, and how often."""
+
+    @property
+    def wrong(self) -> int:
+        return self.trials - self.triggered if self.should_trigger else self.triggered
+
+    @property
+    def failed(self) -> bool:
+        """Choosing is never quite steady, so one slip in several trials is no failure."""
+        return self.trials > 0 and 2 * self.wrong >= self.trials
+
+    @property
+    def mistakes(self) -> str:
+        if not self.should_trigger:
+            return "triggered, and should not have"
+        fates = [f"taken by {rival} ({times})" for rival, times in self.taken_by.items()]
+        if untaken := self.wrong - sum(self.taken_by.values()):
+            fates.append(f"no skill was chosen ({untaken})")
+        return ", ".join(fates)
+
+
+@frozen(kw_only=True)
+class Share:
+    hits: int
+    trials: int
+    interval: tuple[float, ...]
+
+    @property
+    def rate(self) -> float:
+        return self.hits / self.trials
+
+    def __str__(self) -> str:
+        low, high = self.interval
+        return f"{self.rate:.0%} ({self.hits}/{self.trials}; {100 * low:.0f} to {high:.0%})"
+
+
+@frozen(kw_only=True)
+class TriggerAsset:
+    name: str
+    path: str
+    fingerprint: str
+    served: str | None = None
+    precision: float | None = None
+    """None if it never triggered, or without graded trials of both kinds of case."""
+    recall: float | None = None
+    precision_basis: Share | None = None
+    recall_basis: Share | None = None
+    errors: int = 0
+    inconclusive: bool = False
+    note: str | None = None
+    rivals: tuple[str, ...] = ()
+    cases: tuple[TriggerCase, ...] = ()
+    verdict: Verdict | None = None
+    """This and the rest are about recall, and need a baseline."""
+    reason: str | None = None
+    baseline: ArmSummary | None = None
+    broken_cases: tuple[CaseCounts, ...] = ()
+    drop_pp: float | None = None
+    interval_pp: tuple[float, ...] | None = None
+
+
+@frozen(kw_only=True)
+class TriggersReport(StudyReport):
+    command = "triggers"
+    model: str
+    baseline: str | None
+    among_installed: bool
+    assets: tuple[TriggerAsset, ...] = ()
+
+    @property
+    def outcome(self) -> Outcome:
+        if self.dry_run:
+            return "ok"
+        cases = [case for asset in self.assets for case in asset.cases]
+        if self.baseline:
+            found = outcome_of(asset.verdict or "unverified" for asset in self.assets)
+        elif any(case.failed for case in cases):
+            found = "finding"
+        else:
+            found = "ok" if any(case.trials for case in cases) else "unmeasured"
+        doubtful = found == "ok" and any(asset.inconclusive for asset in self.assets)
+        return "unmeasured" if doubtful else found
+
+    def blocks(self) -> Iterator[Block]:
+        if self.dry_run:
+            yield from self.plan.blocks()
+            return
+        setting = "among the installed skills" if self.among_installed else "each skill alone"
+        yield Heading(f"Triggering on {self.model}, {setting}")
+        yield Table(
+            ("skill", "recall (95% interval)", "precision (95% interval)", "errors", "note"),
+            [
+                (
+                    asset.name,
+                    rate_cell(str(asset.recall_basis or "-"), asset.recall),
+                    rate_cell(str(asset.precision_basis or "-"), asset.precision),
+                    str(asset.errors),
+                    Text("inconclusive: " * asset.inconclusive + (asset.note or ""), "warning"),
+                )
+                for asset in self.assets
+            ],
+        )
+        if self.baseline:
+            yield from self._verdicts()
+        for asset in self.assets:
+            if wrong := [case for case in asset.cases if case.wrong]:
+                yield Heading(f"{asset.name}: a wrong choice in {count(len(wrong), 'case')}")
+                yield Table(("case", "prompt", "wrong", "what happened"), [*map(_row, wrong)])
+        yield from self.spend()
+
+    def items(self) -> Iterator[Item]:
+        for asset in self.assets:
+            if asset.verdict:
+                yield verdict_item(asset.name, asset.verdict, asset.reason or "")
+                continue
+            for case in asset.cases:
+                name = f"{asset.name}/{case.id}"
+                if case.failed:
+                    yield Item(name, "finding", case.mistakes, case.prompt)
+                else:
+                    yield Item(name, "ok") if case.trials else Item(name, "skipped", "not graded")
+            if asset.inconclusive or not asset.cases:
+                yield Item(asset.name, "unmeasured" if asset.cases else "skipped", asset.note or "")
+
+    def _verdicts(self) -> Iterator[Block]:
+        verdicts = [asset.verdict or "unverified" for asset in self.assets]
+        yield Heading(f"Recall against {self.baseline}: {tally_of(verdicts)}")
+        yield Table(
+            ("skill", "verdict", "baseline", "drop (95% interval)", "why"),
+            [
+                (
+                    asset.name,
+                    verdict_cell(verdict),
+                    asset.baseline.cell() if asset.baseline else "-",
+                    interval_cell(asset.drop_pp, asset.interval_pp),
+                    asset.reason or "",
+                )
+                for asset, verdict in zip(self.assets, verdicts, strict=True)
+            ],
+        )
+
+
+def _row(case: TriggerCase) -> tuple[str | Text, ...]:
+    prompt = " ".join(case.prompt.split())
+    if len(prompt) > _PROMPT_CHARACTERS:
+        prompt = prompt[:_PROMPT_CHARACTERS] + "…"
+    wrong = Text(f"{case.wrong}/{case.trials}", "bad" if case.failed else "warning")
+    return case.id, prompt, wrong, case.mistakes

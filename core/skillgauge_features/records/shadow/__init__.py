@@ -1,0 +1,1 @@
+"""Comparing and fitting the advisory verdicts of what is not live."""

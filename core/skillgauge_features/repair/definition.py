@@ -1,0 +1,159 @@
+"""A skill's SKILL.md as text: its sections, where it makes a promise, and what fits a prompt."""
+
+import re
+from collections.abc import Iterable
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
+from attrs import field, frozen
+
+from skillgauge.discovery.listing import SKILL_FILE
+from skillgauge.files.text import read_text
+from skillgauge.study.subjects import Subject
+
+DESCRIPTION, INSTRUCTIONS = "description", "instructions"
+"""The names of the frontmatter, and of the text that is under no heading."""
+
+FORMAT_NAMES = {
+    "json": ("json",),
+    "yaml": ("yaml", "yml"),
+    "markdown_table": ("table", "---|", "--- |"),
+    "numbered_list": ("numbered", "ordered"),
+    "code_block": ("code block", "fence"),
+}
+"""How a skill asks for each `output_format`."""
+
+_FRONTMATTER = re.compile(r"---[ \t]*\n.*?^---[ \t]*$\n?", re.DOTALL | re.MULTILINE)
+_ESSENTIAL = re.compile(r"workflow|step|phase|procedure|process|output|format|template", re.I)
+_MAX_QUOTE = 200
+_CUT = "\n[cut]\n"
+
+_Words = tuple[str, ...]
+
+
+@frozen(kw_only=True)
+class Promise:
+    """The line of SKILL.md that asks for what a check looks for."""
+
+    section: str
+    line: int
+    text: str
+
+    def __str__(self) -> str:
+        return f'{SKILL_FILE}:{self.line} ({self.section}) "{self.text}"'
+
+
+class _Section(NamedTuple):
+    titles: tuple[str, ...]
+    """Those of the sections that hold it, then its own."""
+    lines: range
+
+
+@frozen
+class Definition:
+    text: str
+    _promises: dict[tuple[_Words, _Words], Promise | None] = field(
+        factory=dict, init=False, eq=False
+    )
+
+    @property
+    def frontmatter(self) -> str:
+        found = _FRONTMATTER.match(self.text)
+        return found[0] if found else ""
+
+    @property
+    def description(self) -> Promise | None:
+        lines = enumerate(self.frontmatter.split("\n"))
+        found = next((number for number, line in lines if line.startswith("description")), None)
+        return None if found is None else self._promise(DESCRIPTION, found)
+
+    def mentions(self, words: Iterable[str]) -> bool:
+        return any(_holds(self.text.casefold(), word.casefold()) for word in words)
+
+    def promise_of(self, words: _Words, hints: _Words = ()) -> Promise | None:
+        """The instruction that has most of `words`, if a third or more. `hints` break ties."""
+        # Every failing trial of a case asks the same.
+        if (words, hints) not in self._promises:
+            self._promises[words, hints] = self._find_promise(words, hints)
+        return self._promises[words, hints]
+
+    def _find_promise(self, words: _Words, hints: _Words) -> Promise | None:
+        best, best_rank = None, (0, 0, 0)
+        for section in self._sections:
+            for number in section.lines:
+                line = self._lines[number].casefold()
+                found, hinted = (sum(_holds(line, w) for w in each) for each in (words, hints))
+                # Of equals the shortest: a template's "## Context", not a sentence about context.
+                if 3 * found >= len(words) and (rank := (found, hinted, -len(line))) > best_rank:
+                    best, best_rank = self._promise(section.titles[-1], number), rank
+        return best
+
+    def within(self, size: int) -> str:
+        """The whole text if it fits in `size` bytes, else its workflow and output format."""
+        if size_of(self.text) <= size:
+            return self.text
+        # A title over the whole document, such as "Release process", marks no part of it.
+        titled = len({section.titles[0] for section in self._sections[1:]}) == 1
+        essential = [
+            self._lines[number]
+            for section in self._sections
+            if any(map(_ESSENTIAL.search, section.titles[titled:]))
+            for number in section.lines
+        ]
+        return clip(self.frontmatter + "\n".join(essential) if essential else self.text, size)
+
+    def _promise(self, section: str, number: int) -> Promise:
+        text = self._lines[number].strip()[:_MAX_QUOTE]
+        return Promise(section=section, line=number + 1, text=text)
+
+    @cached_property
+    def _lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    @cached_property
+    def _sections(self) -> list[_Section]:
+        from markdown_it import MarkdownIt
+
+        skipped = self.frontmatter.count("\n")
+        tokens = MarkdownIt("commonmark").disable("inline").parse("\n".join(self._lines[skipped:]))
+        starts: list[tuple[int, tuple[str, ...]]] = [(skipped, (INSTRUCTIONS,))]
+        outline: dict[str, str] = {}
+        for token, title in pairwise(tokens):
+            if token.type == "heading_open" and token.map:
+                outline = {tag: text for tag, text in outline.items() if tag < token.tag}
+                outline[token.tag] = title.content
+                starts.append((skipped + token.map[0], tuple(outline.values())))
+        ends = [start for start, _ in starts[1:]] + [len(self._lines)]
+        return [
+            _Section(t, range(start, end)) for (start, t), end in zip(starts, ends, strict=True)
+        ]
+
+
+def definition_of(subject: Subject) -> Definition:
+    """From the snapshot, so that it is the very text that the trials saw."""
+    path = subject.snapshot.folder / SKILL_FILE
+    return Definition(read_text(path) if path.exists() else "")
+
+
+def size_of(text: str) -> int:
+    return len(text.encode(errors="replace"))
+
+
+def clip(text: str, size: int) -> str:
+    """At most `size` bytes: the start and the end, where conclusions tend to be."""
+    content = text.encode(errors="replace")
+    if len(content) <= size:
+        return text
+    if size <= len(_CUT):
+        return ""
+    tail = (size - len(_CUT)) // 4
+    parts = (content[: size - len(_CUT) - tail], content[len(content) - tail :])
+    return _CUT.join(part.decode(errors="ignore") for part in parts)
+
+
+def _holds(line: str, word: str) -> bool:
+    """From the start of a word, in scripts that have spaces between their words."""
+    if word not in line:
+        return False
+    return not word[0].isascii() or re.search(rf"(?<![a-z]){re.escape(word)}", line) is not None

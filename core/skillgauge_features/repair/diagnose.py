@@ -1,0 +1,202 @@
+"""`diagnose`: why stored trials failed."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from attrs import evolve
+
+from skillgauge.kernel.cases import Case
+from skillgauge.kernel.errors import InputError, NoAnswerError
+from skillgauge.kernel.trials import Target
+from skillgauge.replay.arms import case_inputs
+from skillgauge.replay.plan import PlannedArm
+from skillgauge.replay.results import grade_trial
+from skillgauge.replay.reuse import by_case, since_restart
+from skillgauge.replay.session import Session
+from skillgauge.stats.verdicts import Rule
+from skillgauge.store import Store
+from skillgauge.study.conduct import conduct
+from skillgauge.study.pairing import Pair
+from skillgauge.study.query import stored_grading
+from skillgauge.study.subjects import Subject, load_subjects, why_no_cases
+from skillgauge_features.repair.channel import Channel
+from skillgauge_features.repair.definition import definition_of
+from skillgauge_features.repair.diagnose_report import DiagnosedAsset, DiagnosedCase, DiagnoseReport
+from skillgauge_features.repair.diagnostics import CATEGORIES, Category, Diagnostic, classify
+from skillgauge_features.repair.experiment import design, experiment
+from skillgauge_features.repair.isolated import Verifier
+from skillgauge_features.repair.together import together
+
+
+async def diagnose(
+    session: Session,
+    paths: Sequence[Path],
+    *,
+    model: Target | None,
+    verifier: Target | None,
+    suite: Path | None,
+    experiments: bool,
+) -> DiagnoseReport:
+    if model and session.context.store.trials.last_served(model) is None:
+        raise InputError(
+            f"No trial of {model} is stored. Take some with `skillgauge run`, or leave out "
+            "--model. The model that explains failures is named by --verifier."
+        )
+    if verifier:
+        session.connection(verifier)
+    subjects = load_subjects(session, paths, suite)
+    found = [await _read_store(session, subject, model) for subject in subjects]
+    rule = Rule(family=sum(bool(asset.cases) for asset in found))
+    studies = []
+    for subject, asset in zip(subjects, found, strict=True):
+        pair = _experiment_for(session, subject, asset, rule) if experiments else None
+        explainer = None
+        if verifier:
+            failing = _failing(subject.suite, asset)
+            explainer = Verifier(Channel(session, verifier, subject.name, "verifier", failing))
+        studies.append(_Inquiry(session, subject, asset, explainer, pair))
+    assets, fields = await conduct(session, studies)
+    return DiagnoseReport(assets=assets, **fields)
+
+
+async def _read_store(session: Session, subject: Subject, model: Target | None) -> DiagnosedAsset:
+    """Grades the current version's stored trials by today's checks, and classifies the failures."""
+    store, name, fingerprint = session.context.store, subject.name, subject.snapshot.fingerprint
+    asset = DiagnosedAsset(name=name, path=str(subject.path), fingerprint=fingerprint)
+    arms = [(key, served) for key, served in store.trials.arms(name) if key.fingerprint]
+    current = [(key, served) for key, served in arms if key.fingerprint == fingerprint]
+    if not current:
+        edited = "it was edited after its last trial: `skillgauge run` takes new ones"
+        unused = "no trial is stored: `skillgauge run` takes some"
+        note = (edited if arms else unused) if subject.suite else why_no_cases(subject)
+        return evolve(asset, note=note)
+    if model:
+        target = evolve(model, model=store.trials.last_served(model) or model.model)
+    else:
+        target = _last_measured(store, subject) or Target(current[-1][0].runner, current[-1][1])
+
+    definition = definition_of(subject)
+    graded: Counter[str] = Counter()
+    failures: dict[str, list[Diagnostic]] = {}
+    for key, served in current:
+        if Target(key.runner, served) != target:
+            continue
+        setup = json.loads(key.setup)
+        choice_only = bool(setup.get("stop_on_trigger"))
+        grading = stored_grading(session.context, name, choice_only, session.options.judges or None)
+        cases = [
+            c for c in subject.suite if grading.can_grade(c) and (choice_only or c.should_trigger)
+        ]
+        inputs = case_inputs(cases)
+        by_input = {inputs[case.id]: case for case in cases}
+        stored = store.trials.headings(key, served, store.trials.latest_id())
+        for trial in store.trials.read(
+            t for each in by_case(stored).values() for t in since_restart(each)
+        ):
+            if not (case := by_input.get(trial.input)):
+                continue
+            result = await grade_trial(grading, case, trial)
+            graded[case.id] += bool(result.passed or result.failed_checks)
+            if result.failed_checks:
+                offered = setup["mode"] == "offered"
+                diagnostic = classify(name, definition, case, result, trial.trace, offered=offered)
+                failures.setdefault(case.id, []).append(diagnostic)
+
+    every = Counter(c for found in failures.values() for each in found for c in _categories(each))
+    return evolve(
+        asset,
+        target=str(target),
+        trials=graded.total(),
+        failed=sum(map(len, failures.values())),
+        note=None if graded.total() else f"no stored trial on {target} can be graded",
+        categories={category: every[category] for category in CATEGORIES if every[category]},
+        cases=tuple(
+            DiagnosedCase(
+                id=c.id, trials=graded[c.id], failed=len(found), diagnostic=_typical(found)
+            )
+            for c in subject.suite
+            if (found := failures.get(c.id))
+        ),
+    )
+
+
+def _last_measured(store: Store, subject: Subject) -> Target | None:
+    """The model of its last `run`, or the candidate of its last comparison."""
+    own = (
+        s
+        for s in store.studies.of_asset(subject.name)
+        if s.fingerprint == subject.snapshot.fingerprint
+    )
+    return next((Target.parse(study.how.model) for study in own if study.how.model), None)
+
+
+def _categories(diagnostic: Diagnostic) -> frozenset[Category]:
+    return frozenset(check.category for check in diagnostic.failed_checks)
+
+
+def _typical(failures: Sequence[Diagnostic]) -> Diagnostic:
+    """The earliest of those that fail in the commonest way."""
+    [(commonest, _)] = Counter(map(_categories, failures)).most_common(1)
+    return next(each for each in failures if _categories(each) == commonest)
+
+
+def _failing(cases: Sequence[Case], asset: DiagnosedAsset) -> list[Case]:
+    ids = {case.id for case in asset.cases}
+    return [case for case in cases if case.id in ids]
+
+
+def _experiment_for(
+    session: Session, subject: Subject, asset: DiagnosedAsset, rule: Rule
+) -> Pair | None:
+    cases = _failing(subject.positives, asset)
+    if cases and asset.target:
+        return design(session, subject, cases, Target.parse(asset.target), rule)
+    if asset.cases:
+        session.warn(
+            f"{asset.name}: no experiment, since that takes a failing positive case with "
+            "assertions, or with prose and --judge."
+        )
+    return None
+
+
+class _Inquiry:
+    """The part of a diagnosis that calls models."""
+
+    def __init__(
+        self,
+        session: Session,
+        subject: Subject,
+        asset: DiagnosedAsset,
+        verifier: Verifier | None,
+        pair: Pair | None,
+    ) -> None:
+        self._session = session
+        self._definition = definition_of(subject)
+        self._asset = asset
+        self._verifier = verifier
+        self._pair = pair
+
+    async def plan(self) -> list[PlannedArm]:
+        arms = await self._pair.plan() if self._pair else []
+        if self._verifier and (cases := len(self._asset.cases)):
+            arms.append(self._verifier.plan(self._definition, cases, cases))
+        return arms
+
+    async def measure(self) -> DiagnosedAsset:
+        return evolve(
+            self._asset,
+            cases=tuple(await together(map(self._explain, self._asset.cases))),
+            experiment=await experiment(self._pair) if self._pair else None,
+        )
+
+    async def _explain(self, case: DiagnosedCase) -> DiagnosedCase:
+        if self._verifier is None:
+            return case
+        try:
+            diagnostic = await self._verifier.explain(self._definition, case.diagnostic)
+        except NoAnswerError as error:
+            self._session.warn(f"{self._asset.name}: case {case.id!r} is not explained: {error}")
+            return case
+        return evolve(case, diagnostic=diagnostic)

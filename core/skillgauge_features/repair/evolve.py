@@ -1,0 +1,262 @@
+"""`evolve`: search for a repair on some of a skill's cases, and test it once on the others."""
+
+import codecs
+import difflib
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from attrs import evolve as changed
+
+from skillgauge.discovery.listing import SKILL_FILE
+from skillgauge.files.text import decode, read_bytes, write_text
+from skillgauge.kernel.codec import to_json_value
+from skillgauge.kernel.errors import InputError
+from skillgauge.kernel.reports import count
+from skillgauge.kernel.trials import Target
+from skillgauge.replay.arms import digest
+from skillgauge.replay.lane import Lane
+from skillgauge.replay.plan import PlannedArm
+from skillgauge.replay.session import Session
+from skillgauge.stats import verdicts
+from skillgauge.stats.verdicts import MIN_REPEATS, Rule
+from skillgauge.study.conduct import conduct
+from skillgauge.study.pairing import Pair, TwoWayPair
+from skillgauge.study.subjects import Subject, load_subjects, why_no_cases
+from skillgauge.study.summaries import points, summarise_lane
+from skillgauge.study.verdicts import warn_of_losses
+from skillgauge_features.repair.channel import Channel
+from skillgauge_features.repair.definition import definition_of
+from skillgauge_features.repair.evolve_report import EvolveReport, Proof, Status
+from skillgauge_features.repair.generator import Generator, Version
+from skillgauge_features.repair.holdout import (
+    MIN_HELD_OUT,
+    Ledger,
+    Record,
+    choose_held_out,
+    split,
+    task_of,
+)
+from skillgauge_features.repair.isolated import Verifier
+from skillgauge_features.repair.search import MAX_RETRIES, MAX_ROUNDS, Limits, Search
+
+_RULE = Rule(min_rounds=MIN_REPEATS, most_pairs=120, names_every_case=False)
+_MORE_CASES = "`skillgauge cases generate` and `skillgauge cases mine` add cases."
+
+
+class Models(NamedTuple):
+    model: Target
+    generator: Target
+    verifier: Target
+
+
+class _Ending(NamedTuple):
+    status: Status
+    reason: str
+    record: Record
+    revision: Version | None = None
+
+
+async def evolve(
+    session: Session, path: Path, models: Models, limits: Limits, *, suite: Path | None, apply: bool
+) -> EvolveReport:
+    for flag, value, most in zip(limits._fields, limits, (MAX_ROUNDS, MAX_RETRIES), strict=True):
+        if not 1 <= value <= most:
+            raise InputError(f"--{flag} must be from 1 to {most}: {value}.")
+    subject, *others = load_subjects(session, [path], suite, targets=[models.model])
+    if others:
+        raise InputError(f"{path} holds {len(others) + 1} skills. Name the folder of one.")
+    if subject.snapshot.kind != "skill":
+        raise InputError(f"{path} is not a skill, and `evolve` repairs only skills.")
+    if not subject.positives:
+        raise InputError(f"{subject.name} has nothing to repair against ({why_no_cases(subject)}).")
+    evolution = _Evolution(session, subject, models, limits)
+    endings, fields = await conduct(session, [evolution])
+    report = EvolveReport(
+        name=subject.name,
+        path=str(subject.path),
+        fingerprint=subject.snapshot.fingerprint,
+        model=str(models.model),
+        selection_cases=tuple(case.id for case in evolution.split.selection),
+        held_out_cases=tuple(case.id for case in evolution.split.held_out),
+        **fields,
+    )
+    if not endings:
+        return report
+    [(status, reason, record, revision)] = endings
+    report = changed(report, status=status, reason=reason, proof=record.proof, log=record.log)
+    if revision is None:
+        return report
+    old, new = evolution.original.definition.text, revision.definition.text
+    if applied := apply and status in ("proven", "unproven"):
+        _apply(subject.path / SKILL_FILE, old, new)
+    folder = str(revision.snapshot.folder)
+    return changed(report, diff=_diff(old, new), snapshot=folder, applied=applied)
+
+
+class _Evolution:
+    def __init__(self, session: Session, subject: Subject, models: Models, limits: Limits) -> None:
+        self._session = session
+        self._subject = subject
+        self._arm = subject.arm(models.model, session.mode(models.model))
+        self._ledger = Ledger(session, subject)
+        self.original = Version(definition_of(subject), subject.snapshot)
+
+        # Negative cases keep a repair from making the skill trigger on everything.
+        can_offer = "offered" in session.connection(models.model).runner.modes
+        cases = subject.gradable if can_offer else subject.positives
+        options = session.options
+        setup = digest(
+            [
+                subject.snapshot.fingerprint,
+                [to_json_value(changed(case, origin="")) for case in cases],
+                [*map(str, models), self._arm.mode, *limits],
+                [options.repeats, options.judges, options.allowed_tools],
+                *(["sandbox"] if options.sandbox else []),
+            ]
+        )
+        # A search that has chosen its revision is never run again: it could choose another.
+        chosen = (each for each in self._ledger.earlier if each.setup == setup and each.revision)
+        resumed = None if options.fresh else next(chosen, None)
+        held_out = resumed.held_out if resumed else self._hold_out()
+        self.split = split(cases, held_out)
+        selection = tuple(map(task_of, self.split.selection))
+        self._record = resumed or Record(setup=setup, selection=selection, held_out=held_out)
+        name, shown = subject.name, self.split.selection
+        verifier = Verifier(Channel(session, models.verifier, name, "verifier", shown))
+        generating = Channel(session, models.generator, name, "generator", shown)
+        self._generator = Generator(generating, subject)
+        self._search = Search(
+            session,
+            self._arm,
+            self.split.selection,
+            self._generator,
+            verifier,
+            self.original,
+            limits,
+        )
+
+    async def plan(self) -> list[PlannedArm]:
+        arms = [] if self._record.revision else await self._search.plan()
+        if (cases := self.split.held_out) and not self._record.proof:
+            repeats = self._session.options.repeats
+            likely = repeats or max(MIN_REPEATS, verdicts.likely_rounds(len(cases)))
+            worst = repeats or max(verdicts.MAX_CASE_TRIALS, _RULE.max_rounds(len(cases)))
+            # The second stands for the revision, which has no trials yet.
+            for lane in (self._lane(self.original), self._session.lane(self._arm, cases, "none")):
+                rows = await self._session.plan(lane, likely, worst)
+                arms += (changed(rows[0], purpose="held out"), *rows[1:])
+        return arms
+
+    async def measure(self) -> _Ending:
+        record, search = self._record, self._search
+        if record.revision is None:
+            self._ledger.write(record)
+            await search.run()
+            self._ledger.write(record := changed(record, log=tuple(search.log)))
+            best = None if search.best == self.original else search.best
+            if search.stopped:
+                reason = f"The search did not finish: {search.stopped}. The same command resumes."
+                return _Ending("inconclusive", reason, record, best)
+            if record.log[0].passed == record.log[0].total:
+                reason = "It passes the cases that a repair would be chosen on."
+                if record.held_out:
+                    reason += " The held-out ones were not tried: if they fail, add more like them."
+                return _Ending("not_needed", reason, record)
+            if best is None:
+                return _Ending("not_found", "No revision beat the original on your cases.", record)
+            self._ledger.write(record := changed(record, revision=best.definition.text))
+        assert record.revision is not None
+        return await self._conclude(record, self._generator.version(record.revision))
+
+    async def _conclude(self, record: Record, revision: Version) -> _Ending:
+        if not record.held_out:
+            proofs = (e.proof for e in self._ledger.earlier if e.revision == record.revision)
+            if any(proof and not proof.significant for proof in proofs):
+                reason = "An earlier test on held-out cases rejected this very revision."
+                return _Ending("rejected", reason, record, revision)
+            reason = (
+                f"It does better on the cases that chose it, which proves nothing. {_MORE_CASES}"
+            )
+            return _Ending("unproven", reason, record, revision)
+        if (proof := record.proof) is None:
+            found = await self._test(revision)
+            if isinstance(found, str):
+                reason = f"The held-out test did not finish: {found}. The same command resumes."
+                return _Ending("inconclusive", reason, record, revision)
+            self._ledger.write(record := changed(record, proof=(proof := found)))
+        cases = count(len(self.split.held_out), "held-out case")
+        if proof.significant:
+            return _Ending("proven", f"It beats the original on {cases}.", record, revision)
+        reason = f"It does better on the cases that chose it, but not significantly on {cases}."
+        return _Ending("rejected", reason, record, revision)
+
+    async def _test(self, revision: Version) -> Proof | str:
+        """The proof, or what stood in its way."""
+        # The audit's rule, mirrored: a repair is proven when going back would be `degraded`.
+        pair = TwoWayPair(self._session, self._lane(revision), self._lane(self.original), _RULE)
+        comparison = await pair.measure()
+        if comparison.inconclusive_reason:
+            return comparison.inconclusive_reason
+        warn_of_losses(pair, comparison)
+        graded = len(comparison.cases)
+        if comparison.decision is None or graded < MIN_HELD_OUT:
+            return f"only {count(graded, 'case')} could be graded on both versions"
+        lift, interval = points(comparison.drop)
+        harm = pair.mirrored(comparison)
+        breaks_nothing = not (harm.broken or harm.suspects) and lift > 0
+        return Proof(
+            significant=comparison.decision.verdict == "degraded" and breaks_nothing,
+            original=summarise_lane(pair.candidate, comparison.candidate),
+            revised=summarise_lane(pair.baseline, comparison.baseline),
+            lift_pp=lift,
+            interval_pp=interval,
+            p_value=comparison.decision.p_value,
+        )
+
+    def _lane(self, version: Version) -> Lane:
+        return self._session.lane(
+            changed(self._arm, snapshot=version.snapshot), self.split.held_out
+        )
+
+    def _hold_out(self) -> tuple[str, ...]:
+        """Says what cannot be proven, before anything is spent."""
+        session, name, positives = self._session, self._subject.name, self._subject.positives
+        tasks, used = set(map(task_of, positives)), self._ledger.used
+        if tested := len(tasks & self._ledger.tested):
+            session.warn(
+                f"{name}: an earlier evolve tested {count(tested, 'held-out case')}. Those now "
+                "help to choose the repair, and can never prove one again."
+            )
+        held_out = choose_held_out(positives, used)
+        if not held_out:
+            session.warn(
+                f"{name}: too few cases, so any repair will be unproven. A proof takes "
+                f"{2 * MIN_HELD_OUT} distinct positive cases, {MIN_HELD_OUT} of them new to "
+                f"evolve; it has {len(tasks)}, with {len(tasks - used)} new. {_MORE_CASES}"
+            )
+        elif repeats := session.options.repeats:
+            lane = session.lane(self._arm, split(positives, held_out).held_out)
+            if "degraded" in Pair(session, lane, lane, _RULE).unreachable(repeats):
+                session.warn(
+                    f"{name}: --repeats {repeats} is too few for a proof, so any repair will be "
+                    "unproven. Raise it, or leave it out."
+                )
+                return ()
+        return held_out
+
+
+def _diff(old: str, new: str) -> str:
+    before, after = (re.findall(r".*\n|.+", text) for text in (old, new))
+    lines = difflib.unified_diff(before, after, f"a/{SKILL_FILE}", f"b/{SKILL_FILE}")
+    unended = "\n\\ No newline at end of file\n"
+    return "".join(line if line.endswith("\n") else line + unended for line in lines)
+
+
+def _apply(file: Path, old: str, new: str) -> None:
+    content = read_bytes(file)
+    if decode(content, file) != old:
+        raise InputError(f"{file} was edited while evolve ran, so the repair was not applied.")
+    # Saved as the user saves it, so that their own diff shows only the repair.
+    mark = "\ufeff" * content.startswith(codecs.BOM_UTF8)
+    write_text(file, mark + (new.replace("\n", "\r\n") if b"\r\n" in content else new))

@@ -1,0 +1,216 @@
+"""`cases generate`: draft cases for a skill, written by the verifier."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from attrs import evolve, frozen
+
+from skillgauge.discovery.assets import Asset
+from skillgauge.discovery.listing import SUITE_FOLDER
+from skillgauge.files.text import read_text
+from skillgauge.kernel.cases import Assertion, Case
+from skillgauge.kernel.episodes import PROVENANCE
+from skillgauge.kernel.errors import InputError, NoAnswerError
+from skillgauge.kernel.reports import Block, Heading, Outcome, Table, Text, count
+from skillgauge.kernel.trials import Target
+from skillgauge.replay.plan import PlannedArm
+from skillgauge.replay.session import Session
+from skillgauge.study.conduct import conduct
+from skillgauge.study.locating import find_skills
+from skillgauge.study.subjects import suite_of
+from skillgauge.study.summaries import StudyReport
+from skillgauge_features.cases.drafts import new_drafts, write_drafts
+from skillgauge_features.cases.lint import MIN_NEGATIVES, Finding, lint_cases
+from skillgauge_features.repair import checks
+from skillgauge_features.repair.channel import Channel
+from skillgauge_features.repair.definition import Definition
+from skillgauge_features.repair.isolated import Verifier
+from skillgauge_features.repair.together import together
+
+PROPOSED = 6
+"""Enough for `evolve` to hold some out."""
+MAX_PROPOSED = 50
+_ID_WORDS = 5
+
+
+@frozen(kw_only=True)
+class DraftCase:
+    id: str
+    prompt: str
+    should_trigger: bool
+    assertions: tuple[Assertion, ...]
+
+
+@frozen(kw_only=True)
+class GeneratedAsset:
+    name: str
+    file: str | None
+    """None if there was nothing new to write."""
+    cases: tuple[DraftCase, ...]
+    findings: tuple[Finding, ...]
+    unanswered: int
+
+
+@frozen(kw_only=True)
+class GenerateReport(StudyReport):
+    command = "cases generate"
+    model: str
+    assets: tuple[GeneratedAsset, ...] = ()
+
+    @property
+    def outcome(self) -> Outcome:
+        return "unmeasured" if any(asset.unanswered for asset in self.assets) else "ok"
+
+    def blocks(self) -> Iterator[Block]:
+        if self.dry_run:
+            yield from self.plan.blocks()
+            return
+        for asset in self.assets:
+            yield Heading(f"{asset.name}: {count(len(asset.cases), 'draft case')} written")
+            if asset.file:
+                yield Text(asset.file, "muted")
+            yield Table(
+                ("case", "assertions", "prompt"),
+                [
+                    (
+                        c.id,
+                        str(len(c.assertions)) if c.should_trigger else "negative",
+                        c.prompt[:200],
+                    )
+                    for c in asset.cases
+                ],
+            )
+            for finding in asset.findings:
+                if finding.severity != "note":
+                    yield Text(f"Lint: {finding}.", "warning")
+        if any(asset.cases for asset in self.assets):
+            yield Text("A model wrote these. Read them, then run `skillgauge cases approve`.")
+        yield from self.spend()
+
+
+async def generate(
+    session: Session, path: Path, *, model: Target, prompts: Sequence[str], proposals: int | None
+) -> GenerateReport:
+    if proposals is not None and not 1 <= proposals <= MAX_PROPOSED:
+        raise InputError(f"--count must be from 1 to {MAX_PROPOSED}: {proposals}.")
+    if not all(prompt.strip() for prompt in prompts):
+        raise InputError("A --prompt is empty. Give a task, or leave it out to have some proposed.")
+    skills = find_skills(session.context, [path])
+    if prompts and len(skills) > 1:
+        raise InputError(
+            f"--prompt needs one skill, but {len(skills)} were found. Name its folder."
+        )
+    studies = [_Generation(session, model, skill, prompts, proposals) for skill in skills]
+    assets, fields = await conduct(session, studies)
+    return GenerateReport(model=str(model), assets=assets, **fields)
+
+
+class _Generation:
+    def __init__(
+        self,
+        session: Session,
+        model: Target,
+        skill: Asset,
+        prompts: Sequence[str],
+        proposals: int | None,
+    ) -> None:
+        self._session = session
+        self._skill = skill
+        self._definition = Definition(read_text(skill.location.manifest))
+        self._verifier = Verifier(Channel(session, model, skill.name, "verifier"))
+        self._suite = suite_of(session.context, skill)
+        # Drafts change nothing that is asked, so a rerun is answered by the store. Cases from
+        # history are left out too: their text must not end up in the skill's folder.
+        self._approved = [c for c in self._suite if not c.draft and PROVENANCE not in c.extra]
+        self._tasks = [_case(prompt) for prompt in dict.fromkeys(prompts)] or [*self._unchecked()]
+        self._proposals = proposals or (0 if self._tasks else PROPOSED)
+        self._unanswered = 0
+
+    async def plan(self) -> list[PlannedArm]:
+        self._verifier.require_room(self._definition, [case.prompt for case in self._tasks])
+        tasks, proposing = len(self._tasks) + self._proposals, bool(self._proposals)
+        return [self._verifier.plan(self._definition, tasks + proposing, 2 * tasks + proposing)]
+
+    async def measure(self) -> GeneratedAsset:
+        prompts, near_misses = await self._propose() if self._proposals else ([], [])
+        tasks = [*self._tasks, *map(_case, prompts)]
+        cases = [case for case in await together(map(self._check, tasks)) if case]
+        if cases and sum(not case.should_trigger for case in self._approved) < MIN_NEGATIVES:
+            cases += (evolve(_case(prompt), should_trigger=False) for prompt in near_misses)
+        drafts, file = new_drafts(cases, self._suite), None
+        if drafts:
+            file = write_drafts(self._skill.location.folder / SUITE_FOLDER, "generated", drafts)
+        elif cases:
+            self._warn("its suite already has these cases; --fresh asks for others")
+        kernel, ids = self._session.context.kernel, {None, *(case.id for case in drafts)}
+        findings = lint_cases(kernel, [*self._suite, *drafts], self._definition.text)
+        return GeneratedAsset(
+            name=self._skill.name,
+            file=str(file) if file else None,
+            cases=tuple(
+                DraftCase(
+                    id=c.id,
+                    prompt=c.prompt,
+                    should_trigger=c.should_trigger,
+                    assertions=c.assertions,
+                )
+                for c in drafts
+            ),
+            findings=tuple(finding for finding in findings if drafts and finding.case in ids),
+            unanswered=self._unanswered,
+        )
+
+    def _unchecked(self) -> Iterator[Case]:
+        """The user's own tasks that have no assertion yet."""
+        checked = {case.prompt for case in self._approved if case.assertions}
+        for case in self._approved:
+            if not case.should_trigger or case.blocker or case.prompt in checked:
+                continue
+            try:
+                for file in case.files:
+                    file.content.decode()
+            except UnicodeDecodeError:
+                self._warn(f"case {case.id!r} is left out: a draft cannot hold its binary fixture")
+                continue
+            task = Case(id=f"{case.id}-checks", prompt=case.prompt, files=case.files)
+            yield evolve(task, max_tokens=case.max_tokens)
+
+    async def _propose(self) -> tuple[list[str], list[str]]:
+        known = [case.prompt for case in (*self._approved, *self._tasks)]
+        try:
+            prompts, near = await self._verifier.propose(self._definition, known, self._proposals)
+        except NoAnswerError as error:
+            self._unanswered += 1
+            self._warn(f"no task was proposed: {error}")
+            return [], []
+        if not prompts:
+            self._warn("no new task was proposed, so it may be too vague: say what it is for")
+        return prompts, near
+
+    async def _check(self, task: Case) -> Case | None:
+        try:
+            found = checks.merged(await self._verifier.write_checks(self._definition, task.prompt))
+        except NoAnswerError as error:
+            self._unanswered += 1
+            self._warn(f"{task.id!r} got no assertions: {error}")
+            return None
+        if not found:
+            self._warn(f"it is too vague to check {task.id!r}: say what a good answer holds")
+            return None
+        if len(found) < checks.FEWEST:
+            with suppress(NoAnswerError):
+                more = await self._verifier.write_checks(self._definition, task.prompt, sample=1)
+                found = checks.merged((*found, *more))
+        if len(found) < checks.FEWEST:
+            self._warn(f"{task.id!r} got only {count(len(found), 'valid assertion')}")
+        return evolve(task, assertions=checks.weightiest(found))
+
+    def _warn(self, message: str) -> None:
+        self._session.warn(f"{self._skill.name}: {message.removesuffix('.')}.")
+
+
+def _case(prompt: str) -> Case:
+    words = re.findall(r"[^\W_]+", prompt.casefold())[:_ID_WORDS]
+    return Case(id="-".join(words)[:40].strip("-") or "task", prompt=prompt)

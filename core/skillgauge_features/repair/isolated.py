@@ -1,0 +1,160 @@
+"""The verifier, which must not be swayed by whoever wrote the skill.
+
+It is isolated by construction. It keeps nothing between calls, each call is one fresh request,
+and `_question` is the only way to make one: from a skill's definition, task prompts and an
+`Attempt`. A generator's reasoning, its history and earlier rounds have no way in.
+"""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+from attrs import evolve, frozen
+
+from skillgauge.files.answers import json_in_answer
+from skillgauge.kernel.cases import Assertion
+from skillgauge.kernel.errors import InputError, NoAnswerError
+from skillgauge.replay.plan import PlannedArm
+from skillgauge.replay.questions import Question
+from skillgauge_features.repair import checks
+from skillgauge_features.repair.channel import CONTEXT_PERCENT, Channel
+from skillgauge_features.repair.definition import Definition, clip, size_of
+from skillgauge_features.repair.diagnostics import Diagnostic
+from skillgauge_features.repair.prompts import compose, texts
+
+NEGATIVES = 3
+_LEAST_ROOM = 300
+_MAX_FINDINGS = 5
+
+
+class Attempt(NamedTuple):
+    """One output of the skill, and how its assertions came out."""
+
+    output: str
+    results: Sequence[str]
+
+
+class _Form(NamedTuple):
+    task: str
+    reply: str
+
+
+_PROPOSE = _Form(
+    "Propose tasks with which to test an AI agent's skill.",
+    """\
+Give {count} varied requests that a user would really make and that this skill is for. Each must
+be complete in itself, with any data that it needs, and unlike any task prompts shown. Then give
+{negatives} near misses: requests that share the skill's words or subject, but that it is not
+for. If the skill is too vague to tell what it is for, give empty lists.
+
+Reply with one JSON object and nothing else: {{"prompts": ["..."], "near_misses": ["..."]}}""",
+)
+_CHECK = _Form("Write assertions that test an AI agent's skill on one task.", checks.REPLY)
+_STRENGTHEN = _Form(
+    "Strengthen the assertions that test an AI agent's skill on one task. The output passes those "
+    "it has, yet the skill is known to be faulty. Write new ones for what they overlook.",
+    checks.REPLY,
+)
+_EXPLAIN = _Form(
+    "Explain why an AI agent that followed this skill failed on this task.",
+    """\
+Compare what the skill says with what the output did. A root cause names the section and its flaw,
+such as a missing step, an ambiguous instruction or a wrong tool. A remedy names the section and
+gives the exact words to put there. It must hold for every task of this kind, not just this one.
+
+Reply with one JSON object and nothing else: {"root_causes": ["..."], "remediation": ["..."]}""",
+)
+
+
+@frozen
+class Verifier:
+    _channel: Channel
+
+    def plan(self, definition: Definition, likely: int, worst: int) -> PlannedArm:
+        example = self._question(_CHECK, definition, ())
+        return self._channel.plan(example, likely, worst)
+
+    def require_room(self, definition: Definition, prompts: Sequence[str]) -> None:
+        """Refuse, before anything is spent, a prompt that leaves no room for the skill."""
+        self._question(_CHECK, definition, [max(prompts, key=size_of, default="")])
+
+    async def propose(
+        self, definition: Definition, known: Sequence[str], count: int
+    ) -> tuple[list[str], list[str]]:
+        """Task prompts, and near misses."""
+
+        def parse(answer: str) -> tuple[list[str], list[str]]:
+            found = json_in_answer(answer)
+            prompts, near = (texts(found.get(key), key) for key in ("prompts", "near_misses"))
+            prompts = [prompt for prompt in prompts if prompt not in known][:count]
+            return prompts, [each for each in near if each not in (*known, *prompts)][:NEGATIVES]
+
+        form = _PROPOSE._replace(reply=_PROPOSE.reply.format(count=count, negatives=NEGATIVES))
+        shown = [clip("\n\n".join(known), self._channel.tokens // 2)]
+        return await self._channel.ask(self._question(form, definition, shown), parse)
+
+    async def write_checks(
+        self, definition: Definition, prompt: str, passed: Attempt | None = None, sample: int = 0
+    ) -> list[Assertion]:
+        """With an attempt that `passed`, stronger ones than it had."""
+        question = self._question(_STRENGTHEN if passed else _CHECK, definition, [prompt], passed)
+        kernel = self._channel.session.context.kernel
+        parse = partial(checks.read_checks, kernel=kernel, definition=definition)
+        return await self._channel.ask(evolve(question, sample=sample), parse)
+
+    async def explain(self, definition: Definition, diagnostic: Diagnostic) -> Diagnostic:
+        """The diagnostic, with root causes and wording added."""
+
+        def parse(answer: str) -> tuple[list[str], list[str]]:
+            found = json_in_answer(answer)
+            causes, steps = (texts(found.get(key), key) for key in ("root_causes", "remediation"))
+            if not (causes and steps):
+                raise ValueError("it lacks a root cause or a remedy")
+            return causes[:_MAX_FINDINGS], steps[:_MAX_FINDINGS]
+
+        failed = Attempt(diagnostic.output, [f"FAILED {c.check}" for c in diagnostic.failed_checks])
+        question = self._question(_EXPLAIN, definition, [diagnostic.prompt], failed)
+        causes, steps = await self._channel.ask(question, parse)
+        return evolve(
+            diagnostic,
+            root_causes=(*diagnostic.root_causes, *(f"Verifier: {each}" for each in causes)),
+            remediation=(*diagnostic.remediation, *(f"Verifier: {each}" for each in steps)),
+        )
+
+    def _question(
+        self,
+        form: _Form,
+        definition: Definition,
+        prompts: Sequence[str],
+        attempt: Attempt | None = None,
+    ) -> Question:
+        channel = self._channel
+        materials = {"skill": ""}
+        if any(prompts):  # A small model takes empty tags for a form to fill in.
+            materials["task_prompts"] = "\n\n".join(prompts)
+        if attempt:
+            materials |= {"output": "", "assertion_results": "\n".join(attempt.results)}
+        room = channel.room(compose(form.task, materials, form.reply), channel.answer_tokens)
+        if room < _LEAST_ROOM:
+            raise NoRoomError(
+                f"{channel.skill}: a task's prompt and checks do not fit in {CONTEXT_PERCENT}% of "
+                f"the context of {channel.target}. Shorten them, or use a model with a larger one."
+            )
+        if attempt:
+            # The output gives way before the skill does, and the results never do.
+            left = max(room // 3, room - size_of(definition.text))
+            materials["output"] = clip(attempt.output, left)
+            room -= size_of(materials["output"])
+        materials["skill"] = definition.within(room)
+        note = (
+            f"{channel.skill} is too large for {CONTEXT_PERCENT}% of the context of "
+            f"{channel.target}, so the verifier sees only a part: its workflow and output format, "
+            "if it has them."
+        )
+        if materials["skill"] != definition.text and note not in channel.session.warnings:
+            channel.session.warn(note)
+        return channel.question(compose(form.task, materials, form.reply), channel.answer_tokens)
+
+
+class NoRoomError(InputError, NoAnswerError):
+    """Bad input while planning. Later, it costs only the one answer."""

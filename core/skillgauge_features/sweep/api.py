@@ -1,0 +1,62 @@
+"""This feature's part of `Gauge`. Each method imports its own modules, to keep start-up short."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from attrs import evolve
+
+from skillgauge.replay.options import ReplayOptions
+from skillgauge.study.base import GaugeBase, PathLike, Paths, as_path, as_paths, blocking
+
+if TYPE_CHECKING:
+    from skillgauge_features.sweep.recorded.report import RecordedReport
+    from skillgauge_features.sweep.report import SweepReport
+
+
+class SweepApi(GaugeBase):
+    async def sweep_async(
+        self,
+        paths: Paths = (),
+        *,
+        configs: PathLike,
+        cases: PathLike | None = None,
+        dossier_root: PathLike | None = None,
+        options: ReplayOptions | None = None,
+    ) -> "SweepReport":
+        """Compare the candidates in the file `configs` with its baseline, on skills or a corpus."""
+        from skillgauge_features.sweep.config import read_sweep_file
+        from skillgauge_features.sweep.study import sweep
+
+        file = read_sweep_file(self.kernel, Path(configs))
+        async with self.session(file.beneath(options or ReplayOptions())) as session:
+            return await sweep(
+                session,
+                file,
+                as_paths(paths),
+                suite=as_path(cases),
+                repository=as_path(dossier_root),
+            )
+
+    async def sweep_recorded_async(
+        self,
+        *,
+        configs: PathLike,
+        authorize_plan_sha256: str | None = None,
+        corpus: PathLike | None = None,
+        dossier_root: PathLike | None = None,
+        options: ReplayOptions | None = None,
+    ) -> "RecordedReport":
+        """Preview a replay of recorded phases; given that preview's hash, run it."""
+        from skillgauge_features.records.products import Products
+        from skillgauge_features.sweep.recorded.config import read_recorded_file
+        from skillgauge_features.sweep.recorded.sweep import sweep_recorded
+
+        file = read_recorded_file(self.kernel, Path(configs))
+        products = Products(self.kernel, as_path(corpus), as_path(dossier_root))
+        options = options or ReplayOptions()
+        previews = options.dry_run or authorize_plan_sha256 is None
+        async with self.session(evolve(options, dry_run=previews)) as session:
+            return await sweep_recorded(session, file, products, authorize_plan_sha256)
+
+    sweep = blocking(sweep_async)
+    sweep_recorded = blocking(sweep_recorded_async)

@@ -1,0 +1,148 @@
+"""A recorded phase, what a person wanted of it, and the question that replays it."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+import msgspec
+from attrs import evolve, frozen
+from rapidfuzz.distance import Levenshtein
+
+from skillgauge.files.canonical import sha256
+from skillgauge.kernel.episodes import Episode, Grade
+from skillgauge.kernel.errors import InputError
+from skillgauge.kernel.evidence import Product
+from skillgauge.kernel.trials import Request, Target
+from skillgauge.replay.plan import estimate_usage
+from skillgauge.replay.questions import Question
+from skillgauge.replay.session import Session
+from skillgauge.store import Store
+from skillgauge_features.records.grades.standing import EDITED, invalidity, staleness
+from skillgauge_features.records.import_format import KnownExtra, Phase
+from skillgauge_features.records.products import Products
+from skillgauge_features.sweep.config import target_of
+from skillgauge_features.sweep.recorded.config import RecordedFile, Skippable, Variant
+from skillgauge_graders.phase1.grades import wanted_relevance
+
+METRIC = "normalized_edit_distance/v1"
+
+
+@frozen(kw_only=True)
+class Recorded:
+    episode: Episode
+    phase: Phase
+    product: Product | None
+    wanted: str | bool | None = None
+    """The person's text, or their relevance label. None: there is nothing to score against."""
+    baseline: float | None = None
+    fault: str | None = None
+    """Why a recording that a person corrected cannot be read."""
+
+    def result(self, output: str) -> str | bool | None:
+        """None for an abstention. Raises `ValueError` if the output is malformed."""
+        if self.product:
+            return self.product.result(self.episode, self.phase.name, output)
+        return output or None
+
+    def distance(self, result: str | bool) -> float:
+        """From 0, just what the person wanted, to 1."""
+        if isinstance(result, str) and isinstance(self.wanted, str):
+            return Levenshtein.normalized_distance(result, self.wanted)
+        return float(result != self.wanted)
+
+
+@frozen(kw_only=True)
+class Pair:
+    recorded: Recorded
+    variant: str
+    question: Question
+    status: Literal["scored"] | Skippable
+    estimate_usd: float | None
+
+
+def recorded_phases(store: Store, products: Products, file: RecordedFile) -> Iterator[Recorded]:
+    for episode in _episodes(store, file):
+        known = msgspec.convert(episode.extra, KnownExtra)
+        # Of a phase that was tried twice, the last try is the one that was graded.
+        phase = next((each for each in reversed(known.phases) if each.name == file.phase), None)
+        if phase is None:
+            if file.episodes:
+                raise InputError(f"{file.path}: {episode.id!r} records no phase {file.phase}.")
+            continue
+        recorded = Recorded(episode=episode, phase=phase, product=products.of(episode))
+        recorded = _scored(recorded, store.grades.latest(episode.id))
+        if recorded.baseline is not None or recorded.fault or not file.only_corrected:
+            yield recorded
+
+
+def pair(session: Session, recorded: Recorded, variant: Variant) -> Pair:
+    phase = recorded.phase
+    target = variant.target or target_of(session.context.kernel, phase.model)
+    instructions = phase.instructions if variant.instructions is None else variant.instructions
+    question = Question(
+        asset=recorded.episode.host,
+        purpose=phase.name,
+        target=target,
+        prompt="\n\n".join(filter(None, (instructions, phase.input))),
+        # Two episodes with one input are two observations, so each gets its own answer.
+        sample=int(sha256(recorded.episode.id.encode())[:12], 16),
+        reuse=not session.options.fresh,
+    )
+    estimate = _estimate(session, question, phase, instructions)
+    status: Literal["scored"] | Skippable = "scored"
+    if recorded.baseline is None:
+        status = "unscored"
+    elif _is(target, phase.model) and instructions.strip() == phase.instructions.strip():
+        status = "no-op"
+    elif estimate is None:
+        status = "unpriceable"
+    return Pair(
+        recorded=recorded,
+        variant=variant.name,
+        question=question,
+        status=status,
+        estimate_usd=estimate,
+    )
+
+
+def _episodes(store: Store, file: RecordedFile) -> Iterator[Episode]:
+    if not file.episodes:
+        yield from store.episodes.select(file.selection)
+    for name in sorted(set(file.episodes)):
+        if (episode := store.episodes.get(name)) is None:
+            raise InputError(f"{file.path}: there is no episode {name!r}.")
+        yield episode
+
+
+def _scored(recorded: Recorded, grade: Grade | None) -> Recorded:
+    if not grade or staleness(grade, of_product=True) or invalidity(grade, recorded.episode):
+        return recorded
+    try:
+        result = recorded.result(recorded.phase.output)
+    except ValueError as error:
+        return evolve(recorded, fault=str(error) if grade.payload.get(EDITED) else None)
+    is_verdict = isinstance(result, bool)
+    live = recorded.episode.extra.get("relevant", result)
+    wanted = wanted_relevance(grade, live) if is_verdict else grade.payload.get(EDITED)
+    if wanted is None or result is None:
+        return recorded
+    recorded = evolve(recorded, wanted=wanted)
+    return evolve(recorded, baseline=recorded.distance(result))
+
+
+def _is(target: Target, recorded_model: str) -> bool:
+    return recorded_model in (target.model, str(target))
+
+
+def _estimate(
+    session: Session, question: Question, phase: Phase, instructions: str
+) -> float | None:
+    """The recorded tokens, and any by which the instructions grew, at the candidate's price."""
+    connection = session.connection(question.target)
+    if phase.usage is None or (price := connection.price()) is None:
+        return connection.estimate(question.request)
+    new, old = (estimate_usage(Request(prompt=t), 0) for t in (instructions, phase.instructions))
+    usage = phase.usage.usage()
+    # A replay finds nothing in the product's cache.
+    read = usage.input_tokens + usage.cache_read_tokens + usage.cache_write_tokens
+    grown = max(0, new.input_tokens - old.input_tokens)
+    return price.of(evolve(old, input_tokens=read + grown, output_tokens=usage.output_tokens))
