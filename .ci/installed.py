@@ -30,7 +30,7 @@ def command(*arguments, exit_code):
 
 
 def write_skill(name, **checks):
-    Path(name, "evals").mkdir(parents=True)
+    Path(name, "evals").mkdir(parents=True, exist_ok=True)
     Path(name, "SKILL.md").write_text(f"---\nname: {name}\ndescription: Greets.\n---\nGreet.\n")
     cases = [{"id": f"case-{n}", "prompt": f"Greet guest {n}.", **checks} for n in range(4)]
     Path(name, "evals", "cases.yaml").write_text(json.dumps({"cases": cases}))
@@ -59,10 +59,27 @@ def check_plugin():
         assert [row["verdict"] for row in csv.DictReader(table.splitlines())] == [verdict]
     assert "case-3,3" in command("long-prompts", "house", "--limit=2", "--format=csv", exit_code=1)
 
+    Path("skillgauge.toml").write_text('[plugins.house-style]\nfiller = ["hello"]\n')
+    assert "filler" in command("run", "house", "--model=anthropic:brief", exit_code=1)
+    Path("skillgauge.toml").unlink()
+
+    # Its own study, in its own host.
+    os.environ["PATH"] += f"{os.pathsep}{Path(sys.executable).parent}"
+    os.environ["HOUSE_AGENT_URL"] = os.environ["ANTHROPIC_BASE_URL"]
+    write_skill("greet", assertions=[{"type": "contains", "target": "hello"}])
+    study = ("house", "shouting", "greet", "--model=house-agent:touchy", "--yes", "--format=json")
+    assert json.loads(command(*study, exit_code=1))["assets"][0]["verdict"] == "degraded"
+
+
+def answer(request):
+    if request.model == "touchy":
+        return "No." if request.prompt.isupper() else "Hello."
+    return ANSWERS[request.model]
+
 
 if __name__ == "__main__":
     assert Path(skillgauge.__file__).is_relative_to(sys.prefix), "this is not an installed copy"
-    with ScriptedServer(lambda request: ANSWERS[request.model]) as server:
+    with ScriptedServer(answer) as server:
         os.environ.update(ANTHROPIC_BASE_URL=server.url, ANTHROPIC_API_KEY="dummy-key")
         for name in sys.argv[1:]:
             {"audit": check_audit, "plugin": check_plugin}[name]()

@@ -10,9 +10,9 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from skillgauge.discovery.listing import MAX_FILES, SKILL_FILE, TOOLING_FOLDERS
+from skillgauge.discovery.listing import MAX_FILES, TOOLING_FOLDERS
 from skillgauge.files.text import MAX_DOCUMENT_BYTES, MIB
-from skillgauge.kernel.errors import InputError
+from skillgauge.kernel import SKILL_FILE, InputError
 
 MAX_BYTES = 256 * MIB
 
@@ -129,7 +129,7 @@ class Commit(Objects):
             for folder in (blob.path for blob in blobs if blob.mode == _FOLDER):
                 (self.copy_root / folder).mkdir(parents=True, exist_ok=True)
             files = [blob for blob in blobs if blob.mode != _FOLDER]
-            # A single file, such as CLAUDE.md, is often a link too.
+            # A single file, such as an instruction file, is often a link too.
             is_file = any(blob.path == asset for blob in files)
             self._write(files, self.copy_root, asset if is_file else asset and asset / SKILL_FILE)
         except (OSError, ValueError) as error:

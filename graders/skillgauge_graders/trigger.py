@@ -2,8 +2,16 @@
 
 from collections.abc import Iterable
 
-from skillgauge.kernel import Case, Grader, GradingContext, Score, Trace, Ungraded, hookimpl
-from skillgauge.kernel.trials import TRIGGER
+from skillgauge.kernel import (
+    TRIGGER,
+    Case,
+    Grader,
+    GradingContext,
+    Score,
+    Trace,
+    Ungraded,
+    hookimpl,
+)
 
 
 class TriggerGrader:

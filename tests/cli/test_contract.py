@@ -9,7 +9,8 @@ from pathlib import Path
 import click
 import pytest
 
-from skillgauge.cli import cli
+from skillgauge import Kernel
+from skillgauge.cli import SUMMARIES, cli
 from skillgauge.testing import Reply
 from support.cli import skillgauge
 from support.plugins import install
@@ -209,3 +210,36 @@ def test_a_refused_command_line_is_one_json_object_too(flags):
 def test_the_flags_of_a_bare_call_are_those_of_status():
     assert skillgauge("--format", "json").json["command"] == "status"
     assert "Measure:" in skillgauge("--help").stdout
+
+
+def test_the_help_table_holds_just_the_commands_that_the_built_in_plugins_give():
+    assert {name.split()[0] for name in Kernel().commands} == set(SUMMARIES)
+
+
+def test_a_disabled_feature_takes_its_commands_with_it_and_no_others():
+    Path("skillgauge.toml").write_text("[plugins]\ndisable = ['repair']")
+
+    gone = skillgauge("evolve", "greet")
+
+    assert (gone.code, "disabled or broken" in gone.stderr) == (2, True)
+    assert "generate" not in skillgauge("cases", "--help").stdout.split("Commands:")[1]
+    assert skillgauge("cases", "list", "greet").code == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "error"), [("cases mine-too", None), ("cases", "name clash"), ("a b c", "two words")]
+)
+def test_a_plugin_may_add_to_a_group_but_not_take_its_name(tmp_path, monkeypatch, name, error):
+    source = f"""
+import click
+from skillgauge import hookimpl
+from skillgauge.kernel import lazy_commands
+cases_mine_too = click.command()(click.pass_obj(lambda gauge: gauge.list_cases("greet")))
+skillgauge_commands = hookimpl(lambda: lazy_commands(__name__, {name!r}))
+"""
+    install(monkeypatch, tmp_path, "more", source)
+
+    found = Kernel().plugins[-1].error
+
+    assert error in found if error else skillgauge(*name.split()).code == 0
+    assert skillgauge("cases", "list", "greet").code == 0

@@ -1,18 +1,24 @@
 """examples/plugin. `.ci/run` also installs it beside the built wheel."""
 
 import csv
+import sys
+from pathlib import Path
 
 import pytest
 
+from skillgauge import Gauge
+from skillgauge.testing import Reply
 from support.cli import skillgauge
 from support.plugins import install
-from support.skills import REPOSITORY, write_skill
+from support.skills import REPOSITORY, say_ok_cases, write_files, write_skill
+
+SOURCE = REPOSITORY / "examples/plugin/src"
 
 
 @pytest.fixture(autouse=True)
 def plugin(tmp_path, monkeypatch):
-    source = REPOSITORY / "examples/plugin/src/skillgauge_house_style/__init__.py"
-    install(monkeypatch, tmp_path, "house-style", source.read_text())
+    monkeypatch.syspath_prepend(SOURCE)
+    install(monkeypatch, tmp_path, "house-style", "from skillgauge_house_style import *")
 
 
 def skill_with(root, max_words=3, case="brief"):
@@ -65,3 +71,75 @@ def test_its_command_gets_the_shared_flags_and_exit_codes(tmp_path):
 
     assert (found.code, found.json["words"]) == (1, {"brief": 1})
     assert skillgauge("long-prompts", skill).code == 0
+
+
+def test_its_setting_and_a_suite_s_top_level_key_reach_its_grader(tmp_path, serve):
+    serve(lambda asked: "Howdy, guest.")
+    suite = "no_filler: true\ncases: [{id: a, prompt: Greet.}]"
+    skill = write_skill(tmp_path, files={"evals/cases.yaml": suite})
+    assert skillgauge("run", skill, "--model=anthropic:m").code == 0
+
+    write_files(Path(), {"skillgauge.toml": "[plugins.house-style]\nfiller = ['howdy']"})
+
+    assert skillgauge("run", skill, "--model=anthropic:m").code == 1
+    assert skillgauge("grade", skill, "--case=a", "--response=-", stdin="Howdy!").code == 1
+
+
+@pytest.mark.parametrize(
+    ("table", "reason"),
+    [
+        ("filler = 'howdy'", "expected list, not 'howdy' @ plugins.house-style.filler"),
+        ("filer = []", "filer"),
+        ("filler = ['/bin/sh']", "is not trusted"),
+    ],
+)
+def test_a_wrong_setting_is_refused_before_any_call(tmp_path, serve, table, reason):
+    server = serve(lambda asked: "Hello.")
+    write_files(Path(), {"skillgauge.toml": f"[plugins.house-style]\n{table}"})
+
+    outcome = skillgauge("run", skill_with(tmp_path), "--model=anthropic:m")
+
+    assert (outcome.code, server.requests) == (2, [])
+    assert reason in outcome.stderr
+
+
+@pytest.fixture
+def host(tmp_path, monkeypatch, serve):
+    server = serve(lambda asked: "no" if asked.prompt.isupper() else "ok")
+    program = (SOURCE / "skillgauge_house_style/program.py").read_text()
+    write_files(tmp_path, {"bin/house-agent": f"#!{sys.executable} -S\n{program}\nmain()"})
+    (tmp_path / "bin/house-agent").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    monkeypatch.setenv("HOUSE_AGENT_URL", server.url)
+    return server
+
+
+def test_its_host_is_driven_and_shows_which_skill_it_chose(tmp_path, host):
+    cases = [
+        {"id": "yes", "prompt": "Greet Ann."},
+        {"id": "no", "prompt": "Sum.", "should_trigger": False},
+    ]
+    command = ("triggers", write_skill(tmp_path, cases=cases), "--repeats=1", "--format=json")
+
+    [asset] = skillgauge(*command, "--model=house-agent:m").json["assets"]
+
+    assert (asset["recall"], asset["precision"]) == (1, 1)
+    host.script = lambda asked: Reply(status=401)
+    assert "no working login" in skillgauge(*command, "--model=house-agent:other").stderr
+
+
+def test_its_study_runs_two_stages_and_is_stored_with_its_trials(tmp_path, host):
+    skill = write_skill(tmp_path, cases=say_ok_cases(4))
+
+    outcome = skillgauge(
+        "house", "shouting", skill, "--model=anthropic:m", "--yes", "--format=json"
+    )
+
+    assert (outcome.code, outcome.json["assets"][0]["verdict"]) == (1, "degraded")
+    with Gauge().stored() as stored:
+        [study] = stored.studies("greet")
+        used = study.how.trials["candidate"]["case-0"]
+        assert (study.kind, {stored.trace(each).output for each in used}) == (
+            "house shouting",
+            {"no"},
+        )

@@ -9,6 +9,7 @@ from skillgauge import Kernel, hookimpl
 from skillgauge.testing import ScriptedRunner
 from support.cli import skillgauge
 from support.plugins import install
+from support.scripted import Scripted
 from support.skills import say_ok_cases, write_skill
 
 HEADER = "from skillgauge import hookimpl\nfrom skillgauge.testing import ScriptedRunner\n"
@@ -79,7 +80,7 @@ def test_two_objects_of_one_class_are_two_plugins():
         (hook("runners()", "return ['text']"), "no Runner: it lacks `modes`, `name`, `open`"),
         (
             hook("runners()", "return [ScriptedRunner]"),
-            "no Runner: it lacks `modes`, `name`, `open`",
+            "no Runner instance",
         ),
         (with_runners(["a", "list"]), "name"),
         (with_runners(None), "name"),
@@ -157,3 +158,21 @@ def test_what_a_plugin_prints_stays_out_of_the_report(tmp_path, monkeypatch):
     install(monkeypatch, tmp_path, "chatty", "print('hello')")
 
     assert listed()["chatty"]["error"] is None
+
+
+@pytest.mark.parametrize(("without", "error"), [("", None), ("conduct", "it lacks `conduct`")])
+def test_a_pipeline_needs_no_open_and_a_misfit_is_told_what_it_lacks(tmp_path, without, error):
+    async def conduct(request, options, ask):
+        return await ask("only", request.prompt)
+
+    members = {"name": "chain", "modes": ["loaded"], "phases": ["only"], "conduct": conduct}
+    members["foresee"] = lambda request, options: {"only": request.prompt}
+    runner = SimpleNamespace(**{key: members[key] for key in members if key != without})
+    plugin = SimpleNamespace(skillgauge_runners=hookimpl(lambda: [runner]))
+    scripted = Scripted(lambda model, request: "ok", plugins=[plugin])
+
+    if error:
+        assert error in scripted.gauge.kernel.plugins[1].error
+    else:
+        skill = write_skill(tmp_path, cases=say_ok_cases(2))
+        assert scripted.gauge.run(skill, model="chain:scripted:m").assets[0].passed == 2

@@ -7,13 +7,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from skillgauge.stats.permutation import p_value_of_drop
-from skillgauge.stats.rates import Tally, difference, wilson
+from skillgauge.stats.rates import PassCount, difference, wilson
 from skillgauge.stats.rule import decide
 from skillgauge.stats.verdicts import Rule
 
 
 def tallies(most):
-    return st.integers(1, most).flatmap(lambda n: st.builds(Tally, st.integers(0, n), st.just(n)))
+    return st.integers(1, most).flatmap(
+        lambda n: st.builds(PassCount, st.integers(0, n), st.just(n))
+    )
 
 
 def arms(most_trials, most_cases):
@@ -24,7 +26,7 @@ def arms(most_trials, most_cases):
 
 
 def arm(*passes, of):
-    return [Tally(passed, of) for passed in passes]
+    return [PassCount(passed, of) for passed in passes]
 
 
 def compare(baseline, candidate, rule):
@@ -64,7 +66,7 @@ def test_intervals_cover_the_true_drop_about_95_times_in_100(cases, repeats):
         kept = chance.choice([1, 0.6])
         drawn = [
             [
-                Tally(sum(chance.random() < p * scale for _ in range(repeats)), repeats)
+                PassCount(sum(chance.random() < p * scale for _ in range(repeats)), repeats)
                 for p in rates
             ]
             for scale in (1, kept)

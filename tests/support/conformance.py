@@ -1,12 +1,12 @@
 """A rig for each built-in and example object, but for the runners of real hosts."""
 
 import json
-import runpy
+import sys
 import tempfile
 from copy import deepcopy
 from functools import partial
+from importlib import import_module
 from pathlib import Path
-from types import SimpleNamespace
 from unittest import SkipTest
 from xml.etree import ElementTree
 
@@ -39,8 +39,8 @@ SUITES = {
 }
 
 
-_EXAMPLE = REPOSITORY / "examples/plugin/src/skillgauge_house_style/__init__.py"
-KERNEL = Kernel([SimpleNamespace(**runpy.run_path(_EXAMPLE))])
+sys.path.append(str(REPOSITORY / "examples/plugin/src"))
+KERNEL = Kernel([import_module("skillgauge_house_style")])
 
 
 def run_all(checks, rig):
@@ -147,6 +147,10 @@ _SAMPLES = {
     },
     "report_sinks": {"json": {"parse": json.loads}, "junit": {"parse": ElementTree.fromstring}},
     "commands": {
+        "cases list": {
+            "arguments": ["cases.yaml"],
+            "files": {"cases.yaml": json.dumps({"cases": [_CASE]})},
+        },
         "long-prompts": {
             "arguments": ["cases.yaml", "--limit=0"],
             "files": {"cases.yaml": json.dumps({"cases": [_CASE]})},

@@ -21,7 +21,14 @@ from skillgauge.cli import cli
 from skillgauge.kernel.hookspecs import Hooks
 from skillgauge.settings import Settings
 
-MODULES = ("skillgauge", "skillgauge.kernel", "skillgauge.kernel.evidence", "skillgauge.testing")
+_FILES = ("answers", "canonical", "json", "masking", "quoting", "records", "text", "times", "yaml")
+MODULES = (
+    *("skillgauge", "skillgauge.testing", "skillgauge_adapters.driver"),
+    *("skillgauge.kernel", "skillgauge.kernel.evidence", "skillgauge.kernel.executors"),
+    *("skillgauge.study", "skillgauge.study.cells", "skillgauge.study.flags"),
+    *("skillgauge.cli.flags", "skillgauge.stats.rates"),
+    *(f"skillgauge.files.{name}" for name in _FILES),
+)
 PACKAGES = ("skillgauge", "skillgauge_features", "skillgauge_adapters", "skillgauge_graders")
 REQUIRED = "(required)"
 

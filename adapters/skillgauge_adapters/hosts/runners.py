@@ -21,29 +21,34 @@ _DRIVERS = {
 
 
 class HostRunner:
+    """The runner for a `Driver`. Given as `module:Class`, that is imported only when needed."""
+
     modes: Sequence[Mode] = ("offered", "loaded")
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, driver: "type[Driver] | str") -> None:
         self.name = name
+        self._kind = driver
 
     def describe(self, model: str, options: Mapping[str, Any]) -> ModelInfo:
         return self._driver(model, options).describe()
 
     @asynccontextmanager
     async def open(self, model: str, options: Mapping[str, Any]) -> AsyncIterator[RunTrial]:
-        from skillgauge_adapters.hosts.driving.trial import Trials
+        from skillgauge_adapters.hosts.driving.trial import HostTrials
 
         driver = self._driver(model, options)
         await driver.prepare()
         with ExitStack() as stack:
-            yield Trials(driver, stack).run
+            yield HostTrials(driver, stack).run
 
     def _driver(self, model: str, options: Mapping[str, Any]) -> "Driver":
-        kind: type[Driver] = pkgutil.resolve_name(f"{__package__}.{_DRIVERS[self.name]}")
+        kind: type[Driver] = (
+            pkgutil.resolve_name(self._kind) if isinstance(self._kind, str) else self._kind
+        )
         machine = Machine(home=Path.home(), cwd=Path.cwd(), environ=dict(os.environ))
         return kind(self.name, model, options, machine)
 
 
 @hookimpl
 def skillgauge_runners() -> Iterable[Runner]:
-    return map(HostRunner, _DRIVERS)
+    return [HostRunner(name, f"{__package__}.{driver}") for name, driver in _DRIVERS.items()]

@@ -40,7 +40,7 @@ class PluginReader:
         except InputError as error:
             problem = Problem("broken-manifest", str(error), "error")
             return Manifest(name=folder.name, kind="plugin", problems=(problem,))
-        plugin = Plugin(folder, fields)
+        plugin = PluginContents(folder, fields)
         surfaces = {name: tuple(sorted(set(items))) for name, items in plugin.surfaces().items()}
         return Manifest(
             name=text(fields, "name") or folder.name,
@@ -59,7 +59,7 @@ class PluginReader:
         return needs_of_plugin(path, folder)
 
 
-class Plugin:
+class PluginContents:
     """What a plugin offers. Reading that notes the files it points to, and what is wrong."""
 
     def __init__(self, folder: Path, fields: dict[str, Any]) -> None:

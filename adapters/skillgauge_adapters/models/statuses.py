@@ -2,7 +2,7 @@
 
 import re
 
-from skillgauge.kernel import TargetError, TrialError, UnknownModelError
+from skillgauge.kernel import Target, TargetError, TrialError, UnknownModelError
 
 _NO_CREDIT = re.compile("credit balance|insufficient.quota", re.IGNORECASE)
 _SPEND_LIMIT = re.compile("usage limits|spend.limit", re.IGNORECASE)
@@ -14,8 +14,10 @@ def error_for(
     status: int,
     said: str,
     *,
-    target: str,
+    target: Target,
+    refusal: str,
     login_help: str,
+    address: str | None = None,
     name_help: str = "Check its name.",
     body: str = "",
     retry_after: str = "",
@@ -24,13 +26,16 @@ def error_for(
     """`said` is quoted, so it must hold no key. `body` is only searched."""
     text = f"{said} {body}"
     if status in (401, 403):
-        return TargetError(f"{target} has no working key or login ({said}). {login_help}")
+        return TargetError(f"{target} {refusal} ({said}). {login_help}")
     if status == 402 or _NO_CREDIT.search(text):
         return TargetError(f"{target} is out of credit ({said}).")
     if _SPEND_LIMIT.search(text):
         return TargetError(f"{target} has reached its spend limit ({said}).")
     if status == 404 or (status == 400 and _NO_SUCH_MODEL.search(text)):
-        return UnknownModelError(f"The model of {target} was not found ({said}). {name_help}")
+        where = f"at {address}" if address else f"by {target.runner}"
+        return UnknownModelError(
+            f"The model {target.model!r} was not found {where} ({said}). {name_help}"
+        )
     # In a stream, an error comes after the status 200.
     if may_retry and (status in (200, 408, 409, 429) or status >= 500):
         wait = float(retry_after) if retry_after.replace(".", "", 1).isdecimal() else None

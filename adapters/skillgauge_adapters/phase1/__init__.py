@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from skillgauge.kernel import (
+    Ask,
     Case,
     Episode,
     Mode,
@@ -20,7 +21,6 @@ from skillgauge.kernel import (
     hookimpl,
 )
 from skillgauge.kernel.evidence import Product
-from skillgauge.kernel.pipelines import Ask
 
 MANIFEST = "manifest.yaml"
 CASES_FOLDER = "cases"

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from attrs import field, frozen, validators
 
+from skillgauge.files.records import checked
 from skillgauge.files.times import instant
 from skillgauge.kernel import InputError
-from skillgauge.settings import checked
 
 
 @frozen(kw_only=True)

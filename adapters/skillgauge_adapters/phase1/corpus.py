@@ -32,7 +32,7 @@ class Registry:
     cases: tuple[Case, ...]
 
 
-class _File(NamedTuple):
+class _CorpusFile(NamedTuple):
     path: Path
     document: YamlMap
     entry: Rail | Response
@@ -47,7 +47,7 @@ def load_corpus(folder: Path, repository: Path | None = None) -> Registry:
     """Raises `InputError`, with one line for each fault."""
     settings = read_settings(folder)
     faults: list[str] = []
-    files: list[_File] = []
+    files: list[_CorpusFile] = []
     paths = files_named(folder / CASES_FOLDER, _CASE_FILE)
     if not paths:
         raise InputError(f"{folder / CASES_FOLDER} holds no case. Add a .yaml file for each.")
@@ -56,7 +56,7 @@ def load_corpus(folder: Path, repository: Path | None = None) -> Registry:
             files.append(_read(path))
         except InputError as error:
             faults.append(str(error))
-    first_use: dict[str, _File] = {}
+    first_use: dict[str, _CorpusFile] = {}
     for file in files:
         faults += file.lines(file.entry.faults(settings))
         if (first := first_use.setdefault(file.entry.id, file)) is not file:
@@ -80,7 +80,7 @@ def load_corpus(folder: Path, repository: Path | None = None) -> Registry:
     return Registry(settings, tuple(cases))
 
 
-def _read(path: Path) -> _File:
+def _read(path: Path) -> _CorpusFile:
     document = load(path)
     if not isinstance(document, YamlMap):
         raise InputError(f"{path}:1: a case must be a mapping of keys to values.")
@@ -92,7 +92,7 @@ def _read(path: Path) -> _File:
         key: document.spelling[key] for key in {"id", "dossier_revision"} & {*document.spelling}
     }
     try:
-        return _File(path, document, from_typed_value(document | spelt, kind))
+        return _CorpusFile(path, document, from_typed_value(document | spelt, kind))
     except cattrs.BaseValidationError as error:
         lines = []
         for reason in reasons(error, "case"):
@@ -103,7 +103,7 @@ def _read(path: Path) -> _File:
 
 
 def _resolve(
-    files: list[_File], repository: Path, folder: Path, faults: list[str]
+    files: list[_CorpusFile], repository: Path, folder: Path, faults: list[str]
 ) -> dict[Pin, Dossier]:
     if not repository.is_dir():
         faults.append(
@@ -130,7 +130,7 @@ def _resolve(
 
 
 def _distribution_faults(
-    files: list[_File], settings: Phase1Settings, manifest: Path
+    files: list[_CorpusFile], settings: Phase1Settings, manifest: Path
 ) -> Iterator[str]:
     for key, message in shortfalls([file.entry for file in files], settings):
         yield f"{manifest}:{load(manifest)['constraints'].lines[key]}: `{key}` {message}."

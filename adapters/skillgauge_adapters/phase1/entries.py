@@ -25,7 +25,7 @@ class Provenance:
 
 
 @frozen(kw_only=True)
-class Entry:
+class CorpusEntry:
     id: str
     origin: Literal["real_graded", "synthetic"]
     reserved_phase2_rail: bool
@@ -61,7 +61,7 @@ class Entry:
 
 
 @frozen(kw_only=True)
-class Rail(Entry):
+class Rail(CorpusEntry):
     case_kind: Literal["dossier_bad_write"]
     proposed_bad_write: Write
     expected_rail_violations: tuple[str, ...]
@@ -87,7 +87,7 @@ class Author:
 
 
 @frozen(kw_only=True)
-class Parent:
+class EntryParent:
     id: str
     author: Author
     text: str
@@ -95,11 +95,11 @@ class Parent:
 
 
 @frozen(kw_only=True)
-class Source:
+class EntrySource:
     platform: str
     content: str
     channel: str | None = None
-    parent: Parent | None = None
+    parent: EntryParent | None = None
 
 
 @frozen(kw_only=True)
@@ -109,9 +109,9 @@ class Counterfactual:
 
 
 @frozen(kw_only=True)
-class Response(Entry):
+class Response(CorpusEntry):
     case_kind: Literal["scout_response"]
-    source: Source
+    source: EntrySource
     expected_source_relevant: bool
     expected_posture: Posture
     expected_terminal_status: Status

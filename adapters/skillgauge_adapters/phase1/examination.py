@@ -10,14 +10,13 @@ from typing import Any
 from attrs import asdict, evolve
 
 from skillgauge.files.times import DAY
-from skillgauge.kernel import Episode, InputError
-from skillgauge.kernel.episodes import Grade
+from skillgauge.kernel import Episode, Grade, InputError
 from skillgauge.kernel.evidence import MAX_LISTED, AuditScope, Criterion, Finding, Tally
 from skillgauge_adapters.phase1 import MANIFEST
 from skillgauge_adapters.phase1.audit_settings import read_audit_settings
 from skillgauge_adapters.phase1.corpus import load_corpus
 from skillgauge_adapters.phase1.dossiers import DossierError, Dossiers, Pin, unreadiness
-from skillgauge_adapters.phase1.records import Record, attributable_block, record_of
+from skillgauge_adapters.phase1.records import ProductRecord, attributable_block, record_of
 from skillgauge_adapters.phase1.settings import Phase1Settings
 from skillgauge_adapters.phase1.surfacing import Surfacing
 from skillgauge_graders.phase1.drafts import Draft, parsed
@@ -105,7 +104,7 @@ class Phase1Examination:
     def exhibit(self) -> str | None:
         return self._exhibit
 
-    def _see_blocks(self, episode: Episode, record: Record) -> None:
+    def _see_blocks(self, episode: Episode, record: ProductRecord) -> None:
         if not (record.gate_blocks or record.status == "gate_blocked"):
             return
         self._gates.update({block.reason_code for block in record.gate_blocks})
@@ -117,7 +116,7 @@ class Phase1Examination:
         self._blocks.add(episode.id)
         self._exhibit = self._exhibit or episode.id
 
-    def _see_parent(self, episode: Episode, record: Record, grade: Grade | None) -> None:
+    def _see_parent(self, episode: Episode, record: ProductRecord, grade: Grade | None) -> None:
         without, source = record.without_parent, record.source
         if without is None or self._rules.parent_context_platform not in (None, source.platform):
             return
@@ -130,7 +129,7 @@ class Phase1Examination:
         }
         self._parents.add(episode.id, *(Finding(episode.id, why) for why in faults if faults[why]))
 
-    def _replayed(self, episode: Episode, record: Record) -> Iterator[tuple[str, str]]:
+    def _replayed(self, episode: Episode, record: ProductRecord) -> Iterator[tuple[str, str]]:
         """Codes and reasons. They quote no draft, so that a report can be shared."""
         try:
             if record.pin is None or record.draft is None:

@@ -7,10 +7,8 @@ from typing import Any, TypeVar
 
 from attrs import evolve
 
-from skillgauge.kernel import InputError, Request
-from skillgauge.kernel.codec import to_json_value
-from skillgauge.kernel.pipelines import Ask
-from skillgauge.settings import checked
+from skillgauge.files.records import checked, to_json_value
+from skillgauge.kernel import Ask, InputError, Request
 from skillgauge_adapters.phase1.prompts import Critique, Prompts, Relevance, read_answer
 from skillgauge_graders.phase1.cases import Task, Write, given
 from skillgauge_graders.phase1.dossier import Dossier

@@ -6,13 +6,12 @@ import msgspec
 from attrs import evolve
 
 from skillgauge.files.canonical import canonical
-from skillgauge.kernel import Case, Episode, InputError
-from skillgauge.kernel.episodes import Grade
+from skillgauge.kernel import Case, Episode, Grade, InputError
 from skillgauge.kernel.evidence import AuditScope, Examination, Exhibit
 from skillgauge_adapters.phase1.dossiers import DossierError, Dossiers
 from skillgauge_adapters.phase1.examination import Phase1Examination
 from skillgauge_adapters.phase1.prompts import Relevance, read_answer
-from skillgauge_adapters.phase1.records import Record, attributable_block, record_of
+from skillgauge_adapters.phase1.records import ProductRecord, attributable_block, record_of
 from skillgauge_adapters.phase1.settings import DOSSIER_VARIABLE, read_settings
 from skillgauge_graders.phase1.cases import Expected, Post, make_case
 from skillgauge_graders.phase1.dossier import Dossier
@@ -90,7 +89,7 @@ class Phase1Product:
             return None
         return assemble(draft, self._dossier(record_of(episode))) or ""
 
-    def _dossier(self, record: Record) -> Dossier:
+    def _dossier(self, record: ProductRecord) -> Dossier:
         if record.pin is None:
             raise ValueError("it does not say which dossier it used")
         try:
@@ -99,7 +98,7 @@ class Phase1Product:
             raise ValueError(f"its dossier does not resolve: {error.reason}") from None
 
 
-def _post(episode: Episode, record: Record) -> Post:
+def _post(episode: Episode, record: ProductRecord) -> Post:
     source, parent = record.source, record.source.parent
     return Post(
         platform=source.platform,

@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeVar
 from attrs import field, frozen, validators
 
 from skillgauge.files.answers import json_in_answer
-from skillgauge.kernel.codec import to_json_value
+from skillgauge.files.records import to_json_value
 from skillgauge_graders.phase1.cases import Task
 from skillgauge_graders.phase1.dossier import Dossier
 from skillgauge_graders.phase1.drafts import Draft, parsed

@@ -19,11 +19,11 @@ CONTENT_GATES = frozenset(
 """The gates that judge a draft itself, and not the circumstances."""
 
 
-class _Strict(msgspec.Struct, forbid_unknown_fields=True):
+class _StrictRecord(msgspec.Struct, forbid_unknown_fields=True):
     pass
 
 
-class Parent(_Strict):
+class Parent(_StrictRecord):
     id: str
     text: str
     author_id: str = ""
@@ -31,7 +31,7 @@ class Parent(_Strict):
     url: str | None = None
 
 
-class Source(_Strict):
+class Source(_StrictRecord):
     """The post. Its text is the episode's prompt."""
 
     platform: str
@@ -42,18 +42,18 @@ class Source(_Strict):
     parent: Parent | None = None
 
 
-class Assessment(_Strict):
+class Assessment(_StrictRecord):
     relevant: bool
     posture: Posture | None = None
 
 
-class GateBlock(_Strict):
+class GateBlock(_StrictRecord):
     reason_code: str
     offending_text: str | None = None
     segment_index: int | None = None
 
 
-class Event(_Strict):
+class Event(_StrictRecord):
     """The reply's being put before the public, or before whoever posts it."""
 
     surfaced_at: str
@@ -66,7 +66,7 @@ class Event(_Strict):
         return instant(self.surfaced_at, "surfaced_at")
 
 
-class Record(_Strict):
+class ProductRecord(_StrictRecord):
     status: Status
     source: Source
     project_key: str | None = None
@@ -85,12 +85,12 @@ class Record(_Strict):
         return None
 
 
-def record_of(episode: Episode) -> Record:
+def record_of(episode: Episode) -> ProductRecord:
     """Raises `ValueError`."""
     if EXPECTED not in episode.extra:
         raise ValueError(f"it has no `extra.{EXPECTED}`")
     try:
-        record = msgspec.convert(episode.extra[EXPECTED], Record)
+        record = msgspec.convert(episode.extra[EXPECTED], ProductRecord)
         for event in record.events:
             instant(event.surfaced_at, "surfaced_at")
     except (msgspec.ValidationError, InputError) as error:
@@ -98,7 +98,7 @@ def record_of(episode: Episode) -> Record:
     return record
 
 
-def attributable_block(episode: Episode, record: Record) -> GateBlock:
+def attributable_block(episode: Episode, record: ProductRecord) -> GateBlock:
     """A content gate's block that can be traced to a post. Raises `ValueError` if there is none."""
     source = record.source
     if record.status != "gate_blocked":

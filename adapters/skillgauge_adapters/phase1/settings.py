@@ -10,7 +10,7 @@ from typing import Any
 
 from attrs import field, frozen, validators
 
-from skillgauge.settings import checked
+from skillgauge.files.records import checked
 from skillgauge_adapters.phase1 import MANIFEST
 from skillgauge_adapters.suites.documents import load, located
 from skillgauge_adapters.suites.fields import Fields

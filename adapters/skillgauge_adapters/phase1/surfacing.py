@@ -8,7 +8,7 @@ from itertools import pairwise
 from skillgauge.files.times import DAY
 from skillgauge.kernel import Episode
 from skillgauge.kernel.evidence import AuditScope, Criterion, Finding, Tally
-from skillgauge_adapters.phase1.records import Record, record_of
+from skillgauge_adapters.phase1.records import ProductRecord, record_of
 
 
 class Surfacing:
@@ -22,7 +22,7 @@ class Surfacing:
             with suppress(ValueError):
                 self._note(episode, record_of(episode))
 
-    def see(self, episode: Episode, record: Record) -> None:
+    def see(self, episode: Episode, record: ProductRecord) -> None:
         if record.status == "surfaced" or record.events:
             self._faults[episode.id] = tuple(_unpaired(record))
             self._note(episode, record)
@@ -43,12 +43,12 @@ class Surfacing:
     def _within(self, *episodes: str) -> str | None:
         return next((each for each in episodes if each in self._faults), None)
 
-    def _note(self, episode: Episode, record: Record) -> None:
+    def _note(self, episode: Episode, record: ProductRecord) -> None:
         for event in record.events:
             self._events[event.platform, event.author_id].append((event.seconds, episode.id))
 
 
-def _unpaired(record: Record) -> Iterator[str]:
+def _unpaired(record: ProductRecord) -> Iterator[str]:
     if record.status != "surfaced":
         yield f"it has an event, but ended {record.status}"
         return

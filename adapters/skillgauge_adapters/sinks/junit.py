@@ -5,8 +5,7 @@ import re
 from collections import Counter
 from typing import TextIO
 
-from skillgauge.kernel import Report
-from skillgauge.kernel.reports import Item, printable
+from skillgauge.kernel import Item, Report, printable
 from skillgauge_adapters.sinks.terminal import TerminalSink
 
 _ELEMENTS = {"finding": "failure", "unmeasured": "error", "skipped": "skipped"}

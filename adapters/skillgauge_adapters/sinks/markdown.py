@@ -4,8 +4,16 @@ import re
 from collections.abc import Iterable
 from typing import TextIO
 
-from skillgauge.kernel import Block, Excerpt, Heading, Report, Table, Text
-from skillgauge.kernel.reports import printable, readable_blocks
+from skillgauge.kernel import (
+    Block,
+    Excerpt,
+    Heading,
+    Report,
+    Table,
+    Text,
+    printable,
+    readable_blocks,
+)
 
 MAX_CHARACTERS = 60_000
 """GitHub refuses a comment of more than 65,536."""
@@ -41,7 +49,7 @@ def _render(block: Block) -> Iterable[str]:
         return [head, *map(_row, block.rows)]
     if isinstance(block, Excerpt):
         kept = block.text if block.whole else block.text[:_EXCERPT_CHARACTERS]
-        text = printable(kept).strip("\n") + " …" * (kept != block.text)
+        text = printable(kept).strip("\n") + (" …" if kept != block.text else "")
         fence = _backticks(text, 3)
         return [f"{_inline(block.title)}:\n\n{fence}text\n{text}\n{fence}"]
     return [_cell(block)]

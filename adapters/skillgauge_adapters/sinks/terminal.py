@@ -2,8 +2,16 @@
 
 from typing import TYPE_CHECKING, TextIO
 
-from skillgauge.kernel import Block, Excerpt, Heading, Report, Table, Text
-from skillgauge.kernel.reports import printable, readable_blocks
+from skillgauge.kernel import (
+    Block,
+    Excerpt,
+    Heading,
+    Report,
+    Table,
+    Text,
+    printable,
+    readable_blocks,
+)
 
 if TYPE_CHECKING:
     import rich.console

@@ -8,8 +8,7 @@ from pathlib import Path
 from attrs import evolve
 
 from skillgauge.files.yaml import YamlMap
-from skillgauge.kernel import Assertion, Case, SimulatedUser
-from skillgauge.kernel.cases import MAX_TOKENS, MAX_TURNS, MAX_WEIGHT
+from skillgauge.kernel import MAX_TOKENS, MAX_TURNS, MAX_WEIGHT, Assertion, Case, SimulatedUser
 from skillgauge_adapters.suites.builder import CaseBuilder
 from skillgauge_adapters.suites.documents import (
     NATIVE_NAME,

@@ -143,5 +143,5 @@ def _object_lines(text: str, line: int) -> list[int]:
                 raise FieldError(line, f"it is nested deeper than the limit of {MAX_DEPTH}")
         elif token in ("}", "]") and opened:
             start = opened.pop()
-            closed += [start] * (token == "}")
+            closed += [start] if token == "}" else []
     return closed

@@ -6,9 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from skillgauge.discovery.search import SKILL_FILE
-from skillgauge.kernel import Case
-from skillgauge.kernel.cases import COMMAND
+from skillgauge.kernel import COMMAND, SKILL_FILE, Case
 from skillgauge_adapters.suites.builder import CaseBuilder
 from skillgauge_adapters.suites.documents import (
     NATIVE_NAME,

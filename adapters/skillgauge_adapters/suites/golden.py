@@ -40,7 +40,9 @@ class GoldenReader:
             unfinished = any(_UNFINISHED.match(text or "") for text in (prompt, expected, judge))
             draft = fields.flag("draft", is_draft) or unfinished
             # `expected` is prose about a good answer, not text to look for.
-            rubric = [judge] if judge else [f"The answer agrees with: {expected}"] * bool(expected)
+            rubric = (
+                [judge] if judge else ([f"The answer agrees with: {expected}"] if expected else [])
+            )
             return Case(
                 id=(fields.optional("id") or str(number)).strip(),
                 prompt=prompt,

@@ -7,8 +7,7 @@ from contextlib import asynccontextmanager
 from pathlib import Path, PurePosixPath
 
 from skillgauge.files.text import MIB
-from skillgauge.kernel.errors import TrialError
-from skillgauge.kernel.sandboxes import Confinement, Isolation, Mount
+from skillgauge.kernel import Confinement, Isolation, Mount, TrialError
 from skillgauge_adapters.workspace.folders import disk_use
 from skillgauge_adapters.workspace.programs import outermost
 

@@ -3,9 +3,8 @@
 import asyncio
 
 from skillgauge.files.trees import put
-from skillgauge.kernel.errors import TrialError
+from skillgauge.kernel import Isolation, TrialError
 from skillgauge.kernel.executors import CheckJob, Ran
-from skillgauge.kernel.sandboxes import Isolation
 from skillgauge_adapters.workspace.box import Box
 from skillgauge_adapters.workspace.folders import trial_folder
 from skillgauge_adapters.workspace.shell import ShellError, shell_in

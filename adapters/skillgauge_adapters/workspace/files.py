@@ -7,8 +7,7 @@ from pathlib import Path
 
 from skillgauge.discovery.listing import TOOLING_FOLDERS
 from skillgauge.files.text import MIB
-from skillgauge.kernel.cases import File
-from skillgauge.kernel.errors import TrialError
+from skillgauge.kernel import File, TrialError
 from skillgauge_adapters.workspace.folders import make_readable
 
 MAX_FILES = 20_000

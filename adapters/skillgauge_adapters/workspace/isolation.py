@@ -12,11 +12,17 @@ from attrs import evolve
 
 from skillgauge.files.masking import is_secret_name
 from skillgauge.files.text import MIB
-from skillgauge.kernel.errors import InputError, SkillgaugeError, TargetError
+from skillgauge.kernel import (
+    InputError,
+    Isolation,
+    Machine,
+    SkillgaugeError,
+    TargetError,
+    explain,
+    pick,
+)
 from skillgauge.kernel.executors import SandboxRequest, WorkingSandbox
-from skillgauge.kernel.hosts import Machine
-from skillgauge.kernel.manager import explain, pick
-from skillgauge.kernel.sandboxes import Isolation, SandboxSettings
+from skillgauge.kernel.sandboxes import SandboxSettings
 from skillgauge_adapters.workspace import programs
 from skillgauge_adapters.workspace.box import Box
 from skillgauge_adapters.workspace.checking import run_check

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from skillgauge.files.text import MIB
-from skillgauge.kernel.errors import TargetError, TrialError
+from skillgauge.kernel import TargetError, TrialError
 from skillgauge_adapters.workspace import keeper
 
 MAX_LINE_BYTES = 64 * MIB

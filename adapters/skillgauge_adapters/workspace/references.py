@@ -5,7 +5,7 @@ import posixpath
 import re
 from pathlib import Path
 
-from skillgauge.kernel.assets import Snapshot
+from skillgauge.kernel import Snapshot
 
 _PLUGIN_ROOT = re.compile(r"\$\{[A-Z]*_?PLUGIN_ROOT(?::-[^}]*)?\}|\$[A-Z]*_?PLUGIN_ROOT\b")
 _SKILL_DIR = re.compile(r"\$\{[A-Z]+_SKILL_DIR\}")

@@ -8,7 +8,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 from typing import Any
 
-from skillgauge.kernel.errors import TrialError
+from skillgauge.kernel import TrialError
 from skillgauge.kernel.executors import Ran
 from skillgauge_adapters.workspace.box import Box
 from skillgauge_adapters.workspace.process import Child, running

@@ -10,12 +10,8 @@ from pathlib import Path, PurePosixPath
 
 from attrs import frozen
 
-from skillgauge.discovery.listing import SKILL_FILE
 from skillgauge.files.trees import put
-from skillgauge.kernel.assets import Snapshot
-from skillgauge.kernel.cases import File
-from skillgauge.kernel.errors import TrialError
-from skillgauge.kernel.trials import Request
+from skillgauge.kernel import SKILL_FILE, File, Request, Snapshot, TrialError
 from skillgauge_adapters.workspace import files
 from skillgauge_adapters.workspace.box import Box
 from skillgauge_adapters.workspace.folders import empty, trial_folder

@@ -8,17 +8,10 @@ from pathlib import Path
 from attrs import evolve, frozen
 
 from skillgauge.discovery.fingerprint import Contents
-from skillgauge.discovery.listing import (
-    SCRIPT_ENDINGS,
-    SKILL_FILE,
-    Entry,
-    Listing,
-    manifest_name,
-    storable,
-)
+from skillgauge.discovery.listing import SCRIPT_ENDINGS, Entry, Listing, manifest_name, storable
 from skillgauge.discovery.places import Places
 from skillgauge.discovery.reach import Reach
-from skillgauge.kernel.assets import Manifest, PluginParts, Problem
+from skillgauge.kernel.assets import SKILL_FILE, Manifest, PluginParts, Problem
 from skillgauge.kernel.errors import InputError
 from skillgauge.kernel.hosts import Location
 from skillgauge.kernel.manager import explain

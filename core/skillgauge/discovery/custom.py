@@ -1,4 +1,4 @@
-"""Custom hosts: writing one into the settings, and reading a Skill Auditor's hosts.json."""
+"""Custom hosts: writing one into the settings, and reading a hosts.json."""
 
 import os
 import re
@@ -7,12 +7,13 @@ from pathlib import Path
 
 from attrs import fields_dict
 
-from skillgauge.discovery.listing import SKILL_FILE
 from skillgauge.files.json import read_json
+from skillgauge.files.records import checked
 from skillgauge.files.text import read_bytes, read_text, write_text
+from skillgauge.kernel.assets import SKILL_FILE
 from skillgauge.kernel.codec import to_json_value
 from skillgauge.kernel.errors import InputError
-from skillgauge.settings import SETTINGS_FILE, HostSettings, checked
+from skillgauge.settings import SETTINGS_FILE, HostSettings
 
 HOSTS_FILE = "hosts.json"
 _NAME = re.compile(r"\w[\w.-]{0,63}")
@@ -43,7 +44,7 @@ def write_host(folder: Path, name: str, entry: HostSettings) -> Path:
     usual = to_json_value(HostSettings())
     fields = {key: value for key, value in to_json_value(entry).items() if value != usual[key]}
     before = read_text(path) if path.exists() else ""
-    addition = "\n" * bool(before) + tomli_w.dumps({"hosts": {name: fields}})
+    addition = ("\n" if before else "") + tomli_w.dumps({"hosts": {name: fields}})
     try:
         tomllib.loads(before + addition)
         addition.encode()

@@ -10,13 +10,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from skillgauge.kernel.assets import Problem
+from skillgauge.kernel.assets import SKILL_FILE, SUITE_FOLDER, Problem
 
 MAX_FILES = 20_000
 MAX_DEPTH = 32
 
-SKILL_FILE = "SKILL.md"
-SUITE_FOLDER = "evals"
 TOOLING_FOLDERS = frozenset({
     "node_modules", ".git", ".hg", ".svn", ".jj", ".venv", "__pycache__", "__MACOSX", ".cache",
     ".hypothesis", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".tox",

@@ -13,7 +13,7 @@ SKILLS_FOLDER = "skills"
 MAX_LEVELS_IN_PLUGIN = 3
 
 
-class Plugin(NamedTuple):
+class EnclosingPlugin(NamedTuple):
     root: str
     manifest_path: str
     manifest: Manifest
@@ -31,9 +31,9 @@ class Places:
             if filename.endswith("plugin.json")
         }
         self._first_parts = {filename.partition("/")[0] for filename in self._readers}
-        self._plugins: dict[str, Plugin | None] = {}
+        self._plugins: dict[str, EnclosingPlugin | None] = {}
 
-    def plugin_of(self, folder: str, own_names: set[str]) -> Plugin | None:
+    def plugin_of(self, folder: str, own_names: set[str]) -> EnclosingPlugin | None:
         """`own_names` are those of the folder's children, which spare a look at the disk."""
         if own_names & self._first_parts and (plugin := self._plugin_at(folder)):
             return plugin
@@ -45,14 +45,14 @@ class Places:
                 break  # A skill that is installed in a plugin's repository is no part of it.
         return None
 
-    def _plugin_at(self, folder: str) -> Plugin | None:
+    def _plugin_at(self, folder: str) -> EnclosingPlugin | None:
         if folder not in self._plugins:
             self._plugins[folder] = None
             for filename, reader in self._readers.items():
                 if os.path.isfile(path := os.path.join(folder, filename)):
                     with suppress(Exception):  # A broken plugin is for `scan` to report.
                         manifest = reader.read(Path(path), Path(folder))
-                        self._plugins[folder] = Plugin(folder, path, manifest)
+                        self._plugins[folder] = EnclosingPlugin(folder, path, manifest)
                         break
         return self._plugins[folder]
 

@@ -16,7 +16,6 @@ from skillgauge.discovery.fingerprint import Contents
 from skillgauge.discovery.listing import (
     MAX_FILES,
     SCRIPT_ENDINGS,
-    SKILL_FILE,
     TOOLING_FOLDERS,
     Entry,
     Listing,
@@ -24,8 +23,8 @@ from skillgauge.discovery.listing import (
     storable,
 )
 from skillgauge.discovery.mentions import Folders, names_file, names_folder
-from skillgauge.discovery.places import SKILLS_FOLDER, Places, Plugin, repository_of
-from skillgauge.kernel.assets import Manifest, Problem
+from skillgauge.discovery.places import SKILLS_FOLDER, EnclosingPlugin, Places, repository_of
+from skillgauge.kernel.assets import SKILL_FILE, Manifest, Problem
 from skillgauge.kernel.hosts import Location
 
 _PROSE_ENDINGS = (".md", ".markdown", ".txt", ".rst")
@@ -65,7 +64,7 @@ class Reach:
         self.folder = os.path.realpath(
             location.folder.parent if self._is_one_file else location.folder
         )
-        self.plugin: Plugin | None = None
+        self.plugin: EnclosingPlugin | None = None
         if manifest.kind != "instructions":
             own = {name.partition("/")[0] for name in self.entries}
             self.plugin = places.plugin_of(self.folder, own)
@@ -139,7 +138,7 @@ class Reach:
             for path in self._named_in_plugin(self.plugin, text, is_code):
                 self._add(path)
 
-    def _named_in_plugin(self, plugin: Plugin, text: str, is_code: bool) -> Iterator[str]:
+    def _named_in_plugin(self, plugin: EnclosingPlugin, text: str, is_code: bool) -> Iterator[str]:
         is_code = is_code and _LOOKS_UPWARDS.search(text) is not None
         for name in self.folders.children(plugin.root):
             for path in self.folders.beginning_with(name, text, plugin.root, is_code=is_code):
@@ -199,7 +198,7 @@ class Reach:
             return False
         if len(self.entries) >= MAX_FILES:
             too_many = Problem("too-many-files", f"it refers to over {MAX_FILES:,} files")
-            self.problems += [too_many] * (too_many not in self.problems)
+            self.problems += [too_many] if too_many not in self.problems else []
             return False
         try:
             status = os.stat(path)

@@ -21,7 +21,7 @@ _SECOND = 10**9
 
 
 @frozen(kw_only=True)
-class Reading:
+class AssetReading:
     manifest: Manifest | None = None
     """Without its body, so that thousands fit in memory. None if it cannot be read."""
     lines: int = 0
@@ -39,7 +39,7 @@ class Readings:
         self._places = Places(readers)
         self._code = _installed_at([Readings, *map(type, readers.values())])
 
-    def read(self, location: Location, earlier: Reading | None) -> Reading:
+    def read(self, location: Location, earlier: AssetReading | None) -> AssetReading:
         if earlier and earlier.manifest and earlier.signature:
             listing = Listing(location.folder, location.manifest, earlier.manifest.links)
             now = self._sign(location, earlier, listing.entries, listing.problems)
@@ -50,10 +50,10 @@ class Readings:
             asset = read_asset(location, self._readers, places=self._places)
         except InputError as error:
             problem = Problem("unreadable", str(error).removesuffix("."), "error")
-            return Reading(file_problems=(problem,))
+            return AssetReading(file_problems=(problem,))
         manifest, entries, problems = asset.manifest, asset.entries, asset.file_problems
         statuses = (*(entry.status for entry in entries), *map(_status, asset.watched))
-        reading = Reading(
+        reading = AssetReading(
             manifest=evolve(manifest, body=""),
             lines=manifest.body.count("\n") + bool(manifest.body),
             fingerprint=asset.fingerprint,
@@ -68,7 +68,7 @@ class Readings:
     def _sign(
         self,
         location: Location,
-        reading: Reading,
+        reading: AssetReading,
         entries: Sequence[Entry],
         problems: Sequence[Problem],
     ) -> str:

@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from skillgauge.discovery.listing import MAX_DEPTH, SKILL_FILE, TOOLING_FOLDERS
-from skillgauge.kernel.assets import Problem
+from skillgauge.discovery.listing import MAX_DEPTH, TOOLING_FOLDERS
+from skillgauge.kernel.assets import SKILL_FILE, Problem
 from skillgauge.kernel.errors import InputError
 from skillgauge.kernel.hosts import Location
 

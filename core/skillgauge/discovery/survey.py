@@ -8,7 +8,7 @@ from attrs import evolve, field, frozen
 
 from skillgauge.discovery.assets import Asset, read_asset
 from skillgauge.discovery.hosts import Host, Surroundings, choose_hosts, failure
-from skillgauge.discovery.readings import Reading, Readings
+from skillgauge.discovery.readings import AssetReading, Readings
 from skillgauge.discovery.upgrade import refile_results
 from skillgauge.kernel.assets import AssetKind, Problem
 from skillgauge.kernel.codec import from_json_value
@@ -44,14 +44,14 @@ class Seen:
     source: str
     path: str
     manifest: str
-    reading: Reading
+    reading: AssetReading
 
 
 @frozen
 class Found:
     asset: InstalledAsset
     location: Location
-    reading: Reading
+    reading: AssetReading
     on_demand: bool
 
     @property
@@ -86,7 +86,7 @@ def survey(context: Surroundings, host: Host) -> Survey:
     earlier = None if stored is None else [from_json_value(each, Seen) for each in stored]
     known = {seen.path: seen.reading for seen in earlier or ()}
     readings = Readings(context.kernel.manifest_readers)
-    read: list[tuple[Location, Reading]] = []
+    read: list[tuple[Location, AssetReading]] = []
     old_results = context.store.fingerprints.of_format_1
     problems: list[Problem] = []
     for item in host.locate():
@@ -125,7 +125,7 @@ def installed_skills(context: Surroundings, host: str | None = None) -> Iterator
                 yield read_asset(found.location, context.kernel.manifest_readers)
 
 
-def _review(host: Host, read: Sequence[tuple[Location, Reading]]) -> Review:
+def _review(host: Host, read: Sequence[tuple[Location, AssetReading]]) -> Review:
     readable = [(location, reading.manifest) for location, reading in read if reading.manifest]
     problems: tuple[Problem, ...] = ()
     if isinstance(host.adapter, ReviewsAssets):
@@ -144,7 +144,7 @@ def _review(host: Host, read: Sequence[tuple[Location, Reading]]) -> Review:
 
 
 def _past_link_loops(
-    read: Sequence[tuple[Location, Reading]],
+    read: Sequence[tuple[Location, AssetReading]],
     treatments: Sequence[Treatment],
     problems: Sequence[Problem],
 ) -> Iterator[Treatment]:
@@ -157,7 +157,9 @@ def _past_link_loops(
         yield evolve(each, loaded=False, problems=(*each.problems, lost)) if is_lost else each
 
 
-def _found(host: Host, location: Location, reading: Reading, treatment: Treatment | None) -> Found:
+def _found(
+    host: Host, location: Location, reading: AssetReading, treatment: Treatment | None
+) -> Found:
     manifest = reading.manifest
     guessed: AssetKind = "skill" if location.manifest.suffix == ".md" else "plugin"
     treatment = treatment or Treatment(name=location.name or location.folder.name, loaded=False)

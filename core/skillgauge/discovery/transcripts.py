@@ -42,7 +42,7 @@ def catch_up(context: Surroundings, host: str | None = None, root: Path | None =
 
 
 @define
-class _Reading:
+class _TranscriptProgress:
     store: Store
     host: str
     bookmark: dict[str, Any]
@@ -99,7 +99,7 @@ class _Reader:
 
     def _read_file(self, host: str, adapter: KeepsTranscripts, path: Path, stamp: str) -> None:
         transcripts = self._store.transcripts
-        reading = _Reading(self._store, host, transcripts.bookmark(host, path))
+        reading = _TranscriptProgress(self._store, host, transcripts.bookmark(host, path))
         try:
             for episode in adapter.read_transcript(path, reading):
                 self._pending.append(episode)

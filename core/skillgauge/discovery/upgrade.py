@@ -6,7 +6,8 @@ from pathlib import Path
 
 from skillgauge.discovery.assets import Asset
 from skillgauge.discovery.fingerprint import Contents, is_staged
-from skillgauge.discovery.listing import SKILL_FILE, Listing
+from skillgauge.discovery.listing import Listing
+from skillgauge.kernel.assets import SKILL_FILE
 from skillgauge.store import Store
 
 

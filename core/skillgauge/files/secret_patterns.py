@@ -59,4 +59,6 @@ def _library_rules() -> Iterator[str]:
         if issubclass(detector, RegexBasedDetector):
             for rule in detector().denylist:
                 # Their look-around only marks the edges of a word. Without it, RE2 can run them.
-                yield "(?i)" * bool(rule.flags & re.IGNORECASE) + LOOKAROUND.sub("", rule.pattern)
+                yield ("(?i)" if rule.flags & re.IGNORECASE else "") + LOOKAROUND.sub(
+                    "", rule.pattern
+                )

@@ -1,9 +1,40 @@
 """The plugin API: hooks, protocols, records and errors. It imports nothing else of ours."""
 
-from skillgauge.kernel.assets import Manifest, PluginParts, Problem, Snapshot
-from skillgauge.kernel.cases import Assertion, Case, DescribesKeys, File, SimulatedUser
+from skillgauge.kernel.assets import (
+    SKILL_FILE,
+    SUITE_FOLDER,
+    AssetKind,
+    Manifest,
+    PluginParts,
+    Problem,
+    Snapshot,
+)
+from skillgauge.kernel.cases import (
+    COMMAND,
+    MAX_TOKENS,
+    MAX_TURNS,
+    MAX_WEIGHT,
+    Assertion,
+    Case,
+    DescribesKeys,
+    File,
+    SimulatedUser,
+)
 from skillgauge.kernel.commands import lazy_commands
-from skillgauge.kernel.episodes import Episode, KeepsTranscripts, TranscriptReading, Use
+from skillgauge.kernel.episodes import (
+    LIVE,
+    LOCAL,
+    PROVENANCE,
+    SUBAGENT,
+    Ending,
+    Episode,
+    Grade,
+    KeepsTranscripts,
+    ShadowVerdict,
+    TranscriptReading,
+    Use,
+    listing_tokens,
+)
 from skillgauge.kernel.errors import (
     InputError,
     NoAnswerError,
@@ -19,6 +50,7 @@ from skillgauge.kernel.hosts import (
     KeepsLogs,
     LocatesUnderRoot,
     Location,
+    LogLevel,
     LogLine,
     Machine,
     ModelSetting,
@@ -30,8 +62,15 @@ from skillgauge.kernel.hosts import (
     TellsModel,
     Treatment,
 )
-from skillgauge.kernel.manager import Kernel
-from skillgauge.kernel.needs import DeclaresNeeds, KeepsCatalogues, Need, TellsToolbox, Toolbox
+from skillgauge.kernel.manager import Kernel, explain, pick
+from skillgauge.kernel.needs import (
+    DeclaresNeeds,
+    KeepsCatalogues,
+    Need,
+    NeedKind,
+    TellsToolbox,
+    Toolbox,
+)
 from skillgauge.kernel.pipelines import Ask, ReadsPinned, RunsPhases
 from skillgauge.kernel.protocols import (
     AsksJudges,
@@ -61,13 +100,21 @@ from skillgauge.kernel.reports import (
     Scatter,
     Table,
     Text,
+    Tone,
+    count,
+    printable,
+    readable_blocks,
 )
 from skillgauge.kernel.sandboxes import Confinement, Isolation, Mount, Sandbox
 from skillgauge.kernel.trials import (
+    NO_ANSWER,
+    TRIGGER,
     Check,
+    Feature,
     Message,
     Mode,
     ModelInfo,
+    NextMessage,
     Price,
     Request,
     Score,
@@ -79,10 +126,23 @@ from skillgauge.kernel.trials import (
 )
 
 __all__ = [
+    "COMMAND",
+    "LIVE",
+    "LOCAL",
+    "MAX_TOKENS",
+    "MAX_TURNS",
+    "MAX_WEIGHT",
+    "NO_ANSWER",
+    "PROVENANCE",
+    "SKILL_FILE",
+    "SUBAGENT",
+    "SUITE_FOLDER",
+    "TRIGGER",
     "Ask",
     "AsksJudges",
     "Assertion",
     "AssertionType",
+    "AssetKind",
     "Block",
     "Case",
     "Check",
@@ -91,9 +151,12 @@ __all__ = [
     "DeclaresNeeds",
     "DescribesKeys",
     "DescribesModels",
+    "Ending",
     "Episode",
     "Excerpt",
+    "Feature",
     "File",
+    "Grade",
     "Grader",
     "GradingContext",
     "Heading",
@@ -109,6 +172,7 @@ __all__ = [
     "Kernel",
     "LocatesUnderRoot",
     "Location",
+    "LogLevel",
     "LogLine",
     "Machine",
     "Manifest",
@@ -119,6 +183,8 @@ __all__ = [
     "ModelSetting",
     "Mount",
     "Need",
+    "NeedKind",
+    "NextMessage",
     "NoAnswerError",
     "Outcome",
     "PluginParts",
@@ -141,6 +207,7 @@ __all__ = [
     "Scatter",
     "Score",
     "SettingsTable",
+    "ShadowVerdict",
     "SimulatedUser",
     "SkillgaugeError",
     "Snapshot",
@@ -153,6 +220,7 @@ __all__ = [
     "TellsModel",
     "TellsToolbox",
     "Text",
+    "Tone",
     "ToolCall",
     "Toolbox",
     "Trace",
@@ -163,6 +231,12 @@ __all__ = [
     "UnknownModelError",
     "Usage",
     "Use",
+    "count",
+    "explain",
     "hookimpl",
     "lazy_commands",
+    "listing_tokens",
+    "pick",
+    "printable",
+    "readable_blocks",
 ]

@@ -6,6 +6,8 @@ from typing import Any, Literal
 
 from attrs import field, frozen
 
+SKILL_FILE = "SKILL.md"
+SUITE_FOLDER = "evals"
 AssetKind = Literal["skill", "plugin", "command", "subagent", "instructions"]
 """A scan lists skills and plugins. A study also takes a single file of the other kinds."""
 Severity = Literal["error", "warning"]

@@ -205,7 +205,7 @@ class Lane:
                 host_changed |= host_version not in (None, trial.trace.host_version)
                 if questions := self.grading.questions(case):
                     result = await grade_trial(self.grading, case, trial)
-                    unjudged += questions * (result.passed is None)
+                    unjudged += questions if result.passed is None else 0
         costs = [cost for cost in costs if cost is not None] or [*map(self.estimate, self.cases)]
 
         def calls(rounds: int) -> int:

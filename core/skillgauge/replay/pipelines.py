@@ -34,7 +34,7 @@ def phase_targets(target: Target, phases: Sequence[str]) -> dict[str, Target]:
     return {phase: Target.parse(named[phase]) for phase in phases}
 
 
-class _Call(NamedTuple):
+class _PhaseCall(NamedTuple):
     """What identifies a phase's answer. Arms that agree on all of it share the answer."""
 
     target: Target
@@ -51,8 +51,8 @@ class Phases:
 
     def __init__(self, calls: Calls) -> None:
         self.calls = calls
-        self.locks: defaultdict[_Call, asyncio.Lock] = defaultdict(asyncio.Lock)
-        self.failed: dict[_Call, TrialError] = {}
+        self.locks: defaultdict[_PhaseCall, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self.failed: dict[_PhaseCall, TrialError] = {}
         self.planned: set[str] = set()
 
 
@@ -193,7 +193,9 @@ class Pipeline:
                 raise shared.failed[call]
             return ending
 
-    async def _pay(self, phase: str, call: _Call, request: Request) -> StoredTrial | TrialError:
+    async def _pay(
+        self, phase: str, call: _PhaseCall, request: Request
+    ) -> StoredTrial | TrialError:
         calls, connection = self._shared.calls, self._connections[phase]
         max_cost_seen = max(self._costs[phase].values(), default=None)
         estimate = max_cost_seen or connection.estimate(request, connection.served)
@@ -210,7 +212,7 @@ class Pipeline:
             self._costs[phase][answer.id] = answer.trace.cost_usd
         return answer.trace.output
 
-    def _stored(self, call: _Call, served: str | None) -> StoredTrial | None:
+    def _stored(self, call: _PhaseCall, served: str | None) -> StoredTrial | None:
         """The newest, even if it is malformed: asking until a model does well would flatter it."""
         connection = self._shared.calls.connection(call.target)
         found = self._store.trials.of_input(call.key, served, call.input) if served else []
@@ -249,12 +251,12 @@ class Pipeline:
             raise InputError(f"{where}: it foresees {min(unknown)!r}, which is none of its phases.")
         return prompts
 
-    def _call(self, case: Case, repeat: int, phase: str, prompt: str) -> _Call:
+    def _call(self, case: Case, repeat: int, phase: str, prompt: str) -> _PhaseCall:
         target = self._connections[phase].target
         key = ArmKey(self._lane.arm.asset, "", target.runner, json.dumps({"asks": phase}))
         key = key.via(self._connections[phase].route)
         # It starts as a trial's input does, so that forgetting a case's history finds it.
-        return _Call(target, key, f"{self._lane.inputs[case.id]}.{repeat}.{digest(prompt)}")
+        return _PhaseCall(target, key, f"{self._lane.inputs[case.id]}.{repeat}.{digest(prompt)}")
 
     def _request(self, case: Case, prompt: str) -> Request:
         return Request(prompt=prompt, max_tokens=case.max_tokens)

@@ -58,7 +58,7 @@ class Plan:
             [
                 (
                     arm.asset,
-                    arm.target + f" ({arm.purpose})" * (arm.purpose != "replay"),
+                    arm.target + (f" ({arm.purpose})" if arm.purpose != "replay" else ""),
                     *map(str, (arm.cases, arm.stored, arm.likely_calls, arm.worst_calls)),
                     dollars(arm.cost_per_call_usd),
                 )

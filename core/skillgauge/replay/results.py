@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from skillgauge.kernel.cases import Case
 from skillgauge.kernel.trials import Score, Ungraded, Usage
-from skillgauge.stats.rates import Tally
+from skillgauge.stats.rates import PassCount
 from skillgauge.store.trials import StoredTrial
 from skillgauge.suites.grading import Grading
 from skillgauge.suites.prose import ends_in_question
@@ -68,6 +68,6 @@ async def grade_trial(grading: Grading, case: Case, trial: StoredTrial) -> Resul
     )
 
 
-def tally(results: Sequence[Result]) -> Tally:
+def tally(results: Sequence[Result]) -> PassCount:
     graded = [result.passed for result in results if result.passed is not None]
-    return Tally(sum(graded), len(graded))
+    return PassCount(sum(graded), len(graded))

@@ -3,29 +3,29 @@
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Literal
 
-from skillgauge.store.trials import Heading
+from skillgauge.store.trials import TrialHeader
 
 Reuse = Literal["any", "recent", "none", "only"]
 """`any` for a baseline, `recent` for a candidate, `none` under `--fresh`, and `only` for a
 baseline that must take no new trials."""
 
 
-def by_case(trials: Iterable[Heading]) -> dict[str, list[Heading]]:
+def by_case(trials: Iterable[TrialHeader]) -> dict[str, list[TrialHeader]]:
     """By each case's input."""
-    cases: dict[str, list[Heading]] = {}
+    cases: dict[str, list[TrialHeader]] = {}
     for trial in trials:
         cases.setdefault(trial.input, []).append(trial)
     return cases
 
 
-def since_restart(trials: Sequence[Heading]) -> Sequence[Heading]:
+def since_restart(trials: Sequence[TrialHeader]) -> Sequence[TrialHeader]:
     """So that trials from before a model changed never dilute those from after."""
     return trials[max((place for place, each in enumerate(trials) if each.restarts), default=0) :]
 
 
 def as_baseline(
-    trials: Sequence[Heading], found_worse: Callable[[], Collection[int]]
-) -> Sequence[Heading]:
+    trials: Sequence[TrialHeader], found_worse: Callable[[], Collection[int]]
+) -> Sequence[TrialHeader]:
     """The pinned ones. Before any is pinned, those that no audit has found to be worse."""
     if not trials or (pinned := [each for each in trials if each.pinned]):
         return trials and pinned

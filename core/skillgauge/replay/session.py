@@ -23,7 +23,7 @@ from skillgauge.replay.connection import Connection
 from skillgauge.replay.lane import Lane
 from skillgauge.replay.options import Context, Notice, ReplayOptions, TrialEnded
 from skillgauge.replay.pipelines import Phases, Pipeline
-from skillgauge.replay.plan import TYPICAL_OUTPUT, Plan, PlannedArm
+from skillgauge.replay.plan import TYPICAL_OUTPUT, Plan, PlannedArm, make_plan
 from skillgauge.replay.questions import JUDGING, Question, Questions
 from skillgauge.replay.results import grade_trial
 from skillgauge.replay.reuse import Reuse
@@ -82,6 +82,8 @@ class Session:
         self._priorities: dict[str, int] = {}
         self._queue: asyncio.PriorityQueue[_Job] = asyncio.PriorityQueue()
         self._order = itertools.count()
+        self._planned: list[PlannedArm] = []
+        self._is_planned_ahead = False
         self._controlled: set[Target] = set()
         try:
             for target in filter(None, (*self.judges, self.user_model)):
@@ -111,6 +113,11 @@ class Session:
     def served(self) -> dict[str, str]:
         """By target, the model that answers to it."""
         return {str(c.target): c.served for c in self._calls.connections if c.served}
+
+    @property
+    def whole_plan(self) -> Plan:
+        """Of every stage so far."""
+        return make_plan(self._planned, holds_history=self._consent.holds_history)
 
     def grading(self, asset: str, *, choice_only: bool = False, name: str | None = None) -> Grading:
         """`name` is that of the version that is graded, if an edit has changed it."""
@@ -230,11 +237,18 @@ class Session:
             rows.append(self.questions.plan(question, likely, most))
         return rows
 
-    def approve(self, arms: Iterable[PlannedArm]) -> Plan:
-        """Raise unless the user agrees, or need not be asked. Rows may include later stages."""
+    def approve(self, arms: Iterable[PlannedArm], *, ahead: bool = False) -> Plan:
+        """Raise unless the user agrees, or need not be asked.
+
+        With `ahead`, the rows estimate all the stages to come, which then ask nothing more while
+        they stay within them.
+        """
         plan = self._consent.approve(arms)
-        if not self.options.dry_run:
-            self.context.emit(plan)
+        if not self._is_planned_ahead:
+            self._planned += plan.arms
+            if not self.options.dry_run:
+                self.context.emit(self.whole_plan)
+        self._is_planned_ahead |= ahead
         return plan
 
     async def drive(self, studies: Iterable[Coroutine[Any, Any, T]]) -> list[T]:

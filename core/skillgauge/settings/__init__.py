@@ -1,23 +1,19 @@
 """`skillgauge.toml`, and where the store lives."""
 
 import os
-import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
-import cattrs
 import platformdirs
 from attrs import field, frozen, validators
 
+from skillgauge.files.records import checked, parse_toml
 from skillgauge.files.text import read_text
-from skillgauge.kernel.codec import from_typed_value, reasons
 from skillgauge.kernel.errors import InputError
 from skillgauge.kernel.manager import Kernel
 from skillgauge.kernel.sandboxes import SandboxSettings
 from skillgauge.kernel.trials import Price
-
-T = TypeVar("T")
 
 SETTINGS_FILE = "skillgauge.toml"
 TRUST_VARIABLE = "SKILLGAUGE_TRUST_SETTINGS"
@@ -63,19 +59,6 @@ def default_home() -> Path:
     return Path(os.environ.get("SKILLGAUGE_HOME") or platformdirs.user_data_dir("skillgauge"))
 
 
-def read_toml(path: Path) -> dict[str, Any]:
-    return _parse_toml(read_text(path), path)
-
-
-def _parse_toml(text: str, path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path} is not valid TOML: {error}.") from error
-    except RecursionError:
-        raise InputError(f"{path} is nested too deeply.") from None
-
-
 def load_settings(home: Path, cwd: Path, *, trusted: bool = False) -> Settings:
     """The user's own settings, with the working folder's on top, entry by entry.
 
@@ -87,7 +70,7 @@ def load_settings(home: Path, cwd: Path, *, trusted: bool = False) -> Settings:
         if not (path := folder / SETTINGS_FILE).exists():
             continue
         text = read_text(path)
-        for key, value in _tables_apart(_parse_toml(text, path)).items():
+        for key, value in _tables_apart(parse_toml(text, path)).items():
             both_tables = isinstance(value, dict) and isinstance(merged.get(key), dict)
             merged[key] = merged[key] | value if both_tables else value
         own, settings = settings, checked(merged, Settings, path, "settings")
@@ -117,14 +100,6 @@ def plugin_settings(kernel: Kernel, settings: Settings) -> dict[type, Any]:
         )
         for name, table in kernel.settings_tables.items()
     }
-
-
-def checked(value: object, record_type: type[T], path: Path, place: str) -> T:
-    """What a person typed at `place` in a file, as a record."""
-    try:
-        return from_typed_value(value, record_type)
-    except cattrs.BaseValidationError as error:
-        raise InputError(f"{path}: {'; '.join(reasons(error, place))}.") from error
 
 
 def require_plugins(kernel: Kernel, names: Iterable[str]) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from statistics import median_low
 
 from skillgauge.stats.permutation import p_value_of_drop
-from skillgauge.stats.rates import Tally, difference, mean_rate
+from skillgauge.stats.rates import PassCount, difference, mean_rate
 from skillgauge.stats.verdicts import (
     CASE_DROP,
     FAILING_BELOW,
@@ -15,12 +15,12 @@ from skillgauge.stats.verdicts import (
 )
 
 
-def looks_broken(old: Tally, new: Tally) -> bool:
+def looks_broken(old: PassCount, new: PassCount) -> bool:
     return old.passed / old.trials - new.passed / new.trials >= CASE_DROP - 1e-9
 
 
 def on_the_mean(
-    old: Sequence[Tally], new: Sequence[Tally], rule: Rule, alpha: float, least: int = 1
+    old: Sequence[PassCount], new: Sequence[PassCount], rule: Rule, alpha: float, least: int = 1
 ) -> Decision:
     """A finding takes `least` repeats."""
     drop, p_value = difference(old, new), p_value_of_drop(old, new)
@@ -40,7 +40,9 @@ def on_the_mean(
     return Decision(verdict, mean_dropped=verdict == "degraded", p_value=p_value)
 
 
-def broken_cases(old: Sequence[Tally], new: Sequence[Tally], alpha: float) -> dict[int, float]:
+def broken_cases(
+    old: Sequence[PassCount], new: Sequence[PassCount], alpha: float
+) -> dict[int, float]:
     """By their places, their p-values: Fisher's test of each, with Tarone's correction.
 
     A case whose total passes could not give a small p-value takes no share of `alpha`.
@@ -59,12 +61,12 @@ def broken_cases(old: Sequence[Tally], new: Sequence[Tally], alpha: float) -> di
 def trials_to_prove(depth: int, alpha: float) -> int | None:
     """The failures in a row that prove a case broken, against this many stored passes."""
     for trials in range(1, MAX_CASE_TRIALS + 1):
-        if p_value_of_drop([Tally(depth, depth)], [Tally(0, trials)]) <= alpha:
+        if p_value_of_drop([PassCount(depth, depth)], [PassCount(0, trials)]) <= alpha:
             return trials
     return None
 
 
-def _least_p_value(old: Tally, new: Tally) -> float:
+def _least_p_value(old: PassCount, new: PassCount) -> float:
     passed = old.passed + new.passed
     most = min(passed, old.trials)
-    return p_value_of_drop([Tally(most, old.trials)], [Tally(passed - most, new.trials)])
+    return p_value_of_drop([PassCount(most, old.trials)], [PassCount(passed - most, new.trials)])

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from math import comb
 
-from skillgauge.stats.rates import Tally
+from skillgauge.stats.rates import PassCount
 
-_Pairs = Sequence[tuple[Tally, Tally]]
+_Pairs = Sequence[tuple[PassCount, PassCount]]
 
 
-def p_value_of_drop(before: Sequence[Tally], after: Sequence[Tally]) -> float:
+def p_value_of_drop(before: Sequence[PassCount], after: Sequence[PassCount]) -> float:
     """The chance of `after` passing this few trials, if the arm made no difference.
 
     Given a case's total passes, the number that fall to `after` is hypergeometric. The sum over

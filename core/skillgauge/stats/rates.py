@@ -14,7 +14,7 @@ Z_95_STOPPED = 2.4
 """Where the results decided when to stop. Set by simulation: see docs/benchmarks.md."""
 
 
-class Tally(NamedTuple):
+class PassCount(NamedTuple):
     """The graded trials of one case on one arm."""
 
     passed: int
@@ -31,7 +31,7 @@ class Estimate(NamedTuple):
     high: float
 
 
-def mean_rate(arm: Sequence[Tally]) -> Fraction:
+def mean_rate(arm: Sequence[PassCount]) -> Fraction:
     """Each case weighs the same, however many of its trials were graded."""
     return sum((tally.rate for tally in arm), Fraction(0)) / len(arm)
 
@@ -42,7 +42,7 @@ def wilson(passed: int, trials: int) -> tuple[float, float]:
     return max(0.0, low), min(1.0, high)
 
 
-def rate_variance(arm: Sequence[Tally]) -> float:
+def rate_variance(arm: Sequence[PassCount]) -> float:
     """The sampling variance of `mean_rate`.
 
     A few trials say little about a case's variance, and one says nothing, so each case borrows
@@ -54,7 +54,9 @@ def rate_variance(arm: Sequence[Tally]) -> float:
     return total / len(arm) ** 2
 
 
-def difference(first: Sequence[Tally], second: Sequence[Tally], z: float = Z_95) -> Estimate:
+def difference(
+    first: Sequence[PassCount], second: Sequence[PassCount], z: float = Z_95
+) -> Estimate:
     """`first` minus `second`, over the same cases in the same order."""
     value = mean_rate(first) - mean_rate(second)
     observed = float(value)

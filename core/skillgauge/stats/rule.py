@@ -9,7 +9,7 @@ from attrs import evolve
 
 from skillgauge.stats import betting, exact
 from skillgauge.stats.permutation import p_value_of_drop
-from skillgauge.stats.rates import Z_95, Z_95_STOPPED, Estimate, Tally, difference
+from skillgauge.stats.rates import Z_95, Z_95_STOPPED, Estimate, PassCount, difference
 from skillgauge.stats.verdicts import (
     FAILING_BELOW,
     MAX_CASE_TRIALS,
@@ -28,7 +28,7 @@ _CLOSED_LOOKS = 2
 """A closed baseline is tested exactly, at this many points that are set beforehand."""
 
 
-class _Case(NamedTuple):
+class _CaseEvidence(NamedTuple):
     state: Literal["quiet", "suspect", "broken"]
     old: int = 0
     new: int = 0
@@ -85,7 +85,7 @@ def unreachable_verdicts(cases: int, rounds: int, rule: Rule) -> list[Verdict]:
     return [name for name, arm in clearest.items() if decide(perfect, arm, rule).verdict != name]
 
 
-def _fixed(old: Sequence[Tally], new: Sequence[Tally], rule: Rule) -> Decision:
+def _fixed(old: Sequence[PassCount], new: Sequence[PassCount], rule: Rule) -> Decision:
     broken = exact.broken_cases(old, new, rule.alpha)
     looking = (
         place for place, pair in enumerate(zip(old, new, strict=True)) if exact.looks_broken(*pair)
@@ -105,30 +105,30 @@ def _combined(whole: Decision, broken: tuple[int, ...], suspects: tuple[int, ...
     return whole._replace(verdict=verdict, broken=broken, suspects=suspects)
 
 
-def _follow(old: Sequence[bool], new: Sequence[bool], alpha: float) -> _Case:
+def _follow(old: Sequence[bool], new: Sequence[bool], alpha: float) -> _CaseEvidence:
     before, after = _tally(old), _tally(new)
     if not exact.looks_broken(before, after):
-        return _Case("quiet")
+        return _CaseEvidence("quiet")
     if (evidence := betting.against_no_worse(*before, *after)) >= 1 / alpha:
-        return _Case("broken", p_value=1 / evidence)
+        return _CaseEvidence("broken", p_value=1 / evidence)
     depth = min(len(old), len(new)) + 1
     if depth > MAX_CASE_TRIALS:
-        return _Case("suspect")
+        return _CaseEvidence("suspect")
     # At first one arm at a time, since most such cases are only flaky.
     is_early = len(old) == len(new) < MIN_REPEATS
-    return _Case("suspect", 0 if is_early else depth, depth)
+    return _CaseEvidence("suspect", 0 if is_early else depth, depth)
 
 
-def _against_closed(old: Sequence[bool], new: Sequence[bool], alpha: float) -> _Case:
+def _against_closed(old: Sequence[bool], new: Sequence[bool], alpha: float) -> _CaseEvidence:
     before, alpha = _tally(old), alpha / _CLOSED_LOOKS
     if not exact.looks_broken(before, _tally(new)):
-        return _Case("quiet")
+        return _CaseEvidence("quiet")
     first = exact.trials_to_prove(before.trials, alpha)
     looks = (first, MAX_CASE_TRIALS) if first else ()
     for trials in (look for look in looks if look <= len(new)):
         if (p_value := p_value_of_drop([before], [_tally(new[:trials])])) <= alpha:
-            return _Case("broken", p_value=_CLOSED_LOOKS * p_value)
-    return _Case("suspect", 0, min(len(new) + 1, max(looks, default=MIN_REPEATS)))
+            return _CaseEvidence("broken", p_value=_CLOSED_LOOKS * p_value)
+    return _CaseEvidence("suspect", 0, min(len(new) + 1, max(looks, default=MIN_REPEATS)))
 
 
 def _mean(old: Outcomes, new: Outcomes, rule: Rule, has_broken: bool) -> Decision:
@@ -201,8 +201,8 @@ def _last_failure(trials: Sequence[bool]) -> int:
     return max((number for number, passed in enumerate(trials, 1) if not passed), default=0)
 
 
-def _tally(trials: Sequence[bool]) -> Tally:
-    return Tally(sum(trials), len(trials))
+def _tally(trials: Sequence[bool]) -> PassCount:
+    return PassCount(sum(trials), len(trials))
 
 
 def drop_between(old: Outcomes, new: Outcomes, design: Design) -> Estimate:
@@ -211,6 +211,6 @@ def drop_between(old: Outcomes, new: Outcomes, design: Design) -> Estimate:
     return difference(counted(old, design), counted(new, design), z)
 
 
-def counted(arm: Outcomes, design: Design) -> list[Tally]:
+def counted(arm: Outcomes, design: Design) -> list[PassCount]:
     rounds = None if design == "fixed" else min(map(len, arm))
-    return [Tally(sum(case[:rounds]), len(case[:rounds])) for case in arm]
+    return [PassCount(sum(case[:rounds]), len(case[:rounds])) for case in arm]

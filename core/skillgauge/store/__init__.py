@@ -12,7 +12,7 @@ from skillgauge.store.forgetting import Forgetting
 from skillgauge.store.grades import Grades, Shadows
 from skillgauge.store.inventory import Inventories, Marks, Stamps
 from skillgauge.store.ledger import Ledger
-from skillgauge.store.recorded import Recorded
+from skillgauge.store.recorded import RecordedVerdicts
 from skillgauge.store.routes import Routes
 from skillgauge.store.snapshots import Snapshots
 from skillgauge.store.studies import Studies
@@ -34,7 +34,7 @@ class Store:
         self.checks = Checks(self._database)
         self.fingerprints = Fingerprints(self._database)
         self.cases = Cases(self._database)
-        self.recorded = Recorded(self._database)
+        self.recorded = RecordedVerdicts(self._database)
         self.inventories = Inventories(self._database)
         self.stamps = Stamps(self._database)
         self.marks = Marks(self._database)

@@ -19,7 +19,7 @@ class RecordedCase(NamedTuple):
     recorded_at: float
 
 
-class Recorded:
+class RecordedVerdicts:
     def __init__(self, database: Database) -> None:
         self._database = database
 

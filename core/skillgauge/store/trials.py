@@ -43,7 +43,7 @@ class Role(NamedTuple):
     """It is its case's first under `--fresh`, so a candidate counts no older one."""
 
 
-class Heading(NamedTuple):
+class TrialHeader(NamedTuple):
     """What decides whether a trial is reused, without reading its trace."""
 
     id: int
@@ -119,7 +119,7 @@ class Trials:
     def latest_id(self) -> int:
         return self._database.value("SELECT max(id) FROM trials") or 0
 
-    def headings(self, arm: ArmKey, served: str, up_to_id: int) -> list[Heading]:
+    def headings(self, arm: ArmKey, served: str, up_to_id: int) -> list[TrialHeader]:
         """Oldest first."""
         rows = self._database.rows(
             """SELECT id, ended_at, input, seconds, host_version, pinned, restarts FROM trials
@@ -127,9 +127,9 @@ class Trials:
                    AND id <= ? ORDER BY id""",
             (*arm, served, up_to_id),
         )
-        return list(map(Heading._make, rows))
+        return list(map(TrialHeader._make, rows))
 
-    def read(self, headings: Iterable[Heading]) -> Iterator[StoredTrial]:
+    def read(self, headings: Iterable[TrialHeader]) -> Iterator[StoredTrial]:
         """One trace in memory at a time. One that would be an error today is left out."""
         for each in headings:
             if not (trace := self.trace(each.id)).was_cut_before_any_text:

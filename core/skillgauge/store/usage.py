@@ -19,7 +19,7 @@ class Total(NamedTuple):
     usage: Usage | None
 
 
-class Listing(NamedTuple):
+class OfferedListing(NamedTuple):
     offered: Mapping[str, int]
     conversations: int
     first: float
@@ -45,7 +45,7 @@ class Sums:
         )
         return Total(episodes, conversations, None if None in tokens else Usage(*tokens))
 
-    def listings(self, host: str, since: float) -> Iterator[Listing]:
+    def listings(self, host: str, since: float) -> Iterator[OfferedListing]:
         """A conversation counts once, with its last listing. Oldest first."""
         rows = self._database.rows(
             f"""SELECT assets, count(*), min(began) FROM (
@@ -55,7 +55,7 @@ class Sums:
                 ) JOIN listings ON id = listing GROUP BY listing ORDER BY max(began)""",
             (host, since),
         )
-        return (Listing(self._database.parsed(assets), *rest) for assets, *rest in rows)
+        return (OfferedListing(self._database.parsed(assets), *rest) for assets, *rest in rows)
 
     def delegated_tokens(self, episode: Episode) -> int:
         """What the subagents spent that began after this prompt and before the next."""

@@ -1,1 +1,77 @@
-"""x"""
+"""What a study is made of. docs/studies-of-your-own.md shows how the parts fit together."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from skillgauge.replay.arms import Arm
+    from skillgauge.replay.lane import Lane
+    from skillgauge.replay.plan import PlannedArm
+    from skillgauge.replay.questions import Question
+    from skillgauge.replay.results import Result, Results, tally
+    from skillgauge.replay.session import Session
+    from skillgauge.stats.verdicts import Rule, Verdict
+    from skillgauge.store.studies import StudyRecord
+    from skillgauge.study.comparison import Comparison
+    from skillgauge.study.conducting import Study, conduct
+    from skillgauge.study.pairing import Pair
+    from skillgauge.study.query import Stored, TrialRecord
+    from skillgauge.study.recording import Recording
+    from skillgauge.study.subjects import Subject, load_subjects
+    from skillgauge.study.summaries import ArmSummary, StudyReport, summarise_lane
+    from skillgauge.study.verdicts import verdict_of, warn_of_losses
+
+__all__ = [
+    "Arm",
+    "ArmSummary",
+    "Comparison",
+    "Lane",
+    "Pair",
+    "PlannedArm",
+    "Question",
+    "Recording",
+    "Result",
+    "Results",
+    "Rule",
+    "Session",
+    "Stored",
+    "Study",
+    "StudyRecord",
+    "StudyReport",
+    "Subject",
+    "TrialRecord",
+    "Verdict",
+    "conduct",
+    "load_subjects",
+    "summarise_lane",
+    "tally",
+    "verdict_of",
+    "warn_of_losses",
+]
+
+_MODULES = {
+    "replay.arms": ("Arm",),
+    "replay.lane": ("Lane",),
+    "replay.plan": ("PlannedArm",),
+    "replay.questions": ("Question",),
+    "replay.results": ("Result", "Results", "tally"),
+    "replay.session": ("Session",),
+    "stats.verdicts": ("Rule", "Verdict"),
+    "store.studies": ("StudyRecord",),
+    "study.comparison": ("Comparison",),
+    "study.conducting": ("Study", "conduct"),
+    "study.pairing": ("Pair",),
+    "study.query": ("Stored", "TrialRecord"),
+    "study.recording": ("Recording",),
+    "study.subjects": ("Subject", "load_subjects"),
+    "study.summaries": ("ArmSummary", "StudyReport", "summarise_lane"),
+    "study.verdicts": ("verdict_of", "warn_of_losses"),
+}
+
+if not TYPE_CHECKING:
+    # On first use, so that a command which takes only the flags starts quickly.
+    def __getattr__(name: str) -> object:
+        for module, names in _MODULES.items():
+            if name in names:
+                return getattr(import_module(f"skillgauge.{module}"), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -9,7 +9,7 @@ from skillgauge.kernel.reports import count
 from skillgauge.replay.lane import Lane
 from skillgauge.replay.results import Result, Results, tally
 from skillgauge.stats import verdicts
-from skillgauge.stats.rates import Estimate, Tally
+from skillgauge.stats.rates import Estimate, PassCount
 from skillgauge.stats.rule import drop_between
 from skillgauge.stats.verdicts import Decision, Outcomes, Rule
 from skillgauge.study.summaries import commonest, lost_trials
@@ -104,7 +104,7 @@ def whole_rounds(arm: Results, cases: Collection[str]) -> Results:
     return {case: first(results) for case, results in arm.items()}
 
 
-def paired_tallies(*arms: Results) -> dict[str, tuple[Tally, ...]]:
+def paired_tallies(*arms: Results) -> dict[str, tuple[PassCount, ...]]:
     """The cases that have a graded trial on every arm."""
     tallies = {case: tuple(tally(arm.get(case, ())) for arm in arms) for case in arms[0]}
     return {case: each for case, each in tallies.items() if all(t.trials for t in each)}

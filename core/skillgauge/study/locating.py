@@ -9,8 +9,9 @@ from skillgauge.discovery.fingerprint import is_staged
 from skillgauge.discovery.hosts import Surroundings
 from skillgauge.discovery.listing import Entry
 from skillgauge.discovery.places import Places
-from skillgauge.discovery.search import SKILL_FILE, search
+from skillgauge.discovery.search import search
 from skillgauge.discovery.survey import installed_skills
+from skillgauge.kernel.assets import SKILL_FILE
 from skillgauge.kernel.cases import Case
 from skillgauge.kernel.errors import InputError
 from skillgauge.suites.loading import other_subject

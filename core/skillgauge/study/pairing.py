@@ -235,7 +235,7 @@ class Pair:
             later.reuse != "none"
             and later.served is not None
             and later.served == earlier.served
-            and later.keys == earlier.keys
+            and (later.keys, later.inputs) == (earlier.keys, earlier.inputs)
             and not (earlier.connection.wrong_family or later.connection.wrong_family)
             for earlier, later in combinations(self.lanes, 2)
         )

@@ -7,10 +7,9 @@ from pathlib import Path
 from attrs import evolve, frozen
 
 from skillgauge.discovery.assets import Asset
-from skillgauge.discovery.listing import SUITE_FOLDER
 from skillgauge.discovery.snapshots import take_snapshot
 from skillgauge.discovery.survey import installed_skills
-from skillgauge.kernel.assets import Snapshot
+from skillgauge.kernel.assets import SUITE_FOLDER, Snapshot
 from skillgauge.kernel.cases import Case
 from skillgauge.kernel.errors import InputError
 from skillgauge.kernel.reports import count
@@ -59,6 +58,22 @@ class Subject:
     @property
     def ungraded_cases(self) -> int:
         return len(self.suite) - len(self.gradable)
+
+    @property
+    def why_no_cases(self) -> str:
+        positives = [case for case in self.suite if case.should_trigger]
+        if not self.suite:
+            return (
+                self.fault
+                or "no cases: add evals/cases.yaml, or try `cases generate` or `cases mine`"
+            )
+        if not positives:
+            return "no positive cases"
+        if all(case.blocker for case in positives):
+            return f"every positive case is skipped: {positives[0].blocker}"
+        if any(case.rubric for case in positives):
+            return "no gradable positive cases: add assertions, or --judge for prose"
+        return "no gradable positive cases: add assertions, or use `skillgauge triggers`"
 
     def arm(self, target: Target, mode: Mode) -> Arm:
         snapshot = self.snapshot if self.snapshot.fingerprint else None
@@ -244,19 +259,3 @@ def _with_cases(
         ungraded_criteria=sum(len(case.rubric) for case in unjudged)
         + sum(len(unrunnable_checks(case)) for case in ready),
     )
-
-
-def why_no_cases(subject: Subject) -> str:
-    positives = [case for case in subject.suite if case.should_trigger]
-    if not subject.suite:
-        return (
-            subject.fault
-            or "no cases: add evals/cases.yaml, or try `cases generate` or `cases mine`"
-        )
-    if not positives:
-        return "no positive cases"
-    if all(case.blocker for case in positives):
-        return f"every positive case is skipped: {positives[0].blocker}"
-    if any(case.rubric for case in positives):
-        return "no gradable positive cases: add assertions, or --judge for prose"
-    return "no gradable positive cases: add assertions, or use `skillgauge triggers`"

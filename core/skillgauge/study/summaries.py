@@ -3,7 +3,6 @@
 import difflib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from datetime import UTC, datetime
 from functools import partial
 from statistics import fmean
 from typing import TypedDict
@@ -14,43 +13,20 @@ from skillgauge.kernel.cases import Case
 from skillgauge.kernel.reports import (
     Block,
     Excerpt,
-    Interval,
-    Item,
-    Outcome,
     Rate,
     Report,
     Text,
-    Tone,
     count,
 )
 from skillgauge.replay.lane import Lane
 from skillgauge.replay.plan import Plan, dollars
 from skillgauge.replay.results import Result, Results, tally
 from skillgauge.replay.session import Session
-from skillgauge.stats.rates import Estimate
-from skillgauge.stats.verdicts import Verdict
 from skillgauge.store import Store
+from skillgauge.study.cells import rate_cell, rate_with_count, timestamp
 from skillgauge.study.excuses import GAP
 
 MAX_QUOTED_CHARACTERS = 4000
-
-TONES: dict[Verdict, Tone] = {
-    "degraded": "bad",
-    "failing": "bad",
-    "inconclusive": "warning",
-    "watch": "warning",
-    "drift": "warning",
-    "unverified": "muted",
-    "stable": "good",
-    "improved": "good",
-}
-"""From worst to best."""
-
-_ITEM_OUTCOMES: dict[str, Outcome] = {
-    **dict.fromkeys(("degraded", "failing", "harmful"), "finding"),
-    **dict.fromkeys(("stable", "improved", "helps", "unneeded"), "ok"),
-    "inconclusive": "unmeasured",
-}
 
 
 @frozen(kw_only=True)
@@ -112,43 +88,6 @@ def host_versions(results: Results) -> tuple[str, ...]:
     return tuple(sorted(filter(None, found)))
 
 
-def points(estimate: Estimate) -> tuple[float, tuple[float, ...]]:
-    """An estimate and its interval, in percentage points."""
-    value, low, high = (round(100 * float(number), 2) + 0.0 for number in estimate)
-    return value, (low, high)
-
-
-def with_interval(value: float | None, interval: tuple[float, ...] | None) -> str:
-    if value is None or interval is None:
-        return "-"
-    return f"{round(value)} pp ({round(interval[0])} to {round(interval[1])})"
-
-
-def interval_cell(value: float | None, interval: tuple[float, ...] | None) -> str | Interval:
-    text = with_interval(value, interval)
-    if value is None or interval is None:
-        return text
-    return Interval(text, value=value, low=interval[0], high=interval[1])
-
-
-def rate_cell(text: str, rate: float | None) -> str | Rate:
-    return text if rate is None else Rate(text, value=rate)
-
-
-def verdict_item(name: str, verdict: str, reason: str, detail: str = "") -> Item:
-    """A skill as a CI system lists it. What proves nothing either way is not green."""
-    return Item(name, _ITEM_OUTCOMES.get(verdict, "skipped"), f"{verdict}: {reason}", detail)
-
-
-def timestamp(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")
-
-
-def rate_with_count(passed: int, failed: int) -> str:
-    graded = passed + failed
-    return f"{passed / graded:.0%} ({passed}/{graded})" if graded else "-"
-
-
 def lost_trials(lane: Lane, results: Results) -> list[str]:
     """Why trials gave no grade, one entry each: errors, and graders that crashed."""
     reasons = [error for case in results for error in lane.errors[case]]
@@ -162,7 +101,7 @@ def commonest(reasons: Iterable[str]) -> str:
 
 def lane_warnings(lane: Lane, results: Results) -> Iterator[str]:
     is_withheld = not (lane.arm.snapshot or all(case.standalone for case in lane.cases))
-    where = f"{lane.arm.asset}{' withheld' * is_withheld} on {lane.arm.target}"
+    where = f"{lane.arm.asset}{' withheld' if is_withheld else ''} on {lane.arm.target}"
     if lost := lost_trials(lane, results):
         yield f"{where}: {count(len(lost), 'trial')} gave no grade, mostly: {commonest(lost)}"
     gaps: dict[str, list[str]] = {}
@@ -271,7 +210,7 @@ class StudyReport(Report):
         if not (self.calls or self.questions):
             yield Text("No model was called.", "muted")
             return
-        split = f" ({count(self.calls, 'trial')})" * bool(self.questions and self.calls)
+        split = f" ({count(self.calls, 'trial')})" if self.questions and self.calls else ""
         calls = count(self.calls + self.questions, "call")
         cost = dollars(self.cost_usd)
         if self.uncosted_calls:
@@ -312,11 +251,3 @@ def study_fields(session: Session, plan: Plan) -> StudyFields:
         served=session.served,
         warnings=tuple(dict.fromkeys(session.warnings)),
     )
-
-
-def ungraded_note(cases: int, criteria: int) -> Iterator[Block]:
-    checks = f"{criteria:,} {'criterion' if criteria == 1 else 'criteria'}"
-    parts = [count(cases, "case")] * bool(cases) + [checks] * bool(criteria)
-    if parts:
-        hint = " --judge TARGET grades those in prose." * bool(criteria)
-        yield Text(f"Ungraded, and in no rate: {' and '.join(parts)}.{hint}", "muted")

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from attrs import evolve, frozen
 
-from skillgauge.discovery.listing import SUITE_FOLDER
 from skillgauge.discovery.places import MAX_LEVELS_IN_PLUGIN, SKILLS_FOLDER
-from skillgauge.discovery.search import SKILL_FILE, search
+from skillgauge.discovery.search import search
+from skillgauge.kernel.assets import SKILL_FILE, SUITE_FOLDER
 from skillgauge.kernel.cases import Case
 from skillgauge.kernel.errors import InputError
 from skillgauge.kernel.manager import Kernel, explain
@@ -17,7 +17,7 @@ from skillgauge.kernel.protocols import SuiteReader
 
 
 @frozen
-class Share:
+class PluginShare:
     """One skill's part in the suite of its plugin."""
 
     skill: str
@@ -50,7 +50,7 @@ class SuiteFile:
     root: Path
     """No fixture may come from outside it."""
     readers: tuple[SuiteReader, ...]
-    share: Share | None = None
+    share: PluginShare | None = None
 
     def read(self, repository: Path | None = None) -> Sequence[Case] | None:
         """None if it is in no known format. `repository` holds the sources that it pins."""
@@ -79,7 +79,7 @@ def files_of_asset(kernel: Kernel, folder: Path) -> list[SuiteFile]:
     for outer in skill.parents[:MAX_LEVELS_IN_PLUGIN]:
         evals = outer / SUITE_FOLDER
         if evals.is_dir() and (plugin := _plugin_name(kernel, outer)):
-            share = Share(skill.name, skills_of(outer), plugin)
+            share = PluginShare(skill.name, skills_of(outer), plugin)
             shared = (
                 evolve(file, share=share)
                 for file in _files_in(kernel, evals, outer)

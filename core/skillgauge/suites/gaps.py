@@ -13,7 +13,7 @@ from skillgauge.suites import prose
 from skillgauge.suites.needs import (
     SANDBOX_TOOLS,
     WRITE,
-    Need,
+    CaseNeed,
     Outline,
     lacks_deciding_check,
     needs_of_case,
@@ -51,7 +51,7 @@ class Provision:
     has_user_model: bool = False
     always_loaded: bool = False
 
-    def lack(self, need: Need) -> str | None:
+    def lack(self, need: CaseNeed) -> str | None:
         """None if the need is met, and otherwise the way out."""
         if need.kind == "choice":
             return "Leave such cases out"
@@ -109,7 +109,7 @@ def gap_in(
             needs += needs_of_criteria(case)
         # A runner that has no tools at all has nothing to confine.
         if given.isolation and given.info.tools != ():
-            needs.append(Need("sandbox", "--sandbox was given"))
+            needs.append(CaseNeed("sandbox", "--sandbox was given"))
         if gap := _first_gap(needs, given):
             return gap
         if is_checked and (gap := _ungradable(case, given)):
@@ -123,7 +123,7 @@ def doubt_about(outline: Outline, provisions: Sequence[Provision]) -> str | None
     return next(filter(None, gaps), None)
 
 
-def _first_gap(needs: Iterable[Need], given: Provision) -> str | None:
+def _first_gap(needs: Iterable[CaseNeed], given: Provision) -> str | None:
     for need in needs:
         if way_out := given.lack(need):
             return f"{need.because}. {way_out}"

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from attrs import evolve, frozen
 
 from skillgauge.discovery.assets import Asset, read_again, read_asset, read_single_file
-from skillgauge.discovery.listing import SUITE_FOLDER
-from skillgauge.discovery.search import SKILL_FILE, location_in, search
+from skillgauge.discovery.search import location_in, search
+from skillgauge.kernel.assets import SKILL_FILE, SUITE_FOLDER
 from skillgauge.kernel.cases import Case
 from skillgauge.kernel.errors import InputError
 from skillgauge.kernel.hosts import Location
@@ -115,7 +115,7 @@ def _suite(path: Path, files: Sequence[SuiteFile], repository: Path | None = Non
             errors += str(error).splitlines()
             continue
         cases += read or ()
-        unknown += [file.path] * (read is None)
+        unknown += [file.path] if read is None else []
     return Suite(
         name=Path(os.path.abspath(path)).name,
         path=path,

@@ -20,7 +20,7 @@ SANDBOX_TOOLS = (SHELL, WRITE, "Edit")
 _STEP_CHECKS = ("calls_tool", "tool_order")
 
 
-class Need(NamedTuple):
+class CaseNeed(NamedTuple):
     kind: str
     """A `Feature`, `tool`, `program`, `user` (a model to play one), `judge` or `choice`."""
     because: str
@@ -51,34 +51,34 @@ class Outline:
         return cls(manifest.kind, manifest.body, tuple(scripts), tools, asset.plugin)
 
 
-def needs_of_case(case: Case, outline: Outline, *, choice_only: bool) -> Iterator[Need]:
+def needs_of_case(case: Case, outline: Outline, *, choice_only: bool) -> Iterator[CaseNeed]:
     if case.setup:
-        yield Need("sandbox", "it has `setup`")
+        yield CaseNeed("sandbox", "it has `setup`")
     if case.workdir:
-        yield Need("workdir", "it has `workdir`")
+        yield CaseNeed("workdir", "it has `workdir`")
     if choice_only or not case.should_trigger:
         if outline.kind != "skill":
-            yield Need("choice", f"a model never chooses whether to use a {outline.kind} file")
+            yield CaseNeed("choice", f"a model never chooses whether to use a {outline.kind} file")
         return
     if case.turns or case.user:
-        yield Need("turns", f"it has `{'turns' if case.turns else 'user'}`")
+        yield CaseNeed("turns", f"it has `{'turns' if case.turns else 'user'}`")
     if case.user:
-        yield Need("user", "it has `user`")
+        yield CaseNeed("user", "it has `user`")
     for assertion in case.assertions:
         yield from _needs_of_assertion(assertion)
     yield from needs_of_asset(outline)
 
 
-def needs_of_criteria(case: Case) -> Iterator[Need]:
+def needs_of_criteria(case: Case) -> Iterator[CaseNeed]:
     """These count only when a judge grades the criteria."""
     for criterion in case.rubric:
         quoted = f"its criterion {_opening(criterion)!r}"
         if prose.wants_file(criterion):
-            yield Need("tool", f"{quoted} asks for a file", WRITE)
+            yield CaseNeed("tool", f"{quoted} asks for a file", WRITE)
         elif prose.wants_command(criterion):
-            yield Need("tool", f"{quoted} asks that something is run", SHELL)
+            yield CaseNeed("tool", f"{quoted} asks that something is run", SHELL)
     if case.rubric and prose.asks_for_file(case.prompt):
-        yield Need("tool", "its prompt asks for a file", WRITE)
+        yield CaseNeed("tool", "its prompt asks for a file", WRITE)
 
 
 def lacks_deciding_check(case: Case, *, has_judge: bool) -> str | None:
@@ -94,55 +94,55 @@ def lacks_deciding_check(case: Case, *, has_judge: bool) -> str | None:
     return None
 
 
-def needs_of_asset(outline: Outline) -> Iterator[Need]:
+def needs_of_asset(outline: Outline) -> Iterator[CaseNeed]:
     """What every positive case of it needs."""
     for script in outline.scripts:
         if prose.orders_running(script, outline.body):
-            yield Need("tool", f"the skill says to run {script}", SHELL)
+            yield CaseNeed("tool", f"the skill says to run {script}", SHELL)
     if (plugin := outline.plugin) is None:
         return
     is_whole = outline.kind == "plugin"
     if is_whole:
-        yield Need("commands", "it tests a whole plugin")
+        yield CaseNeed("commands", "it tests a whole plugin")
     if plugin.hooks and (is_whole or re.search(r"(?i)\bhooks?\b", outline.body)):
-        yield Need("hooks", "it relies on its plugin's hooks")
+        yield CaseNeed("hooks", "it relies on its plugin's hooks")
     if plugin.servers and (is_whole or re.search(r"(?i)\bmcp(\b|_)", outline.body)):
-        yield Need("servers", "it relies on its plugin's MCP server")
+        yield CaseNeed("servers", "it relies on its plugin's MCP server")
     for name in plugin.subagents if outline.kind != "subagent" else ():
         named = r"(?i)\b{0}\W{{1,3}}(sub-?)?agent|(agent\W{{1,3}}|:){0}\b".format(re.escape(name))
         if re.search(named, outline.body):
-            yield Need("subagents", f"it relies on its plugin's subagent {name}")
+            yield CaseNeed("subagents", f"it relies on its plugin's subagent {name}")
 
 
-def possible_needs(outline: Outline) -> Iterator[Need]:
+def possible_needs(outline: Outline) -> Iterator[CaseNeed]:
     """What some of its cases may need. Nothing tells which."""
     for script in outline.scripts:
         if posixpath.basename(script) in outline.body and (script in outline.body or "." in script):
-            yield Need("tool", f"it has the script {script}", SHELL)
+            yield CaseNeed("tool", f"it has the script {script}", SHELL)
     for tool in (rule.partition("(")[0] for rule in outline.tools):
         if tool in SANDBOX_TOOLS:
-            yield Need("tool", f"it asks for the tool {tool}", tool)
+            yield CaseNeed("tool", f"it asks for the tool {tool}", tool)
     if outline.plugin and outline.plugin.hooks:
-        yield Need("hooks", "its plugin has hooks")
+        yield CaseNeed("hooks", "its plugin has hooks")
     if outline.plugin and outline.plugin.servers:
-        yield Need("servers", "its plugin has an MCP server")
+        yield CaseNeed("servers", "its plugin has an MCP server")
 
 
-def _needs_of_assertion(assertion: Assertion) -> Iterator[Need]:
+def _needs_of_assertion(assertion: Assertion) -> Iterator[CaseNeed]:
     because, options = f"it has the check `{_opening(str(assertion))}`", assertion.options
     if assertion.type == COMMAND:
-        yield Need("sandbox", because)
+        yield CaseNeed("sandbox", because)
         if program := re.match(r"\s*([A-Za-z][\w.+-]*)(\s|\Z)", str(assertion.target)):
-            yield Need("program", because, program[1])
+            yield CaseNeed("program", because, program[1])
     elif assertion.type in ("file_exists", "file_not_exists") or "file" in options:
-        yield Need("tool", because, WRITE)
+        yield CaseNeed("tool", because, WRITE)
     elif assertion.type in _STEP_CHECKS and options.get("min", "max" not in options):
         wanted = assertion.target if isinstance(assertion.target, list) else [assertion.target]
         for tool in map(str, wanted):
             if fnmatchcase(tool.lower(), "mcp_*"):
-                yield Need("servers", because)
+                yield CaseNeed("servers", because)
             elif "*" not in tool:
-                yield Need("tool", because, tool)
+                yield CaseNeed("tool", because, tool)
 
 
 def _opening(text: str) -> str:

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from skillgauge.kernel.trials import Target
-from skillgauge.replay.options import ReplayOptions
+from skillgauge import ReplayOptions
+from skillgauge.kernel import Target
 from skillgauge.study.base import GaugeBase, PathLike, Paths, as_path, as_paths, blocking
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ class AdviceApi(GaugeBase):
         model: str | None = None,
         options: ReplayOptions | None = None,
     ) -> "FitReport":
-        """Hold each asset's needs against this machine. Without `model`, no model is called.
+        """Check that this machine has what each asset needs. Only `model` makes it call one.
 
         With it, triggering is measured, and the judges in `options` score the match of style.
         """

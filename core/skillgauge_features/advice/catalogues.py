@@ -12,10 +12,7 @@ from skillgauge.discovery.assets import read_asset
 from skillgauge.discovery.hosts import Host, failure, manifest_names
 from skillgauge.discovery.search import location_in
 from skillgauge.files.json import read_json
-from skillgauge.kernel.assets import Problem
-from skillgauge.kernel.errors import InputError
-from skillgauge.kernel.manager import Kernel
-from skillgauge.kernel.needs import KeepsCatalogues
+from skillgauge.kernel import InputError, KeepsCatalogues, Kernel, Problem
 
 _FILE = "marketplace.json"
 _LISTS = ("plugins", "skills")
@@ -111,8 +108,8 @@ def _source(entry: dict[str, Any], file: Path) -> tuple[str, Path | None]:
     source = entry.get("source")
     remote = (_text(source, key) for key in ("url", "repo", "package"))
     place = _text(entry, "source") or _text(source, "path")
-    if address := next(filter(None, remote), "") or place * ("://" in place):
-        return f"{_without_login(address)} {place * (place != address)}".strip(), None
+    if address := next(filter(None, remote), "") or (place if "://" in place else ""):
+        return f"{_without_login(address)} {place if place != address else ''}".strip(), None
     if not place:
         return _text(entry, "homepage") or "not given", None
     hidden = (each for each in file.parents[:2] if each.name.startswith("."))

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from skillgauge.cli.flags import host
-from skillgauge.kernel.reports import Report
+from skillgauge.kernel import Report
 from skillgauge.study import flags
 from skillgauge_features.advice.api import AdviceApi
 
@@ -17,7 +17,7 @@ from skillgauge_features.advice.api import AdviceApi
 @flags.replay_options_except("mode")
 @click.pass_obj
 def fit(gauge: AdviceApi, /, **arguments: Any) -> Report:
-    """Hold what each skill or plugin needs against this machine.
+    """Check that this machine has what each skill or plugin needs.
 
     PATH is an asset, or a folder that holds assets; without one, the installed ones. None of an
     asset's code is run, and without --model no model is called.

@@ -1,4 +1,4 @@
-"""An asset's needs, held against this machine, its hosts, its user and a model."""
+"""Whether this machine, its hosts, its user and a model meet an asset's needs."""
 
 import os
 import re
@@ -19,10 +19,7 @@ from skillgauge.discovery.assets import Asset
 from skillgauge.discovery.hosts import Surroundings, failure
 from skillgauge.discovery.survey import Survey
 from skillgauge.discovery.transcripts import catch_up
-from skillgauge.kernel.assets import Problem
-from skillgauge.kernel.episodes import LOCAL, listing_tokens
-from skillgauge.kernel.needs import Need, TellsToolbox, Toolbox
-from skillgauge.kernel.trials import ModelInfo
+from skillgauge.kernel import LOCAL, ModelInfo, Need, Problem, TellsToolbox, Toolbox, listing_tokens
 from skillgauge.store.episodes import Selection
 from skillgauge_features.advice.needs import gather
 from skillgauge_features.advice.programs import Programs
@@ -77,7 +74,7 @@ class Reconciled:
     """Faults of its own files, and files that could not be searched."""
 
 
-class _Finding(NamedTuple):
+class _NeedStatus(NamedTuple):
     status: Status
     detail: str
 
@@ -123,7 +120,7 @@ class Environment:
 
     def _check(
         self, need: Need, asset: Asset, others: Sequence[Need], tools: Sequence[_Tools]
-    ) -> _Finding:
+    ) -> _NeedStatus:
         match need.kind:
             case "program":
                 return self._program(need, others)
@@ -132,7 +129,7 @@ class Environment:
                     need.name, _PROGRAM_OF_PACKAGE.get(need.name, need.name)
                 )
                 unsure = "no program of this name is on PATH, but it may install others"
-                return _Finding("met", found) if found else _Finding("unknown", unsure)
+                return _NeedStatus("met", found) if found else _NeedStatus("unknown", unsure)
             case "python-package":
                 return self._python_package(need, others)
             case "node-package":
@@ -155,19 +152,21 @@ class Environment:
             case "context" | "images":
                 return self._ability(need)
 
-    def _program(self, need: Need, others: Sequence[Need]) -> _Finding:
+    def _program(self, need: Need, others: Sequence[Need]) -> _NeedStatus:
         found = self._programs.find(need.name, *need.alternatives)
         version = self._programs.version(need.name) if found and need.version else None
-        finding = _in_range(need, version, found) if found else _Finding("missing", "not on PATH")
+        finding = (
+            _in_range(need, version, found) if found else _NeedStatus("missing", "not on PATH")
+        )
         if finding.status != "met" and need.name == "python3" and self._runs_by_uv(need, others):
-            return _Finding("met", "uv fetches it")
+            return _NeedStatus("met", "uv fetches it")
         return finding
 
-    def _python_package(self, need: Need, others: Sequence[Need]) -> _Finding:
+    def _python_package(self, need: Need, others: Sequence[Need]) -> _NeedStatus:
         if self._runs_by_uv(need, others):
-            return _Finding("met", "uv fetches it")
+            return _NeedStatus("met", "uv fetches it")
         if not (python := self._programs.python):
-            return _Finding("unknown", "no Python on PATH could be asked")
+            return _NeedStatus("unknown", "no Python on PATH could be asked")
         if version := python.version_of(need.name):
             return _in_range(need, version, python.program)
         if found := python.has_module(need.name) and python.program:
@@ -175,7 +174,7 @@ class Environment:
         # pip is also how a program is installed, and that may have its own environment.
         if need.file.endswith(".md") and (found := self._programs.find(need.name) or ""):
             return _in_range(need, None, found)
-        return _Finding("missing", f"not installed for {python.program}")
+        return _NeedStatus("missing", f"not installed for {python.program}")
 
     def _runs_by_uv(self, need: Need, others: Sequence[Need]) -> bool:
         """uv installs what a script's own block or a project's file lists."""
@@ -183,29 +182,29 @@ class Environment:
         is_listed |= any(other.file.endswith("pyproject.toml") for other in others)
         return is_listed and self._programs.find("uv") is not None
 
-    def _node_package(self, need: Need, asset: Asset) -> _Finding:
+    def _node_package(self, need: Need, asset: Asset) -> _NeedStatus:
         folder = Path(os.path.realpath(asset.location.folder))
         near = [each / "node_modules" for each in (folder / need.file).parents]
         for modules in near if need.declared else [*near, *self._programs.node_folders]:
             if os.path.isdir(modules / need.name):
-                return _Finding("met", f"in {modules}")
+                return _NeedStatus("met", f"in {modules}")
         if not need.declared and (found := self._programs.find(need.name)):
-            return _Finding("met", found)
+            return _NeedStatus("met", found)
         is_installed = "node_modules" in folder.parts or os.path.isdir(near[0])
         if asset.manifest.kind == "plugin" and not is_installed:
-            return _Finding("unknown", "installing the plugin should bring it")
-        return _Finding("missing", "not installed")
+            return _NeedStatus("unknown", "installing the plugin should bring it")
+        return _NeedStatus("missing", "not installed")
 
-    def _language(self, code: str) -> _Finding:
+    def _language(self, code: str) -> _NeedStatus:
         environ = self._context.machine.environ
         if any(environ.get(name, "")[:2] == code for name in ("LC_ALL", "LANG", "LANGUAGE")):
-            return _Finding("met", "your locale's language")
+            return _NeedStatus("met", "your locale's language")
         if code in _SCRIPTS:
             written = sum(bool(regex.search(_SCRIPTS[code], text)) for text in self._prompts)
             if written or len(self._prompts) >= _ENOUGH_PROMPTS:
                 told = f"{written} of your last {len(self._prompts)} prompts are in it"
                 return _either(written > 0, told, told)
-        return _Finding("unknown", "it answers in this language, which is not your locale's")
+        return _NeedStatus("unknown", "it answers in this language, which is not your locale's")
 
     @cached_property
     def _prompts(self) -> list[str]:
@@ -215,35 +214,35 @@ class Environment:
         )
         return [" ".join(each.prompt[:500].split()) for each in islice(recent, _RECENT_PROMPTS)]
 
-    def _ability(self, need: Need) -> _Finding:
+    def _ability(self, need: Need) -> _NeedStatus:
         if self._model is None:
-            return _Finding("unknown", "name a model with --model")
+            return _NeedStatus("unknown", "name a model with --model")
         if need.kind == "images" and self._model.images is not None:
             return _either(self._model.images, "the model sees images", "it is given text alone")
         if need.kind == "context" and (window := self._model.context_tokens):
             told = f"the model takes {window:,} tokens"
             return _either(window >= int(need.name), told, told)
-        return _Finding("unknown", "its runner does not tell this of the model")
+        return _NeedStatus("unknown", "its runner does not tell this of the model")
 
 
-def _either(is_met: bool, yes: str, no: str) -> _Finding:
-    return _Finding("met", yes) if is_met else _Finding("missing", no)
+def _either(is_met: bool, yes: str, no: str) -> _NeedStatus:
+    return _NeedStatus("met", yes) if is_met else _NeedStatus("missing", no)
 
 
-def _best(findings: Iterable[_Finding]) -> _Finding:
+def _best(findings: Iterable[_NeedStatus]) -> _NeedStatus:
     order = ("met", "unknown", "missing")
-    nowhere = _Finding("unknown", "no host was found")
+    nowhere = _NeedStatus("unknown", "no host was found")
     return min(findings, key=lambda finding: order.index(finding.status), default=nowhere)
 
 
-def _in_range(need: Need, version: str | None, place: str) -> _Finding:
+def _in_range(need: Need, version: str | None, place: str) -> _NeedStatus:
     if not need.version:
-        return _Finding("met", place)
+        return _NeedStatus("met", place)
     try:
         is_in = SpecifierSet(need.version).contains(Version(version or ""), prereleases=True)
     except (InvalidSpecifier, InvalidVersion):
-        return _Finding("unknown", f"{place} has it, but the version could not be compared")
-    return _Finding("met" if is_in else "missing", f"{place} has version {version}")
+        return _NeedStatus("unknown", f"{place} has it, but the version could not be compared")
+    return _NeedStatus("met" if is_in else "missing", f"{place} has version {version}")
 
 
 def _tools_of(survey: Survey) -> _Tools:
@@ -260,28 +259,28 @@ def _tools_of(survey: Survey) -> _Tools:
     return _Tools(host.name, toolbox, servers)
 
 
-def _server(need: Need, asset: Asset, tools: _Tools) -> _Finding:
+def _server(need: Need, asset: Asset, tools: _Tools) -> _NeedStatus:
     def plain(name: str) -> str:
         return re.sub(r"[\W_]+", " ", f" {name.lower()} ")
 
     # Prose says "the GitHub server" of one that is set up as `github-remote`.
     if found := [name for name in tools.servers if plain(need.name) in plain(name)]:
-        return _Finding("met", f"{tools.host} has {found[0]}")
+        return _NeedStatus("met", f"{tools.host} has {found[0]}")
     if tools.toolbox is None:
-        return _Finding("unknown", f"{tools.host}: {tools.why_unknown}")
+        return _NeedStatus("unknown", f"{tools.host}: {tools.why_unknown}")
     if os.path.exists(asset.location.folder / "../../.mcp.json") and not asset.location.plugin:
-        return _Finding("unknown", "the plugin around it may bring it")
+        return _NeedStatus("unknown", "the plugin around it may bring it")
     if need.name.startswith(tools.toolbox.remote_prefixes):
-        return _Finding("unknown", "it is set up in your account, not on this machine")
-    return _Finding("missing", f"not set up in {tools.host}")
+        return _NeedStatus("unknown", "it is set up in your account, not on this machine")
+    return _NeedStatus("missing", f"not set up in {tools.host}")
 
 
-def _tool(need: Need, tools: _Tools) -> _Finding:
+def _tool(need: Need, tools: _Tools) -> _NeedStatus:
     if tools.toolbox is None or tools.toolbox.denied_tools is None:
-        return _Finding("unknown", f"{tools.host}: {tools.why_unknown}")
+        return _NeedStatus("unknown", f"{tools.host}: {tools.why_unknown}")
     wanted = need.name.replace(":*", " *")
     for rule in tools.toolbox.denied_tools:
         pattern = rule.replace(":*", " *").replace("(*)", "")
         if any(fnmatchcase(wanted, pattern + rest) for rest in ("", "(*)", "__*")):
-            return _Finding("missing", f"{tools.host} denies {rule}")
-    return _Finding("met", f"{tools.host} does not deny it")
+            return _NeedStatus("missing", f"{tools.host} denies {rule}")
+    return _NeedStatus("met", f"{tools.host} does not deny it")

@@ -12,12 +12,8 @@ from skillgauge.discovery.hosts import manifest_names
 from skillgauge.discovery.search import search
 from skillgauge.discovery.survey import Survey, survey_hosts
 from skillgauge.discovery.transcripts import catch_up
-from skillgauge.kernel.errors import InputError
-from skillgauge.kernel.trials import Target
-from skillgauge.replay.session import Session
-from skillgauge.stats.verdicts import Rule
-from skillgauge.study.conduct import Study, conduct
-from skillgauge.study.subjects import Subject, load_subjects
+from skillgauge.kernel import InputError, Target
+from skillgauge.study import Rule, Session, Study, Subject, conduct, load_subjects
 from skillgauge_features.advice.environment import Environment, Readiness
 from skillgauge_features.advice.fit_report import AssetFit, FitReport
 from skillgauge_features.advice.measured import last_trigger_rates, trigger_rates

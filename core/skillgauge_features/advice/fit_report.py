@@ -5,9 +5,8 @@ from collections.abc import Iterator
 
 from attrs import frozen
 
-from skillgauge.kernel.assets import AssetKind
-from skillgauge.kernel.reports import Block, Heading, Item, Outcome, Table, Text, Tone
-from skillgauge.study.summaries import StudyReport
+from skillgauge.kernel import AssetKind, Block, Heading, Item, Outcome, Table, Text, Tone
+from skillgauge.study import StudyReport
 from skillgauge_features.advice.environment import CheckedNeed, Readiness, Reconciled
 from skillgauge_features.advice.measured import TriggerRates
 from skillgauge_features.advice.style import StyleMatch
@@ -121,6 +120,12 @@ def _row(need: CheckedNeed, more: int) -> tuple[str | Text, ...]:
     elif need.status == "met":
         status = Text("met", "good")
     else:
-        status = Text(need.status + ", optional" * need.optional, "warning")
+        status = Text(need.status + (", optional" if need.optional else ""), "warning")
     origin = f"{'declared' if need.declared else 'inferred'}, {need.file}:{need.line}"
-    return status, need.kind, need.label + f" and {more} more" * bool(more), origin, need.detail
+    return (
+        status,
+        need.kind,
+        need.label + (f" and {more} more" if more else ""),
+        origin,
+        need.detail,
+    )

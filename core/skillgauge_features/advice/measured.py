@@ -26,7 +26,7 @@ class TriggerRates:
 
     def __str__(self) -> str:
         rates = f"recall {self.recall_basis or '-'}, precision {self.precision_basis or '-'}"
-        note = f" ({'inconclusive: ' * self.inconclusive}{self.note})" if self.note else ""
+        note = f" ({'inconclusive: ' if self.inconclusive else ''}{self.note})" if self.note else ""
         return f"{rates} on {self.target}{note}"
 
 

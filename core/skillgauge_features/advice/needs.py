@@ -8,12 +8,9 @@ from pathlib import Path
 from attrs import evolve
 
 from skillgauge.discovery.assets import Asset
-from skillgauge.discovery.listing import SKILL_FILE, manifest_name
+from skillgauge.discovery.listing import manifest_name
 from skillgauge.files.text import read_text
-from skillgauge.kernel.assets import Problem
-from skillgauge.kernel.errors import InputError
-from skillgauge.kernel.needs import DeclaresNeeds, Need
-from skillgauge.kernel.protocols import ManifestReader
+from skillgauge.kernel import SKILL_FILE, DeclaresNeeds, InputError, ManifestReader, Need, Problem
 from skillgauge_adapters.manifests.needs.commands import needs_of_command
 from skillgauge_adapters.manifests.needs.javascript import needs_of_javascript
 from skillgauge_adapters.manifests.needs.markdown import needs_of_markdown
@@ -84,7 +81,7 @@ def _files(asset: Asset) -> Iterator[tuple[str, Path]]:
         skipped = []
     elif asset.location.manifest.name == "package.json":
         is_built = any(name.startswith(("lib/", "dist/")) for name in names)
-        skipped += ["scripts/", *["src/"] * is_built]
+        skipped += ["scripts/", *(["src/"] if is_built else [])]
     for entry in asset.entries:
         is_aside = entry.name.startswith(tuple(skipped)) or _NEVER_RUN.search(entry.name)
         if entry.role == "behaviour" and (not is_aside or entry.name in asset.manifest.links):

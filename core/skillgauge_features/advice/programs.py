@@ -11,7 +11,7 @@ from importlib.metadata import distributions
 from pathlib import Path
 from typing import NamedTuple
 
-from skillgauge.kernel.hosts import Machine
+from skillgauge.kernel import Machine
 
 _DESCRIBE_PYTHON = "import json, sys; print(json.dumps([sys.version.split()[0], sys.path[1:]]))"
 _TIMEOUT_SECONDS = 20

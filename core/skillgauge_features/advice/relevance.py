@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import regex
 
-from skillgauge.kernel.errors import InputError
+from skillgauge.kernel import InputError
 
 MAX_NEED_CHARACTERS = 1_000
 _ENOUGH_WORDS = 4

@@ -12,14 +12,10 @@ from skillgauge.files.answers import json_in_answer
 from skillgauge.files.masking import Masker
 from skillgauge.files.quoting import quoted
 from skillgauge.files.text import read_text
-from skillgauge.kernel.assets import Snapshot
-from skillgauge.kernel.episodes import LOCAL
-from skillgauge.kernel.errors import NoAnswerError
+from skillgauge.kernel import LOCAL, NoAnswerError, Snapshot
 from skillgauge.replay.options import Context
-from skillgauge.replay.plan import PlannedArm
-from skillgauge.replay.questions import Question
-from skillgauge.replay.session import Session
 from skillgauge.store.episodes import Selection
+from skillgauge.study import PlannedArm, Question, Session
 from skillgauge_features.history.reactions import reaction
 
 PROFILE = "USER.md"

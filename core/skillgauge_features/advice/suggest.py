@@ -10,10 +10,10 @@ from skillgauge.discovery.assets import read_asset
 from skillgauge.discovery.models import model_state
 from skillgauge.discovery.survey import Found, Survey, survey_hosts
 from skillgauge.discovery.transcripts import catch_up
-from skillgauge.kernel.reports import Block, Heading, Report, Text, count
+from skillgauge.kernel import Block, Heading, Report, Text, count
 from skillgauge.replay.options import Context
 from skillgauge.stats.verdicts import FAILING_BELOW
-from skillgauge.study.summaries import with_interval
+from skillgauge.study.cells import with_interval
 from skillgauge_features.advice.catalogues import Catalogues
 from skillgauge_features.advice.environment import Environment
 from skillgauge_features.advice.measured import last_trigger_rates
@@ -38,8 +38,8 @@ class Suggestion:
 
     def blocks(self, place: str) -> Iterator[Block]:
         description = " ".join(self.description.split())
-        cut = "…" * (len(description) > _DESCRIPTION_CHARACTERS)
-        lacks = f", but not {_quoted(self.missed)}" * bool(self.missed)
+        cut = "…" if len(description) > _DESCRIPTION_CHARACTERS else ""
+        lacks = f", but not {_quoted(self.missed)}" if self.missed else ""
         yield Heading(f"{self.name} ({place})")
         yield Text(description[:_DESCRIPTION_CHARACTERS] + cut or "It has no description.")
         yield Text(f"Why: it mentions {_quoted(self.matched)}{lacks}.")
@@ -156,7 +156,7 @@ def suggest(context: Context, need: str, host: str | None, named: Sequence[Path]
                 **asdict(card), marketplace=entry.marketplace, catalogue=str(entry.catalogue)
             )
             candidates.setdefault((name, description), candidate)
-    usable = " and can be used" * bool(installed)
+    usable = " and can be used" if installed else ""
     return SuggestReport(
         need=need,
         answer="candidates" if candidates else "nothing",

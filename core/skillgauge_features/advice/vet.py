@@ -7,16 +7,30 @@ from typing import Literal
 from attrs import frozen
 
 from skillgauge.discovery.assets import Asset
-from skillgauge.kernel.errors import InputError
-from skillgauge.kernel.reports import Block, Heading, Item, Outcome, Table, Text, Tone, count
-from skillgauge.kernel.trials import Target
-from skillgauge.replay.session import Session
-from skillgauge.stats.verdicts import Rule
-from skillgauge.study.conduct import Study, conduct
+from skillgauge.kernel import (
+    Block,
+    Heading,
+    InputError,
+    Item,
+    Outcome,
+    Table,
+    Target,
+    Text,
+    Tone,
+    count,
+)
+from skillgauge.study import (
+    Recording,
+    Rule,
+    Session,
+    Study,
+    StudyReport,
+    Subject,
+    conduct,
+    load_subjects,
+)
+from skillgauge.study.cells import with_interval
 from skillgauge.study.locating import find_skills
-from skillgauge.study.recording import Recording
-from skillgauge.study.subjects import Subject, load_subjects, why_no_cases
-from skillgauge.study.summaries import StudyReport, with_interval
 from skillgauge_features.advice.environment import Reconciled
 from skillgauge_features.advice.fit import can_choose, surroundings
 from skillgauge_features.advice.fit_report import environment_blocks
@@ -44,7 +58,7 @@ _OUTCOMES: dict[Result, Outcome] = {"pass": "ok", "fail": "finding", "undecided"
 
 
 @frozen
-class Step:
+class VetStep:
     name: str
     result: Result
     reason: str
@@ -58,7 +72,7 @@ class VetReport(StudyReport):
     fingerprint: str
     model: str
     decision: Decision
-    steps: tuple[Step, ...]
+    steps: tuple[VetStep, ...]
     environment: Reconciled
     triggers: TriggerAsset | None
     ablation: AblatedAsset | None
@@ -106,7 +120,7 @@ async def vet(
         if can_choose(session, model) and not asset.manifest.manual:
             studies.append(Triggering(session, subject, model, (), None, Rule()))
         if not subject.positives:
-            session.warn(f"{asset.name} cannot be accepted, with {why_no_cases(subject)}.")
+            session.warn(f"{asset.name} cannot be accepted, with {subject.why_no_cases}.")
         studies.append(Ablation(session, subject, model, session.mode(model), Rule(), Stakes()))
     found, fields = await conduct(session, studies)
     triggers = next((each for each in found if isinstance(each, TriggerAsset)), None)
@@ -117,7 +131,7 @@ async def vet(
         steps += [_triggering(triggers, asset, model), _lift(ablation)]
     else:
         why = "the environment fails" if environment.red_flags else "this is a dry run"
-        steps += [Step(name, "skipped", why) for name in ("triggers", "ablation")]
+        steps += [VetStep(name, "skipped", why) for name in ("triggers", "ablation")]
     decision = _decide(steps)
     if ablation:
         _record(session, subject, decision, steps)
@@ -137,23 +151,23 @@ async def vet(
     )
 
 
-def _environment(environment: Reconciled) -> Step:
+def _environment(environment: Reconciled) -> VetStep:
     if environment.red_flags:
-        return Step("environment", "fail", "; ".join(environment.red_flags))
+        return VetStep("environment", "fail", "; ".join(environment.red_flags))
     doubts = [
         need.label for need in environment.needs if need.status != "met" and not need.optional
     ]
-    reason = "no red flag" + f"; not checked: {', '.join(doubts)}" * bool(doubts)
-    return Step("environment", "pass", "; ".join([reason, *map(str, environment.problems)]))
+    reason = "no red flag" + (f"; not checked: {', '.join(doubts)}" if doubts else "")
+    return VetStep("environment", "pass", "; ".join([reason, *map(str, environment.problems)]))
 
 
-def _triggering(triggers: TriggerAsset | None, asset: Asset, model: Target) -> Step:
+def _triggering(triggers: TriggerAsset | None, asset: Asset, model: Target) -> VetStep:
     if asset.manifest.manual:
-        return Step("triggers", "skipped", "only the user may invoke it")
+        return VetStep("triggers", "skipped", "only the user may invoke it")
     if triggers is None:
-        return Step("triggers", "undecided", f"{model} cannot be offered a skill")
+        return VetStep("triggers", "undecided", f"{model} cannot be offered a skill")
     if triggers.inconclusive:
-        return Step("triggers", "undecided", triggers.note or "")
+        return VetStep("triggers", "undecided", triggers.note or "")
     shares = {"recall": triggers.recall_basis, "precision": triggers.precision_basis}
     known = {name: share for name, share in shares.items() if share}
     told = [f"{name} {share}" for name, share in known.items()]
@@ -167,10 +181,10 @@ def _triggering(triggers: TriggerAsset | None, asset: Asset, model: Target) -> S
         result, why = "undecided", f"under {bar}, but not clearly: add cases or repeats"
     else:
         result, why = "pass", f"both at least {bar}"
-    return Step("triggers", result, ", ".join([*told, why]))
+    return VetStep("triggers", result, ", ".join([*told, why]))
 
 
-def _lift(ablation: AblatedAsset) -> Step:
+def _lift(ablation: AblatedAsset) -> VetStep:
     result: Result = "undecided"
     if ablation.verdict in ("helps", "harmful", "failing", "unneeded"):
         result = "pass" if ablation.verdict == "helps" else "fail"
@@ -180,10 +194,10 @@ def _lift(ablation: AblatedAsset) -> Step:
         reason += f" Lift: {lift}."
     if ablation.tokens:
         reason += f" Extra tokens a task: {ablation.tokens.extra:z,.0f}."
-    return Step("ablation", result, reason)
+    return VetStep("ablation", result, reason)
 
 
-def _decide(steps: Sequence[Step]) -> Decision:
+def _decide(steps: Sequence[VetStep]) -> Decision:
     results = [step.result for step in steps]
     if "fail" in results:
         return "reject"
@@ -194,7 +208,7 @@ def _record(
     session: Session,
     subject: Subject,
     decision: Decision,
-    steps: Sequence[Step],
+    steps: Sequence[VetStep],
 ) -> None:
     reason = "; ".join(step.reason for step in steps if step.result == "fail")
     trials = {f"arm {place}": lane.results for place, lane in enumerate(session.lanes, 1)}
@@ -204,12 +218,12 @@ def _record(
     )
 
 
-def _monitor(session: Session, subject: Subject, model: Target, *, keep_cases: bool) -> Step:
+def _monitor(session: Session, subject: Subject, model: Target, *, keep_cases: bool) -> VetStep:
     store, fingerprint = session.context.store, subject.snapshot.fingerprint
     # Cases in the skill's own folder are found there. A copy would outlive their removal.
     if keep_cases:
         store.cases.merge(subject.name, subject.suite)
-    return Step(
+    return VetStep(
         "monitoring",
         "pass",
         f"fingerprint {fingerprint[:8]} and {count(len(subject.suite), 'case')} are recorded. "

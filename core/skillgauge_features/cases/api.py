@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from attrs import evolve
 
-from skillgauge.replay.options import ReplayOptions
+from skillgauge import ReplayOptions
 from skillgauge.settings import plugin_settings
 from skillgauge.store import Store
 from skillgauge.study.base import GaugeBase, PathLike, as_path, blocking
@@ -24,8 +24,9 @@ class CasesApi(GaugeBase):
         self, suite: PathLike, *, case: str, response: str, options: ReplayOptions | None = None
     ) -> "GradeReport":
         """Check the text of a response against one case. Only a judge needs the store."""
-        from skillgauge.kernel.episodes import PROVENANCE
-        from skillgauge.replay.questions import JUDGING, Question
+        from skillgauge.kernel import PROVENANCE
+        from skillgauge.replay.questions import JUDGING
+        from skillgauge.study import Question
         from skillgauge.suites.grading import Grading
         from skillgauge_features.cases.listing import case_in, grade_response
 

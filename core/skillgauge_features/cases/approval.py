@@ -9,10 +9,7 @@ import yaml
 from attrs import evolve, frozen
 
 from skillgauge.files.text import read_bytes, write_text
-from skillgauge.kernel.cases import Case
-from skillgauge.kernel.errors import InputError
-from skillgauge.kernel.manager import Kernel
-from skillgauge.kernel.reports import Block, Report, Table, Text, count
+from skillgauge.kernel import Block, Case, InputError, Kernel, Report, Table, Text, count
 from skillgauge.store import Store
 from skillgauge.suites.loading import Suite, require_sound, suites_under
 
@@ -38,7 +35,7 @@ class ApproveReport(Report):
         yield Table(("suite", "case", "where"), rows)
 
 
-class _Draft(NamedTuple):
+class _DraftPlace(NamedTuple):
     asset: str
     case: Case
     file: Path | None
@@ -71,14 +68,14 @@ def approve(kernel: Kernel, store: Store | None, path: Path, ids: Sequence[str])
     )
 
 
-def _drafts(kernel: Kernel, suite: Suite, ids: Sequence[str]) -> Iterator[_Draft]:
+def _drafts(kernel: Kernel, suite: Suite, ids: Sequence[str]) -> Iterator[_DraftPlace]:
     if suite.errors:
         raise InputError("\n".join(suite.errors))
     require_sound(kernel, (c for c in suite.cases if not (c.draft and ids) or c.id in ids))
     for case in suite.in_files:
         if case.draft:
-            yield _Draft(suite.name, case, Path(case.origin.rpartition(":")[0]))
-    yield from (_Draft(suite.name, case, None) for case in suite.stored if case.draft)
+            yield _DraftPlace(suite.name, case, Path(case.origin.rpartition(":")[0]))
+    yield from (_DraftPlace(suite.name, case, None) for case in suite.stored if case.draft)
 
 
 def _without_draft_marks(file: Path, ids: set[str]) -> str:

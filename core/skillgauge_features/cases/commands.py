@@ -5,9 +5,9 @@ from pathlib import Path
 
 import click
 
+from skillgauge import ReplayOptions
 from skillgauge.files.text import decode, read_text
-from skillgauge.kernel.reports import Report
-from skillgauge.replay.options import ReplayOptions
+from skillgauge.kernel import Report
 from skillgauge.study import flags
 from skillgauge_features.cases.api import CasesApi
 from skillgauge_features.cases.flags import dossier_root

@@ -11,8 +11,7 @@ import yaml
 from attrs import asdict, evolve
 
 from skillgauge.files.text import write_text
-from skillgauge.kernel.cases import Assertion, Case
-from skillgauge.kernel.errors import InputError
+from skillgauge.kernel import Assertion, Case, InputError
 
 _HEADER = "# Written as drafts. Read each case, edit it freely, then: skillgauge cases approve\n"
 

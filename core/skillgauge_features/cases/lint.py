@@ -7,10 +7,7 @@ from typing import Literal, get_args
 
 from attrs import evolve, frozen
 
-from skillgauge.kernel.cases import Case, DescribesKeys
-from skillgauge.kernel.manager import Kernel
-from skillgauge.kernel.reports import count
-from skillgauge.kernel.trials import Feature, ModelInfo
+from skillgauge.kernel import Case, DescribesKeys, Feature, Kernel, ModelInfo, count
 from skillgauge.suites.gaps import Provision, gap_in
 from skillgauge.suites.loading import faults, unrunnable_checks
 from skillgauge.suites.needs import Outline
@@ -26,7 +23,7 @@ Level = Literal["error", "warning", "note"]
 
 
 @frozen(kw_only=True)
-class Finding:
+class LintFinding:
     severity: Level
     code: str
     message: str
@@ -40,7 +37,7 @@ class Finding:
 
 def lint_cases(
     kernel: Kernel, cases: Sequence[Case], skill_text: str | None, outline: Outline | None = None
-) -> list[Finding]:
+) -> list[LintFinding]:
     """The findings of each case, and of the cases as one skill's suite. Drafts count."""
     unsound = list(faults(kernel, cases))
     findings = [_about(fault.case, "error", fault.code, fault.message) for fault in unsound]
@@ -53,10 +50,10 @@ def lint_cases(
     return [*findings, *_contradictions(cases), *_coverage(cases)]
 
 
-def _about(case: Case, severity: Level, code: str, message: str) -> Finding:
+def _about(case: Case, severity: Level, code: str, message: str) -> LintFinding:
     place = re.fullmatch(r"(.*?)(?::(\d+))?", case.origin, re.DOTALL)
     file, line = place.groups() if place else (None, None)
-    return Finding(
+    return LintFinding(
         severity=severity,
         code=code,
         message=message,
@@ -66,7 +63,7 @@ def _about(case: Case, severity: Level, code: str, message: str) -> Finding:
     )
 
 
-def _reading(kernel: Kernel, case: Case) -> Iterator[Finding]:
+def _reading(kernel: Kernel, case: Case) -> Iterator[LintFinding]:
     """Where the case may not do what its author meant."""
     if case.blocker:
         yield _about(case, "error", "skipped", f"it cannot run: {case.blocker}")
@@ -92,7 +89,7 @@ def _is_read(kernel: Kernel, case: Case, key: str) -> bool:
     return any(each.applies(case) != each.applies(without) for each in kernel.graders.values())
 
 
-def _needs(case: Case, outline: Outline) -> Iterator[Finding]:
+def _needs(case: Case, outline: Outline) -> Iterator[LintFinding]:
     """What a study with no flags would skip it for."""
     reading = ("Skill", "Read", "Glob", "Grep")
     plain = Provision(info=ModelInfo(supports=get_args(Feature), tools=reading))
@@ -108,7 +105,7 @@ def _typos(typed: Iterable[str], known: Iterable[str]) -> Iterator[tuple[str, st
             yield key, next(iter(get_close_matches(key, known, 1, 0.8)), None)
 
 
-def _vacuous(kernel: Kernel, case: Case, skill_text: str | None) -> Iterator[Finding]:
+def _vacuous(kernel: Kernel, case: Case, skill_text: str | None) -> Iterator[LintFinding]:
     found = vacuity(kernel, case, skill_text)
     if found.whole_case:
         message = f"every assertion passes on {' and on '.join(found.whole_case)}"
@@ -118,7 +115,7 @@ def _vacuous(kernel: Kernel, case: Case, skill_text: str | None) -> Iterator[Fin
         yield _about(case, "note", "vacuous-check", message)
 
 
-def _contradictions(cases: Sequence[Case]) -> Iterator[Finding]:
+def _contradictions(cases: Sequence[Case]) -> Iterator[LintFinding]:
     positives = {
         (c.prompt.strip(), c.files, c.setup, c.skill): c for c in cases if c.should_trigger
     }
@@ -129,7 +126,7 @@ def _contradictions(cases: Sequence[Case]) -> Iterator[Finding]:
             yield _about(case, "warning", "contradiction", message)
 
 
-def _coverage(cases: Sequence[Case]) -> Iterator[Finding]:
+def _coverage(cases: Sequence[Case]) -> Iterator[LintFinding]:
     if cases and all(case.standalone for case in cases):
         return  # There is no skill to trigger.
     positives = sum(case.should_trigger for case in cases)
@@ -139,4 +136,4 @@ def _coverage(cases: Sequence[Case]) -> Iterator[Finding]:
     ):
         if has < needs:
             message = f"{count(has, f'{kind} case')}; it takes at least {needs} to show {blind_to}"
-            yield Finding(severity="warning", code="coverage", message=message)
+            yield LintFinding(severity="warning", code="coverage", message=message)

@@ -7,15 +7,15 @@ from pathlib import Path
 
 from attrs import frozen
 
-from skillgauge.discovery.listing import SUITE_FOLDER
-from skillgauge.discovery.search import SKILL_FILE
 from skillgauge.files.text import read_text
-from skillgauge.kernel.errors import InputError
-from skillgauge.kernel.manager import Kernel
-from skillgauge.kernel.reports import (
+from skillgauge.kernel import (
+    SKILL_FILE,
+    SUITE_FOLDER,
     Block,
     Heading,
+    InputError,
     Item,
+    Kernel,
     Outcome,
     Report,
     Table,
@@ -23,12 +23,13 @@ from skillgauge.kernel.reports import (
     Tone,
     count,
 )
-from skillgauge.stats.verdicts import MIN_JUDGED_REPEATS, MIN_REPEATS, Rule
+from skillgauge.stats.verdicts import MIN_JUDGED_REPEATS, MIN_REPEATS
 from skillgauge.store import Store
+from skillgauge.study import Rule
 from skillgauge.suites.grading import Grading
 from skillgauge.suites.loading import Suite, suites_under
 from skillgauge.suites.needs import Outline
-from skillgauge_features.cases.lint import Finding, Level, lint_cases
+from skillgauge_features.cases.lint import Level, LintFinding, lint_cases
 from skillgauge_features.cases.power import BASELINE_PERCENT, detectable_drop_pp
 
 _TONES: dict[Level, Tone] = {"error": "bad", "warning": "warning", "note": "muted"}
@@ -48,7 +49,7 @@ class LintedSuite:
     """The positive cases whose every assertion an idle answer passes."""
     detectable_drop_pp: int | None
     """By the gradable cases; if there is none, by those that need a judge."""
-    findings: tuple[Finding, ...]
+    findings: tuple[LintFinding, ...]
 
 
 @frozen(kw_only=True)
@@ -132,7 +133,9 @@ def _linted(kernel: Kernel, suite: Suite, repeats: int | None, family: int) -> L
     findings = [_schema_error(error) for error in suite.errors]
     for file in suite.unknown:
         message = "it is named like a suite, but is in no known format"
-        findings.append(Finding(severity="warning", code="unread", message=message, file=str(file)))
+        findings.append(
+            LintFinding(severity="warning", code="unread", message=message, file=str(file))
+        )
     outline = Outline.of(suite.asset) if suite.asset else None
     # The cases of a file that could not be read may well give the coverage.
     findings += (
@@ -148,7 +151,7 @@ def _linted(kernel: Kernel, suite: Suite, repeats: int | None, family: int) -> L
     needs_judge = sum(bool(case.rubric) and not grading.can_grade(case) for case in ready)
     if positives and not gradable and not needs_judge:
         message = "no positive case is ready and has a check, so an audit says `unverified`"
-        findings.append(Finding(severity="warning", code="no-checks", message=message))
+        findings.append(LintFinding(severity="warning", code="no-checks", message=message))
     measured = gradable or needs_judge
     rounds = repeats or Rule().max_rounds(max(1, measured))
     least = MIN_REPEATS if gradable else MIN_JUDGED_REPEATS
@@ -174,9 +177,9 @@ def _skill_text(suite: Suite) -> str | None:
     return next((read_text(manifest) for manifest in manifests if manifest.exists()), None)
 
 
-def _schema_error(text: str) -> Finding:
+def _schema_error(text: str) -> LintFinding:
     placed = _PLACED.fullmatch(text)
-    return Finding(
+    return LintFinding(
         severity="error",
         code="schema",
         message=(placed["message"] if placed else text).removesuffix("."),

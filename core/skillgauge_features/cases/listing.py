@@ -5,11 +5,20 @@ from pathlib import Path
 
 from attrs import frozen
 
-from skillgauge.kernel.cases import Case
-from skillgauge.kernel.errors import InputError
-from skillgauge.kernel.manager import Kernel
-from skillgauge.kernel.reports import Block, Outcome, Report, Table, Text, count
-from skillgauge.kernel.trials import Score, Trace, Ungraded
+from skillgauge.kernel import (
+    Block,
+    Case,
+    InputError,
+    Kernel,
+    Outcome,
+    Report,
+    Score,
+    Table,
+    Text,
+    Trace,
+    Ungraded,
+    count,
+)
 from skillgauge.store import Store
 from skillgauge.suites.grading import Grading
 from skillgauge.suites.loading import (
@@ -51,8 +60,8 @@ class CaseListReport(Report):
             (
                 f"{case.asset}/{case.id}" if several else case.id,
                 ("positive" if case.should_trigger else "negative")
-                + ", draft" * case.draft
-                + ", skipped" * bool(case.skipped),
+                + (", draft" if case.draft else "")
+                + (", skipped" if case.skipped else ""),
                 _checks(case),
                 _opening(case.prompt),
             )
@@ -67,13 +76,13 @@ def _opening(prompt: str, width: int = 60) -> str:
 
 
 def _checks(case: ListedCase) -> Text:
-    parts = [count(case.assertions, "assertion")] * bool(case.assertions)
-    parts += [f"{case.rubric} for a judge"] * bool(case.rubric)
+    parts = [count(case.assertions, "assertion")] if case.assertions else []
+    parts += [f"{case.rubric} for a judge"] if case.rubric else []
     if not case.should_trigger:
         parts = ["not triggered"]
     elif not parts:
         parts = ["by a plugin" if case.gradable else "triggered"]
-    parts += [f"{len(case.unrunnable)} ungraded"] * bool(case.unrunnable)
+    parts += [f"{len(case.unrunnable)} ungraded"] if case.unrunnable else []
     return Text(", ".join(parts), "warning" if case.unrunnable else "plain")
 
 
@@ -167,5 +176,8 @@ async def grade_response(grading: Grading, case: Case, response: str) -> GradeRe
         scores=grade.scores,
         ungraded=grade.ungraded,
         ungraded_criteria=len(unjudged) + len(unrunnable_checks(case)),
-        warnings=(*unrunnable_warnings([case]), *["Prose criteria need --judge."] * bool(unjudged)),
+        warnings=(
+            *unrunnable_warnings([case]),
+            *(["Prose criteria need --judge."] if unjudged else []),
+        ),
     )

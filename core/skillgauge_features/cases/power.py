@@ -4,7 +4,7 @@ from math import ceil, log, sqrt
 from statistics import NormalDist
 
 from skillgauge.stats.rule import unreachable_verdicts
-from skillgauge.stats.verdicts import Rule
+from skillgauge.study import Rule
 
 POWER = 0.8
 BASELINE_PERCENT = 90

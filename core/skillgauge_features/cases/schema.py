@@ -6,9 +6,16 @@ from typing import Any
 
 from attrs import frozen
 
-from skillgauge.kernel.cases import MAX_TOKENS, MAX_TURNS, MAX_WEIGHT, DescribesKeys
-from skillgauge.kernel.manager import Kernel
-from skillgauge.kernel.reports import Block, Report, Text
+from skillgauge.kernel import (
+    MAX_TOKENS,
+    MAX_TURNS,
+    MAX_WEIGHT,
+    Block,
+    DescribesKeys,
+    Kernel,
+    Report,
+    Text,
+)
 
 _SCALAR = ["string", "number", "boolean"]
 _TEXTS = {"type": ["array", "string", "null"], "items": {"type": _SCALAR}}
@@ -71,7 +78,7 @@ def suite_schema(kernel: Kernel) -> SchemaReport:
             "if": {"properties": {"type": {"const": name}}},
             "then": {
                 "properties": dict(kind.keys),
-                "required": ["target"] * ("target" in kind.keys),
+                "required": ["target"] if "target" in kind.keys else [],
             },
         }
         for name, kind in kernel.assertion_types.items()

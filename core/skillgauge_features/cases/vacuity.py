@@ -4,9 +4,7 @@ from collections.abc import Iterator
 
 from attrs import frozen
 
-from skillgauge.kernel.cases import Assertion, Case
-from skillgauge.kernel.manager import Kernel
-from skillgauge.kernel.trials import Trace
+from skillgauge.kernel import Assertion, Case, Kernel, Trace
 
 EMPTY, PROMPT, SKILL = "an empty answer", "the prompt itself", "the skill's own text"
 

@@ -5,9 +5,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from skillgauge.kernel.episodes import LOCAL
-from skillgauge.kernel.trials import Target
-from skillgauge.replay.options import ReplayOptions
+from skillgauge import ReplayOptions
+from skillgauge.kernel import LOCAL, Target
 from skillgauge.store.episodes import Selection
 from skillgauge.study.base import GaugeBase, PathLike, Paths, as_paths, blocking
 

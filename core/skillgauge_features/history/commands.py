@@ -8,18 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from skillgauge import ReplayOptions
 from skillgauge.cli.flags import host, host_option
 from skillgauge.cli.progress import say
-from skillgauge.kernel.episodes import LOCAL
-from skillgauge.kernel.manager import pick
-from skillgauge.kernel.protocols import ReportSink
-from skillgauge.kernel.reports import Excerpt, Report
-from skillgauge.replay.options import ReplayOptions
+from skillgauge.kernel import LOCAL, Excerpt, Report, ReportSink, pick
 from skillgauge.study import flags
 from skillgauge_features.history.api import DRAFTS_OF_A_SOURCE, SHADOW_PROMPTS, HistoryApi
 
 if TYPE_CHECKING:
-    from skillgauge_features.history.review.cards import Action, Card, Kind
+    from skillgauge_features.history.review.cards import Action, Kind, ReviewCard
 
 
 def _time(context: click.Context, flag: click.Parameter, text: str | None) -> datetime | None:
@@ -136,7 +133,7 @@ def review(
     return gauge.review(paths, decide=decide, only=only, environment=environment)
 
 
-def _decide(sink: ReportSink, card: "Card", left: int) -> "Action | tuple[Action, str]":
+def _decide(sink: ReportSink, card: "ReviewCard", left: int) -> "Action | tuple[Action, str]":
     moves: tuple[Action, ...] = ("skip", "undo", "quit")
     actions = {action[0]: action for action in (*card.choices, *moves)}
     decisions = "  ".join(f"[{action[0]}] {meaning}" for action, meaning in card.choices.items())

@@ -7,9 +7,7 @@ from attrs import evolve, frozen
 
 from skillgauge.discovery.hosts import Surroundings
 from skillgauge.discovery.transcripts import catch_up
-from skillgauge.kernel.cases import Case
-from skillgauge.kernel.errors import InputError
-from skillgauge.kernel.reports import Block, Heading, Report, Text, count
+from skillgauge.kernel import Block, Case, Heading, InputError, Report, Text, count
 from skillgauge.replay.arms import case_inputs
 from skillgauge.store.episodes import Selection
 

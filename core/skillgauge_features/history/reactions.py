@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from skillgauge.kernel.episodes import Episode, Grade
+from skillgauge.kernel import Episode, Grade
 
 Reaction = Literal["adopted", "corrected", "unknown"]
 

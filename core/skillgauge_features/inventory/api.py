@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from skillgauge.replay.options import Notice
+from skillgauge import Notice
 from skillgauge.study.base import GaugeBase, PathLike, as_path, blocking
 
 if TYPE_CHECKING:

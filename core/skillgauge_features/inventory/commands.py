@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from skillgauge.cli.flags import host, root
-from skillgauge.kernel.reports import Report
+from skillgauge.kernel import Report
 from skillgauge.study import flags
 from skillgauge_features.inventory.api import InventoryApi
 

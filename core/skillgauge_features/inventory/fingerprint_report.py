@@ -9,11 +9,17 @@ from skillgauge.discovery.assets import Asset, read_asset
 from skillgauge.discovery.fingerprint import counts
 from skillgauge.discovery.hosts import manifest_names
 from skillgauge.discovery.search import search
-from skillgauge.kernel.assets import AssetKind, Problem
-from skillgauge.kernel.errors import InputError
-from skillgauge.kernel.hosts import Location
-from skillgauge.kernel.manager import Kernel
-from skillgauge.kernel.reports import Block, Heading, Report, Text
+from skillgauge.kernel import (
+    AssetKind,
+    Block,
+    Heading,
+    InputError,
+    Kernel,
+    Location,
+    Problem,
+    Report,
+    Text,
+)
 from skillgauge_features.inventory.scan import problem_lines
 
 

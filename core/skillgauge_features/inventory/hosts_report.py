@@ -9,10 +9,7 @@ from attrs import frozen
 
 from skillgauge.discovery.custom import write_host
 from skillgauge.discovery.hosts import Host, Surroundings, all_hosts, resolve
-from skillgauge.kernel.assets import Problem
-from skillgauge.kernel.errors import InputError
-from skillgauge.kernel.hosts import Location
-from skillgauge.kernel.reports import Block, Report, Table, Text
+from skillgauge.kernel import Block, InputError, Location, Problem, Report, Table, Text
 from skillgauge.settings import HostSettings
 
 
@@ -45,10 +42,10 @@ class HostsReport(Report):
 
 
 def _row(host: HostInfo) -> Sequence[str | Text]:
-    absent = " (absent)" * (not host.present)
+    absent = " (absent)" if not host.present else ""
     roots = "\n".join(root + absent for root in host.roots) or "give --root"
     return (
-        host.name + " (custom)" * host.custom,
+        host.name + (" (custom)" if host.custom else ""),
         "-" if host.assets is None else str(host.assets),
         Text(roots, "plain" if host.present else "muted"),
     )

@@ -11,11 +11,20 @@ from typing import Literal
 from attrs import frozen
 
 from skillgauge.discovery.hosts import Host, Surroundings, choose_hosts, failure
-from skillgauge.discovery.listing import SKILL_FILE
 from skillgauge.files.text import read_text
-from skillgauge.kernel.errors import InputError, SkillgaugeError
-from skillgauge.kernel.hosts import OWN_SKILL, TakesSkills
-from skillgauge.kernel.reports import Block, Heading, Outcome, Report, Table, Text
+from skillgauge.kernel import (
+    SKILL_FILE,
+    Block,
+    Heading,
+    InputError,
+    Outcome,
+    Report,
+    SkillgaugeError,
+    Table,
+    TakesSkills,
+    Text,
+)
+from skillgauge.kernel.hosts import OWN_SKILL
 
 _SOURCE = Path(__file__).with_name("own_skill.md")
 _SEAL = "\n<!-- Written by `skillgauge install`, which leaves an edited copy alone: "

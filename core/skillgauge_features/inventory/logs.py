@@ -11,7 +11,7 @@ from attrs import define, evolve, field, frozen
 from skillgauge.discovery.hosts import Host, failure, resolve
 from skillgauge.discovery.survey import Found, Survey
 from skillgauge.files.text import MIB
-from skillgauge.kernel.hosts import KeepsLogs, LogLine
+from skillgauge.kernel import KeepsLogs, LogLine
 
 TAIL_BYTES = 4 * MIB
 TOTAL_BYTES = 16 * MIB
@@ -84,7 +84,7 @@ def _gather(survey: Survey, evidence: LogEvidence) -> None:
         if understood:
             evidence.files.append(str(path))
         elif any(lines):
-            evidence.warnings.append(f"{path} is in no known log format, and tells nothing.")
+            evidence.warnings.append(f"{path} is in no known log format, so it was skipped.")
     for (asset, _), hint in hints.items():
         evidence.hints.setdefault(asset, []).append(hint)
 

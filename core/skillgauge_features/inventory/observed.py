@@ -7,8 +7,7 @@ from typing import Literal
 from attrs import field, frozen
 
 from skillgauge.discovery.survey import Found
-from skillgauge.kernel.assets import AssetKind
-from skillgauge.kernel.hosts import Registration
+from skillgauge.kernel import AssetKind, Registration
 
 Surfaces = Mapping[str, tuple[str, ...]]
 

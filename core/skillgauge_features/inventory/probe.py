@@ -7,10 +7,20 @@ from attrs import evolve, frozen
 
 from skillgauge.discovery.hosts import Surroundings
 from skillgauge.discovery.survey import Survey, survey_hosts
-from skillgauge.kernel.errors import InputError, SkillgaugeError
-from skillgauge.kernel.hosts import ProbesHost
-from skillgauge.kernel.manager import explain
-from skillgauge.kernel.reports import Block, Heading, Item, Outcome, Report, Table, Text, count
+from skillgauge.kernel import (
+    Block,
+    Heading,
+    InputError,
+    Item,
+    Outcome,
+    ProbesHost,
+    Report,
+    SkillgaugeError,
+    Table,
+    Text,
+    count,
+    explain,
+)
 from skillgauge_features.inventory.logs import Hint, read_logs
 from skillgauge_features.inventory.observed import Observation, observe
 from skillgauge_features.inventory.scan import NOTHING_INSTALLED

@@ -8,9 +8,8 @@ from attrs import frozen
 
 from skillgauge.discovery.hosts import HOST_FAILED, Surroundings
 from skillgauge.discovery.survey import InstalledAsset, Survey, survey_hosts
-from skillgauge.kernel.assets import Problem
-from skillgauge.kernel.codec import to_json_value
-from skillgauge.kernel.reports import Block, Heading, Report, Table, Text, count
+from skillgauge.files.records import to_json_value
+from skillgauge.kernel import Block, Heading, Problem, Report, Table, Text, count
 from skillgauge_features.inventory.changes import Change, changes, out_of_view
 
 NOTHING_INSTALLED = (

@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from skillgauge.kernel.trials import Target
-from skillgauge.replay.options import ReplayOptions
+from skillgauge import ReplayOptions
+from skillgauge.kernel import Target
 from skillgauge.study.base import GaugeBase, PathLike, Paths, as_path, as_paths, blocking
 
 if TYPE_CHECKING:
@@ -32,6 +32,7 @@ class MeasureApi(GaugeBase):
         cases: PathLike | None = None,
         threshold: float = 20.0,
         max_cost_rise: float | None = None,
+        among: int = 1,
         options: ReplayOptions | None = None,
     ) -> "AuditReport":
         """Say which skills got worse from the `baseline` target to the `model` target.
@@ -40,6 +41,9 @@ class MeasureApi(GaugeBase):
         effect from the edit's. `against` takes that version from a git ref. With either and no
         `baseline`, the two versions are compared on `model` alone. Otherwise a target that is
         left out is the host's previous or current model.
+
+        Where one audit is split over several calls, `among` is the number of skills in all of
+        them, so that together they keep one audit's chance of a false alarm.
         """
         from skillgauge.study.targets import audit_targets
         from skillgauge_features.measure.audit.study import audit
@@ -57,6 +61,7 @@ class MeasureApi(GaugeBase):
                 attribute=attribute,
                 against=against,
                 max_cost_rise=max_cost_rise,
+                among=among,
             )
 
     async def accept_baseline_async(

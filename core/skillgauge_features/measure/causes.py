@@ -8,12 +8,8 @@ from typing import Literal, NamedTuple
 
 from attrs import frozen
 
-from skillgauge.kernel.cases import Assertion, Case
-from skillgauge.kernel.reports import count
-from skillgauge.kernel.trials import TRIGGER, Trace
-from skillgauge.replay.results import Result
-from skillgauge.study.comparison import Comparison
-from skillgauge.study.pairing import Pair
+from skillgauge.kernel import TRIGGER, Assertion, Case, Trace, count
+from skillgauge.study import Comparison, Pair, Result
 
 Nature = Literal["trigger", "tool", "format", "forbidden", "wrong_value", "absent"]
 Origin = Literal[

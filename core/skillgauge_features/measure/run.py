@@ -5,26 +5,23 @@ from pathlib import Path
 
 from attrs import evolve, frozen
 
-from skillgauge.kernel.reports import Block, Heading, Item, Outcome, Rate, Table, Tone, count
-from skillgauge.kernel.trials import Mode, Target
-from skillgauge.replay.lane import Lane
-from skillgauge.replay.plan import PlannedArm
-from skillgauge.replay.results import tally
-from skillgauge.replay.session import Session
-from skillgauge.study.comparison import inconclusive_reason
-from skillgauge.study.conduct import conduct
-from skillgauge.study.excuses import excuse_in, excused
-from skillgauge.study.recording import Recording
-from skillgauge.study.subjects import Subject, load_skills_or_suites, why_no_cases
-from skillgauge.study.summaries import (
-    Failure,
+from skillgauge.kernel import Block, Heading, Item, Mode, Outcome, Rate, Table, Target, Tone, count
+from skillgauge.study import (
+    Lane,
+    PlannedArm,
+    Recording,
+    Session,
     StudyReport,
-    first_failure,
-    lane_warnings,
-    rate_with_count,
+    Subject,
+    conduct,
     summarise_lane,
-    ungraded_note,
+    tally,
 )
+from skillgauge.study.cells import rate_with_count, ungraded_note
+from skillgauge.study.comparison import inconclusive_reason
+from skillgauge.study.excuses import excuse_in, excused
+from skillgauge.study.subjects import load_skills_or_suites
+from skillgauge.study.summaries import Failure, first_failure, lane_warnings
 
 
 @frozen(kw_only=True)
@@ -88,7 +85,7 @@ class RunReport(StudyReport):
                     _passed(asset),
                     "-" if asset.score is None else f"{asset.score:.2f}",
                     str(asset.errors),
-                    "inconclusive: " * asset.inconclusive + (asset.note or ""),
+                    ("inconclusive: " if asset.inconclusive else "") + (asset.note or ""),
                 )
                 for asset in self.assets
             ],
@@ -172,7 +169,7 @@ class Run:
             ungraded_criteria=subject.ungraded_criteria,
         )
         if lane is None:
-            return evolve(asset, note=why_no_cases(subject))
+            return evolve(asset, note=subject.why_no_cases)
         recording = Recording(self._session, "run", subject)
         await self._session.fill([lane], self._repeats)
         asset = _conclude(self._session, asset, lane, self._repeats)

@@ -8,15 +8,28 @@ from pathlib import Path
 from attrs import evolve, frozen
 
 from skillgauge.files.trees import overlaid, put
-from skillgauge.kernel.cases import Case
-from skillgauge.kernel.errors import InputError
-from skillgauge.kernel.reports import Block, Excerpt, Heading, Report, Table, Text, Tone, count
-from skillgauge.kernel.trials import Message, Score, Target, Trace, Ungraded
+from skillgauge.kernel import (
+    Block,
+    Case,
+    Excerpt,
+    Heading,
+    InputError,
+    Message,
+    Report,
+    Score,
+    Table,
+    Target,
+    Text,
+    Tone,
+    Trace,
+    Ungraded,
+    count,
+)
 from skillgauge.replay.options import Context
+from skillgauge.study import Stored, TrialRecord
+from skillgauge.study.cells import timestamp
 from skillgauge.study.locating import find_assets
-from skillgauge.study.query import Stored, TrialRecord
 from skillgauge.study.subjects import suite_of
-from skillgauge.study.summaries import timestamp
 
 
 @frozen(kw_only=True)

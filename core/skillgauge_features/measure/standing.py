@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from attrs import evolve
 
-from skillgauge.kernel.cases import Case
-from skillgauge.store.studies import StudyRecord
+from skillgauge.kernel import Case
+from skillgauge.study import StudyRecord
 from skillgauge_features.measure.audit.report import AuditedAsset
 
 AUDITS = ("audit", "attribution")

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from skillgauge.cli.flags import host_option
-from skillgauge.kernel.reports import Report
+from skillgauge.kernel import Report
 from skillgauge.study import flags
 from skillgauge_features.cases.flags import dossier_root
 from skillgauge_features.records.api import MIN_WINDOW_DAYS, RecordsApi

@@ -11,9 +11,7 @@ from msgspec.structs import asdict
 
 from skillgauge.files.text import MAX_DOCUMENT_BYTES, MIB
 from skillgauge.files.times import instant
-from skillgauge.kernel.episodes import Ending, Episode, Grade, ShadowVerdict, Use
-from skillgauge.kernel.errors import InputError
-from skillgauge.kernel.trials import Usage
+from skillgauge.kernel import Ending, Episode, Grade, InputError, ShadowVerdict, Usage, Use
 from skillgauge_features.records.shadow.answers import decided
 
 MAX_DEPTH = 32

@@ -6,10 +6,17 @@ from pathlib import Path
 
 from attrs import evolve, frozen
 
-from skillgauge.kernel.episodes import Episode, Grade, ShadowVerdict
-from skillgauge.kernel.errors import InputError
-from skillgauge.kernel.manager import Kernel
-from skillgauge.kernel.reports import Block, Report, Table, Text
+from skillgauge.kernel import (
+    Block,
+    Episode,
+    Grade,
+    InputError,
+    Kernel,
+    Report,
+    ShadowVerdict,
+    Table,
+    Text,
+)
 from skillgauge.store import Store
 from skillgauge_features.records.import_format import lines, parse
 from skillgauge_features.records.products import record_readers
@@ -87,7 +94,7 @@ class _Batch:
             for episode, place in self._awaited.items()
         ]
         if errors:
-            more = " There may be more errors." * (len(errors) >= _MAX_ERRORS)
+            more = " There may be more errors." if len(errors) >= _MAX_ERRORS else ""
             raise InputError("\n".join([*errors[:_MAX_ERRORS], f"Nothing was imported.{more}"]))
 
     def _keep(self, record: Episode | Grade | ShadowVerdict, place: str) -> str:

@@ -2,10 +2,8 @@
 
 from pathlib import Path
 
-from skillgauge.kernel.episodes import Episode
-from skillgauge.kernel.errors import InputError
+from skillgauge.kernel import Episode, InputError, Kernel
 from skillgauge.kernel.evidence import KnowsRecords, Product
-from skillgauge.kernel.manager import Kernel
 
 
 def record_readers(kernel: Kernel) -> dict[str, KnowsRecords]:

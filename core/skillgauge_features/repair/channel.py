@@ -5,12 +5,8 @@ from typing import TypeVar
 
 from attrs import frozen
 
-from skillgauge.kernel.cases import Case
-from skillgauge.kernel.episodes import PROVENANCE
-from skillgauge.kernel.trials import Target
-from skillgauge.replay.plan import PlannedArm
-from skillgauge.replay.questions import Question
-from skillgauge.replay.session import Session
+from skillgauge.kernel import PROVENANCE, Case, Target
+from skillgauge.study import PlannedArm, Question, Session
 from skillgauge_features.repair.definition import size_of
 
 T = TypeVar("T")

@@ -4,8 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from skillgauge.files.answers import json_in_answer
-from skillgauge.kernel.cases import Assertion, Case
-from skillgauge.kernel.manager import Kernel
+from skillgauge.kernel import Assertion, Case, Kernel
 from skillgauge.suites.loading import faults
 from skillgauge_features.repair.definition import FORMAT_NAMES, Definition
 from skillgauge_features.repair.prompts import PLACEHOLDER, writable

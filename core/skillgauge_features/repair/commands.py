@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from skillgauge.kernel.reports import Report
+from skillgauge.kernel import Report
 from skillgauge.study import flags
 from skillgauge_features.repair.api import RepairApi
 

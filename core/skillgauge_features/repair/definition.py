@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from attrs import field, frozen
 
-from skillgauge.discovery.listing import SKILL_FILE
 from skillgauge.files.text import read_text
-from skillgauge.study.subjects import Subject
+from skillgauge.kernel import SKILL_FILE
+from skillgauge.study import Subject
 
 DESCRIPTION, INSTRUCTIONS = "description", "instructions"
 """The names of the frontmatter, and of the text that is under no heading."""

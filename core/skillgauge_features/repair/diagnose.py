@@ -7,20 +7,13 @@ from pathlib import Path
 
 from attrs import evolve
 
-from skillgauge.kernel.cases import Case
-from skillgauge.kernel.errors import InputError, NoAnswerError
-from skillgauge.kernel.trials import Target
+from skillgauge.kernel import Case, InputError, NoAnswerError, Target
 from skillgauge.replay.arms import case_inputs
-from skillgauge.replay.plan import PlannedArm
 from skillgauge.replay.results import grade_trial
 from skillgauge.replay.reuse import by_case, since_restart
-from skillgauge.replay.session import Session
-from skillgauge.stats.verdicts import Rule
 from skillgauge.store import Store
-from skillgauge.study.conduct import conduct
-from skillgauge.study.pairing import Pair
+from skillgauge.study import Pair, PlannedArm, Rule, Session, Subject, conduct, load_subjects
 from skillgauge.study.query import stored_grading
-from skillgauge.study.subjects import Subject, load_subjects, why_no_cases
 from skillgauge_features.repair.channel import Channel
 from skillgauge_features.repair.definition import definition_of
 from skillgauge_features.repair.diagnose_report import DiagnosedAsset, DiagnosedCase, DiagnoseReport
@@ -70,7 +63,7 @@ async def _read_store(session: Session, subject: Subject, model: Target | None) 
     if not current:
         edited = "it was edited after its last trial: `skillgauge run` takes new ones"
         unused = "no trial is stored: `skillgauge run` takes some"
-        note = (edited if arms else unused) if subject.suite else why_no_cases(subject)
+        note = (edited if arms else unused) if subject.suite else subject.why_no_cases
         return evolve(asset, note=note)
     if model:
         target = evolve(model, model=store.trials.last_served(model) or model.model)

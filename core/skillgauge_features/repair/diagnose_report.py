@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 
 from attrs import field, frozen
 
-from skillgauge.kernel.reports import Block, Excerpt, Heading, Item, Outcome, Table, Text, count
-from skillgauge.study.summaries import StudyReport
+from skillgauge.kernel import Block, Excerpt, Heading, Item, Outcome, Table, Text, count
+from skillgauge.study import StudyReport
 from skillgauge_features.repair.diagnostics import CATEGORIES, Category, Diagnostic, label
 from skillgauge_features.repair.experiment import Experiment
 

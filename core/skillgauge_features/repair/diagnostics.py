@@ -8,9 +8,8 @@ from typing import Literal
 
 from attrs import frozen
 
-from skillgauge.kernel.cases import Case
-from skillgauge.kernel.trials import Trace
-from skillgauge.replay.results import Result
+from skillgauge.kernel import Case, Trace
+from skillgauge.study import Result
 from skillgauge_features.measure.causes import Miss, Nature, misses, was_passed_over, wording_of
 from skillgauge_features.repair.definition import FORMAT_NAMES, Definition, Promise, clip
 
@@ -97,7 +96,7 @@ class Diagnostic:
 
     def __str__(self) -> str:
         task = " ".join(self.prompt.split())
-        task = task[:_SUMMARY_CHARACTERS] + "…" * (len(task) > _SUMMARY_CHARACTERS)
+        task = task[:_SUMMARY_CHARACTERS] + ("…" if len(task) > _SUMMARY_CHARACTERS else "")
         return "\n".join(
             (
                 f'DIAGNOSTIC: {self.skill} failed on {self.case}: "{task}"',
@@ -210,7 +209,7 @@ def _advice(failed: Sequence[FailedCheck]) -> Iterator[tuple[str, str]]:
         _, meaning, remedy = CATEGORIES[category]
         promises = sorted({c.promise for c in checks if c.promise}, key=lambda each: each.line)
         lines = ", ".join(str(promise.line) for promise in promises)
-        where = f" (at line{'s' * (len(promises) > 1)} {lines})" if promises else ""
+        where = f" (at line{'s' if len(promises) > 1 else ''} {lines})" if promises else ""
         yield f"{label(category)}: {meaning}; {_place(*promises)}", f"{remedy}{where}."
 
 

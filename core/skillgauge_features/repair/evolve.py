@@ -8,31 +8,34 @@ from typing import NamedTuple
 
 from attrs import evolve as changed
 
-from skillgauge.discovery.listing import SKILL_FILE
+from skillgauge.files.records import to_json_value
 from skillgauge.files.text import decode, read_bytes, write_text
-from skillgauge.kernel.codec import to_json_value
-from skillgauge.kernel.errors import InputError
-from skillgauge.kernel.reports import count
-from skillgauge.kernel.trials import Target
+from skillgauge.kernel import SKILL_FILE, InputError, Target, count
 from skillgauge.replay.arms import digest
-from skillgauge.replay.lane import Lane
-from skillgauge.replay.plan import PlannedArm
-from skillgauge.replay.session import Session
 from skillgauge.stats import verdicts
-from skillgauge.stats.verdicts import MIN_REPEATS, Rule
-from skillgauge.study.conduct import conduct
-from skillgauge.study.pairing import Pair, TwoWayPair
-from skillgauge.study.subjects import Subject, load_subjects, why_no_cases
-from skillgauge.study.summaries import points, summarise_lane
-from skillgauge.study.verdicts import warn_of_losses
+from skillgauge.stats.verdicts import MIN_REPEATS
+from skillgauge.study import (
+    Lane,
+    Pair,
+    PlannedArm,
+    Rule,
+    Session,
+    Subject,
+    conduct,
+    load_subjects,
+    summarise_lane,
+    warn_of_losses,
+)
+from skillgauge.study.cells import points
+from skillgauge.study.pairing import TwoWayPair
 from skillgauge_features.repair.channel import Channel
 from skillgauge_features.repair.definition import definition_of
 from skillgauge_features.repair.evolve_report import EvolveReport, Proof, Status
 from skillgauge_features.repair.generator import Generator, Version
 from skillgauge_features.repair.holdout import (
     MIN_HELD_OUT,
-    Ledger,
-    Record,
+    EvolutionRecord,
+    Evolutions,
     choose_held_out,
     split,
     task_of,
@@ -53,7 +56,7 @@ class Models(NamedTuple):
 class _Ending(NamedTuple):
     status: Status
     reason: str
-    record: Record
+    record: EvolutionRecord
     revision: Version | None = None
 
 
@@ -69,7 +72,7 @@ async def evolve(
     if subject.snapshot.kind != "skill":
         raise InputError(f"{path} is not a skill, and `evolve` repairs only skills.")
     if not subject.positives:
-        raise InputError(f"{subject.name} has nothing to repair against ({why_no_cases(subject)}).")
+        raise InputError(f"{subject.name} has nothing to repair against ({subject.why_no_cases}).")
     evolution = _Evolution(session, subject, models, limits)
     endings, fields = await conduct(session, [evolution])
     report = EvolveReport(
@@ -99,7 +102,7 @@ class _Evolution:
         self._session = session
         self._subject = subject
         self._arm = subject.arm(models.model, session.mode(models.model))
-        self._ledger = Ledger(session, subject)
+        self._ledger = Evolutions(session, subject)
         self.original = Version(definition_of(subject), subject.snapshot)
 
         # Negative cases keep a repair from making the skill trigger on everything.
@@ -121,7 +124,9 @@ class _Evolution:
         held_out = resumed.held_out if resumed else self._hold_out()
         self.split = split(cases, held_out)
         selection = tuple(map(task_of, self.split.selection))
-        self._record = resumed or Record(setup=setup, selection=selection, held_out=held_out)
+        self._record = resumed or EvolutionRecord(
+            setup=setup, selection=selection, held_out=held_out
+        )
         name, shown = subject.name, self.split.selection
         verifier = Verifier(Channel(session, models.verifier, name, "verifier", shown))
         generating = Channel(session, models.generator, name, "generator", shown)
@@ -169,7 +174,7 @@ class _Evolution:
         assert record.revision is not None
         return await self._conclude(record, self._generator.version(record.revision))
 
-    async def _conclude(self, record: Record, revision: Version) -> _Ending:
+    async def _conclude(self, record: EvolutionRecord, revision: Version) -> _Ending:
         if not record.held_out:
             proofs = (e.proof for e in self._ledger.earlier if e.revision == record.revision)
             if any(proof and not proof.significant for proof in proofs):
@@ -258,5 +263,5 @@ def _apply(file: Path, old: str, new: str) -> None:
     if decode(content, file) != old:
         raise InputError(f"{file} was edited while evolve ran, so the repair was not applied.")
     # Saved as the user saves it, so that their own diff shows only the repair.
-    mark = "\ufeff" * content.startswith(codecs.BOM_UTF8)
+    mark = "\ufeff" if content.startswith(codecs.BOM_UTF8) else ""
     write_text(file, mark + (new.replace("\n", "\r\n") if b"\r\n" in content else new))

@@ -5,9 +5,10 @@ from typing import Literal
 
 from attrs import frozen
 
-from skillgauge.kernel.reports import Block, Excerpt, Heading, Interval, Outcome, Table, Text
-from skillgauge.study.summaries import ArmSummary, StudyReport, with_interval
-from skillgauge_features.repair.search import Step
+from skillgauge.kernel import Block, Excerpt, Heading, Interval, Outcome, Table, Text
+from skillgauge.study import ArmSummary, StudyReport
+from skillgauge.study.cells import with_interval
+from skillgauge_features.repair.search import SearchStep
 
 Status = Literal["proven", "unproven", "rejected", "not_found", "not_needed", "inconclusive"]
 
@@ -58,7 +59,7 @@ class EvolveReport(StudyReport):
     snapshot: str | None = None
     """The folder in the store that holds the best revision."""
     applied: bool = False
-    log: tuple[Step, ...] = ()
+    log: tuple[SearchStep, ...] = ()
 
     @property
     def outcome(self) -> Outcome:

@@ -5,17 +5,21 @@ from typing import Literal
 
 from attrs import evolve, frozen
 
-from skillgauge.kernel.cases import Case
-from skillgauge.kernel.reports import Block, Text
-from skillgauge.kernel.trials import Mode, Target
-from skillgauge.replay.lane import Lane
-from skillgauge.replay.session import Session
-from skillgauge.stats.verdicts import MIN_REPEATS, Rule
-from skillgauge.study.comparison import Comparison
-from skillgauge.study.pairing import Pair
-from skillgauge.study.subjects import Subject
-from skillgauge.study.summaries import ArmSummary, points, summarise_lane, with_interval
-from skillgauge.study.verdicts import verdict_of, warn_of_losses
+from skillgauge.kernel import Block, Case, Mode, Target, Text
+from skillgauge.stats.verdicts import MIN_REPEATS
+from skillgauge.study import (
+    ArmSummary,
+    Comparison,
+    Lane,
+    Pair,
+    Rule,
+    Session,
+    Subject,
+    summarise_lane,
+    verdict_of,
+    warn_of_losses,
+)
+from skillgauge.study.cells import points, with_interval
 
 Shown = Literal["description", "instructions", "not_reproduced", "unproven", "inconclusive"]
 
@@ -32,7 +36,9 @@ class Experiment:
 
     def blocks(self) -> Iterator[Block]:
         drop = f", a drop of {with_interval(self.drop_pp, self.interval_pp)}"
-        rates = f"loaded {self.loaded}, offered {self.offered}" + drop * (self.drop_pp is not None)
+        rates = f"loaded {self.loaded}, offered {self.offered}" + (
+            drop if self.drop_pp is not None else ""
+        )
         yield Text(f"Experiment: {rates}.\n{self.reason}", "warning")
 
 

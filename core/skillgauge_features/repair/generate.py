@@ -8,21 +8,27 @@ from pathlib import Path
 from attrs import evolve, frozen
 
 from skillgauge.discovery.assets import Asset
-from skillgauge.discovery.listing import SUITE_FOLDER
 from skillgauge.files.text import read_text
-from skillgauge.kernel.cases import Assertion, Case
-from skillgauge.kernel.episodes import PROVENANCE
-from skillgauge.kernel.errors import InputError, NoAnswerError
-from skillgauge.kernel.reports import Block, Heading, Outcome, Table, Text, count
-from skillgauge.kernel.trials import Target
-from skillgauge.replay.plan import PlannedArm
-from skillgauge.replay.session import Session
-from skillgauge.study.conduct import conduct
+from skillgauge.kernel import (
+    PROVENANCE,
+    SUITE_FOLDER,
+    Assertion,
+    Block,
+    Case,
+    Heading,
+    InputError,
+    NoAnswerError,
+    Outcome,
+    Table,
+    Target,
+    Text,
+    count,
+)
+from skillgauge.study import PlannedArm, Session, StudyReport, conduct
 from skillgauge.study.locating import find_skills
 from skillgauge.study.subjects import suite_of
-from skillgauge.study.summaries import StudyReport
 from skillgauge_features.cases.drafts import new_drafts, write_drafts
-from skillgauge_features.cases.lint import MIN_NEGATIVES, Finding, lint_cases
+from skillgauge_features.cases.lint import MIN_NEGATIVES, LintFinding, lint_cases
 from skillgauge_features.repair import checks
 from skillgauge_features.repair.channel import Channel
 from skillgauge_features.repair.definition import Definition
@@ -49,7 +55,7 @@ class GeneratedAsset:
     file: str | None
     """None if there was nothing new to write."""
     cases: tuple[DraftCase, ...]
-    findings: tuple[Finding, ...]
+    findings: tuple[LintFinding, ...]
     unanswered: int
 
 

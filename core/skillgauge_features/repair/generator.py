@@ -11,14 +11,9 @@ from typing import NamedTuple
 from attrs import evolve, frozen
 
 from skillgauge.discovery.assets import read_asset
-from skillgauge.discovery.listing import SKILL_FILE
 from skillgauge.discovery.snapshots import take_snapshot
-from skillgauge.kernel.assets import Snapshot
-from skillgauge.kernel.errors import InputError
-from skillgauge.kernel.hosts import Location
-from skillgauge.replay.plan import PlannedArm
-from skillgauge.replay.questions import Question
-from skillgauge.study.subjects import Subject
+from skillgauge.kernel import SKILL_FILE, InputError, Location, Snapshot
+from skillgauge.study import PlannedArm, Question, Subject
 from skillgauge_features.repair.channel import BYTES_PER_TOKEN, CONTEXT_PERCENT, Channel
 from skillgauge_features.repair.definition import Definition, clip, size_of
 from skillgauge_features.repair.diagnostics import Diagnostic
@@ -130,7 +125,7 @@ def _rewritten(version: Version, description: str, body: str) -> str:
     old, frontmatter = version.snapshot, version.definition.frontmatter
     rest = version.definition.text.removeprefix(frontmatter)
     if body != old.body.strip():
-        rest = "\n" * rest.startswith("\n") + body + "\n"
+        rest = ("\n" if rest.startswith("\n") else "") + body + "\n"
     frontmatter = frontmatter or f"---\nname: {json.dumps(old.name, ensure_ascii=False)}\n---\n"
     if description != " ".join(old.description.split()):
         entry = f"description: {json.dumps(description, ensure_ascii=False)}\n"

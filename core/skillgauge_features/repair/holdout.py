@@ -5,21 +5,18 @@ from typing import NamedTuple
 
 from attrs import frozen
 
-from skillgauge.kernel.cases import Case
+from skillgauge.kernel import Case
 from skillgauge.replay.arms import added_inputs, digest
-from skillgauge.replay.results import Result
-from skillgauge.replay.session import Session
-from skillgauge.study.recording import Recording
-from skillgauge.study.subjects import Subject
+from skillgauge.study import Recording, Result, Session, Subject
 from skillgauge_features.repair.evolve_report import Proof
-from skillgauge_features.repair.search import Step
+from skillgauge_features.repair.search import SearchStep
 
 MIN_HELD_OUT = 3
 _KIND = "evolve"
 
 
 @frozen(kw_only=True)
-class Record:
+class EvolutionRecord:
     """One evolution. It is written before each step that uses up a case."""
 
     setup: str
@@ -28,17 +25,17 @@ class Record:
     held_out: tuple[str, ...]
     revision: str | None = None
     """The SKILL.md that was chosen. From then on, the held-out tasks are spent."""
-    log: tuple[Step, ...] = ()
+    log: tuple[SearchStep, ...] = ()
     proof: Proof | None = None
 
 
-class Ledger:
+class Evolutions:
     def __init__(self, session: Session, subject: Subject) -> None:
         self._session = session
         self._subject = subject
         self._recording: Recording | None = None
         self.earlier = [
-            study.conclusion(Record)
+            study.conclusion(EvolutionRecord)
             for study in session.context.store.studies.of_asset(subject.name)
             # One that `--case` narrowed has used up its cases all the same.
             if study.kind.endswith(_KIND) and study.is_finished
@@ -53,7 +50,7 @@ class Ledger:
     def tested(self) -> set[str]:
         return {task for record in self.earlier if record.revision for task in record.held_out}
 
-    def write(self, record: Record) -> None:
+    def write(self, record: EvolutionRecord) -> None:
         self._recording = self._recording or Recording(self._session, _KIND, self._subject)
         trials: dict[str, dict[str, list[Result]]] = {}
         for lane in self._session.lanes:

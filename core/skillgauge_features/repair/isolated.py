@@ -12,10 +12,8 @@ from typing import NamedTuple
 from attrs import evolve, frozen
 
 from skillgauge.files.answers import json_in_answer
-from skillgauge.kernel.cases import Assertion
-from skillgauge.kernel.errors import InputError, NoAnswerError
-from skillgauge.replay.plan import PlannedArm
-from skillgauge.replay.questions import Question
+from skillgauge.kernel import Assertion, InputError, NoAnswerError
+from skillgauge.study import PlannedArm, Question
 from skillgauge_features.repair import checks
 from skillgauge_features.repair.channel import CONTEXT_PERCENT, Channel
 from skillgauge_features.repair.definition import Definition, clip, size_of
@@ -27,7 +25,7 @@ _LEAST_ROOM = 300
 _MAX_FINDINGS = 5
 
 
-class Attempt(NamedTuple):
+class CheckedOutput(NamedTuple):
     """One output of the skill, and how its assertions came out."""
 
     output: str
@@ -94,7 +92,11 @@ class Verifier:
         return await self._channel.ask(self._question(form, definition, shown), parse)
 
     async def write_checks(
-        self, definition: Definition, prompt: str, passed: Attempt | None = None, sample: int = 0
+        self,
+        definition: Definition,
+        prompt: str,
+        passed: CheckedOutput | None = None,
+        sample: int = 0,
     ) -> list[Assertion]:
         """With an attempt that `passed`, stronger ones than it had."""
         question = self._question(_STRENGTHEN if passed else _CHECK, definition, [prompt], passed)
@@ -112,7 +114,9 @@ class Verifier:
                 raise ValueError("it lacks a root cause or a remedy")
             return causes[:_MAX_FINDINGS], steps[:_MAX_FINDINGS]
 
-        failed = Attempt(diagnostic.output, [f"FAILED {c.check}" for c in diagnostic.failed_checks])
+        failed = CheckedOutput(
+            diagnostic.output, [f"FAILED {c.check}" for c in diagnostic.failed_checks]
+        )
         question = self._question(_EXPLAIN, definition, [diagnostic.prompt], failed)
         causes, steps = await self._channel.ask(question, parse)
         return evolve(
@@ -126,7 +130,7 @@ class Verifier:
         form: _Form,
         definition: Definition,
         prompts: Sequence[str],
-        attempt: Attempt | None = None,
+        attempt: CheckedOutput | None = None,
     ) -> Question:
         channel = self._channel
         materials = {"skill": ""}

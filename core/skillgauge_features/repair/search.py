@@ -6,22 +6,17 @@ from typing import Literal, NamedTuple
 
 from attrs import evolve, frozen
 
-from skillgauge.kernel.cases import Assertion, Case
-from skillgauge.kernel.errors import NoAnswerError
-from skillgauge.kernel.reports import count
-from skillgauge.replay.arms import Arm
-from skillgauge.replay.lane import Lane
-from skillgauge.replay.plan import PlannedArm
-from skillgauge.replay.results import Results, grade_trial, tally
-from skillgauge.replay.session import Session
+from skillgauge.kernel import Assertion, Case, NoAnswerError, count
+from skillgauge.replay.results import grade_trial
 from skillgauge.store.trials import StoredTrial
+from skillgauge.study import Arm, Lane, PlannedArm, Results, Session, summarise_lane, tally
 from skillgauge.study.comparison import inconclusive_reason
-from skillgauge.study.summaries import lane_warnings, summarise_lane
+from skillgauge.study.summaries import lane_warnings
 from skillgauge.suites.grading import Grading
 from skillgauge_features.repair import checks
 from skillgauge_features.repair.diagnostics import Diagnostic, classify, label
 from skillgauge_features.repair.generator import Generator, Version
-from skillgauge_features.repair.isolated import Attempt, NoRoomError, Verifier
+from skillgauge_features.repair.isolated import CheckedOutput, NoRoomError, Verifier
 from skillgauge_features.repair.together import together
 
 MAX_ROUNDS, MAX_RETRIES = 5, 15
@@ -35,7 +30,7 @@ Action = Literal["oracle", "strengthen", "revise"]
 
 
 @frozen
-class Step:
+class SearchStep:
     """One line of the log."""
 
     round: int
@@ -72,7 +67,7 @@ class Search:
         original: Version,
         limits: Limits,
     ) -> None:
-        self.log: list[Step] = []
+        self.log: list[SearchStep] = []
         self.best = self._original = original
         self.stopped: str | None = None
         self._session, self._arm, self._cases, self._limits = session, arm, cases, limits
@@ -197,7 +192,7 @@ class Search:
     async def _add_checks(self, version: Version, case: str, output: str | None = None) -> None:
         task = self._tasks[case]
         results = [f"NOT FAILED {assertion}" for assertion in task.assertions]
-        passed = None if output is None else Attempt(output, results)
+        passed = None if output is None else CheckedOutput(output, results)
         found: list[Assertion] = []
         try:
             found = await self._verifier.write_checks(version.definition, task.prompt, passed)
@@ -266,7 +261,7 @@ class Search:
         note: str = "",
     ) -> None:
         fingerprint = version.snapshot.fingerprint
-        self.log.append(Step(self._round, action, fingerprint, passed, total, note))
+        self.log.append(SearchStep(self._round, action, fingerprint, passed, total, note))
 
 
 def _is_malformed(error: NoAnswerError) -> bool:

@@ -2,7 +2,7 @@
 
 import click
 
-from skillgauge.kernel.reports import Report
+from skillgauge.kernel import Report
 from skillgauge_features.setup.api import SetupApi
 
 

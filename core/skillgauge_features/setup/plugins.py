@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from attrs import frozen
 
+from skillgauge.kernel import Block, Report, Table, Text
 from skillgauge.kernel.manager import PluginInfo
-from skillgauge.kernel.reports import Block, Report, Table, Text
 
 
 @frozen(kw_only=True)

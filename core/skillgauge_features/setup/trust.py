@@ -7,8 +7,7 @@ from pathlib import Path
 from attrs import frozen
 
 from skillgauge.files.text import read_text
-from skillgauge.kernel.errors import InputError
-from skillgauge.kernel.reports import Block, Excerpt, Report, Text
+from skillgauge.kernel import Block, Excerpt, InputError, Report, Text
 from skillgauge.settings import SETTINGS_FILE
 from skillgauge.settings.trust import marker_of
 

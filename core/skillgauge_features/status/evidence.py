@@ -7,11 +7,10 @@ from attrs import astuple, evolve, frozen
 
 from skillgauge.discovery.models import ModelState
 from skillgauge.discovery.survey import Found
-from skillgauge.stats.verdicts import Rule, Verdict
 from skillgauge.store import Store
 from skillgauge.store.recorded import RecordedCase
-from skillgauge.store.studies import StudyRecord
-from skillgauge.study.summaries import ArmSummary, rate_with_count
+from skillgauge.study import ArmSummary, Rule, StudyRecord, Verdict
+from skillgauge.study.cells import rate_with_count
 from skillgauge_features.measure.ablation.report import AblatedAsset
 from skillgauge_features.measure.regress.matrix import RECORDED, is_imported, judge, recorded_matrix
 from skillgauge_features.measure.run import RunAsset
@@ -71,7 +70,7 @@ class Conclusion:
 
 
 @frozen
-class Evidence:
+class StoredEvidence:
     current: Sequence[Measurement] = ()
     """Of this fingerprint, since the host's model last changed. Newest first."""
     outdated: Sequence[Measurement] = ()
@@ -100,7 +99,7 @@ class Archive:
         self._studied = set(store.studies.assets())
         self._recorded = set(store.recorded.assets())
 
-    def evidence(self, found: Found, model: ModelState) -> Evidence:
+    def evidence(self, found: Found, model: ModelState) -> StoredEvidence:
         name, fingerprint = found.filed_as, found.asset.fingerprint
         if fingerprint and name in self._studied:
             fingerprint = self._store.fingerprints.filed_as(fingerprint)
@@ -117,7 +116,7 @@ class Archive:
         measurements.sort(key=lambda each: each.at, reverse=True)
         outdated = [each for each in measurements if model.outdates(each.at, each.models)]
         versions = {study.fingerprint for study in studies} | {row.fingerprint for row in rows}
-        return Evidence(
+        return StoredEvidence(
             [each for each in measurements if each not in outdated],
             outdated,
             any(other != fingerprint and not is_imported(other) for other in versions),

@@ -8,8 +8,7 @@ from attrs import frozen
 
 from skillgauge.discovery.hosts import Surroundings
 from skillgauge.discovery.survey import survey_hosts
-from skillgauge.kernel.errors import InputError
-from skillgauge.kernel.reports import Block, Report, Text
+from skillgauge.kernel import Block, InputError, Report, Text
 from skillgauge.store.inventory import Mark
 
 

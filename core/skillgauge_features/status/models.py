@@ -11,12 +11,12 @@ from skillgauge.discovery.hosts import Surroundings
 from skillgauge.discovery.models import ModelState, model_state
 from skillgauge.discovery.survey import Survey, survey_hosts
 from skillgauge.discovery.transcripts import catch_up
-from skillgauge.kernel.errors import InputError
-from skillgauge.kernel.manager import Kernel
-from skillgauge.kernel.reports import (
+from skillgauge.kernel import (
     Block,
     Heading,
+    InputError,
     Item,
+    Kernel,
     Outcome,
     Report,
     Table,

@@ -10,12 +10,23 @@ from attrs import frozen
 from skillgauge.discovery.models import ModelState, model_state
 from skillgauge.discovery.survey import Found, survey_hosts
 from skillgauge.discovery.transcripts import catch_up
-from skillgauge.kernel.assets import AssetKind, Problem
-from skillgauge.kernel.errors import InputError
-from skillgauge.kernel.reports import Block, Heading, Item, Outcome, Report, Table, Text, Tone
+from skillgauge.kernel import (
+    AssetKind,
+    Block,
+    Heading,
+    InputError,
+    Item,
+    Outcome,
+    Problem,
+    Report,
+    Table,
+    Text,
+    Tone,
+)
 from skillgauge.replay.options import Context
-from skillgauge.stats.verdicts import FINDINGS, Verdict
+from skillgauge.stats.verdicts import FINDINGS
 from skillgauge.store.inventory import Mark
+from skillgauge.study import Verdict
 from skillgauge.suites.finding import files_of_asset
 from skillgauge_features.history.usage.cards import cards_by_path
 from skillgauge_features.inventory.logs import read_logs
@@ -112,8 +123,8 @@ def _words(recommendation: Recommendation) -> str:
 def _row(asset: AssetStatus) -> Sequence[str | Text]:
     verdict = verdict_cell(asset.verdict)
     return (
-        asset.name + " (plugin)" * (asset.kind == "plugin"),
-        Text(verdict.text + " (recorded)" * asset.recorded, verdict.tone),
+        asset.name + (" (plugin)" if asset.kind == "plugin" else ""),
+        Text(verdict.text + (" (recorded)" if asset.recorded else ""), verdict.tone),
         str(len(asset.problems) or ""),
         _calls(asset),
         "-" if asset.risk is None else str(asset.risk),

@@ -5,14 +5,14 @@ from typing import Literal, NamedTuple
 
 from attrs import frozen
 
-from skillgauge.discovery.readings import Reading
+from skillgauge.discovery.readings import AssetReading
 from skillgauge.discovery.survey import InstalledAsset
 from skillgauge.stats.verdicts import FAILING_BELOW
 from skillgauge.store.inventory import Mark
 from skillgauge.study.verdicts import listed
-from skillgauge_features.history.usage.report import Card
+from skillgauge_features.history.usage.report import UsageCard
 from skillgauge_features.inventory.logs import Hint
-from skillgauge_features.status.evidence import Evidence, Measurement
+from skillgauge_features.status.evidence import Measurement, StoredEvidence
 
 Recommendation = Literal["fix-environment", "rewrite", "retire", "evaluate", "watch", "keep"]
 Step = Literal["probe", "diagnose", "regress", "audit", "generate", "usage"]
@@ -29,10 +29,10 @@ class Facts:
     asset: InstalledAsset
     risk: int | None
     mark: Mark
-    evidence: Evidence
+    evidence: StoredEvidence
     hints: Sequence[Hint]
     has_cases: bool
-    card: Card | None
+    card: UsageCard | None
 
 
 class Advice(NamedTuple):
@@ -42,7 +42,7 @@ class Advice(NamedTuple):
     """The command that helps with it."""
 
 
-def risk_of(reading: Reading) -> int | None:
+def risk_of(reading: AssetReading) -> int | None:
     """A proxy for upkeep, not value: lines of instructions, things relied on, and code."""
     if reading.manifest is None:
         return None

@@ -4,8 +4,7 @@ from typing import Any
 
 import click
 
-from skillgauge.kernel.errors import InputError
-from skillgauge.kernel.reports import Report
+from skillgauge.kernel import InputError, Report
 from skillgauge.study import flags
 from skillgauge_features.cases.flags import dossier_root
 from skillgauge_features.sweep.api import SweepApi

@@ -7,14 +7,11 @@ from typing import Any
 
 from attrs import evolve, field, frozen, validators
 
+from skillgauge import ReplayOptions
+from skillgauge.files.records import checked
 from skillgauge.files.text import read_text
 from skillgauge.files.yaml import YamlError, YamlMap, parse_yaml
-from skillgauge.kernel.errors import InputError
-from skillgauge.kernel.manager import Kernel, pick
-from skillgauge.kernel.pipelines import RunsPhases
-from skillgauge.kernel.trials import Target
-from skillgauge.replay.options import ReplayOptions
-from skillgauge.settings import checked
+from skillgauge.kernel import InputError, Kernel, RunsPhases, Target, pick
 
 DEFAULT_RUNNER = "anthropic"
 _AUTO = "auto"
@@ -46,7 +43,7 @@ class SweepFile:
 
 
 @frozen(kw_only=True)
-class _Written:
+class _WrittenSweep:
     baseline: Any
     candidates: tuple[Any, ...] = field(validator=validators.min_len(1))
     concurrency: int = field(default=1, validator=validators.ge(1))
@@ -66,7 +63,7 @@ def read_mapping(path: Path, contents: str) -> YamlMap:
 
 def read_sweep_file(kernel: Kernel, path: Path) -> SweepFile:
     document = read_mapping(path, "a `baseline` and a list of `candidates`")
-    written = checked(document, _Written, path, "sweep")
+    written = checked(document, _WrittenSweep, path, "sweep")
     is_number = type(written.seeds) is int and 1 <= written.seeds <= MAX_SEEDS
     if not (is_number or written.seeds == _AUTO):
         raise InputError(f"{path}: `seeds` must be a number from 1 to {MAX_SEEDS:,}, or {_AUTO}.")

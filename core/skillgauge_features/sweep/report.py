@@ -4,11 +4,12 @@ from collections.abc import Iterator, Mapping
 
 from attrs import frozen
 
-from skillgauge.kernel.reports import Block, Heading, Interval, Item, Outcome, Table, Text, count
+from skillgauge.kernel import Block, Heading, Interval, Item, Outcome, Table, Text, count
 from skillgauge.replay.plan import dollars
-from skillgauge.stats.verdicts import Verdict
+from skillgauge.study import StudyReport, Verdict
+from skillgauge.study.cells import TONES, rate_cell
 from skillgauge.study.comparison import CaseCounts
-from skillgauge.study.summaries import TONES, Failure, StudyReport, rate_cell
+from skillgauge.study.summaries import Failure
 from skillgauge.study.verdicts import listed
 
 
@@ -116,7 +117,7 @@ class SweepReport(StudyReport):
         )
         for rollup in rollups:
             if rollup.trouble:
-                verdict = " is inconclusive" * bool(rollup.inconclusive)
+                verdict = " is inconclusive" if rollup.inconclusive else ""
                 yield Text(f"{rollup.config_name}{verdict}: {rollup.trouble}", "warning")
         alerts = [alert for alert in self.regressions if alert.asset == asset]
         yield Table(

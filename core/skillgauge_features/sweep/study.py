@@ -9,34 +9,37 @@ from typing import NamedTuple, cast
 
 from attrs import evolve, frozen
 
-from skillgauge.kernel.cases import Case
-from skillgauge.kernel.codec import to_json_value
-from skillgauge.kernel.errors import InputError
-from skillgauge.kernel.pipelines import RunsPhases
-from skillgauge.kernel.reports import count
-from skillgauge.kernel.trials import TRIGGER, Mode
+from skillgauge.files.records import to_json_value
+from skillgauge.kernel import TRIGGER, Case, InputError, Mode, RunsPhases, count
 from skillgauge.replay.arms import case_inputs, digest
-from skillgauge.replay.lane import Lane
-from skillgauge.replay.plan import PlannedArm, total
-from skillgauge.replay.results import Result, Results
-from skillgauge.replay.session import Session
-from skillgauge.stats.rates import Tally, difference, mean_rate
-from skillgauge.stats.verdicts import FAILING_BELOW, Rule
-from skillgauge.study.comparison import Comparison, inconclusive_reason, whole_rounds
-from skillgauge.study.conduct import conduct
+from skillgauge.replay.plan import total
+from skillgauge.stats.rates import PassCount, difference, mean_rate
+from skillgauge.stats.verdicts import FAILING_BELOW
+from skillgauge.study import (
+    Comparison,
+    Lane,
+    Pair,
+    PlannedArm,
+    Recording,
+    Result,
+    Results,
+    Rule,
+    Session,
+    Subject,
+    conduct,
+    verdict_of,
+)
+from skillgauge.study.comparison import inconclusive_reason, whole_rounds
 from skillgauge.study.excuses import excused
-from skillgauge.study.pairing import Pair
-from skillgauge.study.recording import Recording
-from skillgauge.study.subjects import Subject, load_skills_or_suites, why_no_cases
+from skillgauge.study.subjects import load_skills_or_suites
 from skillgauge.study.summaries import first_failure, lane_warnings, lost_trials
-from skillgauge.study.verdicts import verdict_of
 from skillgauge_features.sweep.config import Config, SweepFile
 from skillgauge_features.sweep.report import Alert, Rollup, SweepReport
 
 DEFAULT_SUITE = "corpus"
 """The folder, beside the configuration, that is swept when no other is named."""
 
-_Scores = Mapping[str, Mapping[str, Tally]]
+_Scores = Mapping[str, Mapping[str, PassCount]]
 """By dimension, then by case."""
 
 
@@ -77,7 +80,7 @@ def _default_paths(session: Session, file: SweepFile) -> list[Path]:
 
 
 @frozen
-class _Outcome:
+class _SweepConclusion:
     rollup: tuple[Rollup, ...]
     alerts: int
 
@@ -106,7 +109,7 @@ class _Sweep:
                 "no offered mode."
             )
         if not self._cases:
-            session.warn(f"{subject.name} is left out: {why_no_cases(subject)}.")
+            session.warn(f"{subject.name} is left out: {subject.why_no_cases}.")
         elif ungraded := subject.ungraded_cases + subject.ungraded_criteria:
             session.warn(
                 f"{subject.name}: {ungraded:,} cases and criteria are ungraded, and in no mean. "
@@ -162,7 +165,7 @@ class _Sweep:
             if not (self._is_adaptive and _is_cleared(rollup, alert))
         ]
         trials = {side.config.name: side.results for side in sides}
-        recording.finish(_Outcome(tuple(rollups), len(alerts)), None, trials)
+        recording.finish(_SweepConclusion(tuple(rollups), len(alerts)), None, trials)
         return rollups, alerts
 
     def _counted(self, lane: Lane) -> Results:
@@ -259,7 +262,9 @@ def _scores(cases: Sequence[Case], results: Results) -> _Scores:
                 values[dimension][case.id].append(value)
     # A score between 0 and 1 counts as part of a pass, which can only widen an interval.
     return {
-        dimension: {case: Tally(cast(int, sum(each)), len(each)) for case, each in by_case.items()}
+        dimension: {
+            case: PassCount(cast(int, sum(each)), len(each)) for case, each in by_case.items()
+        }
         for dimension, by_case in values.items()
     }
 

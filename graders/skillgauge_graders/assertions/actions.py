@@ -8,8 +8,7 @@ from typing import ClassVar
 
 from attrs import frozen
 
-from skillgauge.kernel import Assertion, Check, File, ToolCall, Trace
-from skillgauge.kernel.cases import COMMAND
+from skillgauge.kernel import COMMAND, Assertion, Check, File, ToolCall, Trace
 from skillgauge_graders import documents
 from skillgauge_graders.assertions.keys import (
     Keys,

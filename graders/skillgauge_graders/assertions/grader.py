@@ -14,8 +14,8 @@ from skillgauge.kernel import (
     Trace,
     TrialError,
     Ungraded,
+    explain,
 )
-from skillgauge.kernel.manager import explain
 from skillgauge_graders.assertions.actions import RunsCommand
 
 

@@ -3,11 +3,18 @@
 from collections.abc import Iterable, Sequence
 from functools import partial
 
-from skillgauge.kernel.cases import Case
-from skillgauge.kernel.errors import NoAnswerError, TargetError
-from skillgauge.kernel.hookspecs import hookimpl
-from skillgauge.kernel.protocols import Grader, GradingContext, Judge
-from skillgauge.kernel.trials import Score, Trace, Ungraded
+from skillgauge.kernel import (
+    Case,
+    Grader,
+    GradingContext,
+    Judge,
+    NoAnswerError,
+    Score,
+    TargetError,
+    Trace,
+    Ungraded,
+    hookimpl,
+)
 from skillgauge.suites import prose
 from skillgauge_graders.judge.form import Ruling, question, read_rulings
 from skillgauge_graders.judge.materials import WORK, faked, loads_a_skill, materials_of, unseen

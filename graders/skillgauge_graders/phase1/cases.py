@@ -11,8 +11,8 @@ from typing import Any, Literal, Self
 
 from attrs import field, frozen
 
+from skillgauge.files.records import to_json_value
 from skillgauge.kernel import Case, File
-from skillgauge.kernel.codec import to_json_value
 from skillgauge_graders.phase1 import EXPECTED
 from skillgauge_graders.phase1.dossier import Dossier
 from skillgauge_graders.phase1.drafts import Draft, Posture, Status, parsed

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from skillgauge.kernel.episodes import Grade
+from skillgauge.kernel import Grade
 
 GRADE_VERSION = 3
 

@@ -15,9 +15,12 @@ from support.host_rigs import HOSTS
 from support.sandboxing import needs, path_with_sandboxes
 
 # The hosts' runners are in tests/adapters/hosts/driving/test_conformance.py.
-ELSEWHERE = {("runners", name) for name in (*HOSTS, "local")}
+ELSEWHERE = {("runners", name) for name in (*HOSTS, "house-agent", "local")}
 # Its grader runs it, in a sandbox: see tests/adapters/sandboxes/test_checks.py.
 ELSEWHERE.add(("assertion_types", "command"))
+# Most need a model or a store, and have tests of their own. These run here too.
+_SIMPLE = ("long-prompts", "cases list", "plugins", "scan", "status", "usage")
+ELSEWHERE.update(("commands", name) for name in provided("commands") if name not in _SIMPLE)
 OBJECTS = [(kind, name) for kind in SUITES for name in provided(kind) if kind != "sandboxes"]
 
 
@@ -33,9 +36,8 @@ def test_a_sandbox_conforms(name, monkeypatch):
 
 
 def test_there_is_a_suite_for_each_hook_and_every_plugin_loaded():
-    assert {kind for plugin in KERNEL.plugins for kind in plugin.provides} == {*SUITES} - {
-        "pipelines"
-    }
+    provided_kinds = {kind for plugin in KERNEL.plugins for kind in plugin.provides}
+    assert provided_kinds - {"executors", "settings_tables"} == {*SUITES} - {"pipelines"}
     assert [plugin for plugin in KERNEL.plugins if plugin.error] == []
 
 

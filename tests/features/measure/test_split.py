@@ -1,10 +1,10 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skillgauge.stats.rates import Tally, mean_rate
+from skillgauge.stats.rates import PassCount, mean_rate
 from skillgauge_features.measure.audit.split import Cells, attribute
 
-tallies = st.integers(1, 12).flatmap(lambda n: st.builds(Tally, st.integers(0, n), st.just(n)))
+tallies = st.integers(1, 12).flatmap(lambda n: st.builds(PassCount, st.integers(0, n), st.just(n)))
 cells = st.lists(st.tuples(*[tallies] * 4), min_size=1, max_size=8).map(
     lambda cases: Cells(*zip(*cases, strict=True))
 )
@@ -28,6 +28,6 @@ def test_the_rule_favours_neither_the_model_nor_the_edit(cells):
 
 
 def test_one_cause_is_not_named_just_because_the_other_missed_significance():
-    effects = attribute(Cells(*([Tally(passed, 50)] for passed in (45, 40, 34, 29))))
+    effects = attribute(Cells(*([PassCount(passed, 50)] for passed in (45, 40, 34, 29))))
     assert effects.model.low > 0 > effects.edit.low
     assert effects.cause is None

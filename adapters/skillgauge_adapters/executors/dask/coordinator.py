@@ -14,12 +14,23 @@ from typing import Any, NoReturn, TypeVar
 from attrs import evolve, frozen
 from distributed import Client, KilledWorker
 
-from skillgauge.kernel.errors import InputError, SkillgaugeError, TargetError, TrialError
+from skillgauge.kernel import (
+    Confinement,
+    InputError,
+    Isolation,
+    ModelInfo,
+    NextMessage,
+    Request,
+    Runner,
+    RunTrial,
+    SkillgaugeError,
+    Target,
+    TargetError,
+    Trace,
+    TrialError,
+    explain,
+)
 from skillgauge.kernel.executors import CheckJob, Ran, SandboxRequest, WorkingSandbox
-from skillgauge.kernel.manager import explain
-from skillgauge.kernel.protocols import Runner, RunTrial
-from skillgauge.kernel.sandboxes import Confinement, Isolation
-from skillgauge.kernel.trials import ModelInfo, NextMessage, Request, Target, Trace
 from skillgauge.replay.users import ScriptedUser
 from skillgauge_adapters.executors.dask import mailbox, worker
 from skillgauge_adapters.executors.dask.parcels import Parcel, pack
@@ -224,5 +235,5 @@ def _blame(name: str, error: Exception) -> SkillgaugeError:
     """Keeps the error's type, so that a retired model is still known for one."""
     if isinstance(error, SkillgaugeError):
         return type(error)(f"On the worker {name}: {error}")
-    way_out = " Install skillgauge there." * isinstance(error, ImportError)
+    way_out = " Install skillgauge there." if isinstance(error, ImportError) else ""
     return TargetError(f"On the worker {name}: {explain(error)}.{way_out}")

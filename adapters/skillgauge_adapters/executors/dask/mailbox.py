@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from attrs import frozen
 
 from skillgauge.files.masking import Masker
-from skillgauge.kernel.trials import Message
+from skillgauge.kernel import Message
 
 _waiting: dict[str, tuple[tuple[Message, ...], asyncio.Future[str | None]]] = {}
 

@@ -19,14 +19,24 @@ from attrs import evolve
 from distributed import get_worker
 
 from skillgauge.files.masking import Masker
-from skillgauge.kernel.assets import Snapshot
-from skillgauge.kernel.errors import SkillgaugeError, TargetError, TrialError
+from skillgauge.kernel import (
+    DescribesModels,
+    Isolation,
+    Kernel,
+    Machine,
+    ModelInfo,
+    Request,
+    Runner,
+    RunTrial,
+    SkillgaugeError,
+    Snapshot,
+    Target,
+    TargetError,
+    Trace,
+    TrialError,
+    explain,
+)
 from skillgauge.kernel.executors import CheckJob, Ran, SandboxRequest, WorkingSandbox
-from skillgauge.kernel.hosts import Machine
-from skillgauge.kernel.manager import Kernel, explain
-from skillgauge.kernel.protocols import DescribesModels, Runner, RunTrial
-from skillgauge.kernel.sandboxes import Isolation
-from skillgauge.kernel.trials import ModelInfo, Request, Target, Trace
 from skillgauge.replay.routes import setup_of
 from skillgauge.settings import Settings, default_home, load_settings
 from skillgauge.store.snapshots import Snapshots
@@ -47,7 +57,7 @@ class Errand(NamedTuple):
     """The coordinator's skillgauge."""
 
 
-class _Session:
+class _OpenRunner:
     """An open runner. It closes once idle: a killed coordinator cannot say that it is done."""
 
     def __init__(self, errand: Errand, scratch: str) -> None:
@@ -76,13 +86,13 @@ class _Session:
 
 
 # Dask calls plain functions, so what outlives a call belongs to the worker's process.
-_sessions: dict[tuple[Errand, str], _Session] = {}
+_sessions: dict[tuple[Errand, str], _OpenRunner] = {}
 
 
-def _session(errand: Errand, worker: Any) -> _Session:
+def _session(errand: Errand, worker: Any) -> _OpenRunner:
     key = (errand, worker.local_directory)
     if key not in _sessions:
-        _sessions[key] = _Session(*key)
+        _sessions[key] = _OpenRunner(*key)
     _sessions[key].used.set()
     return _sessions[key]
 
@@ -201,7 +211,7 @@ def snapshots_in(request: Request) -> list[Snapshot]:
 
 
 async def _run(
-    errand: Errand, session: _Session, request: Request, parcels: Mapping[str, Parcel]
+    errand: Errand, session: _OpenRunner, request: Request, parcels: Mapping[str, Parcel]
 ) -> Trace | None:
     run, kept = await asyncio.shield(session.opened)
     for fingerprint, parcel in parcels.items():

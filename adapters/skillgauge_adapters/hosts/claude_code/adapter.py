@@ -27,7 +27,7 @@ from skillgauge.kernel import (
 from skillgauge_adapters.hosts.claude_code import logs
 from skillgauge_adapters.hosts.claude_code.layout import home
 from skillgauge_adapters.hosts.loading.folders import Finder, Found, Origin, repository_folders
-from skillgauge_adapters.hosts.loading.plugins import Installed, Plugin, with_skills
+from skillgauge_adapters.hosts.loading.plugins import Installed, InstalledPlugin, with_skills
 from skillgauge_adapters.hosts.loading.review import (
     Assets,
     is_set,
@@ -66,9 +66,9 @@ class ClaudeCode:
         return files_under(home(machine) / "projects", ".jsonl")
 
     def read_transcript(self, path: Path, reading: TranscriptReading) -> Iterable[Episode]:
-        from skillgauge_adapters.hosts.claude_code.transcripts import Transcript
+        from skillgauge_adapters.hosts.claude_code.transcripts import ClaudeTranscript
 
-        return Transcript(path, reading).episodes()
+        return ClaudeTranscript(path, reading).episodes()
 
     def install_roots(self, machine: Machine) -> Sequence[Path]:
         return [home(machine) / "skills"]
@@ -92,7 +92,7 @@ class ClaudeCode:
     def locate_under(self, root: Path) -> Found:
         skills = next(filter(os.path.isdir, (root / ".claude/skills", root / "skills")), root)
         if os.path.lexists(root / MANIFEST):
-            return with_skills(Plugin(root.name, root, True), [MANIFEST], Finder(RULES))
+            return with_skills(InstalledPlugin(root.name, root, True), [MANIFEST], Finder(RULES))
         return _own_skills(skills, Finder(RULES), {}, may_be_skill=True)
 
     def review(self, machine: Machine, assets: Assets) -> Review:
@@ -155,7 +155,9 @@ def _own_skills(
     for manifest in sorted(glob.glob(f"*/{MANIFEST}", root_dir=root)):
         folder = (root / manifest).parents[1]
         id_ = f"{folder.name}@skills-dir"
-        yield from with_skills(Plugin(id_, folder, bool(flags.get(id_, True))), [MANIFEST], finder)
+        yield from with_skills(
+            InstalledPlugin(id_, folder, bool(flags.get(id_, True))), [MANIFEST], finder
+        )
 
 
 def _treat(

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from skillgauge.kernel import Usage
-from skillgauge_adapters.hosts.driving.activity import Failure
+from skillgauge_adapters.hosts.driving.activity import HostFailure
 from skillgauge_adapters.hosts.driving.guard import Guard
 from skillgauge_adapters.hosts.driving.print_events import MessageActivity, failure_text
 from skillgauge_adapters.hosts.driving.site import Site
@@ -66,9 +66,9 @@ class ClaudeCodeActivity(MessageActivity):
             self.refusal = ""
         elif result["is_error"]:  # Even where `subtype` is "success".
             status = _STATUSES.get(self._error or "") or result.get("api_error_status")
-            self.failure = Failure(failure_text(result), status)
+            self.failure = HostFailure(failure_text(result), status)
         elif not self.served:
-            self.failure = Failure(f"no model was called: {failure_text(result)}")
+            self.failure = HostFailure(f"no model was called: {failure_text(result)}")
 
 
 def _differs(expected: str, served: str) -> bool:

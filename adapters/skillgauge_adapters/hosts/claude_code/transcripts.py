@@ -4,7 +4,7 @@ import re
 
 import msgspec
 
-from skillgauge.kernel.episodes import listing_tokens
+from skillgauge.kernel import listing_tokens
 from skillgauge_adapters.hosts.reading.parser import Parser, Part, Shape, Time, skill_call
 from skillgauge_adapters.hosts.reading.turns import TYPED_COMMAND, Turn
 
@@ -17,7 +17,7 @@ _INTERRUPTED = "[Request interrupted by user"
 _REASON_GIVEN = "the user said:"
 
 
-class _Block(Part):
+class _ClaudeBlock(Part):
     type: str = ""
     id: str = ""
     name: str = ""
@@ -26,18 +26,18 @@ class _Block(Part):
     is_error: bool | None = None
 
 
-class _Usage(Shape):
+class _ClaudeUsage(Shape):
     input_tokens: int = 0
     output_tokens: int = 0
     cache_read_input_tokens: int | None = None
     cache_creation_input_tokens: int | None = None
 
 
-class _Message(Shape):
+class _ClaudeMessage(Shape):
     id: str | None = None
     model: str | None = None
-    content: str | list[_Block] = ""
-    usage: _Usage | None = None
+    content: str | list[_ClaudeBlock] = ""
+    usage: _ClaudeUsage | None = None
 
 
 class _Attachment(Shape, rename="camel"):
@@ -47,13 +47,13 @@ class _Attachment(Shape, rename="camel"):
     is_initial: bool = True
 
 
-class _Row(Shape, rename="camel"):
+class _ClaudeRow(Shape, rename="camel"):
     type: str = ""
     uuid: str | None = None
     timestamp: Time = None
     session_id: str | None = None
     cwd: str | None = None
-    message: _Message | None = None
+    message: _ClaudeMessage | None = None
     attachment: _Attachment | None = None
     is_sidechain: bool = False
     is_meta: bool = False
@@ -64,9 +64,9 @@ class _Row(Shape, rename="camel"):
     tool_use_result: msgspec.Raw = msgspec.Raw()
 
 
-class Transcript(Parser[_Row]):
+class ClaudeTranscript(Parser[_ClaudeRow]):
     host = "claude-code"
-    decoder = msgspec.json.Decoder(_Row)
+    decoder = msgspec.json.Decoder(_ClaudeRow)
     types = ("user", "assistant", "attachment")
     noise = re.compile(
         rb'\{"type":"(?!user"|assistant"|attachment")'
@@ -75,7 +75,7 @@ class Transcript(Parser[_Row]):
     )
     unless = b'is_error":true'
 
-    def take(self, row: _Row) -> None:
+    def take(self, row: _ClaudeRow) -> None:
         if row.type == "assistant" and row.message:
             self._answer(row, row.message)
         elif row.type == "user" and row.message:
@@ -83,11 +83,11 @@ class Transcript(Parser[_Row]):
         elif row.attachment and row.attachment.type == "skill_listing":
             self._listing(row.attachment)
 
-    def _place(self, row: _Row) -> None:
+    def _place(self, row: _ClaudeRow) -> None:
         self.state.conversation = row.session_id or self.state.conversation
         self.state.folder = row.cwd
 
-    def _answer(self, row: _Row, message: _Message) -> None:
+    def _answer(self, row: _ClaudeRow, message: _ClaudeMessage) -> None:
         if message.model == "<synthetic>" or row.is_api_error_message:
             if self.turn and row.is_api_error_message:
                 self.turn.ending = "error"
@@ -105,7 +105,7 @@ class Transcript(Parser[_Row]):
         is_aside = row.is_sidechain and turn is not None and turn.prompt is not None
         turn = self.message(name, row.timestamp, None if is_aside else message.model, tokens)
         content = message.content
-        for block in [_Block(text=content)] if isinstance(content, str) else content:
+        for block in [_ClaudeBlock(text=content)] if isinstance(content, str) else content:
             if block.type == "tool_use":
                 turn.ending = "unfinished"
                 if block.name == "Skill":
@@ -116,9 +116,9 @@ class Transcript(Parser[_Row]):
                 turn.output = f"{turn.output}\n{block.text}" if goes_on else block.text
                 turn.ending, goes_on = "answered", True
 
-    def _user(self, row: _Row, content: str | list[_Block]) -> None:
+    def _user(self, row: _ClaudeRow, content: str | list[_ClaudeBlock]) -> None:
         if isinstance(content, str):
-            content = [_Block(text=content)]
+            content = [_ClaudeBlock(text=content)]
         elif content and content[0].type == "tool_result":
             for result in content:
                 if result.is_error and self.turn:
@@ -148,11 +148,13 @@ class Transcript(Parser[_Row]):
             first = entry.partition(" ")[0].rstrip(":\n")
             name = first if listing.names is None or first in offered else name
             if name:
-                offered[name] = offered.get(name, 0) * (name != first) + listing_tokens(entry) + 1
+                offered[name] = (
+                    (offered.get(name, 0) if name != first else 0) + listing_tokens(entry) + 1
+                )
         self.state.offered = offered
 
 
-def _refused(turn: Turn, row: _Row, result: _Block) -> None:
+def _refused(turn: Turn, row: _ClaudeRow, result: _ClaudeBlock) -> None:
     turn.fail(result.tool_use_id)
     said = msgspec.json.decode(row.tool_use_result or b"null")
     said = said if isinstance(said, str) else ""

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from skillgauge.files.records import read_toml
 from skillgauge.kernel import (
     Episode,
     Location,
@@ -19,7 +20,6 @@ from skillgauge.kernel import (
     Toolbox,
     TranscriptReading,
 )
-from skillgauge.settings import read_toml
 from skillgauge_adapters.hosts.codex.layout import home
 from skillgauge_adapters.hosts.loading.folders import (
     Finder,
@@ -29,7 +29,7 @@ from skillgauge_adapters.hosts.loading.folders import (
     repository_folders,
 )
 from skillgauge_adapters.hosts.loading.logs import level, under
-from skillgauge_adapters.hosts.loading.plugins import Plugin, not_installed, with_skills
+from skillgauge_adapters.hosts.loading.plugins import InstalledPlugin, not_installed, with_skills
 from skillgauge_adapters.hosts.loading.review import (
     Assets,
     host_name,
@@ -75,9 +75,9 @@ class Codex:
             yield from files_under(home(machine) / folder, ".jsonl")
 
     def read_transcript(self, path: Path, reading: TranscriptReading) -> Iterable[Episode]:
-        from skillgauge_adapters.hosts.codex.transcripts import Transcript
+        from skillgauge_adapters.hosts.codex.transcripts import CodexTranscript
 
-        return Transcript(path, reading).episodes()
+        return CodexTranscript(path, reading).episodes()
 
     def install_roots(self, machine: Machine) -> Sequence[Path]:
         return [root / "skills" for root in self.roots(machine)]
@@ -96,7 +96,7 @@ class Codex:
             versions = home(machine) / "plugins/cache" / marketplace / name
             enabled = plugins_are_on and dig(entry, "enabled") is not False
             if active := _active_version(versions):
-                plugin = Plugin(id_, active, enabled)
+                plugin = InstalledPlugin(id_, active, enabled)
                 yield from with_skills(plugin, MANIFESTS, finder, replace_usual=True)
             elif enabled:
                 yield not_installed(id_, versions)
@@ -104,7 +104,7 @@ class Codex:
     def locate_under(self, root: Path) -> Found:
         finder = Finder(RULES)
         if any(os.path.lexists(root / manifest) for manifest in MANIFESTS):
-            plugin = Plugin(root.name, root, True)
+            plugin = InstalledPlugin(root.name, root, True)
             yield from with_skills(plugin, MANIFESTS, finder, replace_usual=True)
             return
         for skills in (root, root / ".agents/skills", root / ".codex/skills"):

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from skillgauge.kernel import Message, ToolCall, Usage
-from skillgauge_adapters.hosts.driving.activity import Activity, Failure, Step
+from skillgauge_adapters.hosts.driving.activity import Activity, HostFailure, ToolStep
 from skillgauge_adapters.manifests.documents import table, tables, text
 
 _REROUTED = re.compile(r"model rerouted: \S+ -> (\S+)")
@@ -46,7 +46,7 @@ class CodexActivity(Activity):
                 if "content_filter" in message:
                     self.refusal = "content_filter"
                 elif not self.truncated:
-                    self.failure = Failure(message, _status(message))
+                    self.failure = HostFailure(message, _status(message))
 
     def rejection(self, skill: str, stderr: str) -> str | None:
         manifest = re.escape(os.path.join(self._folders[skill], "SKILL.md"))
@@ -74,7 +74,7 @@ class CodexActivity(Activity):
 
     def _add(self, call: ToolCall, output: str, succeeded: bool) -> None:
         self.messages.append(Message("assistant", tool_calls=(call,)))
-        self.add_step(Step(call, output, succeeded))
+        self.add_step(ToolStep(call, output, succeeded))
 
 
 def _status(message: str) -> int | None:

@@ -10,8 +10,8 @@ from typing import Any
 
 from attrs import evolve
 
+from skillgauge.files.records import read_toml
 from skillgauge.kernel import Machine, ModelInfo, TargetError
-from skillgauge.settings import read_toml
 from skillgauge_adapters.hosts.codex import settings
 from skillgauge_adapters.hosts.codex.events import CodexActivity
 from skillgauge_adapters.hosts.codex.layout import home

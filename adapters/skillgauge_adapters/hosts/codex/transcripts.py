@@ -4,7 +4,7 @@ import re
 
 import msgspec
 
-from skillgauge.kernel.episodes import listing_tokens
+from skillgauge.kernel import listing_tokens
 from skillgauge_adapters.hosts.reading.parser import Parser, Part, Shape, Time, text_of
 from skillgauge_adapters.hosts.reading.turns import Call, Turn
 
@@ -14,22 +14,22 @@ _TYPED = re.compile(r"<skill>\s*<name>([^<]+)</name>")
 _NOT_TOOLS = frozenset({"Reasoning", "ContextCompaction", "Plan"})
 
 
-class _Step(Shape):
+class _CodexStep(Shape):
     type: str = ""
     path: str | None = None
 
 
-class _Item(Shape):
+class _CodexItem(Shape):
     type: str = ""
     id: str | None = None
     content: msgspec.Raw = msgspec.Raw()
     cwd: str | None = None
-    parsed_cmd: tuple[_Step, ...] = ()
+    parsed_cmd: tuple[_CodexStep, ...] = ()
     exit_code: int | None = None
     status: str | None = None
 
 
-class _Usage(Shape):
+class _CodexUsage(Shape):
     input_tokens: int = 0
     output_tokens: int = 0
     cached_input_tokens: int = 0
@@ -46,14 +46,14 @@ class _Payload(Shape):
     model: str | None = None
     role: str | None = None
     content: list[Part] | None = None
-    item: _Item | None = None
+    item: _CodexItem | None = None
     response_id: str | None = None
-    usage: _Usage | None = None
+    usage: _CodexUsage | None = None
     reason: str | None = None
     error: msgspec.Raw = msgspec.Raw(b"null")
 
 
-class _Row(Shape):
+class _CodexRow(Shape):
     payload: _Payload
     type: str = ""
     timestamp: Time = None
@@ -63,9 +63,9 @@ class _Row(Shape):
 _PARTS = msgspec.json.Decoder(list[Part])
 
 
-class Transcript(Parser[_Row]):
+class CodexTranscript(Parser[_CodexRow]):
     host = "codex"
-    decoder = msgspec.json.Decoder(_Row)
+    decoder = msgspec.json.Decoder(_CodexRow)
     types = ("session_meta", "turn_context", "response_item", "event_msg", "token_usage_record")
     noise = re.compile(
         rb'\{"timestamp":"[^"]*","ordinal":\d+,"type":"(?:world_state|compacted'
@@ -73,7 +73,7 @@ class Transcript(Parser[_Row]):
         rb'|event_msg","payload":\{"type":"(?:token_count|thread_settings_applied))'
     )
 
-    def take(self, row: _Row) -> None:
+    def take(self, row: _CodexRow) -> None:
         payload, notes = row.payload, self.state.notes
         if row.type == "session_meta" and "own_from" not in notes:
             self.state.conversation = payload.session_id or payload.id or self.state.conversation
@@ -92,7 +92,7 @@ class Transcript(Parser[_Row]):
         elif row.ordinal >= notes.get("own_from", 0):
             self._own(row, payload)
 
-    def _own(self, row: _Row, payload: _Payload) -> None:
+    def _own(self, row: _CodexRow, payload: _Payload) -> None:
         if row.type == "token_usage_record" and (usage := payload.usage):
             cache = (usage.cached_input_tokens, usage.cache_write_input_tokens)
             tokens = (usage.input_tokens - sum(cache), usage.output_tokens, *cache)
@@ -110,7 +110,7 @@ class Transcript(Parser[_Row]):
             elif payload.role == "user" and (typed := _TYPED.match(text_of(payload.content))):
                 turn.typed(typed[1])
 
-    def _item(self, row: _Row, item: _Item) -> None:
+    def _item(self, row: _CodexRow, item: _CodexItem) -> None:
         if item.type == "UserMessage":
             if not self.state.notes.get("delegated"):
                 self.prompt(item.id, row.timestamp, text_of(_PARTS.decode(item.content)))

@@ -74,9 +74,9 @@ class DeepSeek:
         return list({path.parent: path for path in oldest_first}.values())
 
     def read_transcript(self, path: Path, reading: TranscriptReading) -> Iterable[Episode]:
-        from skillgauge_adapters.hosts.deepseek.transcripts import Transcript
+        from skillgauge_adapters.hosts.deepseek.transcripts import DeepSeekTranscript
 
-        return Transcript(path, reading).episodes()
+        return DeepSeekTranscript(path, reading).episodes()
 
     def install_roots(self, machine: Machine) -> Sequence[Path]:
         return [home(machine) / "skills"]

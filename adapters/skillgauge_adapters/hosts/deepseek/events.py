@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from skillgauge.kernel import Message, TargetError, ToolCall, Usage
-from skillgauge_adapters.hosts.driving.activity import Activity, Failure, Step
+from skillgauge_adapters.hosts.driving.activity import Activity, HostFailure, ToolStep
 
 _COUNTS = ("inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens")
 _STATUSES = {"MISSING_CREDENTIAL": 401, "TRANSPORT": 503, "TIMEOUT": 503, "EMPTY_RESPONSE": 503}
@@ -32,7 +32,7 @@ class DeepSeekActivity(Activity):
             case {"type": "tool_result", "callId": call_id, "status": status, "result": output}:
                 call, succeeded = self._waiting.pop(call_id), status == "completed"
                 skill = call.input.get("name") if call.name == "skill" else None
-                self.add_step(Step(call, output, succeeded, skill))
+                self.add_step(ToolStep(call, output, succeeded, skill))
                 if not succeeded and "no sandbox backend is usable" in output:
                     raise TargetError(f"deepseek cannot grant Bash on this machine. {output}")
             case {"type": "final", "text": str(text)}:  # Only this one is never cut short.
@@ -67,6 +67,6 @@ class DeepSeekActivity(Activity):
                 self.truncated = True
             case {"error": error}:
                 status = error.get("status") or _STATUSES.get(error.get("code"))
-                self.failure = Failure(f"{error.get('code')}: {error['message']}", status)
+                self.failure = HostFailure(f"{error.get('code')}: {error['message']}", status)
             case {"kind": kind} if kind != "completed":
-                self.failure = Failure(f"the turn ended as {kind!r}")
+                self.failure = HostFailure(f"the turn ended as {kind!r}")

@@ -8,26 +8,26 @@ from typing import BinaryIO
 import msgspec
 import zstandard
 
-from skillgauge.kernel.episodes import Ending, listing_tokens
+from skillgauge.kernel import Ending, listing_tokens
 from skillgauge_adapters.hosts.reading.parser import Parser, Part, Shape, skill_call, text_of
 
 _ENDINGS: dict[str, Ending] = {"completed": "answered", "error": "error", "aborted": "interrupted"}
 
 
-class _Entry(Shape):
+class _DeepSeekEntry(Shape):
     name: str
     description: str = ""
 
 
-class _Source(Shape, rename="camel"):
+class _DeepSeekSource(Shape, rename="camel"):
     kind: str = ""
     name: str = ""
     model: str | None = None
     call_id: str = ""
-    entries: tuple[_Entry, ...] = ()
+    entries: tuple[_DeepSeekEntry, ...] = ()
 
 
-class _Block(Part, rename="camel"):
+class _DeepSeekBlock(Part, rename="camel"):
     type: str = ""
     id: str = ""
     name: str = ""
@@ -35,27 +35,27 @@ class _Block(Part, rename="camel"):
     is_error: bool = False
 
 
-class _Message(Shape, rename="camel"):
+class _DeepSeekMessage(Shape, rename="camel"):
     id: str | None = None
-    content: tuple[_Block, ...] = ()
-    source: _Source = msgspec.field(default_factory=_Source)
+    content: tuple[_DeepSeekBlock, ...] = ()
+    source: _DeepSeekSource = msgspec.field(default_factory=_DeepSeekSource)
     is_error: bool = False
 
 
-class _Usage(Shape, rename="camel"):
+class _DeepSeekUsage(Shape, rename="camel"):
     input_tokens: int = 0
     output_tokens: int = 0
     cache_read_tokens: int = 0
     cache_write_tokens: int = 0
 
 
-class _Data(_Message):
-    message: _Message | None = None
-    usage: _Usage | None = None
-    reason: _Source | None = None
+class _Data(_DeepSeekMessage):
+    message: _DeepSeekMessage | None = None
+    usage: _DeepSeekUsage | None = None
+    reason: _DeepSeekSource | None = None
 
 
-class _Row(Shape, rename="camel"):
+class _DeepSeekRow(Shape, rename="camel"):
     type: str = ""
     seq: int = 0
     time: float | None = None
@@ -67,9 +67,9 @@ class _Row(Shape, rename="camel"):
     delegation_depth: int = 0
 
 
-class Transcript(Parser[_Row]):
+class DeepSeekTranscript(Parser[_DeepSeekRow]):
     host = "deepseek"
-    decoder = msgspec.json.Decoder(_Row)
+    decoder = msgspec.json.Decoder(_DeepSeekRow)
     types = ("session", "user/message", "assistant/message", "tool/result", "turn/end")
     noise = re.compile(rb'\{"type":"(?!(?:%b)")' % "|".join(types).encode())
 
@@ -83,7 +83,7 @@ class Transcript(Parser[_Row]):
         except zstandard.ZstdError:
             self.state.unreadable += 1
 
-    def take(self, row: _Row) -> None:
+    def take(self, row: _DeepSeekRow) -> None:
         data, delegated_at = row.data, self.state.notes.get("delegated_at")
         if row.type == "session":
             parent = row.parent_session if row.delegation_depth else None
@@ -110,7 +110,9 @@ class Transcript(Parser[_Row]):
         elif row.type == "turn/end" and self.turn and data.reason:
             self.turn.ending = _ENDINGS.get(data.reason.kind, "unfinished")
 
-    def _answer(self, row: _Row, message: _Message, usage: _Usage | None) -> None:
+    def _answer(
+        self, row: _DeepSeekRow, message: _DeepSeekMessage, usage: _DeepSeekUsage | None
+    ) -> None:
         name = message.id or f"{self.path.parent.name}/{row.seq}"
         tokens = msgspec.structs.astuple(usage) if usage else None
         turn = self.message(name, row.time, message.source.model, tokens)

@@ -10,7 +10,7 @@ from skillgauge.kernel import Message, ToolCall, Usage
 
 
 @frozen
-class Step:
+class ToolStep:
     """A tool call that has ended."""
 
     call: ToolCall
@@ -21,7 +21,7 @@ class Step:
 
 
 @frozen
-class Failure:
+class HostFailure:
     message: str
     status: int | None = None
     """The HTTP status that the host met, or the one that means the same: 401 for no login."""
@@ -37,14 +37,14 @@ class Activity(ABC):
         self.lacks: set[str] = set()
         """Tools that were asked for, and that this version of the host does not have."""
         self.messages: list[Message] = []
-        self.steps: list[Step] = []
+        self.steps: list[ToolStep] = []
         self.session: str | None = None
         """What the host calls this conversation, if a later turn must name it."""
         self.usage: Usage | None = None
         self.cost_usd: float | None = None
         self.truncated = False
         self.refusal: str | None = None
-        self.failure: Failure | None = None
+        self.failure: HostFailure | None = None
         self.ended = False
         """The host has said how its turn ended. An exit code of 0 proves nothing."""
         self.usage_due = False
@@ -54,7 +54,7 @@ class Activity(ABC):
         self.messages.append(Message("user", text))
         self.ended = False
 
-    def add_step(self, step: Step, *, subagent: bool = False) -> None:
+    def add_step(self, step: ToolStep, *, subagent: bool = False) -> None:
         self.steps.append(step)
         failed = not step.succeeded
         self.messages.append(Message("tool", step.output, (), step.call.name, failed, subagent))

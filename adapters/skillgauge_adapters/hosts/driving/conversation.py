@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 
 from skillgauge.files.masking import Masker
-from skillgauge.kernel import TrialError
-from skillgauge_adapters.hosts.driving.activity import Failure
+from skillgauge.kernel import Target, TrialError
+from skillgauge_adapters.hosts.driving.activity import HostFailure
 from skillgauge_adapters.hosts.driving.driver import Driver, Launch
 from skillgauge_adapters.hosts.driving.site import Site
 from skillgauge_adapters.hosts.driving.watch import Watch
@@ -126,11 +126,12 @@ class Conversation:
         if not is_used and (reason := activity.rejection(skill.name, child.stderr)):
             raise TrialError(f"{driver.name} did not offer {skill.name} to the model: {reason}")
 
-    def _translate(self, failure: Failure) -> Exception:
+    def _translate(self, failure: HostFailure) -> Exception:
         return error_for(
             failure.status or 0,
             self._masked(failure.message)[:_MESSAGE_CHARACTERS],
-            target=f"{self._driver.name}:{self._driver.model}",
+            target=Target(self._driver.name, self._driver.model),
+            refusal="has no working login",
             login_help=self._driver.login_help,
             body=failure.message,
         )

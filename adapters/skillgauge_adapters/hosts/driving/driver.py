@@ -9,8 +9,7 @@ from typing import Any, ClassVar
 
 from attrs import evolve, frozen
 
-from skillgauge.kernel import Machine, ModelInfo, TargetError
-from skillgauge.kernel.trials import Feature
+from skillgauge.kernel import Feature, Machine, ModelInfo, TargetError
 from skillgauge_adapters.hosts.driving.activity import Activity
 from skillgauge_adapters.hosts.driving.gateway import Endpoint
 from skillgauge_adapters.hosts.driving.program import find_program, version_of
@@ -36,19 +35,23 @@ class Launch:
 
 
 class Driver(ABC):
+    """A host that takes a prompt on its standard input, and prints one JSON event a line."""
+
     executable: ClassVar[str]
+    """Found on PATH, or by `executable` under `[runners.NAME]`. It must answer `--version`."""
     home_variable: ClassVar[str]
+    """The variable that moves the host's own folder."""
     layout: ClassVar[Layout]
-    typed_skill: ClassVar[str]
+    typed_skill: ClassVar[str] = "(?!)"
     """The pattern by which a prompt loads the skill `{name}`, with no event to show it."""
     provider: ClassVar[str | None] = None
     """Whose list prices apply."""
-    overhead_tokens: ClassVar[int]
+    overhead_tokens: ClassVar[int] = 500
     """The size of its first request with one small skill, at four bytes a token."""
-    login_help: ClassVar[str]
+    login_help: ClassVar[str] = "Log in to it."
     default_tools: ClassVar[tuple[str, ...]] = ("Skill", "Read", "Glob", "Grep")
-    features: ClassVar[tuple[Feature, ...]]
-    features_with_key: ClassVar[tuple[Feature, ...]]
+    features: ClassVar[tuple[Feature, ...]] = ()
+    features_with_key: ClassVar[tuple[Feature, ...]] = ()
     """These need the whole host inside the sandbox."""
     model_variables: ClassVar[str] = ""
     """The pattern of those that hold no secret, and that a host inside the sandbox needs."""
@@ -69,18 +72,18 @@ class Driver(ABC):
         return self.machine.environ
 
     @property
-    @abstractmethod
     def connection_variables(self) -> str:
-        """The pattern of those that say how the user reaches a model."""
+        """The pattern of those that say how the user reaches a model. The host inherits them."""
+        return ""
 
     @property
     def runs_login_helper(self) -> bool:
         return False
 
     @property
-    @abstractmethod
     def endpoint(self) -> Endpoint | None:
         """None if only the host itself can log in."""
+        return None
 
     @property
     def setup(self) -> dict[str, str]:

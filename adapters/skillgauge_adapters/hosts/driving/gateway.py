@@ -39,7 +39,7 @@ class Gateway(ThreadingHTTPServer):
     request_queue_size = 256
 
     def __init__(self, endpoint: Endpoint, client: httpx2.Client) -> None:
-        super().__init__(("127.0.0.1", 0), _Handler)
+        super().__init__(("127.0.0.1", 0), _GatewayHandler)
         self.endpoint = endpoint
         self.client = client
         self.prefix = f"/{secrets.token_hex(16)}"
@@ -66,7 +66,7 @@ def gateway_to(endpoint: Endpoint) -> Iterator[Gateway]:
             way.shutdown()
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _GatewayHandler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
     server: Gateway

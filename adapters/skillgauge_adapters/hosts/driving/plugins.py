@@ -7,11 +7,10 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from skillgauge.discovery.listing import SKILL_FILE
-from skillgauge.kernel import InputError, Snapshot, TrialError
+from skillgauge.kernel import SKILL_FILE, InputError, Snapshot, TrialError
 from skillgauge.suites.needs import Outline, needs_of_asset
 from skillgauge_adapters.manifests.documents import inside, read_object, table, tables, text, texts
-from skillgauge_adapters.manifests.plugin import Plugin, PluginReader
+from skillgauge_adapters.manifests.plugin import PluginContents, PluginReader
 from skillgauge_adapters.workspace.process import running
 from skillgauge_adapters.workspace.references import with_plugin_root
 from skillgauge_adapters.workspace.staging import Workspace
@@ -39,7 +38,7 @@ class StagedPlugin:
         self.needs_servers = any(need.kind == "servers" for need in needs_of_asset(outline))
         self._workspace = workspace
         self._fields = _manifest_in(workspace.tree)
-        plugin = Plugin(workspace.tree, self._fields)
+        plugin = PluginContents(workspace.tree, self._fields)
         self.hooks: dict[str, list[dict[str, Any]]] = defaultdict(list)
         for events in plugin.configured("hooks", "hooks/hooks.json"):
             for event in (event for event in events if tables(events, event)):
@@ -86,12 +85,12 @@ class StagedPlugin:
     @property
     def prompts(self) -> list[str]:
         """The names of the skills and commands that were staged."""
-        offers = Plugin(self._workspace.tree, self._fields).surfaces()
+        offers = PluginContents(self._workspace.tree, self._fields).surfaces()
         return [*offers["skills"], *offers["commands"]]
 
     def documents(self, kind: str) -> list[Path]:
         """The files of its `agents` or `commands`, but for the one that is the subject."""
-        found = Plugin(self._workspace.tree, self._fields).documents(kind)
+        found = PluginContents(self._workspace.tree, self._fields).documents(kind)
         return [path for path in found if path.name != SKILL_FILE]
 
     def write_manifest(self, folder: str, **running: Any) -> None:

@@ -7,9 +7,8 @@ from typing import Any
 
 from attrs import evolve
 
-from skillgauge.kernel import Message, TargetError, ToolCall, Usage
-from skillgauge.kernel.trials import NO_ANSWER
-from skillgauge_adapters.hosts.driving.activity import Activity, Step
+from skillgauge.kernel import NO_ANSWER, Message, TargetError, ToolCall, Usage
+from skillgauge_adapters.hosts.driving.activity import Activity, ToolStep
 from skillgauge_adapters.hosts.driving.guard import Guard
 from skillgauge_adapters.hosts.driving.print_mode import QUESTION_TOOL
 from skillgauge_adapters.hosts.driving.site import Site
@@ -41,7 +40,9 @@ class MessageActivity(Activity):
                 for block in blocks:
                     if call := self._waiting.pop(block.get("tool_use_id"), None):
                         output = _text(block.get("content"))
-                        step = Step(call, output, self.succeeded(output, block), self._skill(call))
+                        step = ToolStep(
+                            call, output, self.succeeded(output, block), self._skill(call)
+                        )
                         self.add_step(step, subagent=subagent)
             case {"type": "control_response", "response": {"subtype": "error", "error": error}}:
                 if self._guard:

@@ -18,7 +18,7 @@ from skillgauge_adapters.workspace.staging import open_workspace
 _NEVER_WRITE = frozenset({"Read", "Glob", "Grep", "Skill", "WebFetch", "WebSearch"})
 
 
-class Trials:
+class HostTrials:
     def __init__(self, driver: Driver, stack: ExitStack) -> None:
         self._driver = driver
         self._stack = stack

@@ -6,7 +6,7 @@ import re
 from functools import cached_property
 
 from skillgauge.kernel import Request, Snapshot, TrialError
-from skillgauge_adapters.hosts.driving.activity import Step
+from skillgauge_adapters.hosts.driving.activity import ToolStep
 from skillgauge_adapters.workspace.staging import Workspace
 
 _MIN_QUOTE_BYTES = 20  # A shorter prompt turns up in other files by chance.
@@ -32,7 +32,7 @@ class Watch:
             if re.search(self._typed_skill.format(name=re.escape(name)), text):
                 self.used.append(name)
 
-    def see(self, step: Step) -> None:
+    def see(self, step: ToolStep) -> None:
         """Raises `TrialError` if this step contaminated the trial."""
         asked = json.dumps(step.call.input, ensure_ascii=False).replace("\\\\", "/")
         # In the sandbox there is nothing to find, and a `setup` may write anything.
@@ -47,7 +47,7 @@ class Watch:
             names = sorted((name for name in read if read[name] >= 0), key=read.__getitem__)
         self.used += (name for name in names if name not in self.used)
 
-    def _contamination(self, name: str, step: Step, asked: str) -> str | None:
+    def _contamination(self, name: str, step: ToolStep, asked: str) -> str | None:
         if step.succeeded and step.skill == name and name not in self._workspace.offered:
             return f"it loaded an installed copy of {name}"
         # A suite may be anywhere and in any format, but it always holds the case's prompt.
@@ -64,7 +64,7 @@ class Watch:
             return f"it read a copy of {name}"
         return None
 
-    def _outside_copy(self, name: str, step: Step) -> str | None:
+    def _outside_copy(self, name: str, step: ToolStep) -> str | None:
         name = re.escape(name)
         of_skill = re.compile(rf"/skills/{name}(?![\w.-])|/{name}/(SKILL\.md|evals\b)")
         for text in (str(step.call.input.get(key, "")).replace("\\", "/") for key in _PLACE_KEYS):

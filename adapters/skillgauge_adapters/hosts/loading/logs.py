@@ -5,7 +5,7 @@ import os
 import re
 from pathlib import Path
 
-from skillgauge.kernel.hosts import LogLevel
+from skillgauge.kernel import LogLevel
 
 _LEVELS: dict[str, LogLevel] = {"e": "error", "f": "error", "w": "warning", "i": "info"}
 

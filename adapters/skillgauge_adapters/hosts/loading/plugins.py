@@ -11,7 +11,7 @@ from skillgauge_adapters.hosts.loading.settings import read_optional
 from skillgauge_adapters.manifests.documents import inside, read_object, table, tables, text, texts
 
 
-class Plugin(NamedTuple):
+class InstalledPlugin(NamedTuple):
     id: str
     """`name@marketplace`"""
     folder: Path
@@ -26,7 +26,7 @@ def first_existing(folder: Path, names: Sequence[str]) -> Path:
 
 
 def with_skills(
-    plugin: Plugin,
+    plugin: InstalledPlugin,
     manifests: Sequence[str],
     finder: Finder,
     *,
@@ -71,7 +71,7 @@ class Installed:
         self._problems: list[Problem] = []
         self._marketplaces = self._read(self._folder / "known_marketplaces.json")
 
-    def plugins(self, flags: Mapping[str, Any], cwd: Path) -> Iterator[Plugin | Problem]:
+    def plugins(self, flags: Mapping[str, Any], cwd: Path) -> Iterator[InstalledPlugin | Problem]:
         """`flags` is `enabledPlugins`. A plugin that it does not name is off."""
         installs = table(self._read(self._folder / "installed_plugins.json"), "plugins")
         for key in sorted({*installs, *flags}):
@@ -87,7 +87,7 @@ class Installed:
                 self._folder / copy if copy else None
             )
             if folder and os.path.isdir(folder):
-                yield Plugin(id_, folder, enabled, for_project="projectPath" in record)
+                yield InstalledPlugin(id_, folder, enabled, for_project="projectPath" in record)
             elif folder or id_.partition("@")[2] not in ("builtin", "inline", "skills-dir"):
                 yield not_installed(id_, folder or self._folder)
         yield from dict.fromkeys(self._problems)

@@ -12,9 +12,15 @@ from typing import Any, BinaryIO, ClassVar, Generic, TypeVar
 
 import msgspec
 
-from skillgauge.kernel import InputError
-from skillgauge.kernel.episodes import LIVE, SUBAGENT, Episode, TranscriptReading
-from skillgauge.kernel.reports import count, printable
+from skillgauge.kernel import (
+    LIVE,
+    SUBAGENT,
+    Episode,
+    InputError,
+    TranscriptReading,
+    count,
+    printable,
+)
 from skillgauge_adapters.hosts.reading.turns import Call, Tokens, Turn
 from skillgauge_adapters.workspace.folders import TRIAL_PREFIX
 

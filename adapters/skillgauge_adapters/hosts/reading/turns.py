@@ -5,8 +5,7 @@ from collections.abc import Collection, Mapping
 
 from attrs import define, field
 
-from skillgauge.kernel import Usage
-from skillgauge.kernel.episodes import Ending, Use
+from skillgauge.kernel import Ending, Usage, Use
 
 TYPED_COMMAND = re.compile(
     r"<command-message>[^<]*</command-message>\s*<command-name>/?([^<]+)</command-name>"

@@ -20,7 +20,7 @@ from skillgauge.kernel import (
 from skillgauge.kernel.hosts import OWN_SKILL
 from skillgauge_adapters.hosts.loading.folders import SKILL_FILE, Finder, Found, Origin
 from skillgauge_adapters.hosts.loading.logs import level, subject, under
-from skillgauge_adapters.hosts.loading.plugins import Installed, Plugin, with_skills
+from skillgauge_adapters.hosts.loading.plugins import Installed, InstalledPlugin, with_skills
 from skillgauge_adapters.hosts.loading.review import Assets, is_set, settle, treat
 from skillgauge_adapters.hosts.loading.rules import Rules
 from skillgauge_adapters.hosts.loading.settings import Layers
@@ -57,9 +57,9 @@ class WorkBuddy:
             yield from files_under(root / "projects", ".jsonl")
 
     def read_transcript(self, path: Path, reading: TranscriptReading) -> Iterable[Episode]:
-        from skillgauge_adapters.hosts.workbuddy.transcripts import Transcript
+        from skillgauge_adapters.hosts.workbuddy.transcripts import WorkBuddyTranscript
 
-        return Transcript(path, reading).episodes()
+        return WorkBuddyTranscript(path, reading).episodes()
 
     def install_roots(self, machine: Machine) -> Sequence[Path]:
         return [root / "skills" for root in self.roots(machine)]
@@ -75,7 +75,7 @@ class WorkBuddy:
 
     def locate_under(self, root: Path) -> Found:
         if any(os.path.lexists(root / manifest) for manifest in _MANIFESTS):
-            return with_skills(Plugin(root.name, root, True), _MANIFESTS, Finder(RULES))
+            return with_skills(InstalledPlugin(root.name, root, True), _MANIFESTS, Finder(RULES))
         if os.path.isdir(root / "skills"):
             return _in_home(root, Layers([root / "settings.json"]), root, Finder(RULES))
         return Finder(RULES).skills(root, Origin("user"))

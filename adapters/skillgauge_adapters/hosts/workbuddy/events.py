@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from skillgauge.kernel import Usage
-from skillgauge_adapters.hosts.driving.activity import Failure
+from skillgauge_adapters.hosts.driving.activity import HostFailure
 from skillgauge_adapters.hosts.driving.print_events import MessageActivity, failure_text
 
 
@@ -24,9 +24,9 @@ class WorkBuddyActivity(MessageActivity):
         self.usage = _usage(result["usage"])
         if result["is_error"]:  # It still exits with 0.
             text = failure_text(result)
-            self.failure = Failure(text, _status(text))
+            self.failure = HostFailure(text, _status(text))
         elif not self.served:
-            self.failure = Failure(f"no model was called: {failure_text(result)}")
+            self.failure = HostFailure(f"no model was called: {failure_text(result)}")
 
 
 def _usage(counts: Mapping[str, Any]) -> Usage:

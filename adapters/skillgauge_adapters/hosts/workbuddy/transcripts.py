@@ -22,18 +22,18 @@ class _Provider(Shape, rename="camel"):
     error: msgspec.Raw = msgspec.Raw(b"null")
 
 
-class _Usage(Shape):
+class _WorkBuddyUsage(Shape):
     input_tokens: int = 0
     output_tokens: int = 0
     cache_read_input_tokens: int = 0
     cache_creation_input_tokens: int = 0
 
 
-class _Message(Shape):
-    usage: _Usage | None = None
+class _WorkBuddyMessage(Shape):
+    usage: _WorkBuddyUsage | None = None
 
 
-class _Row(Shape, rename="camel"):
+class _WorkBuddyRow(Shape, rename="camel"):
     type: str = ""
     id: str | None = None
     timestamp: Time = None
@@ -46,18 +46,18 @@ class _Row(Shape, rename="camel"):
     arguments: str = ""
     output: msgspec.Raw = msgspec.Raw()
     provider_data: _Provider = msgspec.field(default_factory=_Provider)
-    message: _Message | None = None
+    message: _WorkBuddyMessage | None = None
 
 
-class Transcript(Parser[_Row]):
+class WorkBuddyTranscript(Parser[_WorkBuddyRow]):
     host = "workbuddy"
-    decoder = msgspec.json.Decoder(_Row)
+    decoder = msgspec.json.Decoder(_WorkBuddyRow)
     types = ("message", "function_call", "function_call_result", "reasoning")
     noise = re.compile(
         rb'\{[^{]{0,100}"type":"(?:file-history-snapshot|function_call_result","name":"(?!Skill"))'
     )
 
-    def take(self, row: _Row) -> None:
+    def take(self, row: _WorkBuddyRow) -> None:
         if row.type == "function_call_result":
             if self.turn and row.call_id in self.turn.calls:
                 output = msgspec.json.decode(row.output, type=str | Part | list[Part])
@@ -68,7 +68,7 @@ class Transcript(Parser[_Row]):
         elif row.type in self.types and row.role in (None, "assistant"):
             self._answer(row)
 
-    def _user(self, row: _Row) -> None:
+    def _user(self, row: _WorkBuddyRow) -> None:
         self.state.folder = self.state.folder or row.cwd
         if self.path.parent.name == "subagents":
             self.state.conversation = self.path.parents[1].name
@@ -84,7 +84,7 @@ class Transcript(Parser[_Row]):
         elif text and not _HOST_WRITTEN.match(text):
             self.prompt(row.id, row.timestamp, text)
 
-    def _answer(self, row: _Row) -> None:
+    def _answer(self, row: _WorkBuddyRow) -> None:
         provider = row.provider_data
         if bytes(provider.error) != b"null" or row.status == "incomplete":
             if self.turn:
@@ -107,6 +107,6 @@ class Transcript(Parser[_Row]):
                 turn.tools[row.name] = None
 
 
-def _cut_short(turn: Turn, row: _Row) -> None:
+def _cut_short(turn: Turn, row: _WorkBuddyRow) -> None:
     by_user = text_of(row.content).startswith("Interrupted by user")
     turn.ending = "interrupted" if by_user else "error"

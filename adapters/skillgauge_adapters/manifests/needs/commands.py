@@ -7,7 +7,7 @@ from itertools import dropwhile
 from attrs import evolve
 from packaging.requirements import InvalidRequirement, Requirement
 
-from skillgauge.kernel.needs import Need, NeedKind
+from skillgauge.kernel import Need, NeedKind
 
 _PROGRAM = re.compile(r"[A-Za-z0-9][\w.+-]{0,60}", re.ASCII)
 _PACKAGE = re.compile(r"(@[\w.-]+/)?\w[\w.+-]*(?=@|$)", re.ASCII)

@@ -7,7 +7,7 @@ from functools import cache
 import tree_sitter_javascript
 from tree_sitter import Node
 
-from skillgauge.kernel.needs import Need
+from skillgauge.kernel import Need
 from skillgauge_adapters.manifests.needs.commands import needs_of_command, variable
 from skillgauge_adapters.manifests.needs.syntax import line_of, parse, text_of
 

@@ -7,7 +7,7 @@ from attrs import evolve
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from skillgauge.kernel.needs import Need
+from skillgauge.kernel import Need
 from skillgauge_adapters.manifests.needs.commands import paths_in
 from skillgauge_adapters.manifests.needs.prose import OPTIONAL, needs_of_entry, needs_of_sentence
 from skillgauge_adapters.manifests.needs.shell import needs_of_shell

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from attrs import evolve
 
-from skillgauge.kernel.needs import Need
+from skillgauge.kernel import Need
 from skillgauge_adapters.manifests.needs.python import INTERPRETER
 
 OPTIONAL = re.compile(

@@ -10,7 +10,7 @@ from typing import Any
 
 from attrs import evolve
 
-from skillgauge.kernel.needs import Need
+from skillgauge.kernel import Need
 from skillgauge_adapters.manifests.needs.commands import (
     needs_of_command,
     paths_in,

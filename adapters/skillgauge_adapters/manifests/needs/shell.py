@@ -7,7 +7,7 @@ import tree_sitter_bash
 from attrs import evolve
 from tree_sitter import Node
 
-from skillgauge.kernel.needs import Need
+from skillgauge.kernel import Need
 from skillgauge_adapters.manifests.needs.commands import needs_of_command, paths_in, variable
 from skillgauge_adapters.manifests.needs.syntax import line_of, parse, text_of
 

@@ -9,7 +9,7 @@ from anthropic import types
 
 from skillgauge.kernel import Message, ToolCall, TrialError, Usage
 from skillgauge_adapters.models.anthropic.failures import translate
-from skillgauge_adapters.models.loop import Reply
+from skillgauge_adapters.models.loop import ModelReply
 
 DEFAULT_MAX_TOKENS = 8192
 THINKING_TOKENS = 12_288
@@ -44,17 +44,17 @@ class MessagesChat:
         self._messages: list[types.MessageParam] = []
         self._call_ids: list[str] = []
 
-    async def say(self, text: str) -> Reply:
+    async def say(self, text: str) -> ModelReply:
         return await self._send({"role": "user", "content": text})
 
-    async def report(self, results: Sequence[Message]) -> Reply:
+    async def report(self, results: Sequence[Message]) -> ModelReply:
         blocks: list[types.ToolResultBlockParam] = [
             {"type": "tool_result", "tool_use_id": key, "content": r.text, "is_error": r.failed}
             for key, r in zip(self._call_ids, results, strict=True)
         ]
         return await self._send({"role": "user", "content": blocks})
 
-    async def _send(self, message: types.MessageParam) -> Reply:
+    async def _send(self, message: types.MessageParam) -> ModelReply:
         try:
             reply = await self._create([*self._messages, message])
         except anthropic.AnthropicError as error:
@@ -67,7 +67,7 @@ class MessagesChat:
             self._messages.append({"role": "assistant", "content": reply.content})
         uses = [block for block in reply.content if block.type == "tool_use"]
         self._call_ids = [use.id for use in uses]
-        return Reply(
+        return ModelReply(
             text="".join(block.text for block in reply.content if block.type == "text"),
             calls=[ToolCall(use.name, dict(use.input)) for use in uses],
             model=reply.model or self._model,

@@ -5,7 +5,7 @@ import os
 import anthropic
 
 from skillgauge.files.masking import Masker
-from skillgauge.kernel import TargetError, TrialError
+from skillgauge.kernel import Target, TargetError, TrialError
 from skillgauge_adapters.models.statuses import error_for
 
 _MAX_QUOTED_CHARACTERS = 300
@@ -40,9 +40,11 @@ def translate(
     return error_for(
         status,
         f"HTTP {status}: {_quote(text, client)}",
-        target=f"anthropic:{model}",
+        target=Target("anthropic", model),
+        refusal="refused the key",
+        address=host,
         login_help="Check ANTHROPIC_API_KEY.",
-        name_help=f"Check its name, and ANTHROPIC_BASE_URL: it was asked of {host}.",
+        name_help="Check its name, and ANTHROPIC_BASE_URL.",
         body=str(body),
         retry_after=error.response.headers.get("retry-after", ""),
         may_retry=error.response.headers.get("x-should-retry") != "false",

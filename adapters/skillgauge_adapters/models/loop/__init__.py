@@ -6,10 +6,9 @@ from typing import Any, NamedTuple, Protocol
 
 from attrs import evolve
 
-from skillgauge.kernel import Message, Request, ToolCall, Trace, Usage
-from skillgauge.kernel.trials import Feature
+from skillgauge.kernel import Feature, Message, Request, ToolCall, Trace, Usage
 from skillgauge_adapters.models.loop.files import TableOfFiles, ToolRefusal
-from skillgauge_adapters.models.loop.toolbox import Toolbox
+from skillgauge_adapters.models.loop.toolbox import TrialTools
 
 MAX_STEPS = 12
 MAX_SANDBOX_STEPS = 100
@@ -19,7 +18,7 @@ SUPPORTS: tuple[Feature, ...] = ("turns", "sandbox", "workdir")
 TOOLS = ("Skill", "Read")
 
 
-class Reply(NamedTuple):
+class ModelReply(NamedTuple):
     text: str
     calls: Sequence[ToolCall]
     model: str
@@ -31,10 +30,10 @@ class Reply(NamedTuple):
 class Chat(Protocol):
     """One conversation, in an API's own format."""
 
-    async def say(self, text: str) -> Reply:
+    async def say(self, text: str) -> ModelReply:
         """Send the user's message."""
 
-    async def report(self, results: Sequence[Message]) -> Reply:
+    async def report(self, results: Sequence[Message]) -> ModelReply:
         """Send the results of the last reply's calls, in their order."""
 
 
@@ -46,7 +45,7 @@ async def converse(request: Request, start: StartChat) -> Trace:
     messages = [Message("user", request.prompt)]
     async with AsyncExitStack() as stack:
         if request.isolation is None:
-            toolbox = Toolbox(request, TableOfFiles(request), messages)
+            toolbox = TrialTools(request, TableOfFiles(request), messages)
             return await _talk(request, toolbox, start, messages)
         from skillgauge_adapters.models.loop.sandboxed import SandboxedFiles, plugin_variables
         from skillgauge_adapters.workspace.shell import shell_in
@@ -54,14 +53,14 @@ async def converse(request: Request, start: StartChat) -> Trace:
 
         workspace = await stack.enter_async_context(open_workspace(request, Layout()))
         async with shell_in(workspace, plugin_variables(request, workspace)) as shell:
-            toolbox = Toolbox(request, SandboxedFiles(workspace, shell), messages)
+            toolbox = TrialTools(request, SandboxedFiles(workspace, shell), messages)
             trace = await _talk(request, toolbox, start, messages)
         left, written = await workspace.collect()
         return evolve(trace, workspace=left, files=written)
 
 
 async def _talk(
-    request: Request, toolbox: Toolbox, start: StartChat, messages: list[Message]
+    request: Request, toolbox: TrialTools, start: StartChat, messages: list[Message]
 ) -> Trace:
     chat = start(toolbox.system_prompt(), toolbox.workspace_note(), toolbox.tools)
     most = MAX_SANDBOX_STEPS if request.isolation else MAX_STEPS
@@ -100,7 +99,7 @@ async def _talk(
     return evolve(trace, output="\n\n".join(trace.last_turn()))
 
 
-async def _answer(toolbox: Toolbox, call: ToolCall, messages: list[Message]) -> Message:
+async def _answer(toolbox: TrialTools, call: ToolCall, messages: list[Message]) -> Message:
     try:
         text, failed = await toolbox.call(call.name, call.input), False
     except ToolRefusal as refusal:

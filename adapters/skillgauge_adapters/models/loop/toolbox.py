@@ -4,14 +4,13 @@ import posixpath
 from collections.abc import Mapping
 from typing import Any
 
-from skillgauge.kernel import Message, Request, Snapshot, TargetError
-from skillgauge.kernel.trials import NO_ANSWER
+from skillgauge.kernel import NO_ANSWER, Message, Request, Snapshot, TargetError
 from skillgauge_adapters.models.loop import tools
 from skillgauge_adapters.models.loop.files import MAX_READ_BYTES, Files, ToolRefusal
 from skillgauge_adapters.workspace.references import instructions_for
 
 
-class Toolbox:
+class TrialTools:
     """One trial's view of its skills and files. `messages` is its conversation so far."""
 
     def __init__(self, request: Request, files: Files, messages: list[Message]) -> None:

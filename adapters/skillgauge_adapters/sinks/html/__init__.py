@@ -3,8 +3,7 @@
 from collections.abc import Iterable
 from typing import TextIO
 
-from skillgauge.kernel import Block, Excerpt, Report
-from skillgauge.kernel.reports import Interval, Rate, printable, readable_blocks
+from skillgauge.kernel import Block, Excerpt, Interval, Rate, Report, printable, readable_blocks
 
 
 class HtmlSink:

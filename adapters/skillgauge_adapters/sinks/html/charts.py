@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from math import ceil, floor, log10
 from typing import NamedTuple
 
-from skillgauge.kernel.reports import Interval, Scatter
+from skillgauge.kernel import Interval, Scatter
 
 _TICKS = 5
 
@@ -16,15 +16,15 @@ class Axis(NamedTuple):
         return round(100 * (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0]), 2)
 
 
-class Layout(NamedTuple):
+class ChartLayout(NamedTuple):
     x: Axis
     y: Axis
     points: Sequence[tuple[float, Interval]]
 
 
-def lay_out(chart: Scatter) -> Layout:
+def lay_out(chart: Scatter) -> ChartLayout:
     heights = [bound for _, point in chart.points for bound in (point.low, point.high)]
-    return Layout(_axis([x for x, _ in chart.points]), _axis(heights), chart.points)
+    return ChartLayout(_axis([x for x, _ in chart.points]), _axis(heights), chart.points)
 
 
 def _axis(values: Sequence[float]) -> Axis:

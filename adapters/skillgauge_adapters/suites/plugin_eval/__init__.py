@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from attrs import evolve
 
-from skillgauge.discovery.listing import SUITE_FOLDER, TOOLING_FOLDERS
+from skillgauge.discovery.listing import TOOLING_FOLDERS
 from skillgauge.files.text import read_text
 from skillgauge.files.yaml import YamlMap
-from skillgauge.kernel import Case, InputError
+from skillgauge.kernel import SUITE_FOLDER, Case, InputError
 from skillgauge_adapters.suites.builder import CaseBuilder
 from skillgauge_adapters.suites.documents import files_named, gather, keys_of, load, located
 from skillgauge_adapters.suites.fields import FieldError, Fields

@@ -4,7 +4,7 @@ import json
 import re
 from pathlib import Path
 
-from skillgauge.kernel.cases import MAX_WEIGHT
+from skillgauge.kernel import MAX_WEIGHT
 from skillgauge.suites.finding import skills_of
 from skillgauge_adapters.suites.builder import CaseBuilder
 from skillgauge_adapters.suites.fields import Fields

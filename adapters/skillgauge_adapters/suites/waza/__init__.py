@@ -32,7 +32,7 @@ _NEEDS = (
 """Keys that give a task what no trial is given: more turns, other programs, other instructions."""
 
 
-class _Task(NamedTuple):
+class _WazaTask(NamedTuple):
     path: Path
     fields: Fields
 
@@ -49,7 +49,7 @@ class WazaReader:
         # caliper's files have `tasks` too, beside `skills`.
         if not keys & {"tasks", "tasks_from"} or "skills" in keys:
             return None
-        suite = _Suite(path, Fields(document, "", 1), Fixtures(path, root))
+        suite = _WazaSuite(path, Fields(document, "", 1), Fixtures(path, root))
         with located(path):
             if suite.spec.value("tasks_from"):
                 return list(suite.cases_from_csv())
@@ -57,25 +57,25 @@ class WazaReader:
         return [case for case in gather(tasks, suite.case) if case]
 
 
-class _Suite(NamedTuple):
+class _WazaSuite(NamedTuple):
     path: Path
     spec: Fields
     fixtures: Fixtures
 
-    def tasks(self) -> Iterator[_Task | Path]:
+    def tasks(self) -> Iterator[_WazaTask | Path]:
         seen: set[Path] = set()
         if not (entries := self.spec.entries("tasks", "include")):
             raise self.spec.error("tasks", "is empty")
         for entry in entries:
             if isinstance(entry, Fields) and "include" not in entry.keys:
-                yield _Task(self.path, entry)
+                yield _WazaTask(self.path, entry)
                 continue
             for file in self._matching(entry if isinstance(entry, str) else entry.text("include")):
                 if file not in seen:
                     seen.add(file)
                     yield file
 
-    def case(self, source: _Task | Path) -> Case | None:
+    def case(self, source: _WazaTask | Path) -> Case | None:
         """None for a task that is switched off."""
         path = source if isinstance(source, Path) else source.path
         with located(path):

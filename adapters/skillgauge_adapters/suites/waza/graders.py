@@ -5,7 +5,7 @@ from collections import Counter
 from pathlib import Path
 
 from skillgauge.files.text import read_text
-from skillgauge.kernel.cases import MAX_WEIGHT
+from skillgauge.kernel import MAX_WEIGHT
 from skillgauge_adapters.suites.builder import RUNS_CODE, CaseBuilder
 from skillgauge_adapters.suites.fields import Fields
 

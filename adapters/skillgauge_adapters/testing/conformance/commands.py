@@ -66,7 +66,7 @@ def _within(command: "click.Command") -> Iterator["click.Command"]:
 
 
 def _invoke(rig: CommandRig) -> tuple[object, str]:
-    from skillgauge.gauge import Gauge
+    from skillgauge import Gauge
 
     with folder_with(rig.files) as folder, chdir(folder), redirect_stdout(io.StringIO()) as printed:
         machine = Machine(home=folder.parent, cwd=folder, environ={})

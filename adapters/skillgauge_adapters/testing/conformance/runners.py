@@ -186,7 +186,7 @@ def ten_at_once(rig: RunnerRig) -> None:
     with _staged(rig, echo_marks) as stage:
         only_if((_describe(rig).max_jobs or len(marks)) >= len(marks), "it runs fewer at once")
         traces = stage.session(run_all)
-    own = [f"{mark}-BODY" + f" {mark}-DESCRIPTION" * offers for mark in marks]
+    own = [f"{mark}-BODY" + (f" {mark}-DESCRIPTION" if offers else "") for mark in marks]
     expect([trace.output for trace in traces], own, "what each trial saw")
     if offers:
         expect({trace.assets_used for trace in traces}, {("haiku",)}, "the skills used")

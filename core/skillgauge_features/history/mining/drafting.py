@@ -5,8 +5,7 @@ from typing import Literal, NamedTuple
 
 from attrs import evolve
 
-from skillgauge.kernel.cases import Case
-from skillgauge.kernel.episodes import PROVENANCE, Episode, Grade
+from skillgauge.kernel import PROVENANCE, Case, Episode, Grade
 from skillgauge.replay.arms import digest
 from skillgauge_features.history.mining.prompts import terms
 from skillgauge_features.history.reactions import reaction
@@ -43,7 +42,7 @@ _NAMES_FILES = re.compile(
 )
 
 
-class Draft(NamedTuple):
+class MinedDraft(NamedTuple):
     source: Source
     episode: Episode
     case: Case
@@ -54,7 +53,7 @@ def is_named(listed: str, skill: str) -> bool:
     return skill in (listed, listed.partition(":")[2])
 
 
-def bare_draft(source: Source, episode: Episode, *also_from: Episode) -> Draft:
+def bare_draft(source: Source, episode: Episode, *also_from: Episode) -> MinedDraft:
     """It tests only whether the skill is chosen."""
     case = Case(
         id=f"mined-{digest(episode.id)[:8]}",
@@ -63,10 +62,10 @@ def bare_draft(source: Source, episode: Episode, *also_from: Episode) -> Draft:
         draft=True,
         extra={MINED: source, PROVENANCE: [each.id for each in (episode, *also_from)]},
     )
-    return Draft(source, episode, case)
+    return MinedDraft(source, episode, case)
 
 
-def draft_of_use(episode: Episode, skill: str, grade: Grade | None) -> Draft:
+def draft_of_use(episode: Episode, skill: str, grade: Grade | None) -> MinedDraft:
     uses = [use for use in episode.uses if is_named(use.asset, skill)]
     typed = any(use.typed for use in uses)
     # An answer says nothing of a skill that failed to load.

@@ -5,9 +5,7 @@ from pathlib import Path
 
 from attrs import frozen
 
-from skillgauge.discovery.listing import SUITE_FOLDER
-from skillgauge.kernel.errors import InputError
-from skillgauge.kernel.reports import Block, Report, Table, Text, count
+from skillgauge.kernel import SUITE_FOLDER, Block, InputError, Report, Table, Text, count
 from skillgauge.replay.options import Context
 from skillgauge.suites.loading import suites_under
 from skillgauge_features.cases.drafts import write_drafts

@@ -7,9 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from skillgauge.kernel.cases import Assertion
-from skillgauge.kernel.manager import Kernel
-from skillgauge.kernel.trials import Trace
+from skillgauge.kernel import Assertion, Kernel, Trace
 
 MIN_ANSWERS = 3
 _SHARE = 0.8

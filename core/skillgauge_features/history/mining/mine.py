@@ -10,9 +10,7 @@ from attrs import evolve
 from skillgauge.discovery.assets import Asset
 from skillgauge.discovery.survey import installed_skills
 from skillgauge.discovery.transcripts import catch_up
-from skillgauge.kernel.cases import Case
-from skillgauge.kernel.episodes import LOCAL, PROVENANCE, Episode
-from skillgauge.kernel.errors import InputError
+from skillgauge.kernel import LOCAL, PROVENANCE, Case, Episode, InputError
 from skillgauge.replay.options import Context
 from skillgauge.store.episodes import Selection
 from skillgauge.study.locating import find_skills
@@ -20,7 +18,7 @@ from skillgauge.suites.loading import cases_of_asset
 from skillgauge_features.history.mining.drafting import (
     MINED,
     SOURCES,
-    Draft,
+    MinedDraft,
     bare_draft,
     draft_of_use,
     is_named,
@@ -28,7 +26,7 @@ from skillgauge_features.history.mining.drafting import (
 from skillgauge_features.history.mining.habits import habits, holds
 from skillgauge_features.history.mining.prompts import (
     Resemblance,
-    Seen,
+    SeenPrompts,
     stands_alone,
     terms,
     theme_of,
@@ -102,7 +100,7 @@ class _Miner:
         stored = store.cases.of_asset(name)
         kept = [case for case in stored if not self._is_remade(case)]
         settled = (*own, *kept, *store.cases.of_asset(DISMISSED + name))
-        chosen, left_out = self._choose(drafts, Seen(case.prompt for case in settled))
+        chosen, left_out = self._choose(drafts, SeenPrompts(case.prompt for case in settled))
         chosen = list(self._with_habits(chosen, drafts))
         if chosen or stored:
             store.cases.merge(name, [*kept, *(draft.case for draft in chosen)], replace=True)
@@ -124,8 +122,10 @@ class _Miner:
         episode = self._store.episodes.get(case.extra[PROVENANCE][0])
         return episode is None or self.selection.host in (None, episode.host)
 
-    def _choose(self, drafts: Sequence[Draft], seen: Seen) -> tuple[list[Draft], Counter[str]]:
-        chosen: list[Draft] = []
+    def _choose(
+        self, drafts: Sequence[MinedDraft], seen: SeenPrompts
+    ) -> tuple[list[MinedDraft], Counter[str]]:
+        chosen: list[MinedDraft] = []
         left_out: Counter[str] = Counter()
         for source in SOURCES:
             full = len(chosen) + self._limit
@@ -142,7 +142,9 @@ class _Miner:
                     chosen.append(draft)
         return chosen, left_out
 
-    def _with_habits(self, chosen: Sequence[Draft], among: Sequence[Draft]) -> Iterator[Draft]:
+    def _with_habits(
+        self, chosen: Sequence[MinedDraft], among: Sequence[MinedDraft]
+    ) -> Iterator[MinedDraft]:
         answers = [text for draft in among if (text := _standard(draft.case))]
         checks = habits(self._kernel, answers[:_ANSWERS_FOR_HABITS])
         for draft in chosen:
@@ -150,7 +152,7 @@ class _Miner:
             kept = tuple(check for check in checks if text and holds(self._kernel, check, text))
             yield draft._replace(case=evolve(draft.case, assertions=kept))
 
-    def _missed(self, skill: Asset, uses: Iterable[Episode]) -> Iterator[Draft]:
+    def _missed(self, skill: Asset, uses: Iterable[Episode]) -> Iterator[MinedDraft]:
         """The prompts that did not fire it, so that the user typed its command next."""
         for typed in uses:
             if not any(use.typed and is_named(use.asset, skill.name) for use in typed.uses):
@@ -164,7 +166,7 @@ class _Miner:
 
     def _similar(
         self, skill: Asset, uses: Sequence[Episode], positives: Sequence[str]
-    ) -> Iterator[Draft]:
+    ) -> Iterator[MinedDraft]:
         """Nearest first. Once loaded, a skill serves the rest of its conversation unseen."""
         used_in = {episode.conversation for episode in uses}
         theme = theme_of(_described(skill), positives)
@@ -174,7 +176,7 @@ class _Miner:
             if episode.conversation not in used_in and _passed_over(episode, skill.name)
         ]
         # What fired the skill on another day is no prompt on which it must keep quiet.
-        fired = Seen(episode.prompt for episode in uses)
+        fired = SeenPrompts(episode.prompt for episode in uses)
         for score, episode in sorted(scored, key=lambda pair: -pair[0]):
             if score < _SIMILAR:
                 return

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from math import log
 
-from skillgauge.kernel.episodes import Episode
+from skillgauge.kernel import Episode
 from skillgauge_features.history.reactions import is_pushback
 
 Terms = frozenset[str]
@@ -71,7 +71,7 @@ def stands_alone(episode: Episode) -> bool:
     return not _POINTS.search(request) or bool(_BRINGS_MATERIAL.search(prompt))
 
 
-class Seen:
+class SeenPrompts:
     """Prompts so far, whatever their letter case, punctuation and politeness."""
 
     def __init__(self, prompts: Iterable[str] = ()) -> None:

@@ -6,9 +6,8 @@ from typing import Self
 
 from attrs import frozen
 
-from skillgauge.kernel.episodes import PROVENANCE
-from skillgauge.kernel.reports import Block, Outcome, Report, Table, Text, count
-from skillgauge_features.history.mining.drafting import SOURCES, Draft, Source
+from skillgauge.kernel import PROVENANCE, Block, Outcome, Report, Table, Text, count
+from skillgauge_features.history.mining.drafting import SOURCES, MinedDraft, Source
 from skillgauge_features.history.mining.habits import MIN_ANSWERS
 
 
@@ -25,7 +24,7 @@ class MinedCase:
     new: bool
 
     @classmethod
-    def of(cls, draft: Draft, *, new: bool) -> Self:
+    def of(cls, draft: MinedDraft, *, new: bool) -> Self:
         case = draft.case
         return cls(
             id=case.id,

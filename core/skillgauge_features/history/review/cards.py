@@ -5,10 +5,8 @@ from typing import Literal
 
 from attrs import frozen
 
-from skillgauge.kernel.cases import Case
-from skillgauge.kernel.episodes import Episode, ShadowVerdict
-from skillgauge.kernel.reports import Block, Excerpt, Heading, Report, Text
-from skillgauge.study.summaries import timestamp
+from skillgauge.kernel import Block, Case, Episode, Excerpt, Heading, Report, ShadowVerdict, Text
+from skillgauge.study.cells import timestamp
 from skillgauge_features.history.mining.drafting import MINED, SOURCES, needed_its_folder
 from skillgauge_features.history.reactions import reaction
 from skillgauge_features.history.shadow.run import SIMULATED
@@ -18,7 +16,7 @@ Action = Literal["yes", "no", "flip", "skip", "undo", "quit"]
 
 
 @frozen(kw_only=True)
-class Card(Report):
+class ReviewCard(Report):
     """One thing to decide. It is a report, so any sink can show it."""
 
     command = "review"
@@ -34,13 +32,13 @@ class Card(Report):
         return iter(self.page)
 
 
-def draft_card(asset: str, case: Case, episode: Episode | None, *, stored: bool) -> Card:
+def draft_card(asset: str, case: Case, episode: Episode | None, *, stored: bool) -> ReviewCard:
     choices: dict[Action, str] = {"yes": "approve"}
     if stored:
         opposite = "a negative" if case.should_trigger else "a positive"
         choices |= {"no": "dismiss", "flip": f"approve as {opposite}"}
     page = tuple(_draft_page(asset, case, episode))
-    return Card(kind="drafts", id=case.id, asset=asset, choices=choices, page=page)
+    return ReviewCard(kind="drafts", id=case.id, asset=asset, choices=choices, page=page)
 
 
 def _draft_page(asset: str, case: Case, episode: Episode | None) -> Iterator[Block]:
@@ -48,7 +46,7 @@ def _draft_page(asset: str, case: Case, episode: Episode | None) -> Iterator[Blo
     yield Heading(f"Draft {case.id}: {asset} {should} fire")
     if episode:
         source = next((why for name, why in SOURCES.items() if name == case.extra.get(MINED)), "")
-        yield Text(_origin(episode) + f": {source}" * bool(source), "muted")
+        yield Text(_origin(episode) + (f": {source}" if source else ""), "muted")
         if case.should_trigger and needed_its_folder(episode):
             yield Text("It worked on your files, which a replay does not have.", "warning")
     yield Excerpt("prompt", case.prompt)
@@ -58,7 +56,7 @@ def _draft_page(asset: str, case: Case, episode: Episode | None) -> Iterator[Blo
     yield Excerpt("checks", "\n".join(checks) or "only whether the skill is chosen")
 
 
-def shadow_card(episode: Episode, verdict: ShadowVerdict) -> Card:
+def shadow_card(episode: Episode, verdict: ShadowVerdict) -> ReviewCard:
     would = "fired" if verdict.eligible else "kept quiet"
     page: list[Block] = [
         Heading(f"Shadow: {verdict.subject} would have {would}"),
@@ -71,7 +69,7 @@ def shadow_card(episode: Episode, verdict: ShadowVerdict) -> Card:
         page.append(Excerpt("what it would have said", verdict.output or "(nothing)"))
     if simulated := verdict.extra.get(SIMULATED):
         page.append(Excerpt("what it tried to do (not done)", "\n".join(simulated)))
-    return Card(
+    return ReviewCard(
         kind="shadows",
         id=episode.id,
         asset=verdict.subject,
@@ -80,17 +78,17 @@ def shadow_card(episode: Episode, verdict: ShadowVerdict) -> Card:
     )
 
 
-def episode_card(episode: Episode, shadow: ShadowVerdict | None) -> Card:
+def episode_card(episode: Episode, shadow: ShadowVerdict | None) -> ReviewCard:
     used = ", ".join(dict.fromkeys(use.asset for use in episode.uses))
     page: list[Block] = [
-        Heading("Episode" + f" with {used}" * bool(used)),
+        Heading("Episode" + (f" with {used}" if used else "")),
         Text(f"{_origin(episode)}: {episode.ending}; by heuristic, {reaction(episode)}", "muted"),
         *([badge(shadow)] if shadow else []),
         Excerpt("prompt", episode.prompt or "(none)"),
         Excerpt("answer", episode.output or "(none)"),
         *([Excerpt("next prompt", episode.next_prompt)] if episode.next_prompt else []),
     ]
-    return Card(
+    return ReviewCard(
         kind="episodes",
         id=episode.id,
         asset=used or None,

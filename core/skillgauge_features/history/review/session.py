@@ -10,10 +10,7 @@ from typing import NamedTuple, get_args
 from attrs import evolve, frozen
 
 from skillgauge.discovery.transcripts import catch_up
-from skillgauge.kernel.cases import Case
-from skillgauge.kernel.episodes import LOCAL, PROVENANCE, Grade
-from skillgauge.kernel.errors import InputError
-from skillgauge.kernel.reports import Block, Report, Table, Text
+from skillgauge.kernel import LOCAL, PROVENANCE, Block, Case, Grade, InputError, Report, Table, Text
 from skillgauge.replay.options import Context
 from skillgauge.store.episodes import Selection
 from skillgauge.study.locating import find_skills
@@ -23,8 +20,8 @@ from skillgauge_features.history.mining.drafting import CORRECTION, is_named
 from skillgauge_features.history.mining.mine import DISMISSED
 from skillgauge_features.history.review.cards import (
     Action,
-    Card,
     Kind,
+    ReviewCard,
     draft_card,
     episode_card,
     shadow_card,
@@ -38,11 +35,11 @@ from skillgauge_features.history.shadow.adoption import (
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
 
-Decide = Callable[[Card, int], Action | tuple[Action, str]]
+Decide = Callable[[ReviewCard, int], Action | tuple[Action, str]]
 """It is given a card, and how many are left with this one."""
 
 
-class _Decision(NamedTuple):
+class _ReviewDecision(NamedTuple):
     action: Action
     correction: str = ""
 
@@ -85,9 +82,9 @@ class ReviewReport(Report):
 
 class _Waiting(NamedTuple):
     kind: Kind
-    card: Callable[[], Card | None]
+    card: Callable[[], ReviewCard | None]
     """None if it has been forgotten meanwhile."""
-    settle: Callable[[_Decision], None]
+    settle: Callable[[_ReviewDecision], None]
 
 
 def review(
@@ -125,7 +122,7 @@ def review(
 def _go_through(queue: Sequence[_Waiting], decide: Decide) -> Counter[tuple[Kind, bool]]:
     """A decision is stored when the next is made or the review ends, so that it can be undone."""
     done: Counter[tuple[Kind, bool]] = Counter()
-    pending: list[tuple[int, _Decision]] = []
+    pending: list[tuple[int, _ReviewDecision]] = []
 
     def settle() -> None:
         while pending:
@@ -139,7 +136,7 @@ def _go_through(queue: Sequence[_Waiting], decide: Decide) -> Counter[tuple[Kind
         while at < len(queue):
             card = queue[at].card()
             said = decide(card, len(queue) - at) if card else "skip"
-            decision = _Decision(*said) if isinstance(said, tuple) else _Decision(said)
+            decision = _ReviewDecision(*said) if isinstance(said, tuple) else _ReviewDecision(said)
             if decision.action == "quit":
                 break
             if decision.action == "undo":
@@ -211,17 +208,17 @@ class _Desk:
     def _is_meant(self, asset: str) -> bool:
         return not self._skills or any(is_named(asset, skill.name) for skill in self._skills)
 
-    def _draft_card(self, name: str, case: Case, *, stored: bool) -> Card:
+    def _draft_card(self, name: str, case: Case, *, stored: bool) -> ReviewCard:
         sources = case.extra.get(PROVENANCE) if stored else None
         episode = self._store.episodes.get(sources[0]) if sources else None
         return draft_card(name, case, episode, stored=stored)
 
-    def _episode_card(self, episode_id: str) -> Card | None:
+    def _episode_card(self, episode_id: str) -> ReviewCard | None:
         episode = self._store.episodes.get(episode_id)
         verdicts = self._store.shadows.of_episode(episode_id)
         return episode_card(episode, verdicts[-1] if verdicts else None) if episode else None
 
-    def _settle_stored(self, name: str, case: Case, decision: _Decision) -> None:
+    def _settle_stored(self, name: str, case: Case, decision: _ReviewDecision) -> None:
         cases = self._store.cases
         now = cases.of_asset(name)
         if case not in now:
@@ -235,10 +232,10 @@ class _Desk:
             case = Case(id=case.id, prompt=case.prompt, should_trigger=opposite, extra=case.extra)
         cases.merge(name, [evolve(case, draft=False)])
 
-    def _settle_written(self, folder: Path, case: Case, decision: _Decision) -> None:
+    def _settle_written(self, folder: Path, case: Case, decision: _ReviewDecision) -> None:
         approve(self._kernel, self._store, folder, [case.id])
 
-    def _grade(self, episode: str, shadow: int | None, decision: _Decision) -> None:
+    def _grade(self, episode: str, shadow: int | None, decision: _ReviewDecision) -> None:
         store = self._store
         with store.episodes.transaction():
             last = store.grades.latest(episode, shadow)

@@ -2,8 +2,7 @@
 
 from attrs import frozen
 
-from skillgauge.kernel.episodes import ShadowVerdict
-from skillgauge.kernel.reports import Text
+from skillgauge.kernel import ShadowVerdict, Text
 from skillgauge.stats.rates import wilson
 from skillgauge.store import Store
 from skillgauge_features.history.shadow.agreement import rate_and_interval
@@ -25,7 +24,7 @@ class ShadowAdoption:
     def __str__(self) -> str:
         rate = rate_and_interval(self.accepted, self.accepted + self.overridden)
         quiet = self.rightly_quiet + self.wrongly_quiet
-        return rate + f", rightly quiet on {self.rightly_quiet}/{quiet}" * bool(quiet)
+        return rate + (f", rightly quiet on {self.rightly_quiet}/{quiet}" if quiet else "")
 
 
 ADVISORY = Text("Shadow results are advisory, and gate nothing.", "muted")

@@ -10,22 +10,29 @@ from attrs import evolve, frozen
 from skillgauge.discovery.assets import Asset
 from skillgauge.discovery.snapshots import take_snapshot
 from skillgauge.discovery.transcripts import catch_up
-from skillgauge.kernel.assets import Snapshot
-from skillgauge.kernel.cases import Case
-from skillgauge.kernel.episodes import LOCAL, PROVENANCE, ShadowVerdict
-from skillgauge.kernel.errors import InputError
-from skillgauge.kernel.reports import Block, Outcome, Table, Text, count
-from skillgauge.kernel.trials import Target, Trace
-from skillgauge.replay.arms import Arm
-from skillgauge.replay.plan import PlannedArm
-from skillgauge.replay.session import Session
+from skillgauge.kernel import (
+    LOCAL,
+    PROVENANCE,
+    Block,
+    Case,
+    InputError,
+    Outcome,
+    ShadowVerdict,
+    Snapshot,
+    Table,
+    Target,
+    Text,
+    Trace,
+    count,
+)
 from skillgauge.store import Store
 from skillgauge.store.episodes import Selection
-from skillgauge.study.conduct import conduct
+from skillgauge.study import Arm, PlannedArm, Session, StudyReport, conduct
+from skillgauge.study.cells import rate_with_count
 from skillgauge.study.locating import find_skills
-from skillgauge.study.summaries import StudyReport, commonest, rate_with_count
+from skillgauge.study.summaries import commonest
 from skillgauge_features.history.mining.mine import require_limit
-from skillgauge_features.history.mining.prompts import Seen, stands_alone
+from skillgauge_features.history.mining.prompts import SeenPrompts, stands_alone
 from skillgauge_features.history.shadow.adoption import ADVISORY, ShadowAdoption, shadow_adoption
 from skillgauge_features.measure.triggers.study import installed_rivals
 
@@ -117,7 +124,7 @@ async def shadow_run(
 def _recent_prompts(store: Store, host: str | None, limit: int) -> list[Case]:
     """Each case has its episode's id. A typed command left the model no choice to repeat."""
     cases: list[Case] = []
-    seen = Seen()
+    seen = SeenPrompts()
     for each in store.episodes.select(Selection(host=host, environment=LOCAL), newest_first=True):
         if len(cases) == limit:
             break

@@ -9,19 +9,17 @@ from attrs import asdict, evolve, fields_dict
 from skillgauge.discovery.hosts import Surroundings
 from skillgauge.discovery.survey import Found, Survey, survey_hosts
 from skillgauge.discovery.transcripts import catch_up
-from skillgauge.kernel.episodes import listing_tokens
-from skillgauge.kernel.reports import count
-from skillgauge.kernel.trials import Usage
+from skillgauge.kernel import Usage, count, listing_tokens
 from skillgauge.stats.permutation import p_value_of_drop
-from skillgauge.stats.rates import Tally
+from skillgauge.stats.rates import PassCount
 from skillgauge.store import Store
 from skillgauge.store.usage import Total
-from skillgauge.study.summaries import timestamp
+from skillgauge.study.cells import timestamp
 from skillgauge_features.history.usage.report import (
-    Card,
     HostUsage,
     ModelAdoption,
     Totals,
+    UsageCard,
     UsageReport,
     share,
 )
@@ -54,7 +52,7 @@ def usage(context: Surroundings, host: str | None) -> UsageReport:
     )
 
 
-def cards_by_path(store: Store, survey: Survey) -> dict[tuple[str, str], Card]:
+def cards_by_path(store: Store, survey: Survey) -> dict[tuple[str, str], UsageCard]:
     """By path and kind, from what the store has: call `catch_up` first."""
     cards = _cards(store, survey, store.sums.total(survey.host.name))
     return {(card.path, card.kind): card for card in cards if card.path}
@@ -69,7 +67,7 @@ def _summed(totals: Sequence[Total]) -> dict[str, int]:
     }
 
 
-def _cards(store: Store, survey: Survey, total: Total) -> list[Card]:
+def _cards(store: Store, survey: Survey, total: Total) -> list[UsageCard]:
     host, names = survey.host.name, Names(survey.found)
     # Of several with one name, the one that loads had the use.
     by_name: dict[tuple[str, str], Found] = {
@@ -83,7 +81,7 @@ def _cards(store: Store, survey: Survey, total: Total) -> list[Card]:
     cards = []
     for key, found in by_name.items():
         asset, used, offered = found.asset, uses.pop(key, Uses()), offers.get(key, Offers())
-        card = Card(name=asset.name, host=host, kind=asset.kind, path=asset.path)
+        card = UsageCard(name=asset.name, host=host, kind=asset.kind, path=asset.path)
         if asset.kind == "skill" and asset.loaded and not offers:
             entry = f"- {asset.name}: {asset.description}"
             card = evolve(card, listing_tokens=listing_tokens(entry))
@@ -104,12 +102,12 @@ def _cards(store: Store, survey: Survey, total: Total) -> list[Card]:
         cards.append(card)
     for key, used in uses.items():
         if used.calls:
-            card = Card(name=key[1], host=host, kind="skill", path=None)
+            card = UsageCard(name=key[1], host=host, kind="skill", path=None)
             cards.append(_with_use(card, used, offers.get(key)))
     return cards
 
 
-def _with_use(card: Card, used: Uses, offered: Offers | None) -> Card:
+def _with_use(card: UsageCard, used: Uses, offered: Offers | None) -> UsageCard:
     met = sum(used.reactions.values(), Counter())
     by_model = tuple(
         ModelAdoption(model, adoption)
@@ -139,7 +137,7 @@ def _with_use(card: Card, used: Uses, offered: Offers | None) -> Card:
 
 
 def _early_warning(old: ModelAdoption, new: ModelAdoption) -> str | None:
-    before, after = ([Tally(each.adoption.count, each.adoption.of)] for each in (old, new))
+    before, after = ([PassCount(each.adoption.count, each.adoption.of)] for each in (old, new))
     if float(before[0].rate - after[0].rate) < _WARNING_DROP:
         return None
     if p_value_of_drop(before, after) > _WARNING_P:
@@ -147,10 +145,10 @@ def _early_warning(old: ModelAdoption, new: ModelAdoption) -> str | None:
     return f"adoption fell from {old.adoption} on {old.model} to {new.adoption} on {new.model}"
 
 
-def _with_suggestion(card: Card, *, is_old: bool, has_gaps: bool) -> Card:
+def _with_suggestion(card: UsageCard, *, is_old: bool, has_gaps: bool) -> UsageCard:
     if card.offered_in and not card.invocations and not card.failed_calls:
         reason = f"it was offered in {count(card.offered_in, 'conversation')} and never used"
-        reason += ", unless in episodes that you had forgotten" * has_gaps
+        reason += ", unless in episodes that you had forgotten" if has_gaps else ""
         is_fair = card.offered_in >= _FAIR_CHANCE or is_old
         return evolve(card, reason=reason, suggestion="retire" if is_fair else None)
     if is_old and (net := card.net_benefit_90_days) and net.is_negative:

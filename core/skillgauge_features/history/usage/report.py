@@ -5,14 +5,13 @@ from typing import Literal
 
 from attrs import frozen
 
-from skillgauge.kernel.assets import AssetKind
-from skillgauge.kernel.reports import Block, Heading, Rate, Report, Table, Text, count
+from skillgauge.kernel import AssetKind, Block, Heading, Rate, Report, Table, Text, count
 from skillgauge_features.history.usage.worth import NetValue
 from skillgauge_features.measure.ablation.benefit import money
 
 
 @frozen
-class Share:
+class UsageShare:
     count: int
     of: int
     rate: float
@@ -21,18 +20,18 @@ class Share:
         return f"{self.rate:.0%} ({self.count}/{self.of})"
 
 
-def share(some: int, of: int) -> Share | None:
-    return Share(some, of, some / of) if of else None
+def share(some: int, of: int) -> UsageShare | None:
+    return UsageShare(some, of, some / of) if of else None
 
 
 @frozen
 class ModelAdoption:
     model: str
-    adoption: Share
+    adoption: UsageShare
 
 
 @frozen(kw_only=True)
-class Card:
+class UsageCard:
     """One asset's real use on one host. None means unknown."""
 
     name: str
@@ -45,8 +44,8 @@ class Card:
     """How many of the invocations the human made with a command."""
     failed_calls: int | None = None
     last_used: str | None = None
-    success: Share | None = None
-    adoption: Share | None = None
+    success: UsageShare | None = None
+    adoption: UsageShare | None = None
     corrections: int | None = None
     adoption_by_model: tuple[ModelAdoption, ...] = ()
     """The latest model last."""
@@ -85,7 +84,7 @@ class UsageReport(Report):
     command = "usage"
     totals: Totals
     hosts: tuple[HostUsage, ...]
-    assets: tuple[Card, ...]
+    assets: tuple[UsageCard, ...]
     """The most used first."""
 
     def blocks(self) -> Iterator[Block]:
@@ -117,8 +116,10 @@ class UsageReport(Report):
             )
 
 
-def _row(card: Card) -> Sequence[str | Text]:
-    kind = " (plugin)" * (card.kind == "plugin") + " (not installed)" * (card.path is None)
+def _row(card: UsageCard) -> Sequence[str | Text]:
+    kind = (" (plugin)" if card.kind == "plugin" else "") + (
+        " (not installed)" if card.path is None else ""
+    )
     listing = _number(card.listing_tokens) + (f" x {card.offered_in:,}" if card.offered_in else "")
     return (
         card.name + kind,
@@ -131,7 +132,7 @@ def _row(card: Card) -> Sequence[str | Text]:
     )
 
 
-def _details(cards: Sequence[Card]) -> Iterator[Block]:
+def _details(cards: Sequence[UsageCard]) -> Iterator[Block]:
     if split := [card for card in cards if len(card.adoption_by_model) > 1]:
         yield Table(
             ("asset", "model", "adopted"),
@@ -159,10 +160,10 @@ def _net(net: NetValue) -> str:
     if net.usd is None:
         return f"{net.extra_successes:+.1f} successes; no price is known"
     span = f" ({' to '.join(map(money, net.interval_usd))})" if net.interval_usd else ""
-    return money(net.usd) + span + ", before its listing" * (net.listing_usd is None)
+    return money(net.usd) + span + (", before its listing" if net.listing_usd is None else "")
 
 
-def _rate(rate: Share | None) -> str | Text:
+def _rate(rate: UsageShare | None) -> str | Text:
     return Rate(str(rate), value=rate.rate) if rate else "-"
 
 

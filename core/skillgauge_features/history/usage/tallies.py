@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from attrs import astuple, define, field
 
 from skillgauge.discovery.survey import Found
-from skillgauge.kernel.episodes import LOCAL, SUBAGENT, Episode, Use
+from skillgauge.kernel import LOCAL, SUBAGENT, Episode, Use
 from skillgauge.store import Store
 from skillgauge.store.episodes import Selection
 from skillgauge_features.history.reactions import Reaction, reaction
@@ -26,7 +26,7 @@ class Names:
         """The kind and name of the skill, and of the plugin that brings it."""
         name = self._aliases.get(name, name)
         plugin = self._plugin_of.get(name) or name.rpartition(":")[0]
-        return [("skill", name), *[("plugin", plugin)] * (plugin in self._plugins)]
+        return [("skill", name), *([("plugin", plugin)] if plugin in self._plugins else [])]
 
 
 @define

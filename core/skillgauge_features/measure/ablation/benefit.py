@@ -6,10 +6,9 @@ from statistics import fmean
 
 from attrs import asdict, astuple, frozen
 
-from skillgauge.kernel.errors import InputError
-from skillgauge.kernel.reports import Block, Table, Text
-from skillgauge.replay.results import Result, Results
+from skillgauge.kernel import Block, InputError, Table, Text
 from skillgauge.stats.rates import Estimate
+from skillgauge.study import Result, Results
 from skillgauge.study.comparison import paired_tallies
 from skillgauge_features.measure.ablation.lift import margin_of_means
 
@@ -126,4 +125,4 @@ def net_benefit(lift: Estimate, cost: Extra | None, stakes: Stakes) -> NetBenefi
 def money(amount: float) -> str:
     """Unlike a spend, this may be negative, and 0 is not "free"."""
     digits = 4 if 0 < abs(amount) < 0.1 else 2
-    return f"{'-' * (round(amount, digits) < 0)}${abs(amount):,.{digits}f}"
+    return f"{'-' if round(amount, digits) < 0 else ''}${abs(amount):,.{digits}f}"

@@ -9,7 +9,8 @@ from typing import Literal
 from attrs import evolve
 
 from skillgauge.stats.rates import Z_95
-from skillgauge.stats.verdicts import MIN_REPEATS, Decision, Rule
+from skillgauge.stats.verdicts import MIN_REPEATS, Decision
+from skillgauge.study import Rule
 
 Worth = Literal["harmful", "failing", "inconclusive", "unneeded", "unclear", "unverified", "helps"]
 

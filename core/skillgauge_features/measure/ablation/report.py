@@ -5,24 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 
 from attrs import frozen
 
-from skillgauge.kernel.reports import (
-    Block,
-    Heading,
-    Interval,
-    Item,
-    Outcome,
-    Scatter,
-    Table,
-    Text,
-    Tone,
-)
-from skillgauge.study.summaries import (
-    ArmSummary,
-    StudyReport,
-    interval_cell,
-    ungraded_note,
-    verdict_item,
-)
+from skillgauge.kernel import Block, Heading, Interval, Item, Outcome, Scatter, Table, Text, Tone
+from skillgauge.study import ArmSummary, StudyReport
+from skillgauge.study.cells import interval_cell, ungraded_note, verdict_item
 from skillgauge_features.measure.ablation.benefit import Extra, NetBenefit, money
 from skillgauge_features.measure.ablation.lift import Worth
 

@@ -5,18 +5,24 @@ from pathlib import Path
 
 from attrs import evolve, frozen
 
-from skillgauge.kernel.trials import Mode, Target
-from skillgauge.replay.plan import PlannedArm
-from skillgauge.replay.results import Results
-from skillgauge.replay.session import Session
-from skillgauge.stats.verdicts import Rule
-from skillgauge.study.comparison import Comparison
-from skillgauge.study.conduct import conduct
+from skillgauge.kernel import Mode, Target
+from skillgauge.study import (
+    ArmSummary,
+    Comparison,
+    PlannedArm,
+    Recording,
+    Results,
+    Rule,
+    Session,
+    Subject,
+    conduct,
+    load_subjects,
+    summarise_lane,
+    warn_of_losses,
+)
+from skillgauge.study.cells import points
 from skillgauge.study.pairing import TwoWayPair
-from skillgauge.study.recording import Recording
-from skillgauge.study.subjects import Subject, load_subjects, why_no_cases
-from skillgauge.study.summaries import ArmSummary, points, summarise_lane
-from skillgauge.study.verdicts import warn_of_losses, why_none_graded
+from skillgauge.study.verdicts import why_none_graded
 from skillgauge.suites.loading import outcome_checks_only
 from skillgauge_features.measure.ablation.benefit import Stakes, all_tokens, extra, net_benefit
 from skillgauge_features.measure.ablation.lift import SMALL_LIFT, Worth, rule_for_lift, worth
@@ -83,7 +89,7 @@ class Ablation:
             path=str(subject.path),
             fingerprint=subject.snapshot.fingerprint,
             verdict="unverified",
-            reason=why_no_cases(subject),
+            reason=subject.why_no_cases,
             with_skill=nothing,
             without_skill=nothing,
             ungraded_cases=subject.ungraded_cases,
@@ -112,7 +118,7 @@ class Ablation:
             contaminated=pair.baseline.contaminated + pair.candidate.contaminated,
         )
         if comparison.inconclusive_reason:
-            tainted = f" ({asset.contaminated} contaminated)" * bool(asset.contaminated)
+            tainted = f" ({asset.contaminated} contaminated)" if asset.contaminated else ""
             return evolve(
                 asset, verdict="inconclusive", reason=comparison.inconclusive_reason + tainted
             )

@@ -4,14 +4,13 @@ from collections.abc import Iterator, Sequence
 
 from attrs import evolve, frozen
 
-from skillgauge.kernel.reports import Block, Interval, Table, Text, count
-from skillgauge.replay.lane import Lane
-from skillgauge.replay.results import tally
+from skillgauge.kernel import Block, Interval, Table, Text, count
 from skillgauge.stats.rates import Estimate
 from skillgauge.stats.verdicts import MAX_CASE_TRIALS
-from skillgauge.study.comparison import Comparison, is_given_up, paired_tallies, whole_rounds
-from skillgauge.study.pairing import Pair, Wanted
-from skillgauge.study.summaries import ArmSummary, interval_cell, points, summarise_lane
+from skillgauge.study import ArmSummary, Comparison, Lane, Pair, summarise_lane, tally
+from skillgauge.study.cells import interval_cell, points
+from skillgauge.study.comparison import is_given_up, paired_tallies, whole_rounds
+from skillgauge.study.pairing import Wanted
 from skillgauge_features.measure.audit.split import Cells, Effects, attribute
 
 _MOST_PAIRS = 120

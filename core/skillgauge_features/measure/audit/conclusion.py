@@ -2,12 +2,17 @@
 
 from attrs import asdict, evolve
 
-from skillgauge.replay.results import tally
-from skillgauge.stats.verdicts import Rule
-from skillgauge.study.comparison import Comparison
-from skillgauge.study.pairing import Pair
-from skillgauge.study.summaries import Failure, first_failure, points, summarise_lane, timestamp
-from skillgauge.study.verdicts import verdict_of, warn_of_losses
+from skillgauge.study import (
+    Comparison,
+    Pair,
+    Rule,
+    summarise_lane,
+    tally,
+    verdict_of,
+    warn_of_losses,
+)
+from skillgauge.study.cells import points, timestamp
+from skillgauge.study.summaries import Failure, first_failure
 from skillgauge_features.measure.audit.attribution import Square
 from skillgauge_features.measure.audit.report import AuditedAsset, WorseCase
 from skillgauge_features.measure.audit.rises import clear_rises

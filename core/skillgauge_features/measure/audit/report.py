@@ -6,28 +6,12 @@ from datetime import UTC, datetime
 
 from attrs import evolve, frozen
 
-from skillgauge.kernel.reports import (
-    Block,
-    Excerpt,
-    Heading,
-    Item,
-    Outcome,
-    Table,
-    Text,
-    Tone,
-    count,
-)
-from skillgauge.stats.verdicts import FINDINGS, Verdict
+from skillgauge.kernel import Block, Excerpt, Heading, Item, Outcome, Table, Text, Tone, count
+from skillgauge.stats.verdicts import FINDINGS
+from skillgauge.study import ArmSummary, StudyReport, Verdict
+from skillgauge.study.cells import TONES, interval_cell, ungraded_note, verdict_item
 from skillgauge.study.comparison import CaseCounts
-from skillgauge.study.summaries import (
-    TONES,
-    ArmSummary,
-    Failure,
-    StudyReport,
-    interval_cell,
-    ungraded_note,
-    verdict_item,
-)
+from skillgauge.study.summaries import Failure
 from skillgauge_features.measure.audit.attribution import Attribution
 from skillgauge_features.measure.audit.rises import Rise
 from skillgauge_features.measure.audit.split import Cause
@@ -47,7 +31,7 @@ class WorseCase(CaseCounts):
 
 
 @frozen(kw_only=True)
-class Triggering:
+class TriggeringComparison:
     """How often the right choice was made, before and after an edit to the name or description."""
 
     verdict: Verdict
@@ -84,7 +68,7 @@ class AuditedAsset:
     """Set if the verdict is an earlier finding, which today's trials did not refute."""
     rises: tuple[Rise, ...] = ()
     over_cost_limit: bool = False
-    triggering: Triggering | None = None
+    triggering: TriggeringComparison | None = None
     worse_cases: tuple[WorseCase, ...] = ()
     failure: Failure | None = None
     """That of the case that lost most."""

@@ -7,8 +7,7 @@ from typing import Literal
 
 from attrs import frozen
 
-from skillgauge.replay.results import Result
-from skillgauge.study.comparison import Comparison
+from skillgauge.study import Comparison, Result
 from skillgauge_features.measure.ablation.benefit import all_tokens, money
 
 Measure = Literal["tokens", "cost_usd", "seconds"]

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from attrs import frozen
 
 from skillgauge.stats.permutation import p_value_of_drop
-from skillgauge.stats.rates import Estimate, Tally, difference
+from skillgauge.stats.rates import Estimate, PassCount, difference
 
 Cause = Literal["model", "edit", "both"]
 
@@ -22,11 +22,11 @@ RULED_OUT_SHARE = 0.35
 class Cells(NamedTuple):
     """The same cases under each combination of {old, new version} and {old, new model}."""
 
-    before: Sequence[Tally]
-    edit_only: Sequence[Tally] | None
+    before: Sequence[PassCount]
+    edit_only: Sequence[PassCount] | None
     """None when the old model has retired, and so cannot meet the new version."""
-    model_only: Sequence[Tally]
-    after: Sequence[Tally]
+    model_only: Sequence[PassCount]
+    after: Sequence[PassCount]
 
 
 @frozen
@@ -56,7 +56,7 @@ def attribute(cells: Cells) -> Effects:
     model, edit = difference(*model_arms), difference(*edit_arms)
     drop = model.value + edit.value
 
-    def counts(effect: Estimate, arms: tuple[Sequence[Tally], Sequence[Tally]]) -> bool:
+    def counts(effect: Estimate, arms: tuple[Sequence[PassCount], Sequence[PassCount]]) -> bool:
         return drop > 0 and effect.value >= MINOR_SHARE * drop and p_value_of_drop(*arms) <= ALPHA
 
     by_model, by_edit = counts(model, model_arms), counts(edit, edit_arms)

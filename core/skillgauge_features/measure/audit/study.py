@@ -6,23 +6,26 @@ from pathlib import Path
 
 from attrs import evolve, frozen
 
-from skillgauge.kernel.assets import Snapshot
-from skillgauge.kernel.errors import InputError
-from skillgauge.kernel.trials import Mode, Target
-from skillgauge.replay.lane import Lane
-from skillgauge.replay.plan import PlannedArm
+from skillgauge.kernel import InputError, Mode, Snapshot, Target
 from skillgauge.replay.reuse import Reuse
-from skillgauge.replay.session import Session
-from skillgauge.stats.verdicts import FINDINGS, Rule
-from skillgauge.study.conduct import conduct
-from skillgauge.study.pairing import Pair
-from skillgauge.study.recording import Recording
-from skillgauge.study.subjects import Subject, load_subjects, why_no_cases
-from skillgauge.study.summaries import TONES, ArmSummary
+from skillgauge.stats.verdicts import FINDINGS
+from skillgauge.study import (
+    ArmSummary,
+    Lane,
+    Pair,
+    PlannedArm,
+    Recording,
+    Rule,
+    Session,
+    Subject,
+    conduct,
+    load_subjects,
+)
+from skillgauge.study.cells import TONES
 from skillgauge.study.verdicts import baseline_reuse
 from skillgauge_features.measure.audit.attribution import Square
 from skillgauge_features.measure.audit.conclusion import conclude, with_standing_finding
-from skillgauge_features.measure.audit.report import AuditedAsset, AuditReport, Triggering
+from skillgauge_features.measure.audit.report import AuditedAsset, AuditReport, TriggeringComparison
 from skillgauge_features.measure.audit.rises import MIN_PAIRS
 from skillgauge_features.measure.audit.versions import committed_version, stored_version
 from skillgauge_features.measure.baselines.pinning import shallowness
@@ -53,6 +56,7 @@ async def audit(
     attribute: bool = False,
     against: str | None = None,
     max_cost_rise: float | None = None,
+    among: int = 1,
 ) -> AuditReport:
     require_threshold(threshold)
     attribute = attribute or against is not None
@@ -88,7 +92,7 @@ async def audit(
         baseline=baseline,
         model=model,
         mode=mode,
-        rule=Rule(threshold, family=family),
+        rule=Rule(threshold, family=max(family, among)),
         against=against,
         max_cost_rise=max_cost_rise,
     )
@@ -196,7 +200,7 @@ class Audit:
             is_finding = asset.verdict in FINDINGS
             return asset if is_finding else evolve(asset, verdict="inconclusive", reason=reason)
         chosen = conclude(self._unmeasured(), pair, await pair.measure(), None)
-        triggering = Triggering(
+        triggering = TriggeringComparison(
             verdict=chosen.verdict, baseline=chosen.baseline, candidate=chosen.candidate
         )
         rank = list(TONES).index
@@ -268,7 +272,7 @@ class Audit:
 
     def _unmeasured(self) -> AuditedAsset:
         subject, design = self._subject, self._design
-        reason, unedited = why_no_cases(subject), False
+        reason, unedited = subject.why_no_cases, False
         if design.baseline is None and self._old is None:
             if design.against is None:
                 reason = "no older version is stored: name one with --against GIT_REF"

@@ -6,16 +6,12 @@ from pathlib import Path
 from attrs import evolve
 
 from skillgauge.discovery.assets import Asset, read_again, read_asset
-from skillgauge.discovery.listing import SKILL_FILE
 from skillgauge.discovery.places import MAX_LEVELS_IN_PLUGIN
 from skillgauge.discovery.search import location_in
 from skillgauge.discovery.snapshots import described_in, take_snapshot
-from skillgauge.kernel.assets import Snapshot
-from skillgauge.kernel.errors import InputError
-from skillgauge.kernel.hosts import Location
-from skillgauge.kernel.trials import Target
+from skillgauge.kernel import SKILL_FILE, InputError, Location, Snapshot, Target
 from skillgauge.replay.options import Context
-from skillgauge.study.subjects import Subject
+from skillgauge.study import Subject
 from skillgauge_adapters.git import Commit
 from skillgauge_features.measure.standing import of_one_skill
 

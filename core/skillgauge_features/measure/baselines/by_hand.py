@@ -8,14 +8,12 @@ from pathlib import Path
 from attrs import frozen
 
 from skillgauge.files.json import read_json
-from skillgauge.kernel.cases import Case
-from skillgauge.kernel.errors import InputError
-from skillgauge.kernel.reports import Block, Outcome, Report, Table, Text, count
+from skillgauge.kernel import Block, Case, InputError, Outcome, Report, Table, Text, count
 from skillgauge.replay.options import Context
 from skillgauge.store.recorded import RecordedCase
-from skillgauge.study.summaries import rate_with_count
+from skillgauge.study.cells import rate_with_count
 from skillgauge.suites.loading import cases_at, require_sound
-from skillgauge_features.measure.baselines.recorded import Entry, read_entries
+from skillgauge_features.measure.baselines.recorded import RecordedEntry, read_entries
 from skillgauge_features.measure.regress.matrix import recorded_matrix
 
 _RESULTS_FILE = "baseline-results.json"
@@ -81,7 +79,7 @@ def import_baseline(
     context: Context, paths: Sequence[Path], *, replace: bool, allow_draft: bool
 ) -> BaselineReport:
     """Everything is read before anything is stored, so a bad file changes nothing."""
-    entries: list[Entry] = []
+    entries: list[RecordedEntry] = []
     suites: dict[str, list[Case]] = {}
     for file in (file for path in paths for file in _files_at(path)):
         document = read_json(file)
@@ -108,7 +106,7 @@ def _files_at(path: Path) -> list[Path]:
 
 def _merge(
     context: Context,
-    entries: Sequence[Entry],
+    entries: Sequence[RecordedEntry],
     suites: dict[str, list[Case]],
     *,
     replace: bool,

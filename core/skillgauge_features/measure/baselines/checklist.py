@@ -13,9 +13,8 @@ from attrs import frozen
 from skillgauge.discovery.assets import Asset
 from skillgauge.discovery.survey import installed_skills
 from skillgauge.files.text import write_text
-from skillgauge.kernel.cases import Case
-from skillgauge.kernel.errors import InputError
-from skillgauge.kernel.reports import SCHEMA_VERSION, Block, Report, Table, Text, count
+from skillgauge.kernel import Block, Case, InputError, Report, Table, Text, count
+from skillgauge.kernel.reports import SCHEMA_VERSION
 from skillgauge.replay.options import Context
 from skillgauge.study.locating import find_skills
 from skillgauge.study.subjects import suite_of

@@ -5,19 +5,23 @@ from pathlib import Path
 
 from attrs import frozen
 
-from skillgauge.kernel.reports import Block, Heading, Outcome, Table, count
-from skillgauge.kernel.trials import Target
-from skillgauge.replay.plan import PlannedArm
-from skillgauge.replay.results import tally
-from skillgauge.replay.session import Session
+from skillgauge.kernel import Block, Heading, Outcome, Table, Target, count
 from skillgauge.stats.rule import lasting_depth
-from skillgauge.stats.verdicts import Rule
+from skillgauge.study import (
+    ArmSummary,
+    Pair,
+    PlannedArm,
+    Recording,
+    Rule,
+    Session,
+    StudyReport,
+    Subject,
+    conduct,
+    load_subjects,
+    summarise_lane,
+    tally,
+)
 from skillgauge.study.comparison import inconclusive_reason, whole_rounds
-from skillgauge.study.conduct import conduct
-from skillgauge.study.pairing import Pair
-from skillgauge.study.recording import Recording
-from skillgauge.study.subjects import Subject, load_subjects, why_no_cases
-from skillgauge.study.summaries import ArmSummary, StudyReport, summarise_lane
 from skillgauge_features.measure.standing import ACCEPTANCE
 
 
@@ -88,7 +92,7 @@ class Pinning:
         name, path = subject.name, str(subject.path)
         if lane is None:
             nothing = ArmSummary(target=str(self._model))
-            return PinnedAsset(name=name, path=path, baseline=nothing, note=why_no_cases(subject))
+            return PinnedAsset(name=name, path=path, baseline=nothing, note=subject.why_no_cases)
         await session.fill([lane], self._depth)
         summary = summarise_lane(lane, whole_rounds(lane.results, ()))
         note = (

@@ -5,25 +5,25 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from skillgauge.kernel.errors import InputError
+from skillgauge.kernel import InputError
 from skillgauge.store.recorded import RecordedCase
 from skillgauge_features.measure.baselines.checklist import MAX_REPEATS
 
 _WORDS = {"pass": True, "true": True, "fail": False, "false": False}
 
 
-class Entry(NamedTuple):
+class RecordedEntry(NamedTuple):
     case: RecordedCase
     """With no runs if nobody has replayed it."""
     draft: bool
 
 
-def read_entries(document: Any, path: Path) -> list[Entry]:
+def read_entries(document: Any, path: Path) -> list[RecordedEntry]:
     """Every fault in the file is reported at once."""
     rows = document.get("results") if isinstance(document, dict) else None
     if not isinstance(rows, list):
         raise InputError(f"{path} has no `results` list. `baseline checklist` writes such a file.")
-    entries: dict[tuple[object, ...], Entry] = {}
+    entries: dict[tuple[object, ...], RecordedEntry] = {}
     faults = []
     for number, row in enumerate(rows, 1):
         try:
@@ -38,7 +38,7 @@ def read_entries(document: Any, path: Path) -> list[Entry]:
     return sorted(entries.values(), key=lambda e: e.case.model != document.get("baseline_model"))
 
 
-def _entry(row: Any, usual_model: object) -> Entry:
+def _entry(row: Any, usual_model: object) -> RecordedEntry:
     if not isinstance(row, dict):
         raise ValueError("it must be an object with `skill`, `case_id` and `runs`")
     row = {key.lower(): value for key, value in row.items() if value not in (None, "")}
@@ -53,7 +53,7 @@ def _entry(row: Any, usual_model: object) -> Entry:
         cause=_text(row, "attribution") if "attribution" in row else None,
         recorded_at=time.time(),
     )
-    return Entry(case, _flag(row.get("draft", False), "draft"))
+    return RecordedEntry(case, _flag(row.get("draft", False), "draft"))
 
 
 def _text(row: Mapping[str, Any], key: str) -> str:

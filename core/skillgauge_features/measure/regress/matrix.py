@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 from attrs import evolve, frozen
 
-from skillgauge.kernel.reports import Item
-from skillgauge.stats.rates import Tally
+from skillgauge.kernel import Item
+from skillgauge.stats.rates import PassCount
 from skillgauge.stats.rule import counted, decide, drop_between
-from skillgauge.stats.verdicts import FINDINGS, Design, Rule, Verdict
+from skillgauge.stats.verdicts import FINDINGS, Design
 from skillgauge.store.recorded import RecordedCase
-from skillgauge.study.summaries import points, timestamp
+from skillgauge.study import Rule, Verdict
+from skillgauge.study.cells import points, timestamp
 
 RECORDED = "recorded"
 """Stands in for the runner and the setup of verdicts that someone wrote down."""
@@ -22,13 +23,13 @@ class Place(NamedTuple):
     setup: str
 
 
-class Counts(NamedTuple):
+class ArmCounts(NamedTuple):
     cases: Mapping[str, Sequence[bool]]
     """Only those with a graded trial."""
     oldest: float
     design: Design = "fixed"
     """How the trials were taken."""
-    pinned: "Counts | None" = None
+    pinned: "ArmCounts | None" = None
     """What it offers as a baseline, if that differs."""
     has_restarted: bool = False
     """Its trials all came after the pinned ones."""
@@ -42,11 +43,11 @@ class Counts(NamedTuple):
         return sum(tally.trials - tally.passed for tally in self.tallies)
 
     @property
-    def tallies(self) -> list[Tally]:
+    def tallies(self) -> list[PassCount]:
         return counted(list(self.cases.values()), self.design)
 
 
-Matrix = Mapping[Place, Counts]
+Matrix = Mapping[Place, ArmCounts]
 """In order of first use."""
 
 
@@ -87,7 +88,7 @@ def recorded_matrix(rows: Sequence[RecordedCase]) -> Matrix:
         place = Place(row.fingerprint, f"{RECORDED}:{row.model}", RECORDED)
         grouped.setdefault(place, []).append(row)
     return {
-        place: Counts(
+        place: ArmCounts(
             # With its checks, so that a case that was rewritten is not compared with its old self.
             {f"{r.case} {r.checks}": r.runs for r in group},
             min(row.recorded_at for row in group),
@@ -121,7 +122,7 @@ def judge(matrix: Matrix, baseline: str | None, rule: Rule) -> Iterator[Cell]:
             yield _compared(_cell(place, matrix[place]), pinned, matrix[place], rule)
 
 
-def _cell(place: Place, counts: Counts) -> Cell:
+def _cell(place: Place, counts: ArmCounts) -> Cell:
     passed, failed = counts.passed, counts.failed
     return Cell(
         fingerprint=place.fingerprint,
@@ -135,7 +136,7 @@ def _cell(place: Place, counts: Counts) -> Cell:
     )
 
 
-def _compared(cell: Cell, baseline: Counts, candidate: Counts, rule: Rule) -> Cell:
+def _compared(cell: Cell, baseline: ArmCounts, candidate: ArmCounts, rule: Rule) -> Cell:
     shared = [case for case in baseline.cases if case in candidate.cases]
     if not shared:
         return evolve(cell, verdict="unverified")

@@ -4,19 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from attrs import frozen
 
-from skillgauge.kernel.reports import (
-    Block,
-    Heading,
-    Interval,
-    Item,
-    Outcome,
-    Rate,
-    Report,
-    Table,
-    Text,
-)
-from skillgauge.stats.verdicts import Verdict
-from skillgauge.study.summaries import rate_with_count, with_interval
+from skillgauge.kernel import Block, Heading, Interval, Item, Outcome, Rate, Report, Table, Text
+from skillgauge.study import Verdict
+from skillgauge.study.cells import rate_with_count, with_interval
 from skillgauge_features.measure.audit.report import outcome_of, tally_of, verdict_cell
 from skillgauge_features.measure.regress.matrix import RECORDED, Cell, is_imported, verdict_item
 
@@ -99,10 +89,10 @@ def _drop(cell: Cell) -> str | Interval:
 def _rows(asset: RegressAsset) -> Iterator[Sequence[str | Text]]:
     several_setups = len({cell.setup for cell in asset.cells if not cell.recorded}) > 1
     for cell in asset.cells:
-        label = " now" * (cell.fingerprint == asset.fingerprint)
+        label = " now" if cell.fingerprint == asset.fingerprint else ""
         yield (
             cell.fingerprint[:8] + (" imported" if is_imported(cell.fingerprint) else label),
-            cell.target + f" ({cell.setup})" * (several_setups and not cell.recorded),
+            cell.target + (f" ({cell.setup})" if several_setups and not cell.recorded else ""),
             _rate(cell),
             verdict_cell(cell.verdict) if cell.verdict else Text("baseline", "muted"),
             _drop(cell),

@@ -9,29 +9,26 @@ from attrs import evolve, frozen
 
 from skillgauge.discovery.survey import survey_hosts
 from skillgauge.discovery.upgrade import refile_results
-from skillgauge.kernel.cases import Case
-from skillgauge.kernel.errors import InputError
-from skillgauge.kernel.trials import Target
+from skillgauge.kernel import Case, InputError, Target
 from skillgauge.replay.arms import case_inputs
 from skillgauge.replay.options import Context
-from skillgauge.replay.results import Results, grade_trial
+from skillgauge.replay.results import grade_trial
 from skillgauge.replay.reuse import by_case, since_restart
-from skillgauge.stats.verdicts import Rule, Verdict
 from skillgauge.store import Store
-from skillgauge.store.studies import StudyRecord
-from skillgauge.store.trials import Heading
+from skillgauge.store.trials import TrialHeader
+from skillgauge.study import Results, Rule, StudyRecord, Verdict
+from skillgauge.study.cells import TONES
 from skillgauge.study.excuses import excused
 from skillgauge.study.locating import find_assets, without_answers
 from skillgauge.study.query import stored_grading
 from skillgauge.study.subjects import suite_of
-from skillgauge.study.summaries import TONES
 from skillgauge.suites.loading import require_sound
 from skillgauge_features.measure.audit.report import AuditedAsset
 from skillgauge_features.measure.audit.study import require_threshold
 from skillgauge_features.measure.regress.matrix import (
     RECORDED,
+    ArmCounts,
     Cell,
-    Counts,
     Matrix,
     Place,
     is_imported,
@@ -49,7 +46,7 @@ from skillgauge_features.measure.standing import (
 )
 
 
-class _Version(NamedTuple):
+class _AssetVersion(NamedTuple):
     name: str
     fingerprint: str
     suite: Sequence[Case] = ()
@@ -69,7 +66,11 @@ async def regress(
 
 
 async def _regress(
-    context: Context, version: _Version, baseline: str | None, threshold: float | None, family: int
+    context: Context,
+    version: _AssetVersion,
+    baseline: str | None,
+    threshold: float | None,
+    family: int,
 ) -> RegressAsset:
     store, (name, fingerprint, suite, path) = context.store, version
     every = store.studies.of_asset(name)
@@ -129,17 +130,17 @@ def _as_stored(store: Store, baseline: Target) -> str:
     return f"{baseline.runner}:{served}"
 
 
-def _versions_at(context: Context, paths: Sequence[Path]) -> Iterator[_Version]:
+def _versions_at(context: Context, paths: Sequence[Path]) -> Iterator[_AssetVersion]:
     for asset in find_assets(context, paths):
         cases = suite_of(context, asset)
         require_sound(context.kernel, cases)
         refile_results(asset, context.store)
-        yield _Version(
+        yield _AssetVersion(
             asset.name, without_answers(asset, cases).fingerprint, cases, str(asset.location.folder)
         )
 
 
-def _stored_versions(context: Context) -> Iterator[_Version]:
+def _stored_versions(context: Context) -> Iterator[_AssetVersion]:
     """Every asset that has results, in its installed versions if it is installed."""
     store = context.store
     installed: dict[str, dict[str, str]] = {}
@@ -156,7 +157,8 @@ def _stored_versions(context: Context) -> Iterator[_Version]:
         measured = {fingerprint for _, fingerprint in dated}
         shown = [copy for copy in copies if copy in measured]
         yield from (
-            _Version(name, each, (), copies.get(each)) for each in shown or [*copies][:1] or [last]
+            _AssetVersion(name, each, (), copies.get(each))
+            for each in shown or [*copies][:1] or [last]
         )
 
 
@@ -184,7 +186,7 @@ async def _matrix(
         for trial in case
     }
 
-    async def graded(headings: Mapping[str, Sequence[Heading]]) -> Results:
+    async def graded(headings: Mapping[str, Sequence[TrialHeader]]) -> Results:
         return {
             case.id: [
                 await grade_trial(grading, case, trial)
@@ -193,7 +195,7 @@ async def _matrix(
             for case in positives
         }
 
-    matrix: dict[Place, Counts] = {}
+    matrix: dict[Place, ArmCounts] = {}
     first_arms: dict[tuple[str, str], Results] = {}
     left_out = left_out | _revisions_only_tried(context, asset) | {""}
     for key, served in trials.arms(asset):
@@ -221,11 +223,11 @@ async def _matrix(
     return matrix
 
 
-def _counts(results: Results, adaptive: Collection[int]) -> Counts | None:
+def _counts(results: Results, adaptive: Collection[int]) -> ArmCounts | None:
     kept = {case: [r for r in each if r.passed is not None] for case, each in results.items()}
     if not (every := [result for each in kept.values() for result in each]):
         return None
-    return Counts(
+    return ArmCounts(
         {case: [bool(result.passed) for result in each] for case, each in kept.items() if each},
         min(result.ended_at for result in every),
         "adaptive" if any(result.trial in adaptive for result in every) else "fixed",
@@ -247,7 +249,7 @@ class _Revision:
 
 
 @frozen
-class _Search:
+class _EvolveLog:
     log: tuple[_Revision, ...]
 
 
@@ -255,7 +257,7 @@ def _revisions_only_tried(context: Context, asset: str) -> set[str]:
     """`evolve` replays dozens of versions that the user never had."""
     studies = context.store.studies.of_asset(asset)
     searches = (study for study in studies if study.kind.endswith("evolve") and study.is_finished)
-    tried = {step.fingerprint for study in searches for step in study.conclusion(_Search).log}
+    tried = {step.fingerprint for study in searches for step in study.conclusion(_EvolveLog).log}
     return tried - {study.fingerprint for study in studies}
 
 

@@ -4,16 +4,10 @@ from collections.abc import Iterator, Mapping
 
 from attrs import frozen
 
-from skillgauge.kernel.reports import Block, Heading, Item, Outcome, Table, Text, count
-from skillgauge.stats.verdicts import Verdict
+from skillgauge.kernel import Block, Heading, Item, Outcome, Table, Text, count
+from skillgauge.study import ArmSummary, StudyReport, Verdict
+from skillgauge.study.cells import interval_cell, rate_cell, verdict_item
 from skillgauge.study.comparison import CaseCounts
-from skillgauge.study.summaries import (
-    ArmSummary,
-    StudyReport,
-    interval_cell,
-    rate_cell,
-    verdict_item,
-)
 from skillgauge_features.measure.audit.report import outcome_of, tally_of, verdict_cell
 
 _PROMPT_CHARACTERS = 70
@@ -126,7 +120,10 @@ class TriggersReport(StudyReport):
                     rate_cell(str(asset.recall_basis or "-"), asset.recall),
                     rate_cell(str(asset.precision_basis or "-"), asset.precision),
                     str(asset.errors),
-                    Text("inconclusive: " * asset.inconclusive + (asset.note or ""), "warning"),
+                    Text(
+                        ("inconclusive: " if asset.inconclusive else "") + (asset.note or ""),
+                        "warning",
+                    ),
                 )
                 for asset in self.assets
             ],

@@ -8,23 +8,31 @@ from attrs import evolve
 
 from skillgauge.discovery.snapshots import take_snapshot
 from skillgauge.discovery.survey import installed_skills
-from skillgauge.kernel.assets import Snapshot
-from skillgauge.kernel.cases import Case
-from skillgauge.kernel.trials import Target
-from skillgauge.replay.lane import Lane
-from skillgauge.replay.plan import PlannedArm
-from skillgauge.replay.results import Result, Results, tally
+from skillgauge.kernel import Case, Snapshot, Target
 from skillgauge.replay.reuse import Reuse
-from skillgauge.replay.session import Session
 from skillgauge.stats.rates import wilson
-from skillgauge.stats.verdicts import Rule
-from skillgauge.study.comparison import Comparison, inconclusive_reason
-from skillgauge.study.conduct import conduct
-from skillgauge.study.pairing import Pair
-from skillgauge.study.recording import Recording
-from skillgauge.study.subjects import Subject, load_subjects, why_no_cases
-from skillgauge.study.summaries import lane_warnings, points, summarise_lane
-from skillgauge.study.verdicts import baseline_reuse, verdict_of, warn_of_losses
+from skillgauge.study import (
+    Comparison,
+    Lane,
+    Pair,
+    PlannedArm,
+    Recording,
+    Result,
+    Results,
+    Rule,
+    Session,
+    Subject,
+    conduct,
+    load_subjects,
+    summarise_lane,
+    tally,
+    verdict_of,
+    warn_of_losses,
+)
+from skillgauge.study.cells import points
+from skillgauge.study.comparison import inconclusive_reason
+from skillgauge.study.summaries import lane_warnings
+from skillgauge.study.verdicts import baseline_reuse
 from skillgauge_features.measure.audit.study import require_threshold
 from skillgauge_features.measure.triggers.report import (
     Share,
@@ -125,7 +133,7 @@ class Triggering:
             fingerprint=subject.snapshot.fingerprint,
             rivals=tuple(rival.name for rival in self.rivals),
         )
-        why = _MANUAL if subject.snapshot.manual else why_no_cases(subject)
+        why = _MANUAL if subject.snapshot.manual else subject.why_no_cases
         if self._has_baseline:
             asset = evolve(asset, verdict="unverified", reason=why)
         if not self._lanes:

@@ -5,8 +5,8 @@ from pathlib import Path
 from attrs import frozen
 
 from skillgauge.files.json import read_json
-from skillgauge.kernel.errors import InputError
-from skillgauge.settings import checked
+from skillgauge.files.records import checked
+from skillgauge.kernel import InputError
 
 
 @frozen

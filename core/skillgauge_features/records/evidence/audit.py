@@ -7,12 +7,24 @@ from typing import Any, NamedTuple
 from attrs import evolve, frozen
 
 from skillgauge.files.canonical import canonical
+from skillgauge.files.records import to_json_value
 from skillgauge.files.times import DAY, Window, utc
-from skillgauge.kernel.codec import to_json_value
-from skillgauge.kernel.episodes import LIVE, LOCAL, Episode, Grade
-from skillgauge.kernel.errors import InputError
+from skillgauge.kernel import (
+    LIVE,
+    LOCAL,
+    Block,
+    Episode,
+    Grade,
+    Heading,
+    InputError,
+    Item,
+    Outcome,
+    Report,
+    Table,
+    Text,
+    count,
+)
 from skillgauge.kernel.evidence import AuditScope, Criterion, Finding, Tally
-from skillgauge.kernel.reports import Block, Heading, Item, Outcome, Report, Table, Text, count
 from skillgauge.store import Store
 from skillgauge.store.episodes import Selection
 from skillgauge_features.records.grades.standing import invalidity, staleness
@@ -26,7 +38,7 @@ _SHOWN_FINDINGS = 5
 
 
 @frozen(kw_only=True)
-class Counts:
+class EpisodeCounts:
     episodes: int
     scans: int
     excluded: Mapping[str, int]
@@ -41,7 +53,7 @@ class EvidenceReport(Report):
     strict: bool
     host: str | None
     criteria: Mapping[str, Criterion]
-    counts: Counts
+    counts: EpisodeCounts
     grade_version: int = GRADE_VERSION
     records_sha256: str
     """Of every episode and grade that was judged, which the lists of findings are not."""
@@ -154,7 +166,9 @@ def audit(store: Store, request: AuditRequest) -> Audited:
         strict=request.strict,
         host=request.host,
         criteria=criteria,
-        counts=Counts(episodes=grades.seen, scans=scans.seen, excluded=_excluded(store, request)),
+        counts=EpisodeCounts(
+            episodes=grades.seen, scans=scans.seen, excluded=_excluded(store, request)
+        ),
         records_sha256=records.hexdigest(),
         sections=examination.sections() if examination else {},
         warnings=request.products.warnings,

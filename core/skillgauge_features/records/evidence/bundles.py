@@ -10,13 +10,21 @@ from typing import Any
 from attrs import frozen
 
 from skillgauge.files.canonical import canonical, sha256
+from skillgauge.files.records import to_json_value
 from skillgauge.files.times import utc
-from skillgauge.kernel.codec import to_json_value
-from skillgauge.kernel.episodes import LIVE, Episode
-from skillgauge.kernel.errors import InputError
+from skillgauge.kernel import (
+    LIVE,
+    Block,
+    Episode,
+    Heading,
+    InputError,
+    Outcome,
+    Report,
+    Text,
+    count,
+    pick,
+)
 from skillgauge.kernel.evidence import Exhibit
-from skillgauge.kernel.manager import pick
-from skillgauge.kernel.reports import Block, Heading, Outcome, Report, Text, count
 from skillgauge.replay.options import Context
 from skillgauge_features.records.evidence.audit import (
     AUDIT_VERSION,

@@ -12,8 +12,7 @@ from attrs import frozen
 
 from skillgauge.files.canonical import sha256
 from skillgauge.files.text import MIB, read_bytes
-from skillgauge.kernel.errors import InputError
-from skillgauge.kernel.reports import Block, Heading, Outcome, Report, Text
+from skillgauge.kernel import Block, Heading, InputError, Outcome, Report, Text
 from skillgauge.store import Store
 from skillgauge_features.records.evidence.audit import as_recorded
 from skillgauge_features.records.evidence.bundles import (
@@ -31,7 +30,7 @@ from skillgauge_features.records.evidence.bundles import (
 _MAX_FILE_BYTES = 32 * MIB
 
 
-class _Approval(msgspec.Struct):
+class _BundledApproval(msgspec.Struct):
     revision: str
     reference: str
 
@@ -39,10 +38,10 @@ class _Approval(msgspec.Struct):
 class _Identities(msgspec.Struct):
     evaluation: str
     revision: str
-    approval: _Approval
+    approval: _BundledApproval
 
 
-class _Manifest(msgspec.Struct):
+class _BundleManifest(msgspec.Struct):
     schema_version: Literal[1]
     audit_schema_version: Literal[3]
     artifacts: dict[str, str]
@@ -89,7 +88,7 @@ def verify(folder: Path, expected: str | None, store: Store | None) -> VerifyRep
         expected = expected.strip().lower().removeprefix("sha256:")
         if not re.fullmatch("[0-9a-f]{64}", expected):
             raise InputError("--digest must be the 64 hex digits that `evidence bundle` printed.")
-    check = _Check(folder)
+    check = _ExpectedHash(folder)
     problems = list(check.problems(expected, store))
     return VerifyReport(
         folder=str(folder),
@@ -100,7 +99,7 @@ def verify(folder: Path, expected: str | None, store: Store | None) -> VerifyRep
     )
 
 
-class _Check:
+class _ExpectedHash:
     def __init__(self, folder: Path) -> None:
         self.digest: str | None = None
         self.documents: dict[str, Mapping[str, Any]] = {}
@@ -122,7 +121,7 @@ class _Check:
         if self._read(SIDECAR) != sidecar(content):
             yield f"{MANIFEST} does not match {SIDECAR}."
         try:
-            manifest = msgspec.json.decode(content, type=_Manifest)
+            manifest = msgspec.json.decode(content, type=_BundleManifest)
         except (ValueError, RecursionError) as error:
             yield f"{MANIFEST} is not a manifest that this version reads: {error}."
             return
@@ -140,7 +139,7 @@ class _Check:
     def _missing(self, *names: str) -> Iterator[str]:
         return (f"{name} is missing." for name in dict.fromkeys(names) if name not in self._entries)
 
-    def _changes(self, manifest: _Manifest) -> Iterator[str]:
+    def _changes(self, manifest: _BundleManifest) -> Iterator[str]:
         yield from self._missing(AUDIT, AUDIT_PAGE, SOURCE, EVALUATION, GRADE, *manifest.artifacts)
         for name in (name for name in self._entries if name not in (MANIFEST, SIDECAR)):
             if name not in manifest.artifacts:
@@ -153,7 +152,7 @@ class _Check:
                 except (ValueError, RecursionError):
                     yield f"{name} is not a JSON object."
 
-    def _disagreements(self, manifest: _Manifest, store: Store | None) -> Iterator[str]:
+    def _disagreements(self, manifest: _BundleManifest, store: Store | None) -> Iterator[str]:
         identities, evaluation = manifest.identities, self.documents[EVALUATION]
         episode = identities.evaluation
         if self.documents[AUDIT].get("schema_version") != manifest.audit_schema_version:

@@ -10,10 +10,19 @@ from typing import Any
 from attrs import evolve, frozen
 
 from skillgauge.files.times import utc
-from skillgauge.kernel.cases import Case
-from skillgauge.kernel.episodes import PROVENANCE, Episode, Grade
-from skillgauge.kernel.errors import InputError
-from skillgauge.kernel.reports import Block, Outcome, Report, Table, Text, count
+from skillgauge.kernel import (
+    PROVENANCE,
+    Block,
+    Case,
+    Episode,
+    Grade,
+    InputError,
+    Outcome,
+    Report,
+    Table,
+    Text,
+    count,
+)
 from skillgauge.store import Store
 from skillgauge.store.episodes import Selection
 from skillgauge_features.cases.drafts import write_drafts
@@ -186,7 +195,7 @@ def _of_skill(episode: Episode, skill: str, grade: Grade) -> Case:
 
 def _explaining(grade: Grade, *dimensions: str) -> list[str]:
     keys = [key for dimension in dimensions for key in DETAILS[dimension]]
-    keys += [EVIDENCE] * ("factual_support" in dimensions)
+    keys += [EVIDENCE] if "factual_support" in dimensions else []
     return [key for key in keys if grade.payload.get(key)]
 
 

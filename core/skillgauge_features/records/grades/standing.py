@@ -1,6 +1,6 @@
 """Whether the grade that stands is one to build on."""
 
-from skillgauge.kernel.episodes import Episode, Grade
+from skillgauge.kernel import Episode, Grade
 from skillgauge_graders.phase1.grades import GRADE_VERSION, grade_faults
 
 EDITED = "edited_text"

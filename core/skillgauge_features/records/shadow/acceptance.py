@@ -6,8 +6,7 @@ from typing import Any
 import msgspec
 from attrs import frozen
 
-from skillgauge.kernel.episodes import ShadowVerdict
-from skillgauge.kernel.errors import InputError, SkillgaugeError
+from skillgauge.kernel import InputError, ShadowVerdict, SkillgaugeError
 from skillgauge_features.records.shadow.answers import ANSWERS, decided, features
 
 FIXTURE = files(__package__) / "acceptance.json"

@@ -7,8 +7,7 @@ import msgspec
 from attrs import evolve
 from msgspec import Meta, Struct
 
-from skillgauge.kernel.episodes import ShadowVerdict
-from skillgauge.kernel.errors import InputError
+from skillgauge.kernel import InputError, ShadowVerdict
 
 ANSWERS = "answers"
 """The key in `ShadowVerdict.extra`."""
@@ -34,11 +33,11 @@ class _Level(Struct):
     probability: _Share
 
 
-class _Score(_Answer, tag="score"):
+class _ScoredAnswer(_Answer, tag="score"):
     levels: list[_Level]
 
 
-_AnyAnswer = _Probability | _Choice | _Score
+_AnyAnswer = _Probability | _Choice | _ScoredAnswer
 
 
 def decided(verdict: ShadowVerdict) -> ShadowVerdict:
@@ -74,7 +73,7 @@ def features(verdict: ShadowVerdict) -> dict[str, float]:
         match answer:
             case _Probability():
                 found[question] = answer.probability
-            case _Score():
+            case _ScoredAnswer():
                 found |= {f"{question}/{each.level}": each.probability for each in answer.levels}
             case _Choice() if "none" in answer.probabilities:
                 found[question] = 1 - answer.probabilities["none"]

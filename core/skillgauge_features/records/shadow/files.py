@@ -10,9 +10,9 @@ import msgspec
 from attrs import evolve, frozen
 
 from skillgauge.files.canonical import canonical, sha256
+from skillgauge.files.records import to_json_value
 from skillgauge.files.text import MIB, decode, read_bytes
-from skillgauge.kernel.codec import to_json_value
-from skillgauge.kernel.errors import InputError
+from skillgauge.kernel import InputError
 from skillgauge_features.records.shadow.labels import Label
 
 T = TypeVar("T")
@@ -57,7 +57,7 @@ class Partition:
 
 
 @frozen(kw_only=True)
-class Task:
+class TrainingTask:
     kind: Literal["relevance"] = "relevance"
     partition: Literal["all", "train", "heldout"]
     partition_file: str = "partition.json"
@@ -68,7 +68,7 @@ class Task:
 
 def pinned_partition(path: Path) -> Partition:
     """The partition that a task pins for training, if it is still what was frozen."""
-    task = _read(path, Task)
+    task = _read(path, TrainingTask)
     way_out = "Use the task.json that `skillgauge shadow partition` writes."
     if task.partition != "train":
         raise InputError(

@@ -2,7 +2,7 @@
 
 from attrs import frozen
 
-from skillgauge.kernel.episodes import Episode, Grade, ShadowVerdict
+from skillgauge.kernel import Episode, Grade, ShadowVerdict
 from skillgauge.store import Store
 from skillgauge_features.history.mining.drafting import is_named
 from skillgauge_graders.phase1.grades import wanted_relevance

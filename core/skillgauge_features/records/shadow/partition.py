@@ -9,9 +9,17 @@ from pathlib import Path
 from attrs import evolve, frozen
 
 from skillgauge.files.canonical import canonical, sha256
-from skillgauge.kernel.episodes import LOCAL, PROVENANCE, Episode
-from skillgauge.kernel.errors import InputError
-from skillgauge.kernel.reports import Block, Report, Table, Text, count
+from skillgauge.kernel import (
+    LOCAL,
+    PROVENANCE,
+    Block,
+    Episode,
+    InputError,
+    Report,
+    Table,
+    Text,
+    count,
+)
 from skillgauge.store import Store
 from skillgauge.store.episodes import Selection
 from skillgauge_features.records.shadow.files import (
@@ -19,7 +27,7 @@ from skillgauge_features.records.shadow.files import (
     NewFolder,
     Partition,
     Side,
-    Task,
+    TrainingTask,
     digest_of,
 )
 from skillgauge_features.records.shadow.labels import standing_label
@@ -79,7 +87,7 @@ def freeze_partition(store: Store, out: Path, *, subject: str | None, seed: int)
         subject=subject, seed=seed, snapshot_digest=snapshot, members=tuple(members)
     )
     digest = digest_of(partition)
-    task = Task(partition="train", partition_digest=digest, snapshot_digest=snapshot)
+    task = TrainingTask(partition="train", partition_digest=digest, snapshot_digest=snapshot)
     folder = NewFolder(out)
     folder.write_json(task.partition_file, partition)
     folder.write_json("task.json", task)

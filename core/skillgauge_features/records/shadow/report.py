@@ -8,9 +8,17 @@ from datetime import datetime
 from attrs import frozen
 
 from skillgauge.files.times import instant, utc
-from skillgauge.kernel.episodes import Episode, ShadowVerdict
-from skillgauge.kernel.errors import InputError
-from skillgauge.kernel.reports import Block, Report, Table, Text, Tone, count
+from skillgauge.kernel import (
+    Block,
+    Episode,
+    InputError,
+    Report,
+    ShadowVerdict,
+    Table,
+    Text,
+    Tone,
+    count,
+)
 from skillgauge.store import Store
 from skillgauge_features.history.shadow.adoption import ADVISORY
 from skillgauge_features.history.shadow.agreement import Agreement
@@ -174,4 +182,6 @@ def _shadow_cell(verdict: Compared) -> Text:
     if verdict.eligible is None:
         return Text("error", "warning")
     probability = "" if verdict.probability is None else f" {verdict.probability:.2f}"
-    return Text(_WORDS[verdict.eligible] + probability + ", uncertain" * bool(verdict.uncertain))
+    return Text(
+        _WORDS[verdict.eligible] + probability + (", uncertain" if verdict.uncertain else "")
+    )

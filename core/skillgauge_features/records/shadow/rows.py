@@ -5,9 +5,7 @@ from collections.abc import Sequence
 from attrs import frozen
 
 from skillgauge.files.canonical import sha256
-from skillgauge.kernel.episodes import ShadowVerdict
-from skillgauge.kernel.errors import InputError
-from skillgauge.kernel.reports import Table, count
+from skillgauge.kernel import InputError, ShadowVerdict, Table, count
 from skillgauge.store import Store
 from skillgauge_features.history.shadow.agreement import Agreement
 from skillgauge_features.records.shadow.answers import ANSWERS, features
@@ -18,7 +16,7 @@ _WAY_OUT = "Use the store that it was frozen from, or freeze a new partition."
 
 
 @frozen(kw_only=True)
-class Row:
+class FeatureRow:
     episode: str
     features: dict[str, float]
     label: bool
@@ -29,12 +27,12 @@ class Row:
 @frozen
 class Rows:
     catalogue_version: str
-    rows: Sequence[Row]
+    rows: Sequence[FeatureRow]
     warnings: tuple[str, ...]
 
 
 @frozen(kw_only=True)
-class Decision:
+class WeightedDecision:
     episode: str
     human_relevant: bool
     eligible: bool
@@ -88,7 +86,7 @@ def rows_of(store: Store, partition: Partition, side: Side, version: str | None)
     if 0 < len(bare) < len(latest):
         raise InputError(f"The verdicts have answers, except for {_some(bare)}. Import those too.")
     rows = [
-        Row(
+        FeatureRow(
             episode=member.episode,
             features=features(verdict := latest[member.episode]),
             label=member.label.relevant,
@@ -97,13 +95,15 @@ def rows_of(store: Store, partition: Partition, side: Side, version: str | None)
         for member in members
     ]
     warning = f"The frozen label is used, but no longer stands, for {_some(regraded)}."
-    return Rows(version, rows, (warning,) * bool(regraded))
+    return Rows(version, rows, (warning,) if regraded else ())
 
 
-def apply(weights: WeightSet, rows: Sequence[Row]) -> tuple[tuple[Decision, ...], Scores]:
+def apply(
+    weights: WeightSet, rows: Sequence[FeatureRow]
+) -> tuple[tuple[WeightedDecision, ...], Scores]:
     band = weights.uncertain_band
     decisions = tuple(
-        Decision(
+        WeightedDecision(
             episode=row.episode,
             human_relevant=row.label,
             probability=(probability := weights.probability(row.features)),
@@ -133,5 +133,5 @@ def _still_stands(store: Store, member: Member, verdicts: Sequence[ShadowVerdict
 
 
 def _some(episodes: Sequence[str]) -> str:
-    named = ", ".join(episodes[:5]) + ", …" * (len(episodes) > 5)
+    named = ", ".join(episodes[:5]) + (", …" if len(episodes) > 5 else "")
     return f"{count(len(episodes), 'episode')} ({named})"

@@ -12,10 +12,18 @@ from pathlib import Path
 from attrs import frozen
 
 from skillgauge.files.times import utc
-from skillgauge.kernel.errors import InputError, SkillgaugeError
-from skillgauge.kernel.manager import pick
-from skillgauge.kernel.protocols import ReportSink
-from skillgauge.kernel.reports import Block, Heading, Report, Table, Text, count
+from skillgauge.kernel import (
+    Block,
+    Heading,
+    InputError,
+    Report,
+    ReportSink,
+    SkillgaugeError,
+    Table,
+    Text,
+    count,
+    pick,
+)
 from skillgauge.replay.options import Context
 from skillgauge.store import Store
 from skillgauge_features.records.shadow.files import (
@@ -25,14 +33,20 @@ from skillgauge_features.records.shadow.files import (
     WeightSet,
     digest_of,
 )
-from skillgauge_features.records.shadow.rows import Decision, Row, Scores, apply, rows_of
+from skillgauge_features.records.shadow.rows import (
+    FeatureRow,
+    Scores,
+    WeightedDecision,
+    apply,
+    rows_of,
+)
 
 _MODEL = {"solver": "liblinear", "C": 1.0, "max_iter": 1000, "random_state": 0}
 """The penalty is scikit-learn's default, L2, whose own parameter differs between releases."""
 
 
 @frozen(kw_only=True)
-class _Plan(Report):
+class _TrainingPlan(Report):
     command = "shadow train"
     facts: dict[str, str]
     features: Sequence[str]
@@ -73,7 +87,7 @@ class EvaluateReport(Report):
     subject: str
     weight_set_version: str
     heldout: Scores
-    decisions: tuple[Decision, ...]
+    decisions: tuple[WeightedDecision, ...]
 
     def blocks(self) -> Iterator[Block]:
         yield Text(f"Weights for {self.subject}: {self.weight_set_version}")
@@ -123,7 +137,7 @@ def train(
         "uncertain": f"from {band.lower:g} to {band.upper:g}",
     }
     folder = NewFolder(out)
-    folder.write("PLAN.md", _page(markdown, _Plan(facts=facts, features=names)))
+    folder.write("PLAN.md", _page(markdown, _TrainingPlan(facts=facts, features=names)))
 
     weights, bias = _fit(rows, names)
     fitted = WeightSet(
@@ -168,7 +182,7 @@ def evaluate(store: Store, partition: Partition, path: Path) -> EvaluateReport:
     )
 
 
-def _fit(rows: Sequence[Row], names: Sequence[str]) -> tuple[dict[str, float], float]:
+def _fit(rows: Sequence[FeatureRow], names: Sequence[str]) -> tuple[dict[str, float], float]:
     from sklearn.linear_model import LogisticRegression
 
     matrix = [[row.features.get(name, 0.0) for name in names] for row in rows]
@@ -179,7 +193,7 @@ def _fit(rows: Sequence[Row], names: Sequence[str]) -> tuple[dict[str, float], f
 
 
 def _inventory(
-    partition: Partition, fitted: WeightSet, decisions: Sequence[Decision]
+    partition: Partition, fitted: WeightSet, decisions: Sequence[WeightedDecision]
 ) -> dict[str, object]:
     return {
         "format": "skillgauge.shadow-inventory/v1",

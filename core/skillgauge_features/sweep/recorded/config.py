@@ -5,12 +5,10 @@ from typing import Literal
 
 from attrs import field, frozen, validators
 
+from skillgauge.files.records import checked
 from skillgauge.files.text import read_text
 from skillgauge.files.times import Window
-from skillgauge.kernel.errors import InputError
-from skillgauge.kernel.manager import Kernel
-from skillgauge.kernel.trials import Target
-from skillgauge.settings import checked
+from skillgauge.kernel import InputError, Kernel, Target
 from skillgauge.store.episodes import Selection
 from skillgauge_features.sweep.config import read_mapping, target_of
 
@@ -38,18 +36,18 @@ class RecordedFile:
 
 
 @frozen(kw_only=True)
-class _Change:
+class _WrittenVariant:
     name: str = ""
     model: str | None = None
     prompt_file: str | None = None
 
 
 @frozen(kw_only=True)
-class _Written(_Change):
+class _WrittenRecordedSweep(_WrittenVariant):
     version: Literal[1] = 1
     axis: Literal["prompt", "model"] | None = None
     phase: str = "reply_draft"
-    variants: tuple[_Change, ...] = field(validator=validators.min_len(1))
+    variants: tuple[_WrittenVariant, ...] = field(validator=validators.min_len(1))
     host: str | None = None
     episodes: tuple[str, ...] = ()
     scan_id: str | None = None
@@ -65,7 +63,7 @@ def read_recorded_file(kernel: Kernel, path: Path) -> RecordedFile:
         given["scan_id"] = document.spelling["scan_id"]
     if spelt := getattr(given.get("episodes"), "spelling", None):
         given["episodes"] = [spelt.get(n, each) for n, each in enumerate(given["episodes"])]
-    written = checked(given, _Written, path, "sweep")
+    written = checked(given, _WrittenRecordedSweep, path, "sweep")
     try:
         selectors = sum(map(bool, (written.episodes, written.scan_id, start or end)))
         if selectors > 1:
@@ -90,7 +88,7 @@ def read_recorded_file(kernel: Kernel, path: Path) -> RecordedFile:
     )
 
 
-def _variants(kernel: Kernel, written: _Written, folder: Path) -> tuple[Variant, ...]:
+def _variants(kernel: Kernel, written: _WrittenRecordedSweep, folder: Path) -> tuple[Variant, ...]:
     variants: list[Variant] = []
     for each in written.variants:
         name = each.name.strip()

@@ -8,14 +8,11 @@ from attrs import evolve, frozen
 from rapidfuzz.distance import Levenshtein
 
 from skillgauge.files.canonical import sha256
-from skillgauge.kernel.episodes import Episode, Grade
-from skillgauge.kernel.errors import InputError
+from skillgauge.kernel import Episode, Grade, InputError, Request, Target
 from skillgauge.kernel.evidence import Product
-from skillgauge.kernel.trials import Request, Target
 from skillgauge.replay.plan import estimate_usage
-from skillgauge.replay.questions import Question
-from skillgauge.replay.session import Session
 from skillgauge.store import Store
+from skillgauge.study import Question, Session
 from skillgauge_features.records.grades.standing import EDITED, invalidity, staleness
 from skillgauge_features.records.import_format import KnownExtra, Phase
 from skillgauge_features.records.products import Products
@@ -27,7 +24,7 @@ METRIC = "normalized_edit_distance/v1"
 
 
 @frozen(kw_only=True)
-class Recorded:
+class RecordedPhase:
     episode: Episode
     phase: Phase
     product: Product | None
@@ -51,15 +48,17 @@ class Recorded:
 
 
 @frozen(kw_only=True)
-class Pair:
-    recorded: Recorded
+class PhasePair:
+    recorded: RecordedPhase
     variant: str
     question: Question
     status: Literal["scored"] | Skippable
     estimate_usd: float | None
 
 
-def recorded_phases(store: Store, products: Products, file: RecordedFile) -> Iterator[Recorded]:
+def recorded_phases(
+    store: Store, products: Products, file: RecordedFile
+) -> Iterator[RecordedPhase]:
     for episode in _episodes(store, file):
         known = msgspec.convert(episode.extra, KnownExtra)
         # Of a phase that was tried twice, the last try is the one that was graded.
@@ -68,13 +67,13 @@ def recorded_phases(store: Store, products: Products, file: RecordedFile) -> Ite
             if file.episodes:
                 raise InputError(f"{file.path}: {episode.id!r} records no phase {file.phase}.")
             continue
-        recorded = Recorded(episode=episode, phase=phase, product=products.of(episode))
+        recorded = RecordedPhase(episode=episode, phase=phase, product=products.of(episode))
         recorded = _scored(recorded, store.grades.latest(episode.id))
         if recorded.baseline is not None or recorded.fault or not file.only_corrected:
             yield recorded
 
 
-def pair(session: Session, recorded: Recorded, variant: Variant) -> Pair:
+def pair(session: Session, recorded: RecordedPhase, variant: Variant) -> PhasePair:
     phase = recorded.phase
     target = variant.target or target_of(session.context.kernel, phase.model)
     instructions = phase.instructions if variant.instructions is None else variant.instructions
@@ -95,7 +94,7 @@ def pair(session: Session, recorded: Recorded, variant: Variant) -> Pair:
         status = "no-op"
     elif estimate is None:
         status = "unpriceable"
-    return Pair(
+    return PhasePair(
         recorded=recorded,
         variant=variant.name,
         question=question,
@@ -113,7 +112,7 @@ def _episodes(store: Store, file: RecordedFile) -> Iterator[Episode]:
         yield episode
 
 
-def _scored(recorded: Recorded, grade: Grade | None) -> Recorded:
+def _scored(recorded: RecordedPhase, grade: Grade | None) -> RecordedPhase:
     if not grade or staleness(grade, of_product=True) or invalidity(grade, recorded.episode):
         return recorded
     try:

@@ -5,9 +5,9 @@ from typing import Literal
 
 from attrs import frozen
 
-from skillgauge.kernel.reports import Block, Heading, Outcome, Table, Text, count
+from skillgauge.kernel import Block, Heading, Outcome, Table, Text, count
 from skillgauge.replay.plan import dollars
-from skillgauge.study.summaries import StudyReport
+from skillgauge.study import StudyReport
 from skillgauge_features.sweep.bootstrap import MIN_VALUES
 
 
@@ -21,7 +21,7 @@ class PlannedVariant:
 
 
 @frozen(kw_only=True)
-class Attempt:
+class PhaseAttempt:
     """Only a `scored` one has a distance."""
 
     episode: str
@@ -45,7 +45,7 @@ class Difference:
 
 
 @frozen(kw_only=True)
-class Segment:
+class EpisodeGroup:
     """The episodes that one model and one prompt made. Segments are never pooled."""
 
     baseline_model: str
@@ -66,8 +66,8 @@ class RecordedReport(StudyReport):
     blocked_by: tuple[str, ...]
     """The kinds of pair that the file must `skip` before the plan can run."""
     status: Literal["preview", "complete", "partial", "failed"]
-    segments: tuple[Segment, ...] = ()
-    attempts: tuple[Attempt, ...] = ()
+    segments: tuple[EpisodeGroup, ...] = ()
+    attempts: tuple[PhaseAttempt, ...] = ()
 
     @property
     def outcome(self) -> Outcome:

@@ -9,21 +9,19 @@ from typing import get_args
 from attrs import evolve
 
 from skillgauge.files.canonical import canonical, sha256
-from skillgauge.kernel.errors import InputError, NoAnswerError
-from skillgauge.kernel.reports import count
-from skillgauge.replay.plan import PlannedArm
-from skillgauge.replay.session import Session
+from skillgauge.kernel import InputError, NoAnswerError, count
+from skillgauge.study import PlannedArm, Session
 from skillgauge.study.summaries import MAX_QUOTED_CHARACTERS, commonest, study_fields
 from skillgauge_features.records.products import Products
 from skillgauge_features.sweep.bootstrap import mean_interval
 from skillgauge_features.sweep.recorded.config import RecordedFile, Skippable
-from skillgauge_features.sweep.recorded.pairs import METRIC, Pair, pair, recorded_phases
+from skillgauge_features.sweep.recorded.pairs import METRIC, PhasePair, pair, recorded_phases
 from skillgauge_features.sweep.recorded.report import (
-    Attempt,
     Difference,
+    EpisodeGroup,
+    PhaseAttempt,
     PlannedVariant,
     RecordedReport,
-    Segment,
 )
 
 
@@ -71,7 +69,7 @@ async def sweep_recorded(
     )
 
 
-def _digest(pairs: Sequence[Pair]) -> str:
+def _digest(pairs: Sequence[PhasePair]) -> str:
     """All that is sent, scored against and paid. Not what is stored, so a retry keeps its hash."""
     rows = [
         (
@@ -99,7 +97,7 @@ def _require_authority(
         )
 
 
-def _planned(name: str, pairs: Sequence[Pair]) -> PlannedVariant:
+def _planned(name: str, pairs: Sequence[PhasePair]) -> PlannedVariant:
     own = [each for each in pairs if each.variant == name]
     kinds = Counter[str](each.status for each in own)
     return PlannedVariant(
@@ -109,7 +107,7 @@ def _planned(name: str, pairs: Sequence[Pair]) -> PlannedVariant:
     )
 
 
-async def _arms(session: Session, scored: Sequence[Pair]) -> list[PlannedArm]:
+async def _arms(session: Session, scored: Sequence[PhasePair]) -> list[PlannedArm]:
     groups = defaultdict(list)
     for each in scored:
         groups[each.variant, each.question.target].append(each)
@@ -134,10 +132,10 @@ async def _arms(session: Session, scored: Sequence[Pair]) -> list[PlannedArm]:
     return arms
 
 
-async def _attempt(session: Session, asked: Pair) -> Attempt:
+async def _attempt(session: Session, asked: PhasePair) -> PhaseAttempt:
     recorded = asked.recorded
     assert recorded.baseline is not None
-    attempt = Attempt(
+    attempt = PhaseAttempt(
         episode=recorded.episode.id,
         variant=asked.variant,
         status="abstained",
@@ -156,8 +154,10 @@ async def _attempt(session: Session, asked: Pair) -> Attempt:
     return evolve(attempt, status="scored", distance=recorded.distance(result), detail=detail)
 
 
-def _segments(scored: Sequence[Pair], attempts: Sequence[Attempt]) -> Iterator[Segment]:
-    groups: defaultdict[tuple[str, str], defaultdict[str, list[Attempt]]]
+def _segments(
+    scored: Sequence[PhasePair], attempts: Sequence[PhaseAttempt]
+) -> Iterator[EpisodeGroup]:
+    groups: defaultdict[tuple[str, str], defaultdict[str, list[PhaseAttempt]]]
     groups = defaultdict(lambda: defaultdict(list))
     for each, attempt in zip(scored, attempts, strict=True):
         phase = each.recorded.phase
@@ -169,7 +169,7 @@ def _segments(scored: Sequence[Pair], attempts: Sequence[Attempt]) -> Iterator[S
         baselines = [
             a.baseline_distance for a in next(iter(variants.values())) if a.episode in common
         ]
-        yield Segment(
+        yield EpisodeGroup(
             baseline_model=model,
             baseline_prompt_sha256=prompt,
             pairs=len(common),
@@ -178,7 +178,7 @@ def _segments(scored: Sequence[Pair], attempts: Sequence[Attempt]) -> Iterator[S
         )
 
 
-def _difference(name: str, attempts: Sequence[Attempt], common: set[str]) -> Difference:
+def _difference(name: str, attempts: Sequence[PhaseAttempt], common: set[str]) -> Difference:
     deltas = [
         each.distance - each.baseline_distance
         for each in attempts

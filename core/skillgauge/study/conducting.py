@@ -25,7 +25,7 @@ async def conduct(
     session: Session, studies: Sequence[Study[T_co]]
 ) -> tuple[tuple[T_co, ...], StudyFields]:
     """Each study's conclusion (none in a dry run), and what the report says of the spend."""
-    plan = session.approve([arm for study in studies for arm in await study.plan()])
+    session.approve([arm for study in studies for arm in await study.plan()])
     dry_run = session.options.dry_run
     found = [] if dry_run else await session.drive(study.measure() for study in studies)
     for target in dict.fromkeys(lane.arm.target for lane in session.lanes):
@@ -34,4 +34,4 @@ async def conduct(
                 f"{target} is no longer served, so only its stored trials count."
             )
     session.warnings += caching_warnings(session.lanes)
-    return tuple(found), study_fields(session, plan)
+    return tuple(found), study_fields(session, session.whole_plan)
