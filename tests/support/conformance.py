@@ -115,6 +115,17 @@ _SAMPLES = {
             "a/case.yaml",
             {"execution": {"prompt": "Rain?"}, "graders": [{"type": "regex", "pattern": "a"}]},
         ),
+        "vally": suite("eval.yaml", {"stimuli": [{"name": "a", "prompt": "Rain?"}]}),
+        "dotnet scenarios": suite("eval.yaml", {"scenarios": [{"name": "a", "prompt": "Rain?"}]}),
+        "expects": suite("a.json", {"expects": [{"query": "Rain?"}]}),
+        "promptfoo": suite("promptfooconfig.yaml", {"prompts": ["Rain?"], "tests": [{"vars": {}}]}),
+        "weighted checklist": suite(
+            "a/criteria.json", {"checklist": []}, beside={"a/task.md": "Rain?"}
+        ),
+        "markdown scenario": suite("a.md", {})
+        | {"text": "## Prompt\nRain?\n## Assertions\n- Wet."},
+        "harbor": suite("task.toml", {}, beside={"instruction.md": "Rain?"})
+        | {"text": "version = '1'"},
         "golden": suite("a.json", {"skill": "a", "cases": [{"input": "Rain?"}]}, is_found=False),
     },
     "runners": {
@@ -132,6 +143,7 @@ _SAMPLES = {
         **check_of("not_matches_regex", "^r", _SUN, _RAIN),
         **check_of("output_format", "json", said("{}"), _RAIN),
         **check_of("json_schema", {"type": "object"}, said("{}"), said("[]")),
+        **check_of("json_path", "a", said('{"a": 1}'), said("{}")),
         **check_of("calls_tool", "Read", called("Read"), called("Grep")),
         **check_of("tool_order", ["Read", "Grep"], called("Read", "Grep"), called("Grep", "Read")),
         **check_of("file_exists", "a.txt", _WROTE, _IDLE),

@@ -6,8 +6,9 @@ from textwrap import dedent
 
 from skillgauge import Kernel
 from skillgauge.kernel import Trace
+from skillgauge.suites.finding import Suites
 from skillgauge.suites.grading import Grading
-from skillgauge.suites.loading import cases_of_asset, require_sound
+from skillgauge.suites.loading import require_sound
 from support.skills import write_files, write_skill
 
 KERNEL = Kernel()
@@ -27,7 +28,7 @@ def _text(content):
 
 
 def read(folder):
-    cases = cases_of_asset(KERNEL, folder)
+    cases = Suites(KERNEL).of(folder, folder.name).whole()
     require_sound(KERNEL, cases)
     return cases
 

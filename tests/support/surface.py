@@ -26,7 +26,7 @@ MODULES = (
     *("skillgauge", "skillgauge.testing", "skillgauge_adapters.driver"),
     *("skillgauge.kernel", "skillgauge.kernel.evidence", "skillgauge.kernel.executors"),
     *("skillgauge.study", "skillgauge.study.cells", "skillgauge.study.flags"),
-    *("skillgauge.cli.flags", "skillgauge.stats.rates"),
+    *("skillgauge.cli.flags", "skillgauge.stats.rates", "skillgauge.discovery.search"),
     *(f"skillgauge.files.{name}" for name in _FILES),
 )
 PACKAGES = ("skillgauge", "skillgauge_features", "skillgauge_adapters", "skillgauge_graders")

@@ -1,24 +1,48 @@
-"""Readers of eval files. docs/cases.md describes each format."""
+"""Readers of eval files. docs/cases.md and docs/case-formats.md describe each format."""
 
-from collections.abc import Iterable
+import functools
+import pkgutil
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 
-from skillgauge.kernel import SuiteReader, hookimpl
-from skillgauge_adapters.suites.cases_yaml import CasesYamlReader
-from skillgauge_adapters.suites.evals_json import EvalsJsonReader
-from skillgauge_adapters.suites.golden import GoldenReader
-from skillgauge_adapters.suites.plugin_eval import PluginEvalReader
-from skillgauge_adapters.suites.trigger_sets import TriggerSetReader
-from skillgauge_adapters.suites.waza import WazaReader
+from skillgauge.kernel import Case, SuiteReader, hookimpl
+
+# Several formats may start with `cases:` or be an eval.yaml. The easiest to tell goes first.
+_READERS = {
+    "golden": "golden:GoldenReader",
+    "claude plugin eval": "plugin_eval:PluginEvalReader",
+    "harbor": "harbor:HarborReader",
+    "weighted checklist": "scenarios:ChecklistReader",
+    "markdown scenario": "scenarios:MarkdownScenarioReader",
+    "vally": "vally:VallyReader",
+    "dotnet scenarios": "dotnet:DotnetReader",
+    "expects": "expects:ExpectsReader",
+    "promptfoo": "promptfoo:PromptfooReader",
+    "trigger set": "trigger_sets:TriggerSetReader",
+    "evals.json": "evals_json:EvalsJsonReader",
+    "waza": "waza:WazaReader",
+    "cases.yaml": "cases_yaml:CasesYamlReader",
+}
+
+
+class _LazyReader:
+    """Most commands read no suite, and should not wait for every format to be imported."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    @functools.cached_property
+    def _reader(self) -> SuiteReader:
+        reader: SuiteReader = pkgutil.resolve_name(f"{__name__}.{_READERS[self.name]}")()
+        return reader
+
+    def find(self, evals: Path) -> Iterable[Path]:
+        return self._reader.find(evals)
+
+    def read(self, path: Path, root: Path) -> Sequence[Case] | None:
+        return self._reader.read(path, root)
 
 
 @hookimpl
 def skillgauge_suite_readers() -> Iterable[SuiteReader]:
-    # Three formats may start with `cases:`, so the one that is easiest to tell goes first.
-    return [
-        GoldenReader(),
-        PluginEvalReader(),
-        TriggerSetReader(),
-        EvalsJsonReader(),
-        WazaReader(),
-        CasesYamlReader(),
-    ]
+    return map(_LazyReader, _READERS)

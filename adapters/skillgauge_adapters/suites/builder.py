@@ -1,16 +1,20 @@
 """Collects the parts of one case, so that every format accounts for its checks in one way."""
 
-from collections.abc import Iterator, Mapping
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from skillgauge.kernel import Assertion, Case, File
+from skillgauge.files.text import read_bytes
+from skillgauge.kernel import ANSWER_FILE, COMMAND, Assertion, Case, File, SimulatedUser
 from skillgauge_adapters.suites.fields import FieldError, Fields
 from skillgauge_adapters.suites.fixtures import Fixtures, workspace_path
 
-RUNS_CODE = "it would run code from the suite"
 UNSUPPORTED = "skillgauge has no such check"
+CHECKS_FOLDER = ".checks"
+_SETUP_FOLDER = ".setup"
+_ANSWERS = {"case.yaml", "prompt.md", "graders", "results", "criteria.json", "tasks"}
 
 
 class CaseBuilder:
@@ -18,9 +22,18 @@ class CaseBuilder:
         self.path = path
         self.assertions: list[Assertion] = []
         self.rubric: list[str] = []
+        self.weights: dict[str, float] = {}
+        self.pass_mark: float | None = None
+        self.expects: list[str] = []
+        self.forbids: list[str] = []
+        self.is_negative = False
+        """Its file forbids every skill."""
+        self.setup: list[str] = []
+        self.turns: list[str] = []
+        self.user: SimulatedUser | None = None
+        self.files: dict[str, File] = {}
         self._line = line
         self._fixtures = fixtures
-        self._files: dict[str, File] = {}
         self._check_files: dict[str, File] = {}
         self._unrunnable: list[str] = []
         self._blockers: list[str] = []
@@ -29,20 +42,30 @@ class CaseBuilder:
         given = {key: value for key, value in options.items() if value is not None}
         self.assertions.append(Assertion(kind, target, weight, given))
 
+    def check_by_script(self, label: str, script: str, weight: float = 1.0) -> None:
+        """It reads the answer on its standard input. Reports show the label, and not the script."""
+        path = f"{CHECKS_FOLDER}/{len(self.assertions) + 1}.sh"
+        self.hide_text(path, script)
+        self.check(COMMAND, f"bash {path} <{ANSWER_FILE} # {_opening(label)}", weight)
+
+    def criterion(self, text: str, weight: float = 1.0) -> None:
+        if text not in self.rubric:
+            self.rubric.append(text)
+        if weight != 1:
+            self.weights[text] = weight
+
     def check_file(self, path: str, weight: float = 1.0, *, exists: bool) -> None:
-        """Call it once the fixtures are staged."""
+        """Whether it is in the workspace at the end. Call it once the fixtures are staged."""
+        may_be_given = bool(self.files or self.setup)
         kind = "file_exists" if exists else "file_not_exists"
-        if path.removeprefix("./") in self._files:
-            self.cannot_run(f"{kind} {path}", "a trace does not show that a fixture was deleted")
-        else:
-            self.check(kind, path, weight)
+        self.check(kind, path, weight, anywhere=may_be_given or None)
 
     def cannot_run(self, check: str, reason: str = UNSUPPORTED) -> None:
         self._unrunnable.append(f"{check}: {reason}")
 
-    def cannot_decide(self, check: str) -> None:
+    def cannot_decide(self, check: str, reason: str) -> None:
         """Without this check on the outcome, the others would pass work that failed."""
-        self.block(f"its check {check} cannot run here")
+        self.block(f"its check {check} cannot run: {reason}")
 
     def name_the_rest(self, fields: Fields, label: str) -> None:
         """In a mapping of checks, a key that nothing has read is a check that we do not know."""
@@ -54,20 +77,26 @@ class CaseBuilder:
         """Without something that it needs, a trial would measure our gap and not the skill."""
         self._blockers.append(reason)
 
-    def stage(self, written: str, *bases: Path) -> None:
+    def block_for(self, keys: Sequence[str], *sections: Fields) -> None:
+        for key in keys:
+            if any([section.value(key) for section in sections]):  # noqa: C419
+                self.block(f"it needs `{key}`, which trials are not given")
+
+    def stage(self, written: str, *bases: Path, to: str | None = None) -> None:
         with self._paths():
-            files = self._fixtures.read(written, *bases)
+            files = self._fixtures.read(written, *bases, to=to)
         if files is None:
             self.block(f"its fixture {written} is missing")
-        self._files |= {file.path: file for file in files or ()}
+        self.files |= {file.path: file for file in files or ()}
 
-    def hide(self, written: str) -> None:
+    def hide(self, written: str, *bases: Path, to: str | None = None) -> list[File]:
         """A file or folder that only checks see."""
         with self._paths():
-            files = self._fixtures.read(written)
+            files = self._fixtures.read(written, *bases, to=to)
         if files is None:
             self.block(f"its check file {written} is missing")
         self._check_files |= {file.path: file for file in files or ()}
+        return files or []
 
     def hide_text(self, written: str, text: str) -> None:
         file = self._inline(written, text)
@@ -75,13 +104,34 @@ class CaseBuilder:
 
     def stage_text(self, written: str, text: str) -> None:
         file = self._inline(written, text)
-        self._files[file.path] = file
+        self.files[file.path] = file
+
+    def set_up_by(self, written: str, *bases: Path) -> None:
+        """Runs a script before the trial. What lies beside it is there only meanwhile."""
+        if (script := self.find(written, *bases)) is None:
+            self.block(f"its set-up script {written} is missing")
+            return
+        text = read_bytes(script).decode(errors="replace")
+        for each in sorted(script.parent.iterdir()):
+            if each == script or (
+                each.name in text and each.name not in _ANSWERS and each != self.path
+            ):
+                self.stage(each.name, script.parent, to=f"{_SETUP_FOLDER}/{each.name}")
+        program = "python3" if script.suffix == ".py" else "bash"
+        # Out of the workspace first, or a script's `git add -A` would commit it.
+        self.setup.append(
+            f'own=$(mktemp -d); mv {_SETUP_FOLDER} "$own/s"\n'
+            f'{program} "$own/s/"{shlex.quote(script.name)}; rm -rf "$own"'
+        )
+
+    def find(self, written: str, *bases: Path) -> Path | None:
+        with self._paths():
+            return self._fixtures.locate(written, *bases)
 
     def locate(self, written: str, *bases: Path) -> Path:
         """A file that is part of the suite itself."""
-        with self._paths():
-            if (path := self._fixtures.locate(written, *bases)) is None:
-                raise ValueError(f"the file {written!r} is missing")
+        if (path := self.find(written, *bases)) is None:
+            raise FieldError(self._line, f"the file {written!r} is missing")
         return path
 
     def build(
@@ -89,24 +139,30 @@ class CaseBuilder:
         case_id: str,
         prompt: str,
         *,
-        should_trigger: bool,
-        skill: str | None,
-        extra: Mapping[str, Any],
+        should_trigger: bool = True,
+        skill: str | None = None,
+        extra: Mapping[str, Any] | None = None,
     ) -> Case:
-        reason = "a negative case tests only that the skill is not chosen"
-        unjudged = (f"{_opening(text)!r}: {reason}" for text in self.rubric if not should_trigger)
+        should_trigger = should_trigger and not self.is_negative
         return Case(
             id=case_id.strip(),
             prompt=prompt,
             should_trigger=should_trigger,
             assertions=tuple(self.assertions),
             rubric=tuple(self.rubric) if should_trigger else (),
-            unrunnable=(*self._unrunnable, *unjudged),
+            unrunnable=(*self._unrunnable, *unjudged(() if should_trigger else self.rubric)),
             skill=skill,
-            files=tuple(self._files.values()),
+            files=tuple(self.files.values()),
             check_files=tuple(self._check_files.values()),
-            blocker="; ".join(self._blockers) or None,
-            extra=extra,
+            setup=tuple(self.setup),
+            turns=tuple(self.turns),
+            user=self.user,
+            expects=tuple(dict.fromkeys(self.expects)),
+            forbids=tuple(dict.fromkeys(self.forbids)),
+            pass_mark=self.pass_mark,
+            weights=self.weights,
+            blocker="; ".join(dict.fromkeys(self._blockers)) or None,
+            extra=extra or {},
             origin=f"{self.path}:{self._line}",
         )
 
@@ -120,6 +176,11 @@ class CaseBuilder:
             yield
         except ValueError as error:
             raise FieldError(self._line, str(error)) from None
+
+
+def unjudged(criteria: Sequence[str]) -> list[str]:
+    reason = "a negative case tests only that the skill is not chosen"
+    return [f"{_opening(text)!r}: {reason}" for text in criteria]
 
 
 def _opening(text: str) -> str:

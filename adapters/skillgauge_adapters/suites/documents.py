@@ -1,29 +1,40 @@
 """A suite's files as values that know their lines, and faults that name the place."""
 
+import functools
 import json
+import os
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
+from attrs import evolve
+
 from skillgauge.files.text import read_text
 from skillgauge.files.yaml import MAX_DEPTH, YamlError, YamlList, YamlMap, parse_yaml
-from skillgauge.kernel import InputError
+from skillgauge.kernel import Case, InputError
 from skillgauge_adapters.suites.fields import FieldError, Fields
 
 T = TypeVar("T")
 
 NATIVE_NAME = re.compile(r"(.+\.)?cases\.ya?ml", re.IGNORECASE)
 
+EVAL_YAML = re.compile(r"(.+[._-])?eval\.ya?ml", re.IGNORECASE)
+NO_SUITE = re.compile(
+    r"result|report|grading|timing|metadata|summary|schema|^benchmark\.|^package|^history\.", re.I
+)
+
+_DATA_NAME = re.compile(r".+\.(jsonl?|ya?ml)", re.IGNORECASE)
 _SUFFIXES = (".json", ".jsonl", ".yaml", ".yml")
 _JSON_TOKEN = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?|[{}\[\]\n]')
 
 
 def files_named(folder: Path, name: re.Pattern[str]) -> list[Path]:
     """Hidden files are left out: editors and archivers leave such copies beside the real one."""
-    visible = (path for path in folder.iterdir() if not path.name.startswith("."))
-    return sorted(path for path in visible if name.fullmatch(path.name))
+    names = (each for each in os.listdir(folder) if name.fullmatch(each) and each[0] != ".")
+    return [folder / each for each in sorted(names)]
 
 
 def load(path: Path) -> Any:
@@ -33,12 +44,34 @@ def load(path: Path) -> Any:
         return None
     text = read_text(path)
     with located(path):
-        if not text.strip():
-            raise FieldError(1, "the file is empty")
-        if suffix == ".jsonl":
-            rows = enumerate(text.split("\n"), 1)
-            return [_parse_json(row, line) for line, row in rows if row.strip()]
-        return _parse_json(text, 1) if suffix == ".json" else _parse_yaml(text)
+        return _parse(text, suffix)
+
+
+@functools.lru_cache(maxsize=32)  # Each reader looks at a file before one takes it.
+def _parse(text: str, suffix: str) -> Any:
+    if not text.strip():
+        raise FieldError(1, "the file is empty")
+    if suffix == ".jsonl":
+        rows = enumerate(text.split("\n"), 1)
+        return [_parse_json(row, line) for line, row in rows if row.strip()]
+    return _parse_json(text, 1) if suffix == ".json" else _parse_yaml(text)
+
+
+def shaped(folder: Path, has_shape: Callable[[Any], object]) -> Iterator[Path]:
+    """The files of a format that has no fixed name."""
+    for path in files_named(folder, _DATA_NAME):
+        if not (NATIVE_NAME.fullmatch(path.name) or NO_SUITE.search(path.name)):
+            with suppress(InputError, FieldError):
+                if path.is_file() and has_shape(load(path)):
+                    yield path
+
+
+def under_key(document: Any, *keys: str) -> Any:
+    """The first of these that a mapping has, however it spells it."""
+    if not isinstance(document, YamlMap):
+        return None
+    fields = Fields(document, "", 1)
+    return next((fields.value(key) for key in keys if key in fields.keys), None)
 
 
 def keys_of(value: object) -> set[str]:
@@ -78,6 +111,41 @@ def each_case(path: Path, entries: Iterable[Any], read: Callable[[Fields, int], 
             return read(Fields(entry, "a case", 1), number)
 
     return gather(enumerate(entries, 1), read_one)
+
+
+def each_readable_case(
+    path: Path, entries: Iterable[Any], read: Callable[[Fields, int], Iterable[Case]]
+) -> list[Case]:
+    """For another tool's format, in which one odd case must not cost a skill all its others."""
+    cases: list[Case] = []
+    for number, entry in enumerate(entries, 1):
+        try:
+            cases += list(read(Fields(entry, "a case", 1), number))
+        except (FieldError, InputError) as error:
+            label = under_key(entry, "name", "id", "description") or number
+            cases.append(unreadable_case(path, str(label), error))
+    return with_unique_ids(cases)
+
+
+def unreadable_case(path: Path, case_id: str, error: FieldError | InputError) -> Case:
+    line = error.line if isinstance(error, FieldError) else 1
+    blocker = f"it cannot be read: {str(error).removesuffix('.')}"
+    return Case(id=case_id, prompt="(unreadable)", blocker=blocker, origin=f"{path}:{line}")
+
+
+def unread_file(path: Path, reason: str) -> Case:
+    """Stands for a file that a suite includes and that is not read. It becomes a warning."""
+    return Case(id="", prompt="", blocker=reason, origin=f"{path}:1")
+
+
+def with_unique_ids(cases: Iterable[Case]) -> list[Case]:
+    seen: Counter[str] = Counter()
+    unique = []
+    for case in cases:
+        seen[case.id] += 1
+        is_first = seen[case.id] == 1 or not case.id
+        unique.append(case if is_first else evolve(case, id=f"{case.id} ({seen[case.id]})"))
+    return unique
 
 
 def _parse_yaml(text: str) -> Any:

@@ -1,13 +1,14 @@
-"""`evals/evals.json`, as skill-creator, agentskills.io and the tools that extend them write it."""
+"""`evals.json`, as skill-creator, agentskills.io and the many tools that extend them write it."""
 
-import json
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from skillgauge.kernel import COMMAND, SKILL_FILE, Case
+from skillgauge.kernel import MAX_WEIGHT, Case
+from skillgauge_adapters.suites import trigger_sets
 from skillgauge_adapters.suites.builder import CaseBuilder
+from skillgauge_adapters.suites.checks import Dialect, add_check, add_tool_lists, describe
 from skillgauge_adapters.suites.documents import (
     NATIVE_NAME,
     each_case,
@@ -15,87 +16,130 @@ from skillgauge_adapters.suites.documents import (
     keys_of,
     load,
     located,
+    shaped,
+    under_key,
 )
 from skillgauge_adapters.suites.fields import FieldError, Fields
 from skillgauge_adapters.suites.fixtures import Fixtures
+from skillgauge_adapters.suites.harbor.image import require_environment
 
 _NAME = re.compile(r"evals\.(jsonl?|ya?ml)", re.IGNORECASE)
-_PROMPT_KEYS = ("prompt", "question")
-_TELLING_KEYS = {"question", "expected_output", "expectations"}
+_PROMPT_KEYS = ("prompt", "question", "task", "query", "user_prompt", "user_message", "input")
+_LIST_KEYS = ("evals", "cases", "test_cases", "evaluations", "tests", "scenarios")
+_TELLING_KEYS = {"question", "expected_output", "expectations", "expected_behavior", "ground_truth"}
 _DEFAULT_FIXTURES = "files"
-_USUAL_TESTS = "if [ -f package.json ]; then npm test; else python3 -m pytest -q; fi"
+_DIALECT = Dialect(flags="i")
+
+_AGREES = re.compile(r"expected(_(output|outcome|result|answer|response))?|ground_truth")
+_MUST = re.compile(
+    r"(\w+_)?(assertions|expectations|criteria|checks)|rubric|must|should|expected_behaviou?rs?"
+)
+_MUST_NOT = re.compile(
+    r"(must|should)_not(_do)?|anti_?patterns|forbidden(_behaviou?rs?)?|failure_(conditions|criteria)"
+    r"|(negative|anti)_(assertions|expectations|criteria)"
+)
+_PHRASES = re.compile(
+    r"(?P<yes>(must|should|expected|output)_contains?|(expected|required)_keywords)"
+    r"|(must|should|expected|output)_not_contains?|forbidden_(keywords|phrases|strings)"
+)
+_MAY_CHECK = re.compile(
+    r"assert|expect|check|must|should|forbid|criteri|rubric|grad|verif|valid|requir|avoid|anti|pass|fail|scor"
+)
+_SENTENCE_KEYS = ("text", "description", "assertion", "claim", "criterion", "check", "statement")
 
 
 class EvalsJsonReader:
     name = "evals.json"
 
     def find(self, evals: Path) -> Iterable[Path]:
-        return files_named(evals, _NAME)
+        return {*files_named(evals, _NAME), *shaped(evals, _has_checks)}
 
     def read(self, path: Path, root: Path) -> Sequence[Case] | None:
         document = None if NATIVE_NAME.fullmatch(path.name) else load(path)
         if not _NAME.fullmatch(path.name) and not _looks_like_ours(document):
             return None
+        entries = _entries(document)
         with located(path):
-            skill, entries = _unwrap(document)
+            is_list = isinstance(document, list)
+            suite = None if is_list else Fields(document, "a suite, with its `evals` list,", 1)
+            skill = suite.name("skill_name", "skill") if suite else None
+            triggers = trigger_sets.beside_evals(path, document, skill)
+            if not (entries or triggers):
+                raise FieldError(1, "`evals` is missing or empty")
         fixtures = Fixtures(path, root)
-        is_own = (root / SKILL_FILE).exists()
 
         def read_case(fields: Fields, number: int) -> Case:
             builder = CaseBuilder(path, fields.line, fixtures)
-            _add_fixtures(fields, builder)
+            case_id = fields.name("id", "eval_id", "eval_name", "name") or str(number)
+            prompt = _add_conversation(fields, builder)
+            own_skill = fields.name("skill") or skill
+            _add_surroundings(fields, builder)
+            _add_trigger(fields, builder)
             _add_checks(fields, builder)
-            wanted, named = _trigger(fields, skill, root.name if is_own else None)
-            return builder.build(
-                fields.name("id", "eval_id", "eval_name", "name") or str(number),
-                fields.text(*_PROMPT_KEYS),
-                should_trigger=wanted,
-                skill=named,
-                extra=fields.rest(),
-            )
+            if suite and entries[0] is not document:
+                shared = Fields(document, "", 1)
+                shared.ignore(*_LIST_KEYS, *trigger_sets.KEYS)
+                _add_checks(shared, builder)
+            return builder.build(case_id, prompt, skill=own_skill, extra=fields.rest())
 
-        return each_case(path, entries, read_case)
+        return each_case(path, entries, read_case) + triggers
+
+
+def _entries(document: Any) -> list[Any]:
+    if isinstance(document, list):
+        return [entry for entry in document if entry is not None]
+    lists = (under_key(document, key) for key in _LIST_KEYS)
+    entries = [
+        entry for each in lists if isinstance(each, list) for entry in each if entry is not None
+    ]
+    return entries or ([document] if keys_of(document).intersection(_PROMPT_KEYS) else [])
 
 
 def _looks_like_ours(document: Any) -> bool:
-    keys = keys_of(document)
-    if isinstance(document, list):
-        return any(keys_of(entry).intersection(_PROMPT_KEYS) for entry in document)
-    cases = document.get("cases") if keys else None
-    is_old = isinstance(cases, list) and any(keys_of(entry) & _TELLING_KEYS for entry in cases)
-    return is_old or "evals" in keys or {"eval_id", "prompt"} <= keys
+    keys = set().union(*map(keys_of, _entries(document)))
+    if isinstance(document, list) or "evals" in keys_of(document):
+        return "evals" in keys_of(document) or not keys.isdisjoint(_PROMPT_KEYS[:-1])
+    is_telling = keys & {*_TELLING_KEYS, "eval_id"} or "cases" not in keys_of(document)
+    return bool(is_telling and keys.intersection(_PROMPT_KEYS))
 
 
-def _unwrap(document: Any) -> tuple[str | None, list[Any]]:
-    if isinstance(document, list):
-        skill, entries = None, [entry for entry in document if entry is not None]
-    else:
-        suite = Fields(document, "a suite, with its `evals` list,", 1)
-        skill = suite.name("skill_name", "skill")
-        is_one_case = "prompt" in suite.keys
-        entries = [document] if is_one_case else suite.items("evals") + suite.items("cases")
-    if not entries:
-        raise FieldError(1, "`evals` is missing or empty")
-    return skill, entries
+def _has_checks(document: Any) -> bool:
+    """Under another name than evals.json, prompts alone could be anything."""
+    keys = set().union(*map(keys_of, _entries(document)))
+    has_check = any(_AGREES.fullmatch(key) or _MUST.fullmatch(key) for key in keys)
+    return has_check and _looks_like_ours(document)
 
 
-def _trigger(fields: Fields, suite_skill: str | None, owner: str | None) -> tuple[bool, str | None]:
-    """Whether a skill should be chosen, and which. `owner` is the one that holds the file."""
-    skill = fields.name("skill") or suite_skill
-    wanted = True
-    if "expected_skill" in fields.keys:
-        expected = fields.name("expected_skill")
-        accepted = {expected, *fields.texts("acceptable_skills")}
-        accepted.update(fields.texts("acceptable_alternates"))
-        if expected and owner:
-            wanted = bool(accepted & {owner, skill or owner})
-        else:
-            wanted, skill = expected is not None, expected or skill
-    return fields.flag("should_trigger", wanted), skill
+def _add_conversation(fields: Fields, builder: CaseBuilder) -> str:
+    """Returns the first message."""
+    said = []
+    for key in ("turns", "messages", "follow_ups", "follow_up_prompts"):
+        for turn in fields.entries(key, "prompt", "user", "content", "message"):
+            if isinstance(turn, str):
+                said.append(turn)
+            elif (turn.name("role") or "user").lower() != "user":
+                builder.block(f"its `{key}` put words in the model's mouth, which a trial cannot")
+            else:
+                said.append(turn.text("prompt", "user", "content", "message"))
+                builder.name_the_rest(turn, "in one turn,")
+    prompt = fields.optional(*_PROMPT_KEYS) or (said[0] if said else fields.text("prompt"))
+    builder.turns = said[1:] if said[:1] == [prompt] else said
+    return prompt
 
 
-def _add_fixtures(fields: Fields, builder: CaseBuilder) -> None:
-    if "files" not in fields.keys and (builder.path.parent / _DEFAULT_FIXTURES).is_dir():
+def _add_trigger(fields: Fields, builder: CaseBuilder) -> None:
+    named = fields.texts("expected_skill") + fields.texts("expected_skills")
+    also = fields.texts("acceptable_skills") + fields.texts("acceptable_alternates")
+    if fields.value("should_trigger") is not None:
+        builder.is_negative = not fields.flag("should_trigger", True)
+    elif fields.keys & {"expected_skill", "expected_skills"}:
+        builder.is_negative = not named or named[0].strip().lower() in ("none", "null")
+        builder.expects += () if builder.is_negative else map(str.strip, named + also)
+
+
+def _add_surroundings(fields: Fields, builder: CaseBuilder) -> None:
+    folder = builder.path.parent
+    if "files" not in fields.keys and (folder / _DEFAULT_FIXTURES).is_dir():
         builder.stage(_DEFAULT_FIXTURES)
     for entry in fields.entries("files", "path"):
         if isinstance(entry, str):
@@ -104,47 +148,65 @@ def _add_fixtures(fields: Fields, builder: CaseBuilder) -> None:
             builder.stage_text(entry.text("path"), content)
         else:
             builder.stage(entry.text("path"))
+    builder.setup += fields.texts("setup_commands")
+    if (script := fields.optional("setup_script")) or (
+        isinstance(script := fields.value("setup"), str) and re.fullmatch(r"\S+\.(sh|py)", script)
+    ):
+        builder.set_up_by(script)
+    elif script:
+        builder.block("its `setup` may be prose: name a script, or give `setup_commands`")
+    require_environment(builder, folder / "environment")
 
 
 def _add_checks(fields: Fields, builder: CaseBuilder) -> None:
-    for key in ("expected_output", "ground_truth"):
-        # Prose about success, and never a literal to match.
-        builder.rubric += (f"The answer agrees with this: {text}" for text in fields.texts(key))
-    for key in ("expectations", "assertions", "expected_behavior", "rubric", "criteria", "checks"):
-        for entry in fields.entries(key, "type", "text"):
-            if isinstance(entry, str):
-                builder.rubric.append(entry)
-            else:
-                _add_object(entry, builder)
     if script := fields.optional("expected_script"):
-        builder.check("calls_tool", "Bash", input_match=_in_json(script))
+        builder.check("calls_tool", "Bash", runs=script)
+    add_tool_lists(builder, fields)
+    for key in sorted(fields.unread, key=_place):
+        if not fields.holds_text(key):
+            if _MAY_CHECK.search(key) and fields.value(key) not in (None, "", [], {}, False):
+                builder.cannot_run(f"`{key}`")
+        elif _AGREES.fullmatch(key):
+            # Prose about success, and never a literal to match.
+            _add_entries(fields, key, builder, "The answer agrees with this: ")
+        elif phrases := _PHRASES.fullmatch(key):
+            for text in fields.texts(key):
+                builder.check("contains" if phrases["yes"] else "not_contains", text)
+        elif _MUST_NOT.fullmatch(key):
+            _add_entries(fields, key, builder, "The answer does not do this: ")
+        elif _MUST.fullmatch(key):
+            _add_entries(fields, key, builder, "")
+        elif _MAY_CHECK.search(key) and fields.value(key):
+            builder.cannot_run(f"`{key}`")
 
 
-def _add_object(fields: Fields, builder: CaseBuilder) -> None:
-    """agent-skill-eval's typed assertions, or a sentence wrapped in an object."""
-    match kind := (fields.name("type") or "").lower():
-        case "file_exists" | "file_not_exists":
-            builder.check_file(fields.text("path"), exists=kind == "file_exists")
-        case "file_unchanged":
-            builder.check("file_not_exists", fields.text("path"))
-        case "file_contains" | "file_not_contains":
-            text, path = fields.text("contains"), fields.text("path")
-            builder.check(kind.removeprefix("file_"), text, file=path, case_sensitive=True)
-        case "command_ran" | "command_not_ran":
-            pattern = _in_json(fields.text("command", "contains"))
-            most = None if kind == "command_ran" else 0
-            builder.check("calls_tool", "Bash", input_match=pattern, max=most)
-        case "tests_pass":
-            builder.check(COMMAND, fields.optional("command") or _USUAL_TESTS)
-        case "git_clean":
-            builder.cannot_decide(kind)
-        case "" if sentence := fields.optional("text", "description", "assertion"):
-            builder.rubric.append(sentence)
-        case _:
-            detail = json.dumps(fields.rest(), ensure_ascii=False)
-            builder.cannot_run(f"{kind or 'the assertion'} {detail[:100]}")
+def _place(key: str) -> int:
+    """A judge's stored answers are found by its question, so the criteria keep one order."""
+    usual: tuple[str, ...] = (
+        "expected_output",
+        "ground_truth",
+        "expectations",
+        "assertions",
+        "expected_behavior",
+    )
+    usual += ("rubric", "criteria", "checks")
+    return usual.index(key) if key in usual else len(usual)
 
 
-def _in_json(text: str) -> str:
-    """A pattern that finds this text in a tool call's input."""
-    return re.escape(json.dumps(text, ensure_ascii=False)[1:-1])
+def _add_entries(fields: Fields, key: str, builder: CaseBuilder, opening: str) -> None:
+    for entry in fields.entries(key, "type", *_SENTENCE_KEYS):
+        if isinstance(entry, str):
+            builder.rubric.append(opening + entry)
+            continue
+        kind = entry.name("type") or ""
+        weight = entry.number("weight", MAX_WEIGHT, 1.0)
+        if not opening and add_check(builder, kind, entry, _DIALECT, weight):
+            continue
+        if sentence := entry.optional(*_SENTENCE_KEYS):
+            is_negative = not opening and re.match(r"(?i)not_|must_not|forbid|negative", kind)
+            is_plain = not is_negative or re.search(r"(?i)\b(no|not|never|avoid)|n't", sentence)
+            builder.criterion(
+                f"{opening if is_plain else 'The answer does not do this: '}{sentence}", weight
+            )
+        else:
+            builder.cannot_run(describe(kind, entry))

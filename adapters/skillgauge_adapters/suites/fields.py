@@ -1,5 +1,6 @@
 """Typed access to a mapping, with errors that say what was expected."""
 
+import functools
 import re
 from typing import Any
 
@@ -25,6 +26,14 @@ class Fields:
     @property
     def keys(self) -> set[str]:
         return set(self._keys)
+
+    @property
+    def unread(self) -> list[str]:
+        return [key for key in self._keys if key not in self._read]
+
+    def holds_text(self, key: str) -> bool:
+        """Or a list, and no mapping or truth value."""
+        return not isinstance(self._mapping[self._keys[key]], dict | bool)
 
     def error(self, key: str, message: str) -> FieldError:
         line = self._mapping.lines.get(self._keys.get(key, key), self.line)
@@ -93,6 +102,9 @@ class Fields:
         line = self.error(key, "").line
         return [Fields(item, f"each item of `{key}`", line) for item in self.items(key)]
 
+    def section_or_none(self, key: str) -> "Fields | None":
+        return self.section(key) if isinstance(self.value(key), YamlMap) else None
+
     def texts(self, key: str) -> list[str]:
         """A list of texts, or a single one."""
         entries = self.entries(key)
@@ -118,6 +130,10 @@ class Fields:
                 entries.append(Fields(item, key, self.line))
         return entries
 
+    def ignore(self, *keys: str) -> None:
+        """These describe a check, or say how another tool runs it."""
+        self._read.update(keys)
+
     def rest(self) -> dict[str, Any]:
         """The keys that nothing has asked for."""
         return {
@@ -125,5 +141,6 @@ class Fields:
         }
 
 
+@functools.lru_cache(maxsize=4096)
 def _plain(key: str) -> str:
     return re.sub(r"(?<=[a-z])(?=[A-Z])|[- ]", "_", key.strip()).lower()

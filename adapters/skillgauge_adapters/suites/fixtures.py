@@ -25,6 +25,7 @@ class Fixtures:
     def __init__(self, suite: Path, root: Path) -> None:
         self._suite = suite
         self._root = root
+        self._real_root = _real(root)
         # Cases often share a fixture, and should share its memory.
         self._contents: dict[Path, bytes] = {}
 
@@ -36,14 +37,18 @@ class Fixtures:
         self.require_inside(found or candidates[0], written)
         return found if found and found.exists() else None
 
-    def read(self, written: str, *bases: Path) -> list[File] | None:
-        """A file or a whole folder, at the path that was written. None if it is missing."""
+    def read(self, written: str, *bases: Path, to: str | None = None) -> list[File] | None:
+        """A file or a whole folder, at `to` or else the path that was written. None if missing."""
         if (source := self.locate(written, *bases)) is None:
             return None
         if _real(self._suite).is_relative_to(_real(source)):
             raise ValueError(f"the fixture {written!r} holds the suite, which a trial must not see")
         parts = PurePosixPath(written.strip().replace("\\", "/")).parts
         place = PurePosixPath(*(part for part in parts if part not in ("..", "/")))
+        if to is not None:
+            place = PurePosixPath("" if to.strip("./") == "" else workspace_path(to))
+            if source.is_file() and (to.endswith("/") or not place.parts):
+                place /= source.name
         files: list[File] = []
         size = 0
         for path in _files(source):
@@ -59,7 +64,7 @@ class Fixtures:
         return files
 
     def require_inside(self, path: Path, written: str) -> None:
-        if not _real(path).is_relative_to(_real(self._root)):
+        if not _real(path).is_relative_to(self._real_root):
             raise ValueError(f"the path {written!r} leads outside {self._root}; copy it inside")
 
 

@@ -30,7 +30,13 @@ from skillgauge_adapters.workspace.folders import trial_folder
 from skillgauge_adapters.workspace.shell import shell_in
 
 _PROBE_SECONDS = 60
-_FIXED_VARIABLES = {"LANG": "C.UTF-8", "TERM": "dumb", "SHELL": "/bin/bash"}
+_FIXED_VARIABLES = {
+    "LANG": "C.UTF-8",
+    "TERM": "dumb",
+    "SHELL": "/bin/bash",
+    # Where we are installed from a checkout, pytest would fail to import our plugin in there.
+    "PYTEST_ADDOPTS": "-p no:skillgauge",
+}
 
 
 def find_sandbox(request: SandboxRequest) -> WorkingSandbox:

@@ -19,6 +19,8 @@ from skillgauge_adapters.workspace.references import expand, instructions_for, w
 from skillgauge_adapters.workspace.shell import ShellError, shell_in
 
 _LOADED_FOLDER = ".skill"  # Where no host looks, so the skill is not offered as well.
+TASK_SKILLS = ".task-skills"
+"""The other skills that a task comes with, which are files of its case."""
 _QUOTED_CHARACTERS = 300
 _OWN_MODEL = re.compile(r"\A(\W*---\r?\n(?:(?!---).*\n)*?)model:.*\n")
 """A command may name a model, and would then never run on the one that is measured."""
@@ -64,6 +66,7 @@ class Workspace(Box):
         for ours in (self.home, self.skills, self.tree) if self._request.setup else ():
             empty(ours)
         self._stage_skills()
+        self._link_skills()
         if self.isolation:
             ignored = self.user_home / ".config/git/ignore"
             _require_plain(ignored, self.user_home)
@@ -156,6 +159,17 @@ class Workspace(Box):
                     f"Use the {skill.name} skill for the request that follows it. Its files are "
                     f"in {folder}.\n\n<skill>\n{body}\n</skill>\n\n{request.prompt}"
                 )
+
+    def _link_skills(self) -> None:
+        """A task written for a container looks for its skills at paths of its own."""
+        own = self.folders.get(self._request.skill.name) if self._request.skill else None
+        for place in self._request.skill_folders:
+            link = self.cwd / place
+            others = {link.with_name(each.name): each for each in self.cwd.glob(f"{TASK_SKILLS}/*")}
+            for path, real in (others | ({link: own} if own else {})).items():
+                if not os.path.lexists(path):
+                    self._make_room(path)
+                    path.symlink_to(self.shown(real), target_is_directory=True)
 
     def _stage_instructions(self, skill: Snapshot) -> None:
         """Its files lie in the project that it describes. A case's own files win."""

@@ -71,7 +71,7 @@ def read_asset(
 ) -> Asset:
     """Raises `InputError` if its manifest cannot be read at all. See `Reach` for `project`."""
     is_subject = manifest is not None
-    manifest = manifest or _read_manifest(location, readers)
+    manifest = manifest or read_manifest(location, readers)
     listing = Listing(location.folder, location.manifest, manifest.links)
     contents, entries, reach = Contents(), listing.entries, None
     if is_subject or (manifest.kind == "skill" and location.manifest != location.folder):
@@ -114,7 +114,7 @@ def read_again(
     if kind == "skill":
         return read_asset(location, readers, project=project)
     if kind == "plugin":
-        manifest = _read_manifest(location, readers)
+        manifest = read_manifest(location, readers)
         return read_asset(location, readers, project=project, manifest=manifest)
     if asset := read_single_file(location.manifest, readers, project):
         return asset
@@ -139,7 +139,7 @@ def _with_reach(asset: Asset, reach: Reach) -> Asset:
     return evolve(asset, watched=watched, root=Path(reach.root), plugin=parts)
 
 
-def _read_manifest(location: Location, readers: Mapping[str, ManifestReader]) -> Manifest:
+def read_manifest(location: Location, readers: Mapping[str, ManifestReader]) -> Manifest:
     reader = _reader_of(location, readers)
     try:
         manifest = reader.read(location.manifest, location.folder)

@@ -1,6 +1,7 @@
 """Finding the assets under a path."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -9,7 +10,9 @@ from skillgauge.kernel.assets import SKILL_FILE, Problem
 from skillgauge.kernel.errors import InputError
 from skillgauge.kernel.hosts import Location
 
-__all__ = ["SKILL_FILE", "explore", "location_in", "search"]
+__all__ = ["TOOLING_FOLDERS", "explore", "location_in", "search"]
+
+_TEST_MATERIAL = re.compile(r"(__)?(evals?|tests?|(test[-_]?)?fixtures|test[-_]?data)(__)?", re.I)
 
 
 def search(path: Path, filenames: Sequence[str]) -> Iterator[Location]:
@@ -65,8 +68,21 @@ def _explore(
         if name in skipped:
             continue
         if os.path.isdir(path):
+            if _holds_only_copies(folder, name, depth):
+                continue
             yield from _explore(folder / name, filenames, seen, depth + 1)
         elif is_link and location is None and not os.path.exists(path):
             yield Problem("dangling-link", f"{path} is a link that leads nowhere")
         elif location is None and name.upper() == "SKILL.MD" and SKILL_FILE in filenames:
             yield Problem("wrong-case", f"{path} is not read: rename it to {SKILL_FILE}")
+
+
+def _holds_only_copies(parent: Path, name: str, depth: int) -> bool:
+    """Skills among tests are fixtures, and those in a skill's workspace are its old versions."""
+    if name.endswith("-workspace"):
+        is_aside = (parent / name.removesuffix("-workspace") / SKILL_FILE).exists()
+    else:  # Inside a folder of skills, `tests` is a kind of skill.
+        is_aside = (
+            bool(_TEST_MATERIAL.fullmatch(name)) and "skills" not in parent.parts[-depth - 1 :]
+        )
+    return is_aside and not (parent / name / SKILL_FILE).exists()

@@ -10,6 +10,7 @@ from skillgauge.kernel.assets import (
     Snapshot,
 )
 from skillgauge.kernel.cases import (
+    ANSWER_FILE,
     COMMAND,
     MAX_TOKENS,
     MAX_TURNS,
@@ -106,6 +107,8 @@ from skillgauge.kernel.reports import (
     readable_blocks,
 )
 from skillgauge.kernel.sandboxes import Confinement, Isolation, Mount, Sandbox
+from skillgauge.kernel.suites import FoundSuite, SuiteFinder, SuiteSearch
+from skillgauge.kernel.tools import TOOL_NAMES, usual_tool_name
 from skillgauge.kernel.trials import (
     NO_ANSWER,
     TRIGGER,
@@ -126,6 +129,7 @@ from skillgauge.kernel.trials import (
 )
 
 __all__ = [
+    "ANSWER_FILE",
     "COMMAND",
     "LIVE",
     "LOCAL",
@@ -137,6 +141,7 @@ __all__ = [
     "SKILL_FILE",
     "SUBAGENT",
     "SUITE_FOLDER",
+    "TOOL_NAMES",
     "TRIGGER",
     "Ask",
     "AsksJudges",
@@ -156,6 +161,7 @@ __all__ = [
     "Excerpt",
     "Feature",
     "File",
+    "FoundSuite",
     "Grade",
     "Grader",
     "GradingContext",
@@ -212,7 +218,9 @@ __all__ = [
     "SkillgaugeError",
     "Snapshot",
     "StoreError",
+    "SuiteFinder",
     "SuiteReader",
+    "SuiteSearch",
     "Table",
     "TakesSkills",
     "Target",
@@ -239,4 +247,5 @@ __all__ = [
     "pick",
     "printable",
     "readable_blocks",
+    "usual_tool_name",
 ]

@@ -14,6 +14,8 @@ MAX_WEIGHT = 1000
 MAX_TURNS = 50
 COMMAND = "command"
 """The assertion type that runs a shell command on the workspace."""
+ANSWER_FILE = ".skillgauge/answer.txt"
+"""A command that names this file finds the trial's output in it."""
 
 
 @frozen
@@ -96,6 +98,16 @@ class Case:
     """Added to the workspace after the trial, for its checks."""
     workdir: str | None = field(default=None, metadata=ONLY_WHEN_SET)
     """The absolute path at which the sandbox shows the workspace."""
+    skill_folders: tuple[str, ...] = field(default=(), metadata=ONLY_WHEN_SET)
+    """The paths in that workspace at which the task expects the skill's folder."""
+    expects: tuple[str, ...] = field(default=(), metadata=ONLY_WHEN_SET)
+    """Its file says that one of these skills must be chosen. For any other skill it is negative."""
+    forbids: tuple[str, ...] = field(default=(), metadata=ONLY_WHEN_SET)
+    """Its file says that these must not be. For them it is negative."""
+    pass_mark: float | None = field(default=None, metadata=ONLY_WHEN_SET)
+    """The weighted score at which it passes. Without one, every check must pass."""
+    weights: Mapping[str, float] = field(factory=dict, metadata=ONLY_WHEN_SET)
+    """Of its criteria, and of `trigger`. Any other weighs 1."""
     draft: bool = False
     blocker: str | None = None
     """Why the case cannot be replayed as it stands, such as a missing fixture."""

@@ -8,7 +8,7 @@ from typing import Protocol
 
 import pluggy
 
-from skillgauge.kernel import executors, hosts, protocols, sandboxes
+from skillgauge.kernel import executors, hosts, protocols, sandboxes, suites
 
 PROJECT = "skillgauge"
 
@@ -28,6 +28,10 @@ class Hooks(Protocol):
     @hookspec
     def skillgauge_suite_readers(self) -> Iterable[protocols.SuiteReader]:
         """Readers that turn an eval file into cases."""
+
+    @hookspec
+    def skillgauge_suite_finders(self) -> Iterable[suites.SuiteFinder]:
+        """Ways to find an asset's eval files. The suites of all of them count."""
 
     @hookspec
     def skillgauge_runners(self) -> Iterable[protocols.Runner]:

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import pluggy
 from attrs import field, frozen
 
-from skillgauge.kernel import executors, hosts, protocols, sandboxes
+from skillgauge.kernel import executors, hosts, protocols, sandboxes, suites
 from skillgauge.kernel.errors import InputError
 from skillgauge.kernel.hookspecs import PROJECT, Hooks
 from skillgauge.kernel.trials import Ungraded
@@ -20,6 +20,7 @@ _PROTOCOLS: Mapping[str, type] = {
     "host_adapters": hosts.HostAdapter,
     "manifest_readers": protocols.ManifestReader,
     "suite_readers": protocols.SuiteReader,
+    "suite_finders": suites.SuiteFinder,
     "runners": protocols.Runner,
     "sandboxes": sandboxes.Sandbox,
     "executors": executors.Executor,
@@ -104,6 +105,10 @@ class Kernel:
     @property
     def suite_readers(self) -> Mapping[str, protocols.SuiteReader]:
         return MappingProxyType(self._provided["suite_readers"])
+
+    @property
+    def suite_finders(self) -> Mapping[str, suites.SuiteFinder]:
+        return MappingProxyType(self._provided["suite_finders"])
 
     @property
     def runners(self) -> Mapping[str, protocols.Runner]:

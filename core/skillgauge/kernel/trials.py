@@ -96,6 +96,7 @@ class Request:
     """Run confined, with shell and write tools. Needs the feature `sandbox`."""
     setup: tuple[str, ...] = ()
     workdir: str | None = None
+    skill_folders: tuple[str, ...] = ()
 
 
 @frozen

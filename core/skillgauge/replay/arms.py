@@ -62,6 +62,7 @@ class Arm:
             isolation=self.isolation,
             setup=case.setup,
             workdir=case.workdir,
+            skill_folders=case.skill_folders,
         )
 
     def key(self, case: Case, request: Request) -> ArmKey:
@@ -114,6 +115,7 @@ def added_inputs(case: Case) -> list[dict[str, object]]:
         "turns": case.turns,
         "user": case.user and [case.user.brief, case.user.max_turns],
         "workdir": case.workdir,
+        "skill folders": case.skill_folders,
         "programs": sorted(programs),
     }
     return [{name: value for name, value in added.items() if value}] if any(added.values()) else []

@@ -13,6 +13,7 @@ from skillgauge.kernel.trials import Mode
 from skillgauge.replay.plan import Plan
 from skillgauge.settings import MAX_JOBS, Settings
 from skillgauge.store import Store
+from skillgauge.suites.finding import Suites
 
 MAX_REPEATS = 10_000
 
@@ -88,6 +89,7 @@ class Context:
     store: Store
     settings: Settings
     plugin_settings: Mapping[type, Any]
+    suites: Suites
     machine: Machine
     emit: Callable[[Event], object]
     confirm: Callable[[Plan], bool] | None

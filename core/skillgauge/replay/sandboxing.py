@@ -6,7 +6,7 @@ from pathlib import Path
 from attrs import define, evolve
 
 from skillgauge.files.trees import overlaid
-from skillgauge.kernel.cases import Case
+from skillgauge.kernel.cases import ANSWER_FILE, Case, File
 from skillgauge.kernel.executors import CheckJob, Ran
 from skillgauge.kernel.sandboxes import Isolation
 from skillgauge.kernel.trials import Trace
@@ -29,6 +29,8 @@ class Sandboxing:
         self.isolation = evolve(self.isolation, hidden=tuple(sorted(hidden)))
 
     async def check(self, case: Case, trace: Trace, command: str, seconds: float) -> Ran:
-        stored = overlaid(trace.workspace or (), case.check_files)
+        answer = [File(ANSWER_FILE, trace.output.encode(errors="replace"))]
+        added = [*case.check_files, *(answer if ANSWER_FILE in command else ())]
+        stored = overlaid(trace.workspace or (), added)
         files = tuple(map(evolve, stored))  # Read now, since the store belongs to this thread.
         return await self.run(self.isolation, CheckJob(command, files, case.workdir, seconds))

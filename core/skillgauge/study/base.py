@@ -24,6 +24,7 @@ from skillgauge.settings import (
     require_plugins,
 )
 from skillgauge.store import Store
+from skillgauge.suites.finding import Suites
 
 if TYPE_CHECKING:
     from skillgauge.replay.session import Session
@@ -91,6 +92,7 @@ class GaugeBase:
                 store=store,
                 settings=settings,
                 plugin_settings=of_plugins,
+                suites=Suites(self.kernel),
                 machine=self._machine,
                 emit=self._on_event,
                 confirm=self._confirm,

@@ -70,8 +70,10 @@ def replay_options_except(*left_out: str) -> Callable[[_Callback], _Callback]:
     """Add the flags of a command that calls a model, and pass them on as `options`."""
     if "allowed_tools" in left_out:  # It takes no trials of a suite.
         left_out += ("sandbox", "user_model", "case_ids")
-    names = [name for name in _REPLAY_FLAGS if name not in left_out]
+    return replay_options_only(*(name for name in _REPLAY_FLAGS if name not in left_out))
 
+
+def replay_options_only(*names: str) -> Callable[[_Callback], _Callback]:
     def decorate(command: _Callback) -> _Callback:
         @functools.wraps(command)
         def gather(**arguments: Any) -> Report:

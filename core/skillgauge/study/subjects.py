@@ -1,7 +1,7 @@
 """The skills that a study is about, each with its snapshot and the cases worth replaying."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from attrs import evolve, frozen
@@ -20,8 +20,6 @@ from skillgauge.replay.session import Session
 from skillgauge.study.locating import find_assets, suite_paths, without_answers
 from skillgauge.suites.gaps import Provision, doubt_about, gap_in
 from skillgauge.suites.loading import (
-    cases_at,
-    cases_of_asset,
     require_sound,
     standalone_cases,
     stored_beside,
@@ -80,9 +78,15 @@ class Subject:
         return Arm(asset=self.name, target=target, snapshot=snapshot, mode=mode, doubt=self.doubt)
 
 
-def suite_of(context: Context, asset: Asset) -> list[Case]:
-    """The cases in the skill's folder, then those that the store keeps for it."""
-    own = cases_of_asset(context.kernel, asset.location.folder)
+def suite_of(
+    context: Context, asset: Asset, warn: Callable[[str], None] | None = None
+) -> list[Case]:
+    """The cases in the skill's files, then those that the store keeps for it."""
+    found = context.suites.of(asset.location.folder, asset.name)
+    own = found.whole()
+    if warn:
+        for line in found.unread:
+            warn(line)
     return own + stored_beside(own, context.store, asset.name)
 
 
@@ -113,7 +117,10 @@ def load_subjects(
     seen: list[tuple[str, str, list[Case]]] = []
     for asset in assets:
         try:
-            cases = cases_at(context.kernel, suite) if suite else suite_of(context, asset)
+            if suite:
+                cases = context.suites.cases_at(suite, asset.location.folder, asset.name)
+            else:
+                cases = suite_of(context, asset, session.warn)
             require_sound(context.kernel, cases)
         except InputError as error:
             if paths or suite:

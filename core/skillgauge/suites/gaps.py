@@ -8,6 +8,7 @@ from attrs import frozen
 
 from skillgauge.kernel.cases import Case
 from skillgauge.kernel.sandboxes import Isolation
+from skillgauge.kernel.tools import usual_tool_name
 from skillgauge.kernel.trials import ModelInfo
 from skillgauge.suites import prose
 from skillgauge.suites.needs import (
@@ -79,7 +80,7 @@ class Provision:
         granted = {rule.partition("(")[0].lower() for rule in self.allowed_tools}
         if self.isolation and "sandbox" in self.info.supports:
             granted |= _WRITERS
-        if tool.lower() in granted.union(map(str.lower, self.info.tools)):
+        if tool.lower() in granted.union(usual_tool_name(each).lower() for each in self.info.tools):
             return None
         if tool == WRITE and granted & _WRITERS:
             return None

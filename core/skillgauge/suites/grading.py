@@ -22,6 +22,7 @@ RunCommand = Callable[[Case, Trace, int, str], Awaitable[Check]]
 class TraceGrade:
     scores: tuple[Score, ...]
     ungraded: tuple[Ungraded, ...]
+    pass_mark: float | None = None
 
     @property
     def complete(self) -> bool:
@@ -30,6 +31,8 @@ class TraceGrade:
 
     @property
     def failures(self) -> list[Score]:
+        if self.pass_mark is not None and round(self.score or 0, 9) >= self.pass_mark:
+            return []
         return [score for score in self.scores if not score.passed]
 
     @property
@@ -95,6 +98,7 @@ class Grading:
         if self._run_command and trace.workspace is not None:
             context = evolve(context, run_command=partial(self._run_command, case, trace, trial))
         results: list[Score | Ungraded] = []
+        is_checked = case.should_trigger and not self._choice_only
         for grader in self._graders:
             try:
                 if self._choice_only or grader.applies(case):
@@ -107,9 +111,19 @@ class Grading:
                 results.append(Ungraded(grader.name, reason, crashed=True))
         if not results:
             results.append(Ungraded("case", "nothing in it can be graded"))
+        elif is_checked and case.expects:
+            # A model that was handed the skill had no choice to get wrong.
+            chosen = trace.assets_used is None or context.asset in trace.assets_used
+            results.append(
+                Score(TRIGGER, int(chosen), detail="" if chosen else "it was not chosen")
+            )
+        scores = (result for result in results if isinstance(result, Score))
         return TraceGrade(
-            tuple(result for result in results if isinstance(result, Score)),
+            tuple(evolve(s, weight=case.weights.get(s.dimension, s.weight)) for s in scores)
+            if case.weights
+            else tuple(scores),
             tuple(result for result in results if isinstance(result, Ungraded)),
+            case.pass_mark if is_checked else None,
         )
 
     def _chosen(self, case: Case, trace: Trace) -> Sequence[str]:

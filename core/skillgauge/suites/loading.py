@@ -1,35 +1,21 @@
-"""Reading an asset's cases, and refusing those that could never be checked."""
+"""What a path or the store adds to a suite, and cases that could never be checked."""
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from attrs import evolve, frozen
+from attrs import evolve
 
-from skillgauge.discovery.assets import Asset, read_again, read_asset, read_single_file
+from skillgauge.discovery.assets import Asset, read_again, read_single_file
 from skillgauge.discovery.search import location_in, search
 from skillgauge.kernel.assets import SKILL_FILE, SUITE_FOLDER
 from skillgauge.kernel.cases import Case
 from skillgauge.kernel.errors import InputError
-from skillgauge.kernel.hosts import Location
 from skillgauge.kernel.manager import Kernel, explain
 from skillgauge.store import Store
-from skillgauge.suites.finding import SuiteFile, files_at, files_of_asset
+from skillgauge.suites.finding import Suites
 from skillgauge.suites.prose import is_about_loading
-
-
-def cases_of_asset(kernel: Kernel, folder: Path) -> list[Case]:
-    """Every case in the asset's `evals` folder, and its part of its plugin's."""
-    return [case for file in files_of_asset(kernel, folder) for case in file.read() or ()]
-
-
-def cases_at(kernel: Kernel, path: Path) -> list[Case]:
-    """The cases of a path that the user named: a suite, an `evals` folder or an asset."""
-    read = [file.read() for file in files_at(kernel, path)]
-    if all(cases is None for cases in read):
-        raise _no_suite(kernel, path)
-    return [case for cases in read for case in cases or ()]
 
 
 def other_subject(kernel: Kernel, path: Path) -> Asset | None:
@@ -48,7 +34,7 @@ def standalone_cases(kernel: Kernel, path: Path, repository: Path | None) -> lis
         return []
     if not path.exists() or (path.is_file() and other_subject(kernel, path)):
         return []
-    cases = [case for file in files_at(kernel, path) for case in file.read(repository) or ()]
+    cases = Suites(kernel, repository).at(path).whole()
     return cases if all(case.standalone for case in cases) else []
 
 
@@ -56,78 +42,6 @@ def stored_beside(own: Sequence[Case], store: Store, name: str) -> list[Case]:
     """The cases that the store keeps for a skill, but for those whose id its folder has too."""
     taken = {case.id for case in own}
     return [case for case in store.cases.of_asset(name) if case.id not in taken]
-
-
-@frozen(kw_only=True)
-class Suite:
-    """What could be read of one skill's cases, or of a path that belongs to no skill."""
-
-    name: str
-    path: Path
-    is_skill: bool = False
-    asset: Asset | None = None
-    in_files: tuple[Case, ...]
-    stored: tuple[Case, ...] = ()
-    errors: tuple[str, ...]
-    """One line for each fault that kept a file from being read."""
-    unknown: tuple[Path, ...]
-    """Files that are named like a suite, but are in no known format."""
-
-    @property
-    def cases(self) -> tuple[Case, ...]:
-        return self.in_files + self.stored
-
-
-def suites_under(
-    kernel: Kernel, store: Store | None, path: Path, repository: Path | None = None
-) -> list[Suite]:
-    """The suite of each skill under `path`, or else the one that `path` is."""
-    is_tree = (path.is_dir() and path.name != SUITE_FOLDER) or path.name == SKILL_FILE
-    if is_tree and (skills := list(search(path, [SKILL_FILE]))):
-        return [_suite_of_skill(kernel, store, skill) for skill in skills]
-    if asset := other_subject(kernel, path):
-        suite = _suite(path, files_of_asset(kernel, asset.location.folder), repository)
-        return [evolve(suite, name=asset.name, asset=asset)]
-    suite = _suite(path, files_at(kernel, path), repository)
-    if not suite.cases and not suite.errors:
-        raise _no_suite(kernel, path)
-    return [suite]
-
-
-def _suite_of_skill(kernel: Kernel, store: Store | None, skill: Location) -> Suite:
-    try:
-        asset = read_asset(skill, kernel.manifest_readers)
-        suite = _suite(skill.folder, files_of_asset(kernel, skill.folder))
-    except InputError as error:
-        return evolve(_suite(skill.folder, ()), errors=(str(error),))
-    stored = stored_beside(suite.in_files, store, asset.name) if store else ()
-    return evolve(suite, name=asset.name, is_skill=True, asset=asset, stored=tuple(stored))
-
-
-def _suite(path: Path, files: Sequence[SuiteFile], repository: Path | None = None) -> Suite:
-    cases: list[Case] = []
-    errors: list[str] = []
-    unknown: list[Path] = []
-    for file in files:
-        try:
-            read = file.read(repository)
-        except InputError as error:
-            errors += str(error).splitlines()
-            continue
-        cases += read or ()
-        unknown += [file.path] if read is None else []
-    return Suite(
-        name=Path(os.path.abspath(path)).name,
-        path=path,
-        in_files=tuple(cases),
-        errors=tuple(errors),
-        unknown=tuple(unknown),
-    )
-
-
-def _no_suite(kernel: Kernel, path: Path) -> InputError:
-    formats = ", ".join(kernel.suite_readers)
-    return InputError(f"{path} holds no suite in a known format ({formats}).")
 
 
 class Fault(NamedTuple):
@@ -177,7 +91,7 @@ def outcome_checks_only(case: Case) -> Case:
         for criterion in case.rubric
         if criterion not in case.with_skill_only and not is_about_loading(criterion)
     )
-    return evolve(case, assertions=tuple(assertions), rubric=tuple(rubric))
+    return evolve(case, assertions=tuple(assertions), rubric=tuple(rubric), expects=())
 
 
 def unrunnable_checks(case: Case) -> list[str]:

@@ -13,6 +13,7 @@ from skillgauge.discovery.fingerprint import is_staged
 from skillgauge.discovery.listing import SCRIPT_ENDINGS
 from skillgauge.kernel.assets import AssetKind, PluginParts
 from skillgauge.kernel.cases import COMMAND, Assertion, Case
+from skillgauge.kernel.tools import usual_tool_name
 from skillgauge.suites import prose
 
 SHELL, WRITE = "Bash", "Write"
@@ -138,7 +139,7 @@ def _needs_of_assertion(assertion: Assertion) -> Iterator[CaseNeed]:
         yield CaseNeed("tool", because, WRITE)
     elif assertion.type in _STEP_CHECKS and options.get("min", "max" not in options):
         wanted = assertion.target if isinstance(assertion.target, list) else [assertion.target]
-        for tool in map(str, wanted):
+        for tool in (usual_tool_name(str(each).partition("|")[0]) for each in wanted):
             if fnmatchcase(tool.lower(), "mcp_*"):
                 yield CaseNeed("servers", because)
             elif "*" not in tool:

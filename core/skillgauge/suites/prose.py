@@ -17,6 +17,8 @@ _WRITTEN = re.compile(
 )
 _ASKS_FOR_FILE = re.compile(
     rf"(?i)\b(?:save|write|export)\b[^.?\n]{{0,80}}\b(?:to|as|into) {_FILE}"
+    rf"|\A\W*(?:produce|create)\b.{{0,30}}\bfiles?\b.{{0,40}}{_FILE}"
+    r"|\A\W*(?:place|put|save)\b.{0,40}\bin the (?:current|working) directory"
 )
 _EXECUTED = re.compile(
     rf"(?i){_SUBJECT}(?:ran|runs?|executes?|executed)\b.{{0,40}}(?:{_FILE}|`|\b(?:script|tests?)\b)"

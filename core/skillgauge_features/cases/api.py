@@ -59,13 +59,24 @@ class CasesApi(GaugeBase):
             return list_cases(self.kernel, store, Path(path))
 
     def lint_cases(
-        self, path: PathLike, *, repeats: int | None = None, dossier_root: PathLike | None = None
+        self,
+        path: PathLike,
+        *,
+        repeats: int | None = None,
+        dossier_root: PathLike | None = None,
+        options: ReplayOptions | None = None,
     ) -> "LintReport":
-        """What is wrong or weak in those cases, and the drop that they can detect."""
+        """What is wrong or weak in those cases, and the drop that they can detect.
+
+        Its counts are for a study with the judges, sandbox and tools of `options`.
+        """
+        from skillgauge_features.cases.lint import StudyFlags
         from skillgauge_features.cases.lint_report import lint
 
         with self._store_if_any() as store:
-            return lint(self.kernel, store, Path(path), repeats, as_path(dossier_root))
+            given = options or ReplayOptions()
+            flags = StudyFlags(bool(given.judges), given.sandbox, given.allowed_tools)
+            return lint(self.kernel, store, Path(path), repeats, as_path(dossier_root), flags)
 
     def approve_cases(self, path: PathLike, *, cases: Iterable[str] = ()) -> "ApproveReport":
         """Promote the drafts with these ids, or all of them."""

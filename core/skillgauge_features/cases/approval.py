@@ -11,7 +11,8 @@ from attrs import evolve, frozen
 from skillgauge.files.text import read_bytes, write_text
 from skillgauge.kernel import Block, Case, InputError, Kernel, Report, Table, Text, count
 from skillgauge.store import Store
-from skillgauge.suites.loading import Suite, require_sound, suites_under
+from skillgauge.suites.loading import require_sound
+from skillgauge_features.cases.suites import Suite, suites_under
 
 
 @frozen

@@ -2,6 +2,7 @@
 
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -25,12 +26,15 @@ def cases_list(gauge: CasesApi, path: Path) -> Report:
 @click.argument("path", type=flags.ANY_PATH)
 @click.option("--repeats", type=int, metavar="K", help="Work out the detectable drop for K trials.")
 @dossier_root
+@flags.replay_options_only("judges", "sandbox", "allowed_tools")
 @click.pass_obj
-def cases_lint(
-    gauge: CasesApi, path: Path, repeats: int | None, dossier_root: Path | None
-) -> Report:
-    """Find errors, thin coverage and checks that cannot fail."""
-    return gauge.lint_cases(path, repeats=repeats, dossier_root=dossier_root)
+def cases_lint(gauge: CasesApi, /, **arguments: Any) -> Report:
+    """Find errors, thin coverage and checks that cannot fail.
+
+    It counts what a study with the same --judge, --sandbox and --allow-tool would grade, and
+    calls no model.
+    """
+    return gauge.lint_cases(**arguments)
 
 
 @click.command()

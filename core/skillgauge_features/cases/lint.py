@@ -1,13 +1,23 @@
 """What is wrong or weak in a suite, found without calling a model."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from difflib import get_close_matches
-from typing import Literal, get_args
+from typing import Literal, NoReturn, get_args
 
 from attrs import evolve, frozen
 
-from skillgauge.kernel import Case, DescribesKeys, Feature, Kernel, ModelInfo, count
+from skillgauge.kernel import (
+    Case,
+    Confinement,
+    DescribesKeys,
+    Feature,
+    Isolation,
+    Kernel,
+    ModelInfo,
+    count,
+)
 from skillgauge.suites.gaps import Provision, gap_in
 from skillgauge.suites.loading import faults, unrunnable_checks
 from skillgauge.suites.needs import Outline
@@ -35,19 +45,54 @@ class LintFinding:
         return f"case {self.case!r}: {self.message}" if self.case else self.message
 
 
+@frozen
+class StudyFlags:
+    """Those that decide which cases a study can run."""
+
+    judge: bool = False
+    sandbox: bool = False
+    tools: tuple[str, ...] = ()
+
+    def skips(self, case: Case, outline: Outline) -> str | None:
+        """Why, on a runner that can do everything."""
+        reading = ("Skill", "Read", "Glob", "Grep")
+        path = {"PATH": os.environ.get("PATH", os.defpath)}
+        isolation = Isolation(sandbox=_AnySandbox(), environ=path, disk_bytes=0)
+        given = Provision(
+            info=ModelInfo(supports=get_args(Feature), tools=reading),
+            isolation=isolation if self.sandbox else None,
+            allowed_tools=self.tools,
+            has_judge=self.judge,
+            has_user_model=self.judge,
+        )
+        return gap_in(case, outline, [given])
+
+
+class _AnySandbox:
+    name = "of this machine"
+    moves_paths = True
+
+    def confine(self, confinement: Confinement) -> NoReturn:
+        raise NotImplementedError("Linting runs nothing.")
+
+
 def lint_cases(
-    kernel: Kernel, cases: Sequence[Case], skill_text: str | None, outline: Outline | None = None
+    kernel: Kernel,
+    cases: Sequence[Case],
+    skill_text: str | None,
+    outline: Outline | None = None,
+    flags: StudyFlags | None = None,
 ) -> list[LintFinding]:
     """The findings of each case, and of the cases as one skill's suite. Drafts count."""
     unsound = list(faults(kernel, cases))
     findings = [_about(fault.case, "error", fault.code, fault.message) for fault in unsound]
     for case in cases:
         findings += _reading(kernel, case)
-        findings += _needs(case, outline or Outline())
+        findings += _needs(case, outline or Outline(), flags or StudyFlags())
         is_sound = all(fault.case is not case for fault in unsound)
         if case.should_trigger and case.assertions and is_sound:
             findings += _vacuous(kernel, case, skill_text)
-    return [*findings, *_contradictions(cases), *_coverage(cases)]
+    return [*findings, *_contradictions(cases), *_repeats(cases), *_coverage(cases)]
 
 
 def _about(case: Case, severity: Level, code: str, message: str) -> LintFinding:
@@ -89,11 +134,8 @@ def _is_read(kernel: Kernel, case: Case, key: str) -> bool:
     return any(each.applies(case) != each.applies(without) for each in kernel.graders.values())
 
 
-def _needs(case: Case, outline: Outline) -> Iterator[LintFinding]:
-    """What a study with no flags would skip it for."""
-    reading = ("Skill", "Read", "Glob", "Grep")
-    plain = Provision(info=ModelInfo(supports=get_args(Feature), tools=reading))
-    gaps = (gap_in(case, outline, [given]) for given in (plain, evolve(plain, has_judge=True)))
+def _needs(case: Case, outline: Outline, flags: StudyFlags) -> Iterator[LintFinding]:
+    gaps = (each.skips(case, outline) for each in (flags, evolve(flags, judge=True)))
     for gap in dict.fromkeys(filter(None, gaps)):
         yield _about(case, "note", "needs", f"a study skips it, since {gap}")
 
@@ -124,6 +166,16 @@ def _contradictions(cases: Sequence[Case]) -> Iterator[LintFinding]:
         if twin and not case.should_trigger:
             message = f"the positive case {twin.id!r} has the same prompt, so one must fail"
             yield _about(case, "warning", "contradiction", message)
+
+
+def _repeats(cases: Sequence[Case]) -> Iterator[LintFinding]:
+    first: dict[object, Case] = {}
+    for case in cases:
+        words = " ".join(case.prompt.casefold().split())
+        task = (words, case.turns, case.files, case.setup, case.should_trigger)
+        if (twin := first.setdefault(task, case)) is not case and not case.blocker:
+            message = f"it has the prompt of {twin.id!r}, so a verdict counts that task twice"
+            yield _about(case, "note", "repeated-prompt", message)
 
 
 def _coverage(cases: Sequence[Case]) -> Iterator[LintFinding]:

@@ -5,13 +5,14 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from skillgauge.files.text import read_text
 from skillgauge.kernel import (
     SKILL_FILE,
     SUITE_FOLDER,
     Block,
+    Case,
     Heading,
     InputError,
     Item,
@@ -27,10 +28,9 @@ from skillgauge.stats.verdicts import MIN_JUDGED_REPEATS, MIN_REPEATS
 from skillgauge.store import Store
 from skillgauge.study import Rule
 from skillgauge.suites.grading import Grading
-from skillgauge.suites.loading import Suite, suites_under
-from skillgauge.suites.needs import Outline
-from skillgauge_features.cases.lint import Level, LintFinding, lint_cases
+from skillgauge_features.cases.lint import Level, LintFinding, StudyFlags, lint_cases
 from skillgauge_features.cases.power import BASELINE_PERCENT, detectable_drop_pp
+from skillgauge_features.cases.suites import Suite, outline_of, suites_under
 
 _TONES: dict[Level, Tone] = {"error": "bad", "warning": "warning", "note": "muted"}
 _PLACED = re.compile(r"(?P<file>.+?):(?P<line>\d+): (?P<message>.*)")
@@ -43,8 +43,9 @@ class LintedSuite:
     positives: int
     negatives: int
     gradable: int
-    """The positive cases that an audit can grade without a judge."""
+    """The positive cases that an audit can grade with the flags that were given."""
     needs_judge: int
+    needs_sandbox: int = 0
     vacuous: int
     """The positive cases whose every assertion an idle answer passes."""
     detectable_drop_pp: int | None
@@ -73,11 +74,22 @@ class LintReport(Report):
         totals = ", ".join(count(levels[level], level) for level in _TONES)
         yield Heading(f"{count(len(self.assets), 'suite')}: {totals}")
         yield Table(
-            ("suite", "positive", "negative", "gradable", "need a judge", "vacuous", "can detect"),
+            (
+                "suite",
+                "positive",
+                "negative",
+                "gradable",
+                "need a judge",
+                "need --sandbox",
+                "vacuous",
+                "can detect",
+            ),
             [
                 (
                     s.name,
-                    *map(str, (s.positives, s.negatives, s.gradable, s.needs_judge)),
+                    *map(
+                        str, (s.positives, s.negatives, s.gradable, s.needs_judge, s.needs_sandbox)
+                    ),
                     Text(str(s.vacuous), "warning" if s.vacuous else "plain"),
                     _detectable(s),
                 )
@@ -118,43 +130,60 @@ def _rows(suite: LintedSuite, *, with_each_check: bool) -> Iterator[tuple[Text, 
 
 
 def lint(
-    kernel: Kernel, store: Store | None, path: Path, repeats: int | None, repository: Path | None
+    kernel: Kernel,
+    store: Store | None,
+    path: Path,
+    repeats: int | None,
+    repository: Path | None,
+    given: StudyFlags,
 ) -> LintReport:
     if repeats is not None and not 1 <= repeats <= 1000:
         raise InputError("--repeats must be from 1 to 1,000.")
     suites = suites_under(kernel, store, path, repository)
     return LintReport(
-        assets=tuple(_linted(kernel, suite, repeats, len(suites)) for suite in suites),
+        assets=tuple(_linted(kernel, suite, repeats, len(suites), given) for suite in suites),
         repeats=repeats,
     )
 
 
-def _linted(kernel: Kernel, suite: Suite, repeats: int | None, family: int) -> LintedSuite:
+def _linted(
+    kernel: Kernel, suite: Suite, repeats: int | None, family: int, given: StudyFlags
+) -> LintedSuite:
     findings = [_schema_error(error) for error in suite.errors]
-    for file in suite.unknown:
-        message = "it is named like a suite, but is in no known format"
-        findings.append(
-            LintFinding(severity="warning", code="unread", message=message, file=str(file))
-        )
-    outline = Outline.of(suite.asset) if suite.asset else None
+    findings += (
+        LintFinding(severity="warning", code="unread", message=file.unread, file=str(file.path))
+        for file in suite.found.files
+        if file.unread
+    )
+    outline = outline_of(kernel, suite)
     # The cases of a file that could not be read may well give the coverage.
     findings += (
         finding
-        for finding in lint_cases(kernel, suite.cases, _skill_text(suite), outline)
+        for finding in lint_cases(kernel, suite.cases, _skill_text(suite), outline, given)
         if finding.code != "coverage" or not suite.errors
     )
 
     positives = [case for case in suite.cases if case.should_trigger]
     ready = [case for case in positives if not case.blocker and not case.draft]
     grading = Grading(kernel, suite.name)
-    gradable = sum(map(grading.can_grade, ready))
-    needs_judge = sum(bool(case.rubric) and not grading.can_grade(case) for case in ready)
-    if positives and not gradable and not needs_judge:
+    has_judge = given.judge
+
+    def is_graded(case: Case, given: StudyFlags) -> bool:
+        has_check = grading.can_grade(case) or (given.judge and bool(case.rubric))
+        return has_check and given.skips(case, outline) is None
+
+    left = [case for case in ready if not is_graded(case, given)]
+    gradable = len(ready) - len(left)
+    judged = evolve(given, judge=True)
+    needs_judge = sum(is_graded(case, judged) for case in left)
+    confined = evolve(judged, sandbox=True)
+    needs_sandbox = sum(is_graded(case, confined) for case in left) - needs_judge
+    if positives and not (gradable or needs_judge or needs_sandbox):
         message = "no positive case is ready and has a check, so an audit says `unverified`"
         findings.append(LintFinding(severity="warning", code="no-checks", message=message))
     measured = gradable or needs_judge
     rounds = repeats or Rule().max_rounds(max(1, measured))
-    least = MIN_REPEATS if gradable else MIN_JUDGED_REPEATS
+    least = MIN_REPEATS if gradable and not has_judge else MIN_JUDGED_REPEATS
     rule = Rule(family=family, min_repeats=least, design="fixed" if repeats else "adaptive")
     return LintedSuite(
         name=suite.name,
@@ -163,6 +192,7 @@ def _linted(kernel: Kernel, suite: Suite, repeats: int | None, family: int) -> L
         negatives=len(suite.cases) - len(positives),
         gradable=gradable,
         needs_judge=needs_judge,
+        needs_sandbox=max(0, needs_sandbox),
         vacuous=sum(finding.code == "vacuous-case" for finding in findings),
         detectable_drop_pp=detectable_drop_pp(measured, rounds, rule),
         findings=tuple(sorted(findings, key=lambda f: list(_TONES).index(f.severity))),

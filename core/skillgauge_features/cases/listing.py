@@ -20,16 +20,15 @@ from skillgauge.kernel import (
     count,
 )
 from skillgauge.store import Store
+from skillgauge.suites.finding import Suites
 from skillgauge.suites.grading import Grading
 from skillgauge.suites.loading import (
-    Suite,
-    cases_at,
     faults,
     require_sound,
-    suites_under,
     unrunnable_checks,
     unrunnable_warnings,
 )
+from skillgauge_features.cases.suites import Suite, suites_under
 
 
 @frozen(kw_only=True)
@@ -58,7 +57,7 @@ class CaseListReport(Report):
         several = len({case.asset for case in self.cases}) > 1
         rows = [
             (
-                f"{case.asset}/{case.id}" if several else case.id,
+                f"{case.asset}/{case.id}" if several and case.asset else case.id,
                 ("positive" if case.should_trigger else "negative")
                 + (", draft" if case.draft else "")
                 + (", skipped" if case.skipped else ""),
@@ -112,16 +111,19 @@ def list_cases(kernel: Kernel, store: Store | None, path: Path) -> CaseListRepor
 
 
 def _warnings(kernel: Kernel, suite: Suite) -> Iterator[str]:
-    formats = ", ".join(kernel.suite_readers)
     yield from suite.errors
     yield from map(str, faults(kernel, suite.cases))
-    yield from (f"{path} is in no known format ({formats})." for path in suite.unknown)
+    yield from suite.found.unread
+    skipped: dict[str, list[Case]] = {}
     for case in suite.cases:
         if case.blocker:
-            yield f"{case.origin}: case {case.id!r} is skipped: {case.blocker}."
+            skipped.setdefault(case.blocker, []).append(case)
+    for reason, (first, *others) in skipped.items():
+        which = f"and {count(len(others), 'other')} are" if others else "is"
+        yield f"{first.origin}: case {first.id!r} {which} skipped: {reason}."
     yield from (f"{suite.name}: {warning}" for warning in unrunnable_warnings(suite.cases))
-    if not suite.cases and not suite.errors:
-        yield f"{suite.name} has no cases in evals/. `skillgauge cases generate` drafts some."
+    if suite.location and not (suite.cases or suite.errors):
+        yield f"{suite.name} has no cases. `skillgauge cases generate` drafts some."
 
 
 @frozen(kw_only=True)
@@ -157,7 +159,7 @@ class GradeReport(Report):
 
 
 def case_in(kernel: Kernel, suite: Path, case_id: str) -> Case:
-    cases = cases_at(kernel, suite)
+    cases = Suites(kernel).cases_at(suite)
     require_sound(kernel, cases)
     case = next((case for case in cases if case.id == case_id), None)
     if case is None:

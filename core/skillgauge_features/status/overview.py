@@ -14,7 +14,6 @@ from skillgauge.kernel import (
     AssetKind,
     Block,
     Heading,
-    InputError,
     Item,
     Outcome,
     Problem,
@@ -27,7 +26,6 @@ from skillgauge.replay.options import Context
 from skillgauge.stats.verdicts import FINDINGS
 from skillgauge.store.inventory import Mark
 from skillgauge.study import Verdict
-from skillgauge.suites.finding import files_of_asset
 from skillgauge_features.history.usage.cards import cards_by_path
 from skillgauge_features.inventory.logs import read_logs
 from skillgauge_features.inventory.scan import NOTHING_INSTALLED, problem_lines, tally_of_kinds
@@ -204,11 +202,9 @@ def _status(facts: Facts, advice: Advice, command: str | None) -> AssetStatus:
 
 
 def _has_cases(context: Context, found: Found) -> bool:
-    try:
-        own = files_of_asset(context.kernel, found.location.folder)
-    except InputError:
-        return True  # An audit names what is wrong with them.
-    return bool(own or context.store.cases.of_asset(found.filed_as))
+    own = context.suites.of(found.location.folder, found.filed_as)
+    # An audit names what is wrong with them.
+    return bool(own.cases or own.errors or context.store.cases.of_asset(found.filed_as))
 
 
 def _command(

@@ -3,11 +3,13 @@
 from collections.abc import Iterable
 
 from skillgauge.kernel import AssertionType, Grader, hookimpl
-from skillgauge_graders.assertions.actions import CallsTool, FileExists, RunsCommand, ToolOrder
+from skillgauge_graders.assertions.actions import FileExists, RunsCommand
 from skillgauge_graders.assertions.formats import OutputFormat
 from skillgauge_graders.assertions.grader import AssertionGrader
+from skillgauge_graders.assertions.json_path import JsonPath
 from skillgauge_graders.assertions.schema import JsonSchema
 from skillgauge_graders.assertions.text import Contains, MatchesRegex
+from skillgauge_graders.assertions.tools import CallsTool, ToolOrder
 
 
 @hookimpl
@@ -19,6 +21,7 @@ def skillgauge_assertion_types() -> Iterable[AssertionType]:
         MatchesRegex("not_matches_regex", wanted=False),
         OutputFormat(),
         JsonSchema(),
+        JsonPath(),
         CallsTool(),
         ToolOrder(),
         FileExists("file_exists", wanted=True),

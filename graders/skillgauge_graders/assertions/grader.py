@@ -35,7 +35,7 @@ class AssertionGrader:
 
 def _seen_by(assertion: Assertion, case: Case, trace: Trace) -> Trace:
     """A trace holds only the files that changed, but a check on content may name any."""
-    if "file" in assertion.options and trace.files is not None:
+    if assertion.options.keys() & {"file", "anywhere"} and trace.files is not None:
         return evolve(trace, files=(*case.files, *trace.files))
     return trace
 

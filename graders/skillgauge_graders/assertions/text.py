@@ -1,9 +1,12 @@
 """Checks on the words of an output, or of a file in the workspace."""
 
+import functools
 import posixpath
+import re
 import stat
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 from typing import ClassVar
 
@@ -24,7 +27,8 @@ REGEX_TIMEOUT_SECONDS = 1.0
 MAX_REGEX_REPEATS = 100_000
 
 NO_WAY_TO_WRITE = Check(None, "the model had no way to write a file")
-_FILE = option("string", "Look in this workspace file, not in the output.")
+_FILE = option("string", "Look in this workspace file, or in any that this glob matches.")
+_IF_EXISTS = option("boolean", "Of a prohibition: it passes when there is no such file.")
 
 
 @frozen
@@ -36,17 +40,18 @@ class Contains:
         "target": text("The text to look for."),
         "case_sensitive": option("boolean", "False unless given."),
         "file": _FILE,
+        "if_exists": _IF_EXISTS,
     }
 
     def validate(self, assertion: Assertion) -> None:
         _require_sound(assertion, self.keys)
 
     def check(self, assertion: Assertion, trace: Trace) -> Check:
-        searched = _searched(assertion, trace)
+        searched = searched_texts(assertion, trace)
         if isinstance(searched, Check):
             return searched
         fold = str if assertion.options.get("case_sensitive") else str.casefold
-        found = _normal(fold(assertion.target)) in _normal(fold(searched))
+        found = any(_normal(fold(assertion.target)) in _normal(fold(each)) for each in searched)
         if found == self.wanted:
             return Check(True)
         return Check(False, "found" if found else "not found")
@@ -63,6 +68,7 @@ class MatchesRegex:
             "target": text("A regular expression, which may match anywhere."),
             "flags": option("string", "Any of i, m and s. im unless given."),
             "file": _FILE,
+            "if_exists": _IF_EXISTS,
         } | ({"count": option("integer", "The exact number of matches.")} if self.wanted else {})
 
     def validate(self, assertion: Assertion) -> None:
@@ -74,16 +80,17 @@ class MatchesRegex:
     def check(self, assertion: Assertion, trace: Trace) -> Check:
         import regex
 
-        searched = _searched(assertion, trace)
+        searched = searched_texts(assertion, trace)
         if isinstance(searched, Check):
             return searched
         flags = assertion.options.get("flags", "im")
         pattern = (f"(?{flags})" if flags else "") + _normal(assertion.target)
         if self.wanted and (count := assertion.options.get("count")) is not None:
-            found = len(regex.findall(pattern, _normal(searched), timeout=REGEX_TIMEOUT_SECONDS))
+            limit = REGEX_TIMEOUT_SECONDS
+            found = sum(len(regex.findall(pattern, _normal(t), timeout=limit)) for t in searched)
             return Check(True) if found == count else Check(False, f"matches: {found}")
         # An anchor also means the edge of one message, where a turn has several.
-        texts = {searched} if "file" in assertion.options else {searched, *trace.last_turn()}
+        texts = searched if "file" in assertion.options else {*searched, *trace.last_turn()}
         if any(search(pattern, _normal(text)) for text in texts) == self.wanted:
             return Check(True)
         return Check(False, "no match" if self.wanted else "it matches")
@@ -97,22 +104,37 @@ def _require_sound(assertion: Assertion, keys: Keys) -> None:
         raise ValueError(f"{name} cannot be read, since {documents.INSTALL}")
 
 
-def _searched(assertion: Assertion, trace: Trace) -> str | Check:
-    """The text to look in, or the result if there is none."""
+def searched_texts(assertion: Assertion, trace: Trace) -> list[str] | Check:
+    """The texts to look in, or the result if there are none."""
     if not (name := assertion.options.get("file")):
-        return trace.output
+        return [trace.output]
     if trace.files is None:
         return NO_WAY_TO_WRITE
-    files = trace.files if trace.workspace is None else trace.workspace
-    file = _followed({file.path: file for file in files}, str(PurePosixPath(name)))
-    if file is None:
+    files = {f.path: f for f in (trace.files if trace.workspace is None else trace.workspace)}
+    found = list(filter(None, (_followed(files, path) for path in matching(name, files))))
+    if not found and not assertion.options.get("if_exists"):
         return Check(False, "there is no such file")
-    try:
-        return documents.text_of(file)
-    except documents.FakeDocument as error:
-        return Check(False, str(error))
-    except documents.Unreadable as error:
-        return Check(None, f"{name} cannot be read: {error}")
+    texts: list[str] = []
+    fault = None
+    for file in found:
+        try:
+            texts.append(documents.text_of(file))
+        except documents.FakeDocument as error:
+            fault = Check(False, str(error))
+        except documents.Unreadable as error:
+            fault = Check(None, f"{name} cannot be read: {error}")
+    return texts or fault or []
+
+
+def matching(pattern: str, paths: Collection[str]) -> list[str]:
+    """The path itself, or else those that it matches as a glob."""
+    if (pattern := str(PurePosixPath(pattern))) in paths:
+        return [pattern]
+    before, *choice = re.split(r"\{([^{}]*,[^{}]*)\}", pattern, maxsplit=1)
+    whole = [before + each + choice[1] for each in choice[0].split(",")] if choice else [pattern]
+    globs = [glob for each in whole for glob in (each, each.replace("**/", ""))]
+    ours = (path for path in paths if not path.startswith(".git/") or pattern.startswith(".git"))
+    return [path for path in ours if any(fnmatchcase(path, glob) for glob in globs)]
 
 
 def _followed(files: Mapping[str, File], path: str) -> File | None:
@@ -124,6 +146,7 @@ def _followed(files: Mapping[str, File], path: str) -> File | None:
     return None if file is None or stat.S_IFMT(file.mode) else file
 
 
+@functools.lru_cache(maxsize=8192)
 def validate_pattern(pattern: str) -> None:
     import regex
 

@@ -73,6 +73,7 @@ def test_files_are_found_from_either_base(tmp_path, keys, staged):
     ],
 )
 def test_a_case_is_negative_when_this_skill_is_not_expected(tmp_path, keys, should_trigger):
+    skill_with(tmp_path, {}, "other")
     [case] = read(skill_with(tmp_path, suite(ENTRY | keys)))
     assert case.should_trigger is should_trigger
     assert len(case.rubric if should_trigger else case.unrunnable) == 1
@@ -86,7 +87,7 @@ def test_typed_assertions_check_the_trace_and_the_rest_are_named(tmp_path):
         {"type": "command_ran", "command": 'echo "a.b"'},
         {"type": "command_not_ran", "command": "rm"},
         {"type": "tests_pass", "command": "make test"},
-        {"type": "json_path", "path": "x.json", "json_path": "a", "equals": 1},
+        {"type": "xml_path", "path": "x.json", "json_path": "a", "equals": 1},
     ]
     [case] = read(skill_with(tmp_path, suite({"prompt": "p", "assertions": assertions})))
     ran, wrote = (ToolCall("Bash", {"command": 'echo "a.b"'}),), (File("out.md", b"Hi"),)
@@ -97,7 +98,7 @@ def test_typed_assertions_check_the_trace_and_the_rest_are_named(tmp_path):
     )
     rash = (ToolCall("Bash", {"command": "rm x"}),)
     assert len(grade(case, tool_calls=rash, files=(File("keep.md", b""),)).failures) == 5
-    assert [check.split()[0] for check in case.unrunnable] == ["json_path"]
+    assert [check.split()[0] for check in case.unrunnable] == ["xml_path"]
 
 
 @pytest.mark.parametrize(

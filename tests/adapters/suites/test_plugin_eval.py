@@ -109,11 +109,11 @@ def test_a_grader_for_the_arm_with_the_skill_is_no_part_of_a_lift(tmp_path):
     assert ([assertion.target for assertion in fair.assertions], fair.rubric) == (["both"], ())
 
 
-def test_a_scaffold_script_is_not_run_and_blocks_its_case(tmp_path):
+def test_a_scaffold_script_is_not_run_by_reading_it(tmp_path):
     config = "schema_version: '1.1'\nexecution: {prompt: p}\ncontext: {scaffold_script: s.sh}"
     files = {"a/case.yaml": config, "a/s.sh": f"touch {tmp_path}/ran"}
     [case] = read(skill_with(tmp_path, files))
-    assert "scaffold_script" in case.blocker
+    assert "s.sh" in case.setup[0]
     assert not (tmp_path / "ran").exists()
 
 

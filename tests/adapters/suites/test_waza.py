@@ -73,7 +73,7 @@ def test_every_check_that_cannot_run_is_named_and_none_is_run(tmp_path):
     spec = {
         "hooks": {"after_task": [{"command": touch}]},
         "graders": [
-            {"type": "code", "name": "long", "config": {"assertions": ["len(output) > 9"]}},
+            {"type": "code", "name": "long", "config": {"assertions": ["long(output)"]}},
             {"type": "program", "name": "tool", "config": {"command": touch}},
             {"type": "text", "name": "t", "config": {"contains": ["a"], "rhymes": ["b"]}},
             {"ref": "shared/one"},
@@ -81,17 +81,17 @@ def test_every_check_that_cannot_run_is_named_and_none_is_run(tmp_path):
     }
     expected = {"outcomes": [{"type": "done"}], "behavior": {"max_tokens": 9}, "newer": 1}
     [case] = cases_of(tmp_path, spec, {"expected": expected})
-    names = ["done", "max_tokens", "newer", "long", "rhymes", "shared/one", "after_task"]
+    names = ["done", "max_tokens", "newer", "long", "rhymes", "shared/one"]
     assert all(name in check for name, check in zip(names, case.unrunnable, strict=True))
-    assert "tool" in case.blocker
+    assert [each.type for each in case.assertions] == ["command", "contains"]
     assert not (tmp_path / "ran").exists()
 
 
 @pytest.mark.parametrize(
     ("spec", "task", "need"),
     [
-        ({"hooks": {"before_task": [{"command": "make"}]}}, {}, "before_task"),
-        ({}, {"inputs": {"prompt": "p", "follow_up_prompts": ["q"]}}, "follow_up_prompts"),
+        ({"hooks": {"before_task": [{"command": "./gone.sh"}]}}, {}, "gone.sh"),
+        ({}, {"inputs": {"prompt": "p", "repos": ["q"]}}, "repos"),
         ({}, {"inputs": {"prompt": "p", "files": [{"path": "gone.js"}]}}, "gone.js"),
     ],
 )
@@ -140,3 +140,19 @@ def test_a_project_keeps_each_skills_suite_beside_its_skills_folder(tmp_path):
     files = {"eval.yaml": json.dumps(SPEC), "tasks/t.yaml": json.dumps(TASK)}
     write_files(tmp_path / "evals/greet", files)
     assert ([case.id for case in read(greet)], read(other)) == (["t"], [])
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "len(output) > 3",
+        "'a' in output.lower() or 'b' in output",
+        "'B' not in output and len(output) >= 2",
+    ],
+)
+def test_a_simple_expression_is_graded_as_python_would(tmp_path, expression):
+    [case] = cases_of(
+        tmp_path, {"graders": [{"type": "code", "config": {"assertions": [expression]}}]}
+    )
+    for output in ("", "A", "B\nB", "b\nbb", "cccc"):
+        assert grade(case, output).passed is eval(expression)

@@ -37,7 +37,9 @@ def test_a_sandbox_conforms(name, monkeypatch):
 
 def test_there_is_a_suite_for_each_hook_and_every_plugin_loaded():
     provided_kinds = {kind for plugin in KERNEL.plugins for kind in plugin.provides}
-    assert provided_kinds - {"executors", "settings_tables"} == {*SUITES} - {"pipelines"}
+    assert provided_kinds - {"executors", "suite_finders", "settings_tables"} == {*SUITES} - {
+        "pipelines"
+    }
     assert [plugin for plugin in KERNEL.plugins if plugin.error] == []
 
 

@@ -18,7 +18,7 @@ WITH_CODE = """
     tasks:
       - {id: t, inputs: {prompt: p}, expected: {output_contains: [ok]}}
     graders:
-      - {type: code, name: long_enough, config: {assertions: ["len(output) > 9"]}}
+      - {type: code, name: long_enough, config: {assertions: ["long_enough(output)"]}}
     """
 
 
@@ -87,7 +87,7 @@ def test_a_check_that_cannot_run_is_named_and_counted_in_every_report(tmp_path):
     run = gauge.run(folder, model="scripted:a")
     audit = gauge.audit(folder, baseline="scripted:a", model="scripted:b")
     for report in (grade, run, audit, gauge.list_cases(folder), gauge.lint_cases(folder)):
-        assert "code grader 'long_enough'" in json.dumps(report.to_dict())
+        assert "the code `long_enough(output)`" in json.dumps(report.to_dict())
     assert [each.ungraded_criteria for each in (grade, *run.assets, *audit.assets)] == [1, 1, 1]
     assert grade.passed
 

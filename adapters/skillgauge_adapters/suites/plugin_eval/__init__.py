@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from attrs import evolve
 
-from skillgauge.discovery.listing import TOOLING_FOLDERS
+from skillgauge.discovery.search import TOOLING_FOLDERS
 from skillgauge.files.text import read_text
 from skillgauge.files.yaml import YamlMap
 from skillgauge.kernel import SUITE_FOLDER, Case, InputError
@@ -119,10 +119,10 @@ def _add_context(context: Fields, layers: Sequence[Fields], builder: CaseBuilder
     folder = builder.path.parent
     for written in context.texts("add_dirs"):
         builder.stage(written, folder)
-    if context.value("scaffold_script"):
-        builder.block("its workspace needs `scaffold_script`, and no code from a suite is run")
+    if script := context.optional("scaffold_script"):
+        builder.set_up_by(script, folder)
     if context.value("history_file"):
-        builder.block("it continues the conversation in `history_file`, and a trial has one turn")
+        builder.block("it continues the conversation in `history_file`, which cannot be loaded")
     if any(layer.value("env") for layer in layers):
         builder.block("it needs the variables in `env`, which trials are not given")
     if any((base / _MOCKS).is_dir() for base in (folder, folder.parent)):

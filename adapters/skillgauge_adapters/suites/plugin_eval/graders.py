@@ -5,9 +5,10 @@ import re
 from pathlib import Path
 
 from skillgauge.kernel import MAX_WEIGHT
-from skillgauge.suites.finding import skills_of
 from skillgauge_adapters.suites.builder import CaseBuilder
+from skillgauge_adapters.suites.checks import from_javascript
 from skillgauge_adapters.suites.fields import Fields
+from skillgauge_adapters.suites.finding.skills import names_of, skills_in
 from skillgauge_graders.assertions.text import search, validate_pattern
 
 _OUTPUT = "last_message"
@@ -57,7 +58,7 @@ class Graders:
                 self._builder.cannot_run(label)
 
     def _regex(self, label: str, grader: Fields, weight: float) -> None:
-        pattern = _from_javascript(grader.text("pattern"))
+        pattern = from_javascript(grader.text("pattern"))
         match = (grader.name("match") or "contains").lower()
         counted = re.fullmatch(r"count: ?(\d{1,9})", match)
         if not counted and match not in ("contains", "not_contains"):
@@ -89,7 +90,7 @@ class Graders:
     def _tool_used(self, label: str, grader: Fields, weight: float) -> None:
         tool, least, most = grader.text("tool"), grader.whole("min"), grader.whole("max")
         least = int(most != 0) if least is None else least
-        pattern = _from_javascript(grader.optional("input_match") or "") or None
+        pattern = from_javascript(grader.optional("input_match") or "") or None
         if tool.lower() != "skill":
             self._builder.check(
                 "calls_tool", tool, weight, input_match=pattern, min=least, max=most
@@ -108,17 +109,18 @@ class Graders:
             self._builder.cannot_run(label, "only whether a skill is chosen counts, not how often")
 
     def _skills_matching(self, pattern: str | None) -> list[str | None]:
-        if not pattern or not (skills := skills_of(self._root)):
+        if not pattern or not (skills := skills_in(self._root)):
             return [None]
         validate_pattern(pattern)
         # A host calls a plugin's skill `plugin:skill`, and the pattern may spell that out.
         prefixes = ["", "plugin:", *re.findall(r"[\w-]+:", pattern.replace("\\", ""))]
         return [
-            skill
-            for skill in skills
+            folder.name
+            for folder in skills
             if any(
                 search(pattern, json.dumps({"skill": prefix + skill}, separators=(",", ":")))
                 for prefix in prefixes
+                for skill in names_of(folder)
             )
         ]
 
@@ -128,17 +130,3 @@ def _source(grader: Fields, key: str) -> tuple[str, str | None]:
     if isinstance(grader.value(key), dict):
         return "file", grader.section(key).text("path")
     return (grader.name(key) or _OUTPUT).lower(), None
-
-
-def _from_javascript(pattern: str) -> str:
-    """The two dialects differ in how they spell any character, a code point and a named group."""
-
-    def translate(found: re.Match[str]) -> str:
-        if found["point"]:
-            return f"\\U{int(found['point'], 16):08x}"
-        if found["group"]:
-            return f"(?P={found['group']})"
-        return r"[\s\S]" if found[0] == "[^]" else found[0]
-
-    spellings = r"\\u\{(?P<point>[0-9a-fA-F]{1,6})\}|\\k<(?P<group>\w+)>|\[\^\]|\\."
-    return re.sub(spellings, translate, pattern)

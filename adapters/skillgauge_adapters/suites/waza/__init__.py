@@ -8,20 +8,26 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from attrs import evolve
+
 from skillgauge.files.text import read_text
 from skillgauge.files.yaml import YamlMap
-from skillgauge.kernel import Case, InputError
-from skillgauge_adapters.suites.builder import RUNS_CODE, CaseBuilder
-from skillgauge_adapters.suites.documents import files_named, gather, keys_of, load, located
+from skillgauge.kernel import MAX_TURNS, Case, InputError, SimulatedUser
+from skillgauge_adapters.suites.builder import CaseBuilder
+from skillgauge_adapters.suites.documents import (
+    EVAL_YAML,
+    files_named,
+    gather,
+    keys_of,
+    load,
+    located,
+)
 from skillgauge_adapters.suites.fields import FieldError, Fields
 from skillgauge_adapters.suites.fixtures import Fixtures
 from skillgauge_adapters.suites.waza.graders import add_expected, add_grader
 
-_NAME = re.compile(r"eval\.ya?ml", re.IGNORECASE)
 _VARIABLE = re.compile(r"\{\{\s*\.Vars\.(\w+)\s*\}\}")
 _NEEDS = (
-    "follow_up_prompts",
-    "responder",
     "repos",
     "environment",
     "instruction_files",
@@ -29,7 +35,7 @@ _NEEDS = (
     "mcp_mocks",
     "command_mocks",
 )
-"""Keys that give a task what no trial is given: more turns, other programs, other instructions."""
+"""Keys that give a task what no trial is given: other programs, other instructions."""
 
 
 class _WazaTask(NamedTuple):
@@ -41,7 +47,7 @@ class WazaReader:
     name = "waza"
 
     def find(self, evals: Path) -> Iterable[Path]:
-        return files_named(evals, _NAME)
+        return files_named(evals, EVAL_YAML)
 
     def read(self, path: Path, root: Path) -> Sequence[Case] | None:
         document = load(path)
@@ -89,14 +95,16 @@ class _WazaSuite(NamedTuple):
             else:
                 prompt = inputs.optional("prompt") or task.text("prompt")
             self._add_files(task, inputs, builder)
-            _add_needs(builder, task, inputs)
+            builder.block_for(_NEEDS, task, inputs)
+            _add_turns(builder, task, inputs)
+            self._add_hooks(builder)
             should_trigger = expected.flag("should_trigger", True)
             add_expected(expected, builder)
             for grader in task.sections("graders"):
-                add_grader(grader, builder, self.spec.name("skill"), self.path.parent)
+                add_grader(grader, builder, self.path.parent)
             for checkpoint in task.sections("checkpoints"):
                 turn = checkpoint.optional("after_turn")
-                builder.cannot_run(f"the checkpoint after turn {turn}", "a trial has one turn")
+                builder.cannot_run(f"the checkpoint after turn {turn}", "checks see only the end")
             return self._finish(builder, task.text("id", "name"), prompt, should_trigger, task)
 
     def cases_from_csv(self) -> Iterator[Case]:
@@ -110,6 +118,7 @@ class _WazaSuite(NamedTuple):
         defaults = {key: inputs.spelling(key) or "" for key in inputs.keys}
         for number, (line, row) in list(enumerate(rows, 1))[bounds[0] - 1 : bounds[1]]:
             builder = CaseBuilder(table, line, self.fixtures)
+            self._add_hooks(builder)
             with located(table):
                 prompt = _fill(row.get("prompt", ""), defaults | row, line)
             case_id = row.get("id") or row.get("name") or f"row-{number}"
@@ -136,6 +145,20 @@ class _WazaSuite(NamedTuple):
             else:
                 builder.stage(entry if isinstance(entry, str) else entry.text("path"), base)
 
+    def _add_hooks(self, builder: CaseBuilder) -> None:
+        """Those that run afterwards only clean up, and a workspace is thrown away anyway."""
+        with located(self.path):
+            hooks = self.spec.section("hooks")
+            for hook in hooks.sections("before_run") + hooks.sections("before_task"):
+                command = hook.text("command")
+                script = re.fullmatch(r"(?:(?:ba)?sh |python3? )?(\S+\.(?:sh|py))", command.strip())
+                if script:
+                    builder.set_up_by(script[1], self.path.parent)
+                else:
+                    builder.setup.append(
+                        command if hook.flag("error_on_fail", False) else f"({command}\n) || true"
+                    )
+
     def _finish(
         self, builder: CaseBuilder, case_id: str, prompt: str, should_trigger: bool, task: Fields
     ) -> Case:
@@ -143,13 +166,8 @@ class _WazaSuite(NamedTuple):
         with located(self.path):
             skill = self.spec.name("skill")
             for grader in self.spec.sections("graders"):
-                add_grader(grader, builder, skill, self.path.parent)
-            _add_needs(builder, self.spec, self.spec.section("config"))
-            for hook, commands in self.spec.section("hooks").rest().items():
-                if commands and hook.startswith("before"):
-                    builder.block(f"it needs the hook `{hook}`, and no code from a suite is run")
-                elif commands:
-                    builder.cannot_run(f"the hook `{hook}`", RUNS_CODE)
+                add_grader(grader, builder, self.path.parent)
+            builder.block_for(_NEEDS, self.spec, self.spec.section("config"))
             if self.spec.value("adversarial"):
                 builder.cannot_run("`adversarial`")
         return builder.build(
@@ -157,10 +175,14 @@ class _WazaSuite(NamedTuple):
         )
 
 
-def _add_needs(builder: CaseBuilder, *sections: Fields) -> None:
-    for key in _NEEDS:
-        if any(section.value(key) for section in sections):
-            builder.block(f"it needs `{key}`, which trials are not given")
+def _add_turns(builder: CaseBuilder, task: Fields, inputs: Fields) -> None:
+    builder.turns += inputs.texts("follow_up_prompts") + task.texts("follow_up_prompts")
+    if responder := inputs.section_or_none("responder"):
+        most = responder.whole("max_followups", 1, MAX_TURNS)
+        user = SimulatedUser(responder.text("instructions"))
+        builder.user = evolve(user, max_turns=most) if most else user
+    elif inputs.value("responder"):
+        builder.user = SimulatedUser(inputs.text("responder"))
 
 
 def _rows(table: Path) -> list[tuple[int, dict[str, str]]]:

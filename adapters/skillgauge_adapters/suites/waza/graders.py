@@ -1,13 +1,17 @@
 """waza's graders and expectations, as our checks."""
 
 import re
+import shlex
 from collections import Counter
 from pathlib import Path
 
 from skillgauge.files.text import read_text
-from skillgauge.kernel import MAX_WEIGHT
-from skillgauge_adapters.suites.builder import RUNS_CODE, CaseBuilder
+from skillgauge.kernel import MAX_WEIGHT, usual_tool_name
+from skillgauge_adapters.suites.builder import CaseBuilder
+from skillgauge_adapters.suites.checks import add_tool, add_tool_lists
 from skillgauge_adapters.suites.fields import Fields
+from skillgauge_adapters.suites.programs import add_program
+from skillgauge_adapters.suites.waza.expressions import add_expression
 
 _SUBSTRINGS = {
     "contains": ("contains", None),
@@ -38,13 +42,14 @@ def add_expected(expected: Fields, builder: CaseBuilder) -> None:
     if choices := expected.texts("output_contains_any"):
         builder.check("matches_regex", "|".join(map(re.escape, choices)))
     for outcome in expected.sections("outcomes"):
-        builder.cannot_run(f"the outcome {outcome.optional('type')!r}")
+        if (kind := outcome.optional("type")) != "task_completed":  # Otherwise it is an error.
+            builder.cannot_run(f"the outcome {kind!r}")
     _add_tools(behavior := expected.section("behavior"), builder, 1.0)
     builder.name_the_rest(behavior, "the limit")
     builder.name_the_rest(expected, "the expectation")
 
 
-def add_grader(grader: Fields, builder: CaseBuilder, skill: str | None, folder: Path) -> None:
+def add_grader(grader: Fields, builder: CaseBuilder, folder: Path) -> None:
     """`folder` is that of eval.yaml."""
     # A task's grader that has only `assertions` is one of code.
     kind = (grader.name("type") or ("code" if grader.value("assertions") else "")).lower()
@@ -70,22 +75,34 @@ def add_grader(grader: Fields, builder: CaseBuilder, skill: str | None, folder: 
             builder.rubric.append(
                 read_text(builder.locate(criteria, folder)) if is_file else criteria
             )
-        case "skill_invocation" if config.texts("required_skills") == [skill]:
-            # That the skill is chosen is what a positive case says already.
-            if not config.flag("allow_extra", True):
-                builder.cannot_run(f"{label}: `allow_extra`")
-        case "program" | "script":
-            builder.cannot_decide(label)
-            return
+        case "skill_invocation":
+            required = config.texts("required_skills")
+            builder.expects += required
+            builder.forbids += config.texts("forbidden_skills")
+            if not config.flag("allow_extra", True) and not required:
+                builder.is_negative = True
+            elif not config.flag("allow_extra", True) or len(required) > 1:
+                builder.cannot_run(label, "only whether this skill is chosen counts")
+        case "trigger":
+            builder.is_negative |= (config.name("mode") or "").lower() == "negative"
+            config.ignore("skill_path", "threshold")
+        case "program":
+            config.ignore("timeout")
+            words = [*shlex.split(config.text("command")), *config.texts("args")]
+            add_program(builder, label, words, folder, weight)
+        case "script":
+            script = config.optional("script") or grader.text("script")
+            program = "node" if script.endswith("js") else "python3"
+            add_program(builder, label, [program, script], folder, weight, takes_json=True)
         case "code":
-            builder.cannot_run(label, RUNS_CODE)
-            return
+            config.ignore("language")
+            for expression in config.texts("assertions") or grader.texts("assertions"):
+                add_expression(builder, expression, weight)
         case _:
             builder.cannot_run(label)
             return
     for fields in dict.fromkeys((grader, config)):
-        for key in _ABOUT_THE_GRADER:
-            fields.value(key)
+        fields.ignore(*_ABOUT_THE_GRADER)
         builder.name_the_rest(fields, f"{label}:")
 
 
@@ -111,22 +128,15 @@ def _add_tools(config: Fields, builder: CaseBuilder, weight: float) -> None:
     # To waza, a limit of 0 is no limit.
     if most_calls := config.whole("max_tool_calls"):
         builder.check("calls_tool", "*", weight, max=most_calls)
-    bounds = {"required_tools": None, "expect_tools": None, "forbidden_tools": 0, "reject_tools": 0}
-    for key, most in bounds.items():
-        for entry in config.entries(key, "tool"):
-            tool = entry if isinstance(entry, str) else entry.text("tool")
-            if re.fullmatch(r"[\w-]+", tool) and (isinstance(entry, str) or not entry.rest()):
-                builder.check("calls_tool", tool, weight, max=most)
-            else:
-                builder.cannot_run(f"`{key}` {tool}", "a tool is matched by its plain name")
+    add_tool_lists(builder, config, weight)
 
 
 def _add_sequence(config: Fields, builder: CaseBuilder, weight: float) -> None:
     tools, mode = config.texts("expected_actions"), config.text("matching_mode")
     if mode in _ORDERS:
-        builder.check("tool_order", tools, weight, match=_ORDERS[mode])
+        builder.check("tool_order", [*map(usual_tool_name, tools)], weight, match=_ORDERS[mode])
     elif mode == "any_order_match":
         for tool, times in Counter(tools).items():
-            builder.check("calls_tool", tool, weight, min=times)
+            add_tool(builder, tool, weight, wanted=True, min=times)
     else:
         raise config.error("matching_mode", f"must be {', '.join(_ORDERS)} or any_order_match")

@@ -7,8 +7,8 @@ from attrs import frozen
 
 from skillgauge.kernel import SUITE_FOLDER, Block, InputError, Report, Table, Text, count
 from skillgauge.replay.options import Context
-from skillgauge.suites.loading import suites_under
 from skillgauge_features.cases.drafts import write_drafts
+from skillgauge_features.cases.suites import suites_under
 
 
 @frozen

@@ -14,7 +14,6 @@ from skillgauge.kernel import LOCAL, PROVENANCE, Case, Episode, InputError
 from skillgauge.replay.options import Context
 from skillgauge.store.episodes import Selection
 from skillgauge.study.locating import find_skills
-from skillgauge.suites.loading import cases_of_asset
 from skillgauge_features.history.mining.drafting import (
     MINED,
     SOURCES,
@@ -61,7 +60,7 @@ def mine(context: Context, paths: Sequence[Path], *, host: str | None, limit: in
     assets = []
     for skill in skills.values():
         try:
-            own = cases_of_asset(context.kernel, skill.location.folder)
+            own = context.suites.of(skill.location.folder, skill.name).whole()
         except InputError as error:
             if paths:
                 raise

@@ -14,7 +14,6 @@ from skillgauge.kernel import LOCAL, PROVENANCE, Block, Case, Grade, InputError,
 from skillgauge.replay.options import Context
 from skillgauge.store.episodes import Selection
 from skillgauge.study.locating import find_skills
-from skillgauge.suites.loading import cases_of_asset
 from skillgauge_features.cases.approval import approve
 from skillgauge_features.history.mining.drafting import CORRECTION, is_named
 from skillgauge_features.history.mining.mine import DISMISSED
@@ -157,6 +156,7 @@ class _Desk:
 
     def __init__(self, context: Context, paths: Sequence[Path], environment: str) -> None:
         self._kernel = context.kernel
+        self._suites = context.suites
         self._store = context.store
         self._skills = find_skills(context, paths)
         self._environment = environment
@@ -170,7 +170,7 @@ class _Desk:
                     yield _Waiting("drafts", card, partial(self._settle_stored, name, case))
         for skill in self._skills:
             folder = skill.location.folder
-            for case in cases_of_asset(self._kernel, folder):
+            for case in self._suites.of(folder, skill.name).whole():
                 if case.draft:
                     card = partial(self._draft_card, skill.name, case, stored=False)
                     yield _Waiting("drafts", card, partial(self._settle_written, folder, case))

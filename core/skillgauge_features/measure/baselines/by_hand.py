@@ -12,7 +12,7 @@ from skillgauge.kernel import Block, Case, InputError, Outcome, Report, Table, T
 from skillgauge.replay.options import Context
 from skillgauge.store.recorded import RecordedCase
 from skillgauge.study.cells import rate_with_count
-from skillgauge.suites.loading import cases_at, require_sound
+from skillgauge.suites.loading import require_sound
 from skillgauge_features.measure.baselines.recorded import RecordedEntry, read_entries
 from skillgauge_features.measure.regress.matrix import recorded_matrix
 
@@ -86,7 +86,7 @@ def import_baseline(
         if isinstance(document, dict) and "results" in document:
             entries += read_entries(document, file)
             continue
-        for case in cases_at(context.kernel, file):
+        for case in context.suites.cases_at(file):
             suites.setdefault(case.skill or file.stem, []).append(case)
     for cases in suites.values():
         require_sound(context.kernel, cases)

@@ -1,0 +1,189 @@
+"""Reading the suites in a folder, and naming the files that only look like one."""
+
+import os
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from skillgauge.discovery.search import TOOLING_FOLDERS
+from skillgauge.files.text import read_text
+from skillgauge.kernel import SKILL_FILE, Case, FoundSuite, InputError, SuiteReader, explain
+from skillgauge_adapters.suites.documents import NO_SUITE
+
+SUITE_NAME = re.compile(
+    r"((.+[._-])?evals?([._-].+)?|(.+\.)?cases|promptfoo.*|trigger.*|criteria)\.(jsonl?|ya?ml)"
+    r"|case\.yaml|task\.toml",
+    re.IGNORECASE,
+)
+_MATERIAL = re.compile(
+    r"_*(fixtures?|files|inputs?|outputs?|results?|runs|mocks|assets|templates?|examples?|references?"
+    r"|samples?|snapshots|test[-_]?data|environment|solution|drafts|archived?)_*|.*-workspace|iteration-\d+",
+    re.IGNORECASE,
+)
+_DATA = re.compile(
+    r".+\.(jsonl?|ya?ml|csv|toml|feature)|.*(scenario|eval|case).*\.md", re.IGNORECASE
+)
+_HOLDS_PROMPTS = re.compile(
+    r"""(?im)(^|[\s"',{#-])(prompts?|quer(y|ies)|question|stimuli|scenarios?|input_messages)(["']?\s*[:,=]|$)"""
+)
+_MOST_FOLDERS = 20_000
+_DEEPEST = 6
+
+
+def file_of(case: Case) -> str:
+    return os.path.abspath(case.origin.rpartition(":")[0] or case.origin)
+
+
+def folders_under(top: Path, done: Collection[Path] = ()) -> Iterator[tuple[Path, list[str]]]:
+    """Each with its files' names, parents first. Skills and test material are not entered.
+
+    Nor are those in `done`, which the caller may add to as it goes.
+    """
+    pending = [(str(top), 0)]
+    for _ in range(_MOST_FOLDERS):
+        if not pending:
+            return
+        folder, depth = pending.pop()
+        with suppress(OSError), os.scandir(folder) as scan:
+            entries = sorted((e for e in scan if e.name[0] != "."), key=lambda entry: entry.name)
+            names = [each.name for each in entries if not each.is_dir()]
+            path = Path(folder)
+            if (depth and SKILL_FILE in names) or path in done:
+                continue
+            yield path, names
+            if path in done:
+                continue
+            # What lies inside a task or a case is its own material.
+            if depth < _DEEPEST and not {"task.toml", "case.yaml", "criteria.json"} & {*names}:
+                inner = (each for each in reversed(entries) if each.is_dir(follow_symlinks=False))
+                pending += (
+                    (each.path, depth + 1)
+                    for each in inner
+                    if each.name not in TOOLING_FOLDERS and not _MATERIAL.fullmatch(each.name)
+                )
+
+
+class SuiteFiles:
+    """The files of one place. A file that two suites include gives its cases once."""
+
+    def __init__(self, readers: Sequence[SuiteReader]) -> None:
+        self.found: list[FoundSuite] = []
+        self._readers = readers
+        self._taken: set[str] = set()
+        self._suspects: list[Path] = []
+
+    def add_folder(self, folder: Path, root: Path, *, is_sure: bool = False) -> None:
+        """`is_sure`: its suites are the asset's own, so a broken one is an error."""
+        claims: dict[Path, list[SuiteReader]] = {}
+        for reader in self._readers if folder.is_dir() else ():
+            try:
+                for path in reader.find(folder):
+                    claims.setdefault(path, []).append(reader)
+            except Exception as error:
+                reason = f"the {reader.name!r} reader cannot look for suites: {explain(error)}"
+                self._fail(folder, f"{folder}: {reason}", is_sure)
+        # Shortest first, so that cases.yaml comes before the drafts that were added to it.
+        for path in sorted(
+            claims,
+            key=lambda path: (
+                len(path.suffixes),
+                len(path.parts),
+                "-" in path.stem and path.suffix == ".json",
+                path,
+            ),
+        ):
+            self.add_file(path, root, claims[path], is_sure=is_sure)
+
+    def add_tree(self, top: Path, root: Path, *, is_sure: bool = False) -> None:
+        """A folder that is meant for suites, with the folders in it."""
+        for folder, names in folders_under(top):
+            left = (name for name in names if _DATA.fullmatch(name) or name.endswith(".md"))
+            if folder == top or any(
+                os.path.abspath(folder / name) not in self._taken for name in left
+            ):
+                self.add_folder(folder, root, is_sure=is_sure and folder == top)
+                self._suspects += (folder / name for name in names if _DATA.fullmatch(name))
+
+    def add_named(self, folder: Path, names: Iterable[str], root: Path) -> None:
+        """Among files of every kind, only those that are named like a suite."""
+        for name in filter(SUITE_NAME.fullmatch, names):
+            if not NO_SUITE.search(name):
+                self.add_file(folder / name, root, is_quiet=True)
+                self._suspects.append(folder / name)
+
+    def add_file(
+        self,
+        path: Path,
+        root: Path,
+        readers: Sequence[SuiteReader] = (),
+        *,
+        is_sure: bool = False,
+        is_quiet: bool = False,
+    ) -> None:
+        if (place := os.path.abspath(path)) in self._taken:
+            return
+        try:
+            cases = _read(readers or self._readers, path, root)
+        except InputError as error:
+            self._fail(path, str(error), is_sure)
+            cases = []
+        if cases is None and is_quiet:
+            return
+        if cases is None:
+            self.found.append(FoundSuite(path, unread=_UNKNOWN))
+        fresh = [case for case in cases or () if file_of(case) not in self._taken]
+        self._taken.update([place, *map(file_of, fresh)])
+        self.found += (
+            FoundSuite(Path(file_of(c)), unread=c.blocker) for c in fresh if not c.prompt
+        )
+        if real := [case for case in fresh if case.prompt]:
+            self.found.append(FoundSuite(path, real))
+
+    def all(self) -> list[FoundSuite]:
+        given = {name for f in self.found for c in f.cases for name in _fixture_names(c)}
+        for path in self._suspects:
+            place = os.path.abspath(path)
+            if place in self._taken or path.name in given or NO_SUITE.search(path.name):
+                continue
+            self._taken.add(place)
+            with suppress(InputError):
+                if _HOLDS_PROMPTS.search(read_text(path)) and not self._is_part_of_one(path):
+                    self.found.append(FoundSuite(path, unread=_UNKNOWN))
+        return self.found
+
+    def _is_part_of_one(self, path: Path) -> bool:
+        """Such as a task that is switched off, or the notes beside a checklist."""
+        folder = os.path.abspath(path.parent)
+        is_task = path.parent.name == "tasks" or path.name in ("scenario.json", "instructions.json")
+        return is_task and any(
+            place.startswith(folder) for place in self._taken - {os.path.abspath(path)}
+        )
+
+    def _fail(self, path: Path, message: str, is_sure: bool) -> None:
+        reason = message.removeprefix(f"{path}:").strip().removesuffix(".")
+        unread = f"line {reason}" if reason[:1].isdigit() else reason
+        self.found.append(
+            FoundSuite(path, error=message) if is_sure else FoundSuite(path, unread=unread)
+        )
+
+
+_UNKNOWN = "it looks like a suite, but is in no known format"
+
+
+def _fixture_names(case: Case) -> Iterator[str]:
+    return (file.path.rpartition("/")[2] for file in (*case.files, *case.check_files))
+
+
+def _read(readers: Sequence[SuiteReader], path: Path, root: Path) -> Sequence[Case] | None:
+    for reader in readers:
+        try:
+            if (cases := reader.read(path, root)) is not None:
+                return cases
+        except InputError:
+            raise
+        except Exception as error:
+            raise InputError(
+                f"{path}: the {reader.name!r} reader failed: {explain(error)}"
+            ) from error
+    return None

@@ -1,0 +1,169 @@
+"""Checks on tool calls. They read the trace's events, and never guess from its prose."""
+
+import json
+import re
+import shlex
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from fnmatch import fnmatchcase
+from typing import Any, ClassVar
+
+from skillgauge.kernel import Assertion, Check, ToolCall, Trace, usual_tool_name
+from skillgauge_graders.assertions.keys import (
+    Keys,
+    option,
+    require_options,
+    require_text,
+    text,
+)
+from skillgauge_graders.assertions.text import search, validate_pattern
+
+_NOT_RECORDED = Check(None, "no tool calls were recorded, and prose is no evidence of one")
+
+_PATTERNS = ("input_match", "command", "path")
+_PATH_KEYS = ("file_path", "path", "notebook_path", "changes")
+_WRAPPED = re.compile(r"\S*sh -l?c (['\"].*)", re.DOTALL)
+_QUOTED = r"'[^']*'|\"[^\"]*\""
+_SEPARATOR = re.compile(r"&&|\|\||[;|\n]")
+_ONLY_SHOWS = re.compile(
+    r"\s*(#|(cat|echo|printf|ls|head|tail|less|more|sed|grep|rg|wc|stat|file|find|which|test|chmod)\s)"
+)
+_NOT_STARTED = re.compile(
+    r"(?i)permission to use|(was|been) (denied|blocked|rejected)|no such tool|unknown tool"
+    r"|there is no tool|tool \S+ (is )?not (found|available)|command not found|can't open file"
+    r"|sh: .*(no such file or directory|permission denied)"
+)
+
+
+class CallsTool:
+    name = "calls_tool"
+    keys: ClassVar[Keys] = {
+        "target": text("A tool's name, in which * stands for any text, and | for or."),
+        "runs": option("string", "Text in a shell command that was run, and not only shown."),
+        "command": option("string", "A regular expression for the call's shell command."),
+        "path": option("string", "A regular expression for the file that the call names."),
+        "input_match": option("string", "A regular expression for the call's input, as JSON."),
+        "min": option("integer", "The fewest calls: 1 unless given, or 0 beside `max`."),
+        "max": option("integer", "The most calls. 0 forbids the tool."),
+    }
+
+    def validate(self, assertion: Assertion) -> None:
+        require_text(assertion)
+        require_options(assertion, self.keys)
+        for pattern in filter(None, map(assertion.options.get, _PATTERNS)):
+            validate_pattern(pattern)
+        least, most = _bounds(assertion)
+        if least > most:
+            raise ValueError("`min` is above `max`")
+
+    def check(self, assertion: Assertion, trace: Trace) -> Check:
+        if trace.tool_calls is None:
+            return _NOT_RECORDED
+        least, most = _bounds(assertion)
+        named = [call for call in trace.tool_calls if _is(call.name, assertion.target, trace)]
+        tried = [call for call in named if _fits(call, assertion.options)]
+        # An attempt breaks a prohibition, but only a call that ran meets a requirement.
+        refused = [call for call in _refused(trace) if call in tried] if least else []
+        calls = len(tried)
+        if least <= calls - len(refused) and calls <= most:
+            return Check(True)
+        if least <= calls <= most:
+            missed = _missed([assertion.target], trace)
+            return missed if missed.passed is None else Check(False, "the call did not run")
+        if calls:
+            return Check(False, f"such calls: {calls}")
+        if named:
+            return Check(False, "no call had such an input")
+        return _missed([assertion.target], trace)
+
+
+def _bounds(assertion: Assertion) -> tuple[int, float]:
+    options = assertion.options
+    return options.get("min", int("max" not in options)), options.get("max", float("inf"))
+
+
+def _fits(call: ToolCall, options: Mapping[str, Any]) -> bool:
+    command = call.input.get("command", "")
+    command = shlex.join(map(str, command)) if isinstance(command, list) else str(command)
+    paths = [str(call.input[key]) for key in _PATH_KEYS if key in call.input]
+    texts = {"input_match": [_input_of(call)], "command": [command], "path": paths}
+    if (wanted := options.get("runs")) and not _runs(command, wanted):
+        return False
+    return all(
+        any(search(options[key], text) for text in texts[key])
+        for key in _PATTERNS
+        if options.get(key)
+    )
+
+
+def _runs(command: str, wanted: str) -> bool:
+    """`cat check.py` does not run check.py."""
+    if wrapped := _WRAPPED.fullmatch(command):
+        with suppress(ValueError):
+            command = shlex.split(wrapped[1])[0]
+    if _SEPARATOR.search(wanted) or _ONLY_SHOWS.match(wanted):
+        return wanted in command
+    parts = _SEPARATOR.split(re.sub(_QUOTED, lambda m: _SEPARATOR.sub(" ", m[0]), command))
+    return any(wanted in part and not _ONLY_SHOWS.match(part) for part in parts)
+
+
+def _refused(trace: Trace) -> Iterator[ToolCall]:
+    """The calls that came back without having started."""
+    waiting: list[ToolCall] = []
+    for message in trace.messages or ():
+        waiting += message.tool_calls
+        if call := next((each for each in waiting if each.name == message.tool), None):
+            waiting.remove(call)
+            if message.failed and _NOT_STARTED.search(message.text[:300]):
+                yield call
+
+
+def _input_of(call: ToolCall) -> str:
+    return json.dumps(call.input, ensure_ascii=False, separators=(",", ":"))
+
+
+class ToolOrder:
+    name = "tool_order"
+    keys: ClassVar[Keys] = {
+        "target": {"type": "array", "items": {"type": "string"}, "minItems": 1},
+        "match": option("string", "in_order unless given, which allows other calls between.")
+        | {"enum": ["in_order", "exact", "first_use"]},
+    }
+
+    def validate(self, assertion: Assertion) -> None:
+        tools = assertion.target
+        if not isinstance(tools, list) or not tools or not all(isinstance(t, str) for t in tools):
+            raise ValueError("`target` must be a list of tools' names")
+        require_options(assertion, self.keys)
+
+    def check(self, assertion: Assertion, trace: Trace) -> Check:
+        if trace.tool_calls is None:
+            return _NOT_RECORDED
+        called = [usual_tool_name(call.name).casefold() for call in trace.tool_calls]
+        wanted = [usual_tool_name(tool).casefold() for tool in assertion.target]
+        match = assertion.options.get("match")
+        remaining = iter(dict.fromkeys(called) if match == "first_use" else called)
+        if called == wanted if match == "exact" else all(tool in remaining for tool in wanted):
+            return Check(True)
+        return _missed(assertion.target, trace)
+
+
+def _is(name: str, patterns: str, trace: Trace) -> bool:
+    names = {name, usual_tool_name(name)}
+    # Some hosts create and change files with one tool.
+    offered = set(map(usual_tool_name, trace.tools_offered or ()))
+    if "Edit" in names and "Edit" in offered and "Write" not in offered:
+        names.add("Write")
+    wanted = [usual_tool_name(each).casefold() for each in patterns.split("|")]
+    return any(fnmatchcase(each.casefold(), pattern) for each in names for pattern in wanted)
+
+
+def _missed(tools: Iterable[str], trace: Trace) -> Check:
+    """A failure, unless the model could not have called one of these tools."""
+    called = [call.name for call in trace.tool_calls or ()]
+    refused = list(_refused(trace))
+    answered = [call.name for call in trace.tool_calls or () if call not in refused]
+    for tool in tools if trace.tools_offered is not None else ():
+        if not any(_is(name, tool, trace) for name in (*(trace.tools_offered or ()), *answered)):
+            return Check(None, f"the model was not given the tool {tool}")
+    return Check(False, f"it called {', '.join(called[:12]) or 'no tool'}")
