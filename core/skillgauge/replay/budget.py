@@ -16,6 +16,7 @@ class Budget:
         """Paid calls that failed. Those report no token usage."""
         self._max_calls = options.max_calls
         self._max_cost = options.max_cost
+        self.is_bounded = (options.max_calls, options.max_cost) != (None, None)
         self._held = 0.0
 
     def refusal(self, estimate: float | None) -> str | None:

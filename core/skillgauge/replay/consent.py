@@ -63,8 +63,7 @@ class Consent:
     def _refusal(self, plan: Plan, paid_calls: int) -> str | None:
         if set(plan.history_to).difference(self._history_to or ()):
             return f"This needs your consent. {plan} Add --yes to give it."
-        is_bounded = self._options.max_calls is not None or self._options.max_cost is not None
-        if is_bounded or paid_calls <= self._paid_calls or not plan.worst_paid_calls:
+        if self._budget.is_bounded or paid_calls <= self._paid_calls or not plan.worst_paid_calls:
             return None
         return (
             f"This could make over {ASK_ABOVE_PAID_CALLS} paid calls. {plan} "

@@ -151,6 +151,7 @@ class Session:
             arm = evolve(arm, isolation=sandboxing.isolation, policy=sandboxing.key)
         elif sandboxing and connection.info.tools != ():
             raise TargetError(f"{arm.target} cannot run in a sandbox. Leave out --sandbox.")
+        place = self._priorities.setdefault(arm.asset, len(self._priorities))
         lane = Lane(
             self.context,
             connection,
@@ -164,8 +165,9 @@ class Session:
             reuse=reuse or ("none" if self.options.fresh else "recent"),
             last_trial_id_at_start=self._last_trial_id_at_start,
             last_visible=self._last_visible,
-            # Earlier assets go first, so a budget stop leaves verdicts and not fragments.
-            priority=self._priorities.setdefault(arm.asset, len(self._priorities)),
+            # Under a budget, earlier assets go first, so a stop leaves verdicts and not fragments.
+            # Otherwise the last asset's long chain of follow-ups would run alone at the end.
+            priority=place if self.budget.is_bounded else 0,
             simulated_user=partial(self._simulated_user, arm.asset),
         )
         if isinstance(connection.runner, RunsPhases):
