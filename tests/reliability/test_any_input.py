@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from skillgauge import Gauge
 from skillgauge.kernel import InputError
-from skillgauge.kernel.trials import Target
+from skillgauge.kernel.targets import Target
 from skillgauge.settings import default_home
 from support import workshop
 from support.cli import skillgauge

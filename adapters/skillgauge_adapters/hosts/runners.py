@@ -17,6 +17,10 @@ _DRIVERS = {
     "codex": "codex.runner:CodexDriver",
     "deepseek": "deepseek.runner:DeepSeekDriver",
     "workbuddy": "workbuddy.runner:WorkBuddyDriver",
+    "opencode": "acp.opencode:OpenCodeDriver",
+    "copilot": "acp.copilot:CopilotDriver",
+    "gemini": "acp.gemini:GeminiDriver",
+    "acp": "acp.driver:CustomDriver",
 }
 
 
@@ -41,12 +45,17 @@ class HostRunner:
         with ExitStack() as stack:
             yield HostTrials(driver, stack).run
 
+    @property
+    def parameters(self) -> type:
+        return self._class.parameters
+
+    @property
+    def _class(self) -> "type[Driver]":
+        return pkgutil.resolve_name(self._kind) if isinstance(self._kind, str) else self._kind
+
     def _driver(self, model: str, options: Mapping[str, Any]) -> "Driver":
-        kind: type[Driver] = (
-            pkgutil.resolve_name(self._kind) if isinstance(self._kind, str) else self._kind
-        )
         machine = Machine(home=Path.home(), cwd=Path.cwd(), environ=dict(os.environ))
-        return kind(self.name, model, options, machine)
+        return self._class(self.name, model, options, machine)
 
 
 @hookimpl

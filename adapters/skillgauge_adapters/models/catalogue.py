@@ -21,27 +21,55 @@ def endpoint_name(url: str) -> str:
     return re.sub(r"(?<=//)[^/@]*@|/*([?#].*)?$", "", url.strip(), count=2)
 
 
+def provider_at(url: str) -> str | None:
+    from genai_prices.data_snapshot import get_snapshot
+
+    return next((p.id for p in get_snapshot().providers if re.match(p.api_pattern, url)), None)
+
+
 def look_up(provider: str, model: str) -> ModelInfo:
     from genai_prices import Usage, calc_price
 
     try:
         entry = calc_price(Usage(), model, provider_id=provider).model
     except LookupError:
-        return ModelInfo(family=family_of(model))
+        return ModelInfo(family=family_of(model), priced_like=_nearest(provider, model))
+    # The table does not tell who sees images, but every model that Anthropic serves does.
+    images = True if provider == "anthropic" else None
+    return ModelInfo(
+        price=_price(provider, model),
+        context_tokens=entry.context_window,
+        images=images,
+        family=family_of(model),
+    )
+
+
+def _price(provider: str, model: str) -> Price:
+    from genai_prices import Usage, calc_price
 
     def per_million(**tokens: int) -> float:
         cost = calc_price(Usage(**tokens), model, provider_id=provider).total_price
         return float(cost * 1_000_000 / _SAMPLE_TOKENS)
 
     # Its input count includes the cached tokens.
-    price = Price(
+    return Price(
         per_million(input_tokens=_SAMPLE_TOKENS),
         per_million(output_tokens=_SAMPLE_TOKENS),
         per_million(input_tokens=_SAMPLE_TOKENS, cache_read_tokens=_SAMPLE_TOKENS),
         per_million(input_tokens=_SAMPLE_TOKENS, cache_write_tokens=_SAMPLE_TOKENS),
     )
-    # The table does not tell who sees images, but every model that Anthropic serves does.
-    images = True if provider == "anthropic" else None
-    return ModelInfo(
-        price=price, context_tokens=entry.context_window, images=images, family=family_of(model)
-    )
+
+
+def _nearest(provider: str, model: str) -> str | None:
+    """The newest listed model whose name has the same words, such as `claude` and `sonnet`."""
+    from genai_prices.data_snapshot import get_snapshot
+
+    def words(name: str) -> set[str]:
+        return set(re.findall(r"[a-z]{2,}", name.lower())) - {"latest", "preview"}
+
+    def version(name: str) -> list[int]:
+        return [int(number) for number in re.findall(r"(?<!\d)\d{1,2}(?!\d)", name)]
+
+    listed = (m.id for p in get_snapshot().providers if p.id == provider for m in p.models)
+    alike = [name for name in listed if words(name) and words(name) == words(model)]
+    return max(alike, key=version, default=None)

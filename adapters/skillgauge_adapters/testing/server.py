@@ -1,25 +1,31 @@
 """A model server on loopback that answers from a function."""
 
 import json
+import re
 import sys
 import threading
 from collections.abc import Callable, Mapping
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
-from skillgauge_adapters.testing import chat_api, messages_api, responses_api
+from skillgauge_adapters.testing import chat_api, gemini_api, messages_api, responses_api
 from skillgauge_adapters.testing.script import ModelRequest, Reply, WireFormat
 
 _FORMATS: Mapping[str, WireFormat] = {
     "/messages": messages_api,
     "/chat/completions": chat_api,
     "/responses": responses_api,
+    "/invoke": messages_api,  # Bedrock
+    ":rawPredict": messages_api,  # Vertex
+    ":generateContent": gemini_api,
+    ":streamGenerateContent": gemini_api,
 }
+_MODEL_IN_PATH = re.compile(r"/models?/(.+)[:/]\w+$")
 
 
 class ScriptedServer:
-    """Speaks the Messages, Chat Completions and Responses APIs, for real SDKs and hosts to call.
+    """Speaks the Messages, Chat Completions, Responses and Gemini APIs, to real SDKs and hosts.
 
     `script(request)` gives a `Reply` or just its text, and is called on many threads. Use the
     server as a context manager; `requests` holds what it was sent.
@@ -76,7 +82,10 @@ class _Handler(BaseHTTPRequestHandler):
             return self.do_GET()
 
         headers = {name.lower(): value for name, value in self.headers.items()}
-        request = wire.parse(json.loads(content), headers)
+        body = json.loads(content)
+        if named := _MODEL_IN_PATH.search(unquote(path)):
+            body |= {"model": named[1], "stream": ":stream" in path}
+        request = wire.parse(body, headers)
         self.server.owner.requests.append(request)
         reply = self.server.owner.script(request)
         reply = Reply(reply) if isinstance(reply, str) else reply

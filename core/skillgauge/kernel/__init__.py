@@ -88,6 +88,7 @@ from skillgauge.kernel.protocols import (
     RunTrial,
     SettingsTable,
     SuiteReader,
+    TakesParameters,
 )
 from skillgauge.kernel.reports import (
     Block,
@@ -108,6 +109,7 @@ from skillgauge.kernel.reports import (
 )
 from skillgauge.kernel.sandboxes import Confinement, Isolation, Mount, Sandbox
 from skillgauge.kernel.suites import FoundSuite, SuiteFinder, SuiteSearch
+from skillgauge.kernel.targets import Target
 from skillgauge.kernel.tools import TOOL_NAMES, usual_tool_name
 from skillgauge.kernel.trials import (
     NO_ANSWER,
@@ -121,7 +123,6 @@ from skillgauge.kernel.trials import (
     Price,
     Request,
     Score,
-    Target,
     ToolCall,
     Trace,
     Ungraded,
@@ -222,6 +223,7 @@ __all__ = [
     "SuiteReader",
     "SuiteSearch",
     "Table",
+    "TakesParameters",
     "TakesSkills",
     "Target",
     "TargetError",

@@ -10,7 +10,7 @@ from skillgauge.kernel.cases import File
 from skillgauge.kernel.hosts import Machine
 from skillgauge.kernel.protocols import Named, Runner
 from skillgauge.kernel.sandboxes import Isolation, Sandbox, SandboxSettings
-from skillgauge.kernel.trials import Target
+from skillgauge.kernel.targets import Target
 
 LOCAL_EXECUTOR = "local"
 

@@ -83,6 +83,16 @@ class DescribesModels(Protocol):
 
 
 @runtime_checkable
+class TakesParameters(Protocol):
+    """An optional ability of a runner. Without it, `RUNNER:MODEL,KEY=VALUE` is refused."""
+
+    @property
+    def parameters(self) -> type:
+        """An attrs class. A target's parameters, on top of `[runners.NAME]`, are checked against
+        it before any call, and are then the runner's `options`."""
+
+
+@runtime_checkable
 class AssertionType(Named, Protocol):
     def validate(self, assertion: Assertion) -> None:
         """Raise `ValueError` if it could never be checked. Called before any trial runs."""

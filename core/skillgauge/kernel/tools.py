@@ -5,7 +5,7 @@ TOOL_NAMES = {
     "run_command run_in_terminal run_shell_command",
     "Read": "read view read_file read_image",
     "Write": "write create write_file create_file",
-    "Edit": "edit multiedit edit_file apply_patch str_replace str_replace_editor",
+    "Edit": "edit multiedit edit_file apply_patch str_replace str_replace_editor replace",
     "Glob": "glob file_search",
     "Grep": "grep rg grep_search",
     "Skill": "skill activate_skill load_skill",

@@ -2,13 +2,12 @@
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from math import inf
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
 from attrs import astuple, field, frozen
 
 from skillgauge.kernel.assets import Snapshot
 from skillgauge.kernel.cases import ONLY_WHEN_SET, File
-from skillgauge.kernel.errors import InputError
 from skillgauge.kernel.sandboxes import Isolation
 
 Mode = Literal["loaded", "offered"]
@@ -21,27 +20,6 @@ REFUSED = "refused"
 
 TRIGGER = "trigger"
 """The one dimension that counts on a negative case."""
-
-
-@frozen
-class Target:
-    """A model, and the runner that reaches it."""
-
-    runner: str
-    model: str
-
-    @classmethod
-    def parse(cls, text: str) -> Self:
-        runner, _, model = text.partition(":")
-        if not runner.strip() or not model.strip():
-            raise InputError(
-                f"{text!r} is not a target. Write RUNNER:MODEL; "
-                "`skillgauge plugins` lists the runners."
-            )
-        return cls(runner.strip().lower(), model.strip())
-
-    def __str__(self) -> str:
-        return f"{self.runner}:{self.model}"
 
 
 @frozen
@@ -162,6 +140,10 @@ class ModelInfo:
     """What else can change an answer, such as the endpoint. If it differs, no trial is reused."""
     family: str | None = None
     """A model of another family is never taken for this one."""
+    modes: tuple[Mode, ...] | None = None
+    """Where this model has fewer than its runner."""
+    priced_like: str | None = None
+    """Without a price: the model whose price `--max-cost` may assume."""
 
 
 @frozen(kw_only=True)

@@ -13,7 +13,8 @@ from attrs import field, frozen
 from skillgauge.kernel.assets import Snapshot
 from skillgauge.kernel.cases import Case
 from skillgauge.kernel.sandboxes import Isolation
-from skillgauge.kernel.trials import Mode, NextMessage, Request, Target
+from skillgauge.kernel.targets import Target
+from skillgauge.kernel.trials import Mode, NextMessage, Request
 from skillgauge.replay.users import ScriptedUser
 from skillgauge.store.blobs import digest_of
 from skillgauge.store.trials import ArmKey

@@ -17,13 +17,16 @@ class Budget:
         self._max_calls = options.max_calls
         self._max_cost = options.max_cost
         self.is_bounded = (options.max_calls, options.max_cost) != (None, None)
+        self.limits_cost = options.max_cost is not None
+        self.counted_usd: float | None = 0.0
+        """As `cost_usd`, with an assumed price where the real one is unknown."""
         self._held = 0.0
 
     def refusal(self, estimate: float | None) -> str | None:
         if self._max_calls is not None and self.calls >= self._max_calls:
             return f"stopped at --max-calls {self._max_calls}"
         if self._max_cost is not None:
-            after = total((self.cost_usd, self._held, estimate))
+            after = total((self.counted_usd, self._held, estimate))
             if after is None:
                 return "stopped, since a trial of unknown cost makes --max-cost unenforceable"
             if after > self._max_cost:
@@ -35,9 +38,10 @@ class Budget:
         self.paid_calls += is_paid
         self._held += estimate or 0
 
-    def end(self, estimate: float | None, cost_usd: float | None) -> None:
+    def end(self, estimate: float | None, cost_usd: float | None, assumed: float | None) -> None:
         self._held -= estimate or 0
         self.cost_usd = total((self.cost_usd, cost_usd))
+        self.counted_usd = total((self.counted_usd, assumed if cost_usd is None else cost_usd))
 
     def fail(self, estimate: float | None, error: TrialError) -> None:
         self.uncosted_calls += error.kind != "setup"

@@ -10,13 +10,15 @@ from skillgauge.kernel.errors import InputError, TrialError
 from skillgauge.kernel.executors import LOCAL_EXECUTOR, SandboxRequest, Workers
 from skillgauge.kernel.manager import Kernel, pick
 from skillgauge.kernel.pipelines import RunsPhases
-from skillgauge.kernel.trials import Price, Request, Target, Trace
+from skillgauge.kernel.targets import Target
+from skillgauge.kernel.trials import Price, Request, Trace
 from skillgauge.replay.budget import Budget
 from skillgauge.replay.connection import Connection
 from skillgauge.replay.consent import Consent
 from skillgauge.replay.options import Context, ReplayOptions
 from skillgauge.replay.routes import route_of, setup_of
 from skillgauge.replay.sandboxing import Sandboxing
+from skillgauge.replay.targets import require_valid
 from skillgauge.store.trials import ArmKey, Role, StoredTrial
 
 
@@ -49,12 +51,14 @@ class Calls:
     def connection(self, target: Target) -> Connection:
         if target not in self._connections:
             runner = pick(self.context.kernel.runners, target.runner, "runner")
+            require_valid(self.context.settings, target, runner)
             # A pipeline's own steps stay here, where the budget is. Its phases go to the workers.
             if self._executor is not None and not isinstance(runner, RunsPhases):
                 runner = self._connected().stand_in(runner, target)
             self._connections[target] = Connection(
                 self.context, target, runner, self.sessions, self._route
             )
+            self._connections[target].assumes_price = self.budget.limits_cost
         return self._connections[target]
 
     @property
@@ -76,9 +80,15 @@ class Calls:
             if not self._is_dry_run:
                 store.routes.adopt(runner, route)
 
+        if self.budget.limits_cost and not connection.price() and connection.info.priced_like:
+            self._warn(
+                f"The price of {connection.target} is unknown. --max-cost assumes that of "
+                f'{connection.info.priced_like}. Add [prices."{connection.target.model}"] to '
+                "skillgauge.toml to give its own."
+            )
         # A worker's description includes its own options.
         options = {} if self._executor else self.context.settings.runners.get(runner, {})
-        return route_of(store, runner, setup_of(connection.info, options), adopt)
+        return route_of(store, connection.target, setup_of(connection.info, options), adopt)
 
     @cached_property
     def sandboxing(self) -> Sandboxing:
@@ -138,17 +148,20 @@ class Calls:
                 ending, seconds = await connection.trial(key.asset, request, self.timeout)
             substitution = connection.substitution(ending) if isinstance(ending, Trace) else None
             trial_id = self.context.store.trials.add(
-                *(key, connection.target.model, case_input, seconds, ending),
+                *(key, connection.target, case_input, seconds, ending),
                 role() if isinstance(ending, Trace) and not substitution else Role(),
             )
         if ending is None:
-            self.budget.end(estimate, 0.0)
+            self.budget.end(estimate, 0.0, None)
             return None
         if isinstance(ending, TrialError):
             if is_paid:
                 self.budget.fail(estimate, ending)
             return ending
-        self.budget.end(estimate, ending.cost_usd)
+        assumed = (
+            connection.budgeted(ending.usage, ending.model) if ending.cost_usd is None else None
+        )
+        self.budget.end(estimate, ending.cost_usd, assumed)
         if substitution:
             raise SubstitutedError(substitution)
         return StoredTrial(trial_id, time.time(), case_input, seconds, ending)

@@ -25,9 +25,11 @@ from skillgauge.kernel.errors import (
 )
 from skillgauge.kernel.manager import explain
 from skillgauge.kernel.protocols import DescribesModels, Runner, RunTrial
-from skillgauge.kernel.trials import ModelInfo, Price, Request, Target, Trace
+from skillgauge.kernel.targets import Target
+from skillgauge.kernel.trials import Mode, ModelInfo, Price, Request, Trace, Usage
 from skillgauge.replay.options import Context
 from skillgauge.replay.plan import estimate_usage
+from skillgauge.replay.targets import options_of
 
 MAX_ATTEMPTS = 6
 FIRST_BACKOFF_SECONDS = 0.25
@@ -49,12 +51,14 @@ class Connection:
         self.target = target
         self.runner = runner
         self._settings = context.settings
-        self._options = context.settings.runners.get(target.runner, {})
+        self._options = options_of(context.settings, target)
         self._described: dict[str, ModelInfo] = {}
 
         self.last_served = context.store.trials.last_served(target)
         # What an alias meant last time proves nothing about today: only a new trial tells.
-        self.served = target.model if self.last_served == target.model else None
+        self.served = self.last_served if self.last_served == self.filed(target.model) else None
+        """With the target's parameters, as the store has it."""
+        self.assumes_price = False
         self.may_retire = True
         """Only baselines use it, so its stored trials will do if it is no longer served."""
         self.retired = False
@@ -78,14 +82,30 @@ class Connection:
     def route(self) -> str:
         return self._find_route(self)
 
+    @property
+    def modes(self) -> Sequence[Mode]:
+        return self.info.modes or self.runner.modes
+
+    def filed(self, model: str) -> str:
+        return model + self.target.variant
+
+    def bare(self, served: str) -> str:
+        return served.removesuffix(self.target.variant)
+
     def price(self, served: str | None = None) -> Price | None:
-        model = served or self.target.model
+        model = self.bare(served or self.target.model)
         prices = self._settings.prices
         return prices.get(model) or prices.get(self.target.model) or self._describe(model).price
 
-    def estimate(self, request: Request, served: str | None = None) -> float | None:
+    def budgeted(self, usage: Usage | None, served: str | None) -> float | None:
+        """What a call counts for against `--max-cost`."""
         price = self.price(served)
-        return price.of(estimate_usage(request, self.info.overhead_tokens)) if price else None
+        if price is None and self.assumes_price:
+            price = self.price() or self.price(self.info.priced_like)
+        return price.of(usage) if price and usage else None
+
+    def estimate(self, request: Request, served: str | None = None) -> float | None:
+        return self.budgeted(estimate_usage(request, self.info.overhead_tokens), served)
 
     @property
     def outage(self) -> str | None:
@@ -117,7 +137,7 @@ class Connection:
 
     def substitution(self, trace: Trace) -> str | None:
         """Says so if another model answered."""
-        if trace.model == self.served:
+        if self.filed(trace.model) == self.served:
             return self.wrong_family
         return f"{trace.model} answered in place of {self.served or self.target}"
 
@@ -136,7 +156,7 @@ class Connection:
             if isinstance(ending, Trace):
                 self._failing_assets.clear()
                 if self.served is None and not ending.fell_back:
-                    self.served = ending.model
+                    self.served = self.filed(ending.model)
                 return self._complete(ending), seconds
             if attempt == MAX_ATTEMPTS or self.outage or not _is_worth_retrying(ending):
                 break
@@ -154,7 +174,7 @@ class Connection:
 
     @property
     def wrong_family(self) -> str | None:
-        if self.served is None or not self._is_other_family(self.served):
+        if self.served is None or not self._is_other_family(self.bare(self.served)):
             return None
         return f"{self.served} answered in place of {self.target}"
 

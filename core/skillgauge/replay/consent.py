@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from skillgauge.kernel.errors import InputError
-from skillgauge.kernel.trials import Target
+from skillgauge.kernel.targets import Target
 from skillgauge.replay.budget import Budget
 from skillgauge.replay.options import ReplayOptions
 from skillgauge.replay.plan import Plan, PlannedArm, make_plan
@@ -85,6 +85,6 @@ class Consent:
                 f"--max-calls {max_calls} is too few: about {needed:,} calls "
                 "are needed, so some results will be inconclusive."
             )
-        likely_cost = (self._budget.cost_usd or 0) + (plan.likely_cost_usd or 0)
+        likely_cost = (self._budget.counted_usd or 0) + (plan.likely_cost_usd or 0)
         if max_cost is not None and max_cost < likely_cost:
             self._warn(f"--max-cost {max_cost:g} is probably too little. {plan}")

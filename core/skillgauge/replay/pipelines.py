@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import time
 from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Mapping, Sequence
@@ -12,18 +13,22 @@ from skillgauge.kernel.cases import Case
 from skillgauge.kernel.errors import InputError, SkillgaugeError, TrialError
 from skillgauge.kernel.manager import explain
 from skillgauge.kernel.pipelines import RunsPhases
-from skillgauge.kernel.trials import Request, Target, Trace, Usage
+from skillgauge.kernel.targets import Target
+from skillgauge.kernel.trials import Request, Trace, Usage
 from skillgauge.replay.arms import digest
 from skillgauge.replay.calls import Calls, StoppedError
 from skillgauge.replay.lane import Lane
 from skillgauge.replay.plan import PlannedArm, total
+from skillgauge.replay.targets import resolve
+from skillgauge.settings import Settings
 from skillgauge.store.trials import ArmKey, StoredTrial
 
 
-def phase_targets(target: Target, phases: Sequence[str]) -> dict[str, Target]:
-    if "=" not in target.model and ":" in target.model:
-        return dict.fromkeys(phases, Target.parse(target.model))
-    pairs = [part.partition("=") for part in target.model.split(",")]
+def phase_targets(settings: Settings, target: Target, phases: Sequence[str]) -> dict[str, Target]:
+    if "=" not in target.model and (":" in target.model or target.model in settings.targets):
+        return dict.fromkeys(phases, resolve(settings, target.model).having(target.options))
+    next_phase = rf",(?=\s*(?:{'|'.join(map(re.escape, phases))})\s*=)"
+    pairs = [part.partition("=") for part in re.split(next_phase, target.model)]
     named = {phase.strip(): text for phase, _, text in pairs}
     if len(pairs) != len(phases) or named.keys() != set(phases):
         each = ",".join(f"{phase}=TARGET" for phase in phases)
@@ -31,7 +36,7 @@ def phase_targets(target: Target, phases: Sequence[str]) -> dict[str, Target]:
             f"{target} does not give each phase a target. Write {target.runner}:RUNNER:MODEL to "
             f"use one for all, or {target.runner}:{each}."
         )
-    return {phase: Target.parse(named[phase]) for phase in phases}
+    return {phase: resolve(settings, named[phase]) for phase in phases}
 
 
 class _PhaseCall(NamedTuple):
@@ -69,12 +74,12 @@ class Pipeline:
         self._options = {**settings.runners.get(target.runner, {}), **lane.arm.options}
         self._connections = {
             phase: shared.calls.connection(each)
-            for phase, each in phase_targets(target, runner.phases).items()
+            for phase, each in phase_targets(settings, target, runner.phases).items()
         }
         for connection in self._connections.values():
             connection.may_retire = False
             connection.assets.add(lane.arm.asset)
-        lane.connection.served = target.model
+        lane.connection.served = lane.connection.filed(target.model)
         self._taken: Counter[str] = Counter()
         self._costs: defaultdict[str, dict[int, float]] = defaultdict(dict)
         """What each phase's answers have cost, by trial: better than an estimate."""
@@ -233,11 +238,13 @@ class Pipeline:
             extra={"phases": phases},
         )
         key, case_input = self._lane.keys[case.id], self._lane.inputs[case.id]
-        for earlier in self._store.trials.of_input(key, trace.model, case_input):
+        for earlier in self._store.trials.of_input(
+            key, str(self._lane.connection.served), case_input
+        ):
             if earlier.trace == trace:
                 return earlier
         seconds = sum(answer.seconds for answer in answers.values())
-        trial_id = self._store.trials.add(key, trace.model, case_input, seconds, trace)
+        trial_id = self._store.trials.add(key, self._lane.arm.target, case_input, seconds, trace)
         return StoredTrial(trial_id, time.time(), case_input, seconds, trace)
 
     def _foresee(self, case: Case) -> Mapping[str, str]:

@@ -15,7 +15,8 @@ from attrs import evolve, frozen
 
 from skillgauge.kernel.errors import NoAnswerError, TrialError
 from skillgauge.kernel.protocols import Judge
-from skillgauge.kernel.trials import Request, Target, Trace
+from skillgauge.kernel.targets import Target
+from skillgauge.kernel.trials import Request, Trace
 from skillgauge.replay.arms import digest
 from skillgauge.replay.calls import Calls, StoppedError, SubstitutedError
 from skillgauge.replay.connection import Connection

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from skillgauge.files.masking import is_secret_name
+from skillgauge.kernel.targets import Target
 from skillgauge.kernel.trials import ModelInfo
 from skillgauge.replay.arms import digest
 from skillgauge.store import Store
@@ -20,12 +21,14 @@ def setup_of(info: ModelInfo, options: Mapping[str, Any]) -> dict[str, str]:
 
 
 def route_of(
-    store: Store, runner: str, setup: Mapping[str, str], adopt: Callable[[str], None]
+    store: Store, target: Target, setup: Mapping[str, str], adopt: Callable[[str], None]
 ) -> str:
     """Empty for the route whose trials are filed as those of store format 1 were."""
     route = digest(sorted(setup.items()))[:8] if setup else _USUAL
-    if (adopter := store.routes.adopter(runner)) is None:
+    if target.variant:
+        return route
+    if (adopter := store.routes.adopter(target.runner)) is None:
         adopter = _USUAL
-        if store.routes.has_unrouted(runner):
+        if store.routes.has_unrouted(target.runner):
             adopt(adopter := route)
     return "" if route == adopter else route

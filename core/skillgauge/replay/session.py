@@ -15,7 +15,8 @@ from skillgauge.kernel.cases import Case
 from skillgauge.kernel.episodes import PROVENANCE
 from skillgauge.kernel.errors import InputError, TargetError, TrialError
 from skillgauge.kernel.pipelines import RunsPhases
-from skillgauge.kernel.trials import Mode, NextMessage, Target
+from skillgauge.kernel.targets import Target
+from skillgauge.kernel.trials import Mode, NextMessage
 from skillgauge.replay.arms import Arm
 from skillgauge.replay.calls import Calls, StoppedError, SubstitutedError
 from skillgauge.replay.checks import CommandChecks
@@ -29,6 +30,7 @@ from skillgauge.replay.results import grade_trial
 from skillgauge.replay.reuse import Reuse
 from skillgauge.replay.sandboxing import Sandboxing
 from skillgauge.replay.sharing import Sharing
+from skillgauge.replay.targets import resolve
 from skillgauge.replay.users import PLAYING, ModelAsUser
 from skillgauge.store.trials import StoredTrial
 from skillgauge.suites.grading import Grading
@@ -62,9 +64,9 @@ class Session:
         self.options = options
         self.warnings: list[str] = []
         self.lanes: list[Lane] = []
-        self.judges = tuple(dict.fromkeys(map(Target.parse, options.judges)))
+        self.judges = tuple(dict.fromkeys(map(self.target, options.judges)))
         playing = options.user_model or next(iter(options.judges), None)
-        self.user_model = Target.parse(playing) if playing else None
+        self.user_model = self.target(playing) if playing else None
         self._calls = Calls(context, options, self.warn, is_reader)
         self._checks = CommandChecks(context.store, self._calls.timeout)
         self.budget = self._calls.budget
@@ -101,6 +103,10 @@ class Session:
         finally:
             self._calls.close()
 
+    def target(self, text: str) -> Target:
+        """`RUNNER:MODEL`, or the name of a `[targets.NAME]`, with any parameters."""
+        return resolve(self.context.settings, text)
+
     def connection(self, target: Target) -> Connection:
         return self._calls.connection(target)
 
@@ -112,7 +118,7 @@ class Session:
     @property
     def served(self) -> dict[str, str]:
         """By target, the model that answers to it."""
-        return {str(c.target): c.served for c in self._calls.connections if c.served}
+        return {str(c.target): c.bare(c.served) for c in self._calls.connections if c.served}
 
     @property
     def whole_plan(self) -> Plan:
@@ -133,12 +139,14 @@ class Session:
 
     def mode(self, *targets: Target, wanted: Mode | None = None) -> Mode:
         """One mode for all the arms that are compared; by default the first target's."""
-        runners = [self.connection(target).runner for target in targets]
+        modes = {
+            target.runner + target.variant: self.connection(target).modes for target in targets
+        }
         wanted = wanted or self.options.mode
-        for mode in [wanted] if wanted else runners[0].modes:
-            if all(mode in runner.modes for runner in runners):
+        for mode in [wanted] if wanted else self.connection(targets[0]).modes:
+            if all(mode in own for own in modes.values()):
                 return mode
-        abilities = "; ".join(dict.fromkeys(f"{r.name} has {', '.join(r.modes)}" for r in runners))
+        abilities = "; ".join(f"{name} has {', '.join(own)}" for name, own in modes.items())
         needed = f"the {wanted} mode" if wanted else "a mode that they share"
         raise InputError(f"This needs runners with {needed}, but {abilities}. Use another target.")
 

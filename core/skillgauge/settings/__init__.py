@@ -48,6 +48,7 @@ class Settings:
     prices: Mapping[str, Price] = field(factory=dict)
     """By model name."""
     runners: Mapping[str, Mapping[str, Any]] = field(factory=dict)
+    targets: Mapping[str, Mapping[str, Any]] = field(factory=dict)
     hosts: Mapping[str, HostSettings] = field(factory=dict)
     plugins: PluginSettings = PluginSettings()
     plugin_tables: Mapping[str, Mapping[str, Any]] = field(factory=dict)

@@ -19,7 +19,7 @@ FEATURES = f"{PROJECT}_features."
 
 _PROGRAM_OR_ENDPOINT = re.compile(
     r"exec|program|command|cmd|binary|script|shell|args|env|url|uri|endpoint|host|port|proxy"
-    r"|server|address|socket|gateway|base",
+    r"|server|address|socket|gateway|base|variable|provider",
     re.IGNORECASE,
 )
 _PATH_OR_ADDRESS = re.compile(r"\S*[/\\]\S*|[\w.-]+:\d+")
@@ -38,12 +38,13 @@ def require_trust(home: Path, path: Path, text: str, own: Settings, merged: Sett
 def _dangers(own: Settings, merged: Settings) -> Iterator[str]:
     sections = (
         ("runners", own.runners, merged.runners),
+        ("targets", own.targets, merged.targets),
         ("plugins", own.plugin_tables, merged.plugin_tables),
     )
     for section, trusted, tables in sections:
         for name, table in tables.items():
             for key, value in table.items():
-                if value != trusted.get(name, {}).get(key) and _reaches_out(key, value):
+                if value != trusted.get(name, {}).get(key) and reaches_out(key, value):
                     yield f"can choose a program or an endpoint (`{key}` under [{section}.{name}])"
     for key in (each.name for each in fields(SandboxSettings)):
         before, after = getattr(own.sandbox, key), getattr(merged.sandbox, key)
@@ -60,15 +61,17 @@ def _dangers(own: Settings, merged: Settings) -> Iterator[str]:
             yield f"no longer requires the plugin {name!r}"
 
 
-def _reaches_out(key: str, value: object) -> bool:
+def reaches_out(key: str, value: object) -> bool:
     """A plugin's runner may call its options anything, so the value is looked at too."""
-    if _PROGRAM_OR_ENDPOINT.search(key):
+    # After a comma, a value could bring parameters of its own.
+    if _PROGRAM_OR_ENDPOINT.search(key) or (isinstance(value, str) and re.search(",.*=", value)):
         return True
     if isinstance(value, Mapping):
-        return any(_reaches_out(*entry) for entry in value.items())
+        return any(reaches_out(*entry) for entry in value.items())
     if isinstance(value, list):
-        return any(_reaches_out(key, item) for item in value)
-    return isinstance(value, str) and _PATH_OR_ADDRESS.fullmatch(value.strip()) is not None
+        return any(reaches_out(key, item) for item in value)
+    is_text = isinstance(value, str) and key != "model"
+    return is_text and _PATH_OR_ADDRESS.fullmatch(str(value).strip()) is not None
 
 
 def _may_grade(plugin: str) -> bool:

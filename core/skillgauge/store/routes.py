@@ -1,6 +1,6 @@
 """A route is the digest of a runner's endpoint and options. Trials of format 1 recorded none."""
 
-from skillgauge.kernel.trials import Target
+from skillgauge.kernel.targets import Target
 from skillgauge.store.database import Database
 
 
@@ -27,6 +27,6 @@ class Routes:
         route: str | None = self._database.value(
             """SELECT json_extract(setup, '$.via') FROM trials
                WHERE runner = ? AND asked = ? AND served IS NOT NULL ORDER BY id DESC LIMIT 1""",
-            (target.runner, target.model),
+            (target.runner, target.model + target.variant),
         )
         return route or ""

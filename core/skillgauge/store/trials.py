@@ -7,7 +7,8 @@ from contextlib import nullcontext
 from typing import NamedTuple
 
 from skillgauge.kernel.errors import TrialError
-from skillgauge.kernel.trials import Target, Trace
+from skillgauge.kernel.targets import Target
+from skillgauge.kernel.trials import Trace
 from skillgauge.store.database import Database
 
 
@@ -76,7 +77,7 @@ class Trials:
     def add(
         self,
         arm: ArmKey,
-        asked: str,
+        target: Target,
         case_input: str,
         seconds: float,
         ending: Trace | TrialError,
@@ -88,7 +89,7 @@ class Trials:
             if isinstance(ending, Trace):
                 document = self._database.document(ending)
                 outcome = (
-                    ending.model,
+                    ending.model + target.variant,
                     ending.fell_back,
                     ending.host_version,
                     None,
@@ -102,7 +103,15 @@ class Trials:
                        seconds, pinned, restarts, served, fell_back, host_version, error_kind,
                        error, trace)
                    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
-                (*arm, asked, case_input, time.time(), seconds, *role, *outcome),
+                (
+                    *arm,
+                    target.model + target.variant,
+                    case_input,
+                    time.time(),
+                    seconds,
+                    *role,
+                    *outcome,
+                ),
             )
 
     def pin(self, trials: Collection[int], in_place_of: Collection[int] = ()) -> None:
@@ -171,7 +180,7 @@ class Trials:
         served: str | None = self._database.value(
             """SELECT served FROM trials WHERE runner = ? AND asked = ? AND id > ?
                    AND served IS NOT NULL AND NOT fell_back ORDER BY id DESC LIMIT 1""",
-            (target.runner, target.model, after),
+            (target.runner, target.model + target.variant, after),
         )
         return served
 
@@ -179,7 +188,7 @@ class Trials:
         """What this name meant when it last answered. A served name means itself."""
         served: str | None = self.served_since(target, 0) or self._database.value(
             "SELECT served FROM trials WHERE runner = ? AND served = ? LIMIT 1",
-            (target.runner, target.model),
+            (target.runner, target.model + target.variant),
         )
         return served
 

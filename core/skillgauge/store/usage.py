@@ -79,7 +79,9 @@ class Sums:
         )
         return [Served(*row) for row in rows]
 
-    def episodes_by_skill(self) -> Counter[str]:
+    def episodes_by_skill(self, since: float = 0) -> Counter[str]:
         """On any host, by a skill's own name: without its plugin's."""
-        rows = self._database.rows("SELECT asset FROM uses")
+        rows = self._database.rows(
+            "SELECT asset FROM uses JOIN episodes ON id = episode WHERE started_at >= ?", (since,)
+        )
         return Counter(asset.rpartition(":")[2] for (asset,) in rows)

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from skillgauge.study.recording import Recording
     from skillgauge.study.subjects import Subject, load_subjects
     from skillgauge.study.summaries import ArmSummary, StudyReport, summarise_lane
+    from skillgauge.study.targets import recent_uses
     from skillgauge.study.verdicts import verdict_of, warn_of_losses
 
 __all__ = [
@@ -43,6 +44,7 @@ __all__ = [
     "Verdict",
     "conduct",
     "load_subjects",
+    "recent_uses",
     "summarise_lane",
     "tally",
     "verdict_of",
@@ -65,6 +67,7 @@ _MODULES = {
     "study.recording": ("Recording",),
     "study.subjects": ("Subject", "load_subjects"),
     "study.summaries": ("ArmSummary", "StudyReport", "summarise_lane"),
+    "study.targets": ("recent_uses",),
     "study.verdicts": ("verdict_of", "warn_of_losses"),
 }
 

@@ -14,8 +14,10 @@ from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 from skillgauge.kernel.errors import InputError
 from skillgauge.kernel.hosts import Machine
 from skillgauge.kernel.manager import Kernel
+from skillgauge.kernel.targets import Target
 from skillgauge.replay.options import Context, Event, ReplayOptions
 from skillgauge.replay.plan import Plan
+from skillgauge.replay.targets import resolve, resolve_from_file
 from skillgauge.settings import (
     Settings,
     default_home,
@@ -76,6 +78,12 @@ class GaugeBase:
         settings = self._read_settings()
         require_plugins(self.kernel, settings.plugins.require)
         return settings
+
+    def _target(self, text: str) -> Target:
+        return resolve(self._settings(), text)
+
+    def _target_in_file(self, text: str, usual_runner: str) -> Target:
+        return resolve_from_file(self._settings(), self.kernel, text, usual_runner)
 
     def settings(self, record: type[T]) -> T:
         """The user's values for a plugin's `SettingsTable`, or else its defaults."""

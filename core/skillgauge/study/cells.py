@@ -13,6 +13,7 @@ from skillgauge.kernel.reports import (
     Tone,
     count,
 )
+from skillgauge.replay.plan import dollars as dollars
 from skillgauge.stats.rates import Estimate
 from skillgauge.stats.verdicts import Verdict
 

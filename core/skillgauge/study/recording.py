@@ -46,7 +46,7 @@ class Recording:
             path=os.path.abspath(self._subject.path),
             target=str(measured.arm.target) if measured else None,
             served=measured.served if measured else None,
-            judges=self._session.options.judges,
+            judges=tuple(map(str, self._session.judges)),
             doubt=self._subject.doubt,
             rule=rule,
             trials={

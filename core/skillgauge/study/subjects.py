@@ -13,7 +13,8 @@ from skillgauge.kernel.assets import SUITE_FOLDER, Snapshot
 from skillgauge.kernel.cases import Case
 from skillgauge.kernel.errors import InputError
 from skillgauge.kernel.reports import count
-from skillgauge.kernel.trials import Mode, Target
+from skillgauge.kernel.targets import Target
+from skillgauge.kernel.trials import Mode
 from skillgauge.replay.arms import Arm
 from skillgauge.replay.options import Context
 from skillgauge.replay.session import Session

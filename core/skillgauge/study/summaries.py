@@ -18,6 +18,7 @@ from skillgauge.kernel.reports import (
     Text,
     count,
 )
+from skillgauge.kernel.targets import Target
 from skillgauge.replay.lane import Lane
 from skillgauge.replay.plan import Plan, dollars
 from skillgauge.replay.results import Result, Results, tally
@@ -53,10 +54,16 @@ class ArmSummary:
     @property
     def model(self) -> str | None:
         """The runner, and the model that was served."""
-        return self.served and f"{self.target.partition(':')[0]}:{self.served}"
+        return (
+            self.served and f"{self.target.partition(':')[0]}:{self.served}{_variant(self.target)}"
+        )
 
     def cell(self, suffix: str = "") -> str | Rate:
         return rate_cell(f"{self}{suffix}", self.rate)
+
+
+def _variant(target: str) -> str:
+    return Target.parse(target).variant if "," in target else ""
 
 
 def summarise(target: str, served: str | None, results: Results, errors: int = 0) -> ArmSummary:
@@ -66,7 +73,7 @@ def summarise(target: str, served: str | None, results: Results, errors: int = 0
     oldest = min((result.ended_at for result in flat), default=None)
     return ArmSummary(
         target=target,
-        served=served,
+        served=served and served.removesuffix(_variant(target)),
         passed=passed,
         failed=graded - passed,
         errors=errors,
@@ -202,7 +209,7 @@ class StudyReport(Report):
 
     def spend(self) -> Iterator[Block]:
         for target, model in self.served.items():
-            if target.partition(":")[2] != model:
+            if Target.parse(target).model != model:
                 yield Text(f"{target} was served by {model}.", "muted")
         if (judging := self.judging) and judging.criteria:
             agreement = rate_with_count(judging.agreed, judging.criteria - judging.agreed)

@@ -1,11 +1,21 @@
-"""The models that `audit` compares when they are not named."""
+"""What the user's transcripts tell a study: which models to compare, and which skills are used."""
+
+import time
+from collections.abc import Mapping
 
 from skillgauge.discovery.hosts import choose_hosts
 from skillgauge.discovery.models import model_state
 from skillgauge.discovery.transcripts import catch_up
 from skillgauge.kernel.errors import InputError
-from skillgauge.kernel.trials import Target
+from skillgauge.kernel.targets import Target
 from skillgauge.replay.session import Session
+
+
+def recent_uses(session: Session, days: float) -> Mapping[str, int] | None:
+    """By a skill's name, the requests that used it. None if no transcript shows any use."""
+    session.warnings += catch_up(session.context).warnings
+    sums = session.context.store.sums
+    return sums.episodes_by_skill(time.time() - days * 86_400) if sums.episodes_by_skill() else None
 
 
 def audit_targets(
@@ -13,7 +23,7 @@ def audit_targets(
 ) -> tuple[Target | None, Target]:
     """The previous and the current model of the host that one target names, or was used last."""
     context = session.context
-    old, new = (None if text is None else Target.parse(text) for text in (baseline, model))
+    old, new = (None if text is None else session.target(text) for text in (baseline, model))
     # Also when both are named: use decides the order of the skills.
     session.warnings += catch_up(context).warnings
     if new and (old or is_gate):

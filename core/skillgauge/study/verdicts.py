@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from skillgauge.kernel.errors import InputError
 from skillgauge.kernel.reports import count
-from skillgauge.kernel.trials import Target
+from skillgauge.kernel.targets import Target
 from skillgauge.replay.results import tally
 from skillgauge.replay.reuse import Reuse
 from skillgauge.replay.session import Session

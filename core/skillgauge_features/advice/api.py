@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from skillgauge import ReplayOptions
-from skillgauge.kernel import Target
 from skillgauge.study.base import GaugeBase, PathLike, Paths, as_path, as_paths, blocking
 
 if TYPE_CHECKING:
@@ -28,7 +27,7 @@ class AdviceApi(GaugeBase):
         """
         from skillgauge_features.advice.fit import fit
 
-        target = None if model is None else Target.parse(model)
+        target = None if model is None else self._target(model)
         async with self.session(options) as session:
             return await fit(session, as_paths(paths), host=host, model=target)
 
@@ -46,7 +45,7 @@ class AdviceApi(GaugeBase):
 
         async with self.session(options) as session:
             return await vet(
-                session, Path(path), model=Target.parse(model), host=host, suite=as_path(cases)
+                session, Path(path), model=self._target(model), host=host, suite=as_path(cases)
             )
 
     def suggest(

@@ -69,7 +69,7 @@ def surroundings(
 
 
 def can_choose(session: Session, model: Target) -> bool:
-    return "offered" in session.connection(model).runner.modes
+    return "offered" in session.connection(model).modes
 
 
 def _at(session: Session, paths: Sequence[Path]) -> Iterator[tuple[Asset, None]]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from skillgauge import ReplayOptions
-from skillgauge.kernel import LOCAL, Target
+from skillgauge.kernel import LOCAL
 from skillgauge.store.episodes import Selection
 from skillgauge.study.base import GaugeBase, PathLike, Paths, as_paths, blocking
 
@@ -108,7 +108,7 @@ class HistoryApi(GaugeBase):
             return await shadow_run(
                 session,
                 as_paths(paths),
-                model=Target.parse(model),
+                model=self._target(model),
                 host=host,
                 limit=limit,
                 among_installed=among_installed,

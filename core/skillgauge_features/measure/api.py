@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from skillgauge import ReplayOptions
-from skillgauge.kernel import Target
 from skillgauge.study.base import GaugeBase, PathLike, Paths, as_path, as_paths, blocking
 
 if TYPE_CHECKING:
@@ -98,7 +97,7 @@ class MeasureApi(GaugeBase):
         from skillgauge_features.measure.baselines.pinning import pin
 
         async with self.session(options) as session:
-            target = Target.parse(model)
+            target = self._target(model)
             return await pin(
                 session, as_paths(paths), model=target, suite=as_path(cases), anew=anew
             )
@@ -119,7 +118,7 @@ class MeasureApi(GaugeBase):
             return await run(
                 session,
                 as_paths(paths),
-                model=Target.parse(model),
+                model=self._target(model),
                 suite=as_path(cases),
                 repository=as_path(dossier_root),
             )
@@ -142,8 +141,8 @@ class MeasureApi(GaugeBase):
             return await triggers(
                 session,
                 as_paths(paths),
-                model=Target.parse(model),
-                baseline=None if baseline is None else Target.parse(baseline),
+                model=self._target(model),
+                baseline=None if baseline is None else self._target(baseline),
                 among_installed=among_installed,
                 suite=as_path(cases),
                 threshold=threshold,
@@ -173,7 +172,7 @@ class MeasureApi(GaugeBase):
             return await ablate(
                 session,
                 as_paths(paths),
-                model=Target.parse(model),
+                model=self._target(model),
                 suite=as_path(cases),
                 stakes=stakes,
             )
@@ -184,7 +183,7 @@ class MeasureApi(GaugeBase):
         """The stored pass rates by fingerprint and model, with verdicts. It takes no trial."""
         from skillgauge_features.measure.regress.study import regress
 
-        target = Target.parse(baseline) if baseline else None
+        target = self._target(baseline) if baseline else None
         with self._context() as context:
             return await regress(context, as_paths(paths), baseline=target, threshold=threshold)
 
@@ -200,7 +199,7 @@ class MeasureApi(GaugeBase):
         """A case's stored trials in full. `restore` is a new folder for the last one's files."""
         from skillgauge_features.measure.show import show
 
-        target = Target.parse(model) if model else None
+        target = self._target(model) if model else None
         with self._context() as context:
             return await show(
                 context, os.fspath(skill), case, model=target, trial=trial, restore=as_path(restore)

@@ -148,7 +148,7 @@ class Run:
         self._session = session
         self._subject = subject
         self._repeats = session.options.repeats or 1
-        can_offer = "offered" in session.connection(model).runner.modes
+        can_offer = "offered" in session.connection(model).modes
         cases = subject.gradable if can_offer else subject.positives
         self._lane = session.lane(subject.arm(model, mode), cases) if cases else None
         self.skipped_negatives = len(subject.gradable) - len(cases)

@@ -122,7 +122,8 @@ async def show(
     stored = Stored(context)
     name, case, trials = _find(context, stored, skill, case_id)
     trials = [t for t in trials if trial in (None, t.id)]
-    trials = [t for t in trials if model is None or str(model) in (t.asked, t.target)]
+    named = model and f"{model.runner}:{model.model}{model.variant}"
+    trials = [t for t in trials if named in (None, t.asked, t.target)]
     if not trials:
         raise InputError(
             f"No such trial of case {case_id!r} of {name} is stored. `skillgauge run` takes some."

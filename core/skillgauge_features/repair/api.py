@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from skillgauge import ReplayOptions
-from skillgauge.kernel import Target
 from skillgauge.study.base import GaugeBase, PathLike, Paths, as_path, as_paths, blocking
 
 if TYPE_CHECKING:
@@ -30,7 +29,7 @@ class RepairApi(GaugeBase):
         given = [prompts] if isinstance(prompts, str) else [*prompts]
         async with self.session(options) as session:
             return await generate(
-                session, Path(path), model=Target.parse(model), prompts=given, proposals=count
+                session, Path(path), model=self._target(model), prompts=given, proposals=count
             )
 
     async def diagnose_async(
@@ -53,8 +52,8 @@ class RepairApi(GaugeBase):
             return await diagnose(
                 session,
                 as_paths(paths),
-                model=None if model is None else Target.parse(model),
-                verifier=None if verifier is None else Target.parse(verifier),
+                model=None if model is None else self._target(model),
+                verifier=None if verifier is None else self._target(verifier),
                 suite=as_path(cases),
                 experiments=experiment,
             )
@@ -76,7 +75,7 @@ class RepairApi(GaugeBase):
         from skillgauge_features.repair.evolve import Models, evolve
         from skillgauge_features.repair.search import Limits
 
-        models = Models(*map(Target.parse, (model, generator or model, verifier or model)))
+        models = Models(*map(self._target, (model, generator or model, verifier or model)))
         async with self.session(options) as session:
             limits = Limits(rounds, retries)
             return await evolve(

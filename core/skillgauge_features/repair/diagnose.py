@@ -66,15 +66,17 @@ async def _read_store(session: Session, subject: Subject, model: Target | None) 
         note = (edited if arms else unused) if subject.suite else subject.why_no_cases
         return evolve(asset, note=note)
     if model:
-        target = evolve(model, model=store.trials.last_served(model) or model.model)
+        target = _as_served(model, store.trials.last_served(model))
     else:
-        target = _last_measured(store, subject) or Target(current[-1][0].runner, current[-1][1])
+        target = _last_measured(store, subject) or Target.parse(
+            f"{current[-1][0].runner}:{current[-1][1]}"
+        )
 
     definition = definition_of(subject)
     graded: Counter[str] = Counter()
     failures: dict[str, list[Diagnostic]] = {}
     for key, served in current:
-        if Target(key.runner, served) != target:
+        if (key.runner, served) != (target.runner, target.model + target.variant):
             continue
         setup = json.loads(key.setup)
         choice_only = bool(setup.get("stop_on_trigger"))
@@ -122,7 +124,12 @@ def _last_measured(store: Store, subject: Subject) -> Target | None:
         for s in store.studies.of_asset(subject.name)
         if s.fingerprint == subject.snapshot.fingerprint
     )
-    return next((Target.parse(study.how.model) for study in own if study.how.model), None)
+    how = next((study.how for study in own if study.how.model), None)
+    return _as_served(Target.parse(str(how.target)), how.served) if how else None
+
+
+def _as_served(target: Target, served: str | None) -> Target:
+    return evolve(target, model=(served or target.model).removesuffix(target.variant))
 
 
 def _categories(diagnostic: Diagnostic) -> frozenset[Category]:

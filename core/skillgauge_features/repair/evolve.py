@@ -106,7 +106,7 @@ class _Evolution:
         self.original = Version(definition_of(subject), subject.snapshot)
 
         # Negative cases keep a repair from making the skill trigger on everything.
-        can_offer = "offered" in session.connection(models.model).runner.modes
+        can_offer = "offered" in session.connection(models.model).modes
         cases = subject.gradable if can_offer else subject.positives
         options = session.options
         setup = digest(

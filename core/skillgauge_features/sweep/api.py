@@ -6,11 +6,14 @@ from typing import TYPE_CHECKING
 from attrs import evolve
 
 from skillgauge import ReplayOptions
+from skillgauge.kernel import Target
 from skillgauge.study.base import GaugeBase, PathLike, Paths, as_path, as_paths, blocking
 
 if TYPE_CHECKING:
     from skillgauge_features.sweep.recorded.report import RecordedReport
     from skillgauge_features.sweep.report import SweepReport
+
+DEFAULT_RUNNER = "anthropic"
 
 
 class SweepApi(GaugeBase):
@@ -27,7 +30,7 @@ class SweepApi(GaugeBase):
         from skillgauge_features.sweep.config import read_sweep_file
         from skillgauge_features.sweep.study import sweep
 
-        file = read_sweep_file(self.kernel, Path(configs))
+        file = read_sweep_file(self.kernel, self._swept_target, Path(configs))
         async with self.session(file.beneath(options or ReplayOptions())) as session:
             return await sweep(
                 session,
@@ -51,12 +54,15 @@ class SweepApi(GaugeBase):
         from skillgauge_features.sweep.recorded.config import read_recorded_file
         from skillgauge_features.sweep.recorded.sweep import sweep_recorded
 
-        file = read_recorded_file(self.kernel, Path(configs))
+        file = read_recorded_file(self._swept_target, Path(configs))
         products = Products(self.kernel, as_path(corpus), as_path(dossier_root))
         options = options or ReplayOptions()
         previews = options.dry_run or authorize_plan_sha256 is None
         async with self.session(evolve(options, dry_run=previews)) as session:
             return await sweep_recorded(session, file, products, authorize_plan_sha256)
+
+    def _swept_target(self, text: str) -> Target:
+        return self._target_in_file(text, DEFAULT_RUNNER)
 
     sweep = blocking(sweep_async)
     sweep_recorded = blocking(sweep_recorded_async)

@@ -1,6 +1,6 @@
 """A sweep's configuration file."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,8 @@ from skillgauge.files.text import read_text
 from skillgauge.files.yaml import YamlError, YamlMap, parse_yaml
 from skillgauge.kernel import InputError, Kernel, RunsPhases, Target, pick
 
-DEFAULT_RUNNER = "anthropic"
+ReadTarget = Callable[[str], Target]
+
 _AUTO = "auto"
 MAX_SEEDS = 1000
 _OF_PHASE = "_model"
@@ -61,7 +62,7 @@ def read_mapping(path: Path, contents: str) -> YamlMap:
     return document
 
 
-def read_sweep_file(kernel: Kernel, path: Path) -> SweepFile:
+def read_sweep_file(kernel: Kernel, read_target: ReadTarget, path: Path) -> SweepFile:
     document = read_mapping(path, "a `baseline` and a list of `candidates`")
     written = checked(document, _WrittenSweep, path, "sweep")
     is_number = type(written.seeds) is int and 1 <= written.seeds <= MAX_SEEDS
@@ -72,7 +73,7 @@ def read_sweep_file(kernel: Kernel, path: Path) -> SweepFile:
         if not isinstance(entry, YamlMap):
             raise InputError(f"{path}: {entry!r} must be a mapping with a `name` and a `model`.")
         try:
-            config = _config(kernel, entry, path.parent)
+            config = _config(kernel, read_target, entry, path.parent)
             if configs.setdefault(config.name, config) is not config:
                 raise InputError(f"the name {config.name!r} is taken; rename one.")
         except InputError as error:
@@ -89,10 +90,10 @@ def read_sweep_file(kernel: Kernel, path: Path) -> SweepFile:
     )
 
 
-def _config(kernel: Kernel, entry: YamlMap, folder: Path) -> Config:
+def _config(kernel: Kernel, read_target: ReadTarget, entry: YamlMap, folder: Path) -> Config:
     name = _text(entry, "name")
     models = {
-        key.removesuffix(_OF_PHASE): target_of(kernel, _text(entry, key))
+        key.removesuffix(_OF_PHASE): read_target(_text(entry, key))
         for key in entry
         if key.endswith(_OF_PHASE)
     }
@@ -101,9 +102,11 @@ def _config(kernel: Kernel, entry: YamlMap, folder: Path) -> Config:
     if models:
         target = _pipeline(kernel, models, _text(entry, "runner") if "runner" in entry else None)
     else:
-        target = target_of(kernel, _text(entry, "model"))
+        target = read_target(_text(entry, "model"))
     if options and not isinstance(kernel.runners[target.runner], RunsPhases):
-        raise InputError(f"`{min(options)}` is unknown; {target} takes only `name` and `model`.")
+        # As it was typed: to YAML, `off` is false.
+        parameters = "".join(f",{key}={_text(entry, key)}" for key in options)
+        return Config(name=name, target=read_target(_text(entry, "model") + parameters))
     if "templates" in options:
         files = options["templates"]
         if not isinstance(files, YamlMap):
@@ -122,12 +125,6 @@ def _pipeline(kernel: Kernel, models: Mapping[str, Target], named: str | None) -
     needs = (f"{name} needs {', '.join(p + _OF_PHASE for p in ps)}" for name, ps in known.items())
     way_out = "; ".join(needs) or "give it one `model`"
     raise InputError(f"the phases {', '.join(models)} fit no pipeline: {way_out}.")
-
-
-def target_of(kernel: Kernel, text: str) -> Target:
-    target = Target.parse(text if ":" in text else f"{DEFAULT_RUNNER}:{text}")
-    pick(kernel.runners, target.runner, "runner")
-    return target
 
 
 def _text(entry: YamlMap, key: str) -> str:

@@ -5,12 +5,13 @@ from collections.abc import Iterator, Mapping
 from attrs import frozen
 
 from skillgauge.kernel import Block, Heading, Interval, Item, Outcome, Table, Text, count
-from skillgauge.replay.plan import dollars
 from skillgauge.study import StudyReport, Verdict
-from skillgauge.study.cells import TONES, rate_cell
+from skillgauge.study.cells import TONES, dollars, rate_cell
 from skillgauge.study.comparison import CaseCounts
 from skillgauge.study.summaries import Failure
 from skillgauge.study.verdicts import listed
+from skillgauge_features.sweep import choice
+from skillgauge_features.sweep.choice import Choice
 
 
 @frozen(kw_only=True)
@@ -82,6 +83,7 @@ class SweepReport(StudyReport):
     rollup: tuple[Rollup, ...]
     """Of each suite, the baseline comes first."""
     regressions: tuple[Alert, ...]
+    choices: tuple[Choice, ...] = ()
 
     @property
     def outcome(self) -> Outcome:
@@ -100,6 +102,7 @@ class SweepReport(StudyReport):
             yield from self._suite(asset)
         if any(alert.interval[1] >= 0 for alert in self.regressions):
             yield Text("An interval that reaches 0 may be chance: more seeds tell.", "muted")
+        yield from choice.blocks(self.choices)
         yield from self.spend()
 
     def _suite(self, asset: str) -> Iterator[Block]:
@@ -114,6 +117,7 @@ class SweepReport(StudyReport):
                 ("latency", *map(_latency, rollups)),
                 ("errors", *(f"{rollup.errors} of {rollup.n}" for rollup in rollups)),
             ],
+            next((choice.chart(each) for each in self.choices if each.asset == asset), None),
         )
         for rollup in rollups:
             if rollup.trouble:

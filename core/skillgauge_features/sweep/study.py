@@ -1,7 +1,7 @@
 """`sweep`: one suite under a baseline's and several candidates' models, dimension by dimension."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from fractions import Fraction
 from pathlib import Path
 from statistics import fmean
@@ -13,7 +13,7 @@ from skillgauge.files.records import to_json_value
 from skillgauge.kernel import TRIGGER, Case, InputError, Mode, RunsPhases, count
 from skillgauge.replay.arms import case_inputs, digest
 from skillgauge.replay.plan import total
-from skillgauge.stats.rates import PassCount, difference, mean_rate
+from skillgauge.stats.rates import PassCount, difference, mean_rate, wilson
 from skillgauge.stats.verdicts import FAILING_BELOW
 from skillgauge.study import (
     Comparison,
@@ -27,12 +27,16 @@ from skillgauge.study import (
     Session,
     Subject,
     conduct,
+    recent_uses,
+    tally,
     verdict_of,
 )
+from skillgauge.study.cells import points
 from skillgauge.study.comparison import inconclusive_reason, whole_rounds
 from skillgauge.study.excuses import excused
 from skillgauge.study.subjects import load_skills_or_suites
 from skillgauge.study.summaries import first_failure, lane_warnings, lost_trials
+from skillgauge_features.sweep.choice import DAYS, Contender, choose
 from skillgauge_features.sweep.config import Config, SweepFile
 from skillgauge_features.sweep.report import Alert, Rollup, SweepReport
 
@@ -58,13 +62,19 @@ async def sweep(
     subjects = load_skills_or_suites(session, paths, suite, repository, targets)
     points = max(Rule().threshold_pp, float(100 * file.threshold))
     rule = Rule(points, family=len(subjects) * (len(targets) - 1))
+    uses = recent_uses(session, DAYS) if any(s.snapshot.fingerprint for s in subjects) else None
     found, fields = await conduct(session, [_Sweep(session, file, s, mode, rule) for s in subjects])
     swept = [(s.name, s.snapshot.fingerprint, case_inputs(s.gradable)) for s in subjects]
     return SweepReport(
         sweep_id=digest([to_json_value(file.configs), session.options.repeats or 1, swept]),
         threshold=float(file.threshold),
-        rollup=tuple(rollup for rollups, _ in found for rollup in rollups),
-        regressions=tuple(alert for _, alerts in found for alert in alerts),
+        rollup=tuple(rollup for each in found for rollup in each.rollups),
+        regressions=tuple(alert for each in found for alert in each.alerts),
+        choices=tuple(
+            choose(s.name, each.contenders, None if uses is None else uses.get(s.name, 0))
+            for s, each in zip(subjects, found, strict=False)
+            if each.contenders
+        ),
         **fields,
     )
 
@@ -85,6 +95,12 @@ class _SweepConclusion:
     alerts: int
 
 
+class _Swept(NamedTuple):
+    rollups: Sequence[Rollup] = ()
+    alerts: Sequence[Alert] = ()
+    contenders: Sequence[Contender] = ()
+
+
 class _Side(NamedTuple):
     config: Config
     lane: Lane
@@ -100,8 +116,7 @@ class _Sweep:
         self._file = file
         self._subject = subject
         self._repeats = session.options.repeats or 1
-        runners = (session.connection(config.target).runner for config in file.configs)
-        can_offer = all("offered" in runner.modes for runner in runners)
+        can_offer = all("offered" in session.connection(c.target).modes for c in file.configs)
         self._cases = subject.gradable if can_offer else subject.positives
         if skipped := len(subject.gradable) - len(self._cases):
             session.warn(
@@ -138,9 +153,9 @@ class _Sweep:
             return self._repeats, self._repeats
         return max([await pair.rounds() for pair in self._pairs])
 
-    async def measure(self) -> tuple[list[Rollup], list[Alert]]:
+    async def measure(self) -> _Swept:
         if not self._lanes:
-            return [], []
+            return _Swept()
         subject = self._subject
         recording = Recording(self._session, "sweep", subject, self._cases)
         await self._session.fill(self._lanes, self._repeats)
@@ -166,7 +181,11 @@ class _Sweep:
         ]
         trials = {side.config.name: side.results for side in sides}
         recording.finish(_SweepConclusion(tuple(rollups), len(alerts)), None, trials)
-        return rollups, alerts
+        if not self._pairs or rollups[0].inconclusive:
+            return _Swept(rollups, alerts)
+        alerted = {alert.config_name for alert in alerts}
+        compared = zip(sides, rollups, (None, *comparisons), strict=True)
+        return _Swept(rollups, alerts, [_contender(*each, alerted) for each in compared])
 
     def _counted(self, lane: Lane) -> Results:
         return whole_rounds(lane.results, ()) if self._is_adaptive else lane.latest(self._repeats)
@@ -245,6 +264,29 @@ class _Sweep:
 def _with_verdict(rollup: Rollup, pair: Pair, comparison: Comparison) -> Rollup:
     broken = () if comparison.inconclusive_reason else comparison.counts(comparison.broken)
     return evolve(rollup, verdict=verdict_of(pair, comparison)[0], broken_cases=broken)
+
+
+def _contender(
+    side: _Side, rollup: Rollup, comparison: Comparison | None, alerted: Collection[str]
+) -> Contender:
+    tasks = [side.results[case.id] for case in side.lane.cases if case.should_trigger]
+    graded = [result for results in tasks for result in results if result.passed is not None]
+    cost = total(result.cost_usd for result in graded) if graded else None
+    passed, trials = tally(graded)
+    drop = comparison.drop if comparison and comparison.cases else None
+    drop_pp, interval_pp = points(drop) if drop else (None, None)
+    is_cleared = rollup.verdict in ("stable", "improved") and not rollup.inconclusive
+    return Contender(
+        config_name=rollup.config_name,
+        target=rollup.target,
+        verdict=rollup.verdict,
+        is_enough=is_cleared and rollup.config_name not in alerted,
+        cost_usd=None if cost is None else cost / trials,
+        pass_rate=passed / trials if trials else None,
+        pass_interval=wilson(passed, trials) if trials else None,
+        drop_pp=drop_pp,
+        interval_pp=interval_pp,
+    )
 
 
 def _is_cleared(rollup: Rollup, alert: Alert) -> bool:

@@ -103,7 +103,7 @@ def _find(errand: Errand) -> tuple[Runner, Mapping[str, Any]]:
     name = errand.target.runner
     if (runner := Kernel().runners.get(name)) is None:
         raise TargetError(f"it has no runner {name!r}. Install that plugin there.")
-    return runner, _settings().runners.get(name, {})
+    return runner, {**_settings().runners.get(name, {}), **errand.target.options}
 
 
 def _settings() -> Settings:
@@ -159,7 +159,7 @@ async def describe(errand: Errand, model: str) -> ModelInfo | SkillgaugeError:
         info = (
             runner.describe(model, options) if isinstance(runner, DescribesModels) else ModelInfo()
         )
-        return evolve(info, setup=setup_of(info, options))
+        return evolve(info, setup=setup_of(info, _settings().runners.get(runner.name, {})))
 
     try:
         return await asyncio.to_thread(ask)

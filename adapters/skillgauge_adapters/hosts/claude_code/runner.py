@@ -5,12 +5,15 @@ import re
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
+
+from attrs import field, frozen
+from attrs.validators import ge, optional
 
 from skillgauge_adapters.hosts.claude_code.events import ClaudeCodeActivity
 from skillgauge_adapters.hosts.claude_code.layout import home
 from skillgauge_adapters.hosts.driving.activity import Activity
-from skillgauge_adapters.hosts.driving.driver import Launch
+from skillgauge_adapters.hosts.driving.driver import HostParameters, Launch
 from skillgauge_adapters.hosts.driving.gateway import Endpoint
 from skillgauge_adapters.hosts.driving.print_mode import PrintModeDriver
 from skillgauge_adapters.hosts.driving.site import HOOKS, Site
@@ -29,7 +32,15 @@ _SWITCHES = (
 _RETRIES = "2"  # Enough to renew an expired login. Its own ten would outlast a trial's timeout.
 
 
+@frozen(kw_only=True)
+class ClaudeCodeParameters(HostParameters):
+    effort: Literal["low", "medium", "high", "xhigh", "max"] | None = None
+    thinking: Literal["on", "off"] | None = None
+    max_tokens: int | None = field(default=None, validator=optional(ge(1)))
+
+
 class ClaudeCodeDriver(PrintModeDriver):
+    parameters = ClaudeCodeParameters
     executable = "claude"
     home_variable = "CLAUDE_CONFIG_DIR"
     layout = Layout(
@@ -128,6 +139,13 @@ class ClaudeCodeDriver(PrintModeDriver):
     def _variables(self, site: Site) -> dict[str, str]:
         environ = dict.fromkeys(_SWITCHES, "1") | {"CLAUDE_CODE_TMPDIR": site.home}
         environ["CLAUDE_CODE_MAX_RETRIES"] = self.environ.get("CLAUDE_CODE_MAX_RETRIES", _RETRIES)
+        # As variables, since the user's own would win over a flag.
+        chosen = {
+            "CLAUDE_CODE_EFFORT_LEVEL": self.chosen.effort,
+            "CLAUDE_CODE_MAX_OUTPUT_TOKENS": self.chosen.max_tokens,
+            "MAX_THINKING_TOKENS": "0" if self.chosen.thinking == "off" else None,
+        }
+        environ |= {name: str(value) for name, value in chosen.items() if value}
         if site.gateway:
             environ["ANTHROPIC_BASE_URL"] = site.gateway.url
         if site.is_guarded:

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
-from attrs import evolve
+from attrs import evolve, frozen
 
 from skillgauge.files.records import read_toml
 from skillgauge.kernel import Machine, ModelInfo, TargetError
@@ -17,7 +17,7 @@ from skillgauge_adapters.hosts.codex.events import CodexActivity
 from skillgauge_adapters.hosts.codex.layout import home
 from skillgauge_adapters.hosts.codex.probe import app_server, ask
 from skillgauge_adapters.hosts.driving.activity import Activity
-from skillgauge_adapters.hosts.driving.driver import Driver, Launch
+from skillgauge_adapters.hosts.driving.driver import Driver, HostParameters, Launch
 from skillgauge_adapters.hosts.driving.gateway import Endpoint
 from skillgauge_adapters.hosts.driving.site import Site
 from skillgauge_adapters.hosts.loading.asking import started
@@ -32,7 +32,14 @@ _PROVIDER_KEYS = re.compile("name|env_key|wire_api|query_params|(request|stream)
 _MODEL_KEYS = re.compile("model_(reasoning_\\w+|verbosity|context_window)|personality")
 
 
+@frozen(kw_only=True)
+class CodexParameters(HostParameters):
+    effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None = None
+    verbosity: Literal["low", "medium", "high"] | None = None
+
+
 class CodexDriver(Driver):
+    parameters = CodexParameters
     executable = "codex"
     home_variable = "CODEX_HOME"
     layout = Layout(
@@ -108,6 +115,11 @@ class CodexDriver(Driver):
         tools = ["Bash", *(["Edit"] if writes else []), *(["WebSearch"] if searches else [])]
         chosen = self._enclosed(site) if site.is_enclosed else self._outside(site, writes)
         chosen["web_search"] = "live" if searches else "disabled"
+        own = {
+            "model_reasoning_effort": self.chosen.effort,
+            "model_verbosity": self.chosen.verbosity,
+        }
+        chosen |= {name: value for name, value in own.items() if value}
         if site.is_question:
             chosen |= {"features.shell_tool": False, "features.view_image": False}
             tools = []

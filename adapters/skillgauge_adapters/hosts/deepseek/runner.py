@@ -2,12 +2,14 @@
 
 import json
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
+
+from attrs import frozen
 
 from skillgauge.kernel import TargetError
 from skillgauge_adapters.hosts.deepseek.events import DeepSeekActivity
 from skillgauge_adapters.hosts.driving.activity import Activity
-from skillgauge_adapters.hosts.driving.driver import Driver, Launch
+from skillgauge_adapters.hosts.driving.driver import Driver, HostParameters, Launch
 from skillgauge_adapters.hosts.driving.gateway import Endpoint
 from skillgauge_adapters.hosts.driving.site import Site
 from skillgauge_adapters.workspace.staging import Layout
@@ -28,7 +30,13 @@ _ROWS_OFF = (
 )
 
 
+@frozen(kw_only=True)
+class DeepSeekParameters(HostParameters):
+    effort: Literal["off", "low", "high", "max"] | None = None
+
+
 class DeepSeekDriver(Driver):
+    parameters = DeepSeekParameters
     executable = "dsh"
     home_variable = "DSH_HOME"
     layout = Layout(
@@ -90,8 +98,9 @@ class DeepSeekDriver(Driver):
             off += ("tool-bash", "tool-pwsh")
         if site.is_question:
             off += ("tool-fs", "tool-fs-search", "tool-skill")
+        effort = {"reasoningEffort": self.chosen.effort} if self.chosen.effort else {}
         configs = {
-            "agent-default-model": {"provider": "deepseek-official", "model": self.model},
+            "agent-default-model": {"provider": "deepseek-official", "model": self.model} | effort,
             "session-persistence-jsonl": {"root": f"{site.home}/sessions", "compression": "none"},
             "skill-filesystem": {
                 "includeDefaultRoots": False,

@@ -54,6 +54,10 @@ class Activity(ABC):
         self.messages.append(Message("user", text))
         self.ended = False
 
+    def outgoing(self, text: str) -> str:
+        """What to write to the host for a user's message, as the driver has spelled it."""
+        return text
+
     def add_step(self, step: ToolStep, *, subagent: bool = False) -> None:
         self.steps.append(step)
         failed = not step.succeeded

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 
 from skillgauge.files.masking import Masker
-from skillgauge.kernel import Target, TrialError
+from skillgauge.kernel import Target, TargetError, TrialError
 from skillgauge_adapters.hosts.driving.activity import HostFailure
 from skillgauge_adapters.hosts.driving.driver import Driver, Launch
 from skillgauge_adapters.hosts.driving.site import Site
@@ -52,7 +52,7 @@ class Conversation:
             child.send(self._launch.opening)
             while text is not None:
                 # Only once the last turn has ended: a host merges or drops messages that wait.
-                child.send(self._driver.message(text, self._site))
+                child.send(self.activity.outgoing(self._driver.message(text, self._site)))
                 if not await self._follow(child, until=lambda: self.activity.ended):
                     return
                 text = await self._next_message()
@@ -127,9 +127,14 @@ class Conversation:
             raise TrialError(f"{driver.name} did not offer {skill.name} to the model: {reason}")
 
     def _translate(self, failure: HostFailure) -> Exception:
+        said = self._masked(failure.message)[:_MESSAGE_CHARACTERS]
+        if getattr(self._driver.chosen, "effort", None) and re.search("(?i)effort", said):
+            return TargetError(
+                f"{self._driver.name}:{self._driver.model} takes no such effort: {said}"
+            )
         return error_for(
             failure.status or 0,
-            self._masked(failure.message)[:_MESSAGE_CHARACTERS],
+            said,
             target=Target(self._driver.name, self._driver.model),
             refusal="has no working login",
             login_help=self._driver.login_help,

@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 
 from attrs import evolve, frozen
 
+from skillgauge.files.records import checked
 from skillgauge.kernel import Feature, Machine, ModelInfo, TargetError
 from skillgauge_adapters.hosts.driving.activity import Activity
 from skillgauge_adapters.hosts.driving.gateway import Endpoint
@@ -34,14 +35,21 @@ class Launch:
     """One process takes every turn, and may ask us things. Otherwise each turn starts its own."""
 
 
+@frozen(kw_only=True)
+class HostParameters:
+    executable: str | None = None
+
+
 class Driver(ABC):
     """A host that takes a prompt on its standard input, and prints one JSON event a line."""
 
-    executable: ClassVar[str]
+    executable: str
     """Found on PATH, or by `executable` under `[runners.NAME]`. It must answer `--version`."""
+    parameters: ClassVar[type] = HostParameters
+    """An attrs class of what may follow `NAME:MODEL,`. The user's values are `chosen`."""
     home_variable: ClassVar[str]
     """The variable that moves the host's own folder."""
-    layout: ClassVar[Layout]
+    layout: Layout
     typed_skill: ClassVar[str] = "(?!)"
     """The pattern by which a prompt loads the skill `{name}`, with no event to show it."""
     provider: ClassVar[str | None] = None
@@ -60,6 +68,7 @@ class Driver(ABC):
         self.name = name
         self.model = model
         self.machine = machine
+        self.chosen: Any = checked(dict(options), self.parameters, Path(name), "settings")
         self.program = find_program(name, self.executable, options, machine)
 
     @property

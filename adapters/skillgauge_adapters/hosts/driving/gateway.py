@@ -16,7 +16,8 @@ from attrs import field, frozen
 from skillgauge_adapters.workspace.process import MAX_LINE_BYTES
 
 _MODEL_CALL = re.compile(
-    r"(/v\d+)?/(messages(/count_tokens)?|chat/completions|responses(/compact)?)(\?[\w=&.%-]*)?"
+    r"(/v\d+(beta)?)?/(messages(/count_tokens)?|chat/completions|responses(/compact)?"
+    r"|models/[\w.-]+:((streamG|g)enerateContent|countTokens))(\?[\w=&.%-]*)?"
 )
 """A key opens more than the model, such as the account's files."""
 _HOP_BY_HOP = {"host", "connection", "keep-alive", "transfer-encoding", "content-length", "upgrade"}
@@ -97,7 +98,7 @@ class _GatewayHandler(BaseHTTPRequestHandler):
     def _headers(self, endpoint: Endpoint) -> httpx2.Headers:
         headers = httpx2.Headers()
         for name, value in self.headers.items():
-            if name.lower() in ("authorization", "x-api-key", "api-key"):
+            if name.lower() in ("authorization", "x-api-key", "api-key", "x-goog-api-key"):
                 for variable, placeholder in endpoint.placeholders.items():
                     value = value.replace(placeholder, endpoint.keys[variable])
             if name.lower() not in _HOP_BY_HOP:

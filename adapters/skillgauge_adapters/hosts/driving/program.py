@@ -18,8 +18,6 @@ _VERSION_SECONDS = 60
 def find_program(host: str, executable: str, options: Mapping[str, Any], machine: Machine) -> str:
     """An absolute path, from `[runners.HOST]` of the settings or else from PATH."""
     setting = f"`executable` under [runners.{host}] in skillgauge.toml"
-    if unknown := set(options) - {"executable"}:
-        raise InputError(f"{min(unknown)!r} is not a setting of {host}. It has only {setting}.")
     named = options.get("executable", executable)
     if not isinstance(named, str):
         raise InputError(f"{setting} must be a path, in quotes.")

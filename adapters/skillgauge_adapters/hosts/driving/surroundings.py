@@ -22,6 +22,7 @@ _STEERS_A_HOST = re.compile(
 )
 _READ_FROM_ABOVE = (
     *("AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md", "CODEBUDDY.md"),
+    *("GEMINI.md", ".env"),
     *(".claude/CLAUDE.md", ".claude/rules", ".codebuddy/CODEBUDDY.md", ".codebuddy/rules"),
     ".git",  # Hosts tell the model of the repository's state.
 )

@@ -3,12 +3,14 @@
 import json
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
+
+from attrs import frozen
 
 from skillgauge.files.text import read_text
 from skillgauge.kernel import TargetError
 from skillgauge_adapters.hosts.driving.activity import Activity
-from skillgauge_adapters.hosts.driving.driver import Launch
+from skillgauge_adapters.hosts.driving.driver import HostParameters, Launch
 from skillgauge_adapters.hosts.driving.gateway import Endpoint
 from skillgauge_adapters.hosts.driving.plugins import StagedPlugin
 from skillgauge_adapters.hosts.driving.print_mode import PrintModeDriver
@@ -30,7 +32,13 @@ _SWITCHES = (
 )
 
 
+@frozen(kw_only=True)
+class WorkBuddyParameters(HostParameters):
+    effort: Literal["minimal", "low", "medium", "high", "xhigh", "max"] | None = None
+
+
 class WorkBuddyDriver(PrintModeDriver):
+    parameters = WorkBuddyParameters
     executable = "codebuddy"
     home_variable = "CODEBUDDY_CONFIG_DIR"
     layout = Layout(
@@ -86,7 +94,8 @@ class WorkBuddyDriver(PrintModeDriver):
             _unpack(plugin, site.workspace)
         if plugin and site.is_enclosed:
             settings["hooks"] = plugin.hooks
-        arguments = self.arguments(site, settings, "--strict-mcp-config")
+        effort = ("--effort", self.chosen.effort) if self.chosen.effort else ()
+        arguments = self.arguments(site, settings, "--strict-mcp-config", *effort)
         if plugin and plugin.servers and site.is_enclosed:
             arguments += ("--mcp-config", json.dumps({"mcpServers": plugin.servers}))
         asks = self.asks(site)

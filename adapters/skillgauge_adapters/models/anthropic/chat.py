@@ -8,12 +8,12 @@ import httpx2
 from anthropic import types
 
 from skillgauge.kernel import Message, ToolCall, TrialError, Usage
-from skillgauge_adapters.models.anthropic.failures import translate
+from skillgauge_adapters.models.access import THINKING_TOKENS, Access
+from skillgauge_adapters.models.anthropic.clients import Client, is_login_fault, translate
+from skillgauge_adapters.models.anthropic.parameters import AnthropicParameters
 from skillgauge_adapters.models.loop import ModelReply
 
 DEFAULT_MAX_TOKENS = 8192
-THINKING_TOKENS = 12_288
-"""Thinking counts against the same limit as the answer, and new models think unasked."""
 _MOST_UNSTREAMED = 21_333
 """The SDK's own limit: a longer reply may outlast an idle connection."""
 _CUT_SHORT = ("max_tokens", "model_context_window_exceeded")
@@ -23,18 +23,23 @@ _CACHED: types.CacheControlEphemeralParam = {"type": "ephemeral"}
 class MessagesChat:
     def __init__(
         self,
-        client: anthropic.AsyncAnthropic,
-        model: str,
+        client: Client,
+        access: Access,
+        chosen: AnthropicParameters,
         max_tokens: int | None,
         shared: str,
         own: str,
         tools: Sequence[Mapping[str, Any]],
     ) -> None:
         self._client = client
-        self._model = model
-        self._max_tokens = max_tokens or DEFAULT_MAX_TOKENS
+        self._access = access
+        self._model = access.target.model
+        self._fields = chosen.request_fields()
+        answer = max_tokens or DEFAULT_MAX_TOKENS
+        self._max_tokens = chosen.max_tokens or answer + (chosen.thinking_budget or 0)
         # A limit that is large enough to stream has that room already.
-        self._room = max(0, min(THINKING_TOKENS, _MOST_UNSTREAMED - self._max_tokens))
+        room = max(0, min(THINKING_TOKENS, _MOST_UNSTREAMED - self._max_tokens))
+        self._room = 0 if chosen.max_tokens or chosen.thinking_budget else room
         self._tools: Any = tools
         self._system: list[types.TextBlockParam] = []
         if shared:
@@ -57,8 +62,10 @@ class MessagesChat:
     async def _send(self, message: types.MessageParam) -> ModelReply:
         try:
             reply = await self._create([*self._messages, message])
-        except anthropic.AnthropicError as error:
-            raise translate(error, self._client, self._model) from None
+        except Exception as error:
+            if isinstance(error, anthropic.AnthropicError) or is_login_fault(error):
+                raise translate(error, self._access) from None
+            raise
         # The SDK hands back whatever a gateway sent with a 200, an HTML page included.
         if not isinstance(reply, types.Message) or not isinstance(reply.content, list):
             raise TrialError("the endpoint's answer is not a message", "unavailable")
@@ -83,6 +90,7 @@ class MessagesChat:
             "system": self._system or anthropic.omit,
             "tools": self._tools or anthropic.omit,
             "messages": messages,
+            **self._fields,
         }
         try:
             if request["max_tokens"] <= _MOST_UNSTREAMED:

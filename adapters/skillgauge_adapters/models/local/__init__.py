@@ -7,6 +7,9 @@ from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from typing import Any
 
+from attrs import field, frozen
+from attrs.validators import ge, le, optional
+
 from skillgauge.kernel import (
     Mode,
     ModelInfo,
@@ -25,8 +28,15 @@ from skillgauge_adapters.workspace.references import instructions_for
 DEFAULT_MAX_TOKENS = 256
 
 
+@frozen(kw_only=True)
+class LocalParameters:
+    temperature: float | None = field(default=None, validator=optional([ge(0), le(2)]))
+    max_tokens: int | None = field(default=None, validator=optional(ge(1)))
+
+
 class LocalRunner:
     name = "local"
+    parameters = LocalParameters
     # Small models' chat templates drop tools, so they cannot be offered a skill.
     modes: Sequence[Mode] = ("loaded",)
 
@@ -44,10 +54,11 @@ class LocalRunner:
     async def open(self, model: str, options: Mapping[str, Any]) -> AsyncIterator[RunTrial]:
         from skillgauge_adapters.models.local.engine import Engine
         from skillgauge_adapters.models.local.thread import ModelThread
+        from skillgauge_adapters.models.loop import prompt_with_files
 
         # A mistralrs model cannot be shared between threads.
         thread = ModelThread()
-        served = weights.served_name(model)
+        served, chosen = weights.served_name(model), LocalParameters(**options)
 
         async def run(request: Request) -> Trace:
             if request.allowed_tools:
@@ -56,11 +67,14 @@ class LocalRunner:
             system = (
                 instructions_for(request.skill, request.prompt, "", "") if request.skill else ""
             )
-            limit = request.max_tokens or DEFAULT_MAX_TOKENS
+            prompt = prompt_with_files(request)
+            limit = chosen.max_tokens or request.max_tokens or DEFAULT_MAX_TOKENS
             try:
                 output, usage, truncated = await asyncio.wrap_future(
                     thread.submit(
-                        lambda: engine.complete(system, _message(request), limit, cancelled)
+                        lambda: engine.complete(
+                            system, prompt, limit, chosen.temperature, cancelled
+                        )
                     )
                 )
             except ValueError as error:
@@ -90,15 +104,6 @@ def _library_version() -> str:
         raise TargetError(
             "Local models need skillgauge's `local` extra. In a checkout: pip install '.[local]'"
         ) from None
-
-
-def _message(request: Request) -> str:
-    """With no tool to read them, the model gets the case's files after the prompt."""
-    files = (
-        f"\n\n{file.path}:\n{file.content.decode('utf-8-sig', errors='replace')}"
-        for file in request.files
-    )
-    return request.prompt + "".join(files)
 
 
 @hookimpl

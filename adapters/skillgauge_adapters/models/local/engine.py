@@ -49,14 +49,25 @@ class Engine:
             raise TargetError(f"{folder} is no chat model in safetensors form: {error}") from error
 
     def complete(
-        self, system: str, user: str, max_tokens: int, cancelled: threading.Event
+        self,
+        system: str,
+        user: str,
+        max_tokens: int,
+        temperature: float | None,
+        cancelled: threading.Event,
     ) -> tuple[str, Usage, bool]:
         """The answer, its tokens, and whether a limit cut it short."""
         if system not in self._framing_tokens:
             self._cache_prefix(system)
         # Asking for logprobs gives one chunk a token, even inside a multi-byte character.
         stream = self._send(
-            system, user, max_tokens + _SLACK_TOKENS, stream=True, logprobs=True, top_logprobs=1
+            system,
+            user,
+            max_tokens + _SLACK_TOKENS,
+            temperature,
+            stream=True,
+            logprobs=True,
+            top_logprobs=1,
         )
         pieces: list[str] = []
         ended = False
@@ -79,14 +90,21 @@ class Engine:
     def _count(self, text: str) -> int:
         return len(self._model.tokenize_text(text, False, None))
 
-    def _send(self, system: str, user: str, max_tokens: int, **options: Any) -> Any:
+    def _send(
+        self,
+        system: str,
+        user: str,
+        max_tokens: int,
+        temperature: float | None = None,
+        **options: Any,
+    ) -> Any:
         messages = [{"role": "system", "content": system}] if system else []
         return self._model.send_chat_completion_request(
             self._library.ChatCompletionRequest(
                 model="default",
                 messages=[*messages, {"role": "user", "content": user}],
                 max_tokens=max_tokens,
-                temperature=TEMPERATURE,
+                temperature=TEMPERATURE if temperature is None else temperature,
                 ignore_eos=True,
                 **options,
             )

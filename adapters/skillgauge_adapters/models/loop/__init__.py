@@ -41,11 +41,15 @@ StartChat = Callable[[str, str, Sequence[Mapping[str, Any]]], Chat]
 """Takes the system prompt that a skill's cases share, the case's own, and the tools."""
 
 
-async def converse(request: Request, start: StartChat) -> Trace:
+async def converse(request: Request, start: StartChat, *, has_tools: bool = True) -> Trace:
+    if not has_tools:
+        request = evolve(request, prompt=prompt_with_files(request), files=())
     messages = [Message("user", request.prompt)]
     async with AsyncExitStack() as stack:
         if request.isolation is None:
             toolbox = TrialTools(request, TableOfFiles(request), messages)
+            if not has_tools:
+                toolbox.tools.clear()
             return await _talk(request, toolbox, start, messages)
         from skillgauge_adapters.models.loop.sandboxed import SandboxedFiles, plugin_variables
         from skillgauge_adapters.workspace.shell import shell_in
@@ -57,6 +61,15 @@ async def converse(request: Request, start: StartChat) -> Trace:
             trace = await _talk(request, toolbox, start, messages)
         left, written = await workspace.collect()
         return evolve(trace, workspace=left, files=written)
+
+
+def prompt_with_files(request: Request) -> str:
+    """With no tool to read them, a model gets the case's files after the prompt."""
+    files = (
+        f"\n\n{file.path}:\n{file.content.decode('utf-8-sig', errors='replace')}"
+        for file in request.files
+    )
+    return request.prompt + "".join(files)
 
 
 async def _talk(

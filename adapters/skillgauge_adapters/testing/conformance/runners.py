@@ -34,6 +34,7 @@ T = TypeVar("T")
 
 _PATIENCE_SECONDS = 600
 _PROMPT = "Write a few lines about the rain."
+_RETRY_AT_ONCE = {"retry-after-ms": "10", "retry-after": "0"}
 _PARTS = ("DESCRIPTION", "BODY")
 _ANSWER = "It rains. 雨"
 
@@ -114,7 +115,7 @@ def triggered_after_unrelated_tool_calls(rig: RunnerRig) -> None:
 
 
 def api_error(rig: RunnerRig) -> None:
-    with _staged(rig, lambda _: Reply("broken", status=500)) as stage:
+    with _staged(rig, lambda _: Reply("broken", status=500, headers=_RETRY_AT_ONCE)) as stage:
         try:
             ending: object = stage.trial(stage.offer("STAGED"))
         except TrialError as error:

@@ -170,7 +170,7 @@ class Ablation:
         for study in self._store.studies.of_asset(asset.name):
             if study.is_finished and (study.kind, study.fingerprint) == (KIND, asset.fingerprint):
                 then = study.conclusion(AblatedAsset)
-                if then.verdict == "helps" and study.how.served != asset.with_skill.served:
+                if then.verdict == "helps" and study.how.model != asset.with_skill.model:
                     return f" On {study.how.served} it gave a lift of {then.lift_pp:.0f} points."
         return ""
 

@@ -264,7 +264,7 @@ class Audit:
     def _make_choosing_pair(self) -> Pair | None:
         session, subject, model = self._session, self._subject, self._design.model
         cases = [case for case in subject.suite if not case.blocker]
-        if not (self._old and cases and "offered" in session.connection(model).runner.modes):
+        if not (self._old and cases and "offered" in session.connection(model).modes):
             return None
         arm = evolve(subject.arm(model, "offered"), choice_only=True, doubt=None)
         old = session.lane(evolve(arm, snapshot=self._old), cases)

@@ -168,7 +168,7 @@ class Triggering:
         precision, lack = _precision(read, repeats)
         return evolve(
             asset,
-            served=self._lanes[0].served,
+            served=(served := self._lanes[0].served) and self._lanes[0].connection.bare(served),
             recall=recall.rate if recall else None,
             precision=precision.rate if precision else None,
             recall_basis=recall,

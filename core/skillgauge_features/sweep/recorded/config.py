@@ -8,9 +8,9 @@ from attrs import field, frozen, validators
 from skillgauge.files.records import checked
 from skillgauge.files.text import read_text
 from skillgauge.files.times import Window
-from skillgauge.kernel import InputError, Kernel, Target
+from skillgauge.kernel import InputError, Target
 from skillgauge.store.episodes import Selection
-from skillgauge_features.sweep.config import read_mapping, target_of
+from skillgauge_features.sweep.config import ReadTarget, read_mapping
 
 Skippable = Literal["unscored", "no-op", "unpriceable"]
 
@@ -54,7 +54,7 @@ class _WrittenRecordedSweep(_WrittenVariant):
     skip: tuple[Skippable, ...] = ()
 
 
-def read_recorded_file(kernel: Kernel, path: Path) -> RecordedFile:
+def read_recorded_file(read_target: ReadTarget, path: Path) -> RecordedFile:
     document = read_mapping(path, "a list of `variants`")
     start, end = (document.spelling.get(key) for key in ("from", "to"))
     given = {key: value for key, value in document.items() if key not in ("from", "to")}
@@ -69,7 +69,7 @@ def read_recorded_file(kernel: Kernel, path: Path) -> RecordedFile:
         if selectors > 1:
             raise InputError("choose by `episodes`, by `scan_id` or by `from` and `to`: just one.")
         window = Window.between(start or "", end or "", ("from", "to")) if start or end else None
-        variants = _variants(kernel, written, path.parent)
+        variants = _variants(read_target, written, path.parent)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     return RecordedFile(
@@ -88,7 +88,9 @@ def read_recorded_file(kernel: Kernel, path: Path) -> RecordedFile:
     )
 
 
-def _variants(kernel: Kernel, written: _WrittenRecordedSweep, folder: Path) -> tuple[Variant, ...]:
+def _variants(
+    read_target: ReadTarget, written: _WrittenRecordedSweep, folder: Path
+) -> tuple[Variant, ...]:
     variants: list[Variant] = []
     for each in written.variants:
         name = each.name.strip()
@@ -99,7 +101,7 @@ def _variants(kernel: Kernel, written: _WrittenRecordedSweep, folder: Path) -> t
         model, file = each.model or written.model, each.prompt_file or written.prompt_file
         if not (model or file):
             raise InputError(f"{name} changes nothing: give it a `model` or a `prompt_file`.")
-        target = target_of(kernel, model) if model else None
+        target = read_target(model) if model else None
         instructions = read_text(folder / file).strip() if file else None
         for other in variants:
             if other.name == name or (other.target, other.instructions) == (target, instructions):

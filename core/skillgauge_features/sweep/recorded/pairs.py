@@ -16,7 +16,7 @@ from skillgauge.study import Question, Session
 from skillgauge_features.records.grades.standing import EDITED, invalidity, staleness
 from skillgauge_features.records.import_format import KnownExtra, Phase
 from skillgauge_features.records.products import Products
-from skillgauge_features.sweep.config import target_of
+from skillgauge_features.sweep.api import DEFAULT_RUNNER
 from skillgauge_features.sweep.recorded.config import RecordedFile, Skippable, Variant
 from skillgauge_graders.phase1.grades import wanted_relevance
 
@@ -75,7 +75,9 @@ def recorded_phases(
 
 def pair(session: Session, recorded: RecordedPhase, variant: Variant) -> PhasePair:
     phase = recorded.phase
-    target = variant.target or target_of(session.context.kernel, phase.model)
+    named = phase.model if ":" in phase.model else f"{DEFAULT_RUNNER}:{phase.model}"
+    # A record chooses a model, and never an endpoint.
+    target = variant.target or evolve(Target.parse(named), parameters=())
     instructions = phase.instructions if variant.instructions is None else variant.instructions
     question = Question(
         asset=recorded.episode.host,

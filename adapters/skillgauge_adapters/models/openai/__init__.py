@@ -1,0 +1,50 @@
+"""`openai:MODEL`: Chat Completions, at OpenAI or at any server that speaks it."""
+
+import functools
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
+from contextlib import asynccontextmanager
+from typing import Any
+
+from attrs import evolve
+
+from skillgauge.kernel import Mode, ModelInfo, Runner, RunTrial, Target, hookimpl
+from skillgauge_adapters.models.catalogue import look_up, provider_at
+from skillgauge_adapters.models.openai.parameters import USUAL_URL, OpenAIParameters
+
+
+class OpenAIRunner:
+    name = "openai"
+    modes: Sequence[Mode] = ("loaded", "offered")
+    parameters = OpenAIParameters
+
+    def describe(self, model: str, options: Mapping[str, Any]) -> ModelInfo:
+        from skillgauge_adapters.models import loop
+
+        chosen = OpenAIParameters(**options)
+        return evolve(
+            look_up(provider_at(chosen.url) or "openai", model),
+            supports=loop.SUPPORTS if chosen.tools else ("turns",),
+            tools=loop.TOOLS if chosen.tools else (),
+            modes=None if chosen.tools else ("loaded",),
+            setup={} if chosen.url == USUAL_URL else {"endpoint": chosen.url},
+        )
+
+    @asynccontextmanager
+    async def open(self, model: str, options: Mapping[str, Any]) -> AsyncIterator[RunTrial]:
+        from skillgauge_adapters.models.loop import converse
+        from skillgauge_adapters.models.openai.chat import CompletionsChat
+        from skillgauge_adapters.models.openai.server import CompletionsServer
+
+        chosen = OpenAIParameters(**options)
+        server = CompletionsServer(Target(self.name, model), chosen)
+        async with server.client:
+            yield lambda request: converse(
+                request,
+                functools.partial(CompletionsChat, server, request.max_tokens),
+                has_tools=chosen.tools,
+            )
+
+
+@hookimpl
+def skillgauge_runners() -> Iterable[Runner]:
+    return [OpenAIRunner()]
