@@ -19,7 +19,8 @@ def home(request, tmp_path_factory, monkeypatch):
     root = tmp_path_factory.mktemp("machine")
     for folder in ("home", "work"):
         (root / folder).mkdir()
-    kept = ("PYTEST_", *(_DOWNLOAD_VARIABLES if "real_model" in request.keywords else ()))
+    downloads = "real_model" in request.keywords or "real_server" in request.keywords
+    kept = ("PYTEST_", *(_DOWNLOAD_VARIABLES if downloads else ()))
     for name in [name for name in os.environ if not name.startswith(kept)]:
         monkeypatch.delenv(name)
     environment = {

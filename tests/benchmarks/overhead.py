@@ -1,6 +1,8 @@
 """What `skillgauge run` costs beyond a bare asyncio loop over the SDK, on a loopback server.
 
 Both sides are whole processes, start-up included. The server's CPU counts for neither.
+
+    python tests/benchmarks/overhead.py [anthropic|openai]
 """
 
 import json
@@ -14,22 +16,35 @@ from skillgauge.testing import ScriptedServer
 
 SKILLS, CASES, JOBS, ROUNDS = 20, 50, 32, 7
 TRIALS = SKILLS * CASES
-MODEL = "claude-sonnet-4-6"  # One with a list price, so that costs are worked out too.
+RUNNER = sys.argv[1] if sys.argv[1:] else "anthropic"
+# One with a list price, so that costs are worked out too.
+MODEL = {"anthropic": "claude-sonnet-4-6", "openai": "gpt-5.5"}[RUNNER]
 BODY = "Answer in one short paragraph. " * 60
 ANSWER = "All is ok. " * 40
 
+CLIENT, CALL, TEXT = {
+    "anthropic": (
+        "AsyncAnthropic",
+        f"messages.create(model={MODEL!r}, max_tokens=1024, system={BODY!r}, messages=[task])",
+        "content[0].text",
+    ),
+    "openai": (
+        "AsyncOpenAI",
+        f"chat.completions.create(model={MODEL!r}, messages=[system, task])",
+        "choices[0].message.content",
+    ),
+}[RUNNER]
 BARE_LOOP = f"""
-import asyncio, anthropic
+import asyncio, {RUNNER}
 
 async def main():
-    slots = asyncio.Semaphore({JOBS})
-    async with anthropic.AsyncAnthropic() as client:
+    slots, system = asyncio.Semaphore({JOBS}), dict(role="system", content={BODY!r})
+    async with {RUNNER}.{CLIENT}() as client:
         async def trial(number):
+            task = dict(role="user", content=f"task {{number}}")
             async with slots:
-                reply = await client.messages.create(
-                    model={MODEL!r}, max_tokens=1024, system={BODY!r},
-                    messages=[{{"role": "user", "content": f"task {{number}}"}}])
-            return "ok" in reply.content[0].text
+                reply = await client.{CALL}
+            return "ok" in reply.{TEXT}
         assert all(await asyncio.gather(*map(trial, range({TRIALS}))))
 
 asyncio.run(main())
@@ -51,14 +66,15 @@ def replay(server, command, trials):
     """In a new home, so that no stored trial is reused."""
     with tempfile.TemporaryDirectory() as home:
         write_skills(Path(home, "skills"))
-        cost = measure(command, home, ANTHROPIC_BASE_URL=server.url, ANTHROPIC_API_KEY="dummy-key")
+        way = {f"{RUNNER.upper()}_BASE_URL": server.url, f"{RUNNER.upper()}_API_KEY": "dummy-key"}
+        cost = measure(command, home, **way)
     assert len(server.requests) == trials
     server.requests.clear()
     return cost
 
 
 def skillgauge(server, repeats):
-    flags = [f"--model=anthropic:{MODEL}", f"--jobs={JOBS}", f"--repeats={repeats}", "--yes"]
+    flags = [f"--model={RUNNER}:{MODEL}", f"--jobs={JOBS}", f"--repeats={repeats}", "--yes"]
     cost = replay(server, [PROGRAM, "run", "skills", *flags, "--format=json"], TRIALS * repeats)
     assert sum(asset["passed"] for asset in json.loads(cost.stdout)["assets"]) == TRIALS * repeats
     return cost

@@ -9,7 +9,7 @@ from contextlib import ExitStack
 import pytest
 
 from skillgauge.testing import Reply
-from support.cli import PROGRAM, skillgauge_process
+from support.cli import PROGRAM, heed_signals, skillgauge_process
 from support.skills import say_ok_cases, write_skill
 
 PATIENCE_SECONDS = 120
@@ -33,8 +33,7 @@ def start():
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
                 text=True,
-                # A shell's background job, as CI may be, passes on an ignored SIGINT.
-                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+                preexec_fn=heed_signals,
             )
             processes.enter_context(started)
             processes.callback(started.kill)

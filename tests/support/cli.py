@@ -1,6 +1,7 @@
 """The command line, in process for speed or as a real process."""
 
 import json
+import signal
 import subprocess
 import sys
 from typing import NamedTuple
@@ -26,6 +27,12 @@ def skillgauge(*arguments, stdin=None):
     """An exception that would reach the user as a traceback fails the test."""
     result = CliRunner().invoke(cli, [*map(str, arguments)], stdin, catch_exceptions=False)
     return Outcome(result.exit_code, result.stdout, result.stderr)
+
+
+def heed_signals():
+    """For `preexec_fn`. A background job, as CI may be, passes on the signals that it ignores."""
+    for each in (signal.SIGINT, signal.SIGHUP):
+        signal.signal(each, signal.SIG_DFL)
 
 
 def skillgauge_process(*arguments):

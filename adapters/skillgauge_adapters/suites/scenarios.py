@@ -38,7 +38,7 @@ _ROLES = {
 }
 
 
-class _Section(NamedTuple):
+class _ScenarioPart(NamedTuple):
     role: str | None
     heading: str
     text: str
@@ -80,12 +80,12 @@ class MarkdownScenarioReader:
         return [builder.build(path.stem, "\n\n".join(parts))]
 
 
-def _is_scenario(sections: Sequence[_Section]) -> bool:
+def _is_scenario(sections: Sequence[_ScenarioPart]) -> bool:
     roles = {each.role for each in sections if each.text}
     return bool(roles & {"prompt", "story"} and roles & {"must", "must not"})
 
 
-def _sections(text: str) -> list[_Section]:
+def _sections(text: str) -> list[_ScenarioPart]:
     """By second-level headings. One inside a code block is part of a sample file."""
     found: list[tuple[str, list[str]]] = []
     fence = ""
@@ -103,7 +103,7 @@ def _sections(text: str) -> list[_Section]:
         elif found:
             found[-1][1].append(line)
     return [
-        _Section(_role(name), name, "\n".join(lines).strip().removesuffix("---").strip())
+        _ScenarioPart(_role(name), name, "\n".join(lines).strip().removesuffix("---").strip())
         for name, lines in found
     ]
 

@@ -96,6 +96,8 @@ async def running(
 async def _end(process: asyncio.subprocess.Process) -> None:
     family = keeper.family_of(process.pid) if process.returncode is None else []
     try:
+        if process.stdin:
+            process.stdin.close()
         if family:
             with suppress(ProcessLookupError):
                 # Asked before it is forced, since it may be saving a renewed login.
@@ -103,7 +105,10 @@ async def _end(process: asyncio.subprocess.Process) -> None:
                 await _wait_briefly(process)
     finally:
         keeper.kill(process.pid, family)
-    await _wait_briefly(process)
+    # Its pipes close only once they are read to the end.
+    with suppress(TimeoutError):
+        async with asyncio.timeout(GRACE_SECONDS):
+            await process.communicate()
 
 
 async def _wait_briefly(process: asyncio.subprocess.Process) -> None:

@@ -23,33 +23,11 @@ if TYPE_CHECKING:
     from skillgauge.study.verdicts import verdict_of, warn_of_losses
 
 __all__ = [
-    "Arm",
-    "ArmSummary",
-    "Comparison",
-    "Lane",
-    "Pair",
-    "PlannedArm",
-    "Question",
-    "Recording",
-    "Result",
-    "Results",
-    "Rule",
-    "Session",
-    "Stored",
-    "Study",
-    "StudyRecord",
-    "StudyReport",
-    "Subject",
-    "TrialRecord",
-    "Verdict",
-    "conduct",
-    "load_subjects",
-    "recent_uses",
-    "summarise_lane",
-    "tally",
-    "verdict_of",
-    "warn_of_losses",
-]
+    "Arm", "ArmSummary", "Comparison", "Lane", "Pair", "PlannedArm", "Question", "Recording",
+    "Result", "Results", "Rule", "Session", "Stored", "Study", "StudyRecord", "StudyReport",
+    "Subject", "TrialRecord", "Verdict", "conduct", "load_subjects", "recent_uses",
+    "summarise_lane", "tally", "verdict_of", "warn_of_losses",
+]  # fmt: skip
 
 _MODULES = {
     "replay.arms": ("Arm",),

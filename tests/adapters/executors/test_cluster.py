@@ -18,7 +18,7 @@ import pytest
 from skillgauge.kernel import ToolCall
 from skillgauge.settings import default_home
 from skillgauge.testing import Reply, ScriptedServer
-from support.cli import PROGRAM, skillgauge
+from support.cli import PROGRAM, heed_signals, skillgauge
 from support.cluster import KEY, PATIENCE_SECONDS, LoopbackCluster
 from support.host_rigs import in_turn, program, shell
 from support.sandboxing import needs
@@ -187,7 +187,7 @@ def test_a_trial_that_nobody_waits_for_is_ended_on_its_worker(tmp_path, cluster,
             stderr=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             text=True,
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+            preexec_fn=heed_signals,
         ) as coordinator:
             with listener.accept()[0] as line:
                 host = psutil.Process(int(line.recv(20)))

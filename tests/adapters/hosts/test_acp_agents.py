@@ -51,7 +51,7 @@ def test_effort_turns_and_a_refused_read(agent, connect, tmp_path):
 
     outcome = run(tmp_path, f"{agent}:{MODELS[agent]},effort=low", "--mode=loaded", turns=["Blue."])
 
-    assert outcome.code == 0, outcome
+    assert outcome.code == 0, outcome.stdout
     body = server.requests[0].body
     sent = (
         body.get("reasoning_effort") or body["generationConfig"]["thinkingConfig"]["thinkingLevel"]
@@ -85,7 +85,7 @@ def test_in_the_sandbox_it_has_a_shell_and_neither_key_nor_home(agent, connect, 
         tmp_path, f"{agent}:{MODELS[agent]}", "--sandbox", "--mode=loaded", assertions=checks
     )
 
-    assert outcome.code == 0, outcome
+    assert outcome.code == 0, outcome.stdout
     assert "dummy-key" in str(server.requests[0].headers)
     assert not any(map(server.requests[-1].mentions, ("NOT-FOR-TRIALS", "dummy-key")))
 

@@ -10,7 +10,7 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from support.cli import PROGRAM, skillgauge_process
+from support.cli import PROGRAM, heed_signals, skillgauge_process
 from support.host_rigs import in_turn, shell
 from support.sandboxing import connect, needs, target
 from support.skills import say_ok_cases, write_skill
@@ -58,7 +58,9 @@ def test_its_processes_end_and_the_next_run_clears_its_folder(
         with suppress(psutil.Error):
             return member.is_running() and member.status() != psutil.STATUS_ZOMBIE
 
-    with subprocess.Popen([*PROGRAM, *arguments], stderr=subprocess.DEVNULL) as process:
+    with subprocess.Popen(
+        [*PROGRAM, *arguments], stderr=subprocess.DEVNULL, preexec_fn=heed_signals
+    ) as process:
         try:
             family = eventually(family_with_the_daemon)
         finally:

@@ -112,7 +112,7 @@ class OpenCode(_AgentHost):
         rejects=frozenset({"no-frontmatter", "no-name"}),
     )
     in_project = (".opencode/skills", ".opencode/skill", ".agents/skills", ".claude/skills")
-    in_home = (".agents/skills", ".claude/skills")
+    in_home = (".opencode/skills", ".agents/skills", ".claude/skills")
 
     def roots(self, machine: Machine) -> Sequence[Path]:
         return [home_folder(machine, "XDG_CONFIG_HOME", ".config") / "opencode"]

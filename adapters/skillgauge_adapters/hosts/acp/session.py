@@ -71,12 +71,14 @@ class AcpActivity(Activity):
         """Take from the agent's own files what the protocol leaves out. False if they lag."""
         return True
 
-    def count(self, usage: schema.Usage) -> None:
-        """A turn has ended. Agents differ on whether its input includes the cached tokens."""
-        cached = (usage.cached_read_tokens or 0, usage.cached_write_tokens or 0)
-        output = (usage.output_tokens or 0) + (usage.thought_tokens or 0)
-        fresh = max(0, usage.total_tokens - output - sum(cached))
-        self.usage = (self.usage or Usage()) + Usage(fresh, output, *cached)
+    def _count(self, usage: Mapping[str, Any]) -> None:
+        """Not yet in the protocol. Agents differ on whether the input includes cached tokens."""
+        read, written, said, thought, total = (
+            usage.get(f"{name}Tokens") or 0
+            for name in ("cachedRead", "cachedWrite", "output", "thought", "total")
+        )
+        fresh = max(0, total - said - thought - read - written)
+        self.usage = (self.usage or Usage()) + Usage(fresh, said + thought, read, written)
 
     def take_text(self) -> str:
         text, self.said = "".join(self.said), []
@@ -125,12 +127,11 @@ class AcpActivity(Activity):
             self.session = str(event["result"]["sessionId"])
             return self.outgoing(self._waiting)
         elif event.get("id") == "prompt":
+            self._count(event["result"].get("usage") or {})
             return await self._end_turn(schema.PromptResponse.model_validate(event["result"]))
         return None
 
     async def _end_turn(self, response: schema.PromptResponse) -> str | None:
-        if response.usage:
-            self.count(response.usage)
         self.truncated |= response.stop_reason in ("max_tokens", "max_turn_requests")
         self.refusal = "" if response.stop_reason == "refusal" else None
         await self._await_record()

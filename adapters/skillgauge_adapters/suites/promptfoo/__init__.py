@@ -51,14 +51,14 @@ class PromptfooReader:
     def read(self, path: Path, root: Path) -> Sequence[Case] | None:
         document = load(path)
         if _are_tests(document):
-            return _Config(_including(path, root), root).cases(path, document)
+            return _PromptfooConfig(_including(path, root), root).cases(path, document)
         if not (
             keys_of(document) >= {"tests", "prompts"}
             or (CONFIG.fullmatch(path.name) and keys_of(document))
         ):
             return None
         with located(path):
-            return with_unique_ids(_Config(path, root).all_cases())
+            return with_unique_ids(_PromptfooConfig(path, root).all_cases())
 
 
 def _are_tests(document: Any) -> bool:
@@ -72,12 +72,12 @@ def _including(tests: Path, root: Path) -> Path | None:
     tests = tests.absolute()
     for folder in tests.parents[:4]:
         for config in files_named(folder, CONFIG):
-            if tests in map(Path.absolute, _Config(config, root).included()):
+            if tests in map(Path.absolute, _PromptfooConfig(config, root).included()):
                 return config
     return None
 
 
-class _Config:
+class _PromptfooConfig:
     def __init__(self, path: Path | None, root: Path) -> None:
         self._path = path
         self._fields = Fields((load(path) if path else None) or YamlMap(1), "a configuration", 1)

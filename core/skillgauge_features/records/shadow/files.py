@@ -25,7 +25,9 @@ def _read(path: Path, record_type: type[T]) -> T:
     try:
         return msgspec.json.decode(decode(read_bytes(path, _MAX_BYTES), path), type=record_type)
     except (msgspec.DecodeError, RecursionError) as error:
-        raise InputError(f"{path} is not a valid {record_type.__name__} file: {error}.") from error
+        raise InputError(
+            f"{path} is not a valid {record_type.__name__.removeprefix('Training')} file: {error}."
+        ) from error
 
 
 def digest_of(record: object) -> str:

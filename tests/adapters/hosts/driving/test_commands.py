@@ -13,7 +13,7 @@ import tomli_w
 from skillgauge.kernel import InputError, Request, TargetError, TrialError
 from skillgauge.settings import default_home
 from skillgauge.testing import Reply
-from support.cli import PROGRAM, skillgauge
+from support.cli import PROGRAM, heed_signals, skillgauge
 from support.host_rigs import (
     MODELS,
     PROMPT,
@@ -79,7 +79,9 @@ def test_ctrl_c_ends_the_host_and_the_commands_that_it_started(host, serve_host,
     )
     command = [*PROGRAM, "run", skill, f"--model={host}:{MODELS[host]}", "--allow-tool=Bash"]
 
-    with psutil.Popen(command, env=os.environ | {"TMPDIR": str(scratch)}) as process:
+    with psutil.Popen(
+        command, env=os.environ | {"TMPDIR": str(scratch)}, preexec_fn=heed_signals
+    ) as process:
         tree = {}
         while list(tree.values()).count("sleep") < 2:
             with pytest.raises(psutil.TimeoutExpired):

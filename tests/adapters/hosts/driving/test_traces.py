@@ -65,7 +65,7 @@ def test_a_skill_that_the_prompt_invokes_by_name_is_used(host, serve_host, tmp_p
     ("status", "error", "words"),
     [
         (401, TargetError, "no working login"),
-        (404, UnknownModelError, "did not find the model"),
+        (404, UnknownModelError, "was not found by"),
         (429, TrialError, "429|RATE_LIMIT"),
     ],
 )
