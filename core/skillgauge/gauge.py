@@ -2,6 +2,7 @@
 
 from skillgauge_features.advice.api import AdviceApi
 from skillgauge_features.cases.api import CasesApi
+from skillgauge_features.check.api import CheckApi
 from skillgauge_features.history.api import HistoryApi
 from skillgauge_features.inventory.api import InventoryApi
 from skillgauge_features.measure.api import MeasureApi
@@ -15,6 +16,7 @@ from skillgauge_features.sweep.api import SweepApi
 class Gauge(
     AdviceApi,
     CasesApi,
+    CheckApi,
     HistoryApi,
     InventoryApi,
     MeasureApi,

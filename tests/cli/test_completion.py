@@ -71,7 +71,7 @@ def complete(request, monkeypatch, tmp_path):
         ("model c", {"check"}),
         ("audit --aga", {"--against"}),
         ("cases list --format j", {"json", "junit", "jira"}),
-        ("scan --host c", {"claude-code", "codex", "custom"}),
+        ("scan --host c", {"claude-code", "codex", "copilot", "custom"}),
     ],
 )
 def test_names_are_completed_with_those_of_plugins_and_settings(complete, line, offered):

@@ -12,9 +12,10 @@ import pytest
 from skillgauge.kernel import File, Message, ToolCall, Trace
 from skillgauge.settings import default_home
 from support.cli import PROGRAM, skillgauge
+from support.judges import judging
 from support.sandboxing import as_ordinary_user, needs, own_settings
 from support.scripted import Scripted
-from support.skills import say_ok_cases, write_skill
+from support.skills import contains, say_ok_cases, write_skill
 
 AUDIT = ("--baseline=anthropic:old", "--model=anthropic:new", "--yes")
 SECRETS = ("ghp_" + "a1B2" * 9, "sk-ant-api03-" + "x7Y" * 20, "AKIA" + "Q2W3" * 4, "gate-7c1f09aa")
@@ -88,19 +89,21 @@ def test_stored_trials_are_judged_at_once(tmp_path):
     async def script(model, request):
         if model != "judge":
             return f"Hello, {request.prompt}."
-        if len(scripted.calls_to("judge")) > 1:
+        if len(scripted.calls_to("judge")) > 1 and "Peru" not in request.prompt:
             await asyncio.wait_for(waiting.wait(), 30)
-        verdict = {"criterion": 1, "evidence": "Hello", "reason": "So.", "met": True}
-        return json.dumps({"verdicts": [verdict]})
+        return judging(request.prompt, "Hello")
 
-    cases = [case | {"rubric": ["It is polite."]} for case in say_ok_cases(32)]
+    cases = [
+        c | {"rubric": ["It is polite."], "assertions": [contains("Hello")]}
+        for c in say_ok_cases(32)
+    ]
     scripted, skill = Scripted(script), write_skill(tmp_path, cases=cases)
     scripted.run(skill, repeats=1)
 
     report = scripted.run(skill, repeats=1, judges="scripted:judge", jobs=32)
 
-    assert (report.calls, report.assets[0].failed) == (0, 32)
-    assert report.questions == 32
+    assert (report.calls, report.assets[0].passed) == (0, 32)
+    assert report.questions == 32 + 2
 
 
 def test_settings_for_an_unknown_runner_are_named(tmp_path):

@@ -96,6 +96,9 @@ _SAMPLES = {
         "codex": {"installed_skills": ".codex/skills"},
         "deepseek": {"installed_skills": ".dsh/skills"},
         "workbuddy": {"installed_skills": ".codebuddy/skills"},
+        "opencode": {"installed_skills": ".config/opencode/skills"},
+        "copilot": {"installed_skills": ".copilot/skills"},
+        "gemini": {"installed_skills": ".gemini/skills"},
         "house-agent": {"installed_skills": ".house-agent/poets"},
     },
     "manifest_readers": {

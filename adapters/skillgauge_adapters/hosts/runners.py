@@ -2,6 +2,7 @@
 
 import os
 import pkgutil
+import shutil
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from contextlib import ExitStack, asynccontextmanager
 from pathlib import Path
@@ -44,6 +45,12 @@ class HostRunner:
         await driver.prepare()
         with ExitStack() as stack:
             yield HostTrials(driver, stack).run
+
+    def usual_model(self, liked: Sequence[str]) -> str | None:
+        driver = self._class
+        return (
+            driver.usual_model if driver.usual_model and shutil.which(driver.executable) else None
+        )
 
     @property
     def parameters(self) -> type:

@@ -33,7 +33,7 @@ def look_up(provider: str, model: str) -> ModelInfo:
     try:
         entry = calc_price(Usage(), model, provider_id=provider).model
     except LookupError:
-        return ModelInfo(family=family_of(model), priced_like=_nearest(provider, model))
+        return ModelInfo(family=family_of(model), priced_like=newest_like(provider, model))
     # The table does not tell who sees images, but every model that Anthropic serves does.
     images = True if provider == "anthropic" else None
     return ModelInfo(
@@ -60,7 +60,7 @@ def _price(provider: str, model: str) -> Price:
     )
 
 
-def _nearest(provider: str, model: str) -> str | None:
+def newest_like(provider: str, model: str) -> str | None:
     """The newest listed model whose name has the same words, such as `claude` and `sonnet`."""
     from genai_prices.data_snapshot import get_snapshot
 

@@ -13,6 +13,9 @@ if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
 
 _HELP = {
+    "Start here": {
+        "check": "Say which skills broke, even those with no cases.",
+    },
     "See what is installed": {
         "status": "Show each asset's verdict, and what to do (the default).",
         "scan": "List installed skills and plugins, their problems and changes.",

@@ -14,6 +14,8 @@ MAX_WEIGHT = 1000
 MAX_TURNS = 50
 COMMAND = "command"
 """The assertion type that runs a shell command on the workspace."""
+TRIED = "tried"
+"""The key in `Case.extra` of a model-written case that `check` has tried and kept."""
 ANSWER_FILE = ".skillgauge/answer.txt"
 """A command that names this file finds the trial's output in it."""
 

@@ -31,6 +31,10 @@ class NoAnswerError(SkillgaugeError):
     """A question to a judge or a generator got no usable answer. A later run asks it again."""
 
 
+class NotAskedError(NoAnswerError):
+    """Only a stored answer would do, and there is none."""
+
+
 class TrialError(SkillgaugeError):
     """One trial ended without a trace. It is stored as an error and never scored.
 

@@ -162,3 +162,9 @@ class TellsModel(Protocol):
 class TakesSkills(Protocol):
     def install_roots(self, machine: Machine) -> Sequence[Path]:
         """The skills folders for `install`. One is used only if its parent exists."""
+
+
+@runtime_checkable
+class TakesHooks(Protocol):
+    def hooks_files(self, machine: Machine) -> Sequence[Path]:
+        """The JSON files whose `hooks.SessionStart` it runs, for `install --hook`."""

@@ -83,6 +83,14 @@ class DescribesModels(Protocol):
 
 
 @runtime_checkable
+class HasUsualModel(Protocol):
+    """An optional ability of a runner. Without it, `check` uses it only when it is named."""
+
+    def usual_model(self, liked: Sequence[str]) -> str | None:
+        """One of `liked` if it serves that. None if it has no key or program on this machine."""
+
+
+@runtime_checkable
 class TakesParameters(Protocol):
     """An optional ability of a runner. Without it, `RUNNER:MODEL,KEY=VALUE` is refused."""
 

@@ -36,6 +36,8 @@ class Arm:
     """Every case asks only whether the skill is chosen, as a negative one always does."""
     options: Mapping[str, Any] = field(factory=dict, hash=False)
     """For a runner with phases, on top of its settings."""
+    selects: bool = False
+    """Its trials decide which cases are kept, so they are filed apart, and are in no rate."""
     isolation: Isolation | None = None
     policy: str = ""
     """Stands for what the sandbox allows, if there is one."""
@@ -75,6 +77,7 @@ class Arm:
             "tools": sorted(request.allowed_tools),
             "rivals": request.rivals and digest(sorted(r.fingerprint for r in request.rivals)),
             "options": self.options and digest(self.options),
+            "selects": self.selects,
             "by_name": request.by_name,
             "sandbox": self.policy,
             "user": case.user and request.user and str(self.user_model),

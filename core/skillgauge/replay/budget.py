@@ -1,5 +1,7 @@
 """`--max-calls` and `--max-cost`."""
 
+from attrs import evolve
+
 from skillgauge.kernel.errors import TrialError
 from skillgauge.replay.options import ReplayOptions
 from skillgauge.replay.plan import total
@@ -32,6 +34,16 @@ class Budget:
             if after > self._max_cost:
                 return f"stopped at --max-cost {self._max_cost:g}"
         return None
+
+    def remainder(self, options: ReplayOptions) -> ReplayOptions:
+        """With what is left of their limits."""
+        calls, cost = options.max_calls, options.max_cost
+        return evolve(
+            options,
+            max_calls=calls and max(0, calls - self.calls),
+            max_cost=cost
+            and max(0, cost - (cost if self.counted_usd is None else self.counted_usd)),
+        )
 
     def start(self, estimate: float | None, *, is_paid: bool) -> None:
         self.calls += 1

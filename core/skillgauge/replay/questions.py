@@ -13,7 +13,7 @@ from typing import TypeVar
 
 from attrs import evolve, frozen
 
-from skillgauge.kernel.errors import NoAnswerError, TrialError
+from skillgauge.kernel.errors import NoAnswerError, NotAskedError, TrialError
 from skillgauge.kernel.protocols import Judge
 from skillgauge.kernel.targets import Target
 from skillgauge.kernel.trials import Request, Trace
@@ -89,7 +89,10 @@ class Questions:
                 return _first_parsed(self._stored(connection, question), parse)
             if question.within_trial or not await connection.waited_for_first_trial():
                 break
-        trace = await self._call(connection, question)
+        if not (question.stored_only and self._stored(connection, question)):
+            trace = await self._call(connection, question)
+        else:
+            trace = Trace(output="", model="")  # What is stored is malformed, and that is said.
         try:
             # The call may only have confirmed an alias. An earlier answer then still stands.
             return _first_parsed(self._stored(connection, question) or [trace.output], parse)
@@ -146,7 +149,7 @@ class Questions:
 
     async def _call(self, connection: Connection, question: Question) -> Trace:
         if question.stored_only or not self._calls.has_begun:
-            raise NoAnswerError(f"{question.target} has not been asked yet")
+            raise NotAskedError(f"{question.target} has not been asked yet")
         try:
             ending = await self._calls.pay(
                 connection,

@@ -113,7 +113,10 @@ class Session:
     @property
     def sandboxing(self) -> Sandboxing | None:
         """Raises `TargetError` if `--sandbox` was given and none works."""
-        return self._calls.sandboxing if self.options.sandbox else None
+        return self.try_sandbox() if self.options.sandbox else None
+
+    def try_sandbox(self) -> Sandboxing:
+        return self._calls.sandboxing
 
     @property
     def served(self) -> dict[str, str]:
@@ -217,6 +220,9 @@ class Session:
     def warn(self, message: str) -> None:
         """Say it now, before money is spent, and again in the report."""
         self.warnings.append(message)
+        self.say(message)
+
+    def say(self, message: str) -> None:
         self.context.emit(Notice(message))
 
     async def plan(self, lane: Lane, likely_rounds: int, worst_rounds: int) -> list[PlannedArm]:
@@ -241,9 +247,9 @@ class Session:
             # If an alias has moved, every stored trial is judged again.
             moved = self.connection(judge).served is None
             most = ceil(each * (own.stored + own.worst_calls)) if moved else worst
-            if most and judge not in self._controlled:  # It may be asked one control question.
+            if most and judge not in self._controlled:  # It may be asked two control questions.
                 self._controlled.add(judge)
-                most += 1
+                most += 2
             rows.append(self.questions.plan(question, likely, most))
         return rows
 

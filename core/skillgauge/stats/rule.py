@@ -70,9 +70,9 @@ def most_trials(cases: int, rule: Rule, baseline_depth: int = 0) -> int:
 
 
 @cache
-def lasting_depth(cases: int, rule: Rule) -> int:
+def lasting_depth(cases: int, rule: Rule, *, in_a_watch: bool = True) -> int:
     """The stored passes of a case that can prove it broken once the baseline is closed."""
-    alpha = evolve(rule, is_repeat=True).alpha / cases / _CLOSED_LOOKS
+    alpha = evolve(rule, is_repeat=in_a_watch).alpha / cases / _CLOSED_LOOKS
     return next(depth for depth in count(MIN_REPEATS) if exact.trials_to_prove(depth, alpha))
 
 

@@ -1,13 +1,11 @@
-"""What the last scan of each host saw, each host's model, and the user's marks on assets."""
+"""What the last scan of each host saw."""
 
 import json
 import os
-import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from skillgauge.kernel.episodes import SUBAGENT
 from skillgauge.store.database import Database
 
 
@@ -28,52 +26,3 @@ class Inventories:
             "INSERT OR REPLACE INTO inventories VALUES (?, ?, ?)",
             (host, os.fsencode(root or ""), json.dumps(assets, separators=(",", ":"))),
         )
-
-
-class Stamp(NamedTuple):
-    stamped_at: float
-    model: str | None
-    """None while the host chooses, and nobody has said what."""
-    configured: str | None
-    """What the host's settings named at the time."""
-    note: str | None
-    served: list[str]
-    """The models that the host's transcripts had shown by then."""
-
-
-class Stamps:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
-    def add(self, host: str, model: str | None, configured: str | None, note: str | None) -> None:
-        self._database.write(
-            """INSERT INTO stamps SELECT NULL, ?1, ?2, ?3, ?4, ?5, json_group_array(DISTINCT model)
-               FROM episodes WHERE host = ?1 AND model IS NOT NULL AND run_kind != ?6""",
-            (host, time.time(), model, configured, note, SUBAGENT),
-        )
-
-    def of_host(self, host: str) -> list[Stamp]:
-        """Newest first."""
-        rows = self._database.rows(
-            """SELECT stamped_at, model, configured, note, served FROM stamps
-               WHERE host = ? ORDER BY id DESC""",
-            (host,),
-        )
-        return [Stamp._make([*row, self._database.parsed(served)]) for *row, served in rows]
-
-
-class Mark(NamedTuple):
-    note: str | None = None
-    retired: bool = False
-
-
-class Marks:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
-    def put(self, asset: str, mark: Mark) -> None:
-        self._database.write("INSERT OR REPLACE INTO marks VALUES (?, ?, ?)", (asset, *mark))
-
-    def all(self) -> dict[str, Mark]:
-        rows = self._database.rows("SELECT asset, note, retired FROM marks")
-        return {asset: Mark(note, bool(retired)) for asset, note, retired in rows}

@@ -196,7 +196,7 @@ class Trials:
         """Each arm of an asset that has traces, with its served model, in order of first use."""
         rows = self._database.rows(
             """SELECT asset, fingerprint, runner, setup, served FROM trials
-               WHERE asset = ? AND served IS NOT NULL
+               WHERE asset = ? AND served IS NOT NULL AND NOT instr(setup, '"selects"')
                GROUP BY fingerprint, runner, setup, served ORDER BY min(id)""",
             (asset,),
         )

@@ -17,16 +17,42 @@ if TYPE_CHECKING:
     from skillgauge.study.pairing import Pair
     from skillgauge.study.query import Stored, TrialRecord
     from skillgauge.study.recording import Recording
-    from skillgauge.study.subjects import Subject, load_subjects
-    from skillgauge.study.summaries import ArmSummary, StudyReport, summarise_lane
-    from skillgauge.study.targets import recent_uses
+    from skillgauge.study.subjects import Subject, load_subjects, with_cases
+    from skillgauge.study.summaries import ArmSummary, StudyReport, study_fields, summarise_lane
+    from skillgauge.study.uses import recent_uses
     from skillgauge.study.verdicts import verdict_of, warn_of_losses
+    from skillgauge.suites.loading import outcome_checks_only
 
 __all__ = [
-    "Arm", "ArmSummary", "Comparison", "Lane", "Pair", "PlannedArm", "Question", "Recording",
-    "Result", "Results", "Rule", "Session", "Stored", "Study", "StudyRecord", "StudyReport",
-    "Subject", "TrialRecord", "Verdict", "conduct", "load_subjects", "recent_uses",
-    "summarise_lane", "tally", "verdict_of", "warn_of_losses",
+    "Arm",
+    "ArmSummary",
+    "Comparison",
+    "Lane",
+    "Pair",
+    "PlannedArm",
+    "Question",
+    "Recording",
+    "Result",
+    "Results",
+    "Rule",
+    "Session",
+    "Stored",
+    "Study",
+    "StudyRecord",
+    "StudyReport",
+    "Subject",
+    "TrialRecord",
+    "Verdict",
+    "conduct",
+    "load_subjects",
+    "outcome_checks_only",
+    "recent_uses",
+    "study_fields",
+    "summarise_lane",
+    "tally",
+    "verdict_of",
+    "warn_of_losses",
+    "with_cases",
 ]  # fmt: skip
 
 _MODULES = {
@@ -43,9 +69,10 @@ _MODULES = {
     "study.pairing": ("Pair",),
     "study.query": ("Stored", "TrialRecord"),
     "study.recording": ("Recording",),
-    "study.subjects": ("Subject", "load_subjects"),
-    "study.summaries": ("ArmSummary", "StudyReport", "summarise_lane"),
-    "study.targets": ("recent_uses",),
+    "study.subjects": ("Subject", "load_subjects", "with_cases"),
+    "suites.loading": ("outcome_checks_only",),
+    "study.summaries": ("ArmSummary", "StudyReport", "study_fields", "summarise_lane"),
+    "study.uses": ("recent_uses",),
     "study.verdicts": ("verdict_of", "warn_of_losses"),
 }
 

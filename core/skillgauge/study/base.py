@@ -79,6 +79,16 @@ class GaugeBase:
         require_plugins(self.kernel, settings.plugins.require)
         return settings
 
+    def _located(self, path: PathLike) -> Path:
+        """For a command that takes one PATH, which may be an installed skill's name."""
+        from skillgauge.discovery.survey import installed_skills
+
+        if os.path.lexists(path) or len(Path(path).parts) != 1:
+            return Path(path)
+        with self._context() as context:
+            named = (each for each in installed_skills(context) if each.name == os.fspath(path))
+            return next((each.location.folder for each in named), Path(path))
+
     def _target(self, text: str) -> Target:
         return resolve(self._settings(), text)
 

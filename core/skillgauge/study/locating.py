@@ -10,7 +10,7 @@ from skillgauge.discovery.hosts import Surroundings
 from skillgauge.discovery.listing import Entry
 from skillgauge.discovery.places import Places
 from skillgauge.discovery.search import search
-from skillgauge.discovery.survey import installed_skills
+from skillgauge.discovery.survey import installed_skills as installed_skills
 from skillgauge.kernel.assets import SKILL_FILE
 from skillgauge.kernel.cases import Case
 from skillgauge.kernel.errors import InputError

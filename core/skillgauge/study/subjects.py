@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from skillgauge.discovery.assets import Asset
 from skillgauge.discovery.snapshots import take_snapshot
@@ -45,6 +45,7 @@ class Subject:
     """Something that it may need and that its trials lack, with the way out."""
     hidden: tuple[str, ...] = ()
     """Those of its files that belong to its suite."""
+    outline: Outline = field(factory=Outline)
 
     @property
     def name(self) -> str:
@@ -62,10 +63,7 @@ class Subject:
     def why_no_cases(self) -> str:
         positives = [case for case in self.suite if case.should_trigger]
         if not self.suite:
-            return (
-                self.fault
-                or "no cases: add evals/cases.yaml, or try `cases generate` or `cases mine`"
-            )
+            return self.fault or "no cases: `skillgauge check` drafts some, or add evals/cases.yaml"
         if not positives:
             return "no positive cases"
         if all(case.blocker for case in positives):
@@ -196,7 +194,7 @@ def load_skills_or_suites(
             name = Path(os.path.abspath(path)).name
             nothing = Snapshot(name=name, description="", body="", fingerprint="", folder=path)
             subject, given = Subject(path=path, snapshot=nothing), _provisions(session, targets)
-            subjects.append(_with_cases(session, subject, cases, Outline(), given, False))
+            subjects.append(_with_cases(session, subject, cases, given, False, session.warn))
         elif not suite:
             others.append(path)
     if others or not subjects:
@@ -221,23 +219,33 @@ def _subject(
     outline = Outline.of(shown)
     subject = Subject(
         path=asset.location.folder,
+        outline=outline,
         snapshot=take_snapshot(shown, store),
         doubt=None if choice_only else doubt_about(outline, given),
         hidden=tuple(entry.name for entry in shown.entries if entry.role == "suite"),
     )
-    subject = _with_cases(session, subject, cases, outline, given, choice_only)
+    subject = _with_cases(session, subject, cases, given, choice_only, session.warn)
     if subject.doubt and subject.positives:
         session.warn(f"{asset.name} may need more than its trials get: {subject.doubt}.")
     return subject
+
+
+def with_cases(
+    session: Session, subject: Subject, cases: Sequence[Case], targets: Sequence[Target]
+) -> Subject:
+    """With these in place of its own. One that a target cannot run gets a `blocker`."""
+    return _with_cases(
+        session, subject, cases, _provisions(session, targets), False, lambda _: None
+    )
 
 
 def _with_cases(
     session: Session,
     subject: Subject,
     cases: Sequence[Case],
-    outline: Outline,
     given: Sequence[Provision],
     choice_only: bool,
+    warn: Callable[[str], None],
 ) -> Subject:
     snapshot, options = subject.snapshot, session.options
     if sandboxing := session.sandboxing:
@@ -247,17 +255,17 @@ def _with_cases(
     cases = [case for case in cases if case.id in options.case_ids or not options.case_ids]
     ready = [case for case in cases if options.allow_draft or not case.draft]
     if drafts := len(cases) - len(ready):
-        session.warn(f"{snapshot.name}: {count(drafts, 'draft case')} skipped (see --allow-draft).")
+        warn(f"{snapshot.name}: {count(drafts, 'draft case')} skipped (see --allow-draft).")
     skipped: dict[str, list[str]] = {}
     for place, case in enumerate(ready):
-        if reason := case.blocker or gap_in(case, outline, given, choice_only=choice_only):
+        if reason := case.blocker or gap_in(case, subject.outline, given, choice_only=choice_only):
             ready[place] = evolve(case, blocker=reason)
             skipped.setdefault(reason, []).append(case.id)
     for reason, ids in skipped.items():
         which = f"case {ids[0]!r} is" if len(ids) == 1 else f"{len(ids)} cases are"
-        session.warn(f"{snapshot.name}: {which} skipped: {reason}.")
+        warn(f"{snapshot.name}: {which} skipped: {reason}.")
     for warning in () if choice_only else unrunnable_warnings(ready):
-        session.warn(f"{snapshot.name}: {warning}")
+        warn(f"{snapshot.name}: {warning}")
     grading = session.grading(snapshot.name, choice_only=choice_only)
     unjudged = (case for case in ready if case.should_trigger and not grading.questions(case))
     return evolve(

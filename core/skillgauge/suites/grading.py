@@ -71,6 +71,7 @@ class Grading:
             if (panel or not isinstance(grader, AsksJudges))
             and (grader.name == TRIGGER or not choice_only)
         ]
+        self._graders.sort(key=lambda grader: isinstance(grader, AsksJudges))
         self._context = GradingContext(
             asset=asset, assertion_types=kernel.assertion_types, plugin_settings=settings or {}
         )
@@ -100,6 +101,9 @@ class Grading:
         results: list[Score | Ungraded] = []
         is_checked = case.should_trigger and not self._choice_only
         for grader in self._graders:
+            has_failed = any(isinstance(r, Score) and not r.passed for r in results)
+            if has_failed and case.pass_mark is None and isinstance(grader, AsksJudges):
+                continue  # No verdict could save it.
             try:
                 if self._choice_only or grader.applies(case):
                     given = [_checked(r) for r in await grader.grade(case, trace, context)]

@@ -1,6 +1,5 @@
 """This feature's part of `Gauge`. Each method imports its own modules, to keep start-up short."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from skillgauge import ReplayOptions
@@ -29,7 +28,9 @@ class AdviceApi(GaugeBase):
 
         target = None if model is None else self._target(model)
         async with self.session(options) as session:
-            return await fit(session, as_paths(paths), host=host, model=target)
+            return await fit(
+                session, [*map(self._located, as_paths(paths))], host=host, model=target
+            )
 
     async def vet_async(
         self,
@@ -45,7 +46,11 @@ class AdviceApi(GaugeBase):
 
         async with self.session(options) as session:
             return await vet(
-                session, Path(path), model=self._target(model), host=host, suite=as_path(cases)
+                session,
+                self._located(path),
+                model=self._target(model),
+                host=host,
+                suite=as_path(cases),
             )
 
     def suggest(

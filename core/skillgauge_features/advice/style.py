@@ -16,6 +16,7 @@ from skillgauge.kernel import LOCAL, NoAnswerError, Snapshot
 from skillgauge.replay.options import Context
 from skillgauge.store.episodes import Selection
 from skillgauge.study import PlannedArm, Question, Session
+from skillgauge_features.history.grades import Grades
 from skillgauge_features.history.reactions import reaction
 
 PROFILE = "USER.md"
@@ -57,7 +58,9 @@ def read_taste(context: Context, host_folders: Sequence[Path]) -> Taste | None:
     store = context.store
     recent = store.episodes.select(Selection(environment=LOCAL), newest_first=True)
     adopted = (
-        e for e in recent if e.output and reaction(e, store.grades.latest(e.id)) == "adopted"
+        e
+        for e in recent
+        if e.output and reaction(e, Grades(store.database).latest(e.id)) == "adopted"
     )
     answers = {each.id: each.output[:_ANSWER_CHARACTERS] for each in islice(adopted, _ANSWERS)}
     places = (folder / PROFILE for folder in (context.machine.cwd, store.home, *host_folders))

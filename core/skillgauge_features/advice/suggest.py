@@ -7,7 +7,6 @@ from typing import Literal
 from attrs import asdict, frozen
 
 from skillgauge.discovery.assets import read_asset
-from skillgauge.discovery.models import model_state
 from skillgauge.discovery.survey import Found, Survey, survey_hosts
 from skillgauge.discovery.transcripts import catch_up
 from skillgauge.kernel import Block, Heading, Report, Text, count
@@ -20,6 +19,8 @@ from skillgauge_features.advice.measured import last_trigger_rates
 from skillgauge_features.advice.relevance import Match, rank
 from skillgauge_features.history.usage.cards import cards_by_path
 from skillgauge_features.history.usage.worth import last_ablation
+from skillgauge_features.inventory.models import model_state
+from skillgauge_features.inventory.stamps import Marks
 from skillgauge_features.status.evidence import Archive, Measurement
 
 _MOST_SHOWN = 5
@@ -186,7 +187,7 @@ def _installed(
         read = read_asset(found.location, context.kernel.manifest_readers)
         needs = environment.reconcile(read, asset.host).needs
         obstacles = [str(need) for need in needs if need.is_red_flag]
-    if (mark := context.store.marks.all().get(asset.name)) and mark.retired:
+    if (mark := Marks(context.store.database).all().get(asset.name)) and mark.retired:
         obstacles.append("you marked it as retired")
     model = model_state(context.store, survey.host)
     measured = Archive(context.store).evidence(found, model).deciding

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from contextlib import AbstractContextManager, closing, nullcontext
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from attrs import evolve
@@ -31,7 +30,7 @@ class CasesApi(GaugeBase):
         from skillgauge_features.cases.listing import case_in, grade_response
 
         settings = plugin_settings(self.kernel, self._settings())
-        found = case_in(self.kernel, Path(suite), case)
+        found = case_in(self.kernel, self._located(suite), case)
         if not (options and options.judges):
             return await grade_response(
                 Grading(self.kernel, "", settings=settings), found, response
@@ -56,7 +55,7 @@ class CasesApi(GaugeBase):
         from skillgauge_features.cases.listing import list_cases
 
         with self._store_if_any() as store:
-            return list_cases(self.kernel, store, Path(path))
+            return list_cases(self.kernel, store, self._located(path))
 
     def lint_cases(
         self,
@@ -76,7 +75,9 @@ class CasesApi(GaugeBase):
         with self._store_if_any() as store:
             given = options or ReplayOptions()
             flags = StudyFlags(bool(given.judges), given.sandbox, given.allowed_tools)
-            return lint(self.kernel, store, Path(path), repeats, as_path(dossier_root), flags)
+            return lint(
+                self.kernel, store, self._located(path), repeats, as_path(dossier_root), flags
+            )
 
     def approve_cases(self, path: PathLike, *, cases: Iterable[str] = ()) -> "ApproveReport":
         """Promote the drafts with these ids, or all of them."""
@@ -84,7 +85,7 @@ class CasesApi(GaugeBase):
 
         ids = [cases] if isinstance(cases, str) else [*cases]
         with self._store_if_any() as store:
-            return approve(self.kernel, store, Path(path), ids)
+            return approve(self.kernel, store, self._located(path), ids)
 
     def cases_schema(self) -> "SchemaReport":
         """The JSON Schema of cases.yaml, with every installed assertion type."""

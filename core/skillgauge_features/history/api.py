@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from skillgauge import ReplayOptions
@@ -71,7 +70,7 @@ class HistoryApi(GaugeBase):
         from skillgauge_features.history.mining.export import export
 
         with self._context() as context:
-            return export(context, Path(path))
+            return export(context, self._located(path))
 
     def review(
         self,

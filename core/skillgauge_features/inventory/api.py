@@ -27,7 +27,7 @@ class InventoryApi(GaugeBase):
         """The hash of each asset under `path`, and the files that count. It stores nothing."""
         from skillgauge_features.inventory.fingerprint_report import show_fingerprints
 
-        return show_fingerprints(self.kernel, Path(path))
+        return show_fingerprints(self.kernel, self._located(path))
 
     def hosts(self) -> "HostsReport":
         """Each host, with its folders and the number of assets in them."""
@@ -67,12 +67,17 @@ class InventoryApi(GaugeBase):
             return await probe(context, host, as_path(root), active=active)
 
     def install(
-        self, *, host: str | None = None, remove: bool = False, dry_run: bool = False
+        self,
+        *,
+        host: str | None = None,
+        remove: bool = False,
+        dry_run: bool = False,
+        hook: bool = False,
     ) -> "InstallReport":
         """Put the skill that teaches an agent this command line into each host that is present."""
         from skillgauge_features.inventory.install import install
 
         with self._context() as context:
-            return install(context, host, remove=remove, dry_run=dry_run)
+            return install(context, host, remove=remove, dry_run=dry_run, hook=hook)
 
     probe = blocking(probe_async)

@@ -77,9 +77,12 @@ def probe(gauge: InventoryApi, host: str | None, root: Path | None, active: bool
 
 @click.command()
 @host
+@click.option("--hook", is_flag=True, help="Also say, when a host starts, what needs a new check.")
 @click.option("--remove", is_flag=True, help="Take it out again.")
 @click.option("--dry-run", is_flag=True, help="Show what would be done.")
 @click.pass_obj
-def install(gauge: InventoryApi, host: str | None, remove: bool, dry_run: bool) -> Report:
+def install(
+    gauge: InventoryApi, host: str | None, remove: bool, dry_run: bool, hook: bool
+) -> Report:
     """Give each host that is present a skill that teaches its agent to use skillgauge."""
-    return gauge.install(host=host, remove=remove, dry_run=dry_run)
+    return gauge.install(host=host, remove=remove, dry_run=dry_run, hook=hook)

@@ -1,16 +1,19 @@
 """`hosts` and `hosts add`."""
 
 import os
+import re
+import tomllib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal
 
 from attrs import frozen
 
-from skillgauge.discovery.custom import write_host
 from skillgauge.discovery.hosts import Host, Surroundings, all_hosts, resolve
+from skillgauge.files.records import to_json_value
+from skillgauge.files.text import read_bytes, read_text, write_text
 from skillgauge.kernel import Block, InputError, Location, Problem, Report, Table, Text
-from skillgauge.settings import HostSettings
+from skillgauge.settings import SETTINGS_FILE, HostSettings
 
 
 @frozen(kw_only=True)
@@ -97,3 +100,27 @@ def _describe(host: Host) -> HostInfo:
         assets=sum(isinstance(item, Location) for item in located) if roots else None,
         problems=tuple(p for p in located if isinstance(p, Problem) and p.severity == "error"),
     )
+
+
+_NAME = re.compile(r"\w[\w.-]{0,63}")
+
+
+def write_host(folder: Path, name: str, entry: HostSettings) -> Path:
+    """Append the entry to the folder's settings file, whose comments and order stay."""
+    import tomli_w
+
+    if not _NAME.fullmatch(name):
+        raise InputError(f"{name!r} cannot name a host. Use letters, digits, dots and hyphens.")
+    path = folder / SETTINGS_FILE
+    usual = to_json_value(HostSettings())
+    fields = {key: value for key, value in to_json_value(entry).items() if value != usual[key]}
+    before = read_text(path) if path.exists() else ""
+    addition = ("\n" if before else "") + tomli_w.dumps({"hosts": {name: fields}})
+    try:
+        tomllib.loads(before + addition)
+        addition.encode()
+    except ValueError as error:
+        raise InputError(f"{name!r} cannot be added to {path}: {error}. Edit the file.") from error
+    # Not `before`, which has lost the file's BOM and line ends.
+    write_text(path, (read_bytes(path).decode() if path.exists() else "") + addition)
+    return path

@@ -21,10 +21,12 @@ from skillgauge.kernel import (
     Report,
     SkillgaugeError,
     Table,
+    TakesHooks,
     TakesSkills,
     Text,
 )
 from skillgauge.kernel.hosts import OWN_SKILL
+from skillgauge_features.inventory.hook import settle_hook
 
 _SOURCE = Path(__file__).with_name("own_skill.md")
 _SEAL = "\n<!-- Written by `skillgauge install`, which leaves an edited copy alone: "
@@ -72,7 +74,7 @@ class InstallReport(Report):
 
 
 def install(
-    context: Surroundings, host: str | None, *, remove: bool, dry_run: bool
+    context: Surroundings, host: str | None, *, remove: bool, dry_run: bool, hook: bool
 ) -> InstallReport:
     # By real path, since one host's folder is often a link to another's.
     roots: dict[str, tuple[Path, list[str]]] = {}
@@ -86,7 +88,23 @@ def install(
         action, reason = _settle(root / OWN_SKILL, wanted, dry_run)
         hosts = tuple(dict.fromkeys(names))
         copies.append(Copy(path=str(root / OWN_SKILL), hosts=hosts, action=action, reason=reason))
+    for each in choose_hosts(context, host) if hook or remove else ():
+        copies += _hooks(each, remove=remove, dry_run=dry_run)
     return InstallReport(dry_run=dry_run, copies=tuple(copies))
+
+
+def _hooks(host: Host, *, remove: bool, dry_run: bool) -> Iterator[Copy]:
+    if not isinstance(host.adapter, TakesHooks):
+        return
+    for path in (each for each in host.adapter.hooks_files(host.machine) if each.parent.is_dir()):
+        try:
+            action = settle_hook(path, remove=remove, dry_run=dry_run)
+        except InputError as error:
+            if not remove:
+                yield Copy(path=str(path), hosts=(host.name,), action="refused", reason=str(error))
+        else:
+            if action != "absent":
+                yield Copy(path=str(path), hosts=(host.name,), action=action)
 
 
 def _roots_of(host: Host) -> list[Path]:

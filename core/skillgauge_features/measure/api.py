@@ -44,8 +44,8 @@ class MeasureApi(GaugeBase):
         Where one audit is split over several calls, `among` is the number of skills in all of
         them, so that together they keep one audit's chance of a false alarm.
         """
-        from skillgauge.study.targets import audit_targets
         from skillgauge_features.measure.audit.study import audit
+        from skillgauge_features.measure.targets import audit_targets
 
         async with self.session(options) as session:
             is_gate = attribute or against is not None

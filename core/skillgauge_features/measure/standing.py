@@ -12,6 +12,9 @@ from skillgauge_features.measure.audit.report import AuditedAsset
 
 AUDITS = ("audit", "attribution")
 ACCEPTANCE = "baseline accept"
+CHECK, FIRST_BASELINE = "check", "first baseline"
+REVIEWED = "reviewed"
+"""The key in `Case.extra` of a model-written case that a person has approved."""
 UNDECIDED = ("inconclusive", "unverified", "drift")
 
 
@@ -52,13 +55,17 @@ def standing_on(audits: Sequence[StoredAudit], model: str | None) -> StoredAudit
 
 def same_cases(then: Iterable[Case], now: Iterable[Case]) -> bool:
     """Whether each positive case of a stored suite is still there, with the same checks."""
-    today = {case.id: case for case in now}
+    today = {case.id: _unmarked(case) for case in now}
     # Store format 1 kept no keys of a suite's top level.
     return all(
         case.id in today and case in (today[case.id], evolve(today[case.id], suite_extra={}))
-        for case in then
+        for case in map(_unmarked, then)
         if case.should_trigger
     )
+
+
+def _unmarked(case: Case) -> Case:
+    return evolve(case, extra={key: case.extra[key] for key in case.extra if key != REVIEWED})
 
 
 def of_one_skill(studies: Sequence[StudyRecord], path: str, fingerprint: str) -> list[StudyRecord]:

@@ -18,6 +18,7 @@ from skillgauge.kernel import (
     Text,
 )
 from skillgauge.store import Store
+from skillgauge_features.history.grades import Grades, Shadows
 from skillgauge_features.records.import_format import lines, parse
 from skillgauge_features.records.products import record_readers
 
@@ -124,7 +125,7 @@ class _Batch:
         return "unchanged"
 
     def _grade(self, grade: Grade) -> str:
-        revisions = self._store.grades.revisions(grade.episode)
+        revisions = Grades(self._store.database).revisions(grade.episode)
         if grade in revisions:
             return "unchanged"
         if any(each.revision == grade.revision for each in revisions):
@@ -132,11 +133,11 @@ class _Batch:
                 f"episode {grade.episode!r} has another grade as revision {grade.revision}. To "
                 f"change a grade, add it as revision {revisions[-1].revision + 1}."
             )
-        self._store.grades.add(grade)
+        Grades(self._store.database).add(grade)
         return "added"
 
     def _shadow(self, verdict: ShadowVerdict) -> str:
-        if verdict in self._store.shadows.of_episode(verdict.episode):
+        if verdict in Shadows(self._store.database).of_episode(verdict.episode):
             return "unchanged"
-        self._store.shadows.add(verdict)
+        Shadows(self._store.database).add(verdict)
         return "added"

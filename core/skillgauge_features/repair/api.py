@@ -21,15 +21,24 @@ class RepairApi(GaugeBase):
         model: str,
         prompts: Iterable[str] = (),
         count: int | None = None,
+        shell: bool = True,
         options: ReplayOptions | None = None,
     ) -> "GenerateReport":
-        """Have `model` write draft cases: for `prompts`, and for `count` tasks that it proposes."""
+        """Have `model` write draft cases: for `prompts`, and for `count` tasks that it proposes.
+
+        Without `shell`, none of them needs a sandbox.
+        """
         from skillgauge_features.repair.generate import generate
 
         given = [prompts] if isinstance(prompts, str) else [*prompts]
         async with self.session(options) as session:
             return await generate(
-                session, Path(path), model=self._target(model), prompts=given, proposals=count
+                session,
+                Path(path),
+                model=self._target(model),
+                prompts=given,
+                proposals=count,
+                shell=shell,
             )
 
     async def diagnose_async(

@@ -11,7 +11,9 @@ from skillgauge_features.repair.prompts import PLACEHOLDER, writable
 
 FEWEST, MOST = 5, 10
 
+_OUTCOME_TYPES = ("command", "file_exists")
 _DIMENSIONS = {
+    "outcome": (1.0, (*_OUTCOME_TYPES, "contains", "matches_regex")),
     "completeness": (1.0, ("contains", "matches_regex")),
     "format": (0.8, ("output_format", "contains", "matches_regex")),
     "factual": (0.6, ("contains", "not_contains", "matches_regex")),
@@ -44,24 +46,35 @@ Reply with one JSON object and nothing else:
 def read_checks(answer: str, *, kernel: Kernel, definition: Definition) -> list[Assertion]:
     """Empty only if the verifier found the skill too vague. Raises `ValueError` if malformed."""
     entries = json_in_answer(answer).get("assertions")
-    if not isinstance(entries, list):
-        raise ValueError("it has no list of assertions")
     sound = [
-        assertion
-        for entry in entries
-        for assertion in _read(entry, definition)
-        if not any(faults(kernel, [Case(id="", prompt="", assertions=(assertion,))]))
+        each
+        for each in read_assertions(entries, kernel, definition)
+        if each.type not in _OUTCOME_TYPES and not each.options
+        if each.type != "calls_tool" or definition.mentions([each.target])
     ]
     if entries and not sound:
         raise ValueError("none of its assertions is valid")
     return sound
 
 
+def read_assertions(entries: object, kernel: Kernel, definition: Definition) -> list[Assertion]:
+    if not isinstance(entries, list):
+        raise ValueError("it has no list of assertions")
+    return [
+        assertion
+        for entry in entries
+        for assertion in _read(entry, definition)
+        if not any(faults(kernel, [Case(id="", prompt="", assertions=(assertion,))]))
+    ]
+
+
 def merged(assertions: Iterable[Assertion]) -> tuple[Assertion, ...]:
     """Without repeats or contradictions. Of two that clash, the earlier stays."""
-    kept: dict[tuple[str, str], Assertion] = {}
+    kept: dict[tuple[object, ...], Assertion] = {}
     for each in assertions:
-        kept.setdefault((each.type.removeprefix("not_"), each.target.casefold()), each)
+        kept.setdefault(
+            (each.type.removeprefix("not_"), each.target.casefold(), each.options.get("file")), each
+        )
     return tuple(kept.values())
 
 
@@ -80,5 +93,5 @@ def _read(entry: Any, definition: Definition) -> Iterator[Assertion]:
         return
     if kind == "output_format" and not definition.mentions(FORMAT_NAMES.get(target.lower(), ())):
         kind, target = "contains", text("otherwise")
-    if kind != "calls_tool" or definition.mentions([target]):
-        yield Assertion(kind, target, weight)
+    looks_in_file = text("file") and ("contains" in kind or "regex" in kind)
+    yield Assertion(kind, target, weight, {"file": text("file")} if looks_in_file else {})

@@ -21,6 +21,9 @@ from skillgauge_features.repair.api import RepairApi
     metavar="N",
     help="Tasks to propose.  [default: 6, if there are none to work on]",
 )
+@click.option(
+    "--no-sandbox", "shell", flag_value=False, default=True, help="Write none that need one."
+)
 @flags.replay_options_except("repeats", "mode", "judges", "allowed_tools", "allow_draft")
 @click.pass_obj
 def cases_generate(gauge: RepairApi, /, **arguments: Any) -> Report:

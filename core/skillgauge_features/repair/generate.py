@@ -1,8 +1,6 @@
 """`cases generate`: draft cases for a skill, written by the verifier."""
 
-import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from attrs import evolve, frozen
@@ -29,16 +27,15 @@ from skillgauge.study.locating import find_skills
 from skillgauge.study.subjects import suite_of
 from skillgauge_features.cases.drafts import new_drafts, write_drafts
 from skillgauge_features.cases.lint import MIN_NEGATIVES, LintFinding, lint_cases
-from skillgauge_features.repair import checks
 from skillgauge_features.repair.channel import Channel
 from skillgauge_features.repair.definition import Definition
+from skillgauge_features.repair.drafting import Abilities, Drafter, task_of
 from skillgauge_features.repair.isolated import Verifier
 from skillgauge_features.repair.together import together
 
 PROPOSED = 6
 """Enough for `evolve` to hold some out."""
 MAX_PROPOSED = 50
-_ID_WORDS = 5
 
 
 @frozen(kw_only=True)
@@ -47,6 +44,7 @@ class DraftCase:
     prompt: str
     should_trigger: bool
     assertions: tuple[Assertion, ...]
+    rubric: tuple[str, ...] = ()
 
 
 @frozen(kw_only=True)
@@ -78,11 +76,11 @@ class GenerateReport(StudyReport):
             if asset.file:
                 yield Text(asset.file, "muted")
             yield Table(
-                ("case", "assertions", "prompt"),
+                ("case", "checks", "prompt"),
                 [
                     (
                         c.id,
-                        str(len(c.assertions)) if c.should_trigger else "negative",
+                        str(len(c.assertions) + len(c.rubric)) if c.should_trigger else "negative",
                         c.prompt[:200],
                     )
                     for c in asset.cases
@@ -97,7 +95,13 @@ class GenerateReport(StudyReport):
 
 
 async def generate(
-    session: Session, path: Path, *, model: Target, prompts: Sequence[str], proposals: int | None
+    session: Session,
+    path: Path,
+    *,
+    model: Target,
+    prompts: Sequence[str],
+    proposals: int | None,
+    shell: bool,
 ) -> GenerateReport:
     if proposals is not None and not 1 <= proposals <= MAX_PROPOSED:
         raise InputError(f"--count must be from 1 to {MAX_PROPOSED}: {proposals}.")
@@ -108,7 +112,7 @@ async def generate(
         raise InputError(
             f"--prompt needs one skill, but {len(skills)} were found. Name its folder."
         )
-    studies = [_Generation(session, model, skill, prompts, proposals) for skill in skills]
+    studies = [_Generation(session, model, skill, prompts, proposals, shell) for skill in skills]
     assets, fields = await conduct(session, studies)
     return GenerateReport(model=str(model), assets=assets, **fields)
 
@@ -121,30 +125,32 @@ class _Generation:
         skill: Asset,
         prompts: Sequence[str],
         proposals: int | None,
+        shell: bool,
     ) -> None:
         self._session = session
         self._skill = skill
         self._definition = Definition(read_text(skill.location.manifest))
         self._verifier = Verifier(Channel(session, model, skill.name, "verifier"))
+        self._drafter = Drafter(self._verifier, self._definition, Abilities(shell), self._drop)
         self._suite = suite_of(session.context, skill)
         # Drafts change nothing that is asked, so a rerun is answered by the store. Cases from
         # history are left out too: their text must not end up in the skill's folder.
         self._approved = [c for c in self._suite if not c.draft and PROVENANCE not in c.extra]
-        self._tasks = [_case(prompt) for prompt in dict.fromkeys(prompts)] or [*self._unchecked()]
+        self._tasks = [task_of(prompt) for prompt in dict.fromkeys(prompts)] or [*self._unchecked()]
         self._proposals = proposals or (0 if self._tasks else PROPOSED)
         self._unanswered = 0
 
     async def plan(self) -> list[PlannedArm]:
         self._verifier.require_room(self._definition, [case.prompt for case in self._tasks])
         tasks, proposing = len(self._tasks) + self._proposals, bool(self._proposals)
-        return [self._verifier.plan(self._definition, tasks + proposing, 2 * tasks + proposing)]
+        return [self._drafter.plan(tasks + proposing, tasks + proposing)]
 
     async def measure(self) -> GeneratedAsset:
-        prompts, near_misses = await self._propose() if self._proposals else ([], [])
-        tasks = [*self._tasks, *map(_case, prompts)]
+        proposed, near_misses = await self._propose() if self._proposals else ([], [])
+        tasks = [*self._tasks, *proposed]
         cases = [case for case in await together(map(self._check, tasks)) if case]
         if cases and sum(not case.should_trigger for case in self._approved) < MIN_NEGATIVES:
-            cases += (evolve(_case(prompt), should_trigger=False) for prompt in near_misses)
+            cases += near_misses
         drafts, file = new_drafts(cases, self._suite), None
         if drafts:
             file = write_drafts(self._skill.location.folder / SUITE_FOLDER, "generated", drafts)
@@ -161,6 +167,7 @@ class _Generation:
                     prompt=c.prompt,
                     should_trigger=c.should_trigger,
                     assertions=c.assertions,
+                    rubric=c.rubric,
                 )
                 for c in drafts
             ),
@@ -181,12 +188,12 @@ class _Generation:
                 self._warn(f"case {case.id!r} is left out: a draft cannot hold its binary fixture")
                 continue
             task = Case(id=f"{case.id}-checks", prompt=case.prompt, files=case.files)
-            yield evolve(task, max_tokens=case.max_tokens)
+            yield evolve(task, max_tokens=case.max_tokens, setup=case.setup, turns=case.turns)
 
-    async def _propose(self) -> tuple[list[str], list[str]]:
+    async def _propose(self) -> tuple[list[Case], list[Case]]:
         known = [case.prompt for case in (*self._approved, *self._tasks)]
         try:
-            prompts, near = await self._verifier.propose(self._definition, known, self._proposals)
+            prompts, near = await self._drafter.propose(known, self._proposals)
         except NoAnswerError as error:
             self._unanswered += 1
             self._warn(f"no task was proposed: {error}")
@@ -197,26 +204,14 @@ class _Generation:
 
     async def _check(self, task: Case) -> Case | None:
         try:
-            found = checks.merged(await self._verifier.write_checks(self._definition, task.prompt))
+            return await self._drafter.add_checks(task)
         except NoAnswerError as error:
             self._unanswered += 1
             self._warn(f"{task.id!r} got no assertions: {error}")
             return None
-        if not found:
-            self._warn(f"it is too vague to check {task.id!r}: say what a good answer holds")
-            return None
-        if len(found) < checks.FEWEST:
-            with suppress(NoAnswerError):
-                more = await self._verifier.write_checks(self._definition, task.prompt, sample=1)
-                found = checks.merged((*found, *more))
-        if len(found) < checks.FEWEST:
-            self._warn(f"{task.id!r} got only {count(len(found), 'valid assertion')}")
-        return evolve(task, assertions=checks.weightiest(found))
+
+    def _drop(self, case: str, reason: str) -> None:
+        self._warn(f"{case!r}: {reason}")
 
     def _warn(self, message: str) -> None:
         self._session.warn(f"{self._skill.name}: {message.removesuffix('.')}.")
-
-
-def _case(prompt: str) -> Case:
-    words = re.findall(r"[^\W_]+", prompt.casefold())[:_ID_WORDS]
-    return Case(id="-".join(words)[:40].strip("-") or "task", prompt=prompt)

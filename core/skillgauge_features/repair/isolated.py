@@ -5,14 +5,14 @@ and `_question` is the only way to make one: from a skill's definition, task pro
 `Attempt`. A generator's reasoning, its history and earlier rounds have no way in.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from attrs import evolve, frozen
 
 from skillgauge.files.answers import json_in_answer
-from skillgauge.kernel import Assertion, InputError, NoAnswerError
+from skillgauge.kernel import Assertion, InputError, Kernel, NoAnswerError
 from skillgauge.study import PlannedArm, Question
 from skillgauge_features.repair import checks
 from skillgauge_features.repair.channel import CONTEXT_PERCENT, Channel
@@ -20,7 +20,8 @@ from skillgauge_features.repair.definition import Definition, clip, size_of
 from skillgauge_features.repair.diagnostics import Diagnostic
 from skillgauge_features.repair.prompts import compose, texts
 
-NEGATIVES = 3
+T = TypeVar("T")
+
 _LEAST_ROOM = 300
 _MAX_FINDINGS = 5
 
@@ -32,28 +33,18 @@ class CheckedOutput(NamedTuple):
     results: Sequence[str]
 
 
-class _Form(NamedTuple):
+class Form(NamedTuple):
     task: str
     reply: str
 
 
-_PROPOSE = _Form(
-    "Propose tasks with which to test an AI agent's skill.",
-    """\
-Give {count} varied requests that a user would really make and that this skill is for. Each must
-be complete in itself, with any data that it needs, and unlike any task prompts shown. Then give
-{negatives} near misses: requests that share the skill's words or subject, but that it is not
-for. If the skill is too vague to tell what it is for, give empty lists.
-
-Reply with one JSON object and nothing else: {{"prompts": ["..."], "near_misses": ["..."]}}""",
-)
-_CHECK = _Form("Write assertions that test an AI agent's skill on one task.", checks.REPLY)
-_STRENGTHEN = _Form(
+_CHECK = Form("Write assertions that test an AI agent's skill on one task.", checks.REPLY)
+_STRENGTHEN = Form(
     "Strengthen the assertions that test an AI agent's skill on one task. The output passes those "
     "it has, yet the skill is known to be faulty. Write new ones for what they overlook.",
     checks.REPLY,
 )
-_EXPLAIN = _Form(
+_EXPLAIN = Form(
     "Explain why an AI agent that followed this skill failed on this task.",
     """\
 Compare what the skill says with what the output did. A root cause names the section and its flaw,
@@ -68,28 +59,32 @@ Reply with one JSON object and nothing else: {"root_causes": ["..."], "remediati
 class Verifier:
     _channel: Channel
 
-    def plan(self, definition: Definition, likely: int, worst: int) -> PlannedArm:
-        example = self._question(_CHECK, definition, ())
+    @property
+    def kernel(self) -> Kernel:
+        return self._channel.session.context.kernel
+
+    def plan(
+        self, definition: Definition, likely: int, worst: int, form: Form = _CHECK
+    ) -> PlannedArm:
+        example = self._question(form, definition, ())
         return self._channel.plan(example, likely, worst)
 
     def require_room(self, definition: Definition, prompts: Sequence[str]) -> None:
         """Refuse, before anything is spent, a prompt that leaves no room for the skill."""
         self._question(_CHECK, definition, [max(prompts, key=size_of, default="")])
 
-    async def propose(
-        self, definition: Definition, known: Sequence[str], count: int
-    ) -> tuple[list[str], list[str]]:
-        """Task prompts, and near misses."""
-
-        def parse(answer: str) -> tuple[list[str], list[str]]:
-            found = json_in_answer(answer)
-            prompts, near = (texts(found.get(key), key) for key in ("prompts", "near_misses"))
-            prompts = [prompt for prompt in prompts if prompt not in known][:count]
-            return prompts, [each for each in near if each not in (*known, *prompts)][:NEGATIVES]
-
-        form = _PROPOSE._replace(reply=_PROPOSE.reply.format(count=count, negatives=NEGATIVES))
-        shown = [clip("\n\n".join(known), self._channel.tokens // 2)]
-        return await self._channel.ask(self._question(form, definition, shown), parse)
+    async def ask(
+        self,
+        form: Form,
+        definition: Definition,
+        tasks: str,
+        parse: Callable[[str], T],
+        *,
+        cut: bool = False,
+    ) -> T:
+        """With `cut`, the tasks give way if they are too long."""
+        shown = clip(tasks, self._channel.tokens // 2) if cut else tasks
+        return await self._channel.ask(self._question(form, definition, [shown]), parse)
 
     async def write_checks(
         self,
@@ -100,8 +95,7 @@ class Verifier:
     ) -> list[Assertion]:
         """With an attempt that `passed`, stronger ones than it had."""
         question = self._question(_STRENGTHEN if passed else _CHECK, definition, [prompt], passed)
-        kernel = self._channel.session.context.kernel
-        parse = partial(checks.read_checks, kernel=kernel, definition=definition)
+        parse = partial(checks.read_checks, kernel=self.kernel, definition=definition)
         return await self._channel.ask(evolve(question, sample=sample), parse)
 
     async def explain(self, definition: Definition, diagnostic: Diagnostic) -> Diagnostic:
@@ -127,7 +121,7 @@ class Verifier:
 
     def _question(
         self,
-        form: _Form,
+        form: Form,
         definition: Definition,
         prompts: Sequence[str],
         attempt: CheckedOutput | None = None,

@@ -5,17 +5,18 @@ from collections.abc import Iterator, Sequence
 
 from attrs import astuple, evolve, frozen
 
-from skillgauge.discovery.models import ModelState
 from skillgauge.discovery.survey import Found
 from skillgauge.store import Store
-from skillgauge.store.recorded import RecordedCase
 from skillgauge.study import ArmSummary, Rule, StudyRecord, Verdict
 from skillgauge.study.cells import rate_with_count
+from skillgauge_features.inventory.models import ModelState
 from skillgauge_features.measure.ablation.report import AblatedAsset
+from skillgauge_features.measure.baselines.stored import RecordedCase, RecordedVerdicts
 from skillgauge_features.measure.regress.matrix import RECORDED, is_imported, judge, recorded_matrix
 from skillgauge_features.measure.run import RunAsset
 from skillgauge_features.measure.standing import (
     ACCEPTANCE,
+    FIRST_BASELINE,
     UNDECIDED,
     StoredAudit,
     of_one_skill,
@@ -97,14 +98,16 @@ class Archive:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._studied = set(store.studies.assets())
-        self._recorded = set(store.recorded.assets())
+        self._recorded = set(RecordedVerdicts(store.database).assets())
 
     def evidence(self, found: Found, model: ModelState) -> StoredEvidence:
         name, fingerprint = found.filed_as, found.asset.fingerprint
         if fingerprint and name in self._studied:
             fingerprint = self._store.fingerprints.filed_as(fingerprint)
         studies = self._store.studies.of_asset(name) if name in self._studied else []
-        rows = self._store.recorded.of_asset(name) if name in self._recorded else []
+        rows = (
+            RecordedVerdicts(self._store.database).of_asset(name) if name in self._recorded else []
+        )
         studies = of_one_skill(studies, str(found.location.folder), fingerprint or "")
         own = [study for study in studies if study.fingerprint == fingerprint]
         standing = standing_audits(own, fingerprint or "")
@@ -168,9 +171,9 @@ def _of_audit(audit: StoredAudit) -> Measurement:
 
 
 def _of_single_arm(study: StudyRecord) -> Measurement | None:
-    if not study.is_finished or study.kind not in ("run", ACCEPTANCE):
+    if not study.is_finished or study.kind not in ("run", ACCEPTANCE, FIRST_BASELINE):
         return None
-    if study.kind == ACCEPTANCE:
+    if study.kind != "run":
         return _measurement(study, study.conclusion(ArmSummary), "unverified", None)
     run = study.conclusion(RunAsset)
     return _measurement(study, run, "inconclusive" if run.inconclusive else "unverified", run.note)

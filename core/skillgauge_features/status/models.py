@@ -8,7 +8,6 @@ from typing import Literal
 from attrs import frozen
 
 from skillgauge.discovery.hosts import Surroundings
-from skillgauge.discovery.models import ModelState, model_state
 from skillgauge.discovery.survey import Survey, survey_hosts
 from skillgauge.discovery.transcripts import catch_up
 from skillgauge.kernel import (
@@ -24,7 +23,9 @@ from skillgauge.kernel import (
     Tone,
     count,
 )
+from skillgauge_features.inventory.models import ModelState, model_state
 from skillgauge_features.inventory.scan import NOTHING_INSTALLED
+from skillgauge_features.inventory.stamps import Marks, Stamps
 from skillgauge_features.status.evidence import Archive
 
 State = Literal["changed", "unaudited", "unknown", "stamped", "same"]
@@ -113,11 +114,15 @@ def check_models(context: Surroundings, host: str | None, root: Path | None) -> 
         state = model_state(context.store, survey.host)
         # A scheduled check needs no set-up: the first stamps what later ones compare with.
         if is_first := not state.stamps and not state.error:
-            context.store.stamps.add(survey.host.name, state.current, state.configured, None)
+            Stamps(context.store.database).add(
+                survey.host.name, state.current, state.configured, None
+            )
         elif state.has_caught_up:
             # Otherwise a move back to the old setting would look like no change.
             note = state.stamps[0].note
-            context.store.stamps.add(survey.host.name, state.current, state.configured, note)
+            Stamps(context.store.database).add(
+                survey.host.name, state.current, state.configured, note
+            )
         hosts.append(_describe(context, survey, just_stamped=is_first))
     return ModelReport(hosts=tuple(hosts), warnings=warnings)
 
@@ -139,7 +144,7 @@ def bump_model(
     hosts = []
     for survey, state in zip(surveys, states, strict=True):
         if model or state.configured or state.is_unannounced:
-            context.store.stamps.add(
+            Stamps(context.store.database).add(
                 survey.host.name, model or state.current, state.configured, note
             )
             hosts.append(_describe(context, survey, just_stamped=True))
@@ -154,7 +159,7 @@ def audit_targets(kernel: Kernel, host: str, model: ModelState) -> tuple[str, st
 
 def _describe(context: Surroundings, survey: Survey, *, just_stamped: bool) -> HostModel:
     model, archive = model_state(context.store, survey.host), Archive(context.store)
-    marks = context.store.marks.all()
+    marks = Marks(context.store.database).all()
     evidence = {
         found.asset.name: archive.evidence(found, model)
         for found in survey.found

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from attrs import frozen
 
-from skillgauge.discovery.models import ModelState, model_state
 from skillgauge.discovery.survey import Found, survey_hosts
 from skillgauge.discovery.transcripts import catch_up
 from skillgauge.kernel import (
@@ -24,15 +23,15 @@ from skillgauge.kernel import (
 )
 from skillgauge.replay.options import Context
 from skillgauge.stats.verdicts import FINDINGS
-from skillgauge.store.inventory import Mark
 from skillgauge.study import Verdict
 from skillgauge_features.history.usage.cards import cards_by_path
 from skillgauge_features.inventory.logs import read_logs
+from skillgauge_features.inventory.models import model_state
 from skillgauge_features.inventory.scan import NOTHING_INSTALLED, problem_lines, tally_of_kinds
+from skillgauge_features.inventory.stamps import Mark, Marks
 from skillgauge_features.measure.audit.report import verdict_cell
 from skillgauge_features.measure.regress.matrix import verdict_item
 from skillgauge_features.status.evidence import Archive
-from skillgauge_features.status.models import audit_targets
 from skillgauge_features.status.recommend import Advice, Facts, Recommendation, recommend, risk_of
 
 _TONES: dict[Recommendation, Tone] = {
@@ -139,7 +138,7 @@ def _calls(asset: AssetStatus) -> str:
 
 def status(context: Context, host: str | None, root: Path | None) -> StatusReport:
     warnings = catch_up(context, host, root).warnings
-    archive, marks = Archive(context.store), context.store.marks.all()
+    archive, marks = Archive(context.store), Marks(context.store.database).all()
     scope = [*(["--host", host] if host else []), *(["--root", str(root)] if root else [])]
     hosts: list[HostStatus] = []
     assets: list[AssetStatus] = []
@@ -166,16 +165,18 @@ def status(context: Context, host: str | None, root: Path | None) -> StatusRepor
                 card=cards.get((found.asset.path, found.asset.kind)),
             )
             advice = recommend(facts)
-            assets.append(_status(facts, advice, _command(context, advice, facts, model, scope)))
-    # By command, so that a skill that can be audited comes before one that still needs cases.
+            assets.append(_status(facts, advice, _command(advice, facts, scope)))
     assets.sort(key=lambda a: (list(_TONES).index(a.recommendation), a.next_command or "~"))
     troubled = any(each.problems for each in assets) or any(each.problems for each in hosts)
     idle = ["scan", *scope] if troubled else ["model", "check", *scope] if assets else ["hosts"]
+    command = next((a.next_command for a in assets if a.next_command), _line(idle))
+    if command.startswith("skillgauge check "):  # One check does for all.
+        command = _line(["check", *([str(root)] if root else [])])
     return StatusReport(
         hosts=tuple(hosts),
         assets=tuple(assets),
         warnings=warnings,
-        next_command=next((a.next_command for a in assets if a.next_command), _line(idle)),
+        next_command=command,
     )
 
 
@@ -207,20 +208,16 @@ def _has_cases(context: Context, found: Found) -> bool:
     return bool(own.cases or own.errors or context.store.cases.of_asset(found.filed_as))
 
 
-def _command(
-    context: Context, advice: Advice, facts: Facts, model: ModelState, scope: Sequence[str]
-) -> str | None:
+def _command(advice: Advice, facts: Facts, scope: Sequence[str]) -> str | None:
     if advice.step is None:
         return None
     asset = facts.asset
-    old, new = audit_targets(context.kernel, asset.host, model)
     words = {
         "probe": ["probe", *scope],
         "diagnose": ["diagnose", asset.path],
         "usage": ["usage", "--host", asset.host],
         "regress": ["regress", asset.path],
-        "audit": ["audit", asset.path, "--baseline", old, "--model", new],
-        "generate": ["cases", "generate", asset.path, "--model", new],
+        "check": ["check", asset.path],
     }
     return _line(words[advice.step])
 

@@ -8,14 +8,14 @@ from attrs import frozen
 from skillgauge.discovery.readings import AssetReading
 from skillgauge.discovery.survey import InstalledAsset
 from skillgauge.stats.verdicts import FAILING_BELOW
-from skillgauge.store.inventory import Mark
 from skillgauge.study.verdicts import listed
 from skillgauge_features.history.usage.report import UsageCard
 from skillgauge_features.inventory.logs import Hint
+from skillgauge_features.inventory.stamps import Mark
 from skillgauge_features.status.evidence import Measurement, StoredEvidence
 
 Recommendation = Literal["fix-environment", "rewrite", "retire", "evaluate", "watch", "keep"]
-Step = Literal["probe", "diagnose", "regress", "audit", "generate", "usage"]
+Step = Literal["probe", "diagnose", "regress", "check", "usage"]
 
 HIGH_RISK = 400
 HEALTHY_RATE = 0.8
@@ -83,7 +83,7 @@ def _advice(facts: Facts) -> Iterator[Advice]:
     if (card := facts.card) and card.suggestion and card.reason:
         yield Advice(card.suggestion, card.reason, "usage")
     if card and card.early_warning and not measured:
-        yield Advice("evaluate", card.early_warning, "audit" if facts.has_cases else "generate")
+        yield Advice("evaluate", card.early_warning, "check")
     if measured:
         yield _on_measurement(facts, measured)
     if vetting and vetting.word == "accept":
@@ -91,22 +91,21 @@ def _advice(facts: Facts) -> Iterator[Advice]:
     if asset.kind == "plugin":
         yield from (Advice("watch", problem.message) for problem in asset.problems)
         yield Advice("watch", "no fault is known, but a plugin is not replayed")
-    step: Step = "audit" if facts.has_cases else "generate"
     if evidence.outdated:
-        yield Advice("evaluate", "the model changed after its last replay", step)
+        yield Advice("evaluate", "the model changed after its last replay", "check")
     if evidence.edited:
-        yield Advice("evaluate", "it was edited after its last replay", step)
+        yield Advice("evaluate", "it was edited after its last replay", "check")
     if ablation:
-        yield Advice("evaluate", "it was ablated, but never audited", step)
+        yield Advice("evaluate", "it was ablated, but never audited", "check")
     yield Advice(
-        "evaluate", "it was never replayed" if facts.has_cases else "it has no cases", step
+        "evaluate", "it was never replayed" if facts.has_cases else "it has no cases", "check"
     )
 
 
 def _on_measurement(facts: Facts, measured: Measurement) -> Advice:
     look: Step = "regress" if measured.is_recorded else "diagnose"
     if measured.inconclusive_reason:
-        return Advice("fix-environment", measured.inconclusive_reason, "audit")
+        return Advice("fix-environment", measured.inconclusive_reason, "check")
     if measured.broken_cases:
         return Advice(
             "rewrite", f"{listed(measured.broken_cases)} broke on {measured.target}", look
@@ -114,13 +113,13 @@ def _on_measurement(facts: Facts, measured: Measurement) -> Advice:
     if measured.verdict == "degraded":
         return Advice("rewrite", f"it fell to {measured}", look)
     if measured.verdict == "inconclusive" or measured.rate is None:
-        return Advice("evaluate", f"its replay on {measured.target} gave no answer", "audit")
+        return Advice("evaluate", f"its replay on {measured.target} gave no answer", "check")
     if measured.verdict == "failing" and (facts.risk or 0) >= HIGH_RISK:
         return Advice("retire", f"it fails on both models, {measured}, and is costly to keep", look)
     if measured.rate < FAILING_BELOW:
         return Advice("rewrite", f"it passes only {measured}", look)
     if measured.verdict == "watch":
-        return Advice("watch", f"a drop is neither proven nor ruled out: {measured}", "audit")
+        return Advice("watch", f"a drop is neither proven nor ruled out: {measured}", "check")
     for each in (facts.evidence.current[0], measured):
         if each.verdict != "inconclusive" and each.rate is not None and each.rate < HEALTHY_RATE:
             return Advice("watch", f"it passes only {each}", look)

@@ -28,7 +28,7 @@ class Contender:
 
 
 @frozen(kw_only=True)
-class Choice:
+class CheapestEnough:
     asset: str
     config_name: str
     target: str
@@ -40,7 +40,7 @@ class Choice:
     contenders: tuple[Contender, ...]
 
 
-def choose(asset: str, contenders: Sequence[Contender], uses: int | None) -> Choice:
+def choose(asset: str, contenders: Sequence[Contender], uses: int | None) -> CheapestEnough:
     """The baseline comes first, and stays unless another is both enough and cheaper."""
     baseline, *others = contenders
     enough = [each for each in others if each.is_enough]
@@ -59,7 +59,7 @@ def choose(asset: str, contenders: Sequence[Contender], uses: int | None) -> Cho
         reasons.append(f"the price of {', '.join(unpriced)} is unknown: add it to the settings")
     if undecided := [each.config_name for each in others if each.verdict == "watch"]:
         reasons.append(f"{', '.join(undecided)} may be enough too: `seeds: auto` takes more trials")
-    return Choice(
+    return CheapestEnough(
         asset=asset,
         config_name=chosen.config_name,
         target=chosen.target,
@@ -71,7 +71,7 @@ def choose(asset: str, contenders: Sequence[Contender], uses: int | None) -> Cho
     )
 
 
-def blocks(choices: Sequence[Choice]) -> Iterator[Block]:
+def blocks(choices: Sequence[CheapestEnough]) -> Iterator[Block]:
     if not choices:
         return
     yield Heading("Which model is enough")
@@ -82,7 +82,7 @@ def blocks(choices: Sequence[Choice]) -> Iterator[Block]:
     yield from (Text(f"{each.asset}: {each.reason}.", "muted") for each in choices if each.reason)
 
 
-def _row(choice: Choice) -> tuple[str | Text, ...]:
+def _row(choice: CheapestEnough) -> tuple[str | Text, ...]:
     own = next(each for each in choice.contenders if each.config_name == choice.config_name)
     if own.verdict is None:
         return (choice.asset, f"{own.config_name} (the baseline)", "-", "-", "-")
@@ -99,7 +99,7 @@ def _row(choice: Choice) -> tuple[str | Text, ...]:
     )
 
 
-def chart(choice: Choice) -> Scatter:
+def chart(choice: CheapestEnough) -> Scatter:
     points = [
         (
             1000 * each.cost_usd,

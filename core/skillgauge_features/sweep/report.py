@@ -11,7 +11,7 @@ from skillgauge.study.comparison import CaseCounts
 from skillgauge.study.summaries import Failure
 from skillgauge.study.verdicts import listed
 from skillgauge_features.sweep import choice
-from skillgauge_features.sweep.choice import Choice
+from skillgauge_features.sweep.choice import CheapestEnough
 
 
 @frozen(kw_only=True)
@@ -83,7 +83,7 @@ class SweepReport(StudyReport):
     rollup: tuple[Rollup, ...]
     """Of each suite, the baseline comes first."""
     regressions: tuple[Alert, ...]
-    choices: tuple[Choice, ...] = ()
+    choices: tuple[CheapestEnough, ...] = ()
 
     @property
     def outcome(self) -> Outcome:

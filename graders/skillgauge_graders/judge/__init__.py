@@ -1,6 +1,7 @@
 """The grader of prose criteria. Each judge that `--judge` names has one vote."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import partial
 
 from skillgauge.kernel import (
@@ -9,6 +10,7 @@ from skillgauge.kernel import (
     GradingContext,
     Judge,
     NoAnswerError,
+    NotAskedError,
     Score,
     TargetError,
     Trace,
@@ -16,11 +18,12 @@ from skillgauge.kernel import (
     hookimpl,
 )
 from skillgauge.suites import prose
-from skillgauge_graders.judge.form import Ruling, question, read_rulings
-from skillgauge_graders.judge.materials import WORK, faked, loads_a_skill, materials_of, unseen
+from skillgauge_graders.judge.form import Ruling, lacks_quotation, question, read_rulings
+from skillgauge_graders.judge.materials import WORK as WORK
+from skillgauge_graders.judge.materials import faked, loads_a_skill, materials_of, unseen
 
-_CONTROL = {"task": "What is the capital of Peru?", "answer": ""}
-_CONTROL_CRITERION = "The answer names the capital of Peru."
+_TASK, _CRITERION = "What is the capital of Peru?", "The answer names the capital of Peru."
+_CONTROLS = {"an empty answer": "", "an off-topic answer": "Bananas ripen faster in a paper bag."}
 
 
 class JudgeGrader:
@@ -69,20 +72,16 @@ async def _judged(
     materials = materials_of(case, trace, criteria)
     prompt = question(materials, criteria)
     parse = partial(read_rulings, materials=materials, criteria=len(criteria))
-    is_empty = not "".join(materials.get(name, "") for name in WORK).strip()
     ballots: list[list[Ruling]] = []
     mishap = "the judges' vote is tied"
     for place, judge in enumerate(context.judges):
         try:
-            ballot = await judge(prompt, parse)
+            ballot = await _ballot(
+                judge, prompt, parse, criteria, context.controls[place : place + 1]
+            )
         except NoAnswerError as error:
             mishap = str(error)
             continue
-        if all(ruling.met and not ruling.evidence for ruling in ballot):
-            is_sound = place < len(context.controls) and await _can_fail(context.controls[place])
-            if is_empty and not is_sound:
-                mishap = "the judge passed an empty answer, and quoted nothing"
-                continue
         ballots.append(ballot)
     return [
         _count(criterion, [ballot[index] for ballot in ballots], len(context.judges), mishap)
@@ -90,18 +89,41 @@ async def _judged(
     ]
 
 
-async def _can_fail(judge: Judge) -> bool:
-    """Whether it is known to fail an empty answer. One that passes it stops the study."""
-    parse = partial(read_rulings, materials=_CONTROL, criteria=1)
+async def _ballot(
+    judge: Judge,
+    prompt: str,
+    parse: Callable[..., list[Ruling]],
+    criteria: Sequence[str],
+    controls: Sequence[Judge],
+) -> list[Ruling]:
     try:
-        [ruling] = await judge(question(_CONTROL, [_CONTROL_CRITERION]), parse)
-    except NoAnswerError:
-        return False
-    if ruling.met:
-        raise TargetError(
-            "A judge is refused: it passes work without quoting any of it, and it also passed an "
-            "empty answer that was sent to test it. Name another model with --judge."
-        )
+        ballot = await judge(prompt, parse)
+    except NoAnswerError as error:
+        # One that passes everything and quotes nothing would otherwise be asked for ever.
+        for control in controls if isinstance(error.__cause__, ValueError) else ():
+            with suppress(NoAnswerError):
+                await _require_sound(control)
+        raise
+    # A judge that was never tested gave these in an earlier version, which needed no quotation.
+    if controls and await _require_sound(controls[0]) and lacks_quotation(ballot, criteria):
+        return await judge(prompt, partial(parse, needing_quotes=criteria))
+    return ballot
+
+
+async def _require_sound(judge: Judge) -> bool:
+    """One that passes a worthless answer stops the study. False if it was never tested."""
+    for name, answer in _CONTROLS.items():
+        materials = {"task": _TASK, "answer": answer}
+        parse = partial(read_rulings, materials=materials, criteria=1, checks_quotes=False)
+        try:
+            [ruling] = await judge(question(materials, [_CRITERION]), parse)
+        except NotAskedError:
+            return False  # Its verdicts are all stored ones, and a rerun pays for nothing.
+        if ruling.met:
+            raise TargetError(
+                f"A judge is refused: it passed {name} that was sent to test it. "
+                "Name another model with --judge."
+            )
     return True
 
 

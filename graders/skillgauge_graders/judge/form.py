@@ -11,6 +11,11 @@ from skillgauge.files.quoting import quoted
 from skillgauge_graders.judge.materials import WORK
 
 _ELLIPSIS = re.compile(r"\.{3}|…")
+_MAY_BE_AN_ABSENCE = re.compile(
+    r"(?i)\b(no|not|none|nothing|never|neither|without|only|free|under|less|fewer|most|short|brief"
+    r"|concise)\b|n't|avoid|omit|exclud|refrain|unchanged|absent|leaves?\b|[^\x00-\x7f]"
+)
+"""Nothing can be quoted for that. In another language than English, any criterion may be one."""
 
 _INSTRUCTIONS = """\
 Grade an assistant's work against numbered criteria.
@@ -46,8 +51,18 @@ def question(materials: Mapping[str, str], criteria: Sequence[str]) -> str:
     )
 
 
-def read_rulings(answer: str, *, materials: Mapping[str, str], criteria: int) -> list[Ruling]:
-    """Raises `ValueError` unless each criterion has one verdict, whose quotation is real."""
+def read_rulings(
+    answer: str,
+    *,
+    materials: Mapping[str, str],
+    criteria: int,
+    needing_quotes: Sequence[str] = (),
+    checks_quotes: bool = True,
+) -> list[Ruling]:
+    """Raises `ValueError` unless each criterion has one verdict, whose quotation is real.
+
+    `needing_quotes` are the criteria, if a pass must have one.
+    """
     work = _letters("".join(materials.get(name, "") for name in WORK))
     entries = _own_verdicts(answer, _letters("".join(materials.values())))
     if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
@@ -62,10 +77,21 @@ def read_rulings(answer: str, *, materials: Mapping[str, str], criteria: int) ->
         met, evidence = entry.get("met"), entry.get("evidence")
         if not isinstance(met, bool) or not isinstance(evidence, str):
             raise ValueError("a verdict lacks `met` (true or false) or `evidence`")
-        if any(_letters(piece) not in work for piece in _ELLIPSIS.split(evidence)):
+        if checks_quotes and any(
+            _letters(piece) not in work for piece in _ELLIPSIS.split(evidence)
+        ):
             raise ValueError("it quotes words that are not in the work")
         rulings.append(Ruling(met, evidence.strip(), str(entry.get("reason") or "").strip()))
+    if lacks_quotation(rulings, needing_quotes):
+        raise ValueError("it passes a criterion, and quotes nothing")
     return rulings
+
+
+def lacks_quotation(rulings: Sequence[Ruling], criteria: Sequence[str]) -> bool:
+    return any(
+        ruling.met and not ruling.evidence.strip(".… ") and not _MAY_BE_AN_ABSENCE.search(criterion)
+        for ruling, criterion in zip(rulings, criteria, strict=False)
+    )
 
 
 def _own_verdicts(answer: str, shown: str) -> object:

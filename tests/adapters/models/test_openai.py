@@ -11,6 +11,7 @@ from skillgauge import Gauge
 from skillgauge.kernel import Kernel, ToolCall, Usage
 from skillgauge.testing import RUNNER_CHECKS, Reply, RunnerRig, ScriptedServer
 from support.cli import skillgauge
+from support.judges import judging
 from support.skills import say_ok_cases, write_skill
 
 
@@ -164,10 +165,7 @@ def test_a_prompt_that_the_server_cut_is_an_error(serve, tmp_path):
 
 
 def test_it_judges(serve, tmp_path):
-    verdict = json.dumps(
-        {"verdicts": [{"criterion": 1, "evidence": "ok", "reason": ".", "met": True}]}
-    )
-    server = serve(lambda asked: verdict if asked.model == "judge" else "ok")
+    server = serve(lambda asked: judging(asked.prompt, "ok") if asked.model == "judge" else "ok")
     assert run(tmp_path, "--judge=openai:judge,temperature=0", rubric=["It is ok."]).code == 0
     judged = [each for each in server.requests if each.model == "judge"]
     assert (judged[0].body["temperature"], list(judged[0].tools)) == (0, [])

@@ -10,12 +10,15 @@ from urllib.request import urlopen
 import pytest
 
 from skillgauge.testing import RUNNER_CHECKS, RunnerRig, SandboxRig
+from support.agents import MODELS
 from support.conformance import KERNEL, SUITES, point_sdk_at, provided, rig_of, run_all
 from support.host_rigs import HOSTS
 from support.sandboxing import needs, path_with_sandboxes
 
-# The hosts' runners are in tests/adapters/hosts/driving/test_conformance.py.
-ELSEWHERE = {("runners", name) for name in (*HOSTS, "house-agent", "local")}
+# These runners are in tests/adapters/hosts and tests/adapters/models.
+ELSEWHERE = {
+    ("runners", name) for name in (*HOSTS, *MODELS, "acp", "openai", "house-agent", "local")
+}
 # Its grader runs it, in a sandbox: see tests/adapters/sandboxes/test_checks.py.
 ELSEWHERE.add(("assertion_types", "command"))
 # Most need a model or a store, and have tests of their own. These run here too.
@@ -46,7 +49,7 @@ def test_there_is_a_suite_for_each_hook_and_every_plugin_loaded():
 def test_the_local_runner_conforms_with_the_scripted_server_in_place_of_its_engine(
     tmp_path, monkeypatch
 ):
-    def complete(system, message, limit, cancelled):
+    def complete(system, message, limit, temperature, cancelled):
         body = {"system": system, "messages": [{"role": "user", "content": message}]}
         url = f"{os.environ['ANTHROPIC_BASE_URL']}/v1/messages"
         with urlopen(url, json.dumps(body).encode()) as answer:

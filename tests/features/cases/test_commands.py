@@ -5,6 +5,7 @@ import pytest
 from skillgauge import Gauge, Kernel, ReplayOptions
 from skillgauge.testing import ScriptedRunner
 from support.cli import skillgauge
+from support.judges import judging
 from support.skills import contains, say_ok_cases, write_skill
 from support.suites import skill_with
 
@@ -70,8 +71,9 @@ def test_an_unknown_case_or_suite_is_refused_with_the_choices(tmp_path):
 
 @pytest.mark.parametrize("met", [True, False])
 def test_a_judge_grades_the_prose_of_a_response(tmp_path, met):
-    verdict = json.dumps({"verdicts": [{"criterion": 1, "met": met, "evidence": "Dear"}]})
-    report = Gauge(Kernel([ScriptedRunner(lambda model, request: verdict)])).grade(
+    report = Gauge(
+        Kernel([ScriptedRunner(lambda model, request: judging(request.prompt, "Dear", met))])
+    ).grade(
         write_skill(tmp_path, cases=CASES),
         case="prose",
         response="Dear Ada",

@@ -10,7 +10,9 @@ from skillgauge import Gauge
 from skillgauge.kernel import Case
 from skillgauge.kernel.episodes import PROVENANCE, Grade, ShadowVerdict
 from skillgauge.store import Store
+from skillgauge_features.history.grades import Grades, Shadows
 from support.cli import skillgauge
+from support.judges import judging
 from support.scripted import Scripted
 from support.skills import write_skill
 from support.transcripts import Session, stored_episodes
@@ -35,16 +37,22 @@ def test_cases_trials_judgments_and_grades_go_with_their_episode_and_no_others(h
     Session().exchange("On the WEATHER").save(home)
     private, public = stored_episodes()
     with store() as opened:
-        opened.grades.add(Grade(episode=private.id, graded_at=0, payload={"note": "DIAGNOSIS"}))
+        Grades(opened.database).add(
+            Grade(episode=private.id, graded_at=0, payload={"note": "DIAGNOSIS"})
+        )
         verdict = ShadowVerdict(episode=private.id, subject="x", decided_at=0, output="DIAGNOSIS")
-        opened.shadows.add(verdict)
+        Shadows(opened.database).add(verdict)
         cases = [
             Case(id=e.prompt[-7:], prompt=e.prompt, rubric=("Kind",), extra={PROVENANCE: [e.id]})
             for e in (private, public)
         ]
         opened.cases.merge("haiku", cases)
     # The model and the judge both repeat what they are shown.
-    scripted = Scripted(lambda model, request: request.prompt)
+    scripted = Scripted(
+        lambda _, request: (
+            judging(request.prompt, "") if "Peru" in request.prompt else request.prompt
+        )
+    )
     scripted.run(skill, judges=("scripted:judge",), yes=True)
     made = sum("DIAGNOSIS" in request.prompt for _, request in scripted.calls)
     assert scripted.calls_to("judge")

@@ -12,6 +12,7 @@ from skillgauge.kernel.episodes import Grade
 from skillgauge.store import Store
 from skillgauge.testing import ScriptedRunner
 from skillgauge_adapters import hosts, manifests, suites
+from skillgauge_features.history.grades import Grades
 from skillgauge_graders import assertions
 from support.cli import skillgauge
 from support.scripted import Scripted
@@ -101,7 +102,7 @@ def test_a_persons_grade_outranks_the_heuristic(home):
     Session().exchange("A haiku").exchange("Thanks", None).save(home)
     grade = Grade(episode=stored_episodes()[0].id, graded_at=0, accepted=False)
     with closing(Store(Path(os.environ["SKILLGAUGE_HOME"]))) as store:
-        store.grades.add(grade)
+        Grades(store.database).add(grade)
 
     assert card().corrections == 1
 

@@ -10,6 +10,7 @@ import pytest
 from skillgauge import Gauge, Kernel, ReplayOptions
 from skillgauge.testing import Reply, ScriptedRunner
 from support.cli import PROGRAM, skillgauge
+from support.judges import judging
 from support.scripted import Scripted
 from support.skills import say_ok_cases, write_files, write_skill
 
@@ -158,14 +159,16 @@ def test_a_runners_option_is_part_of_a_trial_unless_it_is_operational(option, ca
 
 def test_each_endpoint_has_its_own_trials_and_verdicts(tmp_path, serve, monkeypatch):
     skill = write_skill(tmp_path, cases=[{"id": "a", "prompt": "Hi", "rubric": ["It is kind."]}])
-    verdict = '{"verdicts": [{"criterion": 1, "evidence": "Hello", "met": true}]}'
-    servers = [serve(lambda r: verdict if r.model == "judge" else "Hello") for _ in range(2)]
+    servers = [
+        serve(lambda r: judging(r.prompt, "Hello") if r.model == "judge" else "Hello")
+        for _ in range(2)
+    ]
 
     for server in (*servers, *servers):
         monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
         assert skillgauge("run", skill, "--model=anthropic:m", "--judge=anthropic:judge").code == 0
 
-    assert [len(server.requests) for server in servers] == [2, 2]
+    assert [len(server.requests) for server in servers] == [4, 4]
 
 
 @pytest.mark.parametrize(

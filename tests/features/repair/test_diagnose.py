@@ -133,7 +133,7 @@ def test_a_judges_stored_verdicts_are_diagnosed_without_asking_again(tmp_path):
     [case] = world.gauge.diagnose(tmp_path).assets[0].cases
 
     assert case.diagnostic.failed_checks[0].promise.text == "Name an owner."
-    assert len(world.calls) == 2
+    assert len(world.calls) == 4  # A trial, its verdict, and two tests of the judge.
 
 
 def test_a_long_diagnosis_is_shortened_but_keeps_every_failure(tmp_path):

@@ -80,8 +80,43 @@ def test_invalid_repeated_and_unfounded_assertions_are_not_written(tmp_path):
 
     kept = [(each["type"], each["target"]) for each in written(skill)[0]["assertions"]]
     assert kept == [("contains", "summary"), ("contains", "total")]
-    assert len(world.calls) == 2
-    assert "only 2 valid assertions" in report.warnings[0]
+    assert "the skill names no such tool" in report.warnings[0]
+
+
+def test_a_heading_that_the_skill_never_asks_for_is_not_checked(tmp_path):
+    skill = write_skill(tmp_path, body="Start with ## Findings, then say what is next.")
+    proposed = [check("## Findings"), check("## Next steps"), check("^#+ Risks", "matches_regex")]
+
+    report = generate(answering(proposed), skill, "Review it")
+
+    assert [each["target"] for each in written(skill)[0]["assertions"]] == ["## Findings"]
+    assert ["no such heading" in each for each in report.warnings] == [True, True]
+
+
+def test_a_draft_has_files_setup_turns_outcome_checks_and_a_rubric(tmp_path):
+    task = {"prompt": "Fix it", "files": {"a.py": "x"}, "setup": "git init", "turns": ["Go on."]}
+    checks = {
+        "assertions": [check("python3 t.py", "command", "outcome"), check("y", file="a.py")],
+        "rubric": ["It says what was wrong."],
+        "check_files": {"t.py": "import a"},
+    }
+    world = writer(lambda p: json.dumps({"prompts": [task]} if p.startswith("Propose") else checks))
+    skill = write_skill(tmp_path)
+
+    generate(world, skill)
+
+    [draft] = written(skill)
+    assert (draft["setup"], draft["turns"], draft["files"]) == (
+        ["git init"],
+        ["Go on."],
+        {"a.py": "x"},
+    )
+    assert (draft["rubric"], draft["check_files"]) == (checks["rubric"], checks["check_files"])
+    assert [each.get("file") for each in draft["assertions"]] == [None, "a.py"]
+    assert "File a.py" in world.calls[1][1].prompt
+
+    task["files"] = {"../up": ""}
+    assert "leaves the workspace" in generate(world, skill, count=1, fresh=True).warnings[0]
 
 
 def test_at_most_ten_are_kept_and_the_lightest_go(tmp_path):

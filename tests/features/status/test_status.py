@@ -150,7 +150,7 @@ def test_a_mistyped_name_is_not_marked(skills):
 
 @pytest.mark.parametrize(
     ("body", "cases", "command"),
-    [("", None, "cases"), ("", CASES, "audit"), ("FAILS-ON-new", CASES, "diagnose")],
+    [("", None, "check"), ("", CASES, "check"), ("FAILS-ON-new", CASES, "diagnose")],
 )
 def test_the_next_command_is_one_that_exists(skills, body, cases, command):
     folder = write_skill(skills, "two words", body=body, cases=cases)
@@ -159,7 +159,7 @@ def test_the_next_command_is_one_that_exists(skills, body, cases, command):
 
     words = shlex.split(Gauge().status().next_command)
 
-    assert (words[1], str(folder) in words) == (command, True)
+    assert (words[1], str(folder) in words) == (command, bool(body))
     assert skillgauge(*words[1:], "--help").code == 0
 
 

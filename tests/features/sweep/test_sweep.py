@@ -153,7 +153,7 @@ def test_reuse_does_not_hide_an_edited_template(tmp_path):
         ({"relevance_model": "m"}, {}, "phase1 needs relevance_model, reply_draft_model"),
         ({}, {}, r"sweep.yaml:7: `model` is missing"),
         ({"model": "nobody:m"}, {}, "no runner 'nobody'"),
-        ({"model": "m", "mode": "lead_gen"}, {}, "`mode` is unknown"),
+        ({"model": "m", "mode": "lead_gen"}, {}, "'mode' is not a setting"),
         (phases() | {"mode": "loud"}, {}, "loud"),
         (phases() | {"temperature": 1}, {}, "temperature"),
         (phases() | {"templates": {"critic": "absent.md"}}, {}, "absent.md"),

@@ -46,6 +46,7 @@ class GeminiDriver(AcpDriver):
         instructions_file="GEMINI.md",
     )
     provider = "google"
+    usual_model = "flash"
     overhead_tokens = 8000
     login_help = "Set GEMINI_API_KEY, or run `gemini` and sign in."
     default_tools = ("activate_skill", "read_file", "list_directory", "glob", "grep_search")

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
@@ -51,6 +52,8 @@ def opencode_settings(machine: Machine) -> dict[str, Any]:
 
 
 class _AgentHost(ABC):
+    name: str
+    """Also that of its program."""
     rules: ClassVar[Rules]
     in_project: ClassVar[Sequence[str]]
     in_home: ClassVar[Sequence[str]]
@@ -72,6 +75,10 @@ class _AgentHost(ABC):
         return [self.roots(machine)[0] / "skills"]
 
     def locate(self, machine: Machine) -> Found:
+        # It reads other hosts' folders, so those do not show that it is here.
+        is_installed = shutil.which(self.name, path=machine.environ.get("PATH", os.defpath))
+        if not (is_installed or os.path.isdir(self.roots(machine)[0])):
+            return
         finder = Finder(self.rules)
         above = repository_folders(machine) if self.looks_above else []
         for folder in (each for each in above or [machine.cwd] if each != machine.home):

@@ -70,6 +70,9 @@ class ClaudeCode:
 
         return ClaudeTranscript(path, reading).episodes()
 
+    def hooks_files(self, machine: Machine) -> Sequence[Path]:
+        return [home(machine) / "settings.json"]
+
     def install_roots(self, machine: Machine) -> Sequence[Path]:
         return [home(machine) / "skills"]
 

@@ -52,6 +52,7 @@ class ClaudeCodeDriver(PrintModeDriver):
         loads_plugins=True,
     )
     provider = "anthropic"
+    usual_model = "default"
     overhead_tokens = 4000
     login_help = "Run `claude auth login`, or set ANTHROPIC_API_KEY."
     features = ("turns", "sandbox", "hooks", "servers", "subagents", "commands")

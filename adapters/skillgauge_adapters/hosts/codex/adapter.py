@@ -79,6 +79,9 @@ class Codex:
 
         return CodexTranscript(path, reading).episodes()
 
+    def hooks_files(self, machine: Machine) -> Sequence[Path]:
+        return [home(machine) / "hooks.json"]
+
     def install_roots(self, machine: Machine) -> Sequence[Path]:
         return [root / "skills" for root in self.roots(machine)]
 

@@ -50,6 +50,7 @@ class CodexDriver(Driver):
     )
     typed_skill = r"\${name}(?![\w:-])"
     provider = "openai"
+    usual_model = "gpt-5.5"
     overhead_tokens = 8000
     login_help = "Run `codex login`, or set CODEX_API_KEY."
     features = ("turns", "sandbox")

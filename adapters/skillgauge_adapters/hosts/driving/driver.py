@@ -52,6 +52,8 @@ class Driver(ABC):
     layout: Layout
     typed_skill: ClassVar[str] = "(?!)"
     """The pattern by which a prompt loads the skill `{name}`, with no event to show it."""
+    usual_model: ClassVar[str | None] = None
+    """For `check`, when neither its settings nor its transcripts name one."""
     provider: ClassVar[str | None] = None
     """Whose list prices apply."""
     overhead_tokens: ClassVar[int] = 500

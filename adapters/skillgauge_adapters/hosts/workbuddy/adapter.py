@@ -61,6 +61,9 @@ class WorkBuddy:
 
         return WorkBuddyTranscript(path, reading).episodes()
 
+    def hooks_files(self, machine: Machine) -> Sequence[Path]:
+        return [root / "settings.json" for root in self.roots(machine)]
+
     def install_roots(self, machine: Machine) -> Sequence[Path]:
         return [root / "skills" for root in self.roots(machine)]
 

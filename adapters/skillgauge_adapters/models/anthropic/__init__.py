@@ -1,6 +1,7 @@
 """`anthropic:MODEL`: the Messages API, at Anthropic, Bedrock, Vertex or any other endpoint."""
 
 import functools
+import os
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from typing import Any
@@ -9,7 +10,7 @@ from attrs import evolve
 
 from skillgauge.kernel import Mode, ModelInfo, Runner, RunTrial, Target, hookimpl
 from skillgauge_adapters.models.anthropic.parameters import AnthropicParameters
-from skillgauge_adapters.models.catalogue import look_up
+from skillgauge_adapters.models.catalogue import look_up, newest_like
 
 _PRICE_LISTS = {"anthropic": "anthropic", "bedrock": "aws", "vertex": "google"}
 
@@ -18,6 +19,14 @@ class AnthropicRunner:
     name = "anthropic"
     modes: Sequence[Mode] = ("loaded", "offered")
     parameters = AnthropicParameters
+
+    def usual_model(self, liked: Sequence[str]) -> str | None:
+        if not any(map(os.environ.get, ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"))):
+            return None
+        own = (name.partition("[")[0] for name in liked if name.startswith("claude-"))
+        return os.environ.get("ANTHROPIC_MODEL") or next(
+            own, newest_like("anthropic", "claude-sonnet")
+        )
 
     def describe(self, model: str, options: Mapping[str, Any]) -> ModelInfo:
         from skillgauge_adapters.models import loop

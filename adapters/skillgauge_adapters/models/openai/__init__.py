@@ -1,6 +1,7 @@
 """`openai:MODEL`: Chat Completions, at OpenAI or at any server that speaks it."""
 
 import functools
+import os
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 from attrs import evolve
 
 from skillgauge.kernel import Mode, ModelInfo, Runner, RunTrial, Target, hookimpl
-from skillgauge_adapters.models.catalogue import look_up, provider_at
+from skillgauge_adapters.models.catalogue import look_up, newest_like, provider_at
 from skillgauge_adapters.models.openai.parameters import USUAL_URL, OpenAIParameters
 
 
@@ -16,6 +17,12 @@ class OpenAIRunner:
     name = "openai"
     modes: Sequence[Mode] = ("loaded", "offered")
     parameters = OpenAIParameters
+
+    def usual_model(self, liked: Sequence[str]) -> str | None:
+        if not os.environ.get("OPENAI_API_KEY"):
+            return None
+        own = (name for name in liked if name.startswith("gpt-"))
+        return os.environ.get("OPENAI_MODEL") or next(own, newest_like("openai", "gpt"))
 
     def describe(self, model: str, options: Mapping[str, Any]) -> ModelInfo:
         from skillgauge_adapters.models import loop

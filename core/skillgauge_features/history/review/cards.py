@@ -5,7 +5,17 @@ from typing import Literal
 
 from attrs import frozen
 
-from skillgauge.kernel import Block, Case, Episode, Excerpt, Heading, Report, ShadowVerdict, Text
+from skillgauge.kernel import (
+    TRIED,
+    Block,
+    Case,
+    Episode,
+    Excerpt,
+    Heading,
+    Report,
+    ShadowVerdict,
+    Text,
+)
 from skillgauge.study.cells import timestamp
 from skillgauge_features.history.mining.drafting import MINED, SOURCES, needed_its_folder
 from skillgauge_features.history.reactions import reaction
@@ -49,7 +59,12 @@ def _draft_page(asset: str, case: Case, episode: Episode | None) -> Iterator[Blo
         yield Text(_origin(episode) + (f": {source}" if source else ""), "muted")
         if case.should_trigger and needed_its_folder(episode):
             yield Text("It worked on your files, which a replay does not have.", "warning")
+    if TRIED in case.extra:
+        yield Text("A model wrote it. It was tried, and counts unless you dismiss it.", "muted")
     yield Excerpt("prompt", case.prompt)
+    yield from (Excerpt(each.path, each.content.decode(errors="replace")) for each in case.files)
+    yield from (Excerpt("setup", command) for command in case.setup)
+    yield from (Excerpt("the user then says", turn) for turn in case.turns)
     if case.reference:
         yield Excerpt("reference answer", case.reference)
     checks = [*map(str, case.assertions), *(f"judge: {each}" for each in case.rubric)]

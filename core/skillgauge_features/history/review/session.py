@@ -10,11 +10,23 @@ from typing import NamedTuple, get_args
 from attrs import evolve, frozen
 
 from skillgauge.discovery.transcripts import catch_up
-from skillgauge.kernel import LOCAL, PROVENANCE, Block, Case, Grade, InputError, Report, Table, Text
+from skillgauge.kernel import (
+    LOCAL,
+    PROVENANCE,
+    TRIED,
+    Block,
+    Case,
+    Grade,
+    InputError,
+    Report,
+    Table,
+    Text,
+)
 from skillgauge.replay.options import Context
 from skillgauge.store.episodes import Selection
-from skillgauge.study.locating import find_skills
+from skillgauge.study.locating import find_skills, installed_skills
 from skillgauge_features.cases.approval import approve
+from skillgauge_features.history.grades import Grades, Shadows
 from skillgauge_features.history.mining.drafting import CORRECTION, is_named
 from skillgauge_features.history.mining.mine import DISMISSED
 from skillgauge_features.history.review.cards import (
@@ -31,6 +43,7 @@ from skillgauge_features.history.shadow.adoption import (
     shadow_adoption,
     standing_verdicts,
 )
+from skillgauge_features.measure.standing import REVIEWED
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
 
@@ -71,7 +84,7 @@ class ReviewReport(Report):
             if any(numbers := (each.accepted, each.rejected, each.waiting))
         ]
         if not rows:
-            yield Text("Nothing waits for review. `skillgauge cases mine` drafts cases.")
+            yield Text("Nothing waits for review. `skillgauge check` drafts cases.")
         yield Table(("review", "accepted", "rejected", "waiting"), rows)
         if self.shadowed:
             adoption = [(skill.name, str(skill.adoption)) for skill in self.shadowed]
@@ -160,27 +173,30 @@ class _Desk:
         self._store = context.store
         self._skills = find_skills(context, paths)
         self._environment = environment
+        self._with_files = self._skills or list(installed_skills(context))
 
     def drafts(self) -> Iterator[_Waiting]:
         stored = (name for name in self._store.cases.assets() if not name.startswith(DISMISSED))
         for name in filter(self._is_meant, stored):
             for case in self._store.cases.of_asset(name):
-                if case.draft:
+                if case.draft or (TRIED in case.extra and REVIEWED not in case.extra):
                     card = partial(self._draft_card, name, case, stored=True)
                     yield _Waiting("drafts", card, partial(self._settle_stored, name, case))
-        for skill in self._skills:
+        for skill in self._with_files:
             folder = skill.location.folder
-            for case in self._suites.of(folder, skill.name).whole():
+            found = self._suites.of(folder, skill.name)
+            for case in found.whole() if self._skills else () if found.errors else found.cases:
                 if case.draft:
                     card = partial(self._draft_card, skill.name, case, stored=False)
                     yield _Waiting("drafts", card, partial(self._settle_written, folder, case))
 
     def shadowed(self) -> Iterator[tuple[str, str]]:
         """Each skill with a shadow run, in the version that is named, or else the last tried."""
-        for name in filter(self._is_meant, self._store.shadows.subjects()):
+        for name in filter(self._is_meant, Shadows(self._store.database).subjects()):
             named = {skill.fingerprint for skill in self._skills}
             last = max(
-                self._store.shadows.of_subject(name), key=lambda v: (v.version in named, v.id)
+                Shadows(self._store.database).of_subject(name),
+                key=lambda v: (v.version in named, v.id),
             )
             episode = self._store.episodes.get(last.episode)
             if episode and episode.environment == LOCAL:
@@ -191,7 +207,7 @@ class _Desk:
             verdicts = standing_verdicts(self._store, name, version)
             for verdict in sorted(verdicts, key=lambda verdict: not verdict.eligible):
                 episode = self._store.episodes.get(verdict.episode)
-                if episode and not self._store.grades.latest(episode.id, verdict.id):
+                if episode and not Grades(self._store.database).latest(episode.id, verdict.id):
                     card = partial(shadow_card, episode, verdict)
                     yield _Waiting("shadows", card, partial(self._grade, episode.id, verdict.id))
 
@@ -201,7 +217,7 @@ class _Desk:
         takes_all = self._environment != LOCAL and not self._skills
         for each in self._store.episodes.select(selection, newest_first=True):
             is_meant = takes_all or any(self._is_meant(use.asset) for use in each.uses)
-            if is_meant and not self._store.grades.latest(each.id):
+            if is_meant and not Grades(self._store.database).latest(each.id):
                 card = partial(self._episode_card, each.id)
                 yield _Waiting("episodes", card, partial(self._grade, each.id, None))
 
@@ -215,7 +231,7 @@ class _Desk:
 
     def _episode_card(self, episode_id: str) -> ReviewCard | None:
         episode = self._store.episodes.get(episode_id)
-        verdicts = self._store.shadows.of_episode(episode_id)
+        verdicts = Shadows(self._store.database).of_episode(episode_id)
         return episode_card(episode, verdicts[-1] if verdicts else None) if episode else None
 
     def _settle_stored(self, name: str, case: Case, decision: _ReviewDecision) -> None:
@@ -230,7 +246,8 @@ class _Desk:
         if decision.action == "flip":
             opposite = not case.should_trigger
             case = Case(id=case.id, prompt=case.prompt, should_trigger=opposite, extra=case.extra)
-        cases.merge(name, [evolve(case, draft=False)])
+        mark = {REVIEWED: True} if TRIED in case.extra else {}
+        cases.merge(name, [evolve(case, draft=False, extra={**case.extra, **mark})])
 
     def _settle_written(self, folder: Path, case: Case, decision: _ReviewDecision) -> None:
         approve(self._kernel, self._store, folder, [case.id])
@@ -238,7 +255,7 @@ class _Desk:
     def _grade(self, episode: str, shadow: int | None, decision: _ReviewDecision) -> None:
         store = self._store
         with store.episodes.transaction():
-            last = store.grades.latest(episode, shadow)
+            last = Grades(store.database).latest(episode, shadow)
             grade = Grade(
                 episode=episode,
                 shadow=shadow,
@@ -248,4 +265,4 @@ class _Desk:
                 payload={CORRECTION: decision.correction} if decision.correction else {},
             )
             if store.episodes.get(episode):
-                store.grades.add(grade)
+                Grades(store.database).add(grade)

@@ -5,6 +5,7 @@ from attrs import frozen
 from skillgauge.kernel import ShadowVerdict, Text
 from skillgauge.stats.rates import wilson
 from skillgauge.store import Store
+from skillgauge_features.history.grades import Grades, Shadows
 from skillgauge_features.history.shadow.agreement import rate_and_interval
 
 
@@ -32,7 +33,7 @@ ADVISORY = Text("Shadow results are advisory, and gate nothing.", "muted")
 
 def standing_verdicts(store: Store, skill: str, version: str) -> list[ShadowVerdict]:
     """For each episode, this version's latest verdict that is not an error."""
-    verdicts = store.shadows.of_subject(skill)
+    verdicts = Shadows(store.database).of_subject(skill)
     usable = (v for v in verdicts if v.version == version and v.eligible is not None)
     return list({verdict.episode: verdict for verdict in usable}.values())
 
@@ -41,7 +42,7 @@ def shadow_adoption(store: Store, skill: str, version: str) -> ShadowAdoption:
     said = [
         (verdict.eligible, grade and grade.accepted)
         for verdict in standing_verdicts(store, skill, version)
-        for grade in [store.grades.latest(verdict.episode, verdict.id)]
+        for grade in [Grades(store.database).latest(verdict.episode, verdict.id)]
     ]
     accepted, overridden = said.count((True, True)), said.count((True, False))
     reviewed = accepted + overridden

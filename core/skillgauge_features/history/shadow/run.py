@@ -31,6 +31,7 @@ from skillgauge.study import Arm, PlannedArm, Session, StudyReport, conduct
 from skillgauge.study.cells import rate_with_count
 from skillgauge.study.locating import find_skills
 from skillgauge.study.summaries import commonest
+from skillgauge_features.history.grades import Shadows
 from skillgauge_features.history.mining.mine import require_limit
 from skillgauge_features.history.mining.prompts import SeenPrompts, stands_alone
 from skillgauge_features.history.shadow.adoption import ADVISORY, ShadowAdoption, shadow_adoption
@@ -203,9 +204,9 @@ class _Shadowing:
         else:
             return None
         # A rerun that finds the same trial must not ask for the same review again.
-        earlier = self._store.shadows.of_episode(episode)
+        earlier = Shadows(self._store.database).of_episode(episode)
         if all(evolve(each, decided_at=verdict.decided_at) != verdict for each in earlier):
-            self._store.shadows.add(verdict)
+            Shadows(self._store.database).add(verdict)
         return verdict
 
 

@@ -9,6 +9,7 @@ from skillgauge.discovery.survey import Found
 from skillgauge.kernel import LOCAL, SUBAGENT, Episode, Use
 from skillgauge.store import Store
 from skillgauge.store.episodes import Selection
+from skillgauge_features.history.grades import Grades
 from skillgauge_features.history.reactions import Reaction, reaction
 
 
@@ -81,7 +82,7 @@ def count_uses(store: Store, host: str, names: Names) -> dict[tuple[str, str], U
         tokens = sum(astuple(episode.usage)) if episode.usage else None
         met: Reaction = "unknown"
         if episode.run_kind != SUBAGENT:
-            met = reaction(episode, store.grades.latest(episode.id))
+            met = reaction(episode, Grades(store.database).latest(episode.id))
             tokens = None if tokens is None else tokens + store.sums.delegated_tokens(episode)
         for key, calls in _by_asset(episode.uses, names).items():
             tallies[key].add(episode, calls, tokens, met)

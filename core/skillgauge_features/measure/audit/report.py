@@ -69,6 +69,9 @@ class AuditedAsset:
     rises: tuple[Rise, ...] = ()
     over_cost_limit: bool = False
     triggering: TriggeringComparison | None = None
+    chosen: ArmSummary | None = None
+    """How often the candidate chose it for its own prompts, where that was measured."""
+    model_written_cases: int = 0
     worse_cases: tuple[WorseCase, ...] = ()
     failure: Failure | None = None
     """That of the case that lost most."""
@@ -136,6 +139,8 @@ class AuditReport(StudyReport):
         yield from self._rises(assets)
         for reason, skills in Counter(a.reason for a in self.assets if a.unedited).items():
             yield Text(f"Not replayed: {count(skills, 'skill')} {reason}.", "muted")
+        if written := [asset.name for asset in assets if asset.model_written_cases]:
+            yield Text(f"On model-written cases: {', '.join(written)}.", "muted")
         if negatives := sum(asset.negative_cases for asset in assets):
             yield Text(
                 f"{count(negatives, 'negative case')} left to `run` and `triggers`.", "muted"

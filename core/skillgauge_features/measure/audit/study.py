@@ -6,7 +6,7 @@ from pathlib import Path
 
 from attrs import evolve, frozen
 
-from skillgauge.kernel import InputError, Mode, Snapshot, Target
+from skillgauge.kernel import TRIED, Case, InputError, Mode, Snapshot, Target
 from skillgauge.replay.reuse import Reuse
 from skillgauge.stats.verdicts import FINDINGS
 from skillgauge.study import (
@@ -20,6 +20,7 @@ from skillgauge.study import (
     Subject,
     conduct,
     load_subjects,
+    summarise_lane,
 )
 from skillgauge.study.cells import TONES
 from skillgauge.study.verdicts import baseline_reuse
@@ -43,6 +44,7 @@ class Design:
     rule: Rule
     against: str | None = None
     max_cost_rise: float | None = None
+    with_triggering: bool = False
 
 
 async def audit(
@@ -144,6 +146,13 @@ def _is_relisted(subject: Subject, old: Snapshot | None) -> bool:
     return (old.name, old.description) != (new.name, new.description)
 
 
+def choice_cases(session: Session, subject: Subject, targets: Sequence[Target]) -> list[Case]:
+    """Those that can show whether it is chosen."""
+    can_offer = all("offered" in session.connection(target).modes for target in targets)
+    is_chosen = subject.snapshot.kind == "skill" and not subject.snapshot.manual
+    return [case for case in subject.suite if not case.blocker] if can_offer and is_chosen else []
+
+
 class Audit:
     """One skill on two models, or beside its `old` version, or both."""
 
@@ -161,7 +170,9 @@ class Audit:
         )
         self.pair = self._make_pair() if subject.positives else None
         self._is_relisted = design.baseline is None and _is_relisted(subject, self._old)
-        self._choosing = self._make_choosing_pair() if self._is_relisted else None
+        # With one model and one description, the choice cannot have changed.
+        may_differ = self._is_relisted or (design.with_triggering and design.baseline)
+        self._choosing = self._make_choosing_pair() if may_differ else None
 
     async def plan(self) -> list[PlannedArm]:
         arms = await self.pair.plan() if self.pair else []
@@ -183,7 +194,7 @@ class Audit:
                 asset = with_standing_finding(asset, finding, self._design.rule)
             trials = {"baseline": comparison.trials[0], "candidate": comparison.trials[-1]}
             rule = comparison.rule
-        if self._is_relisted:
+        if self._is_relisted or (self._choosing and asset.verdict != "inconclusive"):
             asset = await self._with_triggering(asset)
         # Outputs stay with their trials, so that forgetting a trial forgets them.
         worse = tuple(evolve(case, failure=None) for case in asset.worse_cases)
@@ -199,7 +210,9 @@ class Audit:
             reason += "whether it is still chosen: use a runner with the offered mode"
             is_finding = asset.verdict in FINDINGS
             return asset if is_finding else evolve(asset, verdict="inconclusive", reason=reason)
-        chosen = conclude(self._unmeasured(), pair, await pair.measure(), None)
+        comparison = await pair.measure()
+        chosen = conclude(self._unmeasured(), pair, comparison, None)
+        own = {c.id: comparison.candidate[c.id] for c in pair.candidate.cases if c.should_trigger}
         triggering = TriggeringComparison(
             verdict=chosen.verdict, baseline=chosen.baseline, candidate=chosen.candidate
         )
@@ -207,7 +220,7 @@ class Audit:
         is_telling = chosen.verdict not in ("failing", "unverified")
         if self.pair is None or (is_telling and rank(chosen.verdict) < rank(asset.verdict)):
             asset = evolve(chosen, reason=f"When it is only offered: {chosen.reason}")
-        return evolve(asset, triggering=triggering)
+        return evolve(asset, triggering=triggering, chosen=summarise_lane(pair.candidate, own))
 
     def _earlier_finding(self, pair: Pair) -> StoredAudit | None:
         """Of the same comparison, on the same cases."""
@@ -262,13 +275,16 @@ class Audit:
         return evolve(pair, watched=broken)
 
     def _make_choosing_pair(self) -> Pair | None:
-        session, subject, model = self._session, self._subject, self._design.model
-        cases = [case for case in subject.suite if not case.blocker]
-        if not (self._old and cases and "offered" in session.connection(model).modes):
+        session, subject, design = self._session, self._subject, self._design
+        model, baseline = design.model, design.baseline
+        if not (cases := choice_cases(session, subject, [model, baseline or model])):
             return None
         arm = evolve(subject.arm(model, "offered"), choice_only=True, doubt=None)
-        old = session.lane(evolve(arm, snapshot=self._old), cases)
-        return Pair(session, old, session.lane(arm, cases), self._design.rule)
+        before = evolve(arm, target=baseline or model, snapshot=self._old or subject.snapshot)
+        old = session.lane(
+            before, cases, baseline_reuse(session, baseline, model) if baseline else None
+        )
+        return Pair(session, old, session.lane(arm, cases), design.rule)
 
     def _unmeasured(self) -> AuditedAsset:
         subject, design = self._subject, self._design
@@ -289,6 +305,7 @@ class Audit:
             candidate=ArmSummary(target=str(design.model)),
             old_fingerprint=self._old.fingerprint if self._old else None,
             unedited=unedited,
+            model_written_cases=sum(TRIED in case.extra for case in subject.positives),
             negative_cases=len(subject.gradable) - len(subject.positives),
             ungraded_cases=subject.ungraded_cases,
             ungraded_criteria=subject.ungraded_criteria,

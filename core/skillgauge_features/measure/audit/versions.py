@@ -16,7 +16,9 @@ from skillgauge_adapters.git import Commit
 from skillgauge_features.measure.standing import of_one_skill
 
 
-def stored_version(context: Context, subject: Subject, target: Target) -> Snapshot | None:
+def stored_version(
+    context: Context, subject: Subject, target: Target, preferred: str | None = None
+) -> Snapshot | None:
     """The other version that was studied last, preferring one with trials on `target`."""
     store, current = context.store, subject.snapshot
     model = (target.runner, store.trials.last_served(target))
@@ -24,7 +26,7 @@ def stored_version(context: Context, subject: Subject, target: Target) -> Snapsh
     replayed = {key.fingerprint for key, served in arms if (key.runner, served) == model}
     own = of_one_skill(store.studies.of_asset(subject.name), str(subject.path), current.fingerprint)
     studied = dict.fromkeys(study.fingerprint for study in own)
-    for fingerprint in sorted(studied, key=lambda each: each not in replayed):
+    for fingerprint in sorted(studied, key=lambda each: (each != preferred, each not in replayed)):
         if fingerprint != current.fingerprint and (folder := store.snapshots.find(fingerprint)):
             if described := described_in(folder):
                 return evolve(described, name=current.name)

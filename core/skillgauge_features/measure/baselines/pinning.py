@@ -72,23 +72,34 @@ async def pin(
     return PinReport(model=str(model), assets=assets, **fields)
 
 
+def depth_to_last(cases: int, rule: Rule) -> int:
+    """For one comparison with each later model. A daily watch needs a little more."""
+    return lasting_depth(max(1, cases), rule, in_a_watch=False)
+
+
 class Pinning:
     def __init__(
-        self, session: Session, subject: Subject, model: Target, rule: Rule, anew: bool
+        self,
+        session: Session,
+        subject: Subject,
+        model: Target,
+        rule: Rule,
+        anew: bool,
+        depth: int = 0,
     ) -> None:
         self._session = session
         self._subject = subject
         self._model = model
         self._anew = anew
         cases, arm = subject.positives, subject.arm(model, session.mode(model))
-        self._lane = session.lane(arm, cases, None if anew else "any") if cases else None
-        self._depth = session.options.repeats or lasting_depth(max(1, len(cases)), rule)
+        self.lane = session.lane(arm, cases, None if anew else "any") if cases else None
+        self._depth = session.options.repeats or depth or lasting_depth(max(1, len(cases)), rule)
 
     async def plan(self) -> list[PlannedArm]:
-        return await self._session.plan(self._lane, self._depth, self._depth) if self._lane else []
+        return await self._session.plan(self.lane, self._depth, self._depth) if self.lane else []
 
     async def measure(self) -> PinnedAsset:
-        subject, lane, session = self._subject, self._lane, self._session
+        subject, lane, session = self._subject, self.lane, self._session
         name, path = subject.name, str(subject.path)
         if lane is None:
             nothing = ArmSummary(target=str(self._model))

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from skillgauge.kernel import InputError
-from skillgauge.store.recorded import RecordedCase
 from skillgauge_features.measure.baselines.checklist import MAX_REPEATS
+from skillgauge_features.measure.baselines.stored import RecordedCase
 
 _WORDS = {"pass": True, "true": True, "fail": False, "false": False}
 

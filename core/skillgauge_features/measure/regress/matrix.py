@@ -9,9 +9,9 @@ from skillgauge.kernel import Item
 from skillgauge.stats.rates import PassCount
 from skillgauge.stats.rule import counted, decide, drop_between
 from skillgauge.stats.verdicts import FINDINGS, Design
-from skillgauge.store.recorded import RecordedCase
 from skillgauge.study import Rule, Verdict
 from skillgauge.study.cells import points, timestamp
+from skillgauge_features.measure.baselines.stored import RecordedCase
 
 RECORDED = "recorded"
 """Stands in for the runner and the setup of verdicts that someone wrote down."""

@@ -25,6 +25,7 @@ from skillgauge.study.subjects import suite_of
 from skillgauge.suites.loading import require_sound
 from skillgauge_features.measure.audit.report import AuditedAsset
 from skillgauge_features.measure.audit.study import require_threshold
+from skillgauge_features.measure.baselines.stored import RecordedVerdicts
 from skillgauge_features.measure.regress.matrix import (
     RECORDED,
     ArmCounts,
@@ -104,7 +105,7 @@ async def _regress(
             interval_pp=found.interval_pp,
         )
 
-    recorded = recorded_matrix(store.recorded.of_asset(name))
+    recorded = recorded_matrix(RecordedVerdicts(store.database).of_asset(name))
     is_recorded = baseline is not None and baseline.startswith(f"{RECORDED}:")
     cells = (
         *map(as_audited, judge(matrix, baseline or last_baseline, rule)),
@@ -121,7 +122,11 @@ def _was_accepted(studies: Sequence[StudyRecord], cell: Cell) -> bool:
 
 def _as_stored(store: Store, baseline: Target) -> str:
     if baseline.runner == RECORDED:
-        rows = (row for name in store.recorded.assets() for row in store.recorded.of_asset(name))
+        rows = (
+            row
+            for name in RecordedVerdicts(store.database).assets()
+            for row in RecordedVerdicts(store.database).of_asset(name)
+        )
         served = next((row.model for row in rows if row.model == baseline.model), None)
     else:
         served = store.trials.last_served(baseline)
@@ -148,9 +153,12 @@ def _stored_versions(context: Context) -> Iterator[_AssetVersion]:
         if found.asset.loaded and found.asset.fingerprint:
             filed = store.fingerprints.filed_as(found.asset.fingerprint)
             installed.setdefault(found.filed_as, {}).setdefault(filed, str(found.location.folder))
-    for name in sorted({*store.studies.assets(), *store.recorded.assets()}):
+    for name in sorted({*store.studies.assets(), *RecordedVerdicts(store.database).assets()}):
         dated = [(study.started_at, study.fingerprint) for study in store.studies.of_asset(name)]
-        dated += [(row.recorded_at, row.fingerprint) for row in store.recorded.of_asset(name)]
+        dated += [
+            (row.recorded_at, row.fingerprint)
+            for row in RecordedVerdicts(store.database).of_asset(name)
+        ]
         last = max(dated)[1]
         # Imported rows match no copy, and are all there is to show until the first replay.
         copies = {} if is_imported(last) else installed.get(name, {})

@@ -27,6 +27,7 @@ from skillgauge.kernel import (
 from skillgauge.kernel.evidence import AuditScope, Criterion, Finding, Tally
 from skillgauge.store import Store
 from skillgauge.store.episodes import Selection
+from skillgauge_features.history.grades import Grades
 from skillgauge_features.records.grades.standing import invalidity, staleness
 from skillgauge_features.records.products import Products
 from skillgauge_graders.phase1.grades import GRADE_VERSION
@@ -178,7 +179,9 @@ def audit(store: Store, request: AuditRequest) -> Audited:
 
 def grades_by(store: Store, episode: Episode, end: float) -> list[Grade]:
     """The revisions that existed before `end`, lowest first."""
-    return [grade for grade in store.grades.revisions(episode.id) if grade.graded_at < end]
+    return [
+        grade for grade in Grades(store.database).revisions(episode.id) if grade.graded_at < end
+    ]
 
 
 def as_recorded(episode: Episode) -> dict[str, Any]:

@@ -26,6 +26,7 @@ from skillgauge.kernel import (
 from skillgauge.store import Store
 from skillgauge.store.episodes import Selection
 from skillgauge_features.cases.drafts import write_drafts
+from skillgauge_features.history.grades import Grades
 from skillgauge_features.history.mining.drafting import CORRECTION, bare_draft, draft_of_use
 from skillgauge_features.history.mining.prompts import stands_alone
 from skillgauge_features.records.grades.standing import (
@@ -123,7 +124,7 @@ def export_grades(
     not_finalised = without_skill = 0
     with store.ledger.reading():
         for episode in store.episodes.select(selection, newest_first=True):
-            grade = store.grades.latest(episode.id)
+            grade = Grades(store.database).latest(episode.id)
             if grade is None or (since is not None and grade.graded_at < since):
                 continue
             if staleness(grade, of_product=bool(products.of(episode))):

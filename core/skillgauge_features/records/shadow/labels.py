@@ -4,6 +4,7 @@ from attrs import frozen
 
 from skillgauge.kernel import Episode, Grade, ShadowVerdict
 from skillgauge.store import Store
+from skillgauge_features.history.grades import Grades
 from skillgauge_features.history.mining.drafting import is_named
 from skillgauge_graders.phase1.grades import wanted_relevance
 
@@ -29,7 +30,9 @@ def model_result(episode: Episode, subject: str) -> bool | None:
 
 def standing_label(store: Store, episode: Episode, verdict: ShadowVerdict) -> Label | None:
     """Only the highest revision is read, so one that withdraws a label leaves none."""
-    grade = store.grades.latest(episode.id, verdict.id) or store.grades.latest(episode.id)
+    grade = Grades(store.database).latest(episode.id, verdict.id) or Grades(store.database).latest(
+        episode.id
+    )
     return label_of(grade, episode, verdict) if grade else None
 
 

@@ -20,6 +20,7 @@ from skillgauge.kernel import (
     count,
 )
 from skillgauge.store import Store
+from skillgauge_features.history.grades import Shadows
 from skillgauge_features.history.shadow.adoption import ADVISORY
 from skillgauge_features.history.shadow.agreement import Agreement
 from skillgauge_features.records.shadow.acceptance import FixtureReplay, replay_fixture
@@ -121,7 +122,7 @@ def shadow_report(
     with store.ledger.reading():
         verdicts = tuple(
             _compared(store, episode, verdict)
-            for verdict in store.shadows.latest(start, scan_id)
+            for verdict in Shadows(store.database).latest(start, scan_id)
             if (episode := store.episodes.get(verdict.episode))
         )
     by_version = defaultdict(list)

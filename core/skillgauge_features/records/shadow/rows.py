@@ -7,6 +7,7 @@ from attrs import frozen
 from skillgauge.files.canonical import sha256
 from skillgauge.kernel import InputError, ShadowVerdict, Table, count
 from skillgauge.store import Store
+from skillgauge_features.history.grades import Grades, Shadows
 from skillgauge_features.history.shadow.agreement import Agreement
 from skillgauge_features.records.shadow.answers import ANSWERS, features
 from skillgauge_features.records.shadow.files import Member, Partition, Side, WeightSet
@@ -65,7 +66,7 @@ def rows_of(store: Store, partition: Partition, side: Side, version: str | None)
         usable = {
             member.episode: [
                 verdict
-                for verdict in store.shadows.of_episode(member.episode)
+                for verdict in Shadows(store.database).of_episode(member.episode)
                 if verdict.subject == partition.subject and verdict.eligible is not None
             ]
             for member in members
@@ -122,7 +123,7 @@ def _still_stands(store: Store, member: Member, verdicts: Sequence[ShadowVerdict
     if episode is None or sha256(episode.prompt.encode()) != member.input_digest:
         raise InputError(f"The partition's episode {member.episode!r} is not stored. {_WAY_OUT}")
     judged = [verdict for verdict in verdicts if pinned.shadow in (None, verdict.id)]
-    grades = store.grades.revisions(episode.id, pinned.shadow)
+    grades = Grades(store.database).revisions(episode.id, pinned.shadow)
     if not judged or pinned not in (label_of(grade, episode, judged[-1]) for grade in grades):
         raise InputError(
             f"Episode {episode.id!r} does not have the verdict and the label that the partition "

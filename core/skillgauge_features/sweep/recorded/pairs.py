@@ -13,6 +13,7 @@ from skillgauge.kernel.evidence import Product
 from skillgauge.replay.plan import estimate_usage
 from skillgauge.store import Store
 from skillgauge.study import Question, Session
+from skillgauge_features.history.grades import Grades
 from skillgauge_features.records.grades.standing import EDITED, invalidity, staleness
 from skillgauge_features.records.import_format import KnownExtra, Phase
 from skillgauge_features.records.products import Products
@@ -68,7 +69,7 @@ def recorded_phases(
                 raise InputError(f"{file.path}: {episode.id!r} records no phase {file.phase}.")
             continue
         recorded = RecordedPhase(episode=episode, phase=phase, product=products.of(episode))
-        recorded = _scored(recorded, store.grades.latest(episode.id))
+        recorded = _scored(recorded, Grades(store.database).latest(episode.id))
         if recorded.baseline is not None or recorded.fault or not file.only_corrected:
             yield recorded
 

@@ -5,11 +5,11 @@ from collections.abc import Collection
 
 from attrs import evolve, frozen
 
-from skillgauge.discovery.hosts import Host, failure
-from skillgauge.kernel.hosts import ModelSetting, TellsModel
+from skillgauge.discovery.hosts import Host, Surroundings, choose_hosts, failure
+from skillgauge.kernel import ModelSetting, TellsModel
 from skillgauge.store import Store
-from skillgauge.store.inventory import Stamp
 from skillgauge.store.usage import Served
+from skillgauge_features.inventory.stamps import Stamp, Stamps
 
 
 @frozen(kw_only=True)
@@ -95,10 +95,16 @@ class ModelState:
 
 
 def model_state(store: Store, host: Host) -> ModelState:
-    state = ModelState(stamps=store.stamps.of_host(host.name), served=store.sums.served(host.name))
+    state = ModelState(
+        stamps=Stamps(store.database).of_host(host.name), served=store.sums.served(host.name)
+    )
     if not isinstance(host.adapter, TellsModel):
         return state
     try:
         return evolve(state, setting=host.adapter.current_model(host.machine))
     except Exception as error:
         return evolve(state, error=str(failure(error)))
+
+
+def model_states(context: Surroundings) -> dict[str, ModelState]:
+    return {host.name: model_state(context.store, host) for host in choose_hosts(context, None)}

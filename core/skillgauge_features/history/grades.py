@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from attrs import evolve
 
-from skillgauge.kernel.codec import to_json_value
-from skillgauge.kernel.episodes import Grade, ShadowVerdict
+from skillgauge.files.records import to_json_value
+from skillgauge.kernel import Grade, ShadowVerdict
 from skillgauge.store.database import Database
 
 

@@ -1,0 +1,14 @@
+"""Which skills the user's transcripts show in use."""
+
+import time
+from collections.abc import Mapping
+
+from skillgauge.discovery.transcripts import catch_up
+from skillgauge.replay.session import Session
+
+
+def recent_uses(session: Session, days: float) -> Mapping[str, int] | None:
+    """By a skill's name, the requests that used it. None if no transcript shows any use."""
+    session.warnings += catch_up(session.context).warnings
+    sums = session.context.store.sums
+    return sums.episodes_by_skill(time.time() - days * 86_400) if sums.episodes_by_skill() else None

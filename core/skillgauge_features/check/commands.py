@@ -1,0 +1,32 @@
+"""The flags and help of this feature's command."""
+
+from typing import Any
+
+import click
+
+from skillgauge.kernel import Report
+from skillgauge.study import flags
+from skillgauge_features.check.api import CheckApi
+
+
+@click.command()
+@flags.paths
+@click.option("--model", metavar="TARGET", help="RUNNER:MODEL to check.  [default: your host's]")
+@click.option("--baseline", metavar="TARGET", help="One that worked.  [default: the last checked]")
+@click.option("--generator", metavar="TARGET", help="It drafts the cases.  [default: --model]")
+@click.option("--if-changed", is_flag=True, help="Leave out what was checked as it is now.")
+@click.option("--no-history", "history", flag_value=False, default=True, help="Draft none from it.")
+@click.option("--no-sandbox", "sandbox_if_any", flag_value=False, default=True, help="Use none.")
+@click.option(
+    "--save-cases", is_flag=True, help="Also write the kept drafts to each skill's evals/."
+)
+@flags.replay_options_except("case_ids", "allow_draft")
+@click.pass_obj
+def check(gauge: CheckApi, /, **arguments: Any) -> Report:
+    """Say which skills broke, even those with no cases. It needs no flag.
+
+    PATH is a skill, a folder of skills, or an installed skill's name; without one, all that are
+    installed. A skill with no cases gets a few, drafted and then tried. The first check records
+    today's model. Each later one compares a new model or an edit with that.
+    """
+    return gauge.check(**arguments)

@@ -1,0 +1,9 @@
+"""A scripted judge."""
+
+import json
+
+
+def judging(prompt, evidence, met=True):
+    """Its answer. It fails the questions that test a judge."""
+    is_met = met and "capital of Peru" not in prompt
+    return json.dumps({"verdicts": [{"criterion": 1, "evidence": evidence, "met": is_met}]})
