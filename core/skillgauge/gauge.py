@@ -11,6 +11,7 @@ from skillgauge_features.repair.api import RepairApi
 from skillgauge_features.setup.api import SetupApi
 from skillgauge_features.status.api import StatusApi
 from skillgauge_features.sweep.api import SweepApi
+from skillgauge_features.view.api import ViewApi
 
 
 class Gauge(
@@ -23,8 +24,9 @@ class Gauge(
     RecordsApi,
     RepairApi,
     SetupApi,
-    StatusApi,
     SweepApi,
+    ViewApi,
+    StatusApi,
 ):
     """One method per command, each returning that command's report.
 

@@ -1,15 +1,14 @@
 """From what a real Claude Code wrote down, through the command line, to a verdict."""
 
-import json
 import subprocess
 import uuid
 
 import pytest
 
-from skillgauge.testing import Reply
 from support.cli import skillgauge
 from support.host_rigs import in_turn, load_skill, write_file
 from support.host_setup import point_at
+from support.judges import judging
 from support.mined import TOPICS, cards, excerpts, haiku_skill
 
 pytestmark = pytest.mark.real_host
@@ -80,8 +79,7 @@ def test_real_transcripts_go_through_mine_approve_and_audit_to_a_verdict(model, 
     def judged(request):
         if request.model != JUDGE:
             return poem("a theme")
-        verdict = {"criterion": 1, "evidence": poem("a theme"), "reason": "Yes.", "met": True}
-        return Reply(json.dumps({"verdicts": [verdict]}))
+        return judging(request.prompt, poem("a theme"))
 
     model.script = judged
     flags = ("--model", f"anthropic:{OLD}", "--judge", f"anthropic:{JUDGE}", "--yes")

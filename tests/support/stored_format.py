@@ -22,6 +22,7 @@ from skillgauge.kernel import File, Message, ModelInfo, Price, ToolCall, Trace, 
 from skillgauge.store.migrations import MIGRATIONS
 from skillgauge.testing import ScriptedRunner
 from support import phase1, records, workshop
+from support.judges import judging
 from support.measured import filled_checklist
 from support.mined import TOPICS, adopted, haiku_skill
 from support.skills import REPOSITORY, say_ok_cases, write_files, write_skill
@@ -42,8 +43,7 @@ def _model(name, request):
     if name == "down":
         raise TrialError("the provider is down")
     if name == "judge":
-        verdict = {"criterion": 1, "evidence": "ok", "reason": "Yes.", "met": True}
-        return json.dumps({"verdicts": [verdict]})
+        return judging(prompt, "ok")
     if name == "agent":
         return workshop.follow(request.skill.body, prompt)
     if name in ("verifier", "generator"):
@@ -114,6 +114,7 @@ def _learn(gauge, home, skills):
     gauge.shadow_run(haiku, model="scripted:old", options=ReplayOptions(**agreed))
     gauge.review(decide=lambda card, left: "yes")
     gauge.run(haiku, model="scripted:old", options=ReplayOptions(judges="scripted:judge", **agreed))
+    gauge.review(only="grades", decide=lambda card, left: "yes" if left == 1 else "skip")
     shadow = {"type": "shadow", "episode": 1, "subject": "gate", "eligible": True}
     shadow["decided_at"] = "2026-03-02T10:00Z"
     gauge.import_history(records.write_records(records.episode(1), records.grade(1), shadow))

@@ -1,5 +1,7 @@
 """A report for a person."""
 
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 from typing import TYPE_CHECKING, TextIO
 
 from skillgauge.kernel import (
@@ -22,6 +24,9 @@ _STYLES = {"plain": "", "good": "green", "bad": "bold red", "warning": "yellow",
 _EXCERPT_LINES = 8
 _EXCERPT_CHARACTERS = 600
 _WIDTH_IN_A_FILE = 140
+_LONGEST_NAME = 70
+_MOST_ROWS, _MOST_SECTIONS = 40, 12
+_THE_REST = "To see all, add `| less`, or --output report.html."
 
 
 class TerminalSink:
@@ -33,12 +38,32 @@ class TerminalSink:
 
         console = Console(file=stream, width=None if stream.isatty() else _WIDTH_IN_A_FILE)
         blocks = readable_blocks(report)
+        if stream.isatty() and any(True for _ in report.items()):
+            blocks = list(_first_screens(blocks))
         with console.capture() as capture:
             for previous, block in zip([None, *blocks], blocks, strict=False):
                 if _needs_gap(previous, block):
                     console.print()
                 console.print(_render(block, console.width), soft_wrap=_is_unwrapped(block))
         stream.writelines(line.rstrip(" ") + "\n" for line in capture.get().split("\n")[:-1])
+
+
+def _first_screens(blocks: Sequence[Block]) -> Iterator[Block]:
+    """Of a report on many things, which puts the worst first. Its closing lines stay."""
+    closing = max((at for at, b in enumerate(blocks) if not isinstance(b, Text)), default=0)
+    headings, is_cut = 0, False
+    for block in blocks[: closing + 1]:
+        headings += isinstance(block, Heading)
+        if headings > _MOST_SECTIONS:
+            is_cut = True
+        elif isinstance(block, Table) and len(block.rows) > _MOST_ROWS:
+            yield Table(block.columns, block.rows[:_MOST_ROWS])
+            yield Text(f"… and {len(block.rows) - _MOST_ROWS:,} more. {_THE_REST}", "muted")
+        else:
+            yield block
+    if is_cut:
+        yield Text(f"… and {headings - _MOST_SECTIONS:,} more sections. {_THE_REST}", "muted")
+    yield from blocks[closing + 1 :]
 
 
 def _is_unwrapped(block: Block) -> bool:
@@ -74,12 +99,48 @@ def _render(block: Block, width: int) -> "rich.console.RenderableType":
         return rich.console.Group(_text(block.title, "dim"), quote)
     if aligned := _aligned(block, width):
         return aligned
+    if (widths := _widths(block, width)) is None:
+        return _stacked(block)
     table = rich.table.Table(box=None, pad_edge=False, header_style="dim")
-    for column in block.columns:
-        table.add_column(_text(column), overflow="fold")
+    for column, room in zip(block.columns, widths, strict=True):
+        table.add_column(_text(column), overflow="fold", width=room)
     for row in block.rows:
         table.add_row(*map(_cell, row))
     return table
+
+
+def _widths(table: Table, width: int) -> list[int] | None:
+    """Each column has room for its longest word. None if they cannot all have."""
+    from rich.cells import cell_len
+
+    cells = zip_longest(table.columns, *table.rows, fillvalue="")
+    columns = [[printable(c if isinstance(c, str) else c.text) for c in each] for each in cells]
+    columns = columns[: len(table.columns)]
+
+    def longest(parts: Iterator[str]) -> int:
+        return max(map(cell_len, parts), default=0) or 1
+
+    least = [min(longest(w for c in each for w in c.split()), _LONGEST_NAME) for each in columns]
+    most = [longest(line for c in each for line in c.split("\n")) for each in columns]
+    spare = width - sum(least) - 2 * (len(least) - 1)
+    if spare < 0:
+        return None
+    # The columns that need little get all of it, and the others share the rest.
+    for left, at in enumerate(sorted(range(len(least)), key=lambda at: most[at] - least[at])):
+        added = min(most[at] - least[at], spare // (len(least) - left))
+        least[at], spare = least[at] + added, spare - added
+    return least
+
+
+def _stacked(table: Table) -> "rich.console.RenderableType":
+    import rich.console
+
+    lines = []
+    for first, *cells in table.rows:
+        lines.append(_cell(first))
+        for column, cell in zip(table.columns[1:], map(_cell, cells), strict=False):
+            lines += [_text(f"  {column}: ", "dim") + cell] if cell.plain else []
+    return rich.console.Group(*lines)
 
 
 def _aligned(table: Table, width: int) -> "rich.segment.Segments | None":

@@ -17,7 +17,7 @@ def parse(body: Mapping[str, Any], headers: Mapping[str, str]) -> ModelRequest:
         body=body,
         headers=headers,
         prompt="\n".join(texts("user")),
-        tools=[tool["function"]["name"] for tool in body.get("tools", ())],
+        tools=[tool[tool["type"]]["name"] for tool in body.get("tools", ())],
         tool_results=texts("tool"),
     )
 

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 _HELP = {
     "Start here": {
         "check": "Say which skills broke, even those with no cases.",
+        "view": "Read the trials, correct the judge and see the trend.",
     },
     "See what is installed": {
         "status": "Show each asset's verdict, and what to do (the default).",

@@ -50,7 +50,7 @@ class Progress:
 
     def show(self, event: Event) -> None:
         if isinstance(event, Notice):
-            say(f"Warning: {event.message}")
+            say(f"Warning: {event.message}" if event.is_warning else event.message)
         elif isinstance(event, Plan):
             self._expected = event.likely_calls
             if event.worst_calls:

@@ -40,6 +40,8 @@ class Calls:
         self.context = context
         self.budget = Budget(options)
         self.consent = Consent(options, self.budget, context.confirm, warn)
+        self.likely = 0
+        """The calls that the plan expects."""
         self.sessions = AsyncExitStack()
         self.timeout = options.timeout or context.settings.timeout
         self._jobs = options.jobs or context.settings.jobs
@@ -142,6 +144,8 @@ class Calls:
         self.consent.require(connection.target)
         is_paid = connection.price() != Price(0, 0)
         self.budget.start(estimate, is_paid=is_paid)
+        spent = {"calls": self.budget.calls, "cost_usd": self.budget.cost_usd}
+        self.context.store.claims.tell({"asset": key.asset, "likely_calls": self.likely, **spent})
         ending = None
         with connection.in_use():
             async with self._slots if needs_slot else nullcontext():

@@ -63,6 +63,8 @@ class Notice:
     """Something to know before money is spent. The report repeats it among its warnings."""
 
     message: str
+    is_warning: bool = True
+    """Otherwise it only tells what was chosen."""
 
 
 @frozen(kw_only=True)

@@ -138,6 +138,7 @@ class Session:
             choice_only=choice_only,
             run_command=self._checks.check,
             settings=self.context.plugin_settings,
+            people=self.context.store.rulings.of_trial,
         )
 
     def mode(self, *targets: Target, wanted: Mode | None = None) -> Mode:
@@ -220,10 +221,10 @@ class Session:
     def warn(self, message: str) -> None:
         """Say it now, before money is spent, and again in the report."""
         self.warnings.append(message)
-        self.say(message)
+        self.context.emit(Notice(message))
 
     def say(self, message: str) -> None:
-        self.context.emit(Notice(message))
+        self.context.emit(Notice(message, is_warning=False))
 
     async def plan(self, lane: Lane, likely_rounds: int, worst_rounds: int) -> list[PlannedArm]:
         """The lane's row of the plan (or its phases'), then one for each judge of its trials."""
@@ -262,6 +263,7 @@ class Session:
         plan = self._consent.approve(arms)
         if not self._is_planned_ahead:
             self._planned += plan.arms
+            self._calls.likely += plan.likely_calls
             if not self.options.dry_run:
                 self.context.emit(self.whole_plan)
         self._is_planned_ahead |= ahead

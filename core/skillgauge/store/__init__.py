@@ -12,6 +12,7 @@ from skillgauge.store.forgetting import Forgetting
 from skillgauge.store.inventory import Inventories
 from skillgauge.store.ledger import Ledger
 from skillgauge.store.routes import Routes
+from skillgauge.store.rulings import Rulings
 from skillgauge.store.snapshots import Snapshots
 from skillgauge.store.studies import Studies
 from skillgauge.store.transcripts import Transcripts
@@ -29,6 +30,7 @@ class Store:
         self.studies = Studies(self.database)
         self.routes = Routes(self.database)
         self.claims = Claims(self.database, home / "running")
+        self.rulings = Rulings(self.database)
         self.checks = Checks(self.database)
         self.fingerprints = Fingerprints(self.database)
         self.cases = Cases(self.database)

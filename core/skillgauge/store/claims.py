@@ -1,12 +1,17 @@
 """Lets one command at a time take an asset's trials on a target, so that none is paid for twice."""
 
+import json
 import sqlite3
+import time
 import uuid
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import closing, suppress
 from pathlib import Path
+from typing import Any
 
 from skillgauge.store.database import Database
+
+_TELL_SECONDS = 0.25
 
 
 class Claims:
@@ -17,6 +22,7 @@ class Claims:
         self._folder = folder
         self._owner = uuid.uuid4().hex
         self._lock: sqlite3.Connection | None = None
+        self._told_at = 0.0
 
     def take(self, asset: str, targets: Collection[str]) -> bool:
         """All of them or none, so that no two commands each hold what the other waits for."""
@@ -42,8 +48,24 @@ class Claims:
             sql = "DELETE FROM claims WHERE asset = ? AND owner = ?"
             self._database.write(sql, (asset, self._owner))
 
+    def tell(self, progress: Mapping[str, Any]) -> None:
+        """For whoever watches this command. Written a few times a second at most."""
+        if self._lock and time.monotonic() - self._told_at > _TELL_SECONDS:
+            self._told_at = time.monotonic()
+            with suppress(OSError):
+                (self._folder / f"{self._owner}.json").write_text(json.dumps(progress), "ascii")
+
+    def running(self) -> Iterator[dict[str, Any]]:
+        for path in sorted(self._folder.glob("*.json")):
+            with suppress(OSError, ValueError):  # It is being written, or has just ended.
+                if self._is_alive(path.stem):
+                    yield json.loads(path.read_text("ascii"))
+                else:
+                    path.unlink()
+
     def close(self) -> None:
         if self._lock:
+            (self._folder / f"{self._owner}.json").unlink(missing_ok=True)
             self._lock.close()
             (self._folder / self._owner).unlink(missing_ok=True)
 

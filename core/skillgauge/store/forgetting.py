@@ -56,7 +56,8 @@ class Forgetting:
             if not dry_run:
                 self._delete(episodes, {"cases": cases, "studies": studies, "trials": trials})
                 self._write(f"DELETE FROM suites WHERE digest IN {_GIVEN}", suites)
-                self._write(f"DELETE FROM checks WHERE trial IN {_GIVEN}", trials)
+                for table in ("checks", "rulings"):
+                    self._write(f"DELETE FROM {table} WHERE trial IN {_GIVEN}", trials)
                 self._database.blobs.drop_unused()
         return Forgotten(len(asked), len(cases), len(trials), len(studies))
 

@@ -161,6 +161,14 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         # Which running command takes an asset's trials. Each row goes when its study ends.
         "CREATE TABLE claims (asset TEXT, target TEXT, owner TEXT, PRIMARY KEY (asset, target))",
         "CREATE TABLE fingerprints (scanned TEXT PRIMARY KEY, filed TEXT NOT NULL)",
+        # People's grades. `votes` holds what each judge had said, as JSON.
+        """CREATE TABLE rulings (
+            trial INTEGER NOT NULL,
+            criterion TEXT NOT NULL,
+            met INTEGER NOT NULL,
+            votes TEXT NOT NULL,
+            PRIMARY KEY (trial, criterion)
+        )""",
         # Which rows were written before each format.
         """CREATE TABLE upgrades (
             format INTEGER PRIMARY KEY,

@@ -84,6 +84,11 @@ class Studies:
         rows = self._database.rows("SELECT DISTINCT asset FROM studies ORDER BY asset")
         return [name for (name,) in rows]
 
+    def since(self, study: int) -> tuple[list[str], int]:
+        sql = "SELECT asset, max(id) FROM studies NOT INDEXED WHERE id > ? GROUP BY asset"
+        latest = dict(self._database.rows(sql, (study,)))
+        return list(latest), max(latest.values(), default=study)
+
     def of_asset(self, asset: str) -> list[StudyRecord]:
         """Newest first."""
         rows = self._database.rows(

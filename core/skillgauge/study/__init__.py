@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from skillgauge.replay.questions import Question
     from skillgauge.replay.results import Result, Results, tally
     from skillgauge.replay.session import Session
+    from skillgauge.stats.rule import decide
     from skillgauge.stats.verdicts import Rule, Verdict
     from skillgauge.store.studies import StudyRecord
     from skillgauge.study.comparison import Comparison
@@ -21,38 +22,15 @@ if TYPE_CHECKING:
     from skillgauge.study.summaries import ArmSummary, StudyReport, study_fields, summarise_lane
     from skillgauge.study.uses import recent_uses
     from skillgauge.study.verdicts import verdict_of, warn_of_losses
+    from skillgauge.suites.grading import TraceGrade
     from skillgauge.suites.loading import outcome_checks_only
 
 __all__ = [
-    "Arm",
-    "ArmSummary",
-    "Comparison",
-    "Lane",
-    "Pair",
-    "PlannedArm",
-    "Question",
-    "Recording",
-    "Result",
-    "Results",
-    "Rule",
-    "Session",
-    "Stored",
-    "Study",
-    "StudyRecord",
-    "StudyReport",
-    "Subject",
-    "TrialRecord",
-    "Verdict",
-    "conduct",
-    "load_subjects",
-    "outcome_checks_only",
-    "recent_uses",
-    "study_fields",
-    "summarise_lane",
-    "tally",
-    "verdict_of",
-    "warn_of_losses",
-    "with_cases",
+    "Arm", "ArmSummary", "Comparison", "Lane", "Pair", "PlannedArm", "Question", "Recording",
+    "Result", "Results", "Rule", "Session", "Stored", "Study", "StudyRecord", "StudyReport",
+    "Subject", "TraceGrade", "TrialRecord", "Verdict", "conduct", "decide", "load_subjects",
+    "outcome_checks_only", "recent_uses", "study_fields", "summarise_lane", "tally", "verdict_of",
+    "warn_of_losses", "with_cases",
 ]  # fmt: skip
 
 _MODULES = {
@@ -62,6 +40,8 @@ _MODULES = {
     "replay.questions": ("Question",),
     "replay.results": ("Result", "Results", "tally"),
     "replay.session": ("Session",),
+    "stats.rule": ("decide",),
+    "suites.grading": ("TraceGrade",),
     "stats.verdicts": ("Rule", "Verdict"),
     "store.studies": ("StudyRecord",),
     "study.comparison": ("Comparison",),

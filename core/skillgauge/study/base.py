@@ -35,6 +35,9 @@ if TYPE_CHECKING:
 P = ParamSpec("P")
 T = TypeVar("T")
 
+_LEAST_DISAGREEMENTS, _GOOD_AGREEMENT = 3, 4
+"""A judge should agree four times for each time that it does not."""
+
 PathLike = str | os.PathLike[str]
 Paths = PathLike | Iterable[PathLike]
 
@@ -133,6 +136,14 @@ class GaugeBase:
             async with Session(context, options or ReplayOptions()) as session:
                 for warning in _setup_warnings(self.kernel, context.settings):
                     session.warn(warning)
+                agreement = context.store.rulings.agreement() if session.judges else {}
+                for judge in map(str, session.judges):
+                    agreed, differed = agreement.get(judge, (0, 0))
+                    if differed >= _LEAST_DISAGREEMENTS and agreed < _GOOD_AGREEMENT * differed:
+                        session.warn(
+                            f"The judge {judge} agreed with people on only {agreed} of "
+                            f"{agreed + differed} grades. Reword the criteria, or use another."
+                        )
                 yield session
 
 

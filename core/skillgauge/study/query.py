@@ -3,6 +3,8 @@
 import json
 from collections.abc import Sequence
 from functools import cache, partial
+from pathlib import Path
+from typing import Any
 
 from attrs import frozen
 
@@ -36,11 +38,27 @@ class Stored:
 
     def __init__(self, context: Context) -> None:
         self._gradings = cache(partial(stored_grading, context))
+        self.context = context
         self._store = context.store
 
     def assets(self) -> list[str]:
         """The names of those that have a study."""
         return self._store.studies.assets()
+
+    def studied_since(self, study: int) -> tuple[list[str], int]:
+        """The assets that have a later study than this one, and the id of the latest."""
+        return self._store.studies.since(study)
+
+    def running(self) -> list[dict[str, Any]]:
+        """Of each command at work: its `asset`, `calls`, `likely_calls` and `cost_usd`."""
+        return list(self._store.claims.running())
+
+    def version(self, fingerprint: str) -> Path | None:
+        """The folder that holds the files of that version."""
+        return self._store.snapshots.find(fingerprint)
+
+    def grading(self, asset: str, study: StudyRecord) -> Grading:
+        return self._gradings(asset, study.kind.endswith("triggers"), study.how.judges)
 
     def studies(self, asset: str) -> list[StudyRecord]:
         """Newest first."""

@@ -64,7 +64,9 @@ class Grading:
         choice_only: bool = False,
         run_command: RunCommand | None = None,
         settings: Mapping[type, Any] | None = None,
+        people: Callable[[int], Mapping[str, bool]] = lambda trial: {},
     ) -> None:
+        self._people = people
         self._graders = [
             grader
             for grader in kernel.graders.values()
@@ -87,7 +89,10 @@ class Grading:
         asking = (grader for grader in self._graders if self._panel and _applies(grader, case))
         return sum(_questions(grader, case) for grader in asking)
 
-    async def grade(self, case: Case, trace: Trace, trial: int = 0) -> TraceGrade:
+    async def grade(
+        self, case: Case, trace: Trace, trial: int = 0, *, is_its_own: bool = True
+    ) -> TraceGrade:
+        """Without `is_its_own`, the trace is a made-up one, to which no person's grade applies."""
         context = self._context
         if trace.refusal is not None and context.asset not in self._chosen(case, trace):
             reason = f"the provider refused to answer ({trace.refusal or 'no reason given'})"
@@ -113,6 +118,10 @@ class Grading:
             except (Exception, SystemExit) as error:
                 reason = f"the grader {grader.name!r} failed: {explain(error)}"
                 results.append(Ungraded(grader.name, reason, crashed=True))
+        if case.rubric and is_its_own and (people := self._people(trial)):
+            results = [
+                _by_person(r, people[r.dimension]) if r.dimension in people else r for r in results
+            ]
         if not results:
             results.append(Ungraded("case", "nothing in it can be graded"))
         elif is_checked and case.expects:
@@ -133,6 +142,10 @@ class Grading:
     def _chosen(self, case: Case, trace: Trace) -> Sequence[str]:
         """Where only the choice counts, what comes after it does not."""
         return (trace.assets_used or ()) if self._choice_only or not case.should_trigger else ()
+
+
+def _by_person(judged: Score | Ungraded, met: bool) -> Score:
+    return Score(judged.dimension, float(met), detail="a person graded it", votes=judged.votes)
 
 
 def _applies(grader: Grader, case: Case) -> bool:

@@ -32,13 +32,7 @@ def new_drafts(cases: Iterable[Case], existing: Sequence[Case]) -> list[Case]:
 
 def write_drafts(evals: Path, stem: str, drafts: Sequence[Case]) -> Path:
     """Write `new_drafts`, or approved cases, to a new file: `STEM.cases.yaml`, or `STEM-2...`."""
-    text = _HEADER * any(case.draft for case in drafts) + yaml.dump(
-        {"cases": [_entry(case) for case in drafts]},
-        Dumper=_Dumper,
-        sort_keys=False,
-        allow_unicode=True,
-        width=100,
-    )
+    text = _HEADER * any(case.draft for case in drafts) + as_yaml(drafts)
     paths = (evals / f"{name}.cases.yaml" for name in _numbered(stem))
     path = next(path for path in paths if not os.path.lexists(path))
     try:
@@ -47,6 +41,11 @@ def write_drafts(evals: Path, stem: str, drafts: Sequence[Case]) -> Path:
         raise InputError(f"{path} cannot be written: {error.strerror}.") from error
     write_text(path, text)
     return path
+
+
+def as_yaml(cases: Sequence[Case]) -> str:
+    document = {"cases": [_entry(case) for case in cases]}
+    return yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100)
 
 
 def _numbered(name: str) -> Iterator[str]:

@@ -89,7 +89,7 @@ class Tryout(NamedTuple):
             answers["an empty answer"] = ""
         for name, output in answers.items():
             trace = Trace(output=output, model="", tool_calls=(), files=(), workspace=case.files)
-            grade = await lane.grading.grade(idle, trace, trial)
+            grade = await lane.grading.grade(idle, trace, trial, is_its_own=False)
             if grade.passed:
                 return name
             if grade.passed is None and (lost := [e for e in grade.ungraded if e.crashed]):

@@ -112,8 +112,8 @@ def shadow_run(
 @flags.paths
 @click.option(
     "--only",
-    type=click.Choice(["drafts", "shadows", "episodes"], case_sensitive=False),
-    help="Only this kind.",
+    type=click.Choice(["drafts", "shadows", "episodes", "grades", "graded"], case_sensitive=False),
+    help="Only this kind. `grades` are a judge's, and `graded` are yours, to take back.",
 )
 @click.option(
     "--environment",
@@ -153,6 +153,9 @@ def _decide(sink: ReportSink, card: "ReviewCard", left: int) -> "Action | tuple[
                 if is_typed and (card.kind, action) == ("episodes", "no"):
                     question = "What was wrong? (Enter for nothing)"
                     correction = click.prompt(question, "", show_default=False, err=True)
+                if action == "edit":
+                    edited = click.edit(card.text, extension=".yaml") if is_typed else None
+                    return ("edit", edited) if edited else "skip"
                 return action, correction.strip()
             if key.lower() == "v":
                 for excerpt in (block for block in card.page if isinstance(block, Excerpt)):

@@ -21,6 +21,7 @@ from skillgauge.testing import Reply, ScriptedServer
 from support.cli import PROGRAM, heed_signals, skillgauge
 from support.cluster import KEY, PATIENCE_SECONDS, LoopbackCluster
 from support.host_rigs import in_turn, program, shell
+from support.judges import CONTROL, judging
 from support.sandboxing import needs
 from support.skills import contains, say_ok_cases, write_files, write_skill
 
@@ -236,9 +237,9 @@ def test_what_is_no_executor_is_refused(tmp_path, executor):
 
 def test_a_judge_s_stored_answers_are_read_on_a_machine_that_lacks_its_host(tmp_path, cluster):
     write_skill(tmp_path, cases=[{"id": "kind", "prompt": "Greet me.", "rubric": ["It is kind."]}])
-    verdict = {"criterion": 1, "evidence": "ok", "reason": "Yes.", "met": True}
+    fails, passes = (saying(judging(asked, "ok")) for asked in (CONTROL, ""))
     for name in "ab":
-        install_host(cluster, name, saying(json.dumps({"verdicts": [verdict]})))
+        install_host(cluster, name, f"if grep -q '{CONTROL}'; then {fails}\nelse {passes}\nfi")
     ran = on(cluster, "run", tmp_path, "--model=anthropic:m", "--judge=claude-code:m")
 
     [asset] = skillgauge("regress", "--format=json").json["assets"]

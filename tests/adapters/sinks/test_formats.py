@@ -1,5 +1,6 @@
 import io
 import json
+import re
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
@@ -10,7 +11,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from skillgauge import Kernel
-from skillgauge.kernel import Report, Table
+from skillgauge.kernel import Excerpt, Report, Table
 from skillgauge.kernel.reports import Item, printable
 from support.hostile import HOSTILE, HostileReport
 
@@ -114,3 +115,53 @@ def test_junit_is_never_greener_than_the_exit_code(outcome, items, totals):
     assert tuple(int(suite.get(name)) for name in names) == totals
     elements = ("testcase", "*/failure", "*/error", "*/skipped")
     assert tuple(len(suite.findall(element)) for element in elements) == totals
+
+
+@frozen
+class Blocks(Report):
+    command = "page"
+    page: list
+
+    def blocks(self):
+        return self.page
+
+    def items(self):
+        return [Item("one", "ok")]
+
+
+def on_a_terminal(monkeypatch, *blocks):
+    class Terminal(io.StringIO):
+        def isatty(self):
+            return True
+
+    monkeypatch.setenv("COLUMNS", "80")
+    monkeypatch.setenv("TERM", "xterm")
+    SINKS["terminal"].write(Blocks(blocks), stream := Terminal())
+    return re.sub(r"\x1b\[[\d;]*m", "", stream.getvalue())
+
+
+def test_html_marks_the_words_that_differ():
+    old, new = Excerpt("old", "It is 4 km."), Excerpt("new", "It is 5 km.", beside_previous=True)
+
+    assert re.findall("<mark>(.*?)</mark>", render("html", Blocks([old, new]))) == ["4", "5"]
+
+
+@pytest.mark.parametrize("length", [20, 45, 70])
+def test_at_80_columns_no_name_is_broken(monkeypatch, length):
+    name, target = "s" * length, "claude-code:claude-sonnet-4-6"
+    table = Table(["skill", "model", "reason"], [[name, target, "a long reason " * 9]])
+
+    page = on_a_terminal(monkeypatch, table)
+
+    assert {name, target} <= set(page.split())
+    assert max(map(len, page.splitlines())) <= 80
+
+
+def test_a_long_report_keeps_its_first_rows_and_says_how_to_see_the_rest(monkeypatch):
+    table = Table(["skill"], [[f"skill-{n}"] for n in range(100)])
+
+    page = on_a_terminal(monkeypatch, table)
+
+    assert ("skill-39" in page, "skill-40" in page) == (True, False)
+    assert "60 more. To see all, add `| less`" in page
+    assert "skill-99" in render("terminal", Blocks([table]))

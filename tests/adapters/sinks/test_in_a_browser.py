@@ -1,28 +1,22 @@
 import io
-import shutil
 from contextlib import contextmanager
 
 import pytest
 
 from skillgauge import Kernel
 from skillgauge.kernel.reports import printable
+from support.browsing import DESKTOP, PHONE, chromium
 from support.hostile import HOSTILE, HostileReport
 from support.scripted import Scripted
 from support.skills import contains, write_skill
 
 pytestmark = pytest.mark.real_browser
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-DESKTOP, PHONE = {"width": 1200, "height": 800}, {"width": 360, "height": 740}
-
 
 @pytest.fixture(scope="module")
 def browser():
-    from playwright.sync_api import sync_playwright
-
-    assert CHROMIUM, "These tests need chromium on PATH."
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
+    with chromium() as opened:
+        yield opened
 
 
 @pytest.fixture(scope="module")
@@ -74,7 +68,7 @@ def show(reports, browser, tmp_path):
 def test_a_page_runs_nothing_fetches_nothing_and_fits_the_screen(show, name, viewport):
     with show(name, viewport=viewport) as page:
         assert page.title() == f"skillgauge {name}"
-        assert page.locator("script, img, a, b").count() == 0
+        assert page.locator("script, img, a:not([href^='#']), b").count() == 0
         assert page.evaluate("document.documentElement.scrollWidth") == viewport["width"]
 
 
@@ -103,3 +97,12 @@ def test_the_heat_map_and_the_page_follow_the_colour_scheme(show):
                 "all => all.slice(0, 3).map(each => getComputedStyle(each).backgroundColor)"
             )
     assert len(set(colours)) == 6
+
+
+def test_a_row_links_to_its_section_which_folds(show):
+    with show("audit") as page:
+        page.locator("td a").first.click()
+        section = page.locator(":target")
+        assert section.locator("h2").text_content().startswith("a<b>")
+        section.locator("summary").click()
+        assert not section.locator("pre").first.is_visible()

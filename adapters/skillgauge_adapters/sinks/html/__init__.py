@@ -1,9 +1,47 @@
 """A report as one page that needs no network and runs no script."""
 
 from collections.abc import Iterable
-from typing import TextIO
+from typing import TYPE_CHECKING, NamedTuple, TextIO
 
-from skillgauge.kernel import Block, Excerpt, Interval, Rate, Report, printable, readable_blocks
+from skillgauge.kernel import (
+    Block,
+    Excerpt,
+    Heading,
+    Interval,
+    Rate,
+    Report,
+    printable,
+    readable_blocks,
+)
+
+if TYPE_CHECKING:
+    import jinja2
+
+
+class _Fold(NamedTuple):
+    heading: str | None
+    rows: list[list[Block]]
+
+
+def environment(*more: "jinja2.BaseLoader") -> "jinja2.Environment":
+    """With `blocks.html` and `style.css`, which the viewer shares."""
+    import jinja2
+
+    from skillgauge_adapters.sinks.html.charts import lay_out
+    from skillgauge_adapters.sinks.html.differences import differences
+
+    made = jinja2.Environment(
+        loader=jinja2.ChoiceLoader([*more, jinja2.PackageLoader(__name__, ".")]),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    made.filters["printable"] = printable
+    made.tests["a"] = isinstance
+    made.globals |= {kind.__name__: kind for kind in (*Block.__args__, Rate, Interval)}
+    made.globals |= {"lay_out": lay_out, "differences": differences}
+    return made
 
 
 class HtmlSink:
@@ -11,35 +49,30 @@ class HtmlSink:
     extensions = (".html", ".htm")
 
     def write(self, report: Report, stream: TextIO) -> None:
-        import jinja2
-
-        from skillgauge_adapters.sinks.html.charts import lay_out
-
-        environment = jinja2.Environment(
-            loader=jinja2.PackageLoader(__name__, "."),
-            autoescape=True,
-            undefined=jinja2.StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-        )
-        environment.filters["printable"] = printable
-        environment.tests["a"] = isinstance
-        page = environment.get_template("page.html").render(
-            report=report,
-            rows=_side_by_side(readable_blocks(report, full=True)),
-            lay_out=lay_out,
-            **{kind.__name__: kind for kind in (*Block.__args__, Rate, Interval)},
-        )
+        folds = _folds(readable_blocks(report, full=True))
+        # A row that names a section, as a skill's does, links to it.
+        anchors = {
+            fold.heading.partition(": ")[0]: f"part-{place}"
+            for place, fold in reversed(list(enumerate(folds)))
+            if place and fold.heading
+        }
+        template = environment().get_template("page.html")
+        page = template.render(report=report, folds=folds, anchors=anchors)
         # ASCII, so that it is right whatever the stream's encoding.
         stream.write(page.encode("ascii", "xmlcharrefreplace").decode())
 
 
-def _side_by_side(blocks: Iterable[Block]) -> list[list[Block]]:
-    rows: list[list[Block]] = []
+def _folds(blocks: Iterable[Block]) -> list[_Fold]:
+    folds: list[_Fold] = []
     for block in blocks:
+        if isinstance(block, Heading):
+            folds.append(_Fold(block.text, []))
+            continue
+        folds = folds or [_Fold(None, [])]
+        rows = folds[-1].rows
         follows_excerpt = rows and isinstance(rows[-1][0], Excerpt)
         if isinstance(block, Excerpt) and block.beside_previous and follows_excerpt:
             rows[-1].append(block)
         else:
             rows.append([block])
-    return rows
+    return folds

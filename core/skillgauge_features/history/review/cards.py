@@ -16,13 +16,16 @@ from skillgauge.kernel import (
     ShadowVerdict,
     Text,
 )
+from skillgauge.study import Stored
 from skillgauge.study.cells import timestamp
 from skillgauge_features.history.mining.drafting import MINED, SOURCES, needed_its_folder
 from skillgauge_features.history.reactions import reaction
+from skillgauge_features.history.review.criteria import STAKES, JudgedCriterion
+from skillgauge_features.history.review.drafts import as_editable
 from skillgauge_features.history.shadow.run import SIMULATED
 
-Kind = Literal["drafts", "shadows", "episodes"]
-Action = Literal["yes", "no", "flip", "skip", "undo", "quit"]
+Kind = Literal["drafts", "shadows", "episodes", "grades", "graded"]
+Action = Literal["yes", "no", "flip", "edit", "skip", "undo", "quit"]
 
 
 @frozen(kw_only=True)
@@ -37,6 +40,8 @@ class ReviewCard(Report):
     choices: Mapping[Action, str]
     """What each decision means here. `skip`, `undo` and `quit` are always possible."""
     page: tuple[Block, ...]
+    text: str = ""
+    """What `edit` starts from. That decision comes with the new text."""
 
     def blocks(self) -> Iterator[Block]:
         return iter(self.page)
@@ -46,9 +51,16 @@ def draft_card(asset: str, case: Case, episode: Episode | None, *, stored: bool)
     choices: dict[Action, str] = {"yes": "approve"}
     if stored:
         opposite = "a negative" if case.should_trigger else "a positive"
-        choices |= {"no": "dismiss", "flip": f"approve as {opposite}"}
+        choices |= {"no": "dismiss", "flip": f"approve as {opposite}", "edit": "edit"}
     page = tuple(_draft_page(asset, case, episode))
-    return ReviewCard(kind="drafts", id=case.id, asset=asset, choices=choices, page=page)
+    return ReviewCard(
+        kind="drafts",
+        id=case.id,
+        asset=asset,
+        choices=choices,
+        page=page,
+        text=as_editable(case) if stored else "",
+    )
 
 
 def _draft_page(asset: str, case: Case, episode: Episode | None) -> Iterator[Block]:
@@ -69,6 +81,24 @@ def _draft_page(asset: str, case: Case, episode: Episode | None) -> Iterator[Blo
         yield Excerpt("reference answer", case.reference)
     checks = [*map(str, case.assertions), *(f"judge: {each}" for each in case.rubric)]
     yield Excerpt("checks", "\n".join(checks) or "only whether the skill is chosen")
+
+
+def criterion_card(stored: Stored, judged: JudgedCriterion) -> ReviewCard:
+    who, result = "You" if judged.by_person else "The judge", "passed" if judged.met else "failed"
+    page = (
+        Heading(f"{judged.skill}, case {judged.case.id}, trial {judged.trial}"),
+        Excerpt("prompt", judged.case.prompt),
+        Excerpt("answer", stored.trace(judged.trial).output or "(empty)"),
+        Excerpt("criterion", judged.criterion),
+        Text(f"{who} {result} it: {judged.reason} {STAKES[judged.stake]}".strip()),
+    )
+    return ReviewCard(
+        kind="graded" if judged.by_person else "grades",
+        id=str(judged.trial),
+        asset=judged.skill,
+        choices={"no": "take back"} if judged.by_person else {"yes": "agree", "no": "disagree"},
+        page=page,
+    )
 
 
 def shadow_card(episode: Episode, verdict: ShadowVerdict) -> ReviewCard:

@@ -1,5 +1,6 @@
 """`review`: a person decides on drafts, shadow verdicts and episodes, one after another."""
 
+import asyncio
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -7,13 +8,12 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple, get_args
 
-from attrs import evolve, frozen
+from attrs import frozen
 
 from skillgauge.discovery.transcripts import catch_up
 from skillgauge.kernel import (
     LOCAL,
     PROVENANCE,
-    TRIED,
     Block,
     Case,
     Grade,
@@ -24,28 +24,32 @@ from skillgauge.kernel import (
 )
 from skillgauge.replay.options import Context
 from skillgauge.store.episodes import Selection
+from skillgauge.study import Stored
 from skillgauge.study.locating import find_skills, installed_skills
 from skillgauge_features.cases.approval import approve
 from skillgauge_features.history.grades import Grades, Shadows
 from skillgauge_features.history.mining.drafting import CORRECTION, is_named
-from skillgauge_features.history.mining.mine import DISMISSED
 from skillgauge_features.history.review.cards import (
     Action,
     Kind,
     ReviewCard,
+    criterion_card,
     draft_card,
     episode_card,
     shadow_card,
 )
+from skillgauge_features.history.review.criteria import JudgedCriterion, judged_criteria, rule_on
+from skillgauge_features.history.review.drafts import settle_draft, waiting_drafts
 from skillgauge_features.history.shadow.adoption import (
     ADVISORY,
     ShadowAdoption,
     shadow_adoption,
     standing_verdicts,
 )
-from skillgauge_features.measure.standing import REVIEWED
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
+_ON_REQUEST: tuple[Kind, ...] = ("grades", "graded")
+"""There are thousands, and finding them means grading every trial again."""
 
 Decide = Callable[[ReviewCard, int], Action | tuple[Action, str]]
 """It is given a card, and how many are left with this one."""
@@ -111,9 +115,15 @@ def review(
         raise InputError(f"--only takes {', '.join(KINDS)}, not {only!r}.")
     desk = _Desk(context, paths, environment)
     warnings = catch_up(context).warnings if environment == LOCAL else ()
-    piles = {"drafts": desk.drafts, "shadows": desk.shadows, "episodes": desk.episodes}
+    piles: dict[Kind, Callable[[], Iterator[_Waiting]]] = {
+        "drafts": desk.drafts,
+        "shadows": desk.shadows,
+        "episodes": desk.episodes,
+    }
+    piles |= {kind: partial(desk.criteria, kind) for kind in _ON_REQUEST}
+    asked = [only] if only else [kind for kind in KINDS if kind not in _ON_REQUEST]
     # Drafts and shadow runs come from transcripts alone.
-    kinds = [k for k in KINDS if only in (None, k) and (environment == LOCAL or k == "episodes")]
+    kinds = [k for k in asked if (environment == LOCAL or k == "episodes")]
     queue = [waiting for kind in kinds for waiting in piles[kind]()]
     done = _go_through(queue, decide)
     totals = Counter(waiting.kind for waiting in queue)
@@ -170,18 +180,16 @@ class _Desk:
     def __init__(self, context: Context, paths: Sequence[Path], environment: str) -> None:
         self._kernel = context.kernel
         self._suites = context.suites
-        self._store = context.store
+        self._store, self._stored = context.store, Stored(context)
         self._skills = find_skills(context, paths)
         self._environment = environment
         self._with_files = self._skills or list(installed_skills(context))
 
     def drafts(self) -> Iterator[_Waiting]:
-        stored = (name for name in self._store.cases.assets() if not name.startswith(DISMISSED))
-        for name in filter(self._is_meant, stored):
-            for case in self._store.cases.of_asset(name):
-                if case.draft or (TRIED in case.extra and REVIEWED not in case.extra):
-                    card = partial(self._draft_card, name, case, stored=True)
-                    yield _Waiting("drafts", card, partial(self._settle_stored, name, case))
+        for name, case in waiting_drafts(self._stored):
+            if self._is_meant(name):
+                card = partial(self._draft_card, name, case, stored=True)
+                yield _Waiting("drafts", card, partial(self._settle_stored, name, case))
         for skill in self._with_files:
             folder = skill.location.folder
             found = self._suites.of(folder, skill.name)
@@ -189,6 +197,17 @@ class _Desk:
                 if case.draft:
                     card = partial(self._draft_card, skill.name, case, stored=False)
                     yield _Waiting("drafts", card, partial(self._settle_written, folder, case))
+
+    def criteria(self, kind: Kind) -> Iterator[_Waiting]:
+        """Those that a person has `graded`, or the `grades` of a judge that none has."""
+        names = filter(self._is_meant, self._stored.assets())
+        found = [
+            each for name in names for each in asyncio.run(judged_criteria(self._stored, name))
+        ]
+        for each in sorted(found, key=lambda each: each.stake):
+            if each.by_person == (kind == "graded"):
+                card = partial(criterion_card, self._stored, each)
+                yield _Waiting(kind, card, partial(self._settle_criterion, each))
 
     def shadowed(self) -> Iterator[tuple[str, str]]:
         """Each skill with a shadow run, in the version that is named, or else the last tried."""
@@ -235,19 +254,12 @@ class _Desk:
         return episode_card(episode, verdicts[-1] if verdicts else None) if episode else None
 
     def _settle_stored(self, name: str, case: Case, decision: _ReviewDecision) -> None:
-        cases = self._store.cases
-        now = cases.of_asset(name)
-        if case not in now:
-            return  # Forgotten meanwhile, and not to be brought back.
-        if decision.action == "no":
-            cases.merge(DISMISSED + name, [case])
-            cases.merge(name, [each for each in now if each != case], replace=True)
-            return
-        if decision.action == "flip":
-            opposite = not case.should_trigger
-            case = Case(id=case.id, prompt=case.prompt, should_trigger=opposite, extra=case.extra)
-        mark = {REVIEWED: True} if TRIED in case.extra else {}
-        cases.merge(name, [evolve(case, draft=False, extra={**case.extra, **mark})])
+        settle_draft(self._stored, name, case, decision.action, decision.correction)
+
+    def _settle_criterion(self, judged: JudgedCriterion, decision: _ReviewDecision) -> None:
+        met = None if judged.by_person else judged.met == (decision.action == "yes")
+        place = (judged.skill, judged.case, judged.trial, judged.criterion)
+        asyncio.run(rule_on(self._stored, *place, met))
 
     def _settle_written(self, folder: Path, case: Case, decision: _ReviewDecision) -> None:
         approve(self._kernel, self._store, folder, [case.id])

@@ -10,7 +10,7 @@ from skillgauge.kernel import Block, Excerpt, Heading, Item, Outcome, Table, Tex
 from skillgauge.stats.verdicts import FINDINGS
 from skillgauge.study import ArmSummary, StudyReport, Verdict
 from skillgauge.study.cells import TONES, interval_cell, ungraded_note, verdict_item
-from skillgauge.study.comparison import CaseCounts
+from skillgauge.study.comparison import CaseCounts as CaseCounts
 from skillgauge.study.summaries import Failure
 from skillgauge_features.measure.audit.attribution import Attribution
 from skillgauge_features.measure.audit.rises import Rise

@@ -92,7 +92,15 @@ async def _regress(
         """An audit also weighed errors, hosts and earlier findings, which trials do not show."""
         standing = standing_audits(studies, cell.fingerprint)
         if (audit := standing_on(standing, cell.target)) is None:
-            return evolve(cell, verdict=None) if _was_accepted(studies, cell) else cell
+            # A model that was left behind says nothing against the skill.
+            is_past = not baseline and cell.target in (
+                each.asset.baseline.model for each in standing
+            )
+            is_past &= cell.target not in (
+                last_baseline,
+                *(study.how.model for study in graded[:1]),
+            )
+            return evolve(cell, verdict=None) if is_past or _was_accepted(studies, cell) else cell
         found = audit.asset
         is_asked = baseline in (None, found.baseline.model) and threshold is None
         if not (is_asked and same_cases(store.studies.suite(audit.study.suite), suite)):

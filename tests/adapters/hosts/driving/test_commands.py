@@ -194,7 +194,7 @@ def test_codex_without_a_working_sandbox_is_refused_but_still_answers_questions(
 
 
 def test_a_misspelt_setting_is_not_passed_over():
-    with pytest.raises(InputError, match="'path' is not a setting of codex"):
+    with pytest.raises(InputError, match=r"codex: extra fields found \(path\)"):
         trial("codex", Request(prompt="Hi"), options={"path": "/opt/codex"})
 
 

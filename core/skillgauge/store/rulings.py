@@ -1,0 +1,32 @@
+"""People's grades of a trial on one criterion. They win over a judge's."""
+
+import json
+from collections.abc import Mapping
+
+from skillgauge.store.database import Database
+
+
+class Rulings:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def of_trial(self, trial: int) -> dict[str, bool]:
+        rows = self._database.rows("SELECT criterion, met FROM rulings WHERE trial = ?", (trial,))
+        return {criterion: bool(met) for criterion, met in rows}
+
+    def set(self, trial: int, criterion: str, met: bool | None, votes: Mapping[str, bool]) -> None:
+        """None takes it back. `votes` are the judges'."""
+        if met is None:
+            sql = "DELETE FROM rulings WHERE trial = ? AND criterion = ?"
+            self._database.write(sql, (trial, criterion))
+        else:
+            sql = "INSERT OR REPLACE INTO rulings VALUES (?, ?, ?, ?)"
+            self._database.write(sql, (trial, criterion, met, json.dumps(votes)))
+
+    def agreement(self) -> dict[str, tuple[int, int]]:
+        """By judge: how often it agreed with a person, and how often it did not."""
+        rows = self._database.rows(
+            "SELECT key, sum(atom = met), sum(atom != met) FROM rulings, json_each(votes) "
+            "GROUP BY key"
+        )
+        return {judge: (agreed, differed) for judge, agreed, differed in rows}

@@ -1,0 +1,10 @@
+"""`view`: the store in a browser."""
+
+from collections.abc import Iterable
+
+from skillgauge.kernel import Command, hookimpl, lazy_commands
+
+
+@hookimpl
+def skillgauge_commands() -> Iterable[Command]:
+    return lazy_commands(f"{__name__}.commands", "view")

@@ -1,0 +1,199 @@
+"""The viewer over HTTP: who gets in, what it reads, and what a person's grade changes."""
+
+import html
+import os
+import re
+import signal
+import socket
+import subprocess
+import threading
+from urllib.parse import urlsplit
+
+import httpx2
+import pytest
+
+from skillgauge import Gauge, InputError
+from skillgauge.settings import default_home
+from skillgauge.store.trials import Trials
+from support.cli import PROGRAM, heed_signals, skillgauge
+from support.scripted import Scripted
+from support.skills import say_ok_cases, write_skill
+from support.viewed import SCRIPT, Viewed
+
+PAGES = ("/", "/matrix", "/drafts", "/grades", "/skill?name=adr-writer")
+PAGES += ("/case?name=adr-writer&case=queue",)
+
+
+class Visitor:
+    def __init__(self, url):
+        self.origin, _, self.token = url.partition("/?token=")
+
+    def get(self, path, **headers):
+        joint = "&" if "?" in path else "?"
+        return httpx2.get(f"{self.origin}{path}{joint}token={self.token}", headers=headers)
+
+    def post(self, path, origin=None, **form):
+        headers = {"Origin": origin or self.origin}
+        return httpx2.post(f"{self.origin}{path}?token={self.token}", data=form, headers=headers)
+
+    def links(self, path):
+        return [html.unescape(each) for each in re.findall('href="(.*?)"', self.get(path).text)]
+
+
+@pytest.fixture
+def world(tmp_path):
+    return Viewed(tmp_path / "skills").fill()
+
+
+@pytest.fixture
+def visitor(world):
+    with world.gauge.view(port=0) as url:
+        yield Visitor(url)
+
+
+def test_the_command_prints_its_address_first_and_ends_on_ctrl_c():
+    command = [*PROGRAM, "view", "--no-open", "--port=0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, preexec_fn=heed_signals) as p:
+        page = httpx2.get(url := p.stdout.readline().strip())
+        p.send_signal(signal.SIGINT)
+
+    assert (urlsplit(url).hostname, page.status_code, p.returncode) == ("127.0.0.1", 200, 0)
+    assert "skillgauge check" in page.text
+
+
+def test_an_address_opens_again_after_a_restart_and_a_busy_port_is_named():
+    with Gauge().view(port=0) as first, pytest.raises(InputError, match="in use"):
+        Gauge().view(port=urlsplit(first).port).__enter__()
+    with Gauge().view(port=0) as second:
+        assert urlsplit(first).query == urlsplit(second).query
+    with pytest.raises(ConnectionRefusedError):
+        socket.create_connection(("127.0.0.1", urlsplit(second).port))
+
+
+def test_only_our_own_pages_with_the_token_get_in(visitor):
+    draft = {"name": "adr-writer", "id": "draft-1", "action": "no"}
+    refused = [
+        httpx2.get(visitor.origin),
+        httpx2.get(f"{visitor.origin}/?token=é"),
+        httpx2.get(f"{visitor.origin}/viewer.css"),
+        visitor.get("/", Host="rebound.example"),
+        visitor.get("/", Origin="http://other.example"),
+        visitor.post("/draft", "http://other.example", **draft),
+        visitor.post("/draft", "null", **draft),
+        httpx2.post(f"{visitor.origin}/draft?token={visitor.token}", data=draft),
+    ]
+
+    assert {each.status_code for each in refused} == {403}
+    assert "draft-1" in visitor.get("/drafts").text
+    assert "default-src 'none'" in visitor.get("/").headers["Content-Security-Policy"]
+
+
+def test_a_written_page_or_picture_is_only_a_download(visitor):
+    files = [each for each in visitor.links(PAGES[-1]) if re.search(r"\.(html|svg)&name", each)]
+    answers = [httpx2.get(visitor.origin + each) for each in files]
+
+    assert len(answers) == 4
+    for each in answers:
+        assert SCRIPT in each.text
+        assert each.headers["Content-Disposition"].startswith("attachment")
+        assert each.headers["Content-Security-Policy"].startswith("sandbox")
+        assert "html" not in each.headers["Content-Type"]
+
+
+def test_an_odd_address_gets_a_page_and_no_crash(visitor):
+    odd = ["/skill", "/skill?name=x", "/skill?name=adr-writer&study=999", "/?page=x&sort=x&q=%00"]
+    odd += ["/versions?name=adr-writer&old=..&new=..", "/drafts?skip=-1", "/grades?skip=9999"]
+    odd += [f"{PAGES[-1]}&{more}" for more in ("left=1", "right=x", "study=0", "left=" + "9" * 30)]
+    odd += ["/file?name=adr-writer&case=queue&trial=1&path=../../x", "/grades?last_trial=1"]
+
+    assert {visitor.get(path).status_code for path in odd} <= {200, 400, 404}
+
+
+def test_it_calls_no_model_and_reads_only_the_traces_of_one_study(world, visitor, monkeypatch):
+    world.calls.clear()
+    read, trace = [], Trials.trace
+    monkeypatch.setattr(
+        Trials, "trace", lambda self, trial: read.append(trial) or trace(self, trial)
+    )
+
+    assert [visitor.get(path).status_code for path in PAGES[:3]] == [200] * 3
+    assert read == []
+    assert [visitor.get(path).status_code for path in PAGES[3:]] == [200] * 3
+    assert world.calls == []
+
+
+def test_a_read_only_store_can_be_viewed_and_not_changed(world, monkeypatch):
+    access = os.access  # Root may write anywhere.
+    monkeypatch.setattr(
+        os, "access", lambda path, mode, **_: mode != os.W_OK and access(path, mode)
+    )
+    before = (default_home() / "skillgauge.db").read_bytes()
+
+    with world.gauge.view(port=0) as url:
+        visitor = Visitor(url)
+        assert {visitor.get(path).status_code for path in PAGES} == {200}
+        assert "read-only" in visitor.get("/drafts").text
+        assert (
+            visitor.post("/draft", name="adr-writer", id="draft-1", action="no").status_code == 409
+        )
+
+    assert (default_home() / "skillgauge.db").read_bytes() == before
+
+
+def test_a_running_study_shows_its_progress_and_then_its_verdict(tmp_path):
+    seen, has_stalled, may_go_on = [], threading.Event(), threading.Event()
+
+    def answer(model, request):
+        if len(world.calls) == 4:
+            has_stalled.set()
+            may_go_on.wait(30)
+        return "ok"
+
+    world, skill = Scripted(answer), write_skill(tmp_path, cases=say_ok_cases(5))
+    audit = threading.Thread(target=world.audit, args=(skill,))
+    with world.gauge.view(port=0) as url:
+        audit.start()
+        has_stalled.wait(30)
+        seen.append(Visitor(url).get("/").text)
+        may_go_on.set()
+        audit.join()
+        seen.append(Visitor(url).get("/").text)
+
+    assert re.search(r"Running: \d+ of about \d+ calls, \S+ so far. Now at greet", seen[0])
+    assert ("Running" in seen[1], "1 stable" in seen[1]) == (False, True)
+
+
+def review(world, only, decide):
+    world.gauge.review(only=only, decide=lambda card, left: decide(str(card.page)))
+
+
+def verdicts(world):
+    world.calls.clear()
+    [standing] = world.gauge.regress(world.skills["release-notes"]).assets
+    [audited] = (report := world.compare("old", "new", "release-notes")).assets
+    return standing.verdict, audited.verdict, report
+
+
+def test_a_person_s_grades_win_everywhere_warn_of_the_judge_and_can_be_taken_back(world):
+    review(world, "grades", lambda page: "no" if "judge failed it" in page else "skip")
+
+    standing, audited, report = verdicts(world)
+    assert (standing, audited, world.calls) == ("stable", "stable", [])
+    assert any("agreed with people on only 0 of" in each for each in report.warnings)
+    shown = skillgauge("show", world.skills["release-notes"], "queue").stdout
+    assert "a person graded it" in shown
+
+    review(world, "graded", lambda page: "no")
+
+    standing, audited, report = verdicts(world)
+    assert (standing, audited, report.warnings) == ("degraded", "degraded", ())
+
+
+def test_the_grades_that_matter_come_first(world):
+    pages = []
+
+    review(world, "grades", lambda page: pages.append(page) or "skip")
+
+    stakes = [bool(re.search("change the verdict|broken or suspect", page)) for page in pages]
+    assert stakes == sorted(stakes, reverse=True)
+    assert (stakes[0], stakes[-1], "queue" in pages[0]) == (True, False, True)
