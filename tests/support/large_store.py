@@ -8,13 +8,9 @@ from contextlib import closing
 def multiply(home, name, copies):
     with closing(sqlite3.connect(home / "skillgauge.db")) as database, database:
         database.row_factory = sqlite3.Row
+        select = "SELECT * FROM {} WHERE asset = ? ORDER BY id"
         trials, studies = (
-            [
-                dict(row)
-                for row in database.execute(
-                    f"SELECT * FROM {table} WHERE asset = ? ORDER BY id", [name]
-                )
-            ]
+            [dict(row) for row in database.execute(select.format(table), [name])]
             for table in ("trials", "studies")
         )
 

@@ -128,6 +128,7 @@ def _use(root):
     _measure(gauge, skills)
     _measure_in_a_sandbox(gauge, root)
     _learn(gauge, home, skills)
+    gauge.fit(write_skill(root, "query", body="Requires jq."), waive="jq")
     gauge.scan(host="claude-code")
     gauge.bump_model("claude-opus-5-6", host="claude-code", note="Upgraded.")
     gauge.mark("review", note="Replaced.", retired=True)

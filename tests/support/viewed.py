@@ -79,8 +79,8 @@ class Viewed(Scripted):
         is_worse = model == "new" and topic in TOPICS[: 1 + (request.skill.name == "adr-writer")]
         output = (
             f"# The {topic}\n\n{'**Status:**' if is_worse else '## Status'}\nAccepted\n\n"
-            f"We chose a managed {topic}, {'simply' if is_worse else 'which costs more'}.{self._text}"
-        )
+            f"We chose a managed {topic}, {'simply' if is_worse else 'which costs more'}."
+        ) + (self._text)
         read = ToolCall("Read", {"file_path": f"template.md{self._text}"})
         return Trace(
             output=output,

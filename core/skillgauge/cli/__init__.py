@@ -54,6 +54,7 @@ _HELP = {
     },
     "Explain and repair": {
         "diagnose": "Say why stored trials failed, and where to mend the skill.",
+        "slim": "Find the sections that a model no longer needs.",
         "evolve": "Repair a copy of a skill, and prove it on held-out cases.",
     },
     "Set up": {

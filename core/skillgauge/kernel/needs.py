@@ -40,6 +40,8 @@ class Need:
     """A range, such as `>=3.10`."""
     alternatives: tuple[str, ...] = ()
     """Others of its kind that would do as well."""
+    self_installed: bool = False
+    """The asset installs it in one of its own steps."""
 
 
 @runtime_checkable

@@ -18,6 +18,7 @@ from skillgauge.store.studies import Studies
 from skillgauge.store.transcripts import Transcripts
 from skillgauge.store.trials import Trials
 from skillgauge.store.usage import Sums
+from skillgauge.store.waivers import Waivers
 
 
 class Store:
@@ -31,6 +32,7 @@ class Store:
         self.routes = Routes(self.database)
         self.claims = Claims(self.database, home / "running")
         self.rulings = Rulings(self.database)
+        self.waivers = Waivers(self.database)
         self.checks = Checks(self.database)
         self.fingerprints = Fingerprints(self.database)
         self.cases = Cases(self.database)

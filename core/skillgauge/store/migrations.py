@@ -169,6 +169,8 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             votes TEXT NOT NULL,
             PRIMARY KEY (trial, criterion)
         )""",
+        # The needs of an asset that the user has said do not matter.
+        "CREATE TABLE waivers (asset TEXT, need TEXT, PRIMARY KEY (asset, need))",
         # Which rows were written before each format.
         """CREATE TABLE upgrades (
             format INTEGER PRIMARY KEY,

@@ -85,3 +85,11 @@ class Sums:
             "SELECT asset FROM uses JOIN episodes ON id = episode WHERE started_at >= ?", (since,)
         )
         return Counter(asset.rpartition(":")[2] for (asset,) in rows)
+
+    def conversations_by_folder(self, since: float) -> dict[str, int]:
+        rows = self._database.rows(
+            """SELECT json_extract(document, '$.folder') AS folder, count(DISTINCT conversation)
+               FROM episodes WHERE started_at >= ? AND folder IS NOT NULL GROUP BY folder""",
+            (since,),
+        )
+        return dict(rows)

@@ -1,5 +1,6 @@
 """This feature's part of `Gauge`. Each method imports its own modules, to keep start-up short."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from skillgauge import ReplayOptions
@@ -18,18 +19,28 @@ class AdviceApi(GaugeBase):
         *,
         host: str | None = None,
         model: str | None = None,
+        waive: Iterable[str] = (),
+        unwaive: Iterable[str] = (),
+        verbose: bool = False,
         options: ReplayOptions | None = None,
     ) -> "FitReport":
         """Check that this machine has what each asset needs. Only `model` makes it call one.
 
         With it, triggering is measured, and the judges in `options` score the match of style.
+        `waive` names needs that are not to block these assets, from now on.
         """
         from skillgauge_features.advice.fit import fit
 
         target = None if model is None else self._target(model)
+        waivers = {
+            name: is_waived
+            for names, is_waived in ((waive, True), (unwaive, False))
+            for name in ([names] if isinstance(names, str) else names)
+        }
         async with self.session(options) as session:
+            located = [*map(self._located, as_paths(paths))]
             return await fit(
-                session, [*map(self._located, as_paths(paths))], host=host, model=target
+                session, located, host=host, model=target, waivers=waivers, verbose=verbose
             )
 
     async def vet_async(

@@ -14,6 +14,9 @@ from skillgauge_features.advice.api import AdviceApi
 @flags.paths
 @host
 @click.option("--model", metavar="TARGET", help="Check its abilities, and measure triggering.")
+@click.option("--waive", multiple=True, metavar="NEED", help="It does not matter. This is kept.")
+@click.option("--unwaive", multiple=True, metavar="NEED", help="Take a waiver back.")
+@click.option("--verbose", is_flag=True, help="Also show the needs that are met or optional.")
 @flags.replay_options_except("mode")
 @click.pass_obj
 def fit(gauge: AdviceApi, /, **arguments: Any) -> Report:

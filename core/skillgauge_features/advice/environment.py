@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import cached_property
 from itertools import islice
@@ -19,10 +20,22 @@ from skillgauge.discovery.assets import Asset
 from skillgauge.discovery.hosts import Surroundings, failure
 from skillgauge.discovery.survey import Survey
 from skillgauge.discovery.transcripts import catch_up
-from skillgauge.kernel import LOCAL, ModelInfo, Need, Problem, TellsToolbox, Toolbox, listing_tokens
+from skillgauge.kernel import (
+    LOCAL,
+    InputError,
+    ModelInfo,
+    Need,
+    Problem,
+    TellsToolbox,
+    Toolbox,
+    listing_tokens,
+)
 from skillgauge.store.episodes import Selection
+from skillgauge_adapters.manifests.needs.declared import needs_of_server
+from skillgauge_adapters.manifests.needs.prose import UNNAMED_KEY
 from skillgauge_features.advice.needs import gather
 from skillgauge_features.advice.programs import Programs
+from skillgauge_features.advice.weighing import PROGRAM_OF_PACKAGE
 
 Status = Literal["missing", "unknown", "met"]
 Readiness = Literal["ready", "unclear", "blocked"]
@@ -35,27 +48,22 @@ _SCRIPTS = {
     "ko": r"\p{Hangul}",
     "ru": r"\p{Cyrillic}",
 }
-_PROGRAM_OF_PACKAGE = {
-    "ripgrep": "rg",
-    "poppler": "pdftotext",
-    "poppler-utils": "pdftotext",
-    "imagemagick": "convert",
-    "libreoffice": "soffice",
-    "graphviz": "dot",
-    "tesseract-ocr": "tesseract",
-    "awscli": "aws",
-    "nodejs": "node",
-}
 
 
 @frozen
 class CheckedNeed(Need):
     status: Status = "unknown"
     detail: str = ""
+    waived: bool = False
+    """The user has said that it does not matter."""
+
+    @property
+    def is_open(self) -> bool:
+        return self.status != "met" and not (self.optional or self.waived)
 
     @property
     def is_red_flag(self) -> bool:
-        return self.status == "missing" and not self.optional
+        return self.is_open and self.status == "missing"
 
     def __str__(self) -> str:
         return f"{self.kind} {self.label}: {self.detail} ({self.file}:{self.line})"
@@ -102,15 +110,21 @@ class Environment:
         if window and (size := listing_tokens(asset.manifest.body)) > window:
             needs.append(Need("context", str(size), asset.location.manifest.name))
         tools = [each for each in self._tools if host in (None, each.host)]
-        checked = [
-            CheckedNeed(**asdict(need), **self._check(need, asset, needs, tools)._asdict())
-            for need in needs
-        ]
+        waived = self._context.store.waivers.of_asset(asset.name)
+        checked = []
+        for need in needs:
+            status, detail = self._check(need, asset, needs, tools)
+            if status == "missing" and need.self_installed:
+                status, detail = "unknown", f"{detail}, but it installs this itself"
+            is_waived = need.name.casefold() in waived
+            checked.append(
+                CheckedNeed(**asdict(need), status=status, detail=detail, waived=is_waived)
+            )
         checked.sort(key=lambda n: (n.status == "met", not n.is_red_flag, n.kind, n.file, n.line))
         faults = [p for p in asset.problems if p.severity == "error" or p.code == "missing-file"]
         flags = [str(need) for need in checked if need.is_red_flag]
         flags += [str(problem) for problem in faults if problem.severity == "error"]
-        doubts = faults or unsearched or any(n.status != "met" and not n.optional for n in checked)
+        doubts = faults or unsearched or any(need.is_open for need in checked)
         return Reconciled(
             verdict="blocked" if flags else "unclear" if doubts else "ready",
             red_flags=tuple(flags),
@@ -125,9 +139,7 @@ class Environment:
             case "program":
                 return self._program(need, others)
             case "system-package":
-                found = self._programs.find(
-                    need.name, _PROGRAM_OF_PACKAGE.get(need.name, need.name)
-                )
+                found = self._programs.find(need.name, PROGRAM_OF_PACKAGE.get(need.name, need.name))
                 unsure = "no program of this name is on PATH, but it may install others"
                 return _NeedStatus("met", found) if found else _NeedStatus("unknown", unsure)
             case "python-package":
@@ -137,9 +149,12 @@ class Environment:
             case "variable":
                 given = (each.toolbox.variables for each in tools if each.toolbox)
                 names = {name for name, value in self._context.machine.environ.items() if value}
-                return _either(need.name in names.union(*given), "set", "not set")
+                is_set = not names.union(*given).isdisjoint((need.name, *need.alternatives))
+                unnamed = _NeedStatus("unknown", "it does not say which")
+                return unnamed if need.name == UNNAMED_KEY else _either(is_set, "set", "not set")
             case "mcp-server":
-                return _best(_server(need, asset, each) for each in tools)
+                brought = self._plugin_server(need, asset)
+                return brought or _best(_server(need, asset, each) for each in tools)
             case "tool":
                 return _best(_tool(need, each) for each in tools)
             case "os":
@@ -151,6 +166,19 @@ class Environment:
                 return self._language(need.name)
             case "context" | "images":
                 return self._ability(need)
+
+    def _plugin_server(self, need: Need, asset: Asset) -> _NeedStatus | None:
+        """None unless the plugin around the skill brings this server, and that cannot start."""
+        with suppress(InputError):
+            for each in (
+                needs_of_server(asset.location.folder.absolute().parent.parent, need.name) or ()
+            ):
+                if (
+                    each.kind != "variable"
+                    and (found := self._check(each, asset, (), ())).status == "missing"
+                ):
+                    return _NeedStatus("missing", f"its command needs {each.name}: {found.detail}")
+        return None
 
     def _program(self, need: Need, others: Sequence[Need]) -> _NeedStatus:
         found = self._programs.find(need.name, *need.alternatives)

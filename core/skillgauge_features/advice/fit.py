@@ -1,7 +1,7 @@
 """`fit`: whether an asset suits this machine and this user."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import get_args
 
@@ -14,7 +14,7 @@ from skillgauge.discovery.survey import Survey, survey_hosts
 from skillgauge.discovery.transcripts import catch_up
 from skillgauge.kernel import InputError, Target
 from skillgauge.study import Rule, Session, Study, Subject, conduct, load_subjects
-from skillgauge_features.advice.environment import Environment, Readiness
+from skillgauge_features.advice.environment import Environment, Readiness, Reconciled
 from skillgauge_features.advice.fit_report import AssetFit, FitReport
 from skillgauge_features.advice.measured import last_trigger_rates, trigger_rates
 from skillgauge_features.advice.style import PROFILE, StyleMatch, Styling, read_taste
@@ -23,12 +23,24 @@ from skillgauge_features.measure.triggers.study import Triggering
 
 
 async def fit(
-    session: Session, paths: Sequence[Path], *, host: str | None, model: Target | None
+    session: Session,
+    paths: Sequence[Path],
+    *,
+    host: str | None,
+    model: Target | None,
+    waivers: Mapping[str, bool],
+    verbose: bool,
 ) -> FitReport:
     if session.judges and model is None:
         raise InputError("--judge needs --model: without that, `fit` calls no model.")
     surveys, environment = surroundings(session, host, model)
     assets = list(_at(session, paths) if paths else _installed(session, surveys))
+    for name, is_waived in waivers.items():
+        having = [a for a, on in assets if _has_need(environment.reconcile(a, on), name)]
+        if not having:
+            raise InputError(f"Nothing needs {name!r}. Give a need's name, as `fit` shows it.")
+        for asset in having:
+            session.context.store.waivers.put(asset.name, name.casefold(), is_waived=is_waived)
     fits = [
         AssetFit(
             name=asset.name,
@@ -53,8 +65,15 @@ async def fit(
             else:
                 fits[index] = evolve(each, triggers=trigger_rates(result, str(model)))
     return FitReport(
-        model=str(model) if model else None, assets=tuple(sorted(fits, key=_rank)), **fields
+        model=str(model) if model else None,
+        assets=tuple(sorted(fits, key=_rank)),
+        verbose=verbose,
+        **fields,
     )
+
+
+def _has_need(environment: Reconciled, name: str) -> bool:
+    return any(need.name.casefold() == name.casefold() for need in environment.needs)
 
 
 def surroundings(

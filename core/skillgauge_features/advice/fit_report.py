@@ -7,6 +7,7 @@ from attrs import frozen
 
 from skillgauge.kernel import AssetKind, Block, Heading, Item, Outcome, Table, Text, Tone
 from skillgauge.study import StudyReport
+from skillgauge_adapters.manifests.needs.commands import BASIC_PROGRAMS
 from skillgauge_features.advice.environment import CheckedNeed, Readiness, Reconciled
 from skillgauge_features.advice.measured import TriggerRates
 from skillgauge_features.advice.style import StyleMatch
@@ -40,6 +41,7 @@ class FitReport(StudyReport):
     model: str | None
     assets: tuple[AssetFit, ...]
     """The best fit first: by environment, then triggering, and in a tie by style."""
+    verbose: bool = False
 
     @property
     def outcome(self) -> Outcome:
@@ -59,9 +61,11 @@ class FitReport(StudyReport):
             [*map(_summary, self.assets)],
         )
         for asset in self.assets:
-            if details := list(_details(asset)):
+            if details := list(_details(asset, self.verbose)):
                 yield Heading(f"{asset.title}: {asset.environment.verdict}")
                 yield from details
+        if self.outcome == "finding":
+            yield Text("If a red flag is wrong: skillgauge fit PATH --waive NEED", "muted")
         yield from self.plan.blocks() if self.dry_run and self.model else self.spend()
         if not self.model:
             yield Text("--model TARGET measures triggering; --judge TARGET adds style.", "muted")
@@ -80,30 +84,35 @@ class FitReport(StudyReport):
 
 def _summary(asset: AssetFit) -> tuple[str | Text, ...]:
     environment, rates, style = asset.environment, asset.triggers, asset.style
-    met = sum(need.status == "met" for need in environment.needs)
+    required = [need for need in environment.needs if not (need.optional or need.waived)]
+    met = sum(need.status == "met" for need in required)
     shares = (rates.recall_basis, rates.precision_basis) if rates else (None, None)
     return (
         asset.title,
         Text(environment.verdict, _TONES[environment.verdict]),
-        f"{met}/{len(environment.needs)}" if environment.needs else "none found",
+        f"{met}/{len(required)}" if required else "none found",
         Text(str(len(environment.red_flags) or ""), "bad"),
         *(f"{each.rate:.0%} ({each.hits}/{each.trials})" if each else "-" for each in shares),
         f"{style.score:.2f}" if style and style.score is not None else "-",
     )
 
 
-def _details(asset: AssetFit) -> Iterator[Block]:
-    yield from environment_blocks(asset.environment)
+def _details(asset: AssetFit, verbose: bool) -> Iterator[Block]:
+    yield from environment_blocks(asset.environment, verbose)
     if asset.triggers:
         yield Text(f"Triggering: {asset.triggers}.")
     if asset.style and asset.style.score is not None:
         yield Text(f"Style, which only breaks ties: {asset.style.reason}", "muted")
 
 
-def environment_blocks(environment: Reconciled) -> Iterator[Block]:
+def environment_blocks(environment: Reconciled, verbose: bool = False) -> Iterator[Block]:
     groups: dict[object, list[CheckedNeed]] = {}
-    for need in environment.needs:
-        alike = need if need.is_red_flag else (need.kind, need.file, need.detail, need.optional)
+    for need in (each for each in environment.needs if verbose or _is_news(each)):
+        alike = (
+            need
+            if need.is_red_flag or need.waived or verbose
+            else (need.kind, need.file, need.detail, need.optional)
+        )
         groups.setdefault(alike, []).append(need)
     rows = []
     for group in groups.values():
@@ -114,13 +123,19 @@ def environment_blocks(environment: Reconciled) -> Iterator[Block]:
     yield from problem_lines("", environment.problems)
 
 
+def _is_news(need: CheckedNeed) -> bool:
+    is_basic = need.kind == "program" and BASIC_PROGRAMS.fullmatch(need.name)
+    return need.is_open or (need.status == "missing" and not is_basic)
+
+
 def _row(need: CheckedNeed, more: int) -> tuple[str | Text, ...]:
     if need.is_red_flag:
         status = Text("RED FLAG", "bad")
     elif need.status == "met":
         status = Text("met", "good")
     else:
-        status = Text(need.status + (", optional" if need.optional else ""), "warning")
+        why = ", waived" if need.waived else ", optional" if need.optional else ""
+        status = Text(need.status + why, "warning")
     origin = f"{'declared' if need.declared else 'inferred'}, {need.file}:{need.line}"
     return (
         status,

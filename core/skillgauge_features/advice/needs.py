@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from attrs import evolve
@@ -21,6 +21,7 @@ from skillgauge_adapters.manifests.needs.python import (
     needs_of_requirements,
 )
 from skillgauge_adapters.manifests.needs.shell import functions_in, needs_of_shell
+from skillgauge_features.advice.weighing import unreached, weighed
 
 _NEVER_RUN = re.compile(
     r"(^|/)(examples?|samples?|templates?|fixtures|references?|resources|assets|vendor|\.[^/]+"
@@ -38,8 +39,6 @@ _LANGUAGES = {
     "shell": re.compile(r"\.?(ba|z)?sh"),
     "javascript": re.compile(r"\.[mc]?[jt]s|node|bun|deno"),
 }
-_ONLY_ON = {"osascript": "darwin", "xcodebuild": "darwin", "xcrun": "darwin", "cmd.exe": "win32"}
-_HOST_PLACES = re.compile(r".*_(PLUGIN_ROOT|PLUGIN_DATA|PROJECT_DIR|SKILL_DIR|ENV_FILE)")
 
 
 def gather(asset: Asset, readers: Mapping[str, ManifestReader]) -> tuple[list[Need], list[Problem]]:
@@ -48,15 +47,19 @@ def gather(asset: Asset, readers: Mapping[str, ManifestReader]) -> tuple[list[Ne
     problems: list[Problem] = []
     programs = {posixpath.basename(entry.name) for entry in asset.entries}
     programs.update(asset.manifest.capabilities.get("bin", ()))
+    sources: dict[str, str] = {}
     for name, path in _files(asset):
         try:
-            source = _source(name, path)
+            source = sources[name] = _source(name, path)
             needs += [evolve(need, file=name) for need in _of_file(asset, name, source)]
             programs |= functions_in(source) if name.endswith("sh") else set()
         except InputError as error:
             problems.append(Problem("not-searched", str(error).removesuffix(".")))
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
             problems.append(Problem("not-searched", f"{name} cannot be parsed: {error}"))
+    # In a plugin, it is the host that starts the code.
+    helpers = unreached(sources) if SKILL_FILE in sources else set()
+    needs = [evolve(need, optional=need.optional or need.file in helpers) for need in needs]
     code = (entry.name for entry in asset.entries if entry.name.endswith(".py"))
     modules = {part for name in code for part in name.removesuffix(".py").split("/")}
     # Skills that come together may import from one another.
@@ -70,7 +73,7 @@ def gather(asset: Asset, readers: Mapping[str, ManifestReader]) -> tuple[list[Ne
             needs += reader.needs(asset.location.manifest, asset.location.folder)
         except InputError as error:
             problems.append(Problem("not-searched", str(error).removesuffix(".")))
-    return _merged(_corroborated(needs, asset.name)), problems
+    return weighed(needs, asset.name, sources), problems
 
 
 def _files(asset: Asset) -> Iterator[tuple[str, Path]]:
@@ -126,33 +129,3 @@ def _language(ending_or_interpreter: str) -> str | None:
     return next(
         (n for n, sign in _LANGUAGES.items() if sign.fullmatch(ending_or_interpreter)), None
     )
-
-
-def _corroborated(needs: Sequence[Need], asset: str) -> Iterator[Need]:
-    """A program is no mere example if the asset is named after it, or its set-up installs it."""
-    programs = {need.name for need in needs if need.kind == "program"}
-    installed = {need.name for need in needs if need.kind.endswith("package") and not need.optional}
-    waived = {(need.kind, need.name) for need in needs if need.declared and need.optional}
-    waived -= {(need.kind, need.name) for need in needs if need.declared and not need.optional}
-    for need in needs:
-        if need.kind == "variable" and _HOST_PLACES.fullmatch(need.name):
-            continue
-        if need.kind.endswith("package") and need.name in programs and not need.declared:
-            continue
-        if need.kind == "program" and need.name in (*installed, asset, asset.removesuffix("-cli")):
-            need = evolve(need, optional=False)
-        elif need.file == SKILL_FILE and (need.kind, need.name) in waived:
-            need = evolve(need, optional=True)
-        if need.kind == "program" and need.name in _ONLY_ON:
-            yield evolve(need, kind="os", name=_ONLY_ON[need.name])
-        yield need
-
-
-def _merged(needs: Iterable[Need]) -> list[Need]:
-    """Of several mentions, the one that asks the most stands."""
-    ranked = sorted(needs, key=lambda n: (n.optional, not n.version, not n.declared))
-    kept: dict[tuple[str, str], Need] = {}
-    for need in ranked:
-        name = need.name.lower().replace("_", "-") if need.kind.endswith("package") else need.name
-        kept.setdefault((need.kind, name), need)
-    return list(kept.values())

@@ -15,8 +15,9 @@ from skillgauge.stats.verdicts import FAILING_BELOW
 from skillgauge.study.cells import with_interval
 from skillgauge_features.advice.catalogues import Catalogues
 from skillgauge_features.advice.environment import Environment
+from skillgauge_features.advice.kinds import WHERE_TO_LOOK
 from skillgauge_features.advice.measured import last_trigger_rates
-from skillgauge_features.advice.relevance import Match, rank
+from skillgauge_features.advice.relevance import Match, kinds_for, rank
 from skillgauge_features.history.usage.cards import cards_by_path
 from skillgauge_features.history.usage.worth import last_ablation
 from skillgauge_features.inventory.models import model_state
@@ -73,6 +74,9 @@ class SuggestReport(Report):
     near_misses: tuple[Suggestion, ...] = ()
     catalogues: tuple[str, ...] = ()
     """The files that were searched."""
+    kinds: tuple[str, ...] = ()
+    """If nothing fits: the kinds of skill to look for, or else the need itself."""
+    where: tuple[str, ...] = ()
 
     def blocks(self) -> Iterator[Block]:
         if self.gap:
@@ -98,6 +102,11 @@ class SuggestReport(Report):
             yield Text(f"Nothing fits in {count(len(self.catalogues), 'catalogue')} either.")
         elif self.gap:
             yield Text("Nothing fits, and no catalogue was found. Name one with --catalog.")
+        if self.where:
+            yield Text(
+                f"Look for a skill for {' or '.join(self.kinds)} in: {', '.join(self.where)}."
+            )
+            yield Text("Try one with `skillgauge vet PATH` before you install it.", "muted")
         for near in self.near_misses:
             yield Text(f"Not close enough: {near.name} has only {_quoted(near.matched)}.", "muted")
 
@@ -167,6 +176,8 @@ def suggest(context: Context, need: str, host: str | None, named: Sequence[Path]
         else f'Nothing is installed, so nothing covers "{need}".',
         candidates=tuple(candidates.values())[:_MOST_SHOWN],
         near_misses=() if candidates else tuple(near_misses[:_MOST_NEAR_MISSES]),
+        kinds=() if candidates else tuple(kinds_for(need) or [f'"{need}"']),
+        where=() if candidates else WHERE_TO_LOOK,
         catalogues=tuple(map(str, catalogues.files)),
         warnings=(*warnings, *catalogues.warnings),
     )

@@ -154,9 +154,7 @@ async def vet(
 def _environment(environment: Reconciled) -> VetStep:
     if environment.red_flags:
         return VetStep("environment", "fail", "; ".join(environment.red_flags))
-    doubts = [
-        need.label for need in environment.needs if need.status != "met" and not need.optional
-    ]
+    doubts = [need.label for need in environment.needs if need.is_open]
     reason = "no red flag" + (f"; not checked: {', '.join(doubts)}" if doubts else "")
     return VetStep("environment", "pass", "; ".join([reason, *map(str, environment.problems)]))
 

@@ -1,17 +1,15 @@
 """The flags and help of this feature's commands."""
 
-import sys
 from pathlib import Path
 from typing import Any
 
 import click
 
 from skillgauge import ReplayOptions
-from skillgauge.files.text import decode, read_text
 from skillgauge.kernel import Report
 from skillgauge.study import flags
 from skillgauge_features.cases.api import CasesApi
-from skillgauge_features.cases.flags import dossier_root
+from skillgauge_features.cases.flags import dossier_root, read_response
 
 
 @click.command()
@@ -68,8 +66,4 @@ def grade(
     gauge: CasesApi, suite: Path, case: str, response: Path, options: ReplayOptions
 ) -> Report:
     """Check a saved response against one case of SUITE (a suite file, or a skill)."""
-    if str(response) == "-":
-        text = decode(sys.stdin.buffer.read(), response)
-    else:
-        text = read_text(response)
-    return gauge.grade(suite, case=case, response=text, options=options)
+    return gauge.grade(suite, case=case, response=read_response(response), options=options)

@@ -1,7 +1,11 @@
 """The flag of every command that reads a corpus."""
 
+import sys
+from pathlib import Path
+
 import click
 
+from skillgauge.files.text import decode, read_text
 from skillgauge.study.flags import ANY_PATH
 
 dossier_root = click.option(
@@ -10,3 +14,7 @@ dossier_root = click.option(
     metavar="DIR",
     help="The git repository of a corpus's dossiers.",
 )
+
+
+def read_response(path: Path) -> str:
+    return decode(sys.stdin.buffer.read(), path) if str(path) == "-" else read_text(path)

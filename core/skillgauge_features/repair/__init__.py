@@ -7,4 +7,4 @@ from skillgauge.kernel import Command, hookimpl, lazy_commands
 
 @hookimpl
 def skillgauge_commands() -> Iterable[Command]:
-    return lazy_commands(f"{__name__}.commands", "cases generate", "diagnose", "evolve")
+    return lazy_commands(f"{__name__}.commands", "cases generate", "diagnose", "evolve", "slim")

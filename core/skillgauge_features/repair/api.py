@@ -4,13 +4,14 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from skillgauge import ReplayOptions
+from skillgauge import InputError, ReplayOptions
 from skillgauge.study.base import GaugeBase, PathLike, Paths, as_path, as_paths, blocking
 
 if TYPE_CHECKING:
     from skillgauge_features.repair.diagnose_report import DiagnoseReport
     from skillgauge_features.repair.evolve_report import EvolveReport
     from skillgauge_features.repair.generate import GenerateReport
+    from skillgauge_features.repair.slimming.report import SlimReport
 
 
 class RepairApi(GaugeBase):
@@ -22,6 +23,7 @@ class RepairApi(GaugeBase):
         prompts: Iterable[str] = (),
         count: int | None = None,
         shell: bool = True,
+        sections: Iterable[str] = (),
         options: ReplayOptions | None = None,
     ) -> "GenerateReport":
         """Have `model` write draft cases: for `prompts`, and for `count` tasks that it proposes.
@@ -39,6 +41,7 @@ class RepairApi(GaugeBase):
                 prompts=given,
                 proposals=count,
                 shell=shell,
+                sections=[sections] if isinstance(sections, str) else [*sections],
             )
 
     async def diagnose_async(
@@ -48,21 +51,33 @@ class RepairApi(GaugeBase):
         model: str | None = None,
         verifier: str | None = None,
         experiment: bool = False,
+        response: str | None = None,
+        prompt: str | None = None,
         cases: PathLike | None = None,
         options: ReplayOptions | None = None,
     ) -> "DiagnoseReport":
         """Classify the stored failures on `model`, by default the one measured last.
 
         No model is called, unless a `verifier` is to explain them or an `experiment` to prove one.
+        With `response`, it is that output which is classified: for one case, or for `prompt`.
         """
         from skillgauge_features.repair.diagnose import diagnose
+        from skillgauge_features.repair.saved import diagnose_saved
 
+        if (model or experiment) if response is not None else prompt:
+            raise InputError("--response goes with --prompt, and not with --model or --experiment.")
+        explainer = None if verifier is None else self._target(verifier)
         async with self.session(options) as session:
+            if response is not None:
+                where, suite = as_paths(paths), as_path(cases)
+                return await diagnose_saved(
+                    session, where, response, prompt=prompt, verifier=explainer, suite=suite
+                )
             return await diagnose(
                 session,
                 as_paths(paths),
                 model=None if model is None else self._target(model),
-                verifier=None if verifier is None else self._target(verifier),
+                verifier=explainer,
                 suite=as_path(cases),
                 experiments=experiment,
             )
@@ -91,6 +106,25 @@ class RepairApi(GaugeBase):
                 session, Path(path), models, limits, suite=as_path(cases), apply=apply
             )
 
+    async def slim_async(
+        self,
+        path: PathLike,
+        *,
+        model: str,
+        assume_covered: bool = False,
+        frequency: float | None = None,
+        apply: bool = False,
+        cases: PathLike | None = None,
+        options: ReplayOptions | None = None,
+    ) -> "SlimReport":
+        """Find the sections that `model` no longer needs. Only `apply` changes the file."""
+        from skillgauge_features.repair.slimming.study import SlimChoices, slim
+
+        choices = SlimChoices(assume_covered, apply, frequency)
+        async with self.session(options) as session:
+            return await slim(session, Path(path), self._target(model), as_path(cases), choices)
+
+    slim = blocking(slim_async)
     generate_cases = blocking(generate_cases_async)
     diagnose = blocking(diagnose_async)
     evolve = blocking(evolve_async)

@@ -1,11 +1,13 @@
 """The flags and help of this feature's commands."""
 
+from pathlib import Path
 from typing import Any
 
 import click
 
 from skillgauge.kernel import Report
 from skillgauge.study import flags
+from skillgauge_features.cases.flags import read_response
 from skillgauge_features.repair.api import RepairApi
 
 
@@ -20,6 +22,9 @@ from skillgauge_features.repair.api import RepairApi
     type=int,
     metavar="N",
     help="Tasks to propose.  [default: 6, if there are none to work on]",
+)
+@click.option(
+    "--section", "sections", multiple=True, metavar="HEADING", help="Draft for this section only."
 )
 @click.option(
     "--no-sandbox", "shell", flag_value=False, default=True, help="Write none that need one."
@@ -40,15 +45,17 @@ def cases_generate(gauge: RepairApi, /, **arguments: Any) -> Report:
 @click.option("--model", metavar="TARGET", help="Whose failures.  [default: the last measured]")
 @click.option("--verifier", metavar="TARGET", help="A model that adds root causes and wording.")
 @click.option("--experiment", is_flag=True, help="Replay failing cases loaded and offered.")
+@click.option("--response", type=flags.ANY_PATH, help="A saved output to diagnose, or - for stdin.")
+@click.option("--prompt", metavar="TEXT", help="The task of --response, if it is no --case.")
 @flags.cases
 @flags.replay_options_except("mode")
 @click.pass_obj
-def diagnose(gauge: RepairApi, /, **arguments: Any) -> Report:
+def diagnose(gauge: RepairApi, /, response: Path | None, **arguments: Any) -> Report:
     """Say why stored trials failed, and where in SKILL.md to mend it.
 
     No model is called without --verifier or --experiment.
     """
-    return gauge.diagnose(**arguments)
+    return gauge.diagnose(response=read_response(response) if response else None, **arguments)
 
 
 @click.command()
@@ -69,3 +76,21 @@ def evolve(gauge: RepairApi, /, **arguments: Any) -> Report:
     and a log. The same command resumes, or shows the same result again.
     """
     return gauge.evolve(**arguments)
+
+
+@click.command()
+@click.argument("path", type=flags.ANY_PATH)
+@flags.model
+@click.option("--assume-covered", is_flag=True, help="Your cases exercise all that matters.")
+@click.option("--frequency", type=float, metavar="N", help="Uses a month.  [default: real use]")
+@click.option("--apply", is_flag=True, help="Write the slimmed text, if it is proven.")
+@flags.cases
+@flags.replay_options_except("mode")
+@click.pass_obj
+def slim(gauge: RepairApi, /, **arguments: Any) -> Report:
+    """Find the sections of a skill, CLAUDE.md or AGENTS.md that --model no longer needs.
+
+    A section that no case exercises is never cut. The slimmed text is proven no worse than the
+    original on new trials. The result is a diff.
+    """
+    return gauge.slim(**arguments)

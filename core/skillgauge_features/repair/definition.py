@@ -1,9 +1,9 @@
 """A skill's SKILL.md as text: its sections, where it makes a promise, and what fits a prompt."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from attrs import field, frozen
@@ -44,10 +44,15 @@ class Promise:
         return f'{SKILL_FILE}:{self.line} ({self.section}) "{self.text}"'
 
 
-class _Section(NamedTuple):
+class Section(NamedTuple):
     titles: tuple[str, ...]
     """Those of the sections that hold it, then its own."""
     lines: range
+    heading: int
+    """How many of its lines are its heading."""
+
+    def is_above(self, other: "Section") -> bool:
+        return len(other.titles) > len(self.titles)
 
 
 @frozen
@@ -80,7 +85,7 @@ class Definition:
 
     def _find_promise(self, words: _Words, hints: _Words) -> Promise | None:
         best, best_rank = None, (0, 0, 0)
-        for section in self._sections:
+        for section in self.sections:
             for number in section.lines:
                 line = self._lines[number].casefold()
                 found, hinted = (sum(_holds(line, w) for w in each) for each in (words, hints))
@@ -94,14 +99,35 @@ class Definition:
         if size_of(self.text) <= size:
             return self.text
         # A title over the whole document, such as "Release process", marks no part of it.
-        titled = len({section.titles[0] for section in self._sections[1:]}) == 1
+        titled = len({section.titles[0] for section in self.sections[1:]}) == 1
         essential = [
             self._lines[number]
-            for section in self._sections
+            for section in self.sections
             if any(map(_ESSENTIAL.search, section.titles[titled:]))
             for number in section.lines
         ]
         return clip(self.frontmatter + "\n".join(essential) if essential else self.text, size)
+
+    def text_of(self, section: Section) -> str:
+        return "\n".join(self._lines[section.lines.start : section.lines.stop])
+
+    def has_text(self, section: Section) -> bool:
+        """Besides its heading."""
+        return any(self._lines[number].strip() for number in section.lines[section.heading :])
+
+    def without(self, cut: Collection[Section]) -> str:
+        """A heading stays while anything under it does, or if nothing under it was cut."""
+        gone: set[int] = set()
+        for place, section in enumerate(self.sections):
+            later = self.sections[place + 1 :] if section.heading else ()
+            below = takewhile(section.is_above, later)
+            own = [each for each in (section, *below) if self.has_text(each)]
+            if own and all(each in cut for each in own):
+                gone.update(section.lines)
+            elif section in cut:
+                gone.update(section.lines[section.heading :])
+        text = "\n".join(line for number, line in enumerate(self._lines) if number not in gone)
+        return text.rstrip("\n") + "\n" if len(self._lines) - 1 in gone else text
 
     def _promise(self, section: str, number: int) -> Promise:
         text = self._lines[number].strip()[:_MAX_QUOTE]
@@ -112,21 +138,23 @@ class Definition:
         return self.text.split("\n")
 
     @cached_property
-    def _sections(self) -> list[_Section]:
+    def sections(self) -> list[Section]:
         from markdown_it import MarkdownIt
 
         skipped = self.frontmatter.count("\n")
         tokens = MarkdownIt("commonmark").disable("inline").parse("\n".join(self._lines[skipped:]))
-        starts: list[tuple[int, tuple[str, ...]]] = [(skipped, (INSTRUCTIONS,))]
+        starts: list[tuple[int, tuple[str, ...], int]] = [(skipped, (INSTRUCTIONS,), 0)]
         outline: dict[str, str] = {}
         for token, title in pairwise(tokens):
-            if token.type == "heading_open" and token.map:
+            if token.type == "heading_open" and token.map and not token.level:
                 outline = {tag: text for tag, text in outline.items() if tag < token.tag}
                 outline[token.tag] = title.content
-                starts.append((skipped + token.map[0], tuple(outline.values())))
-        ends = [start for start, _ in starts[1:]] + [len(self._lines)]
+                first, after = token.map
+                starts.append((skipped + first, tuple(outline.values()), after - first))
+        ends = [start for start, *_ in starts[1:]] + [len(self._lines)]
         return [
-            _Section(t, range(start, end)) for (start, t), end in zip(starts, ends, strict=True)
+            Section(t, range(start, end), size)
+            for (start, t, size), end in zip(starts, ends, strict=True)
         ]
 
 

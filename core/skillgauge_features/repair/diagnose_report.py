@@ -40,6 +40,8 @@ class DiagnosedAsset:
 class DiagnoseReport(StudyReport):
     command = "diagnose"
     assets: tuple[DiagnosedAsset, ...] = ()
+    is_saved: bool = False
+    """It is of an output that the user gave."""
 
     @property
     def outcome(self) -> Outcome:
@@ -62,7 +64,7 @@ class DiagnoseReport(StudyReport):
         failing = [asset for asset in self.assets if asset.failed]
         cases = count(sum(len(asset.cases) for asset in failing), "failing case")
         read = count(sum(asset.trials for asset in self.assets), "stored trial")
-        yield Heading(f"{cases} in {read}")
+        yield Heading("The saved output" if self.is_saved else f"{cases} in {read}")
         yield Table(
             ("skill", "model", "failed", "why"),
             [

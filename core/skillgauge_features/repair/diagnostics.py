@@ -160,7 +160,7 @@ def _categorise(
     )
     failed = [miss.assertion for miss in found]
     kept = (
-        definition.promise_of(_words(wording_of(assertion)))
+        definition.promise_of(telling_words(wording_of(assertion)))
         for assertion in case.assertions
         if assertion not in failed and assertion.type in ("contains", "matches_regex")
     )
@@ -186,18 +186,18 @@ def _promise(definition: Definition, miss: Miss) -> Promise | None:
     if miss.nature == "trigger":
         return definition.description
     if miss.assertion is None:
-        return definition.promise_of(_words(miss.text.partition(": ")[0]))
+        return definition.promise_of(telling_words(miss.text.partition(": ")[0]))
     wording = wording_of(miss.assertion)
     if miss.nature != "format":
-        return definition.promise_of(_words(wording))
+        return definition.promise_of(telling_words(wording))
     names = FORMAT_NAMES.get("json" if miss.assertion.type == "json_schema" else wording.lower())
-    named = definition.promise_of(names or _words(wording), _FORM_WORDS)
+    named = definition.promise_of(names or telling_words(wording), _FORM_WORDS)
     general = definition.promise_of((), _FORM_WORDS)
     # A pattern's words are its content, which says less about the form than "Reply with only".
     return (named or general) if names else (general or named)
 
 
-def _words(text: str) -> tuple[str, ...]:
+def telling_words(text: str) -> tuple[str, ...]:
     words = dict.fromkeys(re.findall(r"\w+", text.casefold()))
     telling = (w for w in words if w not in _COMMON_WORDS and (len(w) > 2 or not w.isascii()))
     return tuple(telling)[:_MAX_WORDS]

@@ -1,16 +1,12 @@
 """`evolve`: search for a repair on some of a skill's cases, and test it once on the others."""
 
-import codecs
-import difflib
-import re
 from pathlib import Path
 from typing import NamedTuple
 
 from attrs import evolve as changed
 
 from skillgauge.files.records import to_json_value
-from skillgauge.files.text import decode, read_bytes, write_text
-from skillgauge.kernel import SKILL_FILE, InputError, Target, count
+from skillgauge.kernel import SKILL_FILE, Case, InputError, Target, count
 from skillgauge.replay.arms import digest
 from skillgauge.stats import verdicts
 from skillgauge.stats.verdicts import MIN_REPEATS
@@ -28,22 +24,27 @@ from skillgauge.study import (
 )
 from skillgauge.study.cells import points
 from skillgauge.study.pairing import TwoWayPair
+from skillgauge_features.measure.triggers.study import installed_rivals
 from skillgauge_features.repair.channel import Channel
 from skillgauge_features.repair.definition import definition_of
-from skillgauge_features.repair.evolve_report import EvolveReport, Proof, Status
-from skillgauge_features.repair.generator import Generator, Version
+from skillgauge_features.repair.describing import DescriptionSearch, SideEffects
+from skillgauge_features.repair.evolve_report import EvolveReport, Part, Proof, Status
+from skillgauge_features.repair.generator import Generator
 from skillgauge_features.repair.holdout import (
     MIN_HELD_OUT,
     EvolutionRecord,
     Evolutions,
     choose_held_out,
+    held_out_negatives,
     split,
     task_of,
 )
 from skillgauge_features.repair.isolated import Verifier
 from skillgauge_features.repair.search import MAX_RETRIES, MAX_ROUNDS, Limits, Search
+from skillgauge_features.repair.versions import Version, diff, file_of, write_over
 
 _RULE = Rule(min_rounds=MIN_REPEATS, most_pairs=120, names_every_case=False)
+_UNHARMED = ("stable", "improved", "failing")
 _MORE_CASES = "`skillgauge cases generate` and `skillgauge cases mine` add cases."
 
 
@@ -71,15 +72,17 @@ async def evolve(
         raise InputError(f"{path} holds {len(others) + 1} skills. Name the folder of one.")
     if subject.snapshot.kind != "skill":
         raise InputError(f"{path} is not a skill, and `evolve` repairs only skills.")
-    if not subject.positives:
-        raise InputError(f"{subject.name} has nothing to repair against ({subject.why_no_cases}).")
-    evolution = _Evolution(session, subject, models, limits)
-    endings, fields = await conduct(session, [evolution])
+    for part in _parts(session, subject, models.model):
+        evolution = _Evolution(session, subject, models, limits, part)
+        endings, fields = await conduct(session, [evolution])
+        if any(ending.status != "not_needed" for ending in endings):
+            break
     report = EvolveReport(
         name=subject.name,
         path=str(subject.path),
         fingerprint=subject.snapshot.fingerprint,
         model=str(models.model),
+        part=evolution.part,
         selection_cases=tuple(case.id for case in evolution.split.selection),
         held_out_cases=tuple(case.id for case in evolution.split.held_out),
         **fields,
@@ -92,15 +95,32 @@ async def evolve(
         return report
     old, new = evolution.original.definition.text, revision.definition.text
     if applied := apply and status in ("proven", "unproven"):
-        _apply(subject.path / SKILL_FILE, old, new)
+        write_over(file_of(subject), old, new, "evolve")
     folder = str(revision.snapshot.folder)
-    return changed(report, diff=_diff(old, new), snapshot=folder, applied=applied)
+    return changed(report, diff=diff(SKILL_FILE, old, new), snapshot=folder, applied=applied)
+
+
+def _parts(session: Session, subject: Subject, model: Target) -> list[Part]:
+    """What to try, in order, until something needs repair."""
+    prompts = [case for case in subject.suite if not case.blocker]
+    can_be_chosen = "offered" in session.connection(model).modes and not subject.snapshot.manual
+    parts: list[Part] = ["skill"] if subject.positives else []
+    if can_be_chosen and any(case.should_trigger for case in prompts):
+        # When it is only offered, a bad description fails every case and hides the rest.
+        is_first = session.mode(model) == "offered" and not all(c.should_trigger for c in prompts)
+        parts.insert(0 if is_first else 1, "description")
+    if not parts:
+        raise InputError(f"{subject.name} has nothing to repair against ({subject.why_no_cases}).")
+    return parts
 
 
 class _Evolution:
-    def __init__(self, session: Session, subject: Subject, models: Models, limits: Limits) -> None:
+    def __init__(
+        self, session: Session, subject: Subject, models: Models, limits: Limits, part: Part
+    ) -> None:
         self._session = session
         self._subject = subject
+        self.part = part
         self._arm = subject.arm(models.model, session.mode(models.model))
         self._ledger = Evolutions(session, subject)
         self.original = Version(definition_of(subject), subject.snapshot)
@@ -108,6 +128,13 @@ class _Evolution:
         # Negative cases keep a repair from making the skill trigger on everything.
         can_offer = "offered" in session.connection(models.model).modes
         cases = subject.gradable if can_offer else subject.positives
+        self._side_effects = None
+        if part == "description":
+            rivals = [r for r in installed_rivals(session, models.model) if r.name != subject.name]
+            self._arm = changed(self._arm, mode="offered", rivals=(*rivals,), choice_only=True)
+            near_misses = held_out_negatives(cases := [c for c in subject.suite if not c.blocker])
+            cases = [case for case in cases if case not in near_misses]
+            self._side_effects = SideEffects(session, self._arm, near_misses)
         options = session.options
         setup = digest(
             [
@@ -116,12 +143,15 @@ class _Evolution:
                 [*map(str, models), self._arm.mode, *limits],
                 [options.repeats, options.judges, options.allowed_tools],
                 *(["sandbox"] if options.sandbox else []),
+                *([part] if part == "description" else []),
             ]
         )
         # A search that has chosen its revision is never run again: it could choose another.
         chosen = (each for each in self._ledger.earlier if each.setup == setup and each.revision)
         resumed = None if options.fresh else next(chosen, None)
-        held_out = resumed.held_out if resumed else self._hold_out()
+        held_out = (
+            resumed.held_out if resumed else self._hold_out([c for c in cases if c.should_trigger])
+        )
         self.split = split(cases, held_out)
         selection = tuple(map(task_of, self.split.selection))
         self._record = resumed or EvolutionRecord(
@@ -131,14 +161,11 @@ class _Evolution:
         verifier = Verifier(Channel(session, models.verifier, name, "verifier", shown))
         generating = Channel(session, models.generator, name, "generator", shown)
         self._generator = Generator(generating, subject)
-        self._search = Search(
-            session,
-            self._arm,
-            self.split.selection,
-            self._generator,
-            verifier,
-            self.original,
-            limits,
+        revising = (session, self._arm, shown, self._generator)
+        self._search = (
+            Search(*revising, verifier, self.original, limits)
+            if part == "skill"
+            else DescriptionSearch(*revising, self.original, limits.rounds)
         )
 
     async def plan(self) -> list[PlannedArm]:
@@ -151,6 +178,7 @@ class _Evolution:
             for lane in (self._lane(self.original), self._session.lane(self._arm, cases, "none")):
                 rows = await self._session.plan(lane, likely, worst)
                 arms += (changed(rows[0], purpose="held out"), *rows[1:])
+            arms += await self._side_effects.plan() if self._side_effects else ()
         return arms
 
     async def measure(self) -> _Ending:
@@ -163,7 +191,8 @@ class _Evolution:
             if search.stopped:
                 reason = f"The search did not finish: {search.stopped}. The same command resumes."
                 return _Ending("inconclusive", reason, record, best)
-            if record.log[0].passed == record.log[0].total:
+            if not search.is_needed:
+                self._ledger.write(changed(record, selection=()))  # No model was shown them.
                 reason = "It passes the cases that a repair would be chosen on."
                 if record.held_out:
                     reason += " The held-out ones were not tried: if they fail, add more like them."
@@ -191,6 +220,16 @@ class _Evolution:
                 return _Ending("inconclusive", reason, record, revision)
             self._ledger.write(record := changed(record, proof=(proof := found)))
         cases = count(len(self.split.held_out), "held-out case")
+        if harmed := [each for each in proof.side_effects if each.verdict not in _UNHARMED]:
+            reason = f"It may do harm on {harmed[0].name}: {harmed[0].reason}"
+            return _Ending("rejected", reason, record, revision)
+        if proof.significant and (effects := self._side_effects):
+            if effects.unchecked:
+                names = ", ".join(effects.unchecked)
+                self._session.warn(f"Harm to these skills was not measured: {names}.")
+            if not effects.can_be_seen:
+                reason = f"Its recall rose on {cases}, but precision takes negative cases."
+                return _Ending("unproven", f"{reason} {_MORE_CASES}", record, revision)
         if proof.significant:
             return _Ending("proven", f"It beats the original on {cases}.", record, revision)
         reason = f"It does better on the cases that chose it, but not significantly on {cases}."
@@ -210,8 +249,14 @@ class _Evolution:
         lift, interval = points(comparison.drop)
         harm = pair.mirrored(comparison)
         breaks_nothing = not (harm.broken or harm.suspects) and lift > 0
+        is_better = comparison.decision.verdict == "degraded" and breaks_nothing
+        watching = self._side_effects if is_better else None
+        effects = await watching.measure(revision.snapshot) if watching else ()
+        if stopped := [each.reason for each in effects if each.verdict == "inconclusive"]:
+            return stopped[0]
         return Proof(
-            significant=comparison.decision.verdict == "degraded" and breaks_nothing,
+            significant=is_better and all(each.verdict in _UNHARMED for each in effects),
+            side_effects=effects,
             original=summarise_lane(pair.candidate, comparison.candidate),
             revised=summarise_lane(pair.baseline, comparison.baseline),
             lift_pp=lift,
@@ -224,9 +269,9 @@ class _Evolution:
             changed(self._arm, snapshot=version.snapshot), self.split.held_out
         )
 
-    def _hold_out(self) -> tuple[str, ...]:
+    def _hold_out(self, positives: list[Case]) -> tuple[str, ...]:
         """Says what cannot be proven, before anything is spent."""
-        session, name, positives = self._session, self._subject.name, self._subject.positives
+        session, name = self._session, self._subject.name
         tasks, used = set(map(task_of, positives)), self._ledger.used
         if tested := len(tasks & self._ledger.tested):
             session.warn(
@@ -249,19 +294,3 @@ class _Evolution:
                 )
                 return ()
         return held_out
-
-
-def _diff(old: str, new: str) -> str:
-    before, after = (re.findall(r".*\n|.+", text) for text in (old, new))
-    lines = difflib.unified_diff(before, after, f"a/{SKILL_FILE}", f"b/{SKILL_FILE}")
-    unended = "\n\\ No newline at end of file\n"
-    return "".join(line if line.endswith("\n") else line + unended for line in lines)
-
-
-def _apply(file: Path, old: str, new: str) -> None:
-    content = read_bytes(file)
-    if decode(content, file) != old:
-        raise InputError(f"{file} was edited while evolve ran, so the repair was not applied.")
-    # Saved as the user saves it, so that their own diff shows only the repair.
-    mark = "\ufeff" if content.startswith(codecs.BOM_UTF8) else ""
-    write_text(file, mark + (new.replace("\n", "\r\n") if b"\r\n" in content else new))

@@ -6,11 +6,13 @@ from typing import Literal
 from attrs import frozen
 
 from skillgauge.kernel import Block, Excerpt, Heading, Interval, Outcome, Table, Text
-from skillgauge.study import ArmSummary, StudyReport
+from skillgauge.study import ArmSummary, StudyReport, Verdict
 from skillgauge.study.cells import with_interval
 from skillgauge_features.repair.search import SearchStep
 
 Status = Literal["proven", "unproven", "rejected", "not_found", "not_needed", "inconclusive"]
+
+Part = Literal["skill", "description"]
 
 _STATUSES: dict[Status, tuple[str, Outcome]] = {
     "proven": ("repair proven", "ok"),
@@ -20,6 +22,17 @@ _STATUSES: dict[Status, tuple[str, Outcome]] = {
     "unproven": ("repair unproven", "unmeasured"),
     "inconclusive": ("inconclusive", "unmeasured"),
 }
+
+
+@frozen
+class SideEffect:
+    """How often the right choice is made on prompts that are not for this skill."""
+
+    name: str
+    verdict: Verdict
+    reason: str
+    original: ArmSummary
+    revised: ArmSummary
 
 
 @frozen(kw_only=True)
@@ -32,6 +45,7 @@ class Proof:
     lift_pp: float
     interval_pp: tuple[float, ...]
     p_value: float
+    side_effects: tuple[SideEffect, ...] = ()
 
     def blocks(self) -> Iterator[Block]:
         (low, high), text = self.interval_pp, with_interval(self.lift_pp, self.interval_pp)
@@ -39,6 +53,10 @@ class Proof:
         yield Table(
             ("held-out cases: original", "revised", "lift (95% interval)", "p"),
             [(str(self.original), str(self.revised), lift, f"{self.p_value:.2g}")],
+        )
+        yield Table(
+            ("right choices on", "original", "revised", "verdict"),
+            [(e.name, str(e.original), str(e.revised), e.verdict) for e in self.side_effects],
         )
 
 
@@ -51,6 +69,8 @@ class EvolveReport(StudyReport):
     model: str
     selection_cases: tuple[str, ...]
     held_out_cases: tuple[str, ...]
+    part: Part = "skill"
+    """What it set out to revise: the whole `skill`, or its `description` alone."""
     status: Status | None = None
     """None in a dry run."""
     reason: str = ""
@@ -73,6 +93,8 @@ class EvolveReport(StudyReport):
             yield Text(split, "muted")
             return
         yield Heading(f"{self.name}: {_STATUSES[self.status][0]}")
+        if self.part == "description" and self.status not in ("not_needed", "inconclusive"):
+            yield Text("The model often does not choose it, so only its description is revised.")
         yield Text(self.reason)
         yield Text(split, "muted")
         if self.proof:

@@ -102,6 +102,7 @@ async def generate(
     prompts: Sequence[str],
     proposals: int | None,
     shell: bool,
+    sections: Sequence[str],
 ) -> GenerateReport:
     if proposals is not None and not 1 <= proposals <= MAX_PROPOSED:
         raise InputError(f"--count must be from 1 to {MAX_PROPOSED}: {proposals}.")
@@ -112,9 +113,18 @@ async def generate(
         raise InputError(
             f"--prompt needs one skill, but {len(skills)} were found. Name its folder."
         )
-    studies = [_Generation(session, model, skill, prompts, proposals, shell) for skill in skills]
+    proposals = proposals or (min(MAX_PROPOSED, max(3, len(sections))) if sections else None)
+    studies = [_Generation(session, model, s, prompts, proposals, shell, sections) for s in skills]
     assets, fields = await conduct(session, studies)
     return GenerateReport(model=str(model), assets=assets, **fields)
+
+
+def _only(definition: Definition, headings: Sequence[str], skill: str) -> Definition:
+    known = {section.titles[-1] for section in definition.sections}
+    if unknown := [heading for heading in headings if heading not in known]:
+        raise InputError(f"{skill} has no section {unknown[0]!r}. Give a heading without its #.")
+    others = [section for section in definition.sections if section.titles[-1] not in headings]
+    return Definition(definition.without(others))
 
 
 class _Generation:
@@ -126,17 +136,20 @@ class _Generation:
         prompts: Sequence[str],
         proposals: int | None,
         shell: bool,
+        sections: Sequence[str],
     ) -> None:
         self._session = session
         self._skill = skill
         self._definition = Definition(read_text(skill.location.manifest))
         self._verifier = Verifier(Channel(session, model, skill.name, "verifier"))
-        self._drafter = Drafter(self._verifier, self._definition, Abilities(shell), self._drop)
+        shown = _only(self._definition, sections, skill.name) if sections else self._definition
+        self._drafter = Drafter(self._verifier, shown, Abilities(shell), self._drop)
         self._suite = suite_of(session.context, skill)
         # Drafts change nothing that is asked, so a rerun is answered by the store. Cases from
         # history are left out too: their text must not end up in the skill's folder.
         self._approved = [c for c in self._suite if not c.draft and PROVENANCE not in c.extra]
-        self._tasks = [task_of(prompt) for prompt in dict.fromkeys(prompts)] or [*self._unchecked()]
+        self._tasks = [task_of(prompt) for prompt in dict.fromkeys(prompts)]
+        self._tasks += () if prompts or sections else self._unchecked()
         self._proposals = proposals or (0 if self._tasks else PROPOSED)
         self._unanswered = 0
 

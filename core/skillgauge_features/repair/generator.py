@@ -2,22 +2,17 @@
 
 import json
 import re
-import shutil
-import tempfile
 from collections.abc import Sequence
-from pathlib import Path
-from typing import NamedTuple
 
 from attrs import evolve, frozen
 
-from skillgauge.discovery.assets import read_asset
-from skillgauge.discovery.snapshots import take_snapshot
-from skillgauge.kernel import SKILL_FILE, InputError, Location, Snapshot
+from skillgauge.kernel import SKILL_FILE, InputError
 from skillgauge.study import PlannedArm, Question, Subject
 from skillgauge_features.repair.channel import BYTES_PER_TOKEN, CONTEXT_PERCENT, Channel
-from skillgauge_features.repair.definition import Definition, clip, size_of
+from skillgauge_features.repair.definition import clip, size_of
 from skillgauge_features.repair.diagnostics import Diagnostic
-from skillgauge_features.repair.prompts import compose, writable
+from skillgauge_features.repair.prompts import PLACEHOLDER, compose, writable
+from skillgauge_features.repair.versions import Version, version_of
 
 _TASK = """\
 Revise an AI agent's skill. It failed a hidden test, of which nothing more can be told. The
@@ -38,12 +33,19 @@ _ANSWER = re.compile(
     re.DOTALL,
 )
 _DESCRIPTION = re.compile(r"^description[ \t]*:.*\n(?:\n*[ \t].*\n)*", re.MULTILINE)
+_DESCRIBE = """\
+Revise the description of an AI agent's skill. The agent sees only each skill's name and
+description when it chooses one, and it often fails to choose this skill."""
+_DESCRIBE_REPLY = """\
+Say what the skill does and for which kinds of request, in the words that users use. It will be
+tested on requests that you have not seen, so do not copy these. It must not attract requests that
+belong to the other skills, or to none. Claim nothing that the instructions do not cover.
+
+Think first if you wish. End with at most 100 words, as:
+<description>...</description>"""
+_NEW_DESCRIPTION = re.compile(r"<description[-\w]*>((?:(?!<description).)*?)</description", re.S)
+_LONGEST_DESCRIPTION = 1024
 _LEAST_ROOM = 500
-
-
-class Version(NamedTuple):
-    definition: Definition
-    snapshot: Snapshot
 
 
 @frozen
@@ -78,18 +80,35 @@ class Generator:
         question = self._question(version, _within(diagnostics, self._room(version)))
         return await self._channel.ask(evolve(question, sample=attempt), parse)
 
+    async def describe(self, version: Version, mistakes: str, rivals: str, attempt: int) -> Version:
+        """With another description, and nothing else changed."""
+
+        def parse(answer: str) -> Version:
+            found = _NEW_DESCRIPTION.findall(answer)
+            description = writable(" ".join(found[-1].split())) if found else ""
+            if description in ("", PLACEHOLDER) or len(description) > _LONGEST_DESCRIPTION:
+                raise ValueError(f"it has no <description> of up to {_LONGEST_DESCRIPTION} letters")
+            return self.version(_rewritten(version, description, version.snapshot.body.strip()))
+
+        share = (
+            self._channel.room(_DESCRIBE_REPLY, self._channel.answer_tokens) - _LEAST_ROOM
+        ) // 4
+        materials = {
+            "description": version.snapshot.description,
+            "instructions": version.snapshot.body,
+            "diagnostics": mistakes,
+            "other_skills": rivals or "None.",
+        }
+        shown = {name: clip(text, share) for name, text in materials.items()}
+        prompt = compose(_DESCRIBE, shown, _DESCRIBE_REPLY)
+        question = self._channel.question(prompt, self._channel.answer_tokens)
+        return await self._channel.ask(evolve(question, sample=attempt), parse)
+
+    def plan_descriptions(self, original: Version, likely: int, worst: int) -> PlannedArm:
+        return self._channel.plan(self._question(original, ""), likely, worst)
+
     def version(self, text: str) -> Version:
-        """The skill with another SKILL.md, as a snapshot in the store."""
-        context = self._channel.session.context
-        with tempfile.TemporaryDirectory() as scratch:
-            original = self._subject.snapshot
-            root = Path(scratch, self._subject.path.name)
-            shutil.copytree(original.root or original.folder, root)
-            folder = root / original.folder.relative_to(original.root or original.folder)
-            (folder / SKILL_FILE).write_bytes(text.encode())
-            location = Location(manifest=folder / SKILL_FILE, folder=folder, source=scratch)
-            asset = read_asset(location, context.kernel.manifest_readers, project=root)
-            return Version(Definition(text), take_snapshot(asset, context.store))
+        return version_of(self._channel.session, self._subject, text)
 
     def _answer_tokens(self, version: Version) -> int:
         return self._channel.answer_tokens + size_of(version.definition.text) // BYTES_PER_TOKEN

@@ -82,3 +82,8 @@ def split(cases: Sequence[Case], held_out: Sequence[str]) -> Split:
         [case for case in cases if task_of(case) not in held_out],
         [case for case in cases if task_of(case) in held_out and case.should_trigger],
     )
+
+
+def held_out_negatives(cases: Sequence[Case]) -> list[Case]:
+    """Half of them, and of an odd number the larger half."""
+    return sorted((case for case in cases if not case.should_trigger), key=task_of)[::2]

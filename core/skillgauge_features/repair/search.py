@@ -15,9 +15,10 @@ from skillgauge.study.summaries import lane_warnings
 from skillgauge.suites.grading import Grading
 from skillgauge_features.repair import checks
 from skillgauge_features.repair.diagnostics import Diagnostic, classify, label
-from skillgauge_features.repair.generator import Generator, Version
+from skillgauge_features.repair.generator import Generator
 from skillgauge_features.repair.isolated import CheckedOutput, NoRoomError, Verifier
 from skillgauge_features.repair.together import together
+from skillgauge_features.repair.versions import Version
 
 MAX_ROUNDS, MAX_RETRIES = 5, 15
 ORACLE_REPEATS = 3
@@ -26,7 +27,7 @@ _IDLE_RETRIES = 3
 _LIKELY_REVISIONS = 3
 
 
-Action = Literal["oracle", "strengthen", "revise"]
+Action = Literal["oracle", "strengthen", "revise", "describe"]
 
 
 @frozen
@@ -83,6 +84,10 @@ class Search:
             case.id: Case(id=f"task {number}", prompt=case.prompt)
             for number, case in enumerate(positives, 1)
         }
+
+    @property
+    def is_needed(self) -> bool:
+        return self.log[0].passed != self.log[0].total
 
     async def plan(self) -> list[PlannedArm]:
         definition, tasks = self._original.definition, len(self._tasks)
@@ -168,7 +173,7 @@ class Search:
         try:
             revised = await self._generator.revise(version, explained, attempt)
         except NoAnswerError as error:
-            if not _is_malformed(error):
+            if not is_malformed(error):
                 raise _Stopped(error) from error
             self._note("revise", version, note=str(error))
             return None
@@ -197,7 +202,7 @@ class Search:
         try:
             found = await self._verifier.write_checks(version.definition, task.prompt, passed)
         except NoAnswerError as error:
-            if _is_malformed(error):
+            if is_malformed(error):
                 self._session.warnings.append(f"{self._arm.asset}: a task got no checks: {error}")
             else:
                 self.stopped = str(error)
@@ -264,6 +269,6 @@ class Search:
         self.log.append(SearchStep(self._round, action, fingerprint, passed, total, note))
 
 
-def _is_malformed(error: NoAnswerError) -> bool:
+def is_malformed(error: NoAnswerError) -> bool:
     """The model is there and the budget allows more, so the search can go on."""
     return isinstance(error.__cause__, ValueError) or isinstance(error, NoRoomError)

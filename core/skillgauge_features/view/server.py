@@ -49,12 +49,13 @@ def serving(gauge: StatusApi, home: Path, port: int | None) -> Iterator[str]:
             request_handler=_SilentHandler,
             fd=listener.fileno(),
         )
-        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        thread = threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True)
+        thread.start()
         try:
             yield f"http://{_LOOPBACK}:{port}/?token={token}"
         finally:
             server.shutdown()
-            server.server_close()
+            thread.join()  # It closes the server.
 
 
 def _guarded(token: str, hosts: set[str]) -> Flask:

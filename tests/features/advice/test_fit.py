@@ -284,3 +284,25 @@ def test_bad_usage_is_explained(arguments, message):
     outcome = skillgauge("fit", *arguments)
     assert outcome.code == 2
     assert message in outcome.stderr
+
+
+def test_a_waiver_is_kept_through_an_edit_until_it_is_taken_back(tmp_path, install):
+    skill = write_skill(tmp_path, body="Requires jq.")
+
+    assert skillgauge("fit", skill, "--waive=JQ").code == 0
+    write_skill(tmp_path, body="Requires jq. Edited.")
+    assert "missing, waived" in skillgauge("fit", skill).stdout
+    assert skillgauge("fit", skill, "--waive=yq").code == 2
+    assert skillgauge("fit", skill, "--unwaive=jq").code == 1
+
+
+def test_what_is_met_or_basic_is_left_to_verbose(tmp_path, install):
+    install("jq")
+    skill = write_skill(tmp_path, body="Requires jq and gh.\n```sh\nmkdir x\n```")
+
+    plain, verbose = (
+        skillgauge("fit", skill, *flag).stdout.split() for flag in ((), ["--verbose"])
+    )
+
+    assert [name in plain for name in ("gh", "jq", "mkdir")] == [True, False, False]
+    assert {"gh", "jq", "mkdir"} < set(verbose)

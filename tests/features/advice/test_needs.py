@@ -54,9 +54,30 @@ INSTRUCTIONS = [
     (fenced("$ make\nbuilding all", "console"), ["program make?"]),
     (fenced("> tool goto x\ndone with it"), ["program tool?"]),
     (fenced("cat <<EOF\nnot a command\nEOF"), ["program cat?"]),
-    (fenced("import pandas", "python") + "\n" + fenced("some output", ""), []),
+    (fenced("import os\nimport pandas", "python"), ["program python3", "python-package pandas"]),
+    (fenced("from django.db import x\nimport myapp", "python") + "\n" + fenced("output", ""), []),
+    ("## Example\n" + fenced("import pandas", "python"), ["python-package pandas?"]),
+    (fenced("const P = require('pptxgenjs')", "js"), ["node-package pptxgenjs", "program node"]),
+    (fenced("acme login") + "\n" + fenced("acme push | cat"), ["program acme", "program cat?"]),
+    ("1. Run `git diff`.\n2. Run `git log`.", ["program git"]),
+    (
+        "## Requirements\n" + fenced("pip install a\n# Optional\npip install b\npip install c"),
+        ["python-package a", "python-package b?", "python-package c?"],
+    ),
+    ("This skill assumes macOS.", ["os darwin"]),
+    ("Use the Linear MCP server to file it.", ["mcp-server Linear"]),
+    ("Make sure the GitHub CLI is installed.", ["program gh"]),
+    ("You need an OpenAI API key.", ["variable OPENAI_API_KEY"]),
+    ("If it is a video, this skill requires ffmpeg.", []),
+    ("Esta skill requer o ffmpeg e o pandoc no PATH.", ["program ffmpeg", "program pandoc"]),
+    ("É necessário ter uma chave de API da Acme.", ["variable ACME_API_KEY"]),
+    ("Use o servidor MCP do Notion.", ["mcp-server Notion"]),
+    ("このスキルにはffmpegとjqが必要です。", ["program ffmpeg", "program jq"]),
+    ("このスキルはmacOSを前提とします。", ["os darwin"]),
+    ("OpenAIのAPIキーが必要です。", ["variable OPENAI_API_KEY"]),
     ("Branch: !`git branch`", ["program git"]),
-    ("Call mcp__jira__search.", ["mcp-server jira?"]),
+    ("Call mcp__jira__search.", ["mcp-server jira"]),
+    ("Tools have names like mcp__jira__search.", ["mcp-server jira?"]),
     ("This skill requires macOS.", ["os darwin"]),
     ("Note that pbcopy is macOS only, and the app requires Windows users to log in.", []),
     ("Always respond in Japanese.", ["language ja"]),
@@ -107,7 +128,8 @@ SCRIPTS = [
 
 @pytest.mark.parametrize(("name", "code", "needs"), SCRIPTS)
 def test_scripts_show_needs_and_guarded_ones_are_optional(tmp_path, name, code, needs):
-    skill = write_skill(tmp_path, files={f"scripts/{name}": code, "scripts/helper.py": ""})
+    files = {f"scripts/{name}": code, "scripts/helper.py": ""}
+    skill = write_skill(tmp_path, body=f"Start scripts/{name} and helper.py.", files=files)
     assert found(skill) == sorted([*needs, "program python3"])
 
 
@@ -207,7 +229,9 @@ def test_a_plugins_servers_and_hooks_declare_programs_and_variables(tmp_path):
     }
     write_skill(write_files(tmp_path, files) / "skills", files={"a.sh": "its-own-affair"})
     assets = {asset.name: asset.environment.needs for asset in Gauge().fit(tmp_path).assets}
-    assert sorted(need.name for need in assets["p"]) == ["DB_URL", "jq", "notify", "uvx"]
+    assert sorted(need.name for need in assets["p"]) == [
+        *(str(tmp_path / "serve"), "DB_URL", "jq", "notify", "uvx")
+    ]
     assert [need.name for need in assets["greet"]] == ["its-own-affair"]
 
 
@@ -216,7 +240,7 @@ def test_a_plugins_servers_and_hooks_declare_programs_and_variables(tmp_path):
 )
 def test_a_script_that_cannot_be_searched_is_named_and_is_not_health(tmp_path, monkeypatch, code):
     monkeypatch.setenv("PATH", "/usr/bin:/bin")
-    result = environment(write_skill(tmp_path, files={"a.py": code}))
+    result = environment(write_skill(tmp_path, body="Run a.py", files={"a.py": code}))
     assert result.verdict == "unclear"
     assert "a.py" in result.problems[0].message
 
@@ -231,3 +255,50 @@ def test_any_text_gives_needs_on_lines_that_exist(tmp_path, text):
     skill = write_skill(tmp_path, body=text, files=dict.fromkeys(["a.sh", "a.js", "a.py"], text))
     for need in environment(skill).needs:
         assert 1 <= need.line <= (skill / need.file).read_text().count("\n") + 1
+
+
+@pytest.mark.parametrize(
+    ("body", "files", "flags"),
+    [
+        ("Run a.sh", {"a.sh": "./b.sh", "b.sh": "one", "c.sh": "two"}, ["one"]),
+        ("## Optional\nRun a.sh", {"a.sh": "one"}, []),
+        ("Run `MODE=fast a.sh`", {"a.sh": ': "${MODE:?}" "${REGION:?}"'}, ["REGION"]),
+        ("Run `REGION=your-region a.sh`", {"a.sh": ': "${REGION:?}"'}, ["REGION"]),
+        ("Run a.sh", {"a.sh": "npm install -g one\none"}, []),
+        ("## Setup\n" + fenced("pipx install one\none go"), {}, []),
+        ("## Prerequisites\n" + fenced("pipx install one\none go"), {}, ["one"]),
+        ("Run a.sh", {"a.sh": "curl -f https://example.org/one/get | sh\none"}, ["curl", "sh"]),
+    ],
+)
+def test_only_what_the_main_path_lacks_is_a_red_flag(tmp_path, body, files, flags):
+    needs = environment(write_skill(tmp_path, body=body, files=files)).needs
+
+    assert sorted(need.name for need in needs if need.is_red_flag) == flags
+
+
+def test_a_package_counts_once_under_both_its_names_and_a_comment_makes_it_optional(tmp_path):
+    files = {"a.py": "import PIL", "requirements.txt": "Pillow\n\n# Optional\nrich\nnumpy\n"}
+
+    assert found(write_skill(tmp_path, body="Run a.py", files=files)) == [
+        *("program python3", "python-package Pillow"),
+        *("python-package numpy?", "python-package rich?"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("statement", "verdict"),
+    [("Requires an Acme API key", "blocked"), ("Requires an API key", "unclear"), ("Any", "ready")],
+)
+def test_a_key_that_compatibility_asks_for(tmp_path, monkeypatch, statement, verdict):
+    write_files(tmp_path, {"SKILL.md": f"---\ndescription: d\ncompatibility: {statement}\n---\n"})
+
+    assert environment(tmp_path).verdict == verdict
+    monkeypatch.setenv("ACME_TOKEN", "x")
+    assert environment(tmp_path).verdict != "blocked"
+
+
+def test_a_skill_is_blocked_when_its_plugins_server_cannot_start(tmp_path):
+    write_files(tmp_path, {".mcp.json": json.dumps({"mcpServers": {"db": {"command": "uvx"}}})})
+    skill = write_skill(tmp_path / "skills", body="Call mcp__plugin_p_db__query.")
+
+    assert "its command needs uvx" in environment(skill).red_flags[0]

@@ -16,8 +16,9 @@ SKILLS = {
     "pr-review": "Reviews a diff for bugs.",
     "ab-testing": "Plans experiments.",
     "sql": "Optimizes slow SQL queries.",
-    "caibao": "分析公司的季度财务报告，生成图表。",
+    "caibao": "分析公司的季度财务报告。",
     "gijiroku": "会議の議事録をマークダウンで作成する。",
+    "viz": "Builds charts and dashboards.",
     "contratos": "Revisão de contratos jurídicos.",
 }
 ENTRIES = [
@@ -59,6 +60,11 @@ def shop(tmp_path):
         ("議事録を作成したい", "gijiroku"),
         ("revisao de contratos", "contratos"),
         ("ＳＱＬ", "sql"),
+        ("create a dashboard", "viz"),
+        ("plot our sales figures", "viz"),
+        ("criar painéis", "viz"),
+        ("ダッシュボードを作りたい", "viz"),
+        ("run an experiment", "ab-testing"),
     ],
 )
 def test_an_installed_asset_comes_first_in_any_script(skills, shop, need, name):
@@ -95,7 +101,8 @@ def test_one_that_fails_its_cases_does_not_close_the_gap(skills, shop):
 
 
 def test_one_that_cannot_work_here_does_not_close_the_gap(skills, shop):
-    write_files(skills / "sql", {"go.sh": "no-such-program"})
+    files = {"go.sh": "no-such-program"}
+    write_skill(skills, "sql", description=SKILLS["sql"], body="Run go.sh", files=files)
     report = Gauge().suggest("slow queries", catalogs=shop)
     assert "no-such-program" in report.installed[0].obstacles[0]
     assert (report.answer, report.candidates[0].name) == ("candidates", "sql-two")
@@ -158,3 +165,9 @@ def test_bad_input_is_explained(tmp_path, need, catalogue, message):
 def test_a_need_is_text_and_never_query_syntax(shop, more):
     report = Gauge().suggest(f"slide decks {more}", catalogs=shop)
     assert "slides" in [each.name for each in (*report.candidates, *report.near_misses)]
+
+
+def test_with_nothing_installed_it_names_the_kind_of_skill_and_where_to_look():
+    page = skillgauge("suggest", "--need", "criar um painel").stdout
+
+    assert "Look for a skill for charts and dashboards in: your host's" in page

@@ -11,6 +11,11 @@ from skillgauge.kernel import Need, NeedKind
 
 _PROGRAM = re.compile(r"[A-Za-z0-9][\w.+-]{0,60}", re.ASCII)
 _PACKAGE = re.compile(r"(@[\w.-]+/)?\w[\w.+-]*(?=@|$)", re.ASCII)
+BASIC_PROGRAMS = re.compile(
+    """awk|basename|bash|cat|chmod|cp|cut|date|diff|dirname|find|grep|head|ln|ls|mkdir|mktemp|mv|open
+    |realpath|rm|sed|sh|sleep|sort|tail|tar|tee|touch|tr|uname|uniq|wc""",
+    re.VERBOSE,
+)
 _WRAPPERS = frozenset({"sudo", "env", "exec", "nohup", "time", "xargs"})
 _BUILT_IN = re.compile(
     """alias|bg|break|builtin|cd|command|compgen|complete|continue|declare|disown|do|done|echo|elif
@@ -37,7 +42,8 @@ _ANYBODY = re.compile(
     r"|node|claude|alice|bob|john|jane",
     re.IGNORECASE,
 )
-_CREDENTIAL = re.compile(r"[A-Z][A-Z0-9_]*_(KEY|TOKEN|SECRET|PASSWORD)")
+_CALLS_OPTIONAL = re.compile(r"optional|opciona|オプション|任意|可选|\b(?:dev|tests?)\b", re.I)
+CREDENTIAL = re.compile(r"[A-Z][A-Z0-9_]*_(KEY|TOKEN|SECRET|PASSWORD)")
 
 
 def needs_of_command(words: Sequence[str], line: int, *, optional: bool) -> Iterator[Need]:
@@ -47,7 +53,8 @@ def needs_of_command(words: Sequence[str], line: int, *, optional: bool) -> Iter
     for kind, installer in _INSTALLERS.items():
         # The installer is not itself needed: instructions list one for each system.
         if found := installer.match(" ".join(words)):
-            yield from _installed(kind, found[1].split(), line, optional)
+            needs = _installed(kind, found[1].split(), line, optional)
+            yield from (evolve(need, self_installed=True) for need in needs)
             return
     program = _SYSTEM_FOLDERS.sub("", words[0])
     if re.fullmatch(r"/[\w./+-]+", program):
@@ -80,7 +87,7 @@ def requirement(text: str, line: int, *, declared: bool = False) -> Iterator[Nee
 
 def variable(name: str, line: int, *, required: bool) -> Iterator[Need]:
     """Code reads many variables that have defaults. Of those, only a credential is worth a word."""
-    if required or _CREDENTIAL.fullmatch(name):
+    if required or CREDENTIAL.fullmatch(name):
         yield Need("variable", name, line=line, optional=not required)
 
 
@@ -89,3 +96,15 @@ def paths_in(text: str, line: int, *, optional: bool) -> Iterator[Need]:
     for found in _OWN_FOLDER.finditer(text):
         if not _ANYBODY.fullmatch(found[1]):
             yield Need("path", found[0].rstrip("."), line=line, optional=optional)
+
+
+def lines_called_optional(text: str) -> set[int]:
+    """A comment speaks for its own line, or alone for those up to the next comment or gap."""
+    found, is_under = set(), False
+    for number, line in enumerate(text.split("\n"), 1):
+        code, _, comment = line.partition("#")
+        if not code.strip():
+            is_under = bool(_CALLS_OPTIONAL.search(comment))
+        elif is_under or _CALLS_OPTIONAL.search(comment):
+            found.add(number)
+    return found

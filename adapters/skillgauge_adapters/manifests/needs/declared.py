@@ -16,11 +16,19 @@ from skillgauge_adapters.manifests.cordis import read_yaml
 from skillgauge_adapters.manifests.documents import inside, read_object, table, tables, text, texts
 from skillgauge_adapters.manifests.frontmatter import split
 from skillgauge_adapters.manifests.needs.commands import needs_of_command, paths_in
-from skillgauge_adapters.manifests.needs.prose import needs_of_entry, servers_in
+from skillgauge_adapters.manifests.needs.prose import (
+    OPTIONAL,
+    needs_of_entry,
+    needs_of_statement,
+    servers_in,
+)
 from skillgauge_adapters.manifests.needs.shell import needs_of_shell
 
 _SHELL_RULE = re.compile(r"Bash\(([\w.-]+)[ :)]")
 _VARIABLE = re.compile(r"\$\{([A-Z][A-Z0-9_]*)\}")
+_IN_PLUGIN = re.compile(
+    r'(?:"command": |"args": \[(?:"(?:run|-\w)", )?)"\$\{\w*PLUGIN_ROOT\}/([^"$]+)"'
+)
 _SIDECAR = "agents/openai.yaml"
 
 
@@ -36,9 +44,11 @@ def needs_of_skill(path: Path, folder: Path, tools: Sequence[str]) -> Iterator[N
     for section in (metadata, *tables(list(metadata.values()))):
         yield from under("metadata", _of_metadata(section))
     for statement in texts(fields, "compatibility"):
-        for sentence in re.split(r"[.;]\s+|\n", statement[:2_000]):
-            for need in needs_of_entry(sentence, fields.lines.get("compatibility", 0) + 1):
-                yield evolve(need, file=name)
+        for sentence in re.split(r"[.;]\s+|[\n。]", statement[:2_000]):
+            line = fields.lines.get("compatibility", 0) + 1
+            needs = (*needs_of_entry(sentence, line), *needs_of_statement(sentence, line))
+            is_optional = bool(OPTIONAL.search(sentence))
+            yield from (evolve(n, file=name, optional=n.optional or is_optional) for n in needs)
     if os.path.isfile(sidecar := folder / _SIDECAR):
         wanted = tables(read_yaml(sidecar), "dependencies", "tools")
         servers = texts([each.get("value") for each in wanted if each.get("type") == "mcp"])
@@ -68,6 +78,24 @@ def needs_of_plugin(path: Path, folder: Path) -> Iterator[Need]:
             entries = table(document, key) or document
             needs = (need for each in entries.values() for e in tables(each) for need in read(e))
             yield from _placed(needs, file, folder / file)
+            if key == "mcpServers":
+                yield from _placed(_own_files(json.dumps(entries), folder), file, folder / file)
+
+
+def needs_of_server(plugin: Path, name: str) -> list[Need] | None:
+    """Of the server that a plugin brings under this name. None if it brings none."""
+    document = read_object(file) if os.path.isfile(file := plugin / ".mcp.json") else {}
+    for key, server in (table(document, "mcpServers") or document).items():
+        if isinstance(server, dict) and re.search(rf"(?i)(^|_){re.escape(key)}$", name):
+            return [*_of_server(server), *_own_files(json.dumps(server), plugin)]
+    return None
+
+
+def _own_files(servers: str, plugin: Path) -> Iterator[Need]:
+    """A server's script that is not there, as when the plugin was never built."""
+    for name in _IN_PLUGIN.findall(servers):
+        if inside(name) and not os.path.exists(plugin / name):
+            yield Need("path", str(plugin.absolute() / name))
 
 
 def _of_tools(tools: Sequence[str]) -> Iterator[Need]:

@@ -10,11 +10,12 @@ from skillgauge_adapters.manifests.needs.python import INTERPRETER
 
 OPTIONAL = re.compile(
     r"\b(?:optional(?:ly)?|recommended|if|unless|only (?:for|when|needed)|not (?:required|needed)"
-    r"|no|none|without|e\.g|such as|fall(?:s|ing)? ?back|alternative(?:ly)?|prefer\w*"
-    r"|opcional)\b"
-    r"|可选|任意|オプション",
+    r"|no(?! (?:PATH|seu|sistema|ambiente))|none|without|e\.g|such as|fall(?:s|ing)? ?back"
+    r"|alternative(?:ly)?|prefer\w*|opciona\w+|recomendad\w+|se|caso|não|sem)\b"
+    r"|可选|如果|任意|オプション|場合|推奨|不要|ありません",
     re.IGNORECASE,
 )
+UNNAMED_KEY = "an API key"
 LANGUAGES = {
     "en": "English|英语|英文|英語|inglês",
     "zh": "(?:Simplified |Traditional )?Chinese|(?:简体|繁體)?中文|中国語",
@@ -48,34 +49,76 @@ _VISION = re.compile(r"\b(?:vision|multimodal)(?:[ -]capable)? (?:model|capabili
 _STATES_ABILITY = re.compile(rf"(?:^\W*|\bthis skill ){_REQUIRES}", re.IGNORECASE)
 _LOOKS = re.compile(r"\b(?:look at|view|inspect) the (?:\w+ )?(?:screenshot|image)s?\b", re.I)
 _MCP_TOOL = re.compile(r"\bmcp__([\w-]{1,80}?)__\w")
-_MCP_SERVER = re.compile(r"\b(?!(?:an?|the|any|requires?|and|or)\b)([\w-]+)\W{1,3}MCP\b", re.I)
 _VARIABLE = re.compile(r"\b[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b(?!\.\w)")
 _IS_VARIABLE = re.compile(r"\benv(?:ironment)?\b|环境变量|環境変数|_(?:KEY|TOKEN)\b", re.IGNORECASE)
 _RUNTIME = re.compile(
     r"\b(Python|Node(?:\.js)?)\W{0,3}(?:>=|≥)? ?v?(\d+(?:\.\d+)?)", flags=re.IGNORECASE
 )
-_WELL_KNOWN = (
+WELL_KNOWN = (
     "git|gh|jq|yq|curl|wget|docker|kubectl|helm|terraform|uv|npm|npx|pnpm|bun|deno|node|python3"
-    "|cargo|ffmpeg|pandoc|rg|tmux|sqlite3|psql|aws|gcloud|semgrep|codeql|osascript"
+    "|cargo|ffmpeg|pandoc|rg|tmux|sqlite3|psql|aws|az|gcloud|semgrep|codeql|osascript|dotnet|java"
+    "|libreoffice|tesseract|qpdf|pdftotext|yt-dlp|ollama|pdflatex"
 )
 """In prose, nothing else tells a program from any other word."""
 _PROGRAM = re.compile(
-    rf"(?:^\W*|\b[Rr]equires? |, |\b(?:and|or) )[`*]*((?i:{_WELL_KNOWN}))(?![\w./-]\w)(?![\w-])"
-    r"|[`*]([a-z][\w-]*)[`*]+ (?:CLI|command|binary|executable|(?:on|in) (?:your |the )?`?PATH)"
+    r"(?:^\W*|\b[Rr]equires? |, |\b(?:and|or|e) |[と、和] ?)(?:(?:the|o) )?"
+    rf"[`*]*((?i:{WELL_KNOWN}))(?![\w./-]\w)(?![\w-])"
+    r"|[`*]([a-z][\w-]*)[`*]+ (?:CLI|command|binary|executable|コマンド"
+    r"|(?:on|in|no) (?:your |the )?`?PATH)"
 )
+_NO_NAME = r"(?!(?:an?|the|any|requires?|and|or|your|valid|o|um|uma|servidor|this)\b)"
+_CLI = re.compile(rf"\b{_NO_NAME}([a-z][\w-]*) CLI\b|\bCLI d[oa] `?([\w-]+)", re.I | re.A)
+_MCP_SERVER = re.compile(
+    rf"\bMCP d[oa] `?([\w-]+)|\b{_NO_NAME}([\w-]+)[\Wの]{{1,3}}MCP\b(?! d[oa] )", re.I | re.A
+)
+_PROGRAM_OF = {
+    "github": "gh",
+    "gitlab": "glab",
+    "azure": "az",
+    "cloud": "gcloud",
+    "libreoffice": "soffice",
+}
+_KEY = re.compile(
+    rf"(?:\b{_NO_NAME}([a-z]\w+)[ の]+)?(?:API ?(?:key|token|キー)|access token)"
+    r"|chave d[ae] API(?: d[oa] (\w+))?",
+    re.IGNORECASE | re.ASCII,
+)
+_LIBRARY = re.compile(
+    r"([\w.-]+)[`*]* Python (?:library|package)|(?:pacote|biblioteca) Python `?([\w.-]+)"
+)
+_START = r"(?:^[\W\d]*|[.!] +|^\W*\w+:\W+)"
+_STATEMENTS = [
+    re.compile(wording, re.IGNORECASE)
+    for wording in (
+        rf"{_START}(?:this (?:skill|plugin) )?(?:requires|needs|assumes|depends on) (.*)",
+        rf"{_START}(?:you(?: must have| need|'ll need| will need)|this skill (?:uses|relies on)) (.*)",
+        rf"{_START}(?:make sure|ensure)(?: that)?(?: you have)? (.*) (?:installed|configured)",
+        rf"{_START}([^.]{{1,60}}?) (?:must be (?:installed|set|configured)|(?:is|are) required)",
+        rf"{_START}use (?:the|o|a) ([^.,]{{0,40}}?\b(?:CLI|MCP)\b(?: d[oa] \S+)?)",
+        rf"{_START}(?:esta skill )?(?:requer|exige|assume|pressupõe|(?:precisa|depende) d.) (.*)",
+        rf"{_START}(?:é necessári[oa]|é preciso)(?: ter)? (.*)",
+        r"(?:^|。)(?:このスキル[はをにで]+|本スキル[はをにで]+)?、?([^。]{1,80}?)(?:が必要|が必須|を前提|専用)",
+        r"(?:^|。)(?:本技能)?(?:需要|依赖|仅支持)(?:安装)?([^。]*)",
+    )
+]
+_BESIDE_WIDE = re.compile(r"(?<=[!-~])(?=[\u3000-\u9fff])|(?<=[\u3000-\u9fff])(?=[!-~])")
+_CALLS_TOOL = re.compile(rf"{_START}(?:call|use|run|invoke|chame)\b", re.IGNORECASE)
 
 
 def needs_of_entry(text: str, line: int) -> Iterator[Need]:
     """One entry in a list of requirements. What follows a dash only says what it is for."""
-    what = re.split(r" [—\u2013-] ", text)[0]
+    what = re.split(r" [—\u2013-] ", _BESIDE_WIDE.sub(" ", text))[0]
     needs = [*_programs(what), *_abilities(what)]
-    if _IS_VARIABLE.search(text):
-        needs += [Need("variable", name) for name in _VARIABLE.findall(what)]
-    needs += [Need("mcp-server", name) for name in _MCP_SERVER.findall(what)]
-    if re.match(rf"\W*(?:(?:Requires|Platform|OS)\W+)?{_SYSTEM.pattern}(?!\W*:)", what):
+    variables = _VARIABLE.findall(what) if _IS_VARIABLE.search(_BESIDE_WIDE.sub(" ", text)) else []
+    needs += [Need("variable", name) for name in variables] or _keys(what)
+    needs += [Need("mcp-server", one or other) for one, other in _MCP_SERVER.findall(what)]
+    needs += [Need("python-package", (a or b).rstrip(".")) for a, b in _LIBRARY.findall(what)]
+    if re.match(rf"\W*(?:(?:Requires|Platform|OS)\W+)?(?:an? |o )?{_SYSTEM.pattern}(?!\W*:)", what):
         needs += _systems(what)
     # Which of several things an "or" joins is not worked out, so none of them is insisted on.
-    has_choice = re.search(r"\bor\b(?! (?:later|newer|higher|above))", what) is not None
+    has_choice = (
+        re.search(r"\bo[ru]\b(?! (?:later|newer|higher|above|superior))|または", what) is not None
+    )
     for need in needs:
         optional = bool(OPTIONAL.search(text)) or (has_choice and need.kind != "os")
         yield evolve(need, line=line, declared=True, optional=optional)
@@ -96,7 +139,19 @@ def needs_of_sentence(text: str, line: int) -> Iterator[Need]:
     yield from (evolve(need, line=line, optional=optional) for need in needs)
     if _LOOKS.search(text):
         yield Need("images", "images", line=line, optional=True)
-    yield from (evolve(need, line=line, optional=True) for need in servers_in(text))
+    for need in servers_in(text):
+        is_called = _CALLS_TOOL.search(text) and not re.search("server|example|my|name", need.name)
+        yield evolve(need, line=line, optional=optional or not is_called)
+    for need in needs_of_statement(text, line):
+        yield evolve(need, optional=need.optional or optional)
+
+
+def needs_of_statement(text: str, line: int) -> Iterator[Need]:
+    """As in "This skill requires …", in English, Portuguese, Japanese or Chinese."""
+    for found in filter(None, (wording.search(text) for wording in _STATEMENTS)):
+        what = re.split(r"\. |;", found[1])[0]
+        what = re.sub(r"^(?:that )?(?:you(?: are|'re) )?(?:running )?on ", "", what)
+        yield from needs_of_entry(what, line)
 
 
 def servers_in(text: str) -> list[Need]:
@@ -107,8 +162,20 @@ def _programs(text: str) -> Iterator[Need]:
     for name, version in _RUNTIME.findall(text):
         program = INTERPRETER if name.lower() == "python" else Need("program", "node")
         yield evolve(program, version=f">={version}")
-    for known, other in _PROGRAM.findall(text):
-        yield Need("program", known.lower() or other)
+    for known, other in (*_PROGRAM.findall(text), *_CLI.findall(text)):
+        name = (known or other).lower()
+        yield Need("program", _PROGRAM_OF.get(name, name))
+
+
+def _keys(text: str) -> list[Need]:
+    """Where no variable is named, it is most likely the usual one."""
+    vendors = [(one or other).upper() for one, other in _KEY.findall(text)]
+    return [
+        Need("variable", f"{name}_API_KEY", alternatives=(f"{name}_TOKEN",))
+        if name
+        else Need("variable", UNNAMED_KEY)
+        for name in vendors
+    ]
 
 
 def _systems(text: str) -> Iterator[Need]:

@@ -12,6 +12,7 @@ from attrs import evolve
 
 from skillgauge.kernel import Need
 from skillgauge_adapters.manifests.needs.commands import (
+    lines_called_optional,
     needs_of_command,
     paths_in,
     requirement,
@@ -65,8 +66,10 @@ def needs_of_pyproject(source: str) -> Iterator[Need]:
 
 
 def needs_of_requirements(source: str) -> Iterator[Need]:
+    optional = lines_called_optional(source)
     for line, text in enumerate(source.split("\n"), 1):
-        yield from requirement(text.partition("#")[0].strip(" \\"), line, declared=True)
+        for need in requirement(text.partition("#")[0].strip(" \\"), line, declared=True):
+            yield evolve(need, optional=line in optional)
 
 
 def _of_project(fields: Mapping[str, Any], source: str, start: int) -> Iterator[Need]:

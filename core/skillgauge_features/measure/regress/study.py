@@ -88,18 +88,15 @@ async def _regress(
     others = {study.fingerprint for study in every} - {study.fingerprint for study in studies}
     matrix = await _matrix(context, name, suite, judges, studies, others - {fingerprint})
 
+    # A model that was only ever an earlier baseline says nothing against the skill.
+    left_behind = {each.asset.baseline.model for each in standing_audits(studies, fingerprint)}
+    left_behind -= {last_baseline, *(study.how.model for study in graded[:1])}
+
     def as_audited(cell: Cell) -> Cell:
         """An audit also weighed errors, hosts and earlier findings, which trials do not show."""
         standing = standing_audits(studies, cell.fingerprint)
         if (audit := standing_on(standing, cell.target)) is None:
-            # A model that was left behind says nothing against the skill.
-            is_past = not baseline and cell.target in (
-                each.asset.baseline.model for each in standing
-            )
-            is_past &= cell.target not in (
-                last_baseline,
-                *(study.how.model for study in graded[:1]),
-            )
+            is_past = baseline is None and cell.target in left_behind
             return evolve(cell, verdict=None) if is_past or _was_accepted(studies, cell) else cell
         found = audit.asset
         is_asked = baseline in (None, found.baseline.model) and threshold is None
@@ -270,9 +267,9 @@ class _EvolveLog:
 
 
 def _revisions_only_tried(context: Context, asset: str) -> set[str]:
-    """`evolve` replays dozens of versions that the user never had."""
+    """`evolve` and `slim` replay versions that the user never had."""
     studies = context.store.studies.of_asset(asset)
-    searches = (study for study in studies if study.kind.endswith("evolve") and study.is_finished)
+    searches = (s for s in studies if s.kind.endswith(("evolve", "slim")) and s.is_finished)
     tried = {step.fingerprint for study in searches for step in study.conclusion(_EvolveLog).log}
     return tried - {study.fingerprint for study in studies}
 

@@ -6,7 +6,7 @@ from attrs import frozen
 
 from skillgauge.kernel import Block, Heading, Item, Outcome, Table, Text, count
 from skillgauge.study import ArmSummary, StudyReport, Verdict
-from skillgauge.study.cells import interval_cell, rate_cell, verdict_item
+from skillgauge.study.cells import dollars, interval_cell, rate_cell, verdict_item
 from skillgauge.study.comparison import CaseCounts
 from skillgauge_features.measure.audit.report import outcome_of, tally_of, verdict_cell
 
@@ -84,6 +84,34 @@ class TriggerAsset:
     interval_pp: tuple[float, ...] | None = None
 
 
+@frozen
+class Confusion:
+    skill: str
+    taken_by: str
+    times: int
+    trials: int
+    """Of the skill's positive cases."""
+
+
+@frozen(kw_only=True)
+class ListingCost:
+    """The names and descriptions that a model is sent in every conversation."""
+
+    tokens: int
+    cost_usd: float | None
+    """At the price of input that is not cached."""
+    by_skill: Mapping[str, int]
+    """The longest first."""
+
+    def __str__(self) -> str:
+        cost = f" ({dollars(self.cost_usd)} uncached)" if self.cost_usd else ""
+        longest = ", ".join(f"{name} ({size})" for name, size in [*self.by_skill.items()][:3])
+        return (
+            f"Listing {count(len(self.by_skill), 'skill')} takes about {self.tokens:,} tokens"
+            f"{cost} in every conversation. The longest: {longest}."
+        )
+
+
 @frozen(kw_only=True)
 class TriggersReport(StudyReport):
     command = "triggers"
@@ -91,6 +119,8 @@ class TriggersReport(StudyReport):
     baseline: str | None
     among_installed: bool
     assets: tuple[TriggerAsset, ...] = ()
+    confusions: tuple[Confusion, ...] = ()
+    listing: ListingCost | None = None
 
     @property
     def outcome(self) -> Outcome:
@@ -128,6 +158,12 @@ class TriggersReport(StudyReport):
                 for asset in self.assets
             ],
         )
+        yield Table(
+            ("the prompts of", "are taken by", "in trials"),
+            [(c.skill, c.taken_by, f"{c.times}/{c.trials}") for c in self.confusions],
+        )
+        if self.listing:
+            yield Text(str(self.listing))
         if self.baseline:
             yield from self._verdicts()
         for asset in self.assets:

@@ -1,14 +1,14 @@
 """`triggers`: whether a model chooses a skill when it should, and only then."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from attrs import evolve
 
 from skillgauge.discovery.snapshots import take_snapshot
 from skillgauge.discovery.survey import installed_skills
-from skillgauge.kernel import Case, Snapshot, Target
+from skillgauge.kernel import Case, Snapshot, Target, Usage, listing_tokens
 from skillgauge.replay.reuse import Reuse
 from skillgauge.stats.rates import wilson
 from skillgauge.study import (
@@ -35,6 +35,8 @@ from skillgauge.study.summaries import lane_warnings
 from skillgauge.study.verdicts import baseline_reuse
 from skillgauge_features.measure.audit.study import require_threshold
 from skillgauge_features.measure.triggers.report import (
+    Confusion,
+    ListingCost,
     Share,
     TriggerAsset,
     TriggerCase,
@@ -72,7 +74,29 @@ async def triggers(
         baseline=str(baseline) if baseline else None,
         among_installed=among_installed,
         assets=assets,
+        confusions=tuple(sorted(_confusions(assets), key=lambda each: -each.times / each.trials)),
+        listing=_listing(session, model, installed, subjects) if among_installed else None,
         **fields,
+    )
+
+
+def _confusions(assets: Sequence[TriggerAsset]) -> Iterator[Confusion]:
+    for asset in assets:
+        taken = sum((Counter(case.taken_by) for case in asset.cases), Counter())
+        trials = sum(case.trials for case in asset.cases if case.should_trigger)
+        yield from (Confusion(asset.name, rival, times, trials) for rival, times in taken.items())
+
+
+def _listing(
+    session: Session, model: Target, installed: Sequence[Snapshot], subjects: Sequence[Subject]
+) -> ListingCost:
+    listed = (*installed, *(each.snapshot for each in subjects if not each.snapshot.manual))
+    sizes = Counter({s.name: listing_tokens(f"- {s.name}: {s.description}") for s in listed})
+    price = session.connection(model).price()
+    return ListingCost(
+        tokens=sizes.total(),
+        cost_usd=price.of(Usage(sizes.total())) if price else None,
+        by_skill=dict(sizes.most_common()),
     )
 
 

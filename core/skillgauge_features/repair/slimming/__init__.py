@@ -1,0 +1,1 @@
+"""`slim`: the sections that a model no longer needs."""
