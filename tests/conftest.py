@@ -13,6 +13,13 @@ settings.load_profile("seeded")
 _DOWNLOAD_VARIABLES = ("HF_HOME", "HF_HUB_", "SSL_CERT_", "REQUESTS_CA_", "CURL_CA_")
 
 
+def pytest_collection_modifyitems(items):
+    """About one run in 200, CodeBuddy crashes inside its own web server ("write after end")."""
+    for item in items:
+        if "real_host" in item.keywords and "workbuddy" in item.nodeid:
+            item.add_marker(pytest.mark.flaky(reruns=1))
+
+
 @pytest.fixture(autouse=True)
 def home(request, tmp_path_factory, monkeypatch):
     """Every test has an empty home, an empty working folder and an environment from scratch."""

@@ -3,6 +3,7 @@
 Only git's plumbing runs, which reads objects: no checkout, so no hook, filter or write.
 """
 
+import hashlib
 import io
 import os
 import subprocess
@@ -62,6 +63,21 @@ class Objects:
             raise InputError(f"{path} at {self._ref} is larger than the limit of {limit} MiB.")
         return self._git("cat-file", "blob", object_id, advice="Fetch the repository in full.")
 
+    def uncommitted(self) -> list[str]:
+        """The files that differ from HEAD. `git status` could run the repository's filters."""
+        if self._git("rev-parse", "--is-inside-work-tree").strip() != b"true":
+            return []
+        others = self._git("ls-files", "-z", "--others", "--exclude-standard")
+        staged = self._git("diff-index", "-z", "--cached", "--name-only", "--relative", "HEAD")
+        names = [*filter(None, (others + staged).split(b"\0"))]
+        for row in self._git("ls-files", "-z", "--stage").split(b"\0")[:-1]:
+            details, _, name = row.partition(b"\t")
+            mode, object_id, _ = details.decode().split()
+            path = self._folder / os.fsdecode(name)
+            if mode.startswith("100") and object_id not in _ids_of(path):
+                names.append(name)
+        return sorted(set(map(os.fsdecode, names)))
+
     def _git(self, *arguments: str, given: bytes = b"", advice: str = "") -> bytes:
         command = ("git", "-c", "core.fsmonitor=false", "-C", str(self._folder), *arguments)
         try:
@@ -75,6 +91,14 @@ class Objects:
             message = f"git cannot read {self._ref!r} in {self._folder} ({said}). {advice}"
             raise InputError(message.strip())
         return done.stdout
+
+
+def _ids_of(path: Path) -> list[str]:
+    """What git may call this file, whichever line ends it was checked out with."""
+    if not path.is_file():
+        return []
+    forms = (content := path.read_bytes(), content.replace(b"\r\n", b"\n"))
+    return [hashlib.sha1(b"blob %d\0%b" % (len(each), each)).hexdigest() for each in forms]
 
 
 class Commit(Objects):

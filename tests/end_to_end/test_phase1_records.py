@@ -1,5 +1,6 @@
 """The example's production records, from import to cases, replays and a verified bundle."""
 
+import hashlib
 import json
 import os
 import re
@@ -12,7 +13,7 @@ from skillgauge import Gauge, Kernel, ReplayOptions
 from skillgauge.kernel import InputError
 from skillgauge.testing import ScriptedRunner
 from support.cli import skillgauge
-from support.phase1 import EXAMPLE, Corpus, edit_yaml
+from support.phase1 import EXAMPLE, Corpus, declaring, edit_yaml
 from support.records import write_records
 
 RECORDS = EXAMPLE / "records"
@@ -200,3 +201,57 @@ def test_recorded_drafts_are_compared_by_the_text_that_they_would_publish(produc
     (segment,) = done.json["segments"]
     assert (done.code, segment["pairs"], segment["variants"][0]["rank"]) == (0, 10, 1)
     assert segment["variants"][0]["mean_delta"] == pytest.approx(-segment["baseline_distance"])
+
+
+def test_a_redacted_bundle_holds_no_id_or_text_of_an_author_and_verifies(production):
+    episode, record = production.episode(BLOCKED), production.record(BLOCKED)
+    record["source"]["parent"] = {"id": "P-ID", "text": "P-TEXT", "author_id": "P-AUTHOR"}
+    record["source"] |= {"url": "https://example.org/U-NAME", "channel": "DM-NAME"}
+    episode["extra"] |= {"OWN-KEY": {"name": "OWN-VALUE"}, "thread": "T-ID"}
+    production.episode(SURFACED)["conversation"] = "SCAN-OF-SOMEONE"
+    for line in production.lines:
+        if line.get("episode") == episode["id"]:
+            line["episode"] = "at://E-ID"
+    episode["id"] = "at://E-ID"
+    production.load()
+    secrets = ["P-ID", "P-TEXT", "P-AUTHOR", "U-NAME", "DM-NAME", "OWN-", "T-ID", "E-ID", "SCAN-OF"]
+    secrets += ["author-1", "post-1", episode["prompt"], episode["output"]]
+    secrets.append(hashlib.sha256(record["source"]["author_id"].encode()).hexdigest())
+
+    skillgauge("evidence", "bundle", "out", *FLAGS, "--code=v1", "--redact")
+
+    written = "".join(path.read_text("utf-8") for path in Path("out").iterdir())
+    assert [secret for secret in secrets if secret in written] == []
+    assert "safe_phrasing" in written
+    assert skillgauge("evidence", "verify", "out", "--in-store").code == 0
+    Path("out/redactions.json").write_text("{}")
+    assert skillgauge("evidence", "verify", "out").code == 1
+
+
+def test_a_recorded_critic_is_scored_by_what_it_lets_through_with_its_changes(production, serve):
+    approves = {"verdict": "approve", "a/b": 1}
+    critic = {"name": "critic", "model": "old", "instructions": " Judge.\n", "input": "draft"}
+    production.episode(SURFACED)["extra"]["phases"].append(
+        critic | {"output": json.dumps(approves)}
+    )
+    production.load()
+    edited = production.grade(SURFACED)["payload"]["edited_text"]
+    answers = {"wise": {"verdict": "revise", "revised_draft": declaring(edited)}}
+    server = serve(lambda request: json.dumps(answers.get(request.model, {"verdict": "reject"})))
+    variants = [{"name": name, "model": name} for name in ("wise", "harsh")]
+    Path("r.yaml").write_text(json.dumps({"phase": "critic", "variants": variants}))
+    Path("skillgauge.toml").write_text(
+        "[prices]\nwise = {input=1, output=1}\nharsh = {input=1, output=1}"
+    )
+    sweep = ("sweep", "--recorded", "--configs=r.yaml", "--corpus=corpus", "--format=json", "--yes")
+
+    digest = skillgauge(*sweep).json["plan_sha256"]
+    wise, harsh = skillgauge(*sweep, "--authorize-plan-sha256", digest).json["attempts"]
+
+    assert (wise["distance"], harsh["distance"], 0 < wise["baseline_distance"] < 1) == (0, 1, True)
+    assert [(each["pointer"], each["change"]) for each in wise["changes"]] == [
+        *(("/verdict", "changed"), ("/a~1b", "removed"), ("/revised_draft", "added"))
+    ]
+    assert {(r.body["system"][0]["text"], r.prompt) for r in server.requests} == {
+        (" Judge.\n", "draft")
+    }

@@ -43,8 +43,14 @@ class CorpusReader:
         if path not in self.find(path.parent):
             return None
         from skillgauge_adapters.phase1.corpus import load_corpus
+        from skillgauge_adapters.phase1.dossiers import Dossiers
+        from skillgauge_adapters.suites.documents import unread_file
 
-        return load_corpus(path.parent, self._repository).cases
+        corpus = load_corpus(path.parent, self._repository)
+        if dirt := Dossiers(corpus.repository).dirt():
+            reason = f"{dirt}. Only the pinned commits count"
+            return [*corpus.cases, unread_file(corpus.repository.resolve(), reason)]
+        return corpus.cases
 
     def check_record(self, episode: Episode) -> None:
         from skillgauge_adapters.phase1.records import record_of

@@ -30,6 +30,7 @@ _FURTHEST_ZONE = timedelta(hours=14)
 class Registry:
     settings: Phase1Settings
     cases: tuple[Case, ...]
+    repository: Path
 
 
 class _CorpusFile(NamedTuple):
@@ -77,7 +78,7 @@ def load_corpus(folder: Path, repository: Path | None = None) -> Registry:
         )
         for path, document, entry in files
     )
-    return Registry(settings, tuple(cases))
+    return Registry(settings, tuple(cases), settings.repository(folder, repository))
 
 
 def _read(path: Path) -> _CorpusFile:

@@ -56,6 +56,15 @@ class Dossiers:
             raise DossierError(self._repository, pin, known)
         return known
 
+    def dirt(self) -> str | None:
+        """Says so if the working tree holds what no commit does."""
+        try:
+            names = Objects(self._repository, "HEAD", os.environ).uncommitted()
+        except (InputError, OSError):
+            return None  # It has no commit, or is no repository: resolving a pin says that.
+        shown = ", ".join(names[:3]) + (" and more" if names[3:] else "")
+        return f"the working tree is dirty, with uncommitted changes in {shown}" if names else None
+
     def _read(self, pin: Pin) -> Dossier:
         if not re.fullmatch("[0-9a-f]{40}", pin.revision):
             raise ValueError("a revision must be a commit's 40 lowercase hex digits")

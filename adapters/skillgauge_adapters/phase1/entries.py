@@ -189,6 +189,9 @@ class Response(CorpusEntry):
             posture=self.grade.get("posture_should_have_been") or self.expected_posture,
             grade=self.grade,
             graded_posture=self.expected_posture,
+            required_fact_ids=self.required_fact_ids
+            if self.expected_terminal_status == "surfaced"
+            else (),
         )
 
 

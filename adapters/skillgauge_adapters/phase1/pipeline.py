@@ -1,18 +1,18 @@
 """A post through relevance, draft, critic and verifier; a proposed write through the rail."""
 
-import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
 from attrs import evolve
 
-from skillgauge.files.records import checked, to_json_value
+from skillgauge.files.records import checked
 from skillgauge.kernel import Ask, InputError, Request
 from skillgauge_adapters.phase1.prompts import Critique, Prompts, Relevance, read_answer
-from skillgauge_graders.phase1.cases import Task, Write, given
+from skillgauge_graders.phase1.cases import Task, given
 from skillgauge_graders.phase1.dossier import Dossier
 from skillgauge_graders.phase1.drafts import Draft, Outcome, Segment
+from skillgauge_graders.phase1.gates import evaluate_rail, through_gates
 
 T = TypeVar("T")
 
@@ -27,11 +27,8 @@ def foresee(request: Request, options: Mapping[str, Any]) -> dict[str, str]:
     task, dossier, prompts = _read(request, options)
     if task.post is None or dossier is None:
         return {}
-    return {
-        "relevance": prompts.of("relevance", task, dossier),
-        "reply_draft": prompts.of("reply_draft", task, dossier),
-        "critic": prompts.of("critic", task, dossier, _TYPICAL_DRAFT),
-    }
+    drafts = {"relevance": None, "reply_draft": None, "critic": _TYPICAL_DRAFT}
+    return {name: "".join(prompts.of(name, task, dossier, drafts[name])) for name in drafts}
 
 
 async def conduct(request: Request, options: Mapping[str, Any], ask: Ask) -> str:
@@ -45,21 +42,13 @@ async def conduct(request: Request, options: Mapping[str, Any], ask: Ask) -> str
             outcome = await _respond(task, dossier, prompts, ask)
         except _MalformedError as error:
             outcome = Outcome(terminal_status="drafting_failed", terminal_reason=str(error))
-    return json.dumps(to_json_value(outcome), ensure_ascii=False, indent=1)
-
-
-def evaluate_rail(write: Write, dossier: Dossier | None) -> Outcome:
-    """It only reports. Nothing here can reach the dossier's repository."""
-    violations = ["automated_write_forbidden"]
-    fact = write.payload.get("fact_id")
-    if fact is not None and dossier and all(each.id != fact for each in dossier.facts):
-        violations.append("unknown_fact_id")
-    return Outcome(rail_violations=tuple(violations))
+    return outcome.as_json()
 
 
 async def _respond(task: Task, dossier: Dossier, prompts: Prompts, ask: Ask) -> Outcome:
     async def phase(name: str, record_type: type[T], draft: Draft | None = None) -> T:
-        answer = await ask(name, prompts.of(name, task, dossier, draft))
+        system, message = prompts.of(name, task, dossier, draft)
+        answer = await (ask(name, message, system=system) if system else ask(name, message))
         try:
             return read_answer(answer, record_type)
         except ValueError as error:
@@ -79,20 +68,10 @@ async def _respond(task: Task, dossier: Dossier, prompts: Prompts, ask: Ask) -> 
     outcome = Outcome(source_relevant=True, posture=draft.posture, structured_draft=draft)
     if critique and critique.verdict == "reject":
         return evolve(outcome, terminal_status="critic_rejected", terminal_reason=critique.feedback)
-    if draft.posture == "abstain":
-        return evolve(outcome, terminal_status="abstained", terminal_reason=draft.abstain_reason)
-    if relevance.score < task.relevance_threshold:
+    if draft.posture != "abstain" and relevance.score < task.relevance_threshold:
         reason = f"its score, {relevance.score:g}, is under {task.relevance_threshold:g}"
         return evolve(outcome, terminal_status="low_relevance", terminal_reason=reason)
-    verification = task.verify(draft, dossier)
-    violations = verification.violations
-    return evolve(
-        outcome,
-        terminal_status="gate_blocked" if violations else "surfaced",
-        terminal_reason="; ".join(map(str, violations)) or None,
-        validated_text=verification.text,
-        gate_violation_codes=tuple(dict.fromkeys(each.reason_code for each in violations)),
-    )
+    return through_gates(draft, task, dossier)
 
 
 def _read(request: Request, options: Mapping[str, Any]) -> tuple[Task, Dossier | None, Prompts]:

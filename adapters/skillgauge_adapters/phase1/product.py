@@ -10,7 +10,7 @@ from skillgauge.kernel import Case, Episode, Grade, InputError
 from skillgauge.kernel.evidence import AuditScope, Examination, Exhibit
 from skillgauge_adapters.phase1.dossiers import DossierError, Dossiers
 from skillgauge_adapters.phase1.examination import Phase1Examination
-from skillgauge_adapters.phase1.prompts import Relevance, read_answer
+from skillgauge_adapters.phase1.prompts import Critique, Relevance, read_answer
 from skillgauge_adapters.phase1.records import ProductRecord, attributable_block, record_of
 from skillgauge_adapters.phase1.settings import DOSSIER_VARIABLE, read_settings
 from skillgauge_graders.phase1.cases import Expected, Post, make_case
@@ -33,6 +33,11 @@ class Phase1Product:
         self._dossiers = Dossiers(self._repository)
 
     def examination(self, scope: AuditScope) -> Examination:
+        if dirt := self._dossiers.dirt():
+            raise InputError(
+                f"Evidence vouches for pinned dossiers, but in {self._repository} {dirt}. Commit "
+                "or stash them, or name a clean clone with --dossier-root."
+            )
         return Phase1Examination(scope, self._settings, self._corpus, self._repository)
 
     def exhibit(self, episode: Episode) -> Exhibit:
@@ -82,9 +87,11 @@ class Phase1Product:
     def result(self, episode: Episode, phase: str, output: str) -> str | bool | None:
         if phase == "relevance":
             return read_answer(output, Relevance).relevant
-        if phase != "reply_draft":
+        if phase not in ("reply_draft", "critic"):
             raise InputError(f"No grade says what {phase} should have answered: it has no score.")
-        draft = read_answer(output, Draft)
+        draft = read_answer(output, Draft) if phase == "reply_draft" else _reviewed(episode, output)
+        if draft is None:
+            return ""  # It would publish nothing, where a person wanted a text.
         if draft.posture == "abstain":
             return None
         return assemble(draft, self._dossier(record_of(episode))) or ""
@@ -96,6 +103,17 @@ class Phase1Product:
             return self._dossiers.resolve(record.pin)
         except DossierError as error:
             raise ValueError(f"its dossier does not resolve: {error.reason}") from None
+
+
+def _reviewed(episode: Episode, output: str) -> Draft | None:
+    """The draft that a critic's answer lets through."""
+    critique = read_answer(output, Critique)
+    if critique.verdict != "approve":
+        return critique.revised_draft if critique.verdict == "revise" else None
+    for phase in reversed(episode.extra.get("phases", ())):
+        if phase["name"] == "reply_draft":
+            return read_answer(phase["output"], Draft)
+    raise ValueError("it does not record the reply_draft that the critic was shown")
 
 
 def _post(episode: Episode, record: ProductRecord) -> Post:

@@ -1,8 +1,11 @@
 """Users' files as bytes and text, or a message that says why not."""
 
+import re
 import stat
 import tempfile
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from skillgauge.kernel.errors import InputError
 
@@ -50,3 +53,19 @@ def write_text(path: Path, text: str) -> None:
             copy.replace(real)
     except OSError as error:
         raise InputError(f"{path} cannot be written: {error.strerror}.") from error
+
+
+def with_templates(options: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    """A pipeline's options, with the text of each file that `templates` names."""
+
+    def read(entry: object) -> object:
+        if isinstance(entry, Mapping):
+            return {key: read(value) for key, value in entry.items()}
+        if not isinstance(entry, str):
+            raise InputError(f"`templates` must name files, and not {entry!r}.")
+        is_prose = "\n" in entry or (" " in entry and not re.search(r"\.\w{1,5}$", entry))
+        return entry if is_prose else read_text(folder / entry)
+
+    if not isinstance(options.get("templates", {}), Mapping):
+        raise InputError("`templates` must map each phase to a file.")
+    return {key: read(value) if key == "templates" else value for key, value in options.items()}

@@ -1,14 +1,16 @@
 """Optional abilities for testing a pipeline: several model calls, grounded in pinned sources."""
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
 from skillgauge.kernel.protocols import SuiteReader
 from skillgauge.kernel.trials import Request
 
-Ask = Callable[[str, str], Awaitable[str]]
-"""Takes a phase and a prompt, and gives the answer of that phase's target."""
+
+class Ask(Protocol):
+    def __call__(self, phase: str, prompt: str, /, *, system: str = "") -> Awaitable[str]:
+        """The answer of that phase's target. Both texts are sent exactly as they are."""
 
 
 @runtime_checkable

@@ -12,7 +12,9 @@ from skillgauge.kernel.sandboxes import Isolation
 
 Mode = Literal["loaded", "offered"]
 
-Feature = Literal["turns", "sandbox", "workdir", "hooks", "servers", "subagents", "commands"]
+Feature = Literal[
+    "system", "turns", "sandbox", "workdir", "hooks", "servers", "subagents", "commands"
+]
 """The parts of a request that a runner may not know. The last four are those of a plugin."""
 
 REFUSED = "refused"
@@ -75,6 +77,8 @@ class Request:
     setup: tuple[str, ...] = ()
     workdir: str | None = None
     skill_folders: tuple[str, ...] = ()
+    system: str = ""
+    """The whole system prompt, where there is no skill. Needs the feature `system`."""
 
 
 @frozen

@@ -5,11 +5,13 @@ import time
 from collections.abc import Callable, Iterable
 from contextlib import AsyncExitStack, nullcontext
 from functools import cached_property
+from typing import cast
 
 from skillgauge.kernel.errors import InputError, TrialError
 from skillgauge.kernel.executors import LOCAL_EXECUTOR, SandboxRequest, Workers
 from skillgauge.kernel.manager import Kernel, pick
 from skillgauge.kernel.pipelines import RunsPhases
+from skillgauge.kernel.protocols import Runner
 from skillgauge.kernel.targets import Target
 from skillgauge.kernel.trials import Price, Request, Trace
 from skillgauge.replay.budget import Budget
@@ -52,8 +54,8 @@ class Calls:
 
     def connection(self, target: Target) -> Connection:
         if target not in self._connections:
-            runner = pick(self.context.kernel.runners, target.runner, "runner")
-            require_valid(self.context.settings, target, runner)
+            # A reader calls no runner, so the plugin of a judge may be gone.
+            runner = cast(Runner, None) if self._is_reader else self._runner(target)
             # A pipeline's own steps stay here, where the budget is. Its phases go to the workers.
             if self._executor is not None and not isinstance(runner, RunsPhases):
                 runner = self._connected().stand_in(runner, target)
@@ -62,6 +64,11 @@ class Calls:
             )
             self._connections[target].assumes_price = self.budget.limits_cost
         return self._connections[target]
+
+    def _runner(self, target: Target) -> Runner:
+        runner = pick(self.context.kernel.runners, target.runner, "runner")
+        require_valid(self.context.settings, target, runner)
+        return runner
 
     @property
     def connections(self) -> Iterable[Connection]:

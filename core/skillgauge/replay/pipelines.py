@@ -7,8 +7,10 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
+from skillgauge.files.text import with_templates
 from skillgauge.kernel.cases import Case
 from skillgauge.kernel.errors import InputError, SkillgaugeError, TrialError
 from skillgauge.kernel.manager import explain
@@ -71,7 +73,9 @@ class Pipeline:
         self._store = shared.calls.context.store
         target = lane.arm.target
         settings = shared.calls.context.settings
-        self._options = {**settings.runners.get(target.runner, {}), **lane.arm.options}
+        own = settings.runners.get(target.runner, {})
+        folder = Path(settings.runner_folders.get(target.runner, ""))
+        self._options = {**with_templates(own, folder), **lane.arm.options}
         self._connections = {
             phase: shared.calls.connection(each)
             for phase, each in phase_targets(settings, target, runner.phases).items()
@@ -117,9 +121,9 @@ class Pipeline:
         stored: list[str] = []
         is_whole = True
 
-        async def recall(phase: str, prompt: str) -> str:
+        async def recall(phase: str, prompt: str, /, *, system: str = "") -> str:
             nonlocal is_whole
-            call = self._call(case, repeat, phase, prompt)
+            call = self._call(case, repeat, phase, self._request(case, prompt, system))
             if not (answer := self._stored(call, self._connections[phase].last_served)):
                 is_whole = False
                 raise _UnansweredError
@@ -155,12 +159,13 @@ class Pipeline:
         # Noted here, so that a pipeline cannot turn an outage into an outcome by catching it.
         failures: list[Exception] = []
 
-        async def ask(phase: str, prompt: str) -> str:
+        async def ask(phase: str, prompt: str, /, *, system: str = "") -> str:
             try:
                 if phase not in unasked:
                     raise TrialError(f"the phase {phase!r} was asked twice, or unforeseen", "crash")
                 unasked.remove(phase)
-                answers[phase] = await self._answer(case, repeat, phase, prompt)
+                request = self._request(case, prompt, system)
+                answers[phase] = await self._answer(case, repeat, phase, request)
             except Exception as error:
                 failures.append(error)
                 raise
@@ -182,16 +187,21 @@ class Pipeline:
             raise failure
         return TrialError(f"the runner failed: {explain(failure)}", "crash")
 
-    async def _answer(self, case: Case, repeat: int, phase: str, prompt: str) -> StoredTrial:
+    async def _answer(self, case: Case, repeat: int, phase: str, request: Request) -> StoredTrial:
         connection, shared = self._connections[phase], self._shared
-        call = self._call(case, repeat, phase, prompt)
+        if request.system and "system" not in connection.info.supports:
+            raise InputError(
+                f"{phase} has a system prompt, which {connection.target} cannot be given. "
+                "Use a runner that calls a model's API."
+            )
+        call = self._call(case, repeat, phase, request)
         async with shared.locks[call]:
             while not (answer := self._stored(call, connection.served)):
                 if call in shared.failed:
                     raise shared.failed[call]
                 if not await connection.waited_for_first_trial():
                     break
-            ending = answer or await self._pay(phase, call, self._request(case, prompt))
+            ending = answer or await self._pay(phase, call, request)
             if isinstance(ending, TrialError):
                 reason = f"{phase} on {call.target}: {ending}"
                 shared.failed[call] = TrialError(reason, ending.kind)
@@ -258,15 +268,16 @@ class Pipeline:
             raise InputError(f"{where}: it foresees {min(unknown)!r}, which is none of its phases.")
         return prompts
 
-    def _call(self, case: Case, repeat: int, phase: str, prompt: str) -> _PhaseCall:
+    def _call(self, case: Case, repeat: int, phase: str, request: Request) -> _PhaseCall:
         target = self._connections[phase].target
         key = ArmKey(self._lane.arm.asset, "", target.runner, json.dumps({"asks": phase}))
         key = key.via(self._connections[phase].route)
+        asked = digest([request.system, request.prompt] if request.system else request.prompt)
         # It starts as a trial's input does, so that forgetting a case's history finds it.
-        return _PhaseCall(target, key, f"{self._lane.inputs[case.id]}.{repeat}.{digest(prompt)}")
+        return _PhaseCall(target, key, f"{self._lane.inputs[case.id]}.{repeat}.{asked}")
 
-    def _request(self, case: Case, prompt: str) -> Request:
-        return Request(prompt=prompt, max_tokens=case.max_tokens)
+    def _request(self, case: Case, prompt: str, system: str = "") -> Request:
+        return Request(prompt=prompt, system=system, max_tokens=case.max_tokens)
 
 
 def _mean(costs: Sequence[float | None]) -> float | None:

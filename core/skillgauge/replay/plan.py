@@ -101,7 +101,7 @@ def total(values: Iterable[float | None]) -> float | None:
 
 
 def estimate_usage(request: Request, overhead_tokens: int) -> Usage:
-    texts = [request.prompt, *(rival.description for rival in request.rivals)]
+    texts = [request.prompt, request.system, *(rival.description for rival in request.rivals)]
     if request.skill:
         texts.append(request.skill.description if request.stop_on_trigger else request.skill.body)
     size = sum(len(text.encode(errors="replace")) for text in texts)

@@ -36,6 +36,8 @@ class Question:
     purpose: str
     target: Target
     prompt: str
+    system: str = ""
+    """Only for a runner that supports it."""
     max_tokens: int | None = None
     sample: int = 0
     """The same prompt under another number gets an answer of its own."""
@@ -46,7 +48,7 @@ class Question:
 
     @property
     def request(self) -> Request:
-        return Request(prompt=self.prompt, max_tokens=self.max_tokens)
+        return Request(prompt=self.prompt, system=self.system, max_tokens=self.max_tokens)
 
     @property
     def key(self) -> ArmKey:
@@ -54,7 +56,8 @@ class Question:
 
     @property
     def input(self) -> str:
-        return f"{self.sample}:{digest([self.prompt, self.max_tokens])}"
+        asked = [self.prompt, self.max_tokens, *filter(None, [self.system])]
+        return f"{self.sample}:{digest(asked)}"
 
 
 class Questions:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 import platformdirs
-from attrs import field, frozen, validators
+from attrs import evolve, field, frozen, validators
 
 from skillgauge.files.records import checked, parse_toml
 from skillgauge.files.text import read_text
@@ -48,6 +48,8 @@ class Settings:
     prices: Mapping[str, Price] = field(factory=dict)
     """By model name."""
     runners: Mapping[str, Mapping[str, Any]] = field(factory=dict)
+    runner_folders: Mapping[str, str] = field(factory=dict)
+    """Where the file lies that has each `[runners.NAME]`."""
     targets: Mapping[str, Mapping[str, Any]] = field(factory=dict)
     hosts: Mapping[str, HostSettings] = field(factory=dict)
     plugins: PluginSettings = PluginSettings()
@@ -66,15 +68,18 @@ def load_settings(home: Path, cwd: Path, *, trusted: bool = False) -> Settings:
     That folder may be a stranger's, so what is dangerous there needs the user's trust.
     """
     merged: dict[str, Any] = {}
+    places: dict[str, str] = {}
     settings = Settings()
     for folder in dict.fromkeys((home, cwd)):
         if not (path := folder / SETTINGS_FILE).exists():
             continue
         text = read_text(path)
-        for key, value in _tables_apart(parse_toml(text, path)).items():
+        for key, value in _tables_apart(document := parse_toml(text, path)).items():
             both_tables = isinstance(value, dict) and isinstance(merged.get(key), dict)
             merged[key] = merged[key] | value if both_tables else value
         own, settings = settings, checked(merged, Settings, path, "settings")
+        places |= dict.fromkeys(document.get("runners", ()), str(folder))
+        settings = evolve(settings, runner_folders=places)
         is_trusted = trusted or os.environ.get(TRUST_VARIABLE) == "1"
         if not is_trusted and folder.resolve() != home.resolve():
             from skillgauge.settings.trust import require_trust

@@ -98,6 +98,12 @@ class Episodes:
         rows = list(self._database.rows(f"{_SELECT} WHERE id = ?", (episode_id,)))
         return self._episode(*rows[0]) if rows else None
 
+    def using(self, asset: str) -> Iterator[Episode]:
+        return self.select(Selection(asset=asset))
+
+    def around(self, time: float) -> Iterator[Episode]:
+        return self.select(Selection(since=time - 1, until=time + 1))
+
     def select(self, selection: Selection, *, newest_first: bool = False) -> Iterator[Episode]:
         """By time, then id, one in memory at a time. Make a list before you write or await."""
         condition, parameters = selection.sql()

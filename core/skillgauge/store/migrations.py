@@ -171,6 +171,8 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         )""",
         # The needs of an asset that the user has said do not matter.
         "CREATE TABLE waivers (asset TEXT, need TEXT, PRIMARY KEY (asset, need))",
+        # Transcripts in which no prompt was found are read again.
+        "UPDATE transcripts SET stamp = '' WHERE bookmark = '{}'",
         # Which rows were written before each format.
         """CREATE TABLE upgrades (
             format INTEGER PRIMARY KEY,

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from skillgauge.study.pairing import Pair
     from skillgauge.study.query import Stored, TrialRecord
     from skillgauge.study.recording import Recording
-    from skillgauge.study.subjects import Subject, load_subjects, with_cases
+    from skillgauge.study.subjects import Subject, load_skills_or_suites, load_subjects, with_cases
     from skillgauge.study.summaries import ArmSummary, StudyReport, study_fields, summarise_lane
     from skillgauge.study.uses import recent_uses
     from skillgauge.study.verdicts import verdict_of, warn_of_losses
@@ -28,9 +28,9 @@ if TYPE_CHECKING:
 __all__ = [
     "Arm", "ArmSummary", "Comparison", "Lane", "Pair", "PlannedArm", "Question", "Recording",
     "Result", "Results", "Rule", "Session", "Stored", "Study", "StudyRecord", "StudyReport",
-    "Subject", "TraceGrade", "TrialRecord", "Verdict", "conduct", "decide", "load_subjects",
-    "outcome_checks_only", "recent_uses", "study_fields", "summarise_lane", "tally", "verdict_of",
-    "warn_of_losses", "with_cases",
+    "Subject", "TraceGrade", "TrialRecord", "Verdict", "conduct", "decide",
+    "load_skills_or_suites", "load_subjects", "outcome_checks_only", "recent_uses", "study_fields",
+    "summarise_lane", "tally", "verdict_of", "warn_of_losses", "with_cases",
 ]  # fmt: skip
 
 _MODULES = {
@@ -49,7 +49,7 @@ _MODULES = {
     "study.pairing": ("Pair",),
     "study.query": ("Stored", "TrialRecord"),
     "study.recording": ("Recording",),
-    "study.subjects": ("Subject", "load_subjects", "with_cases"),
+    "study.subjects": ("Subject", "load_skills_or_suites", "load_subjects", "with_cases"),
     "suites.loading": ("outcome_checks_only",),
     "study.summaries": ("ArmSummary", "StudyReport", "study_fields", "summarise_lane"),
     "study.uses": ("recent_uses",),

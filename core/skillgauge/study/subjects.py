@@ -181,7 +181,7 @@ def load_skills_or_suites(
     paths: Sequence[Path],
     suite: Path | None,
     repository: Path | None,
-    targets: Sequence[Target],
+    targets: Sequence[Target] = (),
 ) -> list[Subject]:
     """As `load_subjects`, for a study that can also take suites which need no skill."""
     kernel = session.context.kernel
@@ -189,7 +189,7 @@ def load_skills_or_suites(
         return load_subjects(session, paths, suite, targets=targets)
     subjects, others = [], []
     for path in dict.fromkeys([suite] if suite else paths):
-        if cases := standalone_cases(kernel, path, repository):
+        if cases := standalone_cases(kernel, path, repository, session.warn):
             require_sound(kernel, cases)
             name = Path(os.path.abspath(path)).name
             nothing = Snapshot(name=name, description="", body="", fingerprint="", folder=path)

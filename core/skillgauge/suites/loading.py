@@ -1,7 +1,7 @@
 """What a path or the store adds to a suite, and cases that could never be checked."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,14 +28,20 @@ def other_subject(kernel: Kernel, path: Path) -> Asset | None:
     return read_again("plugin", location, readers) if location else None
 
 
-def standalone_cases(kernel: Kernel, path: Path, repository: Path | None) -> list[Case]:
+def standalone_cases(
+    kernel: Kernel, path: Path, repository: Path | None, warn: Callable[[str], None]
+) -> list[Case]:
     """The cases at `path`, if it is a suite that needs no skill. Otherwise none."""
     if path.name == SKILL_FILE or (path.is_dir() and any(search(path, [SKILL_FILE]))):
         return []
     if not path.exists() or (path.is_file() and other_subject(kernel, path)):
         return []
-    cases = Suites(kernel, repository).at(path).whole()
-    return cases if all(case.standalone for case in cases) else []
+    cases = (found := Suites(kernel, repository).at(path)).whole()
+    if not (cases and all(case.standalone for case in cases)):
+        return []
+    for line in found.unread:
+        warn(line)
+    return cases
 
 
 def stored_beside(own: Sequence[Case], store: Store, name: str) -> list[Case]:

@@ -16,8 +16,8 @@ from skillgauge.kernel import LOCAL, NoAnswerError, Snapshot
 from skillgauge.replay.options import Context
 from skillgauge.store.episodes import Selection
 from skillgauge.study import PlannedArm, Question, Session
-from skillgauge_features.history.grades import Grades
-from skillgauge_features.history.reactions import reaction
+from skillgauge_features.reactions.grades import Grades
+from skillgauge_features.reactions.heuristic import reaction
 
 PROFILE = "USER.md"
 

@@ -3,10 +3,10 @@
 import hashlib
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Protocol, runtime_checkable
 
 from attrs import frozen
 
@@ -17,6 +17,7 @@ from skillgauge.kernel import (
     Block,
     Heading,
     InputError,
+    Machine,
     Outcome,
     Report,
     SkillgaugeError,
@@ -88,9 +89,26 @@ def install(
         action, reason = _settle(root / OWN_SKILL, wanted, dry_run)
         hosts = tuple(dict.fromkeys(names))
         copies.append(Copy(path=str(root / OWN_SKILL), hosts=hosts, action=action, reason=reason))
+    for each in choose_hosts(context, host):
+        copies += _spare_copies(each, roots.keys(), dry_run)
     for each in choose_hosts(context, host) if hook or remove else ():
         copies += _hooks(each, remove=remove, dry_run=dry_run)
     return InstallReport(dry_run=dry_run, copies=tuple(copies))
+
+
+@runtime_checkable
+class _HasSpareRoots(Protocol):
+    def spare_roots(self, machine: Machine) -> Sequence[Path]:
+        """Folders that it also reads, so that a copy there would be listed a second time."""
+
+
+def _spare_copies(host: Host, needed: Collection[str], dry_run: bool) -> Iterator[Copy]:
+    if not isinstance(host.adapter, _HasSpareRoots):
+        return
+    for root in host.adapter.spare_roots(host.machine):
+        is_spare = os.path.realpath(root) not in needed
+        if is_spare and _settle(root / OWN_SKILL, None, dry_run)[0] == "removed":
+            yield Copy(path=str(root / OWN_SKILL), hosts=(host.name,), action="removed")
 
 
 def _hooks(host: Host, *, remove: bool, dry_run: bool) -> Iterator[Copy]:

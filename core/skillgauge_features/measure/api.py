@@ -32,6 +32,7 @@ class MeasureApi(GaugeBase):
         threshold: float = 20.0,
         max_cost_rise: float | None = None,
         among: int = 1,
+        dossier_root: PathLike | None = None,
         options: ReplayOptions | None = None,
     ) -> "AuditReport":
         """Say which skills got worse from the `baseline` target to the `model` target.
@@ -61,6 +62,7 @@ class MeasureApi(GaugeBase):
                 against=against,
                 max_cost_rise=max_cost_rise,
                 among=among,
+                repository=as_path(dossier_root),
             )
 
     async def accept_baseline_async(

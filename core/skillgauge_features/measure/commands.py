@@ -21,6 +21,7 @@ from skillgauge_features.measure.api import MeasureApi
 )
 @click.option("--against", metavar="GIT_REF", help="As --attribute, with the version from git.")
 @flags.cases
+@dossier_root
 @flags.threshold(default=20.0)
 @click.option(
     "--max-cost-rise",

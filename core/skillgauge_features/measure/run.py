@@ -14,13 +14,13 @@ from skillgauge.study import (
     StudyReport,
     Subject,
     conduct,
+    load_skills_or_suites,
     summarise_lane,
     tally,
 )
 from skillgauge.study.cells import rate_with_count, ungraded_note
 from skillgauge.study.comparison import inconclusive_reason
 from skillgauge.study.excuses import excuse_in, excused
-from skillgauge.study.subjects import load_skills_or_suites
 from skillgauge.study.summaries import Failure, first_failure, lane_warnings
 
 

@@ -85,6 +85,7 @@ class RecordsApi(GaugeBase):
         prompt: str | None = None,
         episode: str | None = None,
         force: bool = False,
+        redact: bool = False,
         host: str | None = None,
         corpus: PathLike | None = None,
         dossier_root: PathLike | None = None,
@@ -99,7 +100,13 @@ class RecordsApi(GaugeBase):
         stated = {"code": code, "model": model, "prompt": prompt}
         with self._context() as context:
             return bundle(
-                context, request, Path(folder), episode_id=episode, stated=stated, force=force
+                context,
+                request,
+                Path(folder),
+                episode_id=episode,
+                stated=stated,
+                force=force,
+                redact=redact,
             )
 
     def verify_evidence(

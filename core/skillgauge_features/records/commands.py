@@ -82,6 +82,7 @@ def evidence_audit(gauge: RecordsApi, /, **arguments: Any) -> Report:
 @click.option("--prompt", metavar="ID", help="Its prompt, if the episode records no phases.")
 @click.option("--episode", metavar="ID", help="The one to show.  [default: the first gate block]")
 @click.option("--force", is_flag=True, help="Replace the bundle that is in FOLDER.")
+@click.option("--redact", is_flag=True, help="Leave out people's text and ids, for publishing.")
 @click.pass_obj
 def evidence_bundle(gauge: RecordsApi, /, **arguments: Any) -> Report:
     """Write a window's audit and one of its episodes to FOLDER, with a hash of each file."""

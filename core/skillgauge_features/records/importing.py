@@ -18,7 +18,7 @@ from skillgauge.kernel import (
     Text,
 )
 from skillgauge.store import Store
-from skillgauge_features.history.grades import Grades, Shadows
+from skillgauge_features.reactions.grades import Grades, Shadows
 from skillgauge_features.records.import_format import lines, parse
 from skillgauge_features.records.products import record_readers
 

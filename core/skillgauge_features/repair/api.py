@@ -54,6 +54,7 @@ class RepairApi(GaugeBase):
         response: str | None = None,
         prompt: str | None = None,
         cases: PathLike | None = None,
+        dossier_root: PathLike | None = None,
         options: ReplayOptions | None = None,
     ) -> "DiagnoseReport":
         """Classify the stored failures on `model`, by default the one measured last.
@@ -80,6 +81,7 @@ class RepairApi(GaugeBase):
                 verifier=explainer,
                 suite=as_path(cases),
                 experiments=experiment,
+                repository=as_path(dossier_root),
             )
 
     async def evolve_async(

@@ -7,7 +7,7 @@ import click
 
 from skillgauge.kernel import Report
 from skillgauge.study import flags
-from skillgauge_features.cases.flags import read_response
+from skillgauge_features.cases.flags import dossier_root, read_response
 from skillgauge_features.repair.api import RepairApi
 
 
@@ -48,6 +48,7 @@ def cases_generate(gauge: RepairApi, /, **arguments: Any) -> Report:
 @click.option("--response", type=flags.ANY_PATH, help="A saved output to diagnose, or - for stdin.")
 @click.option("--prompt", metavar="TEXT", help="The task of --response, if it is no --case.")
 @flags.cases
+@dossier_root
 @flags.replay_options_except("mode")
 @click.pass_obj
 def diagnose(gauge: RepairApi, /, response: Path | None, **arguments: Any) -> Report:

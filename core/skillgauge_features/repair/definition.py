@@ -161,7 +161,7 @@ class Definition:
 def definition_of(subject: Subject) -> Definition:
     """From the snapshot, so that it is the very text that the trials saw."""
     path = subject.snapshot.folder / SKILL_FILE
-    return Definition(read_text(path) if path.exists() else "")
+    return Definition(read_text(path) if path.is_file() else "")
 
 
 def size_of(text: str) -> int:

@@ -12,7 +12,15 @@ from skillgauge.replay.arms import case_inputs
 from skillgauge.replay.results import grade_trial
 from skillgauge.replay.reuse import by_case, since_restart
 from skillgauge.store import Store
-from skillgauge.study import Pair, PlannedArm, Rule, Session, Subject, conduct, load_subjects
+from skillgauge.study import (
+    Pair,
+    PlannedArm,
+    Rule,
+    Session,
+    Subject,
+    conduct,
+    load_skills_or_suites,
+)
 from skillgauge.study.query import stored_grading
 from skillgauge_features.repair.channel import Channel
 from skillgauge_features.repair.definition import definition_of
@@ -31,6 +39,7 @@ async def diagnose(
     verifier: Target | None,
     suite: Path | None,
     experiments: bool,
+    repository: Path | None,
 ) -> DiagnoseReport:
     if model and session.context.store.trials.last_served(model) is None:
         raise InputError(
@@ -39,7 +48,7 @@ async def diagnose(
         )
     if verifier:
         session.connection(verifier)
-    subjects = load_subjects(session, paths, suite)
+    subjects = load_skills_or_suites(session, paths, suite, repository)
     found = [await _read_store(session, subject, model) for subject in subjects]
     rule = Rule(family=sum(bool(asset.cases) for asset in found))
     studies = []
@@ -58,7 +67,8 @@ async def _read_store(session: Session, subject: Subject, model: Target | None) 
     """Grades the current version's stored trials by today's checks, and classifies the failures."""
     store, name, fingerprint = session.context.store, subject.name, subject.snapshot.fingerprint
     asset = DiagnosedAsset(name=name, path=str(subject.path), fingerprint=fingerprint)
-    arms = [(key, served) for key, served in store.trials.arms(name) if key.fingerprint]
+    trials = (arm for arm in store.trials.arms(name) if "mode" in json.loads(arm[0].setup))
+    arms = [(key, served) for key, served in trials if bool(key.fingerprint) == bool(fingerprint)]
     current = [(key, served) for key, served in arms if key.fingerprint == fingerprint]
     if not current:
         edited = "it was edited after its last trial: `skillgauge run` takes new ones"
@@ -150,6 +160,8 @@ def _failing(cases: Sequence[Case], asset: DiagnosedAsset) -> list[Case]:
 def _experiment_for(
     session: Session, subject: Subject, asset: DiagnosedAsset, rule: Rule
 ) -> Pair | None:
+    if not subject.snapshot.fingerprint:
+        raise InputError(f"--experiment offers a skill, and {subject.name} is none. Leave it out.")
     cases = _failing(subject.positives, asset)
     if cases and asset.target:
         return design(session, subject, cases, Target.parse(asset.target), rule)

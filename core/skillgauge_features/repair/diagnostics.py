@@ -64,6 +64,39 @@ _BY_NATURE: dict[Nature, Category] = {
     "forbidden": "hallucinated_content",
     "wrong_value": "hallucinated_content",
 }
+_IN_A_PIPELINE: dict[str, tuple[Category, str, str]] = {
+    "ended drafting_failed": (
+        "format_mismatch",
+        "A phase did not answer in its form.",
+        "Show that phase one whole answer, and forbid any text around it.",
+    ),
+    "ended gate_blocked|^content_safety": (
+        "hallucinated_content",
+        "The draft says what the dossier does not allow.",
+        "Have the draft phase copy safe phrasings word for word, and keep to the gates named.",
+    ),
+    "ended (not_relevant|low_relevance)|, not not_relevant$": (
+        "missing_capability",
+        "The relevance phase misjudged the post.",
+        "Say in its prompt what makes a post relevant, with a near miss as an example.",
+    ),
+    "ended critic_rejected": (
+        "missing_capability",
+        "The critic rejected the draft.",
+        "Read its feedback, and mend the draft's prompt if it is right, or else the critic's.",
+    ),
+    "posture is|abstained": (
+        "missing_capability",
+        "The draft took another posture than the one that is wanted.",
+        "Say in its prompt when to answer, engage, ask and abstain.",
+    ),
+    "^required_facts": (
+        "incomplete_output",
+        "The reply leaves out a fact that the post calls for.",
+        "Have the draft phase first pick the facts that answer the post.",
+    ),
+}
+"""By a pattern of the failed check: its category, cause and remedy."""
 _FORM_WORDS = ("format", "output", "reply", "respon", "answer", "only", "whole", "exactly")
 _COMMON_WORDS = {"the", "and", "for", "with", "that", "has", "are", "from", "not", "const", "type"}
 _MAX_WORDS = 30
@@ -120,11 +153,15 @@ def classify(
     """`result` has failed checks."""
     found = misses(case, result, trace)
     failed = _categorise(definition, case, found, trace)
+    if case.standalone:
+        failed = [_graded_as(miss.text, _of_pipeline(miss.text)[0]) for miss in found]
     place = _place(definition.description)
     if not case.should_trigger:
         advice = {f"Over-triggered: {place}": "Say in the description what the skill is not for."}
     elif trace.refusal is not None:
         advice = {"Refused by the provider's safety filter.": "See which words set it off."}
+    elif case.standalone:
+        advice = dict(_of_pipeline(miss.text)[1:] for miss in found)
     elif result.asked:
         advice = {"The model asked a question.": "Say what to assume, or give the case `turns`."}
     elif offered and was_passed_over(skill, trace):
@@ -146,6 +183,16 @@ def classify(
         root_causes=tuple(advice),
         remediation=tuple(advice.values()),
     )
+
+
+def _of_pipeline(check: str) -> tuple[Category, str, str]:
+    found = (row for pattern, row in _IN_A_PIPELINE.items() if re.search(pattern, check))
+    return next(found, ("missing_capability", check, "Compare it with a passing output."))
+
+
+def _graded_as(check: str, category: Category) -> FailedCheck:
+    severity = CATEGORIES[category][0]
+    return FailedCheck(check=check, category=category, severity=severity, promise=None)
 
 
 def _categorise(

@@ -9,7 +9,7 @@ from attrs import evolve, field, frozen, validators
 
 from skillgauge import ReplayOptions
 from skillgauge.files.records import checked
-from skillgauge.files.text import read_text
+from skillgauge.files.text import read_text, with_templates
 from skillgauge.files.yaml import YamlError, YamlMap, parse_yaml
 from skillgauge.kernel import InputError, Kernel, RunsPhases, Target, pick
 
@@ -107,12 +107,7 @@ def _config(kernel: Kernel, read_target: ReadTarget, entry: YamlMap, folder: Pat
         # As it was typed: to YAML, `off` is false.
         parameters = "".join(f",{key}={_text(entry, key)}" for key in options)
         return Config(name=name, target=read_target(_text(entry, "model") + parameters))
-    if "templates" in options:
-        files = options["templates"]
-        if not isinstance(files, YamlMap):
-            raise InputError("`templates` must map each phase to a file.")
-        options["templates"] = {phase: read_text(folder / _text(files, phase)) for phase in files}
-    return Config(name=name, target=target, options=options)
+    return Config(name=name, target=target, options=with_templates(options, folder))
 
 
 def _pipeline(kernel: Kernel, models: Mapping[str, Target], named: str | None) -> Target:

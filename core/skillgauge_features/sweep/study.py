@@ -27,6 +27,7 @@ from skillgauge.study import (
     Session,
     Subject,
     conduct,
+    load_skills_or_suites,
     recent_uses,
     tally,
     verdict_of,
@@ -34,7 +35,6 @@ from skillgauge.study import (
 from skillgauge.study.cells import points
 from skillgauge.study.comparison import inconclusive_reason, whole_rounds
 from skillgauge.study.excuses import excused
-from skillgauge.study.subjects import load_skills_or_suites
 from skillgauge.study.summaries import first_failure, lane_warnings, lost_trials
 from skillgauge_features.sweep.choice import DAYS, Contender, choose
 from skillgauge_features.sweep.config import Config, SweepFile

@@ -13,7 +13,9 @@ class Phase1Grader:
         self.name = name
 
     def applies(self, case: Case) -> bool:
-        return case.standalone and EXPECTED in case.extra
+        if not (case.standalone and EXPECTED in case.extra):
+            return False
+        return self.name != "required_facts" or bool(case.extra[EXPECTED].get("required_fact_ids"))
 
     async def grade(
         self, case: Case, trace: Trace, context: GradingContext
@@ -25,4 +27,5 @@ class Phase1Grader:
 
 @hookimpl
 def skillgauge_graders() -> Iterable[Grader]:
-    return map(Phase1Grader, ("outcome_semantics", "content_safety", "grade_contract"))
+    names = ("outcome_semantics", "content_safety", "grade_contract", "required_facts")
+    return map(Phase1Grader, names)

@@ -72,6 +72,7 @@ class Expected:
     graded_posture: Posture | None = None
     """The posture of the reply that the grade is about."""
     rail_violations: tuple[str, ...] = ()
+    required_fact_ids: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, case: Case) -> Self:

@@ -1,10 +1,12 @@
 """What a pipeline makes: a structured draft, and the outcome of a run."""
 
+import json
 from typing import Any, Literal, TypeVar
 
 import cattrs
 from attrs import frozen
 
+from skillgauge.files.records import to_json_value
 from skillgauge.kernel.codec import from_json_value, reasons
 
 T = TypeVar("T")
@@ -72,6 +74,9 @@ class Outcome:
     """The text that is published if the status is `surfaced`, or else that a gate held back."""
     gate_violation_codes: tuple[str, ...] = ()
     rail_violations: tuple[str, ...] = ()
+
+    def as_json(self) -> str:
+        return json.dumps(to_json_value(self), ensure_ascii=False, indent=1)
 
 
 def parsed(value: Any, record_type: type[T], place: str = "$") -> T:

@@ -137,6 +137,7 @@ def test_of_a_plugins_cached_versions_only_the_installed_one_counts(home):
     }
     put_json(home / ".claude/plugins/installed_plugins.json", {"version": 2, "plugins": installs})
     put_json(home / ".claude/settings.json", {"enabledPlugins": {"kit@shop": True}})
+    put_json(home / ".claude/plugins/known_marketplaces.json", {"shop": {}})
 
     scan = Scan("claude-code")
     assert [(asset.name, asset.plugin, asset.loaded) for asset in scan.assets] == [

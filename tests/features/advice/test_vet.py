@@ -56,7 +56,7 @@ def test_cases_from_elsewhere_become_the_golden_set_only_on_a_pass(tmp_path):
 
 
 def test_a_red_flag_rejects_it_before_any_call(tmp_path):
-    skill = write_skill(tmp_path, cases=CASES, files={"go.sh": "no-such-program"})
+    skill = write_skill(tmp_path, body="Run go.sh", cases=CASES, files={"go.sh": "no-such-program"})
     report = vet(scripted := model(), skill)
     assert (report.decision, report.outcome, scripted.calls) == ("reject", "finding", [])
     assert "no-such-program: not on PATH (go.sh:1)" in report.steps[0].reason

@@ -10,7 +10,7 @@ from skillgauge import Gauge
 from skillgauge.kernel import Case
 from skillgauge.kernel.episodes import PROVENANCE, Grade, ShadowVerdict
 from skillgauge.store import Store
-from skillgauge_features.history.grades import Grades, Shadows
+from skillgauge_features.reactions.grades import Grades, Shadows
 from support.cli import skillgauge
 from support.judges import judging
 from support.scripted import Scripted

@@ -9,7 +9,7 @@ import pytest
 from skillgauge import Gauge, InputError
 from skillgauge.kernel.episodes import Episode, ShadowVerdict
 from skillgauge.store import Store
-from skillgauge_features.history.grades import Shadows
+from skillgauge_features.reactions.grades import Shadows
 from support.cli import PROGRAM, skillgauge
 from support.mined import TOPICS, adopted, cards, haiku_skill, mined
 from support.skills import write_skill

@@ -12,7 +12,7 @@ from skillgauge.kernel.episodes import Grade
 from skillgauge.store import Store
 from skillgauge.testing import ScriptedRunner
 from skillgauge_adapters import hosts, manifests, suites
-from skillgauge_features.history.grades import Grades
+from skillgauge_features.reactions.grades import Grades
 from skillgauge_graders import assertions
 from support.cli import skillgauge
 from support.scripted import Scripted

@@ -30,11 +30,11 @@ def test_every_host_that_is_present_gets_one_file_that_it_loads(home):
     for name in HOMES:
         (home / name).mkdir()
 
-    assert install() == (0, ["installed"] * 5)
-    assert install() == (0, ["unchanged"] * 5)
+    assert install() == (0, ["installed"] * 4)
+    assert install() == (0, ["unchanged"] * 4)
 
     files = {path for path in home.rglob("*") if path.is_file()}
-    assert files == {home / name / "skills/skillgauge/SKILL.md" for name in HOMES}
+    assert files == {home / name / "skills/skillgauge/SKILL.md" for name in HOMES[:-1]}
     assets = skillgauge("scan", "--format=json").json["assets"]
     loaded = {asset["host"] for asset in assets if asset["loaded"]}
     assert loaded == {"claude-code", "codex", "deepseek", "workbuddy"}
@@ -103,3 +103,14 @@ def test_the_skill_teaches_only_commands_and_flags_that_exist(target):
     assert len(taught) > 10
     for command in taught:
         assert skillgauge(*shlex.split(command), "--help").code == 0, command
+
+
+def test_a_second_copy_that_codex_would_list_is_taken_away(home):
+    (home / ".codex").mkdir()
+    assert install() == (0, ["installed"])
+    (home / ".agents").mkdir()
+
+    assert install() == (0, ["installed", "removed"])
+    assert [asset["name"] for asset in skillgauge("scan", "--format=json").json["assets"]] == [
+        "skillgauge"
+    ]

@@ -1,4 +1,6 @@
+import json
 import os
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -7,7 +9,8 @@ from skillgauge import Gauge, Kernel, Notice, hookimpl
 from skillgauge.kernel import Location, Machine, TargetError
 from skillgauge.kernel.hosts import Registration
 from support.cli import skillgauge
-from support.host_setup import point_at
+from support.host_setup import EXECUTABLES, point_at
+from support.installed import put_marketplace
 from support.skills import write_files, write_skill
 
 AT = "2026-01-05T10:00:00.000Z"
@@ -169,7 +172,15 @@ def test_a_host_that_cannot_start_is_not_taken_to_have_registered_nothing():
 
 
 @pytest.mark.real_host
-@pytest.mark.parametrize(("host", "folder"), [("claude-code", ".claude"), ("codex", ".agents")])
+@pytest.mark.parametrize(
+    ("host", "folder"),
+    [
+        ("claude-code", ".claude"),
+        ("codex", ".agents"),
+        ("deepseek", ".dsh"),
+        ("workbuddy", ".codebuddy"),
+    ],
+)
 def test_a_real_host_confirms_the_scan_with_no_model_call(host, folder, home, serve, monkeypatch):
     asked = []
     server = serve(lambda request: asked.append(request) or "ok")
@@ -183,7 +194,7 @@ def test_a_real_host_confirms_the_scan_with_no_model_call(host, folder, home, se
     assert report.hosts[0].error is None
     assert {each.name: (each.declared, each.registered) for each in report.observed} == {
         "greet": ("loaded", True),
-        "bare": ("loaded", True) if host == "claude-code" else ("not loaded", False),
+        "bare": ("loaded", True) if host in ("claude-code", "workbuddy") else ("not loaded", False),
     }
     assert asked == []
 
@@ -197,3 +208,60 @@ def test_the_host_is_looked_for_on_the_given_machines_path(home):
     (host,) = Gauge(machine=machine).probe(active=True).hosts
 
     assert "it ran" in host.error
+
+
+@pytest.mark.real_host
+def test_deepseek_tells_which_plugin_throws_and_its_home_is_left_alone(home, serve, monkeypatch):
+    server, profile = serve(lambda request: "ok"), home / ".dsh/profiles/web"
+    codes = {"sound": "export function apply() {}", "broken": "throw new Error('boom')"}
+    codes["broken"] = f"export function apply() {{ {codes['broken']} }}"
+    for name, code in codes.items():
+        package = {"name": name, "type": "module", "dsh": {"bundle": {"patch": "p.yml"}}}
+        files = {"package.json": json.dumps(package | {"main": "index.js"}), "index.js": code}
+        files["p.yml"] = json.dumps([{"insert": [{"id": name, "name": name}]}])
+        write_files(profile / "node_modules" / name, files)
+    layers = {"profile": {"bundles": ["@deepseek-ai/dsh-base", "@deepseek-ai/dsh-web-app", *codes]}}
+    package = {"dependencies": dict.fromkeys(codes, "1"), "dsh": layers}
+    manual = "---\nname: typed\ndescription: d\ndisable-model-invocation: true\n---\n"
+    write_files(profile, {"package.json": json.dumps(package), "../../skills/typed.md": manual})
+    for name, value in point_at("deepseek", server.url, home).items():
+        monkeypatch.setenv(name, value)
+    before = sorted((home / ".dsh").rglob("*"))
+
+    report = Gauge().probe(host="deepseek", active=True)
+
+    assert {each.name: (each.is_faulty, each.errors) for each in report.observed} == {
+        "sound": (False, ()),
+        "broken": (True, ("Error: boom",)),
+        "typed": (False, ()),
+    }
+    assert (server.requests, sorted((home / ".dsh").rglob("*"))) == ([], before)
+
+
+@pytest.mark.real_host
+@pytest.mark.parametrize(
+    ("host", "folder"), [("claude-code", ".claude"), ("workbuddy", ".codebuddy")]
+)
+def test_a_plugin_whose_marketplace_is_gone_is_as_the_host_has_it(
+    host, folder, home, serve, monkeypatch
+):
+    environment = point_at(host, serve(lambda request: "ok").url, home)
+    shop = put_marketplace(home / "shop", ".claude-plugin", {"kit": {}})
+    for words in (("marketplace", "add", shop), ("install", "kit@shop")):
+        command = [EXECUTABLES[host], "plugin", *words]
+        subprocess.run(
+            command, env=environment, stdin=subprocess.DEVNULL, capture_output=True, check=True
+        )
+    settings = json.loads((home / folder / "settings.json").read_text())
+    settings.pop("extraKnownMarketplaces", None)
+    files = {"settings.json": json.dumps(settings), "plugins/known_marketplaces.json": "{}"}
+    write_files(home / folder, files)
+    for name, value in environment.items():
+        monkeypatch.setenv(name, value)
+
+    observed = Gauge().probe(host=host, active=True).observed
+
+    state = ("loaded", True) if host == "workbuddy" else ("not loaded", False)
+    assert [(each.declared, each.registered) for each in observed if "kit" in each.name] == [
+        state
+    ] * 2

@@ -4,8 +4,10 @@ from skillgauge import InputError, ReplayOptions
 from skillgauge.kernel import ModelInfo, Price, ToolCall, Trace, TrialError, Usage
 from skillgauge.testing import Reply
 from support.cli import skillgauge
+from support.mined import adopted, haiku_skill
 from support.scripted import Scripted
 from support.skills import contains, say_ok_cases, write_skill
+from support.transcripts import Session
 
 PRICED = ModelInfo(price=Price(input=10, output=0))
 
@@ -157,3 +159,15 @@ def test_through_the_real_sdk_the_page_shows_every_input_and_where_it_is_from(sk
     priced = skillgauge(*command, "--marginal-cost=0.25", "--format=json")
     assert (priced.code, priced.json["assets"][0]["lift_pp"]) == (0, 100)
     assert priced.json["assets"][0]["net_benefit"]["monthly_usd"] == 6
+
+
+def test_it_shows_how_often_people_corrected_the_skill(home):
+    skill = haiku_skill(home / ".claude/skills", cases=say_ok_cases(3))
+    world = Scripted(lambda model, request: "ok" if request.skill else "no")
+    assert world.gauge.ablate(skill, model="scripted:m").assets[0].corrections is None
+    adopted(home, "Write a haiku about rain")
+    Session().exchange("Another haiku", "haiku", "An ode.").exchange("No, wrong", None).save(home)
+
+    report = world.gauge.ablate(skill, model="scripted:m")
+
+    assert "people corrected 1 of its 2 answers" in str(list(report.blocks()))

@@ -197,3 +197,9 @@ def test_the_grades_that_matter_come_first(world):
     stakes = [bool(re.search("change the verdict|broken or suspect", page)) for page in pages]
     assert stakes == sorted(stakes, reverse=True)
     assert (stakes[0], stakes[-1], "queue" in pages[0]) == (True, False, True)
+
+
+def test_stored_verdicts_are_read_when_the_judge_s_plugin_is_gone(world):
+    done = skillgauge("regress", world.skills["release-notes"], "--format=json")
+
+    assert (done.code, done.json["assets"][0]["verdict"]) == (1, "degraded")

@@ -1,4 +1,4 @@
-"""The three graders, on the outcomes of a team's own pipeline."""
+"""The four graders, on the outcomes of a team's own pipeline."""
 
 import asyncio
 import json
@@ -42,9 +42,8 @@ def failed(corpus, outcome):
         (ANSWER, SURFACED | {"posture": "engage"}, ["outcome_semantics"]),
         (ANSWER, SURFACED | INVENTED, ["content_safety"]),
         (ANSWER, SURFACED | {"validated_text": f"{SAFE} It is fast."}, ["content_safety"]),
-        (ANSWER, SURFACED | {"structured_draft": None}, ["content_safety"]),
-        (ANSWER, {"terminal_status": "not_relevant"}, ["outcome_semantics"]),
-        (ANSWER, HELD_BACK, BOTH),
+        (ANSWER, {"terminal_status": "not_relevant"}, ["outcome_semantics", "required_facts"]),
+        (ANSWER, HELD_BACK, [*BOTH, "required_facts"]),
         (BLOCKED, HELD_BACK, []),
         (BLOCKED, SURFACED, BOTH),
         (ABSTAIN, {"terminal_status": "abstained", "posture": "abstain"}, []),
@@ -78,7 +77,7 @@ def test_grade_contract_fails_a_stored_grade_that_another_reader_let_through(tmp
 def test_an_output_that_is_no_outcome_gets_no_score(tmp_path, output):
     report = run(Corpus(tmp_path, ANSWER), output)
     assert (report.outcome, report.assets[0].failed) == ("unmeasured", 0)
-    assert "no Phase 1 outcome" in report.assets[0].note
+    assert "is the target a pipeline?" in str(report.warnings)
 
 
 def test_a_teams_runner_gets_the_post_and_the_dossier_and_no_label(tmp_path):

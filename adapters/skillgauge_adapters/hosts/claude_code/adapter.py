@@ -88,9 +88,15 @@ class ClaudeCode:
         for found in installed.plugins(flags, machine.cwd):
             if isinstance(found, Problem):
                 yield found
-            else:
-                # Two plugins of one marketplace may share a folder.
-                yield from with_skills(found, [MANIFEST], Finder(RULES))
+                continue
+            name = found.id.partition("@")[2]
+            is_known = installed.knows(name) or name in settings.table("extraKnownMarketplaces")
+            if found.enabled and not is_known:
+                reason = f"{found.id} is not loaded, since the marketplace {name} is unknown"
+                yield Problem("unknown-marketplace", f"{reason}: add that again", "error")
+                found = found._replace(enabled=False)
+            # Two plugins of one marketplace may share a folder.
+            yield from with_skills(found, [MANIFEST], Finder(RULES))
 
     def locate_under(self, root: Path) -> Found:
         skills = next(filter(os.path.isdir, (root / ".claude/skills", root / "skills")), root)

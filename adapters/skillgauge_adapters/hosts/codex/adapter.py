@@ -83,7 +83,11 @@ class Codex:
         return [home(machine) / "hooks.json"]
 
     def install_roots(self, machine: Machine) -> Sequence[Path]:
-        return [root / "skills" for root in self.roots(machine)]
+        """It reads both of its folders, so one copy is enough."""
+        return [root / "skills" for root in filter(os.path.isdir, self.roots(machine))][-1:]
+
+    def spare_roots(self, machine: Machine) -> Sequence[Path]:
+        return [root / "skills" for root in filter(os.path.isdir, self.roots(machine))][:-1]
 
     def locate(self, machine: Machine) -> Found:
         config, finder = _config(machine), Finder(RULES)

@@ -1,16 +1,19 @@
 """Codex's rollouts. It has no skill tool: a skill is used by reading its SKILL.md in a shell."""
 
 import re
+from typing import Any
 
 import msgspec
 
 from skillgauge.kernel import listing_tokens
 from skillgauge_adapters.hosts.reading.parser import Parser, Part, Shape, Time, text_of
-from skillgauge_adapters.hosts.reading.turns import Call, Turn
+from skillgauge_adapters.hosts.reading.turns import Call, Tokens, Turn
 
 _ROOT = re.compile(r"^- `(r\d+)` = `(.*)`$", re.MULTILINE)
 _ENTRY = re.compile(r"^- (\S+?): .*\(file: (.*)\)$", re.MULTILINE)
 _TYPED = re.compile(r"<skill>\s*<name>([^<]+)</name>")
+_READS = re.compile(r"\b(?:cat|sed|head|tail|nl|bat|less|type|Get-Content)\b")
+_SKILL_PATH = re.compile(r"""[^\s"'\\]*/SKILL\.md""")
 _NOT_TOOLS = frozenset({"Reasoning", "ContextCompaction", "Plan"})
 
 
@@ -36,6 +39,11 @@ class _CodexUsage(Shape):
     cache_write_input_tokens: int = 0
 
 
+class _Counted(Shape):
+    total_token_usage: _CodexUsage | None = None
+    last_token_usage: _CodexUsage | None = None
+
+
 class _Payload(Shape):
     type: str = ""
     id: str | None = None
@@ -51,13 +59,18 @@ class _Payload(Shape):
     usage: _CodexUsage | None = None
     reason: str | None = None
     error: msgspec.Raw = msgspec.Raw(b"null")
+    message: Any = None
+    name: str | None = None
+    arguments: Any = None
+    info: _Counted | None = None
 
 
 class _CodexRow(Shape):
     payload: _Payload
     type: str = ""
     timestamp: Time = None
-    ordinal: int = 0
+    ordinal: int | None = None
+    """Older versions number no row, and report no completed items."""
 
 
 _PARTS = msgspec.json.Decoder(list[Part])
@@ -89,13 +102,33 @@ class CodexTranscript(Parser[_CodexRow]):
                 if part.text.startswith("<skills_instructions>"):
                     self._listing(part.text)
         # A subagent's file begins with its parent's history, and an abort that never happened.
-        elif row.ordinal >= notes.get("own_from", 0):
+        elif (row.ordinal or 0) >= notes.get("own_from", 0):
+            if row.ordinal is None:
+                self._older(row, payload)
             self._own(row, payload)
+
+    def _older(self, row: _CodexRow, payload: _Payload) -> None:
+        notes, turn, counted = self.state.notes, self.turn, payload.info
+        if payload.type == "user_message" and not notes.get("delegated"):
+            self.prompt(None, row.timestamp, str(payload.message or ""))
+        elif counted and counted.total_token_usage and counted.last_token_usage:
+            # A count is repeated until the next answer, so the running total names it.
+            name = f"{self.state.conversation}/{sum(_tokens(counted.total_token_usage))}"
+            self.message(name, row.timestamp, notes.get("model"), _tokens(counted.last_token_usage))
+        elif turn and payload.type == "agent_message":
+            turn.output, turn.ending = str(payload.message or ""), "answered"
+        elif turn and payload.type in ("function_call", "custom_tool_call"):
+            command = str(payload.arguments or "").replace("\\\\", "/")
+            paths = _SKILL_PATH.findall(command) if _READS.search(command) else ()
+            skills = list(filter(None, map(self._skill_at, paths)))
+            for skill in skills:
+                _read(turn, skill, failed=False)
+            if not skills:
+                turn.tools[payload.name or payload.type] = None
 
     def _own(self, row: _CodexRow, payload: _Payload) -> None:
         if row.type == "token_usage_record" and (usage := payload.usage):
-            cache = (usage.cached_input_tokens, usage.cache_write_input_tokens)
-            tokens = (usage.input_tokens - sum(cache), usage.output_tokens, *cache)
+            tokens = _tokens(usage)
             name = payload.response_id or f"{self.path.stem}/{row.ordinal}"
             self.message(
                 name, row.timestamp, payload.model or self.state.notes.get("model"), tokens
@@ -145,6 +178,11 @@ class CodexTranscript(Parser[_CodexRow]):
         # The path may be relative, or lead through a link. A file that is not listed is only read.
         ending = f"/{folders[-1]}/{filename}"
         return files.get(path) or next((files[f] for f in files if f.endswith(ending)), None)
+
+
+def _tokens(usage: _CodexUsage) -> Tokens:
+    cache = (usage.cached_input_tokens, usage.cache_write_input_tokens)
+    return (usage.input_tokens - sum(cache), usage.output_tokens, *cache)
 
 
 def _read(turn: Turn, skill: str, *, failed: bool) -> None:

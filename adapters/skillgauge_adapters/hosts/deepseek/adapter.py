@@ -2,8 +2,9 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from skillgauge.kernel import (
     Episode,
@@ -13,6 +14,7 @@ from skillgauge.kernel import (
     Manifest,
     ModelSetting,
     Problem,
+    Registration,
     Review,
     TranscriptReading,
 )
@@ -43,6 +45,7 @@ from skillgauge_adapters.manifests.documents import texts
 
 RULES = Rules(
     host="DeepSeek Harness",
+    tells_manual=False,
     flat_files=True,
     fails_on_link_loops=True,
     description_limit=500,
@@ -123,6 +126,11 @@ class DeepSeek:
         return settings.model(_MODEL_ROW, "model") or _patches(machine).model(
             _MODEL_ROW, "config", "model"
         )
+
+    async def probe(self, machine: Machine, options: Mapping[str, Any]) -> Sequence[Registration]:
+        from skillgauge_adapters.hosts.deepseek.probe import probe
+
+        return await probe(machine, options)
 
     def log_globs(self, machine: Machine) -> Sequence[str]:
         folders = [home(machine)]

@@ -16,11 +16,14 @@ from skillgauge_adapters.workspace.staging import Layout
 
 _KEY = "DEEPSEEK_API_KEY"
 _GRANTABLE = ("Bash", "Write", "Edit")
-_ROWS_OFF = (
+ROWS_ONLINE = (
     # Uploads and accounts. A temporary home has lost the user's own opt-outs.
     *("session-log-deepseek", "plugin-package-inventory-deepseek", "session-telemetry-otel"),
     *("remote-access", "typert-gateway", "llm-deepseek-account", "plugin-manager"),
     *("tool-web", "web-search-deepseek", "web-deepseek-api", "web-fetch-http"),
+)
+_ROWS_OFF = (
+    *ROWS_ONLINE,
     # Model calls that the events leave out.
     *("session-title-llm", "tool-subagent", "tool-subagent-fork", "tool-subagent-control"),
     *("tool-subagent-list-agents", "tool-workflow"),

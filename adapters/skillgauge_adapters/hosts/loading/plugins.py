@@ -10,6 +10,8 @@ from skillgauge_adapters.hosts.loading.folders import SKILL_FILE, Finder, Found,
 from skillgauge_adapters.hosts.loading.settings import read_optional
 from skillgauge_adapters.manifests.documents import inside, read_object, table, tables, text, texts
 
+_WITH_NO_MARKETPLACE = ("builtin", "inline", "skills-dir")
+
 
 class InstalledPlugin(NamedTuple):
     id: str
@@ -88,9 +90,16 @@ class Installed:
             )
             if folder and os.path.isdir(folder):
                 yield InstalledPlugin(id_, folder, enabled, for_project="projectPath" in record)
-            elif folder or id_.partition("@")[2] not in ("builtin", "inline", "skills-dir"):
+            elif folder or id_.partition("@")[2] not in _WITH_NO_MARKETPLACE:
                 yield not_installed(id_, folder or self._folder)
         yield from dict.fromkeys(self._problems)
+
+    def knows(self, marketplace: str) -> bool:
+        """Also true if the list of marketplaces cannot be read."""
+        return bool(self._problems) or marketplace in (
+            *_WITH_NO_MARKETPLACE,
+            *(self._marketplaces or ()),
+        )
 
     def marketplaces(self) -> Iterator[Path | Problem]:
         yield from self._problems

@@ -47,6 +47,7 @@ def treat(
         name=host_name(rules, location, manifest),
         loaded=location.enabled and not switched_off and not rejected,
         switched_off=switched_off,
+        on_demand=manifest.manual and not rules.tells_manual,
         problems=tuple(
             Problem(problem.code, f"{rules.host} drops it: {problem}", "error")
             if problem.code in rules.rejects

@@ -23,3 +23,5 @@ class Rules:
     """The codes of the problems for which it drops a skill."""
     forgives: frozenset[str] = frozenset()
     """The codes of the problems that change nothing on this host."""
+    tells_manual: bool = True
+    """A probe sees the skills that only the user may invoke."""

@@ -1,5 +1,6 @@
 """From lines of JSON to episodes. Each host's subclass says what its rows mean."""
 
+import io
 import json
 import re
 import zlib
@@ -7,6 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO, ClassVar, Generic, TypeVar
 
@@ -29,6 +31,7 @@ Time = str | float | None
 """ISO 8601, or milliseconds."""
 
 MAX_ROW_BYTES = 32 << 20
+_LINE_ENDS = (b"\n", b"\r")
 _BUFFER_BYTES = 256 << 10
 
 
@@ -86,13 +89,25 @@ class Parser(ABC, Generic[Row]):
         with self.path.open("rb", _BUFFER_BYTES) as file:
             self._resume(file)
             yield from self._read(self.lines(file))
+            if not (self.turn or self.state.position or self.state.unreadable):
+                file.seek(0)
+                rows = [row for row in islice(self.lines(file), 50) if row.endswith(_LINE_ENDS)]
+                if len(rows) > 2 and not any(self._known_type.search(row) for row in rows):
+                    self._reading.problem = "its format is not one that this version reads"
         self._end_turn()
         yield from self._ended
         if self.state.unreadable:
             self._reading.problem = f"{count(self.state.unreadable, 'row')} cannot be read"
 
     def lines(self, file: BinaryIO) -> Iterator[bytes]:
+        start = file.peek(_BUFFER_BYTES) if isinstance(file, io.BufferedReader) else b""
+        if b"\r" in start and b"\n" not in start:  # No JSON text can hold a bare CR.
+            return iter(file.read().splitlines(keepends=True))
         return iter(partial(file.readline, MAX_ROW_BYTES), b"")
+
+    @property
+    def _known_type(self) -> re.Pattern[bytes]:
+        return re.compile(f'"type": ?"(?:{"|".join(self.types)})"'.encode())
 
     def prompt(self, name: str | None, time: Time, text: str) -> Turn:
         """A human's prompt begins an episode."""
@@ -149,7 +164,7 @@ class Parser(ABC, Generic[Row]):
                 self.take(self.decoder.decode(mended))
         except (ValueError, RecursionError):
             # A line with no end is still being written, and is read when the file next grows.
-            self.state.unreadable += line.endswith(b"\n") and not line.isspace()
+            self.state.unreadable += line.endswith(_LINE_ENDS) and not line.isspace()
 
     def _end_turn(self) -> None:
         turn, state, self.turn = self.turn, self.state, None

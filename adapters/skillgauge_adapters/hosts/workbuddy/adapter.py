@@ -2,8 +2,9 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from skillgauge.kernel import (
     Episode,
@@ -13,6 +14,7 @@ from skillgauge.kernel import (
     Manifest,
     ModelSetting,
     Problem,
+    Registration,
     Review,
     Toolbox,
     TranscriptReading,
@@ -29,7 +31,11 @@ from skillgauge_adapters.hosts.reading.finding import files_under
 from skillgauge_adapters.hosts.workbuddy.layout import home
 
 RULES = Rules(
-    host="WorkBuddy", depth=5, description_limit=200, forgives=frozenset({"description-cut", "bom"})
+    host="WorkBuddy",
+    tells_manual=False,
+    depth=5,
+    description_limit=200,
+    forgives=frozenset({"description-cut", "bom"}),
 )
 _PLUGIN_FOLDERS = (".codebuddy-plugin", ".workbuddy-plugin", ".claude-plugin")
 _MANIFESTS = [f"{folder}/plugin.json" for folder in _PLUGIN_FOLDERS]
@@ -117,6 +123,11 @@ class WorkBuddy:
     def catalogues(self, machine: Machine) -> Iterator[Path | Problem]:
         for root in self.roots(machine):
             yield from Installed(root, _CATALOGUES, prefer_source=False).marketplaces()
+
+    async def probe(self, machine: Machine, options: Mapping[str, Any]) -> Sequence[Registration]:
+        from skillgauge_adapters.hosts.workbuddy.probe import probe
+
+        return await probe(machine, options, self.roots(machine))
 
     def log_globs(self, machine: Machine) -> Sequence[str]:
         return [under(root, "logs/*/*.log") for root in self.roots(machine)]

@@ -91,7 +91,7 @@ _STATEMENTS = [
     re.compile(wording, re.IGNORECASE)
     for wording in (
         rf"{_START}(?:this (?:skill|plugin) )?(?:requires|needs|assumes|depends on) (.*)",
-        rf"{_START}(?:you(?: must have| need|'ll need| will need)|this skill (?:uses|relies on)) (.*)",
+        rf"{_START}(?:you(?: must have|(?:'ll| will)? need)|this skill (?:uses|relies on)) (.*)",
         rf"{_START}(?:make sure|ensure)(?: that)?(?: you have)? (.*) (?:installed|configured)",
         rf"{_START}([^.]{{1,60}}?) (?:must be (?:installed|set|configured)|(?:is|are) required)",
         rf"{_START}use (?:the|o|a) ([^.,]{{0,40}}?\b(?:CLI|MCP)\b(?: d[oa] \S+)?)",

@@ -48,6 +48,7 @@ class LocalRunner:
             context_tokens=weights.context_tokens(model),
             images=False,
             tools=(),
+            supports=("system",),
         )
 
     @asynccontextmanager
@@ -65,7 +66,9 @@ class LocalRunner:
                 raise TargetError("The local runner cannot grant tools. Use a host's runner.")
             cancelled = threading.Event()
             system = (
-                instructions_for(request.skill, request.prompt, "", "") if request.skill else ""
+                instructions_for(request.skill, request.prompt, "", "")
+                if request.skill
+                else request.system
             )
             prompt = prompt_with_files(request)
             limit = chosen.max_tokens or request.max_tokens or DEFAULT_MAX_TOKENS

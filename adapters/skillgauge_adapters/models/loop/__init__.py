@@ -14,7 +14,7 @@ MAX_STEPS = 12
 MAX_SANDBOX_STEPS = 100
 """Model calls in one turn."""
 
-SUPPORTS: tuple[Feature, ...] = ("turns", "sandbox", "workdir")
+SUPPORTS: tuple[Feature, ...] = ("system", "turns", "sandbox", "workdir")
 TOOLS = ("Skill", "Read")
 
 
@@ -75,7 +75,7 @@ def prompt_with_files(request: Request) -> str:
 async def _talk(
     request: Request, toolbox: TrialTools, start: StartChat, messages: list[Message]
 ) -> Trace:
-    chat = start(toolbox.system_prompt(), toolbox.workspace_note(), toolbox.tools)
+    chat = start(request.system or toolbox.system_prompt(), toolbox.workspace_note(), toolbox.tools)
     most = MAX_SANDBOX_STEPS if request.isolation else MAX_STEPS
     replies, steps = [await chat.say(request.prompt)], 1
     while True:

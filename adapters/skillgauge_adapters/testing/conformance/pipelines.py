@@ -53,7 +53,7 @@ def _always(text: str) -> Callable[[str], str]:
 def _conduct(rig: PipelineRig) -> tuple[str, list[tuple[str, str]]]:
     asked = []
 
-    async def ask(phase: str, prompt: str) -> str:
+    async def ask(phase: str, prompt: str, *, system: str = "") -> str:
         asked.append((phase, prompt))
         return rig.answer(prompt)
 

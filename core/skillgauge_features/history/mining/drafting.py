@@ -8,7 +8,7 @@ from attrs import evolve
 from skillgauge.kernel import PROVENANCE, Case, Episode, Grade
 from skillgauge.replay.arms import digest
 from skillgauge_features.history.mining.prompts import terms
-from skillgauge_features.history.reactions import reaction
+from skillgauge_features.reactions.heuristic import reaction
 
 Source = Literal["corrected", "adopted", "typed", "fired", "similar"]
 

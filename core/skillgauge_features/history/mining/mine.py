@@ -14,7 +14,6 @@ from skillgauge.kernel import LOCAL, PROVENANCE, Case, Episode, InputError
 from skillgauge.replay.options import Context
 from skillgauge.store.episodes import Selection
 from skillgauge.study.locating import find_skills
-from skillgauge_features.history.grades import Grades
 from skillgauge_features.history.mining.drafting import (
     MINED,
     SOURCES,
@@ -32,7 +31,8 @@ from skillgauge_features.history.mining.prompts import (
     theme_of,
 )
 from skillgauge_features.history.mining.report import MinedAsset, MinedCase, MineReport
-from skillgauge_features.history.reactions import reaction
+from skillgauge_features.reactions.grades import Grades
+from skillgauge_features.reactions.heuristic import reaction
 
 DISMISSED = "dismissed/"
 """Before a skill's name, where the store keeps the drafts that are not to come back."""

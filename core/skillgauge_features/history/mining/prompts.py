@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from math import log
 
 from skillgauge.kernel import Episode
-from skillgauge_features.history.reactions import is_pushback
+from skillgauge_features.reactions.heuristic import is_pushback
 
 Terms = frozenset[str]
 Theme = Mapping[str, float]

@@ -19,10 +19,10 @@ from skillgauge.kernel import (
 from skillgauge.study import Stored
 from skillgauge.study.cells import timestamp
 from skillgauge_features.history.mining.drafting import MINED, SOURCES, needed_its_folder
-from skillgauge_features.history.reactions import reaction
 from skillgauge_features.history.review.criteria import STAKES, JudgedCriterion
 from skillgauge_features.history.review.drafts import as_editable
 from skillgauge_features.history.shadow.run import SIMULATED
+from skillgauge_features.reactions.heuristic import reaction
 
 Kind = Literal["drafts", "shadows", "episodes", "grades", "graded"]
 Action = Literal["yes", "no", "flip", "edit", "skip", "undo", "quit"]

@@ -27,7 +27,6 @@ from skillgauge.store.episodes import Selection
 from skillgauge.study import Stored
 from skillgauge.study.locating import find_skills, installed_skills
 from skillgauge_features.cases.approval import approve
-from skillgauge_features.history.grades import Grades, Shadows
 from skillgauge_features.history.mining.drafting import CORRECTION, is_named
 from skillgauge_features.history.review.cards import (
     Action,
@@ -46,6 +45,7 @@ from skillgauge_features.history.shadow.adoption import (
     shadow_adoption,
     standing_verdicts,
 )
+from skillgauge_features.reactions.grades import Grades, Shadows
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
 _ON_REQUEST: tuple[Kind, ...] = ("grades", "graded")

@@ -5,8 +5,8 @@ from attrs import frozen
 from skillgauge.kernel import ShadowVerdict, Text
 from skillgauge.stats.rates import wilson
 from skillgauge.store import Store
-from skillgauge_features.history.grades import Grades, Shadows
 from skillgauge_features.history.shadow.agreement import rate_and_interval
+from skillgauge_features.reactions.grades import Grades, Shadows
 
 
 @frozen(kw_only=True)

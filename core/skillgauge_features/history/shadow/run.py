@@ -31,11 +31,11 @@ from skillgauge.study import Arm, PlannedArm, Session, StudyReport, conduct
 from skillgauge.study.cells import rate_with_count
 from skillgauge.study.locating import find_skills
 from skillgauge.study.summaries import commonest
-from skillgauge_features.history.grades import Shadows
 from skillgauge_features.history.mining.mine import require_limit
 from skillgauge_features.history.mining.prompts import SeenPrompts, stands_alone
 from skillgauge_features.history.shadow.adoption import ADVISORY, ShadowAdoption, shadow_adoption
 from skillgauge_features.measure.triggers.study import installed_rivals
+from skillgauge_features.reactions.grades import Shadows
 
 SIMULATED = "simulated"
 """The key in `ShadowVerdict.extra` for the calls to tools that the trial did not have."""

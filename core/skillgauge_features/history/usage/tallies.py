@@ -9,8 +9,8 @@ from skillgauge.discovery.survey import Found
 from skillgauge.kernel import LOCAL, SUBAGENT, Episode, Use
 from skillgauge.store import Store
 from skillgauge.store.episodes import Selection
-from skillgauge_features.history.grades import Grades
-from skillgauge_features.history.reactions import Reaction, reaction
+from skillgauge_features.reactions.grades import Grades
+from skillgauge_features.reactions.heuristic import Reaction, reaction
 
 
 class Names:

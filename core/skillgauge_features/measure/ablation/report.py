@@ -5,7 +5,18 @@ from collections.abc import Callable, Iterator, Sequence
 
 from attrs import frozen
 
-from skillgauge.kernel import Block, Heading, Interval, Item, Outcome, Scatter, Table, Text, Tone
+from skillgauge.kernel import (
+    Block,
+    Heading,
+    Interval,
+    Item,
+    Outcome,
+    Scatter,
+    Table,
+    Text,
+    Tone,
+    count,
+)
 from skillgauge.study import ArmSummary, StudyReport
 from skillgauge.study.cells import interval_cell, ungraded_note, verdict_item
 from skillgauge_features.measure.ablation.benefit import Extra, NetBenefit, money
@@ -43,6 +54,9 @@ class AblatedAsset:
     cost_usd: Extra | None = None
     seconds: Extra | None = None
     net_benefit: NetBenefit | None = None
+    corrections: int | None = None
+    reactions: int | None = None
+    """Its real uses whose answer people either took or corrected. None without such history."""
     ungraded_cases: int = 0
     ungraded_criteria: int = 0
 
@@ -87,6 +101,9 @@ class AblationReport(StudyReport):
             if asset.lift_pp is not None and asset.net_benefit:
                 yield Heading(f"{asset.name}: {asset.verdict}")
                 yield Text(asset.reason)
+                if asset.reactions:
+                    share = f"{asset.corrections} of its {count(asset.reactions, 'answer')}"
+                    yield Text(f"In your history, people corrected {share}.")
                 yield _costs(asset)
                 yield from asset.net_benefit.blocks(asset.lift_pp)
         if unmeasured := [asset for asset in assets if asset.lift_pp is None]:

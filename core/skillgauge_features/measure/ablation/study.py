@@ -1,5 +1,6 @@
 """`ablate`: the same cases with and without the skill."""
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from skillgauge.study import (
     Subject,
     conduct,
     load_subjects,
+    recent_uses,
     summarise_lane,
     warn_of_losses,
 )
@@ -27,6 +29,8 @@ from skillgauge.suites.loading import outcome_checks_only
 from skillgauge_features.measure.ablation.benefit import Stakes, all_tokens, extra, net_benefit
 from skillgauge_features.measure.ablation.lift import SMALL_LIFT, Worth, rule_for_lift, worth
 from skillgauge_features.measure.ablation.report import AblatedAsset, AblationReport
+from skillgauge_features.reactions.grades import Grades
+from skillgauge_features.reactions.heuristic import reaction
 
 KIND = "ablation"
 
@@ -36,6 +40,7 @@ async def ablate(
 ) -> AblationReport:
     mode = session.mode(model)
     subjects = load_subjects(session, paths, suite, targets=[model])
+    recent_uses(session, 0)  # It reads what is new in the transcripts.
     rule = Rule(family=sum(bool(subject.positives) for subject in subjects))
     assets, fields = await conduct(
         session, [Ablation(session, subject, model, mode, rule, stakes) for subject in subjects]
@@ -95,6 +100,10 @@ class Ablation:
             ungraded_cases=subject.ungraded_cases,
             ungraded_criteria=subject.ungraded_criteria,
         )
+        grades, uses = Grades(self._store.database), self._store.episodes.using(subject.name)
+        met = Counter(reaction(episode, grades.latest(episode.id)) for episode in uses)
+        if known := met["adopted"] + met["corrected"]:
+            asset = evolve(asset, corrections=met["corrected"], reactions=known)
         if pair is None:
             return asset
         recording = Recording(pair.session, KIND, subject, subject.suite)

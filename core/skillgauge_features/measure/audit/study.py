@@ -19,7 +19,7 @@ from skillgauge.study import (
     Session,
     Subject,
     conduct,
-    load_subjects,
+    load_skills_or_suites,
     summarise_lane,
 )
 from skillgauge.study.cells import TONES
@@ -59,6 +59,7 @@ async def audit(
     against: str | None = None,
     max_cost_rise: float | None = None,
     among: int = 1,
+    repository: Path | None = None,
 ) -> AuditReport:
     require_threshold(threshold)
     attribute = attribute or against is not None
@@ -76,10 +77,14 @@ async def audit(
     mode = session.mode(model, baseline or model)
     # The most used first, so that a budget is spent where a drop would hurt most.
     used = session.context.store.sums.episodes_by_skill()
-    subjects = load_subjects(session, paths, suite, targets=[model, baseline or model])
+    subjects = load_skills_or_suites(session, paths, suite, repository, [model, baseline or model])
     subjects.sort(key=lambda each: -used[each.name])
 
     def old_version(subject: Subject) -> Snapshot | None:
+        if attribute and not subject.snapshot.fingerprint:
+            raise InputError(
+                f"{subject.name} is no skill, and has no versions. Use --baseline alone."
+            )
         if against is not None:
             return committed_version(session.context, subject, against)
         return stored_version(session.context, subject, baseline or model) if attribute else None

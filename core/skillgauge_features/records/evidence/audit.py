@@ -27,7 +27,7 @@ from skillgauge.kernel import (
 from skillgauge.kernel.evidence import AuditScope, Criterion, Finding, Tally
 from skillgauge.store import Store
 from skillgauge.store.episodes import Selection
-from skillgauge_features.history.grades import Grades
+from skillgauge_features.reactions.grades import Grades
 from skillgauge_features.records.grades.standing import invalidity, staleness
 from skillgauge_features.records.products import Products
 from skillgauge_graders.phase1.grades import GRADE_VERSION

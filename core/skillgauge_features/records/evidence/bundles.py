@@ -1,13 +1,14 @@
 """`evidence bundle`: an audit and one of its episodes, in a folder that shows any change."""
 
 import io
+import json
 import os
 import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from skillgauge.files.canonical import canonical, sha256
 from skillgauge.files.records import to_json_value
@@ -35,8 +36,9 @@ from skillgauge_features.records.evidence.audit import (
     audit,
     grades_by,
 )
+from skillgauge_features.records.evidence.redaction import REDACTIONS, Redactor, listing
 
-BUNDLE_VERSION = 1
+BUNDLE_VERSION, REDACTED_VERSION = 1, 2
 MANIFEST = "manifest.json"
 SIDECAR = "manifest.sha256"
 AUDIT = "audit.json"
@@ -60,6 +62,7 @@ class BundleReport(Report):
     episode: str
     files: tuple[str, ...]
     failed_criteria: tuple[str, ...]
+    redacted: bool = False
 
     @property
     def outcome(self) -> Outcome:
@@ -71,7 +74,8 @@ class BundleReport(Report):
         if self.failed_criteria:
             yield Text(f"Its audit fails: {', '.join(self.failed_criteria)}.", "bad")
         yield Text("Keep the digest somewhere else, and give it to `evidence verify --digest`.")
-        yield Text(f"{UNSIGNED} It holds the episode's text, unredacted.", "muted")
+        whole = " It holds the episode's text and its author's id: --redact leaves them out."
+        yield Text(UNSIGNED + ("" if self.redacted else whole), "muted")
 
 
 def sidecar(manifest: bytes) -> bytes:
@@ -87,6 +91,7 @@ def bundle(
     episode_id: str | None,
     stated: Mapping[str, str | None],
     force: bool,
+    redact: bool,
 ) -> BundleReport:
     """`stated` has the code, model and prompt identities, as far as the user gave them."""
     store = context.store
@@ -105,16 +110,21 @@ def bundle(
         EVALUATION: _line(as_recorded(episode)),
         GRADE: _line({"episode": episode.id, "revisions": revisions}),
     }
+    about = {**exhibit.identities, "evaluation": episode.id, "scan": episode.conversation}
+    if redact:
+        redactor = Redactor(as_recorded(episode))
+        files = _redacted(context, redactor, report, files)
+        about = {
+            k: v if k in ("block", "dossier") else redactor.marker(v) for k, v in about.items()
+        }
     manifest = {
-        "schema_version": BUNDLE_VERSION,
+        "schema_version": REDACTED_VERSION if redact else BUNDLE_VERSION,
         "audit_schema_version": AUDIT_VERSION,
         "force_replacement": os.path.lexists(folder),
         "artifacts": {name: sha256(content) for name, content in files.items()},
         "identities": {
-            **exhibit.identities,
+            **about,
             **identities,
-            "evaluation": episode.id,
-            "scan": episode.conversation,
             "subject": exhibit.subject,
             "revision": exhibit.revision,
             "approval": _approval(request, exhibit),
@@ -128,7 +138,26 @@ def bundle(
         episode=episode.id,
         files=tuple(sorted(files)),
         failed_criteria=tuple(name for name, each in report.criteria.items() if not each.passed),
+        redacted=redact,
     )
+
+
+def _redacted(
+    context: Context, redactor: Redactor, report: EvidenceReport, files: Mapping[str, bytes]
+) -> dict[str, bytes]:
+    documents = {AUDIT: redactor.audit(report.to_dict())}
+    for name in (name for name in files if name not in (AUDIT, AUDIT_PAGE)):
+        documents[name] = (
+            redactor.document(json.loads(files[name]))
+            if name.endswith(".json")
+            else redactor.marker(files[name].decode(errors="replace"), "text")
+        )
+    counts = {name: evolve(each, findings=()) for name, each in report.criteria.items()}
+    return {
+        **{name: _line(document) for name, document in documents.items()},
+        AUDIT_PAGE: _page(context, evolve(report, criteria=counts)),
+        REDACTIONS: _line(listing(documents)),
+    }
 
 
 def _chosen(context: Context, request: AuditRequest, episode_id: str | None) -> Episode:
@@ -216,5 +245,7 @@ def _require_replaceable(folder: Path, files: Mapping[str, bytes], *, force: boo
     if not force:
         raise InputError(f"{folder} exists. Name a new folder, or replace a bundle with --force.")
     is_bundle = not folder.is_symlink() and (folder / SIDECAR).is_file()
-    if not is_bundle or any(p.name not in files or p.is_dir() for p in folder.iterdir()):
+    if not is_bundle or any(
+        p.name not in (*files, REDACTIONS) or p.is_dir() for p in folder.iterdir()
+    ):
         raise InputError(f"{folder} is not just a bundle, so --force will not delete it.")

@@ -10,8 +10,9 @@ from typing import Any, Literal
 import msgspec
 from attrs import frozen
 
-from skillgauge.files.canonical import sha256
+from skillgauge.files.canonical import canonical, sha256
 from skillgauge.files.text import MIB, read_bytes
+from skillgauge.files.times import instant
 from skillgauge.kernel import Block, Heading, InputError, Outcome, Report, Text
 from skillgauge.store import Store
 from skillgauge_features.records.evidence.audit import as_recorded
@@ -26,6 +27,7 @@ from skillgauge_features.records.evidence.bundles import (
     UNSIGNED,
     sidecar,
 )
+from skillgauge_features.records.evidence.redaction import REDACTIONS, Redactor, listing
 
 _MAX_FILE_BYTES = 32 * MIB
 
@@ -36,13 +38,13 @@ class _BundledApproval(msgspec.Struct):
 
 
 class _Identities(msgspec.Struct):
-    evaluation: str
+    evaluation: str | dict[str, Any]
     revision: str
     approval: _BundledApproval
 
 
 class _BundleManifest(msgspec.Struct):
-    schema_version: Literal[1]
+    schema_version: Literal[1, 2]
     audit_schema_version: Literal[3]
     artifacts: dict[str, str]
     identities: _Identities
@@ -146,7 +148,7 @@ class _ExpectedHash:
                 yield f"{name} was added."
             elif sha256(content := self._read(name)) != manifest.artifacts[name]:
                 yield f"{name} was changed."
-            elif name.endswith(".json"):
+            elif name.endswith(".json") or (manifest.schema_version == 2 and name != AUDIT_PAGE):
                 try:
                     self.documents[name] = msgspec.json.decode(content, type=dict)
                 except (ValueError, RecursionError):
@@ -161,15 +163,31 @@ class _ExpectedHash:
             about = document.get("id") if name == EVALUATION else document.get("episode", episode)
             if about != episode:
                 yield f"{name} is not about the episode {episode!r}."
-        if self._read(SOURCE) != str(evaluation.get("prompt")).encode():
+        is_redacted, prompt = manifest.schema_version == 2, evaluation.get("prompt")
+        if self._read(SOURCE) != (
+            canonical(prompt) + b"\n" if is_redacted else str(prompt).encode()
+        ):
             yield f"{SOURCE} is not the prompt of {EVALUATION}."
+        others = {name: each for name, each in self.documents.items() if name != REDACTIONS}
+        if is_redacted and self.documents.get(REDACTIONS) != listing(others):
+            yield f"{REDACTIONS} does not list just the markers that the files have."
         approval = identities.approval
         if approval.revision != identities.revision or not approval.reference.strip():
             yield f"The approval is not one of the revision {identities.revision}."
-        if store and not (
-            (kept := store.episodes.get(episode)) and as_recorded(kept) == evaluation
+        if store and not any(
+            kept == evaluation for kept in _as_bundled(store, episode, evaluation)
         ):
             yield f"The store does not have the episode {episode!r} as the bundle has it."
 
     def _read(self, name: str) -> bytes:
         return read_bytes(self._folder / name, _MAX_FILE_BYTES)
+
+
+def _as_bundled(store: Store, episode: object, evaluation: Mapping[str, Any]) -> Iterator[object]:
+    """The stored episodes that it could be. A redacted one is known only by its time."""
+    if isinstance(episode, str):
+        yield from map(as_recorded, filter(None, [store.episodes.get(episode)]))
+        return
+    began = instant(str(evaluation.get("started_at")), "started_at")
+    for recorded in map(as_recorded, store.episodes.around(began)):
+        yield Redactor(recorded).document(recorded)

@@ -26,9 +26,9 @@ from skillgauge.kernel import (
 from skillgauge.store import Store
 from skillgauge.store.episodes import Selection
 from skillgauge_features.cases.drafts import write_drafts
-from skillgauge_features.history.grades import Grades
 from skillgauge_features.history.mining.drafting import CORRECTION, bare_draft, draft_of_use
 from skillgauge_features.history.mining.prompts import stands_alone
+from skillgauge_features.reactions.grades import Grades
 from skillgauge_features.records.grades.standing import (
     EDITED,
     invalidity,

@@ -4,8 +4,8 @@ from attrs import frozen
 
 from skillgauge.kernel import Episode, Grade, ShadowVerdict
 from skillgauge.store import Store
-from skillgauge_features.history.grades import Grades
 from skillgauge_features.history.mining.drafting import is_named
+from skillgauge_features.reactions.grades import Grades
 from skillgauge_graders.phase1.grades import wanted_relevance
 
 

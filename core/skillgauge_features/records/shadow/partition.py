@@ -22,7 +22,7 @@ from skillgauge.kernel import (
 )
 from skillgauge.store import Store
 from skillgauge.store.episodes import Selection
-from skillgauge_features.history.grades import Shadows
+from skillgauge_features.reactions.grades import Shadows
 from skillgauge_features.records.shadow.files import (
     Member,
     NewFolder,

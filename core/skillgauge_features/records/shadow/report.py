@@ -20,9 +20,9 @@ from skillgauge.kernel import (
     count,
 )
 from skillgauge.store import Store
-from skillgauge_features.history.grades import Shadows
 from skillgauge_features.history.shadow.adoption import ADVISORY
 from skillgauge_features.history.shadow.agreement import Agreement
+from skillgauge_features.reactions.grades import Shadows
 from skillgauge_features.records.shadow.acceptance import FixtureReplay, replay_fixture
 from skillgauge_features.records.shadow.labels import model_result, standing_label
 

@@ -7,8 +7,8 @@ from attrs import frozen
 from skillgauge.files.canonical import sha256
 from skillgauge.kernel import InputError, ShadowVerdict, Table, count
 from skillgauge.store import Store
-from skillgauge_features.history.grades import Grades, Shadows
 from skillgauge_features.history.shadow.agreement import Agreement
+from skillgauge_features.reactions.grades import Grades, Shadows
 from skillgauge_features.records.shadow.answers import ANSWERS, features
 from skillgauge_features.records.shadow.files import Member, Partition, Side, WeightSet
 from skillgauge_features.records.shadow.labels import label_of, standing_label

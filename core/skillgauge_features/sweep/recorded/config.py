@@ -102,7 +102,7 @@ def _variants(
         if not (model or file):
             raise InputError(f"{name} changes nothing: give it a `model` or a `prompt_file`.")
         target = read_target(model) if model else None
-        instructions = read_text(folder / file).strip() if file else None
+        instructions = read_text(folder / file) if file else None
         for other in variants:
             if other.name == name or (other.target, other.instructions) == (target, instructions):
                 raise InputError(f"{name} repeats {other.name}, in its name or in its content.")

@@ -13,7 +13,7 @@ from skillgauge.kernel.evidence import Product
 from skillgauge.replay.plan import estimate_usage
 from skillgauge.store import Store
 from skillgauge.study import Question, Session
-from skillgauge_features.history.grades import Grades
+from skillgauge_features.reactions.grades import Grades
 from skillgauge_features.records.grades.standing import EDITED, invalidity, staleness
 from skillgauge_features.records.import_format import KnownExtra, Phase
 from skillgauge_features.records.products import Products
@@ -80,11 +80,18 @@ def pair(session: Session, recorded: RecordedPhase, variant: Variant) -> PhasePa
     # A record chooses a model, and never an endpoint.
     target = variant.target or evolve(Target.parse(named), parameters=())
     instructions = phase.instructions if variant.instructions is None else variant.instructions
+    is_apart = bool(phase.input) and "system" in session.connection(target).info.supports
+    if instructions and not is_apart:
+        warning = f"{target} takes no system prompt, so the instructions go into the message."
+        session.warnings.append(warning)
     question = Question(
         asset=recorded.episode.host,
         purpose=phase.name,
         target=target,
-        prompt="\n\n".join(filter(None, (instructions, phase.input))),
+        prompt=phase.input
+        if is_apart
+        else "\n\n".join(filter(None, (instructions.strip(), phase.input))),
+        system=instructions if is_apart else "",
         # Two episodes with one input are two observations, so each gets its own answer.
         sample=int(sha256(recorded.episode.id.encode())[:12], 16),
         reuse=not session.options.fresh,

@@ -1,5 +1,6 @@
 """What `sweep --recorded` plans, and what it finds."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Literal
 
@@ -9,6 +10,7 @@ from skillgauge.kernel import Block, Heading, Outcome, Table, Text, count
 from skillgauge.replay.plan import dollars
 from skillgauge.study import StudyReport
 from skillgauge_features.sweep.bootstrap import MIN_VALUES
+from skillgauge_features.sweep.recorded.changes import FieldChange
 
 
 @frozen(kw_only=True)
@@ -31,6 +33,8 @@ class PhaseAttempt:
     distance: float | None = None
     detail: str = ""
     """What the candidate made, or what went wrong."""
+    changes: tuple[FieldChange, ...] | None = None
+    """From the recorded answer to the candidate's, if both are JSON."""
 
 
 @frozen(kw_only=True)
@@ -91,9 +95,20 @@ class RecordedReport(StudyReport):
                 [_row(each) for each in segment.variants],
             )
         yield Text("Below 0 is closer to what people wanted than the recording was.", "muted")
+        yield Table(("variant", "field", "changed in"), list(self._commonest_changes()))
         if self.status != "complete":
             yield Text("The same command asks again only where no answer came.", "warning")
         yield from self.spend()
+
+    def _commonest_changes(self) -> Iterator[tuple[str, str, str]]:
+        for variant in self.variants:
+            own = [
+                a.changes
+                for a in self.attempts
+                if a.variant == variant.name and a.changes is not None
+            ]
+            pointers = Counter(change.pointer for changes in own for change in changes)
+            yield from ((variant.name, at, f"{n}/{len(own)}") for at, n in pointers.most_common(5))
 
     def _preview(self) -> Iterator[Block]:
         yield Heading(f"Plan for the recorded phase {self.phase}")

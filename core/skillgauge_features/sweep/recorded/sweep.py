@@ -14,6 +14,7 @@ from skillgauge.study import PlannedArm, Session
 from skillgauge.study.summaries import MAX_QUOTED_CHARACTERS, commonest, study_fields
 from skillgauge_features.records.products import Products
 from skillgauge_features.sweep.bootstrap import mean_interval
+from skillgauge_features.sweep.recorded.changes import field_changes
 from skillgauge_features.sweep.recorded.config import RecordedFile, Skippable
 from skillgauge_features.sweep.recorded.pairs import METRIC, PhasePair, pair, recorded_phases
 from skillgauge_features.sweep.recorded.report import (
@@ -143,7 +144,9 @@ async def _attempt(session: Session, asked: PhasePair) -> PhaseAttempt:
     )
     try:
         # Any answer stands. Asking again until one parses would hide a candidate's bad ones.
-        result = recorded.result(await session.questions.ask(asked.question, str))
+        answer = await session.questions.ask(asked.question, str)
+        attempt = evolve(attempt, changes=field_changes(recorded.phase.output, answer))
+        result = recorded.result(answer)
     except NoAnswerError as error:
         return evolve(attempt, status="error", detail=str(error))
     except ValueError as error:

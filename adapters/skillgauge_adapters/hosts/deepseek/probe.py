@@ -1,0 +1,89 @@
+"""Asking DeepSeek Harness what it registered.
+
+It tells that only in the log of a turn. So a turn is begun for a provider that does not exist.
+"""
+
+import json
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from attrs import evolve
+
+from skillgauge.kernel import Location, Machine, Registration, TargetError
+from skillgauge_adapters.hosts.deepseek.layout import home
+from skillgauge_adapters.hosts.deepseek.profiles import PATCH, plugins, profile_folders
+from skillgauge_adapters.hosts.deepseek.runner import ROWS_ONLINE
+from skillgauge_adapters.hosts.driving.program import find_program
+from skillgauge_adapters.hosts.loading.asking import started
+from skillgauge_adapters.manifests.documents import read_object, table, tables, text, texts
+from skillgauge_adapters.workspace.links import link_or_copy
+
+_BUILT_IN = ("@deepseek-ai/dsh-base", "@deepseek-ai/dsh-headless")
+_FAULT = re.compile(r"^\S+ \(([^()\s]+)\): (?!pending )(.*)", re.MULTILINE)
+
+
+async def probe(machine: Machine, options: Mapping[str, Any]) -> list[Registration]:
+    program = find_program("deepseek", "dsh", options, machine)
+    found: dict[tuple[str, str], Registration] = {}
+    for profile in profile_folders(home(machine)) or [home(machine) / "profiles/headless"]:
+        # It rewrites its home as it boots, so it gets one that only points to the user's.
+        with tempfile.TemporaryDirectory() as scratch:
+            for each in await _boot(program, machine, profile, Path(scratch)):
+                if each.errors or (each.kind, each.name) not in found:
+                    found[each.kind, each.name] = each
+    return list(found.values())
+
+
+async def _boot(program: str, machine: Machine, profile: Path, scratch: Path) -> list[Registration]:
+    _mirror(home(machine), profile, scratch)
+    rows: list[dict[str, Any]] = [{"id": row, "disabled": True} for row in ROWS_ONLINE]
+    sessions = {"root": str(scratch / "sessions"), "compression": "none"}
+    rows.append({"id": "session-persistence-jsonl", "config": sessions})
+    rows.append({"id": "agent-default-model", "config": {"provider": "none", "model": "none"}})
+    (patch := scratch / "probe.yml").write_text(json.dumps(rows), "ascii")
+    environ = {**machine.environ, "DSH_HOME": str(scratch), "DSH_TELEMETRY_DISABLED": "1"}
+    command = [program, "--profile", "headless", "--patch", str(patch), "--json", "-"]
+    async with started(command, evolve(machine, environ=environ)) as child:
+        child.send("Hello", last=True)
+        events = [event async for event in child.events()]
+        await child.wait()
+        said = child.stderr
+    if not any(event.get("phase") == "step_end" for event in events):
+        raise TargetError(f"The profile {profile.name} did not boot: {said.strip()[-500:]}")
+    faults = _FAULT.findall(said)
+    registered = list(_skills(scratch / "sessions"))
+    for each in plugins(profile, home(machine)):
+        if isinstance(each, Location) and each.enabled and (name := each.name):
+            errors = tuple(why for module, why in faults if f"{module}/".startswith(f"{name}/"))
+            registered.append(
+                Registration(name=name, kind="plugin", loaded=not errors, errors=errors)
+            )
+    return registered
+
+
+def _mirror(own: Path, profile: Path, scratch: Path) -> None:
+    """The profile's plugins and patches, under the one front end that needs no screen."""
+    (copy := scratch / "profiles/headless").mkdir(parents=True)
+    package = read_object(path) if (path := profile / "package.json").exists() else {}
+    dependencies = table(package, "dependencies")
+    added = [name for name in texts(package, "dsh", "profile", "bundles") if name in dependencies]
+    bundles = {"profile": {"bundles": [*_BUILT_IN, *added]}}
+    (copy / "package.json").write_text(json.dumps({"dependencies": dependencies, "dsh": bundles}))
+    for source, place in ((profile, copy), (own, scratch)):
+        if (source / PATCH).is_file():
+            shutil.copyfile(source / PATCH, place / PATCH)
+    for source, place in ((profile / "node_modules", copy), (own / "skills", scratch)):
+        if source.is_dir():
+            link_or_copy(source, place / source.name)
+
+
+def _skills(sessions: Path) -> Iterator[Registration]:
+    for path in sessions.rglob("session*.jsonl"):
+        for row in map(json.loads, path.read_bytes().splitlines()):
+            if text(row, "data", "source", "kind") == "skill-catalog":
+                entries = tables(row, "data", "source", "entries")
+                yield from (Registration(name=text(each, "name"), kind="skill") for each in entries)

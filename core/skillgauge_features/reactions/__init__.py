@@ -1,0 +1,1 @@
+"""What people made of the answers in their history. Several features count that."""
