@@ -14,6 +14,7 @@ from typing import NamedTuple
 from skillgauge.discovery.listing import MAX_FILES, TOOLING_FOLDERS
 from skillgauge.files.text import MAX_DOCUMENT_BYTES, MIB
 from skillgauge.kernel import SKILL_FILE, InputError
+from skillgauge_adapters.workspace.links import link_or_copy
 
 MAX_BYTES = 256 * MIB
 
@@ -194,7 +195,7 @@ class Commit(Objects):
                 raise ValueError(f"{blob.path} lies behind a link")
             file.parent.mkdir(parents=True, exist_ok=True)
             if blob.mode == _LINK and blob.path != manifest:
-                file.symlink_to(os.fsdecode(content))
+                link_or_copy(Path(os.fsdecode(content)), file, within=root)
             else:
                 file.write_bytes(content)
                 file.chmod(0o700 if blob.mode == _EXECUTABLE else 0o600)

@@ -10,6 +10,7 @@ from skillgauge_features.records.api import RecordsApi
 from skillgauge_features.repair.api import RepairApi
 from skillgauge_features.setup.api import SetupApi
 from skillgauge_features.status.api import StatusApi
+from skillgauge_features.storage.api import StorageApi
 from skillgauge_features.sweep.api import SweepApi
 from skillgauge_features.view.api import ViewApi
 
@@ -24,6 +25,7 @@ class Gauge(
     RecordsApi,
     RepairApi,
     SetupApi,
+    StorageApi,
     SweepApi,
     ViewApi,
     StatusApi,

@@ -6,7 +6,9 @@ import subprocess
 import sys
 import sysconfig
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from statistics import median
 from typing import NamedTuple
 
 PROGRAM = Path(sys.executable).with_name("skillgauge")
@@ -40,6 +42,23 @@ def measure(command, home, **variables):
     peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     seconds = time.perf_counter() - started
     return Cost(seconds, usage.ru_utime + usage.ru_stime, peak_bytes / 1e6, stdout)
+
+
+def side_by_side(sides):
+    """Runs each (command, home, variables) at once on one core, so that all meet the same load."""
+    core = str(max(os.sched_getaffinity(0)))
+    with ThreadPoolExecutor(len(sides)) as pool:
+        runs = [
+            pool.submit(measure, ["taskset", "-c", core, *command], home, **variables)
+            for command, home, variables in sides
+        ]
+    return [run.result() for run in runs]
+
+
+def median_ratio(sides, pairs):
+    """Of the first side's CPU to the second's."""
+    costs = (side_by_side(sides) for _ in range(pairs))
+    return median(first.cpu_seconds / second.cpu_seconds for first, second in costs)
 
 
 def judge(what, value, limit):

@@ -3,6 +3,8 @@
 import json
 import shutil
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -17,6 +19,7 @@ from support.cli import skillgauge
 from support.scripted import Scripted
 from support.skills import write_files
 from support.stored_format import FORMATS, step_digests
+from support.stores import dump
 
 RECORDS = {
     "SELECT trace FROM trials WHERE trace IS NOT NULL": Trace,
@@ -151,3 +154,48 @@ def test_the_first_setup_that_asks_adopts_the_trials_that_recorded_none(fixture,
     asked = [audit(3, dry_run=True), audit(1), audit(1), audit(2)]
 
     assert asked == [(False, True), (False, True), (False, False), (True, False)]
+
+
+def test_its_results_can_be_moved_and_pruning_spares_its_finding(fixture, home, monkeypatch):
+    skill = home / ".claude/skills/greet"
+    write_files(Path(), {"skillgauge.toml": "max_age_days = 1e6"})
+    assert skillgauge("store", "export", "all.gz").code == 0
+    assert skillgauge("store", "prune", "--older-than=0", "--format=json").json["deleted_trials"]
+    here = Scripted(lambda model, request: "ok")
+    monkeypatch.setenv("SKILLGAUGE_HOME", str(home / "second"))
+    assert skillgauge("store", "import", "all.gz").stderr == ""
+
+    for scripted in (here, Scripted(lambda model, request: "ok")):
+        assert (scripted.audit(skill).assets[0].verdict, scripted.calls) == ("degraded", [])
+
+
+KILLED_MIGRATION = """
+import os, sys
+from pathlib import Path
+from skillgauge.store.database import Database
+
+left, write = int(sys.argv[2]), Database.write
+
+def write_until_killed(self, *statement):
+    global left
+    if (left := left - 1) < 0:
+        os.kill(os.getpid(), 9)
+    write(self, "PRAGMA cache_size = 1")  # So that half-made changes reach the disk.
+    return write(self, *statement)
+
+Database.write = write_until_killed
+Database(Path(sys.argv[1]))
+"""
+
+
+@pytest.mark.parametrize("fixture", [FORMATS / "1"], indirect=True)
+def test_a_migration_that_is_killed_at_any_point_loses_nothing(fixture, home):
+    before, path = dump(), default_home() / "skillgauge.db"
+    for statements in range(2, 200, 3):
+        done = subprocess.run([sys.executable, "-c", KILLED_MIGRATION, path, str(statements)])
+        if column("PRAGMA user_version") != [1]:
+            break
+        assert (done.returncode, dump()) == (-9, before)
+
+    assert statements > 15
+    test_its_trials_are_reused_and_give_the_verdict_that_they_gave(fixture, home)

@@ -110,3 +110,14 @@ def test_settings_for_an_unknown_runner_are_named(tmp_path):
     own_settings("[runners.gemnii]\n")
     report = Scripted(lambda *_: "ok").run(write_skill(tmp_path, cases=say_ok_cases(1)))
     assert "gemnii" in " ".join(report.warnings)
+
+
+def test_a_warning_is_printed_once_and_stays_in_the_files(tmp_path, serve):
+    serve(lambda request: "ok")
+    (Path("skillgauge.toml")).write_text("[plugins.nobody]\nsize = 1")
+    skill = write_skill(tmp_path, cases=say_ok_cases(1))
+
+    outcome = skillgauge("run", skill, "--model=anthropic:m", "--output=a.md", "--trust-settings")
+
+    assert (outcome.stdout + outcome.stderr).count("[plugins.nobody]") == 1
+    assert "plugins.nobody" in Path("a.md").read_text()

@@ -7,6 +7,7 @@ So we accept each connection here, and no relay has to run inside.
 import asyncio
 import os
 import socket
+import sys
 from collections.abc import AsyncIterator, Coroutine, Sequence
 from contextlib import asynccontextmanager, closing, suppress
 from fnmatch import fnmatchcase
@@ -41,6 +42,7 @@ _Stream = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 @asynccontextmanager
 async def relaying(confinement: Confinement) -> AsyncIterator[Path]:
     """Yields the Unix socket to which the helper connects."""
+    assert sys.platform == "linux"
     relay = _Relay(confinement)
     folder = os.open(confinement.scratch, os.O_RDONLY)
     with closing(socket.socket(socket.AF_UNIX)) as door:
@@ -87,6 +89,7 @@ class _Relay:
                     await ready.wait()
                 finally:
                     self._loop.remove_reader(helper)
+                assert sys.platform == "linux"
                 if not (numbers := socket.recv_fds(helper, 1, 1)[1]):
                     return
                 self.start(self._serve(socket.socket(fileno=numbers[0])))

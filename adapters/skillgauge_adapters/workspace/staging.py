@@ -15,6 +15,7 @@ from skillgauge.kernel import SKILL_FILE, File, Request, Snapshot, TrialError
 from skillgauge_adapters.workspace import files
 from skillgauge_adapters.workspace.box import Box
 from skillgauge_adapters.workspace.folders import empty, trial_folder
+from skillgauge_adapters.workspace.links import link_or_copy
 from skillgauge_adapters.workspace.references import expand, instructions_for, without_command
 from skillgauge_adapters.workspace.shell import ShellError, shell_in
 
@@ -169,7 +170,7 @@ class Workspace(Box):
             for path, real in (others | ({link: own} if own else {})).items():
                 if not os.path.lexists(path):
                     self._make_room(path)
-                    path.symlink_to(self.shown(real), target_is_directory=True)
+                    link_or_copy(Path(self.shown(real)), path)
 
     def _stage_instructions(self, skill: Snapshot) -> None:
         """Its files lie in the project that it describes. A case's own files win."""
@@ -202,7 +203,7 @@ class Workspace(Box):
             self.in_plugin = True
         elif parent:
             self._make_room(folder)
-            folder.symlink_to(self.shown(real), target_is_directory=True)
+            link_or_copy(Path(self.shown(real)), folder)
         return real
 
     def _copy_tree(self, root: Path, folder: Path) -> Path:

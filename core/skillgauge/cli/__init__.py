@@ -15,50 +15,47 @@ if TYPE_CHECKING:
 _HELP = {
     "Start here": {
         "check": "Say which skills broke, even those with no cases.",
+        "status": "Show what is installed, and what to do next (the default).",
         "view": "Read the trials, correct the judge and see the trend.",
+        "audit": "Compare skills on two models, or before and after an edit.",
+        "diagnose": "Say why stored trials failed, and where to mend the skill.",
+        "evolve": "Repair a copy of a skill, and prove it on held-out cases.",
     },
-    "See what is installed": {
-        "status": "Show each asset's verdict, and what to do (the default).",
+    "Measure": {
+        "run": "Run skills' suites on one model.",
+        "triggers": "Measure whether a model chooses each skill when it should.",
+        "ablate": "Measure what each skill adds, and what it costs.",
+        "slim": "Find the sections that a model no longer needs.",
+        "sweep": "Compare configurations of models with a baseline.",
+    },
+    "Cases and results": {
+        "cases": "List, lint, generate, mine and approve a skill's cases.",
+        "review": "Approve drafts, judge shadow verdicts and grade episodes.",
+        "grade": "Check a saved response against one case.",
+        "show": "Print a case's stored trials in full, or restore a workspace.",
+        "regress": "Show stored pass rates by fingerprint and model.",
+        "baseline": "Accept or deepen a baseline, or record one by hand.",
+        "store": "Free space, or move results to another machine.",
+    },
+    "Installed skills": {
         "scan": "List installed skills and plugins, their problems and changes.",
         "probe": "Look for failing assets in hosts' logs, or ask the host.",
-        "model": "Notice when a host's model changes.",
+        "fit": "Check that this machine has what each skill needs.",
+        "vet": "Decide on a new skill: environment, triggering and lift.",
+        "suggest": "Find an installed asset for a need, or candidates.",
         "mark": "Keep a note or a retire mark on an asset.",
         "fingerprint": "Show an asset's hash and the files that count.",
     },
-    "Learn from your history": {
+    "Your history": {
         "usage": "Show each asset's real use and net value.",
         "history": "Import and forget episodes.",
         "shadow": "Try what is not live, compare its verdicts, and fit weights.",
         "grades": "Turn people's grades into cases.",
         "evidence": "Audit production records, and bundle the proof.",
     },
-    "Measure": {
-        "audit": "Say which skills got worse from one model to another.",
-        "run": "Run skills' suites on one model.",
-        "triggers": "Measure whether a model chooses each skill when it should.",
-        "ablate": "Measure what each skill adds, and what it costs.",
-        "sweep": "Compare configurations of models with a baseline.",
-        "regress": "Show stored pass rates by fingerprint and model.",
-        "show": "Print a case's stored trials in full, or restore a workspace.",
-        "baseline": "Accept or deepen a baseline, or record one by hand.",
-    },
-    "Choose skills": {
-        "fit": "Check that this machine has what each skill needs.",
-        "vet": "Decide on a new skill: environment, triggering and lift.",
-        "suggest": "Find an installed asset for a need, or candidates.",
-    },
-    "Work on cases": {
-        "cases": "List, lint, generate, mine and approve a skill's cases.",
-        "review": "Approve drafts, judge shadow verdicts and grade episodes.",
-        "grade": "Check a saved response against one case.",
-    },
-    "Explain and repair": {
-        "diagnose": "Say why stored trials failed, and where to mend the skill.",
-        "slim": "Find the sections that a model no longer needs.",
-        "evolve": "Repair a copy of a skill, and prove it on held-out cases.",
-    },
     "Set up": {
         "hosts": "Show each host and its folders, or add one.",
+        "model": "Notice when a host's model changes.",
         "install": "Teach each host's agent to use skillgauge.",
         "trust": "Trust this folder's skillgauge.toml.",
         "plugins": "List plugins, what they add, and any that are broken.",
@@ -102,9 +99,11 @@ class _Root(click.Group):
         return find_command(ctx, cmd_name)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for task, commands in _HELP.items():
-            with formatter.section(task):
-                formatter.write_dl(list(commands.items()))
+        (first, usual), *others = _HELP.items()
+        with formatter.section(first):
+            formatter.write_dl(list(usual.items()))
+        with formatter.section("More (each has its own --help)"):
+            formatter.write_dl([(task, ", ".join(names)) for task, names in others])
 
 
 @click.group(

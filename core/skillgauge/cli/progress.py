@@ -34,6 +34,7 @@ class Progress:
 
     def __init__(self) -> None:
         self._bar: rich.progress.Progress | None = None
+        self.warned: set[str] = set()
         self._expected = 0
         self._errors = 0
         self._logged_at = time.monotonic()
@@ -50,7 +51,9 @@ class Progress:
 
     def show(self, event: Event) -> None:
         if isinstance(event, Notice):
-            say(f"Warning: {event.message}" if event.is_warning else event.message)
+            if event.message not in self.warned:
+                say(f"Warning: {event.message}" if event.is_warning else event.message)
+            self.warned.update([event.message] if event.is_warning else ())
         elif isinstance(event, Plan):
             self._expected = event.likely_calls
             if event.worst_calls:

@@ -151,7 +151,11 @@ def _execute(
                 trust_settings=context.meta.get(TRUST_FLAG, False),
             )
             report = produce()
-        _print(sink, report)
+        shown = copy.copy(report)
+        if sink.name == "terminal":  # Its reader has already seen some of the warnings.
+            unseen = tuple(each for each in report.warnings if each not in progress.warned)
+            object.__setattr__(shown, "warnings", unseen)
+        _print(sink, shown)
         for output, file_sink in files.items():
             _save(file_sink, report, output)
     except (KeyboardInterrupt, click.Abort):

@@ -122,7 +122,9 @@ def readable_blocks(report: Report, *, full: bool = False) -> list[Block]:
             return full or not block.in_full_only
         return not isinstance(block, Table) or bool(block.rows)
 
-    warnings = (Text(f"Warning: {warning}", "warning") for warning in report.warnings)
+    warnings = (
+        Text(f"Warning: {warning}", "warning") for warning in dict.fromkeys(report.warnings)
+    )
     return [*filter(is_shown, report.blocks()), *warnings]
 
 

@@ -146,6 +146,12 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         # `pinned`: it is part of a baseline. `restarts`: a candidate counts no older trial.
         "ALTER TABLE trials ADD COLUMN pinned INTEGER NOT NULL DEFAULT 0",
         "ALTER TABLE trials ADD COLUMN restarts INTEGER NOT NULL DEFAULT 0",
+        # So that choosing which trials to reuse reads no trace.
+        "DROP INDEX trials_by_arm",
+        """CREATE INDEX trials_by_arm ON trials (
+            asset, fingerprint, runner, served, setup, input,
+            ended_at, seconds, host_version, pinned, restarts
+        )""",
         # What studies of every kind record. Format 1 had it among the keys of the result.
         "ALTER TABLE studies ADD COLUMN how TEXT NOT NULL DEFAULT '{}'",
         """UPDATE studies SET how = json_object(

@@ -12,10 +12,11 @@ class Snapshots:
         self._root = root
 
     def find(self, fingerprint: str) -> Path | None:
-        folder = self._root / fingerprint
-        return folder if folder.is_dir() else None
+        """An imported copy is unverified, so `keep` never takes it for the user's own files."""
+        places = (self._root / name for name in (fingerprint, f"{fingerprint}.imported"))
+        return next(filter(Path.is_dir, places), None)
 
-    def keep(self, fingerprint: str, fill: Callable[[Path], None]) -> Path:
+    def keep(self, fingerprint: str, fill: Callable[[Path], object]) -> Path:
         """The snapshot's folder. A new one is written by `fill`, and appears only when whole."""
         folder = self._root / fingerprint
         if folder.is_dir():

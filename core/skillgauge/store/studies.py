@@ -4,7 +4,7 @@ import hashlib
 import json
 import time
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from attrs import field, frozen
 
@@ -13,6 +13,15 @@ from skillgauge.stats.verdicts import Rule
 from skillgauge.store.database import Database
 
 T = TypeVar("T")
+
+_SAME_KEY = "kind = ? AND asset = ? AND fingerprint = ? AND suite = ?"
+
+
+class StudyKey(NamedTuple):
+    kind: str
+    asset: str
+    fingerprint: str
+    suite: str
 
 
 @frozen(kw_only=True)
@@ -63,16 +72,39 @@ class Studies:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def begin(self, kind: str, asset: str, fingerprint: str, cases: Sequence[Case]) -> int:
+    def key(self, kind: str, asset: str, fingerprint: str, cases: Sequence[Case]) -> StudyKey:
+        """This stores the cases."""
         with self._database.transaction():
             document = self._database.document(list(cases), sort_keys=True)
             digest = hashlib.sha256(document.encode()).hexdigest()
             self._database.write("INSERT OR IGNORE INTO suites VALUES (?, ?)", (digest, document))
-            return self._database.write(
-                """INSERT INTO studies (started_at, kind, asset, fingerprint, suite)
-                   VALUES (?, ?, ?, ?, ?)""",
-                (time.time(), kind, asset, fingerprint, digest),
-            )
+        return StudyKey(kind, asset, fingerprint, digest)
+
+    def has(self, key: StudyKey) -> bool:
+        return bool(self._database.value(f"SELECT 1 FROM studies WHERE {_SAME_KEY}", key))
+
+    def begin(self, key: StudyKey) -> int:
+        sql = "INSERT INTO studies (kind, asset, fingerprint, suite, started_at) VALUES (?,?,?,?,?)"
+        return self._database.write(sql, (*key, time.time()))
+
+    def twin(self, key: StudyKey, conclusion: Any, how: Circumstances) -> int | None:
+        """A stored study that came to the same conclusion from the same trials."""
+        found: int | None = self._database.value(
+            f"SELECT id FROM studies WHERE {_SAME_KEY} AND result = ? AND how = ?",
+            (*key, json.dumps(conclusion), self._database.document(how)),
+        )
+        return found
+
+    def renew(self, study_id: int, in_place_of: int | None) -> None:
+        """Make it its asset's last word again, if another study or model has come since."""
+        if in_place_of != study_id:
+            self._database.write("DELETE FROM studies WHERE id = ?", (in_place_of,))
+        self._database.write(
+            """UPDATE studies AS own SET started_at = ? WHERE id = ? AND started_at < max(
+                   (SELECT max(started_at) FROM studies WHERE asset = own.asset),
+                   (SELECT ifnull(max(stamped_at), 0) FROM stamps))""",
+            (time.time(), study_id),
+        )
 
     def finish(self, study_id: int, conclusion: Any, how: Circumstances) -> None:
         self._database.write(
@@ -89,11 +121,15 @@ class Studies:
         latest = dict(self._database.rows(sql, (study,)))
         return list(latest), max(latest.values(), default=study)
 
+    def versions(self, asset: str) -> list[tuple[float, str]]:
+        sql = "SELECT started_at, fingerprint FROM studies WHERE asset = ?"
+        return list(self._database.rows(sql, (asset,)))
+
     def of_asset(self, asset: str) -> list[StudyRecord]:
         """Newest first."""
         rows = self._database.rows(
             """SELECT id, started_at, kind, fingerprint, suite, how, result FROM studies
-               WHERE asset = ? ORDER BY id DESC""",
+               WHERE asset = ? ORDER BY started_at DESC, id DESC""",
             (asset,),
         )
         return [

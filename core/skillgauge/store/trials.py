@@ -133,7 +133,7 @@ class Trials:
         rows = self._database.rows(
             """SELECT id, ended_at, input, seconds, host_version, pinned, restarts FROM trials
                WHERE asset = ? AND fingerprint = ? AND runner = ? AND setup = ? AND served = ?
-                   AND id <= ? ORDER BY id""",
+                   AND id <= ? ORDER BY ended_at, id""",
             (*arm, served, up_to_id),
         )
         return list(map(TrialHeader._make, rows))
@@ -192,12 +192,12 @@ class Trials:
         )
         return served
 
-    def arms(self, asset: str) -> list[tuple[ArmKey, str]]:
-        """Each arm of an asset that has traces, with its served model, in order of first use."""
+    def arms(self, asset: str) -> dict[tuple[ArmKey, str], tuple[int, int]]:
+        """By arm and served model, in order of first use: how many traces, and the last one."""
         rows = self._database.rows(
-            """SELECT asset, fingerprint, runner, setup, served FROM trials
+            """SELECT asset, fingerprint, runner, setup, served, count(*), max(id) FROM trials
                WHERE asset = ? AND served IS NOT NULL AND NOT instr(setup, '"selects"')
-               GROUP BY fingerprint, runner, setup, served ORDER BY min(id)""",
+               GROUP BY fingerprint, runner, served, setup ORDER BY min(ended_at), min(id)""",
             (asset,),
         )
-        return [(ArmKey(*row[:4]), row[4]) for row in rows]
+        return {(ArmKey(*row[:4]), row[4]): row[5:] for row in rows}

@@ -22,12 +22,14 @@ class Recording:
         self._session = session
         self._subject = subject
         # One that `--case` narrowed is filed apart, so that it is never a skill's verdict.
-        self._id = session.context.store.studies.begin(
+        self._studies = session.context.store.studies
+        self._key = self._studies.key(
             f"partial {kind}" if session.options.case_ids else kind,
             subject.name,
             subject.snapshot.fingerprint,
             subject.gradable if cases is None else cases,
         )
+        self._id = None if self._studies.has(self._key) else self._studies.begin(self._key)
 
     def finish(
         self,
@@ -54,4 +56,11 @@ class Recording:
                 for arm, results in trials.items()
             },
         )
-        self._session.context.store.studies.finish(self._id, to_json_value(conclusion), how)
+        found = to_json_value(conclusion)
+        # A rerun that learned nothing adds nothing.
+        if twin := self._studies.twin(self._key, found, how):
+            self._studies.renew(twin, in_place_of=self._id)
+            self._id = None
+        else:
+            self._id = self._id or self._studies.begin(self._key)
+            self._studies.finish(self._id, found, how)

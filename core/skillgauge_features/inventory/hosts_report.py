@@ -1,9 +1,11 @@
 """`hosts` and `hosts add`."""
 
+import json
 import os
 import re
 import tomllib
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -107,15 +109,16 @@ _NAME = re.compile(r"\w[\w.-]{0,63}")
 
 def write_host(folder: Path, name: str, entry: HostSettings) -> Path:
     """Append the entry to the folder's settings file, whose comments and order stay."""
-    import tomli_w
-
     if not _NAME.fullmatch(name):
         raise InputError(f"{name!r} cannot name a host. Use letters, digits, dots and hyphens.")
     path = folder / SETTINGS_FILE
     usual = to_json_value(HostSettings())
     fields = {key: value for key, value in to_json_value(entry).items() if value != usual[key]}
     before = read_text(path) if path.exists() else ""
-    addition = ("\n" if before else "") + tomli_w.dumps({"hosts": {name: fields}})
+    spell = partial(json.dumps, ensure_ascii=False)  # JSON's strings and lists are TOML's too.
+    table = name if re.fullmatch(r"[\w-]+", name, re.ASCII) else spell(name)
+    lines = (f"{key} = {spell(value)}\n" for key, value in fields.items())
+    addition = ("\n" if before else "") + f"[hosts.{table}]\n" + "".join(lines)
     try:
         tomllib.loads(before + addition)
         addition.encode()

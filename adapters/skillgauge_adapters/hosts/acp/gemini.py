@@ -2,6 +2,7 @@
 
 import json
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Literal
 
 from attrs import field, frozen
@@ -14,6 +15,7 @@ from skillgauge_adapters.hosts.driving.activity import Activity
 from skillgauge_adapters.hosts.driving.driver import HostParameters, Launch
 from skillgauge_adapters.hosts.driving.gateway import Endpoint
 from skillgauge_adapters.hosts.driving.site import Site
+from skillgauge_adapters.workspace.links import share_secret
 from skillgauge_adapters.workspace.staging import Layout
 
 _KEY, _URL = "GEMINI_API_KEY", "GOOGLE_GEMINI_BASE_URL"
@@ -91,7 +93,7 @@ class GeminiDriver(AcpDriver):
         (folder := site.workspace.home / ".gemini").mkdir()
         (folder / "settings.json").write_text(json.dumps(settings), encoding="utf-8")
         if self._login_kind == "oauth-personal":
-            (folder / _LOGIN).symlink_to(str(self._login))
+            share_secret(Path(str(self._login)), folder / _LOGIN)
         environ = {
             self.home_variable: site.home,
             "GEMINI_CLI_TRUST_WORKSPACE": "true",  # Otherwise it loads no skill from there.

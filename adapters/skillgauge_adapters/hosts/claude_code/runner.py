@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
@@ -135,7 +136,8 @@ class ClaudeCodeDriver(PrintModeDriver):
 
     def takes_orders_from(self, site: Site) -> Iterable[Path]:
         # A command must tell it the new working folder, in a file beside this one of its own.
-        return [site.workspace.home / f"claude-{os.getuid()}", site.workspace.cwd / ".claude"]
+        user = 0 if sys.platform == "win32" else os.getuid()
+        return [site.workspace.home / f"claude-{user}", site.workspace.cwd / ".claude"]
 
     def _variables(self, site: Site) -> dict[str, str]:
         environ = dict.fromkeys(_SWITCHES, "1") | {"CLAUDE_CODE_TMPDIR": site.home}

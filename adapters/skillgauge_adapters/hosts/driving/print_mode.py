@@ -5,7 +5,7 @@ import re
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any, ClassVar
 
 from skillgauge_adapters.hosts.driving.driver import Driver
@@ -14,6 +14,11 @@ from skillgauge_adapters.hosts.driving.site import HOOKS, Site
 from skillgauge_adapters.manifests.documents import read_object, table
 
 QUESTION_TOOL = "AskUserQuestion"
+
+
+def rule_path(folder: PurePath) -> str:
+    """An absolute path in a permission rule starts with two slashes, and `C:` is `/c`."""
+    return "/" + re.sub(r"^([A-Za-z]):", lambda drive: f"/{drive[1].lower()}", folder.as_posix())
 
 
 class PrintModeDriver(Driver):
@@ -70,7 +75,7 @@ class PrintModeDriver(Driver):
         # Allowed by its bare name, an editing tool could write anywhere.
         if not site.is_enclosed and (edits := EDITING.intersection(rules)):
             rules = [rule for rule in rules if rule not in edits]
-            within = f"/{site.workspace.cwd.as_posix()}/**"
+            within = rule_path(site.workspace.cwd) + "/**"
             rules += (f"{tool}({within})" for tool in sorted(edits | {"Edit"}))
         arguments = [
             "-p",

@@ -23,6 +23,11 @@ def find_program(host: str, executable: str, options: Mapping[str, Any], machine
         raise InputError(f"{setting} must be a path, in quotes.")
     path = machine.environ.get("PATH", os.defpath)
     if found := shutil.which(os.path.expanduser(named), path=path):
+        if found.lower().rstrip(". ").endswith((".cmd", ".bat")):
+            raise TargetError(
+                f"{found} is a batch file, and cmd.exe would run parts of its arguments as "
+                f"commands. Install the native {executable}.exe, and name it in {setting}."
+            )
         return os.path.abspath(found)
     if "executable" in options:
         raise TargetError(f"{named} is not a program that can be run. Correct {setting}.")

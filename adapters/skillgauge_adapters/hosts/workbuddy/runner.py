@@ -17,6 +17,7 @@ from skillgauge_adapters.hosts.driving.print_mode import PrintModeDriver
 from skillgauge_adapters.hosts.driving.site import HOOKS, Site
 from skillgauge_adapters.hosts.workbuddy.events import WorkBuddyActivity
 from skillgauge_adapters.hosts.workbuddy.layout import home
+from skillgauge_adapters.workspace.links import share_secret
 from skillgauge_adapters.workspace.references import with_plugin_root
 from skillgauge_adapters.workspace.staging import Layout, Workspace
 
@@ -120,7 +121,7 @@ class WorkBuddyDriver(PrintModeDriver):
         # No flag hides installed skills, but an empty folder does, and the login is kept elsewhere.
         environ = dict.fromkeys(_SWITCHES, "1") | {self.home_variable: site.home}
         if self._custom_models.is_file():
-            (site.workspace.home / self._custom_models.name).symlink_to(self._custom_models)
+            share_secret(self._custom_models, site.workspace.home / self._custom_models.name)
         if site.gateway:
             environ["CODEBUDDY_BASE_URL"] = site.gateway.url
         elif site.is_guarded:

@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from skillgauge.kernel import TargetError, Usage
+from skillgauge_adapters.workspace.links import link_or_copy
 
 TEMPERATURE = 0.7
 _SLACK_TOKENS = 64
@@ -127,7 +128,7 @@ def _mirror_with_visible_ends(folder: Path, mirror: Path) -> set[str]:
         token["special"] = False
     for file in folder.iterdir():
         if file.name not in _TOKENIZER_FILES:
-            (mirror / file.name).symlink_to(file)
+            link_or_copy(file, mirror / file.name)
             continue
         is_tokenizer = file.name == "tokenizer.json"
         text = (

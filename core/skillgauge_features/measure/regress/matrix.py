@@ -47,10 +47,6 @@ class ArmCounts(NamedTuple):
         return counted(list(self.cases.values()), self.design)
 
 
-Matrix = Mapping[Place, ArmCounts]
-"""In order of first use."""
-
-
 @frozen(kw_only=True)
 class Cell:
     fingerprint: str
@@ -70,6 +66,10 @@ class Cell:
     interval_pp: tuple[float, ...] | None = None
 
 
+Matrix = Mapping[Place, ArmCounts | Cell]
+"""In order of first use. A `Cell` is one that a stored audit has already counted."""
+
+
 def is_imported(fingerprint: str) -> bool:
     """Another tool's hash cannot say whether the files are those on disk today."""
     return len(fingerprint) != 64
@@ -82,7 +82,7 @@ def verdict_item(name: str, verdict: Verdict, message: str) -> Item:
     return Item(name, "ok" if verdict in ("stable", "improved") else "skipped", message)
 
 
-def recorded_matrix(rows: Sequence[RecordedCase]) -> Matrix:
+def recorded_matrix(rows: Sequence[RecordedCase]) -> dict[Place, ArmCounts]:
     grouped: dict[Place, list[RecordedCase]] = {}
     for row in rows:
         place = Place(row.fingerprint, f"{RECORDED}:{row.model}", RECORDED)
@@ -108,7 +108,11 @@ def judge(matrix: Matrix, baseline: str | None, rule: Rule) -> Iterator[Cell]:
         rows.setdefault((place.fingerprint, place.setup), []).append(place)
     for row in rows.values():
         reference, *others = sorted(row, key=lambda place: place.target != baseline)
-        own = matrix[reference]
+        if isinstance(own := matrix[reference], Cell):
+            yield from (
+                cell for place in (reference, *others) if isinstance(cell := matrix[place], Cell)
+            )
+            continue
         cell, pinned = _cell(reference, own), own.pinned or own
         if own.has_restarted:
             yield _compared(cell, pinned, own._replace(design="closed"), rule)
@@ -119,7 +123,9 @@ def judge(matrix: Matrix, baseline: str | None, rule: Rule) -> Iterator[Cell]:
         else:
             yield cell if baseline in (None, cell.target) else evolve(cell, verdict="unverified")
         for place in others:
-            yield _compared(_cell(place, matrix[place]), pinned, matrix[place], rule)
+            if isinstance(other := matrix[place], ArmCounts):
+                other = _compared(_cell(place, other), pinned, other, rule)
+            yield other
 
 
 def _cell(place: Place, counts: ArmCounts) -> Cell:

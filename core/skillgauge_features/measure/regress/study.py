@@ -1,37 +1,29 @@
 """`regress`: the stored matrix of fingerprint and model, with no new calls."""
 
 import json
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from functools import cache, partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from attrs import evolve, frozen
 
 from skillgauge.discovery.survey import survey_hosts
 from skillgauge.discovery.upgrade import refile_results
 from skillgauge.kernel import Case, InputError, Target
-from skillgauge.replay.arms import case_inputs
 from skillgauge.replay.options import Context
-from skillgauge.replay.results import grade_trial
-from skillgauge.replay.reuse import by_case, since_restart
-from skillgauge.store import Store
-from skillgauge.store.trials import TrialHeader
-from skillgauge.study import Results, Rule, StudyRecord, Verdict
+from skillgauge.study import Rule, StudyRecord, Verdict
 from skillgauge.study.cells import TONES
-from skillgauge.study.excuses import excused
 from skillgauge.study.locating import find_assets, without_answers
-from skillgauge.study.query import stored_grading
 from skillgauge.study.subjects import suite_of
 from skillgauge.suites.loading import require_sound
 from skillgauge_features.measure.audit.report import AuditedAsset
 from skillgauge_features.measure.audit.study import require_threshold
 from skillgauge_features.measure.baselines.stored import RecordedVerdicts
+from skillgauge_features.measure.regress.arms import StoredArm, as_counted, graded_matrix
 from skillgauge_features.measure.regress.matrix import (
     RECORDED,
-    ArmCounts,
     Cell,
-    Matrix,
-    Place,
     is_imported,
     judge,
     recorded_matrix,
@@ -59,8 +51,7 @@ async def regress(
 ) -> RegressReport:
     if threshold is not None:
         require_threshold(threshold)
-    store = context.store
-    chosen = _as_stored(store, baseline) if baseline else None
+    chosen = _as_stored(context, baseline) if baseline else None
     versions = list(_versions_at(context, paths) if paths else _stored_versions(context))
     assets = [await _regress(context, each, chosen, threshold, len(versions)) for each in versions]
     return RegressReport(assets=tuple(assets))
@@ -86,21 +77,40 @@ async def _regress(
         rule = Rule(threshold or then.threshold_pp, then.family)
     judges = next((s.how.judges for s in graded if s.how.judges is not None), ())
     others = {study.fingerprint for study in every} - {study.fingerprint for study in studies}
-    matrix = await _matrix(context, name, suite, judges, studies, others - {fingerprint})
+    left_out = (others - {fingerprint}) | _revisions_only_tried(every) | {""}
+    arms = {
+        (key, served): size
+        for (key, served), size in store.trials.arms(name).items()
+        if key.fingerprint not in left_out and "stop_on_trigger" not in json.loads(key.setup)
+    }
+    standing = cache(partial(standing_audits, studies))
+    is_comparable = cache(lambda digest: same_cases(store.studies.suite(digest), suite))
+    counted: dict[StoredArm, Cell] = {}
+    if baseline is None and threshold is None:
+        past = [
+            each
+            for version in {key.fingerprint for key, _ in arms}
+            for each in standing(version)
+            if each is standing_on(standing(version), each.asset.candidate.model)
+            and each.study not in graded[:1]
+            and each.study.how.judges == judges
+            and is_comparable(each.study.suite)
+        ]
+        counted = as_counted(arms, past, last_baseline)
+    matrix = await graded_matrix(context, name, suite, judges, studies, arms, counted)
 
     # A model that was only ever an earlier baseline says nothing against the skill.
-    left_behind = {each.asset.baseline.model for each in standing_audits(studies, fingerprint)}
+    left_behind = {each.asset.baseline.model for each in standing(fingerprint)}
     left_behind -= {last_baseline, *(study.how.model for study in graded[:1])}
 
     def as_audited(cell: Cell) -> Cell:
         """An audit also weighed errors, hosts and earlier findings, which trials do not show."""
-        standing = standing_audits(studies, cell.fingerprint)
-        if (audit := standing_on(standing, cell.target)) is None:
+        if (audit := standing_on(standing(cell.fingerprint), cell.target)) is None:
             is_past = baseline is None and cell.target in left_behind
             return evolve(cell, verdict=None) if is_past or _was_accepted(studies, cell) else cell
         found = audit.asset
         is_asked = baseline in (None, found.baseline.model) and threshold is None
-        if not (is_asked and same_cases(store.studies.suite(audit.study.suite), suite)):
+        if not (is_asked and is_comparable(audit.study.suite)):
             return cell
         return evolve(
             cell,
@@ -125,7 +135,8 @@ def _was_accepted(studies: Sequence[StudyRecord], cell: Cell) -> bool:
     return any((s.fingerprint, s.how.model) == (cell.fingerprint, cell.target) for s in acceptances)
 
 
-def _as_stored(store: Store, baseline: Target) -> str:
+def _as_stored(context: Context, baseline: Target) -> str:
+    store = context.store
     if baseline.runner == RECORDED:
         rows = (
             row
@@ -159,7 +170,7 @@ def _stored_versions(context: Context) -> Iterator[_AssetVersion]:
             filed = store.fingerprints.filed_as(found.asset.fingerprint)
             installed.setdefault(found.filed_as, {}).setdefault(filed, str(found.location.folder))
     for name in sorted({*store.studies.assets(), *RecordedVerdicts(store.database).assets()}):
-        dated = [(study.started_at, study.fingerprint) for study in store.studies.of_asset(name)]
+        dated = store.studies.versions(name)
         dated += [
             (row.recorded_at, row.fingerprint)
             for row in RecordedVerdicts(store.database).of_asset(name)
@@ -175,87 +186,6 @@ def _stored_versions(context: Context) -> Iterator[_AssetVersion]:
         )
 
 
-async def _matrix(
-    context: Context,
-    asset: str,
-    suite: Sequence[Case],
-    judges: Sequence[str],
-    studies: Sequence[StudyRecord],
-    left_out: set[str],
-) -> Matrix:
-    """Every stored arm, graded again by one suite: rates from different checks never meet."""
-    grading = stored_grading(context, asset, judges=judges)
-    positives = [case for case in suite if case.should_trigger and grading.can_grade(case)]
-    inputs = case_inputs(positives)
-    trials = context.store.trials
-    audits = (study for study in studies if study.kind in AUDITS and study.is_finished)
-    doubt = next((study.how.doubt for study in audits), None)
-    adaptive = {
-        trial
-        for study in studies
-        if study.how.rule and study.how.rule.design != "fixed"
-        for arm in study.how.trials.values()
-        for case in arm.values()
-        for trial in case
-    }
-
-    async def graded(headings: Mapping[str, Sequence[TrialHeader]]) -> Results:
-        return {
-            case.id: [
-                await grade_trial(grading, case, trial)
-                for trial in trials.read(headings.get(inputs[case.id], ()))
-            ]
-            for case in positives
-        }
-
-    matrix: dict[Place, ArmCounts] = {}
-    first_arms: dict[tuple[str, str], Results] = {}
-    left_out = left_out | _revisions_only_tried(context, asset) | {""}
-    for key, served in trials.arms(asset):
-        setup = json.loads(key.setup)
-        if key.fingerprint in left_out or setup.get("stop_on_trigger"):
-            continue
-        stored = by_case(trials.headings(key, served, trials.latest_id()))
-        current = {case: since_restart(each) for case, each in stored.items()}
-        pinned = {case: [t for t in each if t.pinned] for case, each in stored.items()}
-        place = Place(key.fingerprint, f"{key.runner}:{served}", _label(setup))
-        arms = [await graded(current)]
-        if pinned != current and any(pinned.values()):
-            arms.append(await graded(pinned))
-        # As in an audit, the first model decides whether a case needs turns.
-        first = first_arms.setdefault((place.fingerprint, place.setup), arms[-1])
-        is_equipped = "sandbox" in setup or "tools" in setup
-        _, own, *before = excused([first, *arms], None if is_equipped else doubt)
-        if counts := _counts(own, adaptive):
-            baseline = _counts(before[0], adaptive) if before else None
-            is_later = not any(trial.pinned for each in current.values() for trial in each)
-            # Of several endpoints for one model, the one that was added last is shown.
-            matrix[place] = counts._replace(
-                pinned=baseline, has_restarted=bool(baseline) and is_later
-            )
-    return matrix
-
-
-def _counts(results: Results, adaptive: Collection[int]) -> ArmCounts | None:
-    kept = {case: [r for r in each if r.passed is not None] for case, each in results.items()}
-    if not (every := [result for each in kept.values() for result in each]):
-        return None
-    return ArmCounts(
-        {case: [bool(result.passed) for result in each] for case, each in kept.items() if each},
-        min(result.ended_at for result in every),
-        "adaptive" if any(result.trial in adaptive for result in every) else "fixed",
-    )
-
-
-def _label(setup: Mapping[str, Any]) -> str:
-    parts = [setup["mode"], *setup.get("tools", ())]
-    if "sandbox" in setup:
-        parts.append(f"sandbox {setup['sandbox']}".removesuffix(" default"))
-    if "rivals" in setup:
-        parts.append(f"rivals {setup['rivals'][:6]}")
-    return ", ".join(parts)
-
-
 @frozen
 class _Revision:
     fingerprint: str
@@ -266,9 +196,8 @@ class _EvolveLog:
     log: tuple[_Revision, ...]
 
 
-def _revisions_only_tried(context: Context, asset: str) -> set[str]:
+def _revisions_only_tried(studies: Sequence[StudyRecord]) -> set[str]:
     """`evolve` and `slim` replay versions that the user never had."""
-    studies = context.store.studies.of_asset(asset)
     searches = (s for s in studies if s.kind.endswith(("evolve", "slim")) and s.is_finished)
     tried = {step.fingerprint for study in searches for step in study.conclusion(_EvolveLog).log}
     return tried - {study.fingerprint for study in studies}

@@ -59,7 +59,7 @@ class _TriedText:
 
 
 @frozen
-class _SlimRecord:
+class SlimRecord:
     status: SlimStatus
     log: tuple[_TriedText, ...]
 
@@ -145,7 +145,7 @@ class _Slimming:
             asset = self._report("inconclusive", reason)
         tried = {str(p.candidate.keys[self._cases[0].id].fingerprint): p for p in self._tried}
         trials = {name: pair.candidate.results for name, pair in tried.items()}
-        record = _SlimRecord(asset.status, tuple(map(_TriedText, tried)))
+        record = SlimRecord(asset.status, tuple(map(_TriedText, tried)))
         recording.finish(record, None, {"original": self._original.results, **trials})
         return asset
 

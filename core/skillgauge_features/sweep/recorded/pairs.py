@@ -5,7 +5,6 @@ from typing import Literal
 
 import msgspec
 from attrs import evolve, frozen
-from rapidfuzz.distance import Levenshtein
 
 from skillgauge.files.canonical import sha256
 from skillgauge.kernel import Episode, Grade, InputError, Request, Target
@@ -19,6 +18,7 @@ from skillgauge_features.records.import_format import KnownExtra, Phase
 from skillgauge_features.records.products import Products
 from skillgauge_features.sweep.api import DEFAULT_RUNNER
 from skillgauge_features.sweep.recorded.config import RecordedFile, Skippable, Variant
+from skillgauge_features.sweep.recorded.distance import edit_distance
 from skillgauge_graders.phase1.grades import wanted_relevance
 
 METRIC = "normalized_edit_distance/v1"
@@ -44,7 +44,7 @@ class RecordedPhase:
     def distance(self, result: str | bool) -> float:
         """From 0, just what the person wanted, to 1."""
         if isinstance(result, str) and isinstance(self.wanted, str):
-            return Levenshtein.normalized_distance(result, self.wanted)
+            return edit_distance(result, self.wanted) / max(len(result), len(self.wanted), 1)
         return float(result != self.wanted)
 
 

@@ -1,0 +1,135 @@
+"""`store export`: all that another machine needs to reuse some skills' trials."""
+
+import gzip
+import json
+import os
+import re
+import tempfile
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import msgspec
+
+from skillgauge.kernel import InputError
+from skillgauge.study import Stored
+from skillgauge_features.storage import archive
+from skillgauge_features.storage.archive import ArchiveRecord, TrialLine
+from skillgauge_features.storage.reports import StoreExportReport
+
+_OURS = "asset IN (SELECT value FROM json_each(?1))"
+_CONTROLS = """asset = '' AND instr(setup, '"asks": "judge"')"""
+_TRIALS = f"trials WHERE ({_OURS} OR {_CONTROLS}) AND input NOT IN (SELECT input FROM quotes)"
+"""Without the answers to questions that quoted the user's conversations."""
+_BLOB = re.compile(r'"blob":"([0-9a-f]{64})"')
+
+
+def export(stored: Stored, file: Path, wanted: Sequence[Path]) -> StoreExportReport:
+    assets = _chosen(stored, wanted)
+    real, database = file.resolve(), stored.context.store.database
+    if real.exists() and not (real.is_file() and _is_gzip_or_empty(real)):
+        raise InputError(f"{file} exists, and is no export. Name a new file first, then skills.")
+    written: Counter[type] = Counter()
+    database.write("BEGIN")  # One view of the store, whatever other commands add meanwhile.
+    try:
+        with tempfile.TemporaryDirectory(dir=real.parent) as folder:
+            with gzip.open(draft := Path(folder, "export"), "wb", compresslevel=6) as stream:
+                for line in _lines(stored, assets):
+                    stream.write(msgspec.json.encode(line) + b"\n")
+                    written[type(line)] += 1
+                stream.write(msgspec.json.encode(archive.EndLine(written.total())) + b"\n")
+            draft.chmod(0o600)
+            draft.replace(real)
+    except OSError as error:
+        raise InputError(f"{file} cannot be written: {error.strerror}. Name another.") from error
+    finally:
+        database.write("ROLLBACK")
+    return StoreExportReport(
+        file=str(file),
+        assets=tuple(assets),
+        trials=written[TrialLine],
+        studies=written[archive.StudyLine],
+    )
+
+
+def _is_gzip_or_empty(file: Path) -> bool:
+    with file.open("rb") as stream:
+        return stream.read(2) in (b"", b"\x1f\x8b")
+
+
+def _chosen(stored: Stored, wanted: Sequence[Path]) -> list[str]:
+    known = stored.assets()
+    if not known:
+        raise InputError("The store has no results to export. Run `skillgauge check` first.")
+    places = {name: {s.how.path for s in stored.studies(name)} for name in known if wanted}
+    chosen = set() if wanted else set(known)
+    for path in wanted:
+        folder = path.resolve()
+        named = [name for name in known if name == os.fspath(path)] or [
+            name
+            for name, own in places.items()
+            if any(place and Path(place).resolve().is_relative_to(folder) for place in own)
+        ]
+        if not named:
+            raise InputError(
+                f"No result of {path} is stored. `skillgauge regress` lists the names."
+            )
+        chosen.update(named)
+    return sorted(chosen)
+
+
+def _lines(stored: Stored, assets: Sequence[str]) -> Iterator[ArchiveRecord]:
+    store, given = stored.context.store, [json.dumps(assets)]
+    rows, sent = store.database.rows, set[str]()
+
+    def files_of(document: str | None) -> Iterator[ArchiveRecord]:
+        for digest in sorted(set(_BLOB.findall(document or "")) - sent):
+            sent.add(digest)
+            sql = "SELECT content FROM blobs WHERE digest = ?"
+            yield from (archive.BlobLine(content) for (content,) in rows(sql, [digest]))
+
+    yield archive.StartLine(archive.FORMAT)
+    for (fingerprint,) in rows(f"SELECT DISTINCT fingerprint FROM studies WHERE {_OURS}", given):
+        if fingerprint and (folder := stored.version(fingerprint)):
+            yield _version(fingerprint, folder)
+    for asset, case in rows(
+        f"SELECT asset, document FROM cases WHERE {_OURS} ORDER BY rowid", given
+    ):
+        yield from files_of(case)
+        yield archive.CaseLine(asset, case)
+
+    columns = TrialLine.__struct_fields__
+    for row in rows(f"SELECT {', '.join(columns)} FROM {_TRIALS} ORDER BY id", given):
+        trial = msgspec.convert(dict(zip(columns, row, strict=True)), TrialLine, strict=False)
+        adopter = store.routes.adopter(trial.runner) or archive.USUAL_ROUTE
+        trial.setup = archive.rerouted(trial.setup, adopter, archive.USUAL_ROUTE)
+        yield from files_of(trial.trace)
+        yield trial
+    of_trials = f"WHERE trial IN (SELECT id FROM {_TRIALS})"
+    for row in rows(f"SELECT trial, key, exit_code, output FROM checks {of_trials}", given):
+        yield archive.CheckLine(*row)
+    sql = f"SELECT trial, criterion, met, votes FROM rulings {of_trials}"
+    for number, criterion, met, votes in rows(sql, given):
+        yield archive.RulingLine(number, criterion, bool(met), store.database.parsed(votes))
+
+    sql = f"""SELECT digest, cases FROM suites
+              WHERE digest IN (SELECT suite FROM studies WHERE {_OURS})"""
+    digests = {}
+    for digest, cases in rows(sql, given):
+        digests[digest] = archive.suite_digest(cases)  # One of format 1 has been respelled since.
+        yield from files_of(cases)
+        yield archive.SuiteLine(cases)
+    columns = archive.StudyLine.__struct_fields__
+    for row in rows(f"SELECT {', '.join(columns)} FROM studies WHERE {_OURS} ORDER BY id", given):
+        study = archive.StudyLine(*row)
+        study.suite = digests[study.suite]
+        yield study
+
+
+def _version(fingerprint: str, folder: Path) -> ArchiveRecord:
+    files = {f.relative_to(folder).as_posix(): f for f in sorted(folder.rglob("*")) if f.is_file()}
+    return archive.VersionLine(
+        fingerprint,
+        {name: file.read_bytes() for name, file in files.items()},
+        [name for name, file in files.items() if file.stat().st_mode & 0o100],
+    )

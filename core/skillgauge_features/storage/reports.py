@@ -1,0 +1,69 @@
+"""What the `store` commands return."""
+
+from collections.abc import Iterator
+
+from attrs import frozen
+
+from skillgauge.kernel import Block, Heading, Report, Text, count
+
+
+def _size(size: int) -> str:
+    return f"{size / 1e6:,.1f} MB"
+
+
+@frozen(kw_only=True)
+class PruneReport(Report):
+    command = "store prune"
+    dry_run: bool
+    deleted_trials: int
+    kept_trials: int
+    protected_trials: int
+    """Of those kept, the ones that are never deleted."""
+    bytes_before: int
+    bytes_after: int
+    """In a dry run, an estimate."""
+
+    def blocks(self) -> Iterator[Block]:
+        verb = "Would delete" if self.dry_run else "Deleted"
+        yield Heading(f"{verb} {count(self.deleted_trials, 'trial')}")
+        after = f"would have about {_size(self.bytes_after)}"
+        after = after if self.dry_run else f"now has {_size(self.bytes_after)}"
+        yield Text(f"The store had {_size(self.bytes_before)}, and {after}.")
+        yield Text(
+            f"Kept: {count(self.kept_trials, 'trial')}. Baselines, people's grades and standing "
+            f"findings rest on {self.protected_trials:,} of them.",
+            "muted",
+        )
+
+
+@frozen(kw_only=True)
+class StoreExportReport(Report):
+    command = "store export"
+    file: str
+    assets: tuple[str, ...]
+    trials: int
+    studies: int
+
+    def blocks(self) -> Iterator[Block]:
+        skills = count(len(self.assets), "skill")
+        yield Heading(f"Wrote {count(self.trials, 'trial')} of {skills} to {self.file}")
+        yield Text(
+            "It holds prompts, answers and copies of the skills. Share it as you would them."
+        )
+
+
+@frozen(kw_only=True)
+class StoreImportReport(Report):
+    command = "store import"
+    file: str
+    assets: tuple[str, ...]
+    trials: int
+    """Those that were new."""
+    known_trials: int
+    studies: int
+
+    def blocks(self) -> Iterator[Block]:
+        skills = count(len(self.assets), "skill")
+        yield Heading(f"Added {count(self.trials, 'trial')} of {skills} from {self.file}")
+        if self.known_trials:
+            yield Text(f"Already in the store: {count(self.known_trials, 'trial')}.", "muted")
