@@ -13,6 +13,18 @@ settings.load_profile("seeded")
 _DOWNLOAD_VARIABLES = ("HF_HOME", "HF_HUB_", "SSL_CERT_", "REQUESTS_CA_", "CURL_CA_")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="Fail a test that would be skipped.")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and item.config.getoption("--no-skips"):
+        report.outcome, report.longrepr = "failed", report.longrepr[2]
+    return report
+
+
 def pytest_collection_modifyitems(items):
     """About one run in 200, CodeBuddy crashes inside its own web server ("write after end")."""
     for item in items:

@@ -58,10 +58,13 @@ class Objects:
             return None
         mode, kind, object_id, size = os.fsdecode(listed).partition("\t")[0].split()
         if kind != "blob" or mode == _LINK:
-            raise InputError(f"{path} at {self._ref} is not a regular file.")
+            raise InputError(f"{path} at {self._ref} is not a regular file. Name another git ref.")
         if size.isdigit() and int(size) > MAX_DOCUMENT_BYTES:
             limit = MAX_DOCUMENT_BYTES // MIB
-            raise InputError(f"{path} at {self._ref} is larger than the limit of {limit} MiB.")
+            raise InputError(
+                f"{path} at {self._ref} is larger than the limit of {limit} MiB. "
+                "Name another git ref."
+            )
         return self._git("cat-file", "blob", object_id, advice="Fetch the repository in full.")
 
     def uncommitted(self) -> list[str]:
@@ -148,7 +151,8 @@ class Commit(Objects):
         if len(blobs) > MAX_FILES or sum(blob.size for blob in blobs) > MAX_BYTES:
             raise InputError(
                 f"{self._path} at {self._ref} has over {MAX_FILES:,} files or "
-                f"{MAX_BYTES // MIB} MiB, which is too much for a skill."
+                f"{MAX_BYTES // MIB} MiB, which is too much for a skill. "
+                "Name the skill's own folder."
             )
         try:
             for folder in (blob.path for blob in blobs if blob.mode == _FOLDER):
@@ -158,7 +162,10 @@ class Commit(Objects):
             is_file = any(blob.path == asset for blob in files)
             self._write(files, self.copy_root, asset if is_file else asset and asset / SKILL_FILE)
         except (OSError, ValueError) as error:
-            raise InputError(f"{self._path} at {self._ref} cannot be copied: {error}") from error
+            raise InputError(
+                f"{self._path} at {self._ref} cannot be copied: {error}\n"
+                "Fetch that commit, or name another."
+            ) from error
 
     def _list(self, flag: str, *names: str, within: PurePosixPath | None = None) -> list[_Blob]:
         blobs = []
@@ -167,7 +174,10 @@ class Commit(Objects):
             mode, kind, object_id, size = details.split()
             path = PurePosixPath(name)
             if path.is_absolute() or ".." in path.parts:
-                raise InputError(f"{self._ref} holds a path that leaves its repository: {name}.")
+                raise InputError(
+                    f"{self._ref} holds a path that leaves its repository: {name}. "
+                    "Name another git ref."
+                )
             parts = (path.relative_to(within) if within else path).parts
             if kind == "commit" or TOOLING_FOLDERS.intersection(parts):
                 continue

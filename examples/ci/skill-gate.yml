@@ -38,15 +38,26 @@ jobs:
         with:
           python-version: "3.11"
 
-      - name: Install skillgauge
-        run: python -m pip install "$SKILLGAUGE_SOURCE"
+      - name: Install skillgauge and its sandbox
+        run: |
+          python -m pip install "$SKILLGAUGE_SOURCE"
+          sudo apt-get update && sudo apt-get install -y bubblewrap
+          # Ubuntu forbids the user namespaces that bubblewrap needs.
+          sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+
+      # It brings drafted cases and paid trials. From the base branch, so the edit cannot forge it.
+      - name: Import the baseline
+        run: |
+          if git -C checkout show HEAD^1:skills-baseline.gz > baseline.gz; then
+            skillgauge store import baseline.gz
+          fi
 
       - name: Audit the edited skills
         env:
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
         run: >-
           skillgauge audit checkout/skills --model "anthropic:$MODEL" --against HEAD^1
-          --max-cost 5 --output junit.xml --format markdown > report.md
+          --sandbox --max-cost 5 --output junit.xml --format markdown > report.md
 
       - name: Comment
         if: ${{ !cancelled() }}

@@ -16,6 +16,8 @@ from skillgauge.testing import Reply
 from support.repositories import commit, git
 from support.skills import REPOSITORY, say_ok_cases, write_files, write_skill
 
+pytestmark = pytest.mark.skipif(not shutil.which("bwrap"), reason="needs bwrap on PATH")
+
 WORKFLOWS = REPOSITORY / "examples/ci"
 ACTIONLINT = shutil.which("actionlint")
 FAKE_GH = '#!/bin/sh\nwhile [ "$1" != --body-file ]; do shift; done\ncp "$2" posted.md\n'
@@ -37,18 +39,13 @@ def origin(tmp_path):
 
 @pytest.fixture
 def run_job(tmp_path_factory, origin):
-    tools, cache = tmp_path_factory.mktemp("tools"), tmp_path_factory.mktemp("cache")
+    tools = tmp_path_factory.mktemp("tools")
     (write_files(tools, {"gh": FAKE_GH}) / "gh").chmod(0o700)
 
     def act(action, given, workspace):
         path = workspace / given.get("path", ".")
         if action == "actions/checkout":
             git(workspace, "clone", f"--depth={given.get('fetch-depth', 1)}", origin.as_uri(), path)
-        elif action == "actions/cache/restore":
-            shutil.copytree(cache, path, dirs_exist_ok=True)
-        elif action == "actions/cache/save":
-            shutil.rmtree(cache)
-            shutil.copytree(path, cache)
 
     def run(name, **variables):
         workflow = yaml.safe_load((WORKFLOWS / name).read_text())
@@ -123,24 +120,21 @@ def test_a_gate_that_cannot_measure_fails_and_its_comment_says_so(origin, run_jo
     assert "no report" in (job.workspace / "posted.md").read_text()
 
 
-def test_the_watch_remembers_its_model_and_its_baseline_between_runs(run_job, serve):
+def test_the_watch_compares_a_new_model_with_the_committed_baseline(origin, run_job, serve):
     server = serve(lambda asked: "no" if asked.model == "claude-opus-4-6" else "ok")
 
     first = run_job("skill-watch.yml")
-    changed = run_job("skill-watch.yml", MODEL="claude-opus-4-6")
-    run_job("skill-watch.yml", MODEL="claude-opus-4-6")  # A repeat needs a deeper baseline.
+    shutil.copy(first.workspace / "skills-baseline.gz", origin)
+    commit(origin)
+    same = run_job("skill-watch.yml")
     server.requests.clear()
-    again = run_job("skill-watch.yml", MODEL="claude-opus-4-6")
-    paid_for = {request.model for request in server.requests}
+    changed = run_job("skill-watch.yml", MODEL="claude-opus-4-6")
 
-    assert (first.failed, changed.failed, again.failed) == ([], ["Audit: 1"], ["Audit: 1"])
-    assert "stamped now" in first.summary
-    assert "2 stable" in first.summary
-    for job in (changed, again):
-        assert "changed, and nobody announced it" in job.summary
-        assert "2 degraded" in job.summary
-        assert (job.workspace / "report.html").is_file()
-    assert paid_for == {"claude-opus-4-6"}
+    assert (first.failed, same.failed, changed.failed) == ([], [], ["Check: 1"])
+    assert ("2 stable" in same.summary, "2 degraded" in changed.summary) == (True, True)
+    assert (changed.workspace / "report.html").is_file()
+    # The baseline had five rounds, and a proof takes six.
+    assert sum(request.model == "claude-sonnet-4-6" for request in server.requests) == 8
 
 
 @pytest.mark.skipif(ACTIONLINT is None, reason="actionlint is not on PATH")

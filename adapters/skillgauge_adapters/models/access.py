@@ -73,7 +73,9 @@ class Access:
     ) -> TargetError | TrialError:
         said = f"HTTP {status}: {self.quote(message)}"
         if status in (400, 422) and any(name in message for name in self.parameters):
-            return TargetError(f"{self.target} does not take these parameters ({said}).")
+            return TargetError(
+                f"{self.target} does not take these parameters ({said}). Remove or change them."
+            )
         return error_for(
             status,
             said,

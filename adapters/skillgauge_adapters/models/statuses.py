@@ -28,9 +28,14 @@ def error_for(
     if status in (401, 403):
         return TargetError(f"{target} {refusal} ({said}). {login_help}")
     if status == 402 or _NO_CREDIT.search(text):
-        return TargetError(f"{target} is out of credit ({said}).")
+        return TargetError(
+            f"{target} is out of credit ({said}). Add credit, and the same command resumes."
+        )
     if _SPEND_LIMIT.search(text):
-        return TargetError(f"{target} has reached its spend limit ({said}).")
+        return TargetError(
+            f"{target} has reached its spend limit ({said}). "
+            "Raise it, and the same command resumes."
+        )
     if status == 404 or (status == 400 and _NO_SUCH_MODEL.search(text)):
         where = f"at {address}" if address else f"by {target.runner}"
         return UnknownModelError(

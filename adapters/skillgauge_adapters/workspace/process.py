@@ -85,7 +85,9 @@ async def running(
                 start_new_session=True,
             )
         except OSError as error:
-            raise TargetError(f"{command[0]} cannot be started: {error.strerror}.") from error
+            raise TargetError(
+                f"{command[0]} cannot be started: {error.strerror}. Reinstall it."
+            ) from error
         with keeper.kept(process.pid):
             try:
                 yield Child(process, stderr)

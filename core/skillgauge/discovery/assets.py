@@ -118,7 +118,7 @@ def read_again(
         return read_asset(location, readers, project=project, manifest=manifest)
     if asset := read_single_file(location.manifest, readers, project):
         return asset
-    raise InputError(f"{location.manifest} cannot be read as a {kind} file.")
+    raise InputError(f"{location.manifest} cannot be read as a {kind} file. Name another version.")
 
 
 def _with_reach(asset: Asset, reach: Reach) -> Asset:

@@ -16,4 +16,4 @@ def read_json(path: Path) -> Any:
     except ValueError as error:
         raise InputError(f"{path} is not valid JSON: a number is too long.") from error
     except RecursionError:
-        raise InputError(f"{path} is nested too deeply.") from None
+        raise InputError(f"{path} is nested too deeply. Flatten it.") from None

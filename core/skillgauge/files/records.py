@@ -25,7 +25,7 @@ def parse_toml(text: str, path: Path) -> dict[str, Any]:
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path} is not valid TOML: {error}.") from error
     except RecursionError:
-        raise InputError(f"{path} is nested too deeply.") from None
+        raise InputError(f"{path} is nested too deeply. Flatten it.") from None
 
 
 def checked(value: object, record_type: type[T], path: Path, place: str) -> T:

@@ -18,12 +18,12 @@ def read_bytes(path: Path, limit: int = MAX_DOCUMENT_BYTES) -> bytes:
         status = path.stat()
         # Opening a FIFO would wait for ever.
         if not stat.S_ISREG(status.st_mode):
-            raise InputError(f"{path} is not a regular file.")
+            raise InputError(f"{path} is not a regular file. Name a file.")
         if status.st_size > limit:
-            raise InputError(f"{path} is larger than the limit of {limit // MIB} MiB.")
+            raise InputError(f"{path} is larger than the limit of {limit // MIB} MiB. Split it.")
         return path.read_bytes()
     except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}.") from error
+        raise InputError(f"{path} cannot be read: {error.strerror}. Check the path.") from error
 
 
 def decode(content: bytes, path: Path) -> str:
@@ -45,14 +45,14 @@ def write_text(path: Path, text: str) -> None:
     real = path.resolve()
     try:
         if real.exists() and not real.is_file():
-            raise InputError(f"{path} is not a regular file.")
+            raise InputError(f"{path} is not a regular file. Name a file.")
         with tempfile.TemporaryDirectory(dir=real.parent) as folder:
             (copy := Path(folder, real.name)).write_bytes(text.encode(errors="backslashreplace"))
             if real.exists():
                 copy.chmod(real.stat().st_mode)
             copy.replace(real)
     except OSError as error:
-        raise InputError(f"{path} cannot be written: {error.strerror}.") from error
+        raise InputError(f"{path} cannot be written: {error.strerror}. Check it.") from error
 
 
 def with_templates(options: Mapping[str, Any], folder: Path) -> dict[str, Any]:

@@ -57,7 +57,7 @@ class Consent:
         if self.holds_history and (named is None or (target and str(target) not in named)):
             raise InputError(
                 f"Stopped: this would send text from your history to {target or 'a model'}, "
-                "which the plan did not say."
+                "which the plan did not say. Pass --yes."
             )
 
     def _refusal(self, plan: Plan, paid_calls: int) -> str | None:

@@ -52,7 +52,7 @@ def require_valid(settings: Settings, target: Target, runner: Runner) -> None:
     if not isinstance(runner, TakesParameters):
         # A pipeline hands them on to its phases.
         if target.parameters and not isinstance(runner, RunsPhases):
-            raise InputError(f"{target}: the runner {runner.name} takes no parameters.")
+            raise InputError(f"{target}: {runner.name} takes no parameters. Leave them out.")
         return
     options, known = options_of(settings, target), [f.name for f in fields(runner.parameters)]
     for name in options.keys() - known:

@@ -47,7 +47,8 @@ def find_assets(
             )
         if not assets:
             raise InputError(
-                f"There is no {SKILL_FILE} (in just those capitals) under {path.absolute()}."
+                f"There is no {SKILL_FILE} (in just those capitals) under {path.absolute()}. "
+                "Name a skill's folder."
             )
         for asset in assets:
             found.setdefault(asset.location.folder.resolve(), asset)

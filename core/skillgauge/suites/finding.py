@@ -48,7 +48,7 @@ class Suites:
 
     def at(self, path: Path, folder: Path | None = None, name: str | None = None) -> FoundCases:
         if not path.exists():
-            raise InputError(f"{path} does not exist.")
+            raise InputError(f"{path} does not exist. Check the path.")
         return self._ask(path, lambda search: search.at(path, folder, name))
 
     def cases_at(

@@ -100,7 +100,7 @@ def _file_at(path: Path) -> Path:
     for pattern in (_FILE, f".*/{_FILE}", f".*/plugins/{_FILE}"):
         if found := sorted(path.glob(pattern)):
             return found[0]
-    raise InputError(f"{path} holds no {_FILE}.")
+    raise InputError(f"{path} holds no {_FILE}. Name a marketplace's folder.")
 
 
 def _source(entry: dict[str, Any], file: Path) -> tuple[str, Path | None]:

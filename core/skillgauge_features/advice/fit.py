@@ -95,7 +95,10 @@ def _at(session: Session, paths: Sequence[Path]) -> Iterator[tuple[Asset, None]]
     kernel, seen = session.context.kernel, set()
     for path in paths:
         if not (locations := list(search(path, manifest_names(kernel)))):
-            raise InputError(f"There is no skill or plugin under {path.absolute()}.")
+            raise InputError(
+                f"There is no skill or plugin under {path.absolute()}. "
+                "Name a folder that holds one."
+            )
         for location in locations:
             if (folder := os.path.realpath(location.folder)) not in seen:
                 seen.add(folder)

@@ -100,7 +100,9 @@ def _source(name: str, path: Path) -> str:
         with path.open("rb") as file:
             return read_text(path) if file.read(2) == b"#!" else ""
     except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}.") from error
+        raise InputError(
+            f"{path} cannot be read: {error.strerror}. Check its permissions."
+        ) from error
 
 
 def _of_file(asset: Asset, name: str, source: str) -> Iterator[Need]:

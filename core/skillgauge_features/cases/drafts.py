@@ -38,7 +38,9 @@ def write_drafts(evals: Path, stem: str, drafts: Sequence[Case]) -> Path:
     try:
         evals.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise InputError(f"{path} cannot be written: {error.strerror}.") from error
+        raise InputError(
+            f"{path} cannot be written: {error.strerror}. Check the folder's permissions."
+        ) from error
     write_text(path, text)
     return path
 
@@ -62,7 +64,9 @@ def _entry(case: Case) -> dict[str, Any]:
         files = {file.path: file.content.decode() for file in case.files}
         check_files = {file.path: file.content.decode() for file in case.check_files}
     except UnicodeDecodeError:
-        raise InputError(f"Case {case.id!r} has a binary file, which no draft can hold.") from None
+        raise InputError(
+            f"Case {case.id!r} has a binary file, which no draft can hold. Write that case by hand."
+        ) from None
     optional = {
         "assertions": [_assertion_entry(assertion) for assertion in case.assertions],
         "rubric": list(case.rubric),

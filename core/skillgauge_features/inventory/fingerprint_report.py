@@ -56,7 +56,9 @@ def show_fingerprints(kernel: Kernel, path: Path) -> FingerprintReport:
     else:
         locations = list(search(path, filenames))
     if not locations:
-        raise InputError(f"There is no skill or plugin under {path.absolute()}.")
+        raise InputError(
+            f"There is no skill or plugin under {path.absolute()}. Name a folder that holds one."
+        )
     assets, failures = [], []
     for location in locations:
         try:

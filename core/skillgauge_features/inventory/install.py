@@ -131,7 +131,9 @@ def _roots_of(host: Host) -> list[Path]:
     try:
         return list(host.adapter.install_roots(host.machine))
     except Exception as error:
-        raise SkillgaugeError(f"The host {host.name!r} failed: {failure(error)}.") from error
+        raise SkillgaugeError(
+            f"The host {host.name!r} failed: {failure(error)}. Name another with --host."
+        ) from error
 
 
 def _sealed(text: str) -> str:

@@ -193,7 +193,9 @@ def _messages(case: Case, trace: Trace) -> tuple[Message, ...]:
 
 def _restore(case: Case, trace: Trace | None, folder: Path) -> None:
     if trace is None:
-        raise InputError("A trial that ended in an error has no workspace to restore.")
+        raise InputError(
+            "A trial that ended in an error has no workspace to restore. Choose another trial."
+        )
     if os.path.lexists(folder) and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} is not an empty folder. Name a new one.")
     folder.mkdir(parents=True, exist_ok=True)

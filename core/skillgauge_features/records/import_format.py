@@ -152,11 +152,14 @@ def lines(path: Path) -> Iterator[tuple[int, bytes]]:
             for number, line in enumerate(iter(lambda: file.readline(MAX_DOCUMENT_BYTES), b""), 1):
                 if len(line) == MAX_DOCUMENT_BYTES:
                     limit = MAX_DOCUMENT_BYTES // MIB
-                    raise InputError(f"{path}:{number}: the line passes the limit of {limit} MiB.")
+                    raise InputError(
+                        f"{path}:{number}: the line passes the limit of {limit} MiB. "
+                        "Shorten that record."
+                    )
                 if content := line.removeprefix(b"\xef\xbb\xbf").strip():
                     yield number, content
     except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}.") from error
+        raise InputError(f"{path} cannot be read: {error.strerror}. Check the path.") from error
 
 
 def parse(line: bytes) -> Episode | Grade | ShadowVerdict:

@@ -110,7 +110,10 @@ def _parts(session: Session, subject: Subject, model: Target) -> list[Part]:
         is_first = session.mode(model) == "offered" and not all(c.should_trigger for c in prompts)
         parts.insert(0 if is_first else 1, "description")
     if not parts:
-        raise InputError(f"{subject.name} has nothing to repair against ({subject.why_no_cases}).")
+        raise InputError(
+            f"{subject.name} has nothing to repair against ({subject.why_no_cases}). "
+            "Run `skillgauge check` first."
+        )
     return parts
 
 

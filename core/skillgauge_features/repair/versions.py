@@ -49,7 +49,9 @@ def diff(name: str, old: str, new: str) -> str:
 def write_over(file: Path, old: str, new: str, command: str) -> None:
     content = read_bytes(file)
     if decode(content, file) != old:
-        raise InputError(f"{file} was edited while {command} ran, so it is left as it is.")
+        raise InputError(
+            f"{file} was edited while {command} ran, so it is left as it is. Run the command again."
+        )
     # Saved as the user saves it, so that their own diff shows only the change.
     mark = "\ufeff" if content.startswith(codecs.BOM_UTF8) else ""
     write_text(file, mark + (new.replace("\n", "\r\n") if b"\r\n" in content else new))

@@ -53,7 +53,10 @@ async def _boot(program: str, machine: Machine, profile: Path, scratch: Path) ->
         await child.wait()
         said = child.stderr
     if not any(event.get("phase") == "step_end" for event in events):
-        raise TargetError(f"The profile {profile.name} did not boot: {said.strip()[-500:]}")
+        raise TargetError(
+            f"The profile {profile.name} did not boot: {said.strip()[-500:]}\n"
+            "Start dsh yourself to mend it, or leave out --active."
+        )
     faults = _FAULT.findall(said)
     registered = list(_skills(scratch / "sessions"))
     for each in plugins(profile, home(machine)):

@@ -130,7 +130,8 @@ class Conversation:
         said = self._masked(failure.message)[:_MESSAGE_CHARACTERS]
         if getattr(self._driver.chosen, "effort", None) and re.search("(?i)effort", said):
             return TargetError(
-                f"{self._driver.name}:{self._driver.model} takes no such effort: {said}"
+                f"{self._driver.name}:{self._driver.model} takes no such effort: {said}\n"
+                "Choose another, or leave it out."
             )
         return error_for(
             failure.status or 0,

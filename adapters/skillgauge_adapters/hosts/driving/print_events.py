@@ -46,7 +46,10 @@ class MessageActivity(Activity):
                         self.add_step(step, subagent=subagent)
             case {"type": "control_response", "response": {"subtype": "error", "error": error}}:
                 if self._guard:
-                    raise TargetError(f"The host refused the check on its file tools: {error}")
+                    raise TargetError(
+                        f"The host refused the check on its file tools: {error}\n"
+                        "Update the host, or use an API key."
+                    )
             case {"type": "result"}:
                 self.ended = True
                 self.read_result(event)

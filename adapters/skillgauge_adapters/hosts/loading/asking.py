@@ -23,10 +23,11 @@ async def started(command: Sequence[str], machine: Machine) -> AsyncIterator[Chi
             yield child
     except TimeoutError:
         raise TargetError(
-            f"{command[0]} did not answer in {TIMEOUT_SECONDS} seconds. A hook or server may hang."
+            f"{command[0]} did not answer in {TIMEOUT_SECONDS} seconds. A hook or server may hang. "
+            "Mend it, or leave out --active."
         ) from None
     except TrialError as error:
-        raise TargetError(f"{command[0]}: {error}.") from error
+        raise TargetError(f"{command[0]}: {error}. Reinstall it, or leave out --active.") from error
 
 
 async def awaited(child: Child, wanted: Callable[[dict[str, Any]], bool]) -> dict[str, Any]:
@@ -35,4 +36,7 @@ async def awaited(child: Child, wanted: Callable[[dict[str, Any]], bool]) -> dic
             return event
     code = await child.wait()
     said = child.stderr.strip()[-500:] or "no message"
-    raise TargetError(f"The host exited with code {code} before it answered: {said}")
+    raise TargetError(
+        f"The host exited with code {code} before it answered: {said}\n"
+        "Start it yourself to mend it, or leave out --active."
+    )

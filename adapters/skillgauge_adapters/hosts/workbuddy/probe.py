@@ -73,7 +73,9 @@ async def _skills(program: str, machine: Machine) -> list[Registration]:
             said = child.stderr.strip()[-300:] or str(events[-1:])[:300]
     tools = [tool for request in server.requests for tool in tables(request.body, "tools")]
     if not tools:
-        raise TargetError(f"It did not say what it offers a model: {said}")
+        raise TargetError(
+            f"It did not say what it offers a model: {said}\nUpdate it, or leave out --active."
+        )
     listing = next(
         (
             text(t, "function", "description")

@@ -77,7 +77,9 @@ def is_login_fault(error: Exception) -> bool:
 
 def translate(error: Exception, access: Access) -> TargetError | TrialError:
     if is_login_fault(error):
-        return TargetError(f"{access.target} cannot sign in: {access.quote(str(error))}")
+        return TargetError(
+            f"{access.target} cannot sign in: {access.quote(str(error))}\nCheck your cloud's login."
+        )
     if isinstance(error, anthropic.APIConnectionError):
         return access.no_answer(error)
     if not isinstance(error, anthropic.APIStatusError):

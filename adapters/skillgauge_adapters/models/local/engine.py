@@ -47,7 +47,10 @@ class Engine:
                     max_seqs=1,  # An abandoned stream must end before the next starts.
                 )
         except (OSError, ValueError, KeyError) as error:
-            raise TargetError(f"{folder} is no chat model in safetensors form: {error}") from error
+            raise TargetError(
+                f"{folder} is no chat model in safetensors form: {error}\n"
+                "Name an instruction-tuned model."
+            ) from error
 
     def complete(
         self,

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 import os
 from pathlib import Path
 
@@ -29,9 +30,15 @@ def context_tokens(model: str) -> int | None:
 def fetch(model: str) -> Path:
     """A model that is already here is used as it is: with no network, and never updated."""
     from huggingface_hub import errors
+    from huggingface_hub.utils.tqdm import disable_progress_bars
 
+    if folder := _on_disk(model):
+        return folder
+    # Its bars, several for each model, would tear through our own.
+    disable_progress_bars()
+    logging.getLogger(__name__).warning("Downloading %s. This happens once.", model)
     try:
-        return _on_disk(model) or _snapshot(model, download=True)
+        return _snapshot(model, download=True)
     except (errors.RepositoryNotFoundError, errors.HFValidationError) as error:
         raise UnknownModelError(
             f"{model!r} is neither a folder nor a Hugging Face model that you may read."

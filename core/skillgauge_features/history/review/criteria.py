@@ -73,7 +73,9 @@ async def rule_on(
     """Stores a person's grade. None takes it back."""
     study = last_judged(stored, name)
     if study is None or criterion not in case.rubric:
-        raise InputError(f"No judge has graded that criterion of {name}.")
+        raise InputError(
+            f"No judge has graded that criterion of {name}. Run the skill with --judge first."
+        )
     grade = await stored.grading(name, study).grade(case, stored.trace(trial), trial)
     votes = next((each.votes for each in grade.scores if each.dimension == criterion), ())
     judges = study.how.judges or ()

@@ -165,7 +165,10 @@ def _go_through(queue: Sequence[_Waiting], decide: Decide) -> Counter[tuple[Kind
                 at = pending.pop()[0] if pending else at
                 continue
             if card and decision.action not in ("skip", *card.choices):
-                raise InputError(f"{decision.action!r} is no choice for {card.id}.")
+                raise InputError(
+                    f"{decision.action!r} is no choice for {card.id}. "
+                    "Choose one that its card lists."
+                )
             settle()
             pending.append((at, decision))
             at += 1

@@ -107,7 +107,10 @@ async def shadow_run(
 ) -> ShadowRunReport:
     require_limit(limit)
     if session.options.allowed_tools:
-        raise InputError("A shadow run only simulates writes, so it cannot be given more tools.")
+        raise InputError(
+            "A shadow run only simulates writes, so it cannot be given more tools. "
+            "Leave out --allow-tool."
+        )
     if not paths:
         raise InputError("Name the folder of the skill to try.")
     session.mode(model, wanted="offered")

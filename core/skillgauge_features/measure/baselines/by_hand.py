@@ -100,7 +100,10 @@ def _files_at(path: Path) -> list[Path]:
     files = sorted(golden.glob("[!_.]*.json")) if golden.resolve().name == _GOLDEN_FOLDER else []
     files += [path / _RESULTS_FILE] if (path / _RESULTS_FILE).exists() else []
     if not files:
-        raise InputError(f"{path} holds neither {_GOLDEN_FOLDER}/*.json nor {_RESULTS_FILE}.")
+        raise InputError(
+            f"{path} holds neither {_GOLDEN_FOLDER}/*.json nor {_RESULTS_FILE}. "
+            "Name the folder that holds them."
+        )
     return files
 
 

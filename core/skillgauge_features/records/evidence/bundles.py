@@ -170,7 +170,10 @@ def _chosen(context: Context, request: AuditRequest, episode_id: str | None) -> 
         and request.window.start <= episode.started_at < request.window.end
         and request.host in (None, episode.host)
     ):
-        raise InputError(f"{episode_id!r} is no production, live episode in {request.window}.")
+        raise InputError(
+            f"{episode_id!r} is no production, live episode in {request.window}. "
+            "Widen the window, or name another."
+        )
     return episode
 
 
@@ -198,7 +201,9 @@ def _exhibit(request: AuditRequest, episode: Episode, code: str) -> Exhibit:
     try:
         return product.exhibit(episode)
     except ValueError as error:
-        raise InputError(f"Episode {episode.id!r} cannot be bundled: {error}.") from error
+        raise InputError(
+            f"Episode {episode.id!r} cannot be bundled: {error}. Leave it out."
+        ) from error
 
 
 def _approval(request: AuditRequest, exhibit: Exhibit) -> dict[str, str]:
@@ -238,7 +243,9 @@ def _write(folder: Path, files: Mapping[str, bytes], *, force: bool) -> None:
                 if replaces and not os.path.lexists(folder):
                     old.rename(folder)
     except OSError as error:
-        raise InputError(f"{folder} cannot be written: {error.strerror}.") from error
+        raise InputError(
+            f"{folder} cannot be written: {error.strerror}. Name another folder."
+        ) from error
 
 
 def _require_replaceable(folder: Path, files: Mapping[str, bytes], *, force: bool) -> None:

@@ -110,7 +110,9 @@ class _ExpectedHash:
             # Only what is listed here is ever opened, so a manifest cannot point outside.
             self._entries = {name: (folder / name).lstat() for name in sorted(os.listdir(folder))}
         except OSError as error:
-            raise InputError(f"{folder} cannot be read as a bundle: {error.strerror}.") from error
+            raise InputError(
+                f"{folder} cannot be read as a bundle: {error.strerror}. Name a bundle's folder."
+            ) from error
 
     def problems(self, expected: str | None, store: Store | None) -> Iterator[str]:
         if faults := [*self._irregular(), *self._missing(MANIFEST, SIDECAR)]:

@@ -150,7 +150,9 @@ class NewFolder:
         try:
             (self._path / name).write_bytes(content)
         except OSError as error:
-            raise InputError(f"{self._path / name} cannot be written: {error.strerror}.") from error
+            raise InputError(
+                f"{self._path / name} cannot be written: {error.strerror}. Name another folder."
+            ) from error
         self.checksums[name] = sha256(content)
 
     def write_json(self, name: str, record: object) -> None:

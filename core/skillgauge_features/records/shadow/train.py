@@ -188,7 +188,10 @@ def _fit(rows: Sequence[FeatureRow], names: Sequence[str]) -> tuple[dict[str, fl
     matrix = [[row.features.get(name, 0.0) for name in names] for row in rows]
     model = LogisticRegression(**_MODEL).fit(matrix, [row.label for row in rows])
     if model.n_iter_.max() >= _MODEL["max_iter"]:
-        raise SkillgaugeError("The fit did not converge, so only its plan was written.")
+        raise SkillgaugeError(
+            "The fit did not converge, so only its plan was written. "
+            "Grade more episodes, and freeze a new partition."
+        )
     return dict(zip(names, model.coef_[0].tolist(), strict=True)), float(model.intercept_[0])
 
 

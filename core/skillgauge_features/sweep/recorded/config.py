@@ -105,6 +105,9 @@ def _variants(
         instructions = read_text(folder / file) if file else None
         for other in variants:
             if other.name == name or (other.target, other.instructions) == (target, instructions):
-                raise InputError(f"{name} repeats {other.name}, in its name or in its content.")
+                raise InputError(
+                    f"{name} repeats {other.name}, in its name or in its content. "
+                    "Change or remove one."
+                )
         variants.append(Variant(name=name, target=target, instructions=instructions))
     return tuple(variants)

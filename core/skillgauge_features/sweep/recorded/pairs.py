@@ -66,7 +66,10 @@ def recorded_phases(
         phase = next((each for each in reversed(known.phases) if each.name == file.phase), None)
         if phase is None:
             if file.episodes:
-                raise InputError(f"{file.path}: {episode.id!r} records no phase {file.phase}.")
+                raise InputError(
+                    f"{file.path}: {episode.id!r} records no phase {file.phase}. "
+                    "Remove it from the file."
+                )
             continue
         recorded = RecordedPhase(episode=episode, phase=phase, product=products.of(episode))
         recorded = _scored(recorded, Grades(store.database).latest(episode.id))
@@ -118,7 +121,9 @@ def _episodes(store: Store, file: RecordedFile) -> Iterator[Episode]:
         yield from store.episodes.select(file.selection)
     for name in sorted(set(file.episodes)):
         if (episode := store.episodes.get(name)) is None:
-            raise InputError(f"{file.path}: there is no episode {name!r}.")
+            raise InputError(
+                f"{file.path}: there is no episode {name!r}. Import it, or remove it from the file."
+            )
         yield episode
 
 
