@@ -105,11 +105,11 @@ class Database:
 
     def _connect(self) -> sqlite3.Connection:
         if not self.is_read_only:
-            return sqlite3.connect(self._path, _LOCK_WAIT_SECONDS, isolation_level=None)
+            return sqlite3.connect(self._path, timeout=_LOCK_WAIT_SECONDS, isolation_level=None)
         # Even a reader creates the log's side files, unless it is told that nobody writes.
         access = "mode=ro" if os.path.exists(f"{self._path}-wal") else "immutable=1"
         address = f"{self._path.absolute().as_uri()}?{access}"
-        return sqlite3.connect(address, _LOCK_WAIT_SECONDS, isolation_level=None, uri=True)
+        return sqlite3.connect(address, timeout=_LOCK_WAIT_SECONDS, isolation_level=None, uri=True)
 
     def _use_temporary_copy(self) -> None:
         original, self._connection = self._connection, sqlite3.connect("", isolation_level=None)
