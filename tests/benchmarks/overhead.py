@@ -1,20 +1,25 @@
 """What `skillgauge run` costs beyond a bare asyncio loop over the SDK, on a loopback server.
 
-Both sides are whole processes, start-up included. The server's CPU counts for neither.
+Both sides are whole processes, start-up included, run at once on one core. A figure is the median
+ratio of their CPU. The server's counts for neither. Where `promptfoo` and Inspect AI's `inspect`
+are on PATH, they get the same cases, each in its default set-up.
 
     python tests/benchmarks/overhead.py [anthropic|openai]
 """
 
 import json
+import os
+import shutil
 import sys
 import tempfile
 from pathlib import Path
+from statistics import median
 
-from measuring import PROGRAM, compile_bytecode, judge, measure
+from measuring import PROGRAM, compile_bytecode, judge, side_by_side
 
 from skillgauge.testing import ScriptedServer
 
-SKILLS, CASES, JOBS, ROUNDS = 20, 50, 32, 7
+SKILLS, CASES, JOBS, ROUNDS, RIVALS_ROUNDS = 20, 50, 32, 7, 3
 TRIALS = SKILLS * CASES
 RUNNER = sys.argv[1] if sys.argv[1:] else "anthropic"
 # One with a list price, so that costs are worked out too.
@@ -49,6 +54,32 @@ async def main():
 
 asyncio.run(main())
 """
+INSPECT_TASK = f"""
+from inspect_ai import Task, task
+from inspect_ai.dataset import Sample
+from inspect_ai.scorer import includes
+from inspect_ai.solver import generate, system_message
+
+@task
+def tasks():
+    samples = [Sample(input=f"task {{n}}", target="ok") for n in range({TRIALS})]
+    return Task(samples, solver=[system_message({BODY!r}), generate()], scorer=includes())
+"""
+CHAT = [{"role": "system", "content": BODY}, {"role": "user", "content": "{{task}}"}]
+PROMPTFOO_CONFIG = {
+    "prompts": ["file://chat.json"],
+    "providers": [f"anthropic:messages:{MODEL}"],
+    "defaultTest": {"assert": [{"type": "icontains", "value": "ok"}]},
+    "tests": [{"vars": {"task": f"task {number}"}} for number in range(TRIALS)],
+}
+RIVALS = {
+    "promptfoo": ["eval", "-c", "config.json", "-j", str(JOBS), "--no-table", "--no-progress-bar"],
+    "inspect": [
+        *("eval", "tasks.py", f"--model=anthropic/{MODEL}", "--display=none"),
+        *(f"--max-connections={JOBS}", "--max-tokens=1024"),
+    ],
+}
+OFFLINE = ("DO_NOT_TRACK", "PROMPTFOO_DISABLE_TELEMETRY", "PROMPTFOO_DISABLE_UPDATE")
 
 
 def write_skills(root):
@@ -62,47 +93,52 @@ def write_skills(root):
         (root / name / "evals" / "cases.yaml").write_text(suite)
 
 
-def replay(server, command, trials):
-    """In a new home, so that no stored trial is reused."""
+def beside_the_loop(server, command, trials=TRIALS):
+    """Its cost, and the bare loop's. In a new home, so that no stored answer is reused."""
+    variables = {f"{RUNNER.upper()}_BASE_URL": server.url, f"{RUNNER.upper()}_API_KEY": "dummy-key"}
+    variables |= dict.fromkeys(OFFLINE, "1") | {"PATH": os.environ["PATH"]}
     with tempfile.TemporaryDirectory() as home:
         write_skills(Path(home, "skills"))
-        way = {f"{RUNNER.upper()}_BASE_URL": server.url, f"{RUNNER.upper()}_API_KEY": "dummy-key"}
-        cost = measure(command, home, **way)
-    assert len(server.requests) == trials
+        Path(home, "tasks.py").write_text(INSPECT_TASK)
+        Path(home, "chat.json").write_text(json.dumps(CHAT))
+        Path(home, "config.json").write_text(json.dumps(PROMPTFOO_CONFIG))
+        sides = (command, [sys.executable, "-c", BARE_LOOP])
+        costs = side_by_side([(each, home, variables) for each in sides])
+    assert len(server.requests) == trials + TRIALS
     server.requests.clear()
-    return cost
+    return costs
 
 
 def skillgauge(server, repeats):
     flags = [f"--model={RUNNER}:{MODEL}", f"--jobs={JOBS}", f"--repeats={repeats}", "--yes"]
-    cost = replay(server, [PROGRAM, "run", "skills", *flags, "--format=json"], TRIALS * repeats)
-    assert sum(asset["passed"] for asset in json.loads(cost.stdout)["assets"]) == TRIALS * repeats
-    return cost
+    trials = TRIALS * repeats
+    cost, bare = beside_the_loop(
+        server, [PROGRAM, "run", "skills", *flags, "--format=json"], trials
+    )
+    assert sum(asset["passed"] for asset in json.loads(cost.stdout)["assets"]) == trials
+    return cost, bare
 
 
-def summarise(name, costs):
-    # A busy neighbour only ever adds time, so the least is the steadiest figure.
-    cpu, peak = min(c.cpu_seconds for c in costs), max(c.megabytes for c in costs)
-    print(f"{name}: {cpu:.2f} s of CPU (the least of {len(costs)}), {peak:.0f} MB")
-    return cpu, peak
+def summarise(name, pairs):
+    ratios = sorted(own.cpu_seconds / bare.cpu_seconds for own, bare in pairs)
+    peak = max(own.megabytes for own, _ in pairs)
+    print(f"{name}: {median(ratios):.2f} ({ratios[0]:.2f} to {ratios[-1]:.2f}), {peak:.0f} MB")
+    return median(ratios), peak
 
 
 def main():
     compile_bytecode()
-    bare, ours = [], []
     with ScriptedServer(lambda request: ANSWER) as server:
-        # In turns, so that both meet the same load.
-        for _ in range(ROUNDS):
-            bare.append(replay(server, [sys.executable, "-c", BARE_LOOP], TRIALS))
-            ours.append(skillgauge(server, repeats=1))
-        tenfold = [skillgauge(server, repeats=10)]
-    bare_cpu, _ = summarise(f"bare loop, {TRIALS:,} trials", bare)
-    cpu, peak = summarise(f"skillgauge, {TRIALS:,} trials", ours)
-    tenfold_cpu, _ = summarise(f"skillgauge, {10 * TRIALS:,} trials", tenfold)
+        ratio, peak = summarise("skillgauge", [skillgauge(server, 1) for _ in range(ROUNDS)])
+        tenfold, _ = summarise("with ten times the trials", [skillgauge(server, 10)])
+        for name, words in RIVALS.items():
+            if RUNNER == "anthropic" and (program := shutil.which(name)):
+                runs = range(RIVALS_ROUNDS)
+                summarise(name, [beside_the_loop(server, [program, *words]) for _ in runs])
     met = [
-        judge("CPU against the bare loop", cpu / bare_cpu, 1.3),
+        judge("CPU against the bare loop", ratio, 1.15 if RUNNER == "anthropic" else 1.3),
         judge("megabytes", peak, 150),
-        judge("CPU of ten times the trials", tenfold_cpu / cpu, 10),
+        judge("CPU of ten times the trials", tenfold / ratio, 10),
     ]
     return all(met)
 

@@ -44,7 +44,7 @@ def test_every_command_has_help_and_the_shared_flags(command):
 
     assert outcome.code == 0
     assert {"--format", "--output", "--exit-zero"} <= set(outcome.stdout.split())
-    assert f"\n  {command[0]} " in skillgauge("--help").stdout
+    assert command[0] in skillgauge("--help").stdout.replace(",", "").split()
 
 
 def test_help_imports_none_of_the_engine():
@@ -209,7 +209,7 @@ def test_a_refused_command_line_is_one_json_object_too(flags):
 
 def test_the_flags_of_a_bare_call_are_those_of_status():
     assert skillgauge("--format", "json").json["command"] == "status"
-    assert "Measure:" in skillgauge("--help").stdout
+    assert "Start here:" in skillgauge("--help").stdout
 
 
 def test_the_help_table_holds_just_the_commands_that_the_built_in_plugins_give():

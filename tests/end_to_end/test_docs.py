@@ -13,7 +13,9 @@ import pytest
 from skillgauge.cli import cli
 from skillgauge.kernel import ToolCall
 from skillgauge.testing import Reply
-from support.skills import REPOSITORY
+from support.cli import skillgauge
+from support.repositories import commit, git
+from support.skills import REPOSITORY, say_ok_cases, write_skill
 
 PAGES = [
     REPOSITORY / "README.md",
@@ -86,3 +88,26 @@ def test_getting_started_runs_as_written(serve):
     assert done.returncode == 0, done.stdout + done.stderr
     assert "1 degraded" in Path("audit.html").read_text()
     assert "format mismatch" in done.stdout.lower()
+
+
+@pytest.mark.parametrize("name", ["check", "studies", "repair", "store", "ci"])
+def test_a_guides_commands_run(name, home, serve):
+    """On a model that passes every case. A host's runner is replaced by the API's."""
+    serve(lambda asked: "ok")
+    for root in ("skills", "checkout/skills", ".", home / ".claude/skills"):
+        skill_names = {".": ["my-skill"], home / ".claude/skills": ["pdf", "commit-subject"]}
+        for skill in skill_names.get(root, ["greet"]):
+            write_skill(Path(root), skill, cases=say_ok_cases(2))
+    for repository in (Path("checkout"), Path("checkout"), Path()):
+        commit(repository)
+    git(Path(), "update-ref", "refs/remotes/origin/main", "HEAD")
+    assert skillgauge("run", "pdf", "skills", "--model=anthropic:claude-sonnet-4-6").code == 0
+    assert skillgauge("store", "export", "skills-baseline.gz").code == 0
+    os.environ["ANTHROPIC_MODEL"] = "claude-sonnet-5-6"
+
+    for line in commands(REPOSITORY / f"docs/{name}.md"):
+        words = [word.replace("claude-code:", "anthropic:") for word in line if word != "--sandbox"]
+        outcome = skillgauge(*words, stdin="")
+        if "--yes" in outcome.stderr:
+            outcome = skillgauge(*words, "--yes")
+        assert "Error:" not in outcome.stderr, line

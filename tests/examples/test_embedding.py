@@ -108,9 +108,11 @@ def test_only_the_command_line_has_code_that_prints_or_exits():
         path for top in ("core", "adapters", "graders") for path in (REPOSITORY / top).rglob("*.py")
     ]
 
-    speaking = {path.parent.name for path in sources if speaks.search(path.read_text())}
+    speaking = [path for path in sources if speaks.search(path.read_text())]
 
-    assert speaking == {"cli"}
+    # `view` has to print its address long before it has a report.
+    others = [path.parts[-2:] for path in speaking if path.parent.name != "cli"]
+    assert others == [("view", "commands.py")]
 
 
 def test_the_manual_s_conformance_test_passes_on_the_manual_s_plugin(monkeypatch):

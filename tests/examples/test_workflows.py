@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
@@ -133,8 +134,8 @@ def test_the_watch_compares_a_new_model_with_the_committed_baseline(origin, run_
     assert (first.failed, same.failed, changed.failed) == ([], [], ["Check: 1"])
     assert ("2 stable" in same.summary, "2 degraded" in changed.summary) == (True, True)
     assert (changed.workspace / "report.html").is_file()
-    # The baseline had five rounds, and a proof takes six.
-    assert sum(request.model == "claude-sonnet-4-6" for request in server.requests) == 8
+    calls = Counter(request.model for request in server.requests)
+    assert calls["claude-opus-4-6"] - calls["claude-sonnet-4-6"] == 40  # The imported trials.
 
 
 @pytest.mark.skipif(ACTIONLINT is None, reason="actionlint is not on PATH")

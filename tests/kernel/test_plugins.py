@@ -98,7 +98,7 @@ def test_a_broken_plugin_is_shown_and_stops_nothing_else(tmp_path, monkeypatch, 
     assert error in plugins["broken"]["error"]
     assert [name for name in plugins if plugins[name]["error"]] == ["broken"]
     assert run.code == 0
-    assert "'broken' is broken" in run.stdout
+    assert "'broken' is broken" in run.stderr
 
 
 def test_an_installed_plugin_cannot_replace_a_built_in_and_keeps_its_other_objects(

@@ -36,7 +36,7 @@ MISHAPS = {
     "cut short": (lambda file: os.truncate(file, 5000), DAMAGED),
     "a page overwritten": (overwrite_the_trials_page, DAMAGED),
     "a missing table": (sql("DROP TABLE studies"), DAMAGED),
-    "a missing column": (sql("ALTER TABLE trials DROP COLUMN seconds"), DAMAGED),
+    "a missing column": (sql("ALTER TABLE trials RENAME COLUMN seconds TO lost"), DAMAGED),
     "its version lost": (sql("PRAGMA user_version = 0"), DAMAGED),
     "a torn record": (sql("UPDATE trials SET trace = substr(trace, 1, 20)"), DAMAGED),
     "a record of another shape": (sql("UPDATE trials SET trace = '{\"output\": 1}'"), DAMAGED),

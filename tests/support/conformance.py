@@ -185,7 +185,7 @@ _RIGS = {
 }
 
 
-_PHASE1 = ("phase1", "outcome_semantics", "content_safety", "grade_contract")
+_PHASE1 = ("phase1", "outcome_semantics", "content_safety", "grade_contract", "required_facts")
 
 
 def _phase1_rig(kind, name):
@@ -206,13 +206,16 @@ def _phase1_rig(kind, name):
         return testing.PipelineRig(runner=KERNEL.runners[name], request=request, answer=answer)
     outcome = {"terminal_status": "surfaced", "posture": "answer", "validated_text": SAFE}
     outcome["structured_draft"] = declaring(SAFE)
+    wrong = outcome | {"posture": "ask", "validated_text": "It is fast."}
+    if name == "required_facts":
+        wrong = {"terminal_status": "not_relevant"}
     misgraded = deepcopy(case)
     misgraded.extra["phase1"]["grade"]["failure_note"] = "but it was accepted"
     return testing.GraderRig(
         grader=KERNEL.graders[name],
         case=case,
         passing=said(json.dumps(outcome)),
-        failing=said(json.dumps(outcome | {"posture": "ask", "validated_text": "It is fast."})),
+        failing=said(json.dumps(wrong)),
         failing_case=misgraded if name == "grade_contract" else None,
     )
 

@@ -47,7 +47,7 @@ class Database:
 
     def rows(self, sql: str, parameters: Sequence[object] = ()) -> Iterator[Any]:
         try:
-            yield from self._connection.execute(sql, parameters)
+            yield from iter(self._connection.execute(sql, parameters).fetchone, None)
         except (sqlite3.Error, UnicodeEncodeError) as error:
             raise self._explain(error) from error
 

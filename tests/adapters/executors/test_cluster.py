@@ -96,7 +96,8 @@ def test_when_a_worker_is_killed_mid_trial_each_trial_is_stored_once(
     assert set(answered) == {"a", "b", "doomed"}
     assert cluster.workers["doomed"].wait(PATIENCE_SECONDS) == -signal.SIGKILL
     assert (outcome.code, outcome.json["assets"][0]["verdict"]) == (1, "degraded")
-    assert (outcome.json["calls"], len(answered), len(server.requests)) == (80, 80, 81)
+    assert (outcome.json["calls"], len(server.requests) - len(answered)) == (80, 1)
+    assert len(answered) in (80, 81)  # It may die before it has handed in its first answer.
     per_case = "SELECT count(*), count(trace) FROM trials GROUP BY asked, input"
     assert stored(per_case) == [(10, 10)] * 8
     assert not list(cluster.folder.rglob("skillgauge.db"))

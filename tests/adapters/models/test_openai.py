@@ -68,6 +68,7 @@ def test_it_conforms(check):
             environment=lambda url, home: {"OPENAI_BASE_URL": url},
             load_skill=lambda name: ToolCall("Skill", {"skill": name}),
             read_file=lambda path: ToolCall("Read", {"file_path": path}),
+            installed_skills=".agents/skills",
         )
     )
 

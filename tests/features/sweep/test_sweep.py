@@ -177,7 +177,7 @@ def test_a_pipeline_refuses_a_skills_cases(tmp_path):
 def test_a_skill_without_cases_is_not_called_healthy(tmp_path):
     file = configs(tmp_path, {"model": "a"}, {"model": "b"})
     result = skillgauge("sweep", write_skill(tmp_path), "--configs", file)
-    assert (result.code, "no cases" in result.stdout) == (3, True)
+    assert (result.code, "no cases" in result.stderr) == (3, True)
 
 
 def test_a_pipeline_without_a_corpus_is_told_where_one_goes(tmp_path):
