@@ -42,7 +42,8 @@ _Stream = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 @asynccontextmanager
 async def relaying(confinement: Confinement) -> AsyncIterator[Path]:
     """Yields the Unix socket to which the helper connects."""
-    assert sys.platform == "linux"
+    if sys.platform == "win32":
+        raise NotImplementedError
     relay = _Relay(confinement)
     folder = os.open(confinement.scratch, os.O_RDONLY)
     with closing(socket.socket(socket.AF_UNIX)) as door:
@@ -89,7 +90,8 @@ class _Relay:
                     await ready.wait()
                 finally:
                     self._loop.remove_reader(helper)
-                assert sys.platform == "linux"
+                if sys.platform == "win32":
+                    raise NotImplementedError
                 if not (numbers := socket.recv_fds(helper, 1, 1)[1]):
                     return
                 self.start(self._serve(socket.socket(fileno=numbers[0])))

@@ -136,7 +136,9 @@ class ClaudeCodeDriver(PrintModeDriver):
 
     def takes_orders_from(self, site: Site) -> Iterable[Path]:
         # A command must tell it the new working folder, in a file beside this one of its own.
-        user = 0 if sys.platform == "win32" else os.getuid()
+        user = 0
+        if sys.platform != "win32":
+            user = os.getuid()
         return [site.workspace.home / f"claude-{user}", site.workspace.cwd / ".claude"]
 
     def _variables(self, site: Site) -> dict[str, str]:
