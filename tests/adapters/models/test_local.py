@@ -118,7 +118,7 @@ def test_a_downloaded_model_runs_offline_and_quietly_and_says_what_it_skips(
     outcome = skillgauge_process("run", tmp_path, f"--model=local:{MODEL}", "--exit-zero")
 
     assert outcome.code == 0
-    assert "1 negative case" in outcome.stdout
+    assert "1 negative case" in outcome.stderr
     assert "1 call, free" in outcome.stdout
     assert "Fetching" not in outcome.stderr
 
