@@ -48,6 +48,7 @@ _ADVICE: dict[Origin, tuple[str, str]] = {
     "unknown": ("the cause is not known", "Compare the passing output with the failing one."),
 }
 _FEW_WORDS = 3
+_IS_JSON = ("output_format", "json")
 
 _SHAPE_COMPLAINTS = ("is a required property", "is not of type", "Additional properties")
 _ANCHORS = re.compile(r"\A(?:\(\?[a-z]+\))?(?:\\A|\^)?(.*?)(?:\\[Zz]|(?<!\\)\$)?\Z", re.DOTALL)
@@ -103,14 +104,27 @@ def _nature(assertion: Assertion, said: str, output: str) -> Nature:
     return "format" if assertion.type == "output_format" else "absent"
 
 
+def was_cut_short(case: Case, trace: Trace) -> bool:
+    """It reached a limit, and had not already failed by its first words."""
+    return trace.truncated and not any(_opens_wrongly(a, trace.output) for a in case.assertions)
+
+
+def _opens_wrongly(assertion: Assertion, output: str) -> bool:
+    if not output.strip() or "file" in assertion.options:
+        return False
+    if assertion.type == "json_schema" or (assertion.type, assertion.target) == _IS_JSON:
+        return not re.match(r'\s*([{\["\d-]|true|false|null)', output)
+    opening = assertion.type == "matches_regex" and _OPENING.match(assertion.target)
+    return bool(opening and not re.match(rf"\s*{opening[1]}", output, re.IGNORECASE))
+
+
 def _misses_the_form(assertion: Assertion, output: str) -> bool:
     """A pattern can ask for form and for content at once. This tells which was missed."""
     import regex
 
     if not re.search(r"\w", wording_of(assertion)):
         return True
-    opening = _OPENING.match(assertion.target)
-    if opening and not re.match(rf"\s*{opening[1]}", output, re.IGNORECASE):
+    if _opens_wrongly(assertion, output):
         return True
     # What it wants is there, with something before or after it.
     unanchored = _ANCHORS.sub(r"\1", assertion.target)
@@ -159,7 +173,7 @@ def diagnoses(
             elif lane.requests[case.id].mode == "offered" and _is_missed(name, trace):
                 shown[_usual("not_triggered")] += 1
             else:
-                ending = _ending(result, trace, good)
+                ending = _ending(case, result, trace, good)
                 shown[ending or _in_the_work(case, result, trace, good, model_changed)] += 1
     overall = _commonest(sum(by_case.values(), Counter()))
     return overall, {case: _commonest(shown) for case, shown in by_case.items()}
@@ -183,11 +197,11 @@ def _commonest(shown: Counter[_Shown]) -> Diagnosis | None:
     )
 
 
-def _ending(result: Result, trace: Trace, good: Sequence[Trace]) -> _Shown | None:
+def _ending(case: Case, result: Result, trace: Trace, good: Sequence[Trace]) -> _Shown | None:
     """Where the trial gave no answer to judge."""
     if trace.refusal is not None:
         return _usual("refused")
-    if trace.truncated:
+    if was_cut_short(case, trace):
         return _usual("token_limit")
     if result.asked:
         return _usual("asked")

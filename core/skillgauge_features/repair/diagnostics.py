@@ -10,7 +10,14 @@ from attrs import frozen
 
 from skillgauge.kernel import Case, Trace
 from skillgauge.study import Result
-from skillgauge_features.measure.causes import Miss, Nature, misses, was_passed_over, wording_of
+from skillgauge_features.measure.causes import (
+    Miss,
+    Nature,
+    misses,
+    was_cut_short,
+    was_passed_over,
+    wording_of,
+)
 from skillgauge_features.repair.definition import FORMAT_NAMES, Definition, Promise, clip
 
 Category = Literal[
@@ -169,7 +176,7 @@ def classify(
         advice = {f"Not triggered: {place}": "Name this kind of task in the description."}
     else:
         advice = dict(_advice(failed))
-        if trace.truncated:
+        if was_cut_short(case, trace):
             advice["The answer reached the token or turn limit."] = (
                 "Ask for the result first, or raise the case's max_tokens."
             )

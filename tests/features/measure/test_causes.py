@@ -80,3 +80,23 @@ def test_wrong_content_in_the_right_form_is_put_down_to_the_instructions(tmp_pat
     write_skill(tmp_path, cases=[case | checks for case in say_ok_cases(4)])
     [asset] = audit(tmp_path, {"output": '{"a": 1}'}, {"output": '{"a": 2}'}).assets
     assert asset.diagnosis.cause == "instructions"
+
+
+@pytest.mark.parametrize(
+    "check",
+    [{"type": "output_format", "target": "json"}, {"type": "matches_regex", "target": r"\A\{.*\}"}],
+)
+@pytest.mark.parametrize(
+    ("output", "cause"), [("Here is the", "tool_or_format"), ('{"name": "A', "token_limit")]
+)
+def test_the_token_limit_is_blamed_only_if_more_room_could_have_helped(
+    tmp_path, check, output, cause
+):
+    def answer(model, request):
+        return "{}" if model == "old" else Trace(output=output, model=model, truncated=True)
+
+    skill = write_skill(
+        tmp_path, cases=[case | {"assertions": [check]} for case in say_ok_cases(4)]
+    )
+
+    assert Scripted(answer).audit(skill).assets[0].diagnosis.cause == cause
