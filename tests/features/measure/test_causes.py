@@ -89,9 +89,7 @@ def test_wrong_content_in_the_right_form_is_put_down_to_the_instructions(tmp_pat
 @pytest.mark.parametrize(
     ("output", "cause"), [("Here is the", "tool_or_format"), ('{"name": "A', "token_limit")]
 )
-def test_the_token_limit_is_blamed_only_if_more_room_could_have_helped(
-    tmp_path, check, output, cause
-):
+def test_the_token_limit_is_blamed_only_if_room_could_help(tmp_path, check, output, cause):
     def answer(model, request):
         return "{}" if model == "old" else Trace(output=output, model=model, truncated=True)
 
