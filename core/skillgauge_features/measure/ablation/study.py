@@ -18,6 +18,7 @@ from skillgauge.study import (
     Subject,
     conduct,
     load_subjects,
+    outcome_checks_only,
     recent_uses,
     summarise_lane,
     warn_of_losses,
@@ -25,7 +26,6 @@ from skillgauge.study import (
 from skillgauge.study.cells import points
 from skillgauge.study.pairing import TwoWayPair
 from skillgauge.study.verdicts import why_none_graded
-from skillgauge.suites.loading import outcome_checks_only
 from skillgauge_features.measure.ablation.benefit import Stakes, all_tokens, extra, net_benefit
 from skillgauge_features.measure.ablation.lift import SMALL_LIFT, Worth, rule_for_lift, worth
 from skillgauge_features.measure.ablation.report import AblatedAsset, AblationReport
