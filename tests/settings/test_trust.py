@@ -60,6 +60,17 @@ def test_trust_holds_for_that_content_in_that_folder_until_it_is_revoked(plan, m
     assert plan().code == 2
 
 
+def test_revoking_also_covers_what_the_file_held_before_an_edit(plan):
+    write_files(Path(), {"skillgauge.toml": NAMES_A_PROGRAM})
+    skillgauge("trust")
+    write_files(Path(), {"skillgauge.toml": f"{NAMES_A_PROGRAM}# edited\n"})
+
+    skillgauge("trust", "--revoke")
+
+    write_files(Path(), {"skillgauge.toml": NAMES_A_PROGRAM})
+    assert plan().code == 2
+
+
 def test_a_flag_trusts_it_for_one_command(plan):
     write_files(Path(), {"skillgauge.toml": NAMES_A_PROGRAM})
     assert plan("--trust-settings").code == 0

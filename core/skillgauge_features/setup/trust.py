@@ -35,6 +35,10 @@ def trust(home: Path, cwd: Path, *, revoke: bool) -> TrustReport:
     marker = marker_of(home, path, text)
     if revoke:
         marker.unlink(missing_ok=True)
+        # What it held before an edit may come back, as with another git branch.
+        for earlier in marker.parent.glob("*"):
+            if earlier.read_bytes() == os.fsencode(path):
+                earlier.unlink()
     else:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
         marker.parent.mkdir(exist_ok=True)
