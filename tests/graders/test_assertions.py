@@ -231,3 +231,19 @@ def test_a_case_passes_only_when_every_assertion_does_whatever_the_weights(check
     assert result.passed is all(ok for ok, _ in checks)
     if total := sum(weight for _, weight in checks):
         assert result.score == pytest.approx(sum(weight for ok, weight in checks if ok) / total)
+
+
+@pytest.mark.parametrize("kind", ["contains", "not_contains"])
+def test_a_glob_that_takes_in_an_unreadable_document_is_ungraded(kind):
+    notes, picture = File("notes.md", b"See the report."), File("chart.png", b"\x89PNG\0")
+    locked = File("report.docx", b"\xd0\xcf\x11\xe0 locked")
+    case = case_of(kind, "Total", file="*")
+
+    assert grade(case, "", files=(notes, locked)).passed is None
+    assert grade(case, "", files=(notes, picture)).passed is (kind == "not_contains")
+
+
+@pytest.mark.parametrize("exists", [True, False])
+def test_a_json_path_in_a_file_that_may_be_missing(exists):
+    case = case_of("json_path", "key", file="a.json", exists=exists, if_exists=True)
+    assert grade(case, "", files=()).passed is (not exists)

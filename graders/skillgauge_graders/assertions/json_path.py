@@ -40,6 +40,8 @@ class JsonPath:
             return any_message(trace, lambda text: _check(assertion, text))
         if isinstance(texts := searched_texts(assertion, trace), Check):
             return texts
+        if not texts:  # With `if_exists`.
+            return Check(not assertion.options.get("exists", True), "there is no such file")
         return max((_check(assertion, each) for each in texts), key=lambda c: bool(c.passed))
 
 

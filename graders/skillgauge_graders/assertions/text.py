@@ -123,6 +123,8 @@ def searched_texts(assertion: Assertion, trace: Trace) -> list[str] | Check:
             fault = Check(False, str(error))
         except documents.Unreadable as error:
             fault = Check(None, f"{name} cannot be read: {error}")
+            if documents.is_document(file.path):  # Unlike a picture, it may hold the text.
+                return fault
     return texts or fault or []
 
 

@@ -19,7 +19,6 @@ from skillgauge.kernel import (
 )
 from skillgauge.suites import prose
 from skillgauge_graders.judge.form import Ruling, lacks_quotation, question, read_rulings
-from skillgauge_graders.judge.materials import WORK as WORK
 from skillgauge_graders.judge.materials import faked, loads_a_skill, materials_of, unseen
 
 _TASK, _CRITERION = "What is the capital of Peru?", "The answer names the capital of Peru."
