@@ -9,7 +9,7 @@ from skillgauge.files.records import to_json_value
 from skillgauge.kernel import Case
 from skillgauge.study import ArmSummary, Stored, StudyRecord, TraceGrade, Verdict, decide
 from skillgauge_features.measure.audit.report import AuditedAsset, CaseCounts
-from skillgauge_features.measure.standing import AUDITS
+from skillgauge_features.measure.standing import AUDITS, trials_of
 
 BASELINE, CANDIDATE = "baseline", "candidate"
 
@@ -32,7 +32,7 @@ class GradedStudy(NamedTuple):
     def decision(self, flipped: int | None = None) -> tuple[Verdict, list[str], list[str]] | None:
         """The verdict, the broken cases and the suspects. None if it is no audit."""
         old, new = self.outcomes(BASELINE, flipped), self.outcomes(CANDIDATE, flipped)
-        cases = [case for case in new if new[case] and old.get(case)]
+        cases = _compared(old, new)
         if not (cases and (rule := self.study.how.rule)):
             return None
         found = decide([old[c] for c in cases], [new[c] for c in cases], rule)
@@ -40,6 +40,10 @@ class GradedStudy(NamedTuple):
             "watch" if found.wanted and found.verdict != "degraded" else found.verdict
         )
         return verdict, [cases[at] for at in found.broken], [cases[at] for at in found.suspects]
+
+
+def _compared(old: Mapping[str, list[bool]], new: Mapping[str, list[bool]]) -> list[str]:
+    return [case for case in new if new[case] and old.get(case)]
 
 
 async def graded(
@@ -65,8 +69,7 @@ async def graded(
 async def revise_audits(stored: Stored, name: str, trial: int) -> None:
     """So that `status` and `regress` give what the next audit would."""
     for study in stored.studies(name):
-        used = (t for arm in study.how.trials.values() for own in arm.values() for t in own)
-        if study.kind in AUDITS and trial in used:
+        if study.kind in AUDITS and trial in trials_of(study):
             asset = _revised(study.conclusion(AuditedAsset), await graded(stored, name, study))
             stored.context.store.studies.finish(study.id, to_json_value(asset), study.how)
 
@@ -76,6 +79,8 @@ def _revised(asset: AuditedAsset, now: GradedStudy) -> AuditedAsset:
     if asset.verdict == "inconclusive" or by_choice or (decision := now.decision()) is None:
         return asset
     old, new = now.outcomes(BASELINE), now.outcomes(CANDIDATE)
+    if len(_compared(old, new)) > asset.cases:
+        return asset  # The audit left cases out, as for a gap in the harness. They must not count.
 
     def counts(case: str) -> CaseCounts:
         return CaseCounts(

@@ -87,15 +87,7 @@ def _in_full(trial: ShownTrial) -> Iterator[Block]:
     yield Heading(f"Trial {trial.id} on {trial.target}: {trial.result.text}")
     if trial.error:
         yield Text(trial.error, "warning")
-    for message in trial.messages:
-        speaker = f"{'subagent: ' if message.subagent else ''}{message.role}"
-        if message.role == "tool":
-            speaker = f"{'error from' if message.failed else 'result of'} {message.tool}"
-        if message.text or not message.tool_calls:
-            yield Excerpt(speaker, message.text or "(empty)", whole=True)
-        for call in message.tool_calls:
-            given = (f"{key}: {_plain(value)}" for key, value in call.input.items())
-            yield Excerpt(f"{speaker} calls {call.name}", "\n".join(given), whole=True)
+    yield from (Excerpt(who, text, whole=True) for who, text in steps_of(trial.messages))
     if trial.files:
         yield Text(f"Files written: {', '.join(trial.files)}")
     rows = [
@@ -104,6 +96,19 @@ def _in_full(trial: ShownTrial) -> Iterator[Block]:
     ]
     rows += [(Text("ungraded", "warning"), u.dimension, u.reason) for u in trial.ungraded]
     yield Table(("result", "check", "detail"), rows)
+
+
+def steps_of(messages: Sequence[Message]) -> Iterator[tuple[str, str]]:
+    """Who, and what they said or which tool they called with what."""
+    for message in messages:
+        speaker = f"{'subagent: ' if message.subagent else ''}{message.role}"
+        if message.role == "tool":
+            speaker = f"{'error from' if message.failed else 'result of'} {message.tool}"
+        if message.text or not message.tool_calls:
+            yield speaker, message.text or "(empty)"
+        for call in message.tool_calls:
+            given = (f"{key}: {_plain(value)}" for key, value in call.input.items())
+            yield f"{speaker} calls {call.name}", "\n".join(given)
 
 
 def _plain(value: object) -> str:

@@ -1,7 +1,6 @@
 """`store import`: a file's records join the store in one transaction, or none does."""
 
 import gzip
-import hashlib
 import json
 import shutil
 import tempfile
@@ -14,6 +13,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import astuple
 
+from skillgauge.files.canonical import sha256
 from skillgauge.kernel import Case, InputError, SkillgaugeError, Trace
 from skillgauge.study import Stored
 from skillgauge_features.storage import archive, vetting
@@ -102,8 +102,7 @@ class _Arrivals:
         write, record = self._database.write, self._database.record
         match line:
             case archive.BlobLine(content):
-                digest = hashlib.sha256(content).hexdigest()
-                write("INSERT OR IGNORE INTO blobs VALUES (?, ?)", (digest, content))
+                write("INSERT OR IGNORE INTO blobs VALUES (?, ?)", (sha256(content), content))
             case archive.VersionLine(fingerprint, files, programs):
                 vetting.require_version(files)
                 for name, content in files.items():

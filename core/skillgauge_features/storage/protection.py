@@ -5,14 +5,10 @@ from collections.abc import Iterator
 from skillgauge.study import Stored, StudyRecord
 from skillgauge_features.measure.ablation.report import AblatedAsset
 from skillgauge_features.measure.ablation.study import KIND as ABLATION
-from skillgauge_features.measure.standing import AUDITS, standing_audits
+from skillgauge_features.measure.standing import AUDITS, standing_audits, trials_of
 from skillgauge_features.measure.triggers.report import TriggerAsset
 
 _FINDINGS = ("degraded", "failing", "harmful")
-
-
-def trials_of(study: StudyRecord) -> set[int]:
-    return {trial for arm in study.how.trials.values() for own in arm.values() for trial in own}
 
 
 def protected_trials(stored: Stored) -> set[int]:

@@ -12,14 +12,15 @@ from pathlib import Path
 
 from attrs import evolve
 
+from skillgauge.files.times import DAY
 from skillgauge.kernel import InputError
 from skillgauge.study import Stored
+from skillgauge_features.measure.standing import trials_of
 from skillgauge_features.storage.archive import judged_trial
-from skillgauge_features.storage.protection import protected_trials, trials_of
+from skillgauge_features.storage.protection import protected_trials
 from skillgauge_features.storage.reports import PruneReport
 
 _GIVEN = "(SELECT value FROM json_each(?))"
-_DAY = 86_400
 
 
 class _RehearsalOverError(Exception):
@@ -37,7 +38,7 @@ def prune(
     pruning = _Pruning(stored)
     before = pruning.size(with_free_pages=True)
     with suppress(_RehearsalOverError), store.database.transaction():
-        pruning.delete(-inf if days is None else time.time() - days * _DAY, max_bytes)
+        pruning.delete(-inf if days is None else time.time() - days * DAY, max_bytes)
         after, unused = pruning.size(), pruning.unused_snapshots()
         if dry_run:
             raise _RehearsalOverError

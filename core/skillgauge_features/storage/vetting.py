@@ -12,10 +12,12 @@ from typing import Any
 
 from attrs import frozen
 
+from skillgauge.files.times import DAY
 from skillgauge.kernel import File, Target
 from skillgauge.study import ArmSummary, StudyRecord
 from skillgauge_features.check.records import Checked
 from skillgauge_features.measure.ablation.report import AblatedAsset
+from skillgauge_features.measure.ablation.study import KIND as ABLATION
 from skillgauge_features.measure.audit.report import AuditedAsset
 from skillgauge_features.measure.run import RunAsset
 from skillgauge_features.measure.standing import ACCEPTANCE, AUDITS, CHECK, FIRST_BASELINE
@@ -24,14 +26,13 @@ from skillgauge_features.repair.holdout import EvolutionRecord
 from skillgauge_features.repair.slimming.study import SlimRecord
 from skillgauge_features.status.evidence import Vetting
 
-_DAY = 86_400
 _SNAPSHOT_RECORD = ".skillgauge-snapshot.json"
 _CONCLUSIONS: Mapping[str, type] = {
     **dict.fromkeys(AUDITS, AuditedAsset),
     **dict.fromkeys((ACCEPTANCE, FIRST_BASELINE), ArmSummary),
     CHECK: Checked,
     "run": RunAsset,
-    "ablation": AblatedAsset,
+    ABLATION: AblatedAsset,
     "triggers": TriggerAsset,
     "vet": Vetting,
     "evolve": EvolutionRecord,
@@ -54,7 +55,7 @@ class TrialSetup:
 
 def require_past(moment: float) -> None:
     """One from the future would be the last word for ever."""
-    if moment > time.time() + _DAY:
+    if moment > time.time() + DAY:
         raise ValueError("it is dated in the future")
 
 

@@ -37,6 +37,10 @@ class Measure(NamedTuple):
     def rate(self) -> float:
         return self.passed / (self.passed + self.failed)
 
+    @property
+    def result(self) -> tuple[int, int, Verdict | None]:
+        return self.passed, self.failed, self.verdict
+
     def spend(self, stored: Stored) -> tuple[float | None, float | None]:
         """A task's tokens and cost: the mean of the first trial of each case, up to ten."""
         firsts = [own[0] for own in self.study.how.trials.get(self.arm, {}).values() if own]
@@ -59,7 +63,7 @@ def measures(studies: Sequence[StudyRecord]) -> list[Measure]:
             is_behind = any(m.model == each.model != found[-1].model for m in found)
             if not each.passed + each.failed or (each.arm == "baseline" and (same or is_behind)):
                 continue
-            if same and same[-1][4:] == each[4:]:
+            if same and same[-1].result == each.result:
                 found[found.index(same[-1])] = each
             else:
                 found.append(each)

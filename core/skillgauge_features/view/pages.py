@@ -8,7 +8,6 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from itertools import islice
-from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import urlencode
 
@@ -79,11 +78,10 @@ class Pages:
         try:
             with self._gauge.stored() as stored:
                 return page(stored)
-        except (HTTPException, SkillgaugeError) as error:
-            is_http = isinstance(error, HTTPException)
-            message = error.description if isinstance(error, HTTPException) else str(error)
-            code = getattr(error, "code", 500) if is_http else 409
-            return self._page("error", None, message=message), code
+        except HTTPException as error:
+            return self._page("error", None, message=error.description), error.code
+        except SkillgaugeError as error:
+            return self._page("error", None, message=str(error)), 409
 
     def _link(self, path: str, /, **arguments: object) -> str:
         given = {key: value for key, value in arguments.items() if value not in (None, "")}
@@ -153,11 +151,8 @@ class Pages:
         row = self._row(stored)
         versions = list(dict.fromkeys(m.fingerprint for m in measures(stored.studies(row.name))))
         old, new = (request.args[side] for side in ("old", "new"))
-        folders: list[Path] = [
-            _first(filter(None, [(each in versions and stored.version(each)) or None]), "version")
-            for each in (old, new)
-        ]
-        changes = list(version_diff(*folders))
+        folders = (stored.version(each) if each in versions else None for each in (old, new))
+        changes = list(version_diff(*(_required(folder, "version") for folder in folders)))
         return self._page("versions", stored, row=row, versions=versions, changes=changes)
 
     def _case(self, stored: Stored) -> bytes:
@@ -173,9 +168,7 @@ class Pages:
             asked.get("right", _last_with(last, passed, False), int),
         ]
         opened = [
-            asyncio.run(
-                open_trial(stored, _first(filter(None, [records.get(each)]), "trial"), case)
-            )
+            asyncio.run(open_trial(stored, _required(records.get(each), "trial"), case))
             for each in dict.fromkeys(filter(None, sides))
         ]
         errors = [each for each in records.values() if each.error][-10:]
@@ -266,9 +259,13 @@ class Pages:
 
 
 def _first(found: Iterable[T], what: str) -> T:
-    for each in found:
-        return each
-    raise NotFound(f"The store has no such {what}. It may have been pruned or forgotten.")
+    return _required(next(iter(found), None), what)
+
+
+def _required(found: T | None, what: str) -> T:
+    if found is None:
+        raise NotFound(f"The store has no such {what}. It may have been pruned or forgotten.")
+    return found
 
 
 def _case_of(stored: Stored, name: str, case: str, study: int | None) -> tuple[StudyRecord, Case]:

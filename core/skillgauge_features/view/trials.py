@@ -1,12 +1,11 @@
 """A trial, ready to be shown whole."""
 
-import json
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from skillgauge.kernel import Case, File, Message
+from skillgauge.kernel import Case, File
 from skillgauge.study import Stored, TrialRecord
-from skillgauge_features.measure.show import ShownTrial, shown_trial
+from skillgauge_features.measure.show import ShownTrial, shown_trial, steps_of
 from skillgauge_graders import documents
 
 IMAGES = {
@@ -46,28 +45,10 @@ async def open_trial(stored: Stored, record: TrialRecord, case: Case) -> OpenTri
     return OpenTrial(
         shown=shown,
         answer=_clipped(trace.output) if trace else "",
-        steps=[step for message in shown.messages for step in _steps(message)],
+        steps=[(who, _clipped(text)) for who, text in steps_of(shown.messages)],
         files=[_file(each, is_read=place < _MOST_FILES) for place, each in enumerate(files)],
         people=stored.context.store.rulings.of_trial(record.id),
     )
-
-
-def _steps(message: Message) -> list[tuple[str, str]]:
-    who = f"{'subagent: ' if message.subagent else ''}{message.role}"
-    if message.role == "tool":
-        who = f"{'error from' if message.failed else 'result of'} {message.tool}"
-    steps = (
-        [(who, _clipped(message.text) or "(empty)")]
-        if message.text or not message.tool_calls
-        else []
-    )
-    for call in message.tool_calls:
-        given = (
-            f"{key}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
-            for key, value in call.input.items()
-        )
-        steps.append((f"{who} calls {call.name}", _clipped("\n".join(given))))
-    return steps
 
 
 def _file(file: File, *, is_read: bool) -> ShownFile:

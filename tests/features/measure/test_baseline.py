@@ -158,3 +158,13 @@ def test_an_imported_golden_set_becomes_the_skills_suite(auditor, tmp_path):
     assert [(row["prompt"], row["expect"]) for row in rows] == [(f"do {n}", ["j"]) for n in "abc"]
     # The other tool's hash cannot tell whether this copy was edited.
     assert Gauge().regress(skill).assets[0].verdict == "unverified"
+
+
+def test_a_broken_case_of_recorded_verdicts_is_named_by_its_id():
+    for model, runs in (("old", [True] * 12), ("new", [False] * 12)):
+        steady = ({"case_id": name, "model": model, "runs": [True] * 12} for name in "bcdef")
+        changed = {"case_id": "a one", "model": model, "runs": runs, "checks": "0123"}
+        Path("r.json").write_text(results(changed, *steady))
+        record("r.json")
+
+    assert Gauge().regress().assets[0].cells[1].broken_cases == ("a one",)

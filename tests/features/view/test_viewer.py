@@ -16,6 +16,7 @@ from skillgauge import Gauge, InputError
 from skillgauge.settings import default_home
 from skillgauge.store.trials import Trials
 from support.cli import PROGRAM, heed_signals, skillgauge
+from support.judges import judging
 from support.scripted import Scripted
 from support.skills import say_ok_cases, write_skill
 from support.viewed import SCRIPT, Viewed
@@ -203,3 +204,24 @@ def test_stored_verdicts_are_read_when_the_judge_s_plugin_is_gone(world):
     done = skillgauge("regress", world.skills["release-notes"], "--format=json")
 
     assert (done.code, done.json["assets"][0]["verdict"]) == (1, "degraded")
+
+
+@pytest.mark.parametrize(("asking", "verdict"), [(6, "unverified"), (5, "stable")])
+def test_a_person_s_grade_does_not_blame_a_skill_for_cases_that_were_set_aside(
+    tmp_path, asking, verdict
+):
+    def answer(model, request):
+        if model == "judge":
+            return judging(request.prompt, "", met="Which one" not in request.prompt)
+        return "Which one do you mean?" if int(request.prompt[-1]) < asking else "Done."
+
+    cases = [{"id": f"c{n}", "prompt": f"Task {n}", "rubric": ["Is brief."]} for n in range(6)]
+    world, skill = Scripted(answer), write_skill(tmp_path, cases=cases)
+    [audited] = world.audit(skill, judges="scripted:judge", yes=True).assets
+    answers = iter(["yes"])
+
+    review(world, "grades", lambda page: next(answers, "skip"))
+
+    with world.gauge.stored() as stored:
+        revised = stored.studies("greet")[0].conclusion(type(audited))
+    assert (audited.verdict, revised.verdict) == (verdict, verdict)

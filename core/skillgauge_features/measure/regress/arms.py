@@ -14,7 +14,7 @@ from skillgauge.study import ArmSummary, Results, StudyRecord
 from skillgauge.study.excuses import excused
 from skillgauge.study.query import stored_grading
 from skillgauge_features.measure.regress.matrix import ArmCounts, Cell, Matrix, Place
-from skillgauge_features.measure.standing import AUDITS, StoredAudit
+from skillgauge_features.measure.standing import AUDITS, StoredAudit, trials_of
 
 StoredArm = tuple[ArmKey, str]
 """With the model that was served."""
@@ -77,9 +77,7 @@ async def graded_matrix(
         trial
         for study in studies
         if study.how.rule and study.how.rule.design != "fixed"
-        for arm in study.how.trials.values()
-        for case in arm.values()
-        for trial in case
+        for trial in trials_of(study)
     }
 
     async def graded(headings: Mapping[str, Sequence[TrialHeader]]) -> Results:

@@ -15,6 +15,7 @@ from skillgauge_features.measure.baselines.stored import RecordedCase
 
 RECORDED = "recorded"
 """Stands in for the runner and the setup of verdicts that someone wrote down."""
+_BEFORE_CHECKS = "\0"
 
 
 class Place(NamedTuple):
@@ -90,7 +91,7 @@ def recorded_matrix(rows: Sequence[RecordedCase]) -> dict[Place, ArmCounts]:
     return {
         place: ArmCounts(
             # With its checks, so that a case that was rewritten is not compared with its old self.
-            {f"{r.case} {r.checks}": r.runs for r in group},
+            {r.case + _BEFORE_CHECKS + r.checks: r.runs for r in group},
             min(row.recorded_at for row in group),
         )
         for place, group in grouped.items()
@@ -150,6 +151,8 @@ def _compared(cell: Cell, baseline: ArmCounts, candidate: ArmCounts, rule: Rule)
     decision = decide(before, after, evolve(rule, design=candidate.design))
     drop, interval = points(drop_between(before, after, candidate.design))
     broken = tuple(shared[place] for place in decision.broken)
+    if cell.recorded:
+        broken = tuple(key.rpartition(_BEFORE_CHECKS)[0] for key in broken)
     return evolve(
         cell, verdict=decision.verdict, broken_cases=broken, drop_pp=drop, interval_pp=interval
     )

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from attrs import frozen
 
-from skillgauge.kernel import Block, Heading, Interval, Item, Outcome, Rate, Report, Table, Text
+from skillgauge.kernel import Block, Heading, Item, Outcome, Rate, Report, Table, Text
 from skillgauge.study import Verdict
-from skillgauge.study.cells import rate_with_count, with_interval
+from skillgauge.study.cells import interval_cell, rate_with_count
 from skillgauge_features.measure.audit.report import outcome_of, tally_of, verdict_cell
 from skillgauge_features.measure.regress.matrix import RECORDED, Cell, is_imported, verdict_item
 
@@ -78,14 +78,6 @@ def _rate(cell: Cell) -> Rate:
     return Rate(rate_with_count(cell.passed, cell.failed), value=cell.rate)
 
 
-def _drop(cell: Cell) -> str | Interval:
-    if cell.drop_pp is None or cell.interval_pp is None:
-        return "-"
-    low, high = cell.interval_pp
-    text = with_interval(cell.drop_pp, cell.interval_pp)
-    return Interval(text, value=cell.drop_pp, low=low, high=high)
-
-
 def _rows(asset: RegressAsset) -> Iterator[Sequence[str | Text]]:
     several_setups = len({cell.setup for cell in asset.cells if not cell.recorded}) > 1
     for cell in asset.cells:
@@ -95,7 +87,7 @@ def _rows(asset: RegressAsset) -> Iterator[Sequence[str | Text]]:
             cell.target + (f" ({cell.setup})" if several_setups and not cell.recorded else ""),
             _rate(cell),
             verdict_cell(cell.verdict) if cell.verdict else Text("baseline", "muted"),
-            _drop(cell),
+            interval_cell(cell.drop_pp, cell.interval_pp),
         )
     if all(cell.fingerprint != asset.fingerprint for cell in asset.cells):
         yield f"{asset.fingerprint[:8]} now", "not replayed", "-", verdict_cell(asset.verdict), "-"

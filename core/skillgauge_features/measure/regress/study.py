@@ -138,12 +138,9 @@ def _was_accepted(studies: Sequence[StudyRecord], cell: Cell) -> bool:
 def _as_stored(context: Context, baseline: Target) -> str:
     store = context.store
     if baseline.runner == RECORDED:
-        rows = (
-            row
-            for name in RecordedVerdicts(store.database).assets()
-            for row in RecordedVerdicts(store.database).of_asset(name)
-        )
-        served = next((row.model for row in rows if row.model == baseline.model), None)
+        recorded = RecordedVerdicts(store.database)
+        models = {row.model for name in recorded.assets() for row in recorded.of_asset(name)}
+        served = baseline.model if baseline.model in models else None
     else:
         served = store.trials.last_served(baseline)
     if served is None:
@@ -163,18 +160,15 @@ def _versions_at(context: Context, paths: Sequence[Path]) -> Iterator[_AssetVers
 
 def _stored_versions(context: Context) -> Iterator[_AssetVersion]:
     """Every asset that has results, in its installed versions if it is installed."""
-    store = context.store
+    store, recorded = context.store, RecordedVerdicts(context.store.database)
     installed: dict[str, dict[str, str]] = {}
     for found in (found for survey in survey_hosts(context, None) for found in survey.found):
         if found.asset.loaded and found.asset.fingerprint:
             filed = store.fingerprints.filed_as(found.asset.fingerprint)
             installed.setdefault(found.filed_as, {}).setdefault(filed, str(found.location.folder))
-    for name in sorted({*store.studies.assets(), *RecordedVerdicts(store.database).assets()}):
+    for name in sorted({*store.studies.assets(), *recorded.assets()}):
         dated = store.studies.versions(name)
-        dated += [
-            (row.recorded_at, row.fingerprint)
-            for row in RecordedVerdicts(store.database).of_asset(name)
-        ]
+        dated += [(row.recorded_at, row.fingerprint) for row in recorded.of_asset(name)]
         last = max(dated)[1]
         # Imported rows match no copy, and are all there is to show until the first replay.
         copies = {} if is_imported(last) else installed.get(name, {})
