@@ -32,7 +32,7 @@ def new_drafts(cases: Iterable[Case], existing: Sequence[Case]) -> list[Case]:
 
 def write_drafts(evals: Path, stem: str, drafts: Sequence[Case]) -> Path:
     """Write `new_drafts`, or approved cases, to a new file: `STEM.cases.yaml`, or `STEM-2...`."""
-    text = _HEADER * any(case.draft for case in drafts) + as_yaml(drafts)
+    text = (_HEADER if any(case.draft for case in drafts) else "") + as_yaml(drafts)
     paths = (evals / f"{name}.cases.yaml" for name in _numbered(stem))
     path = next(path for path in paths if not os.path.lexists(path))
     try:

@@ -1,4 +1,4 @@
-"""The flag of every command that reads a corpus."""
+"""`--dossier-root` and `--response`, which commands of other features have too."""
 
 import sys
 from pathlib import Path

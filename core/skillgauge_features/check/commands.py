@@ -12,11 +12,31 @@ from skillgauge_features.check.api import CheckApi
 @click.command()
 @flags.paths
 @click.option("--model", metavar="TARGET", help="RUNNER:MODEL to check.  [default: your host's]")
-@click.option("--baseline", metavar="TARGET", help="One that worked.  [default: the last checked]")
-@click.option("--generator", metavar="TARGET", help="It drafts the cases.  [default: --model]")
-@click.option("--if-changed", is_flag=True, help="Leave out what was checked as it is now.")
-@click.option("--no-history", "history", flag_value=False, default=True, help="Draft none from it.")
-@click.option("--no-sandbox", "sandbox_if_any", flag_value=False, default=True, help="Use none.")
+@click.option(
+    "--baseline", metavar="TARGET", help="RUNNER:MODEL that worked.  [default: the last checked]"
+)
+@click.option(
+    "--generator", metavar="TARGET", help="The model that drafts cases.  [default: --model]"
+)
+@click.option(
+    "--if-changed",
+    is_flag=True,
+    help="Skip the skills already checked in this version on this model.",
+)
+@click.option(
+    "--no-history",
+    "history",
+    flag_value=False,
+    default=True,
+    help="Draft no cases from your conversations.",
+)
+@click.option(
+    "--no-sandbox",
+    "sandbox_if_any",
+    flag_value=False,
+    default=True,
+    help="Run trials with no sandbox, and so with no shell.",
+)
 @click.option(
     "--save-cases", is_flag=True, help="Also write the kept drafts to each skill's evals/."
 )

@@ -9,6 +9,7 @@ from skillgauge.study import StudyReport
 from skillgauge.study.cells import TONES, verdict_item
 from skillgauge_features.check.drafting import DroppedDraft
 from skillgauge_features.measure.audit.report import AuditedAsset, tally_of
+from skillgauge_features.measure.standing import UNDECIDED
 
 _FINDINGS = ("degraded", "failing")
 _NAMED = 6
@@ -64,13 +65,12 @@ class CheckReport(StudyReport):
         ]
         against = f", against {self.baseline}" if self.baseline not in (None, self.model) else ""
         yield Heading(f"{', '.join(filter(None, parts))} on {self.model}{against}")
-        lacking = ("inconclusive", "unverified", "drift")
-        measured = [a for a in assets if a.recorded or a.verdict not in lacking]
+        measured = [a for a in assets if a.recorded or a.verdict not in UNDECIDED]
         yield Table(("skill", "verdict", "before", "now", "cases"), [*map(_row, measured)])
         for asset in (each for each in assets if each.verdict in _FINDINGS):
             yield from _finding(asset)
         yield from _remarks(measured)
-        yield from _not_measured([a for a in compared if a.verdict in (*lacking, "watch")])
+        yield from _not_measured([a for a in compared if a.verdict in (*UNDECIDED, "watch")])
         if recorded:
             yield Text(
                 "Today's model is the baseline. The next `skillgauge check` will compare a new "
