@@ -1,10 +1,10 @@
 """Marketplace catalogues on disk. Nothing is fetched."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
 from attrs import frozen
 
@@ -16,6 +16,7 @@ from skillgauge.kernel import InputError, KeepsCatalogues, Kernel, Problem
 
 _FILE = "marketplace.json"
 _LISTS = ("plugins", "skills")
+_LOGIN = re.compile(r"(?<=//)[^/?#]*@")
 
 
 @frozen(kw_only=True)
@@ -109,18 +110,13 @@ def _source(entry: dict[str, Any], file: Path) -> tuple[str, Path | None]:
     remote = (_text(source, key) for key in ("url", "repo", "package"))
     place = _text(entry, "source") or _text(source, "path")
     if address := next(filter(None, remote), "") or (place if "://" in place else ""):
-        return f"{_without_login(address)} {place if place != address else ''}".strip(), None
+        return f"{_LOGIN.sub('', address)} {place if place != address else ''}".strip(), None
     if not place:
         return _text(entry, "homepage") or "not given", None
     hidden = (each for each in file.parents[:2] if each.name.startswith("."))
     root = next(hidden, file).parent
     folder = Path(os.path.normpath(root / place))
     return str(folder), folder if folder.is_relative_to(root) else None
-
-
-def _without_login(address: str) -> str:
-    login, at, _ = urlsplit(address.replace("[", "")).netloc.rpartition("@")
-    return address.replace(login + at, "", 1)
 
 
 def _keywords(entry: dict[str, Any]) -> Iterator[str]:

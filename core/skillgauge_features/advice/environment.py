@@ -170,13 +170,9 @@ class Environment:
     def _plugin_server(self, need: Need, asset: Asset) -> _NeedStatus | None:
         """None unless the plugin around the skill brings this server, and that cannot start."""
         with suppress(InputError):
-            for each in (
-                needs_of_server(asset.location.folder.absolute().parent.parent, need.name) or ()
-            ):
-                if (
-                    each.kind != "variable"
-                    and (found := self._check(each, asset, (), ())).status == "missing"
-                ):
+            for each in needs_of_server(asset.location.folder.absolute().parent.parent, need.name):
+                found = self._check(each, asset, (), ())
+                if each.kind != "variable" and found.status == "missing":
                     return _NeedStatus("missing", f"its command needs {each.name}: {found.detail}")
         return None
 

@@ -56,9 +56,10 @@ async def fit(
     skills = [asset for asset, _ in assets if asset.manifest.kind == "skill"]
     studies = _studies(session, skills, model, surveys, named=bool(paths)) if model else []
     results, fields = await conduct(session, [study for _, study in studies])
+    versions = [(f.name, session.context.store.fingerprints.filed_as(f.fingerprint)) for f in fits]
     for (subject, _), result in zip(studies, results, strict=False):
         for index, each in enumerate(fits):
-            if (each.name, each.fingerprint) != (subject.name, subject.snapshot.fingerprint):
+            if versions[index] != (subject.name, subject.snapshot.fingerprint):
                 continue
             if isinstance(result, StyleMatch):
                 fits[index] = evolve(each, style=result)
@@ -136,7 +137,7 @@ def _studies(
     wanted = {session.context.store.fingerprints.filed_as(skill.fingerprint) for skill in skills}
     subjects = [subject for subject in loaded if subject.snapshot.fingerprint in wanted]
     studies: list[tuple[Subject, Study[TriggerAsset | StyleMatch]]] = []
-    if can_choose(session, model):
+    if targets:
         studies += [(s, Triggering(session, s, model, (), None, Rule())) for s in subjects]
     else:
         session.warn(f"{model} cannot be offered a skill, so triggering is not measured.")

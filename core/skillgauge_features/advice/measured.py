@@ -43,8 +43,9 @@ def trigger_rates(asset: TriggerAsset, target: str) -> TriggerRates:
 
 
 def last_trigger_rates(store: Store, name: str, fingerprint: str | None) -> TriggerRates | None:
+    filed = fingerprint and store.fingerprints.filed_as(fingerprint)
     for study in store.studies.of_asset(name):
-        if study.is_finished and (study.kind, study.fingerprint) == ("triggers", fingerprint):
+        if study.is_finished and (study.kind, study.fingerprint) == ("triggers", filed):
             asset = study.conclusion(TriggerAsset)
             if not asset.inconclusive:
                 return trigger_rates(asset, str(study.how.target))

@@ -86,10 +86,7 @@ class SuggestReport(Report):
         for each in self.installed:
             yield from each.blocks(f"installed in {each.host}")
             yield Text(f"Evidence: {'; '.join(each.evidence)}.")
-            yield from (
-                Text(f"Not usable now: {inconclusive_reason}.", "bad")
-                for inconclusive_reason in each.obstacles
-            )
+            yield from (Text(f"Not usable now: {reason}.", "bad") for reason in each.obstacles)
         for candidate in self.candidates:
             yield from candidate.blocks(f"in the marketplace {candidate.marketplace}")
         if self.candidates:

@@ -306,3 +306,15 @@ def test_what_is_met_or_basic_is_left_to_verbose(tmp_path, install):
 
     assert [name in plain for name in ("gh", "jq", "mkdir")] == [True, False, False]
     assert {"gh", "jq", "mkdir"} < set(verbose)
+
+
+def test_a_check_file_inside_the_skill_does_not_hide_what_was_measured(tmp_path):
+    cases = [CASES[0] | {"check_files": ["key.txt"]}, CASES[1]]
+    skill = write_skill(tmp_path, body="Be a.", cases=cases, files={"key.txt": "42"})
+    scripted = judging({"a": 4})
+    Path("USER.md").write_text("Terse.")
+
+    [measured] = styled(scripted, skill, yes=True).assets
+
+    assert (measured.triggers.recall, measured.style.score) == (1, 1)
+    assert scripted.gauge.fit(skill).assets[0].triggers == measured.triggers

@@ -80,8 +80,10 @@ def test_nothing_fits_is_an_answer_and_one_shared_word_is_no_cover(skills, shop,
     assert "Nothing fits in 1 catalogue" in outcome.stdout
 
 
-def test_an_installed_asset_comes_with_its_evidence(skills):
-    write_skill(skills, "sql", description=SKILLS["sql"], cases=say_ok_cases(4))
+@pytest.mark.parametrize("check_files", [[], ["key.txt"]], ids=["plain", "with-a-check-file"])
+def test_an_installed_asset_comes_with_its_evidence(skills, check_files):
+    cases = [case | {"check_files": check_files} for case in say_ok_cases(4)]
+    write_skill(skills, "sql", description=SKILLS["sql"], cases=cases, files={"key.txt": "42"})
     scripted = Scripted(lambda model, request: "ok" if request.skill else "no")
     before = scripted.gauge.suggest("slow queries").installed[0].evidence
     assert before == ("its use is unknown", "no pass rate on today's model")
@@ -118,6 +120,19 @@ def test_a_gap_is_named_with_candidates_and_nothing_is_installed(skills, shop, h
     ]
     assert Gauge().suggest("演示文稿", catalogs=shop).candidates[0].name == "pitch"
     assert sorted(home.rglob("*")) == files
+
+
+@pytest.mark.parametrize(
+    ("url", "shown"),
+    [
+        ("https://me:secret@[::1]/a.git", "https://[::1]/a.git"),
+        ("https://me:se[c@ret@example.com/a@1.git", "https://example.com/a@1.git"),
+        ("https://example.com/a@1.git", "https://example.com/a@1.git"),
+    ],
+)
+def test_any_address_is_shown_without_its_login(tmp_path, url, shown):
+    put_json(tmp_path / "c.json", [{"name": "slides", "source": {"url": url}}])
+    assert Gauge().suggest("slides", catalogs=tmp_path / "c.json").candidates[0].source == shown
 
 
 @pytest.mark.real_host

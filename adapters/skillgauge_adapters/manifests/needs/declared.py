@@ -82,13 +82,13 @@ def needs_of_plugin(path: Path, folder: Path) -> Iterator[Need]:
                 yield from _placed(_own_files(json.dumps(entries), folder), file, folder / file)
 
 
-def needs_of_server(plugin: Path, name: str) -> list[Need] | None:
-    """Of the server that a plugin brings under this name. None if it brings none."""
+def needs_of_server(plugin: Path, name: str) -> list[Need]:
+    """Of the server that a plugin brings under this name, if it brings one."""
     document = read_object(file) if os.path.isfile(file := plugin / ".mcp.json") else {}
     for key, server in (table(document, "mcpServers") or document).items():
         if isinstance(server, dict) and re.search(rf"(?i)(^|_){re.escape(key)}$", name):
             return [*_of_server(server), *_own_files(json.dumps(server), plugin)]
-    return None
+    return []
 
 
 def _own_files(servers: str, plugin: Path) -> Iterator[Need]:

@@ -117,12 +117,11 @@ class UsageReport(Report):
 
 
 def _row(card: UsageCard) -> Sequence[str | Text]:
-    kind = (" (plugin)" if card.kind == "plugin" else "") + (
-        " (not installed)" if card.path is None else ""
-    )
+    kind = " (plugin)" if card.kind == "plugin" else ""
+    absent = " (not installed)" if card.path is None else ""
     listing = _number(card.listing_tokens) + (f" x {card.offered_in:,}" if card.offered_in else "")
     return (
-        card.name + kind,
+        card.name + kind + absent,
         "unknown" if card.invocations is None else f"{card.invocations:,}",
         _rate(card.success),
         _rate(card.adoption),

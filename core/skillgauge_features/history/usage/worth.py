@@ -30,13 +30,10 @@ class NetValue:
 
 def last_ablation(store: Store, found: Found) -> AblatedAsset | None:
     """Of this version: an edit may have changed the lift."""
+    filed = found.asset.fingerprint and store.fingerprints.filed_as(found.asset.fingerprint)
     for study in store.studies.of_asset(found.filed_as):
-        is_of_it = (study.kind, study.fingerprint) == (KIND, found.asset.fingerprint)
-        if (
-            is_of_it
-            and study.is_finished
-            and (ablated := study.conclusion(AblatedAsset)).net_benefit
-        ):
+        is_of_it = study.is_finished and (study.kind, study.fingerprint) == (KIND, filed)
+        if is_of_it and (ablated := study.conclusion(AblatedAsset)).net_benefit:
             return ablated
     return None
 
