@@ -16,11 +16,14 @@ def settle_hook(
     path: Path, *, remove: bool, dry_run: bool
 ) -> Literal["installed", "unchanged", "removed", "absent"]:
     """Every other setting stays as it is. Raises `InputError` for a file that is not understood."""
+    text = read_text(path) if path.exists() else ""
     try:
-        settings: Any = json.loads(read_text(path).strip() or "{}") if path.exists() else {}
+        settings: Any = json.loads(text.strip() or "{}")
         entries = settings.setdefault("hooks", {}).setdefault("SessionStart", [])
         others = [each for each in list.copy(entries) if each != _ENTRY]
     except (ValueError, AttributeError, TypeError, RecursionError):
+        if remove and COMMAND not in text:
+            return "absent"
         raise InputError("it is not plain JSON with a table of hooks") from None
     if (others != entries) != remove:
         return "absent" if remove else "unchanged"

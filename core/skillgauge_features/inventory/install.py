@@ -77,9 +77,10 @@ class InstallReport(Report):
 def install(
     context: Surroundings, host: str | None, *, remove: bool, dry_run: bool, hook: bool
 ) -> InstallReport:
+    chosen = list(choose_hosts(context, host))
     # By real path, since one host's folder is often a link to another's.
     roots: dict[str, tuple[Path, list[str]]] = {}
-    for each in choose_hosts(context, host):
+    for each in chosen:
         for root in _roots_of(each):
             if os.path.isdir(root.parent):
                 roots.setdefault(os.path.realpath(root), (root, []))[1].append(each.name)
@@ -89,9 +90,9 @@ def install(
         action, reason = _settle(root / OWN_SKILL, wanted, dry_run)
         hosts = tuple(dict.fromkeys(names))
         copies.append(Copy(path=str(root / OWN_SKILL), hosts=hosts, action=action, reason=reason))
-    for each in choose_hosts(context, host):
+    for each in chosen:
         copies += _spare_copies(each, roots.keys(), dry_run)
-    for each in choose_hosts(context, host) if hook or remove else ():
+    for each in chosen if hook or remove else ():
         copies += _hooks(each, remove=remove, dry_run=dry_run)
     return InstallReport(dry_run=dry_run, copies=tuple(copies))
 
@@ -118,8 +119,7 @@ def _hooks(host: Host, *, remove: bool, dry_run: bool) -> Iterator[Copy]:
         try:
             action = settle_hook(path, remove=remove, dry_run=dry_run)
         except InputError as error:
-            if not remove:
-                yield Copy(path=str(path), hosts=(host.name,), action="refused", reason=str(error))
+            yield Copy(path=str(path), hosts=(host.name,), action="refused", reason=str(error))
         else:
             if action != "absent":
                 yield Copy(path=str(path), hosts=(host.name,), action=action)

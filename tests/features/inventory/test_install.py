@@ -114,3 +114,13 @@ def test_a_second_copy_that_codex_would_list_is_taken_away(home):
     assert [asset["name"] for asset in skillgauge("scan", "--format=json").json["assets"]] == [
         "skillgauge"
     ]
+
+
+def test_a_hook_that_cannot_be_removed_is_named(home, target):
+    settings = home / ".claude/settings.json"
+    install("--hook")
+    settings.write_text("// mine\n" + settings.read_text())
+    assert install("--remove") == (1, ["removed", "refused"])
+
+    settings.write_text("// mine\n{}")
+    assert install("--remove") == (0, ["absent"])
