@@ -81,7 +81,6 @@ def _case(
         fields.text("prompt"),
         should_trigger=fields.flag("trigger_expected", fields.flag("should_trigger", True)),
         skill=fields.name("skill"),
-        extra={},
     )
     case = evolve(
         case,

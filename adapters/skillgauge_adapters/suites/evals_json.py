@@ -46,6 +46,16 @@ _MAY_CHECK = re.compile(
     r"assert|expect|check|must|should|forbid|criteri|rubric|grad|verif|valid|requir|avoid|anti|pass|fail|scor"
 )
 _SENTENCE_KEYS = ("text", "description", "assertion", "claim", "criterion", "check", "statement")
+_ORDER = (
+    "expected_output",
+    "ground_truth",
+    "expectations",
+    "assertions",
+    "expected_behavior",
+    "rubric",
+    "criteria",
+    "checks",
+)
 
 
 class EvalsJsonReader:
@@ -182,15 +192,7 @@ def _add_checks(fields: Fields, builder: CaseBuilder) -> None:
 
 def _place(key: str) -> int:
     """A judge's stored answers are found by its question, so the criteria keep one order."""
-    usual: tuple[str, ...] = (
-        "expected_output",
-        "ground_truth",
-        "expectations",
-        "assertions",
-        "expected_behavior",
-    )
-    usual += ("rubric", "criteria", "checks")
-    return usual.index(key) if key in usual else len(usual)
+    return _ORDER.index(key) if key in _ORDER else len(_ORDER)
 
 
 def _add_entries(fields: Fields, key: str, builder: CaseBuilder, opening: str) -> None:

@@ -54,11 +54,11 @@ def _steps(document: Any) -> list[Any] | None:
 def _add_needs(builder: CaseBuilder, suite: Fields, asked: Sequence[str]) -> None:
     resources = suite.section("resources")
     if platforms := resources.value("platforms"):
-        builder.block(
-            f"it is written for {' or '.join(map(str, platforms))}, and a trial has no GPU"
-        )
+        names = platforms if isinstance(platforms, dict | list) else [platforms]
+        builder.block(f"it is written for {' or '.join(map(str, names))}, and a trial has no GPU")
     elif suite.value("resources"):
-        builder.block(f"it needs the `resources` {', '.join(resources.keys)}, which trials lack")
+        needed = ", ".join(sorted(resources.keys))
+        builder.block(f"it needs the `resources` {needed}, which trials lack")
     elif any(map(suite.value, ("env", "profile", "prerequisites"))):
         builder.block("it assumes a deployment that is already running")
     elif any("{{" in query for query in asked):

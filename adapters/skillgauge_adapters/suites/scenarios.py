@@ -90,14 +90,11 @@ def _sections(text: str) -> list[_ScenarioPart]:
     found: list[tuple[str, list[str]]] = []
     fence = ""
     for line in text.split("\n"):
-        if mark := _FENCE.fullmatch(line):
-            fence = (
-                mark[1]
-                if not fence
-                else ""
-                if mark[1].startswith(fence) and not mark[2].strip()
-                else fence
-            )
+        mark = _FENCE.fullmatch(line)
+        if mark and not fence:
+            fence = mark[1]
+        elif mark and mark[1].startswith(fence) and not mark[2].strip():
+            fence = ""
         if line.startswith("## ") and not fence:
             found.append((line[3:].strip(" #*:"), []))
         elif found:

@@ -7,6 +7,7 @@ import pytest
 import yaml
 
 from skillgauge.kernel import File, Message, ToolCall
+from support.skills import write_files, write_skill
 from support.suites import grade, read, skill_with
 
 TOOLS = ("Read", "Bash", "Edit")
@@ -231,6 +232,13 @@ def test_a_checklist_keeps_its_weights(tmp_path):
     assert (case.prompt, case.weights) == ("Greet.\n", {"Short: One line.": 30})
 
 
+@pytest.mark.parametrize("platforms", ["H100", ["H100"]])
+def test_the_platform_of_expects_may_be_a_text_or_a_list(tmp_path, platforms):
+    suite = EXPECTS | {"resources": {"platforms": platforms}}
+
+    assert "for H100," in read(skill_with(tmp_path, {"a.json": suite}))[0].blocker
+
+
 def test_a_step_of_expects_follows_the_earlier_ones_and_needs_its_hardware(tmp_path):
     _, second = cases_of(tmp_path, "expects")
     on_gpus = EXPECTS | {"resources": {"platforms": {"H100": {}}}}
@@ -362,3 +370,22 @@ def test_json_path(tmp_path, check, passed):
     [case] = read(skill_with(tmp_path, {"evals.json": [entry]}))
 
     assert grade(case, files=(File("a.json", b'{"a": [{"b": true}]}'),)).passed is passed
+
+
+@pytest.mark.parametrize(
+    ("steps", "is_skipped"),
+    [
+        ("RUN cd /app/src && git init", True),
+        ("WORKDIR src\nRUN touch a", True),
+        ("WORKDIR src\nRUN touch /app/src/a", False),
+        ("RUN cd /app && git init", False),
+        ("RUN cd src\nRUN git init", False),
+    ],
+)
+def test_a_harbor_step_is_not_run_in_the_wrong_folder(tmp_path, steps, is_skipped):
+    files = {"task.toml": "", "instruction.md": "Fix /app.", "tests/test.sh": "true"}
+    files["environment/Dockerfile"] = f"FROM ubuntu\nWORKDIR /app\n{steps}"
+
+    [case] = read(write_skill(write_files(tmp_path / "task", files) / "environment/skills"))
+
+    assert ("runs a command in /app/src" in (case.blocker or "")) is is_skipped

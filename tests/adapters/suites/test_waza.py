@@ -124,6 +124,7 @@ def test_a_csv_gives_a_task_for_each_row_in_range(tmp_path):
         ({"tasks_from": "../../t.csv"}, {}, "", "leads outside"),
         ({}, {"inputs": {"prompt_file": "../../../p.md"}}, "", "leads outside"),
         ({}, {"context_dir": "../..", "inputs": {"prompt": "p", "files": ["x"]}}, "", "outside"),
+        ({}, {"graders": [{"type": "program", "command": "a 'b"}]}, "", r"t.yaml:\d+: `command`"),
         ({}, {"inputs": {}}, "", r"t.yaml:\d+: `prompt` is missing"),
         ({"tasks_from": "t.csv"}, {}, "id;prompt\na;p", "comma-separated"),
         ({"tasks_from": "t.csv"}, {}, "id,prompt\na,one, two", "t.csv:2: .*too many cells"),

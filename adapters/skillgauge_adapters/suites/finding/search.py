@@ -143,14 +143,14 @@ class UsualSearch:
         def own(cases: Iterable[Case]) -> Iterator[Case]:
             for case in (case for case in cases if not is_placed(Path(file_of(case)))):
                 named = plain(case.skill or next(iter((*case.expects, *case.forbids)), plugin))
-                is_plugin_s = named == plain(plugin) and named not in every
+                is_for_plugin = named == plain(plugin) and named not in every
                 if named in names or (
-                    is_plugin_s and (len(siblings) == 1 or not case.should_trigger)
+                    is_for_plugin and (len(siblings) == 1 or not case.should_trigger)
                 ):
                     yield case
                 elif named not in every:
                     # Run on every skill, it would fail all but one. Left out, it would be lost.
-                    problem = "names no skill" if is_plugin_s else f"names {named!r}"
+                    problem = "names no skill" if is_for_plugin else f"names {named!r}"
                     way_out = (
                         f"move it to {SUITE_FOLDER}/SKILL/, or pass it to one skill with --cases"
                     )

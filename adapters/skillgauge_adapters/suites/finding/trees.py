@@ -58,7 +58,7 @@ class SuiteTree:
             entry for name in sorted(names) for entry in self._by_name.get(name, ())
         ):
             first = next((n for n in self._names(file, case) if n in names or exists(n)), None)
-            if first not in names or self._is_a_namesake_s(
+            if first not in names or self._is_for_a_namesake(
                 skill, file_of(case) if case else str(file.path)
             ):
                 continue
@@ -81,7 +81,7 @@ class SuiteTree:
             )
         ]
 
-    def _is_a_namesake_s(self, skill: Path, file: str) -> bool:
+    def _is_for_a_namesake(self, skill: Path, file: str) -> bool:
         """`tests/B/build` is not for `plugins/A/skills/build`, if plugin B has a `build` too."""
         within = skill.parts[len(self.top.parent.parts) :]
         for group in set(Path(file).parts[len(self.top.parts) : -1]).difference(within):

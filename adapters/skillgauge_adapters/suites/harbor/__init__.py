@@ -12,12 +12,12 @@ from attrs import evolve
 
 from skillgauge.files.records import read_toml
 from skillgauge.files.text import read_text
-from skillgauge.kernel import COMMAND as COMMAND
 from skillgauge.kernel import SKILL_FILE, Case, InputError
 from skillgauge_adapters.suites.builder import CaseBuilder
 from skillgauge_adapters.suites.documents import unreadable_case
 from skillgauge_adapters.suites.fields import FieldError
 from skillgauge_adapters.suites.fixtures import Fixtures
+from skillgauge_adapters.suites.harbor.image import Installs, instructions
 
 TASK_FILE = "task.toml"
 _TESTS = ".task-tests"
@@ -35,11 +35,8 @@ class HarborReader:
     name = "harbor"
 
     def find(self, evals: Path) -> Iterable[Path]:
-        return (
-            path
-            for path in [evals / TASK_FILE]
-            if (evals / "instruction.md").exists() and path.exists()
-        )
+        is_task = (evals / TASK_FILE).exists() and (evals / "instruction.md").exists()
+        return [evals / TASK_FILE] if is_task else []
 
     def read(self, path: Path, root: Path) -> Sequence[Case] | None:
         """One case for each skill that the task comes with."""
@@ -60,8 +57,6 @@ class HarborReader:
 
 class _HarborTask:
     def __init__(self, path: Path, skill: Path | None, others: Sequence[Path]) -> None:
-        from skillgauge_adapters.suites.harbor.image import Installs, instructions
-
         self._folder, self._skill, self._others = path.parent, skill, others
         self._environment = self._folder / "environment"
         self._builder = CaseBuilder(path, 1, Fixtures(path, self._folder))
@@ -72,9 +67,7 @@ class _HarborTask:
         self._skill_folders: list[str] = []
         stated = [rest.rstrip("/") for word, rest in self._steps if word == "WORKDIR"][-1:]
         used = Counter(found[0] for found in _FOLDER.finditer(self._prompt))
-        self._workdir = next(
-            iter([*(name for name, _ in used.most_common(1)), *filter(None, stated), "/root"])
-        )
+        self._workdir = used.most_common(1)[0][0] if used else "".join(stated) or "/root"
         if elsewhere := sorted(used.keys() - {self._workdir}):
             self._only_one_folder(elsewhere[0])
 
@@ -160,6 +153,13 @@ class _HarborTask:
         if "<<" in script:
             self._builder.block("its Dockerfile has a here-document, which is not read")
         for command in self._installs.read(script):
+            if moved := re.fullmatch(r"cd\s+(\S+)", command):
+                here = posixpath.join(here, moved[1].strip("\"'"))
+            elif self._is_subfolder(here) and not re.search(r"(?<![\w.:/])/\w", command):
+                # Each setup command starts in the workspace, so it would change the wrong files.
+                self._builder.block(
+                    f"its Dockerfile runs a command in {here}, and a setup runs in {self._workdir}"
+                )
             places = {found[0] for found in re.finditer(r"(?<![\w.:/])/(?!tmp|dev)\w+", command)}
             if _DOWNLOADS.search(command):
                 self._builder.block(f"its Dockerfile downloads something: {command[:60]}")
@@ -167,6 +167,9 @@ class _HarborTask:
                 self._builder.setup.append(command)
             elif not command.startswith(("mkdir", "chmod", "chown")):
                 self._builder.block(f"its Dockerfile works outside {self._workdir}: {command[:60]}")
+
+    def _is_subfolder(self, folder: str) -> bool:
+        return posixpath.normpath(folder).startswith(f"{self._workdir}/")
 
     def _add_tests(self) -> None:
         """Its paths move, since a check cannot write to / either."""

@@ -88,8 +88,12 @@ def add_grader(grader: Fields, builder: CaseBuilder, folder: Path) -> None:
             config.ignore("skill_path", "threshold")
         case "program":
             config.ignore("timeout")
-            words = [*shlex.split(config.text("command")), *config.texts("args")]
-            add_program(builder, label, words, folder, weight)
+            command, arguments = config.text("command"), config.texts("args")
+            try:
+                words = shlex.split(command)
+            except ValueError as error:
+                raise config.error("command", f"cannot be split into words: {error}") from None
+            add_program(builder, label, words + arguments, folder, weight)
         case "script":
             script = config.optional("script") or grader.text("script")
             program = "node" if script.endswith("js") else "python3"
