@@ -65,12 +65,12 @@ class SkillReader:
     def read_file(self, path: Path) -> Manifest | None:
         if path.suffix.lower() != ".md" or path.name.upper() == "SKILL.MD":
             return None
+        if _INSTRUCTIONS.fullmatch(path.name):
+            return Manifest(name=path.name, kind="instructions", body=read_text(path).strip("\n"))
         manifest = self.read(path, path)
         # Hosts ask for no frontmatter in these files.
         problems = tuple(each for each in manifest.problems if each.code not in _ONLY_OF_SKILLS)
         manifest = evolve(manifest, problems=problems, links=())
-        if _INSTRUCTIONS.fullmatch(path.name):
-            return Manifest(name=path.name, kind="instructions", body=read_text(path).strip("\n"))
         folders = [folder.name for folder in path.parents[:2]]
         if "agents" in folders or path.name.endswith(".agent.md"):
             return evolve(manifest, kind="subagent")

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from skillgauge import ReplayOptions
 from skillgauge.cli.flags import host, host_option
 from skillgauge.cli.progress import say
 from skillgauge.kernel import LOCAL, Excerpt, Report, ReportSink, pick
@@ -90,22 +89,12 @@ def cases_export(gauge: HistoryApi, path: Path) -> Report:
 @click.option("--among-installed", is_flag=True, help="Offer the installed skills beside it.")
 @flags.replay_options_except("repeats", "mode", "judges", "allowed_tools", "allow_draft")
 @click.pass_obj
-def shadow_run(
-    gauge: HistoryApi,
-    paths: tuple[Path, ...],
-    model: str,
-    host: str | None,
-    limit: int,
-    among_installed: bool,
-    options: ReplayOptions,
-) -> Report:
+def shadow_run(gauge: HistoryApi, /, **arguments: Any) -> Report:
     """Try a skill on your recent prompts.
 
     They are sent to --model, once you agree. Writes are only simulated.
     """
-    return gauge.shadow_run(
-        paths, model=model, host=host, limit=limit, among_installed=among_installed, options=options
-    )
+    return gauge.shadow_run(**arguments)
 
 
 @click.command()

@@ -119,7 +119,9 @@ def _of_passage(passage: _Passage) -> Iterator[Need]:
     elif passage.language in _IMPORTS:
         needs = _of_imports(token.content, passage.language, first)
     else:
-        needs = _of_fence(token, first, is_setup=is_setup and not OPTIONAL.search(lead_in))
+        needs = _of_fence(
+            token.content, passage.language, first, is_setup and not OPTIONAL.search(lead_in)
+        )
     # Among the prerequisites, an install command is for the user.
     return (evolve(need, self_installed=need.self_installed and not lists_needs) for need in needs)
 
@@ -164,15 +166,14 @@ def _is_telling(need: Need) -> bool:
     return need.kind == "program" and not is_common
 
 
-def _of_fence(fence: Token, first: int, *, is_setup: bool) -> Iterator[Need]:
-    language = fence.info.strip().lower().partition(" ")[0]
-    lines = fence.content.split("\n")
-    if language in _SHELLS and _PROMPT.search(fence.content):
+def _of_fence(code: str, language: str, first: int, is_setup: bool) -> Iterator[Need]:
+    lines = code.split("\n")
+    if language in _SHELLS and _PROMPT.search(code):
         # In a session, the other lines are output.
         lines = [_PROMPT.sub("", line) if _PROMPT.match(line) else "" for line in lines]
     elif language not in _SHELLS:
         lines = [line if not language and " install " in line else "" for line in lines]
-    optional = lines_called_optional(fence.content)
+    optional = lines_called_optional(code)
     for need in _of_commands("\n".join(lines), is_setup):
         is_aside = need.line in optional or OPTIONAL.search(
             " ".join(lines[max(0, need.line - 2) : need.line])

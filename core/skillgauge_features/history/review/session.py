@@ -184,6 +184,8 @@ class _Desk:
         self._kernel = context.kernel
         self._suites = context.suites
         self._store, self._stored = context.store, Stored(context)
+        self._grades = Grades(context.store.database)
+        self._verdicts = Shadows(context.store.database)
         self._skills = find_skills(context, paths)
         self._environment = environment
         self._with_files = self._skills or list(installed_skills(context))
@@ -196,7 +198,9 @@ class _Desk:
         for skill in self._with_files:
             folder = skill.location.folder
             found = self._suites.of(folder, skill.name)
-            for case in found.whole() if self._skills else () if found.errors else found.cases:
+            if found.errors and not self._skills:
+                continue  # A broken suite is an error only if the user named its skill.
+            for case in found.whole():
                 if case.draft:
                     card = partial(self._draft_card, skill.name, case, stored=False)
                     yield _Waiting("drafts", card, partial(self._settle_written, folder, case))
@@ -214,12 +218,9 @@ class _Desk:
 
     def shadowed(self) -> Iterator[tuple[str, str]]:
         """Each skill with a shadow run, in the version that is named, or else the last tried."""
-        for name in filter(self._is_meant, Shadows(self._store.database).subjects()):
-            named = {skill.fingerprint for skill in self._skills}
-            last = max(
-                Shadows(self._store.database).of_subject(name),
-                key=lambda v: (v.version in named, v.id),
-            )
+        named = {skill.fingerprint for skill in self._skills}
+        for name in filter(self._is_meant, self._verdicts.subjects()):
+            last = max(self._verdicts.of_subject(name), key=lambda v: (v.version in named, v.id))
             episode = self._store.episodes.get(last.episode)
             if episode and episode.environment == LOCAL:
                 yield name, last.version
@@ -229,7 +230,7 @@ class _Desk:
             verdicts = standing_verdicts(self._store, name, version)
             for verdict in sorted(verdicts, key=lambda verdict: not verdict.eligible):
                 episode = self._store.episodes.get(verdict.episode)
-                if episode and not Grades(self._store.database).latest(episode.id, verdict.id):
+                if episode and not self._grades.latest(episode.id, verdict.id):
                     card = partial(shadow_card, episode, verdict)
                     yield _Waiting("shadows", card, partial(self._grade, episode.id, verdict.id))
 
@@ -239,7 +240,7 @@ class _Desk:
         takes_all = self._environment != LOCAL and not self._skills
         for each in self._store.episodes.select(selection, newest_first=True):
             is_meant = takes_all or any(self._is_meant(use.asset) for use in each.uses)
-            if is_meant and not Grades(self._store.database).latest(each.id):
+            if is_meant and not self._grades.latest(each.id):
                 card = partial(self._episode_card, each.id)
                 yield _Waiting("episodes", card, partial(self._grade, each.id, None))
 
@@ -253,7 +254,7 @@ class _Desk:
 
     def _episode_card(self, episode_id: str) -> ReviewCard | None:
         episode = self._store.episodes.get(episode_id)
-        verdicts = Shadows(self._store.database).of_episode(episode_id)
+        verdicts = self._verdicts.of_episode(episode_id)
         return episode_card(episode, verdicts[-1] if verdicts else None) if episode else None
 
     def _settle_stored(self, name: str, case: Case, decision: _ReviewDecision) -> None:
@@ -270,7 +271,7 @@ class _Desk:
     def _grade(self, episode: str, shadow: int | None, decision: _ReviewDecision) -> None:
         store = self._store
         with store.episodes.transaction():
-            last = Grades(store.database).latest(episode, shadow)
+            last = self._grades.latest(episode, shadow)
             grade = Grade(
                 episode=episode,
                 shadow=shadow,
@@ -280,4 +281,4 @@ class _Desk:
                 payload={CORRECTION: decision.correction} if decision.correction else {},
             )
             if store.episodes.get(episode):
-                Grades(store.database).add(grade)
+                self._grades.add(grade)
