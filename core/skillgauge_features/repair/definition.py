@@ -26,7 +26,7 @@ FORMAT_NAMES = {
 
 _FRONTMATTER = re.compile(r"---[ \t]*\n.*?^---[ \t]*$\n?", re.DOTALL | re.MULTILINE)
 _ESSENTIAL = re.compile(r"workflow|step|phase|procedure|process|output|format|template", re.I)
-_MAX_QUOTE = 200
+MAX_QUOTE = 200
 _CUT = "\n[cut]\n"
 
 _Words = tuple[str, ...]
@@ -130,7 +130,7 @@ class Definition:
         return text.rstrip("\n") + "\n" if len(self._lines) - 1 in gone else text
 
     def _promise(self, section: str, number: int) -> Promise:
-        text = self._lines[number].strip()[:_MAX_QUOTE]
+        text = self._lines[number].strip()[:MAX_QUOTE]
         return Promise(section=section, line=number + 1, text=text)
 
     @cached_property

@@ -26,7 +26,8 @@ from skillgauge_features.repair.generator import Generator
 from skillgauge_features.repair.search import ORACLE_REPEATS, SearchStep, is_malformed
 from skillgauge_features.repair.versions import Version
 
-PRECISION = "its near misses"
+UNSEEN_CHOICE = "No trial showed whether it was chosen, so its description is not tested."
+_NEAR_MISSES = "its near misses"
 _MOST_NEIGHBOURS, _PROMPTS_OF_A_NEIGHBOUR = 12, 5
 _RULE = Rule(min_rounds=2, most_pairs=60, names_every_case=False)
 
@@ -100,8 +101,12 @@ class DescriptionSearch:
         results = {case: own[: self._repeats] for case, own in lane.results.items()}
         summary = summarise_lane(lane, results)
         errors = [error for own in lane.errors.values() for error in own]
+        ungraded = (each.ungraded for own in results.values() for each in own)
+        errors += [each.reason for each in ungraded if each and each.crashed]
         counts = summary.passed, summary.passed + summary.failed
         self.stopped = lane.stopped or (errors[0] if 4 * len(errors) > counts[1] else None)
+        if not (self.stopped or counts[1]):
+            self._session.warn(f"{self._arm.asset}: {UNSEEN_CHOICE}")
         fingerprint = version.snapshot.fingerprint
         self.log.append(SearchStep(number, "describe", fingerprint, *counts, "right choices"))
         return results
@@ -166,7 +171,7 @@ class SideEffects:
 
     def _arms(self, version: Snapshot) -> Iterator[tuple[str, Arm, Sequence[Case]]]:
         if self._near_misses:
-            yield PRECISION, evolve(self._arm, snapshot=version), self._near_misses
+            yield _NEAR_MISSES, evolve(self._arm, snapshot=version), self._near_misses
         for neighbour, cases in self._neighbours.items():
             rivals = (version, *(each for each in self._arm.rivals if each != neighbour))
             arm = evolve(self._arm, asset=neighbour.name, snapshot=neighbour, rivals=rivals)

@@ -17,9 +17,11 @@ from skillgauge.study import (
     PlannedArm,
     Rule,
     Session,
+    StudyRecord,
     Subject,
     conduct,
     load_skills_or_suites,
+    with_cases,
 )
 from skillgauge.study.query import stored_grading
 from skillgauge_features.repair.channel import Channel
@@ -75,12 +77,13 @@ async def _read_store(session: Session, subject: Subject, model: Target | None) 
         unused = "no trial is stored: `skillgauge run` takes some"
         note = (edited if arms else unused) if subject.suite else subject.why_no_cases
         return evolve(asset, note=note)
+    last = _last_study(store, subject)
     if model:
         target = _as_served(model, store.trials.last_served(model))
+    elif last:
+        target = _as_served(Target.parse(str(last.how.target)), last.how.served)
     else:
-        target = _last_measured(store, subject) or Target.parse(
-            f"{current[-1][0].runner}:{current[-1][1]}"
-        )
+        target = Target.parse(f"{current[-1][0].runner}:{current[-1][1]}")
 
     definition = definition_of(subject)
     graded: Counter[str] = Counter()
@@ -109,6 +112,8 @@ async def _read_store(session: Session, subject: Subject, model: Target | None) 
                 diagnostic = classify(name, definition, case, result, trial.trace, offered=offered)
                 failures.setdefault(case.id, []).append(diagnostic)
 
+    if failures and last and last.how.doubt:
+        session.warn(f"{name} may have failed for what its trials lacked: {last.how.doubt}.")
     every = Counter(c for found in failures.values() for each in found for c in _categories(each))
     return evolve(
         asset,
@@ -127,15 +132,10 @@ async def _read_store(session: Session, subject: Subject, model: Target | None) 
     )
 
 
-def _last_measured(store: Store, subject: Subject) -> Target | None:
-    """The model of its last `run`, or the candidate of its last comparison."""
-    own = (
-        s
-        for s in store.studies.of_asset(subject.name)
-        if s.fingerprint == subject.snapshot.fingerprint
-    )
-    how = next((study.how for study in own if study.how.model), None)
-    return _as_served(Target.parse(str(how.target)), how.served) if how else None
+def _last_study(store: Store, subject: Subject) -> StudyRecord | None:
+    """This version's last `run` or comparison."""
+    studies, fingerprint = store.studies.of_asset(subject.name), subject.snapshot.fingerprint
+    return next((s for s in studies if s.fingerprint == fingerprint and s.how.model), None)
 
 
 def _as_served(target: Target, served: str | None) -> Target:
@@ -162,14 +162,20 @@ def _experiment_for(
 ) -> Pair | None:
     if not subject.snapshot.fingerprint:
         raise InputError(f"--experiment offers a skill, and {subject.name} is none. Leave it out.")
-    cases = _failing(subject.positives, asset)
-    if cases and asset.target:
-        return design(session, subject, cases, Target.parse(asset.target), rule)
-    if asset.cases:
-        session.warn(
-            f"{asset.name}: no experiment, since that takes a failing positive case with "
-            "assertions, or with prose and --judge."
-        )
+    if not (asset.cases and asset.target):
+        return None
+    target = Target.parse(asset.target)
+    # The stored trials may have had a sandbox or tools that this command does not give.
+    subject = with_cases(session, subject, _failing(subject.suite, asset), [target])
+    for case in subject.suite:
+        if case.blocker:
+            session.warn(f"{asset.name}: case {case.id!r} is not replayed: {case.blocker}.")
+    if subject.positives:
+        return design(session, subject, subject.positives, target, rule)
+    session.warn(
+        f"{asset.name}: no experiment, since that takes a failing positive case with "
+        "assertions, or with prose and --judge."
+    )
     return None
 
 

@@ -159,9 +159,10 @@ def classify(
 ) -> Diagnostic:
     """`result` has failed checks."""
     found = misses(case, result, trace)
-    failed = _categorise(definition, case, found, trace)
     if case.standalone:
         failed = [_graded_as(miss.text, _of_pipeline(miss.text)[0]) for miss in found]
+    else:
+        failed = _categorise(definition, case, found, trace)
     place = _place(definition.description)
     if not case.should_trigger:
         advice = {f"Over-triggered: {place}": "Say in the description what the skill is not for."}
@@ -197,9 +198,9 @@ def _of_pipeline(check: str) -> tuple[Category, str, str]:
     return next(found, ("missing_capability", check, "Compare it with a passing output."))
 
 
-def _graded_as(check: str, category: Category) -> FailedCheck:
+def _graded_as(check: str, category: Category, promise: Promise | None = None) -> FailedCheck:
     severity = CATEGORIES[category][0]
-    return FailedCheck(check=check, category=category, severity=severity, promise=None)
+    return FailedCheck(check=check, category=category, severity=severity, promise=promise)
 
 
 def _categorise(
@@ -229,10 +230,7 @@ def _categorise(
             category = "incomplete_output"
         elif promise and promise.section in partly_kept:
             category = "partial_success"
-        severity = CATEGORIES[category][0]
-        checks.append(
-            FailedCheck(check=miss.text, category=category, severity=severity, promise=promise)
-        )
+        checks.append(_graded_as(miss.text, category, promise))
     return sorted(checks, key=lambda check: list(CATEGORIES).index(check.category))
 
 

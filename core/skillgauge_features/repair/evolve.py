@@ -27,7 +27,7 @@ from skillgauge.study.pairing import TwoWayPair
 from skillgauge_features.measure.triggers.study import installed_rivals
 from skillgauge_features.repair.channel import Channel
 from skillgauge_features.repair.definition import definition_of
-from skillgauge_features.repair.describing import DescriptionSearch, SideEffects
+from skillgauge_features.repair.describing import UNSEEN_CHOICE, DescriptionSearch, SideEffects
 from skillgauge_features.repair.evolve_report import EvolveReport, Part, Proof, Status
 from skillgauge_features.repair.generator import Generator
 from skillgauge_features.repair.holdout import (
@@ -40,7 +40,7 @@ from skillgauge_features.repair.holdout import (
     task_of,
 )
 from skillgauge_features.repair.isolated import Verifier
-from skillgauge_features.repair.search import MAX_RETRIES, MAX_ROUNDS, Limits, Search
+from skillgauge_features.repair.search import MAX_RETRIES, MAX_ROUNDS, Limits, Search, SearchStep
 from skillgauge_features.repair.versions import Version, diff, file_of, write_over
 
 _RULE = Rule(min_rounds=MIN_REPEATS, most_pairs=120, names_every_case=False)
@@ -125,7 +125,7 @@ class _Evolution:
         self._subject = subject
         self.part = part
         self._arm = subject.arm(models.model, session.mode(models.model))
-        self._ledger = Evolutions(session, subject)
+        self._evolutions = Evolutions(session, subject)
         self.original = Version(definition_of(subject), subject.snapshot)
 
         # Negative cases keep a repair from making the skill trigger on everything.
@@ -150,7 +150,9 @@ class _Evolution:
             ]
         )
         # A search that has chosen its revision is never run again: it could choose another.
-        chosen = (each for each in self._ledger.earlier if each.setup == setup and each.revision)
+        chosen = (
+            each for each in self._evolutions.earlier if each.setup == setup and each.revision
+        )
         resumed = None if options.fresh else next(chosen, None)
         held_out = (
             resumed.held_out if resumed else self._hold_out([c for c in cases if c.should_trigger])
@@ -187,28 +189,38 @@ class _Evolution:
     async def measure(self) -> _Ending:
         record, search = self._record, self._search
         if record.revision is None:
-            self._ledger.write(record)
+            self._evolutions.write(record)
             await search.run()
-            self._ledger.write(record := changed(record, log=tuple(search.log)))
+            self._evolutions.write(record := changed(record, log=tuple(search.log)))
             best = None if search.best == self.original else search.best
             if search.stopped:
                 reason = f"The search did not finish: {search.stopped}. The same command resumes."
                 return _Ending("inconclusive", reason, record, best)
             if not search.is_needed:
-                self._ledger.write(changed(record, selection=()))  # No model was shown them.
+                self._evolutions.write(changed(record, selection=()))  # No model was shown them.
+                if not (search.log[0].total or self._subject.positives):
+                    return _Ending("inconclusive", UNSEEN_CHOICE, record)
                 reason = "It passes the cases that a repair would be chosen on."
                 if record.held_out:
                     reason += " The held-out ones were not tried: if they fail, add more like them."
                 return _Ending("not_needed", reason, record)
+            if best is None and (lack := self._lack(search.log[0])):
+                reason = f"It may fail for what its trials lack: {lack}."
+                return _Ending("inconclusive", reason, record)
             if best is None:
                 return _Ending("not_found", "No revision beat the original on your cases.", record)
-            self._ledger.write(record := changed(record, revision=best.definition.text))
+            self._evolutions.write(record := changed(record, revision=best.definition.text))
         assert record.revision is not None
         return await self._conclude(record, self._generator.version(record.revision))
 
+    def _lack(self, original: SearchStep) -> str | None:
+        """What its trials may need and do not get, if it fails nearly all of them."""
+        is_failing = (original.passed or 0) < verdicts.FAILING_BELOW * (original.total or 0)
+        return self._subject.doubt if is_failing and self.part == "skill" else None
+
     async def _conclude(self, record: EvolutionRecord, revision: Version) -> _Ending:
         if not record.held_out:
-            proofs = (e.proof for e in self._ledger.earlier if e.revision == record.revision)
+            proofs = (e.proof for e in self._evolutions.earlier if e.revision == record.revision)
             if any(proof and not proof.significant for proof in proofs):
                 reason = "An earlier test on held-out cases rejected this very revision."
                 return _Ending("rejected", reason, record, revision)
@@ -221,7 +233,7 @@ class _Evolution:
             if isinstance(found, str):
                 reason = f"The held-out test did not finish: {found}. The same command resumes."
                 return _Ending("inconclusive", reason, record, revision)
-            self._ledger.write(record := changed(record, proof=(proof := found)))
+            self._evolutions.write(record := changed(record, proof=(proof := found)))
         cases = count(len(self.split.held_out), "held-out case")
         if harmed := [each for each in proof.side_effects if each.verdict not in _UNHARMED]:
             reason = f"It may do harm on {harmed[0].name}: {harmed[0].reason}"
@@ -275,8 +287,8 @@ class _Evolution:
     def _hold_out(self, positives: list[Case]) -> tuple[str, ...]:
         """Says what cannot be proven, before anything is spent."""
         session, name = self._session, self._subject.name
-        tasks, used = set(map(task_of, positives)), self._ledger.used
-        if tested := len(tasks & self._ledger.tested):
+        tasks, used = set(map(task_of, positives)), self._evolutions.used
+        if tested := len(tasks & self._evolutions.tested):
             session.warn(
                 f"{name}: an earlier evolve tested {count(tested, 'held-out case')}. Those now "
                 "help to choose the repair, and can never prove one again."

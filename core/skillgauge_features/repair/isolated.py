@@ -1,8 +1,8 @@
 """The verifier, which must not be swayed by whoever wrote the skill.
 
 It is isolated by construction. It keeps nothing between calls, each call is one fresh request,
-and `_question` is the only way to make one: from a skill's definition, task prompts and an
-`Attempt`. A generator's reasoning, its history and earlier rounds have no way in.
+and `_question` is the only way to make one: from a skill's definition, task prompts and a
+`CheckedOutput`. A generator's reasoning, its history and earlier rounds have no way in.
 """
 
 from collections.abc import Callable, Sequence
@@ -87,16 +87,12 @@ class Verifier:
         return await self._channel.ask(self._question(form, definition, [shown]), parse)
 
     async def write_checks(
-        self,
-        definition: Definition,
-        prompt: str,
-        passed: CheckedOutput | None = None,
-        sample: int = 0,
+        self, definition: Definition, prompt: str, passed: CheckedOutput | None = None
     ) -> list[Assertion]:
         """With an attempt that `passed`, stronger ones than it had."""
         question = self._question(_STRENGTHEN if passed else _CHECK, definition, [prompt], passed)
         parse = partial(checks.read_checks, kernel=self.kernel, definition=definition)
-        return await self._channel.ask(evolve(question, sample=sample), parse)
+        return await self._channel.ask(question, parse)
 
     async def explain(self, definition: Definition, diagnostic: Diagnostic) -> Diagnostic:
         """The diagnostic, with root causes and wording added."""

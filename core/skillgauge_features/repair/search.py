@@ -7,9 +7,7 @@ from typing import Literal, NamedTuple
 from attrs import evolve, frozen
 
 from skillgauge.kernel import Assertion, Case, NoAnswerError, count
-from skillgauge.replay.results import grade_trial
-from skillgauge.store.trials import StoredTrial
-from skillgauge.study import Arm, Lane, PlannedArm, Results, Session, summarise_lane, tally
+from skillgauge.study import Arm, Lane, PlannedArm, Result, Results, Session, summarise_lane, tally
 from skillgauge.study.comparison import inconclusive_reason
 from skillgauge.study.summaries import lane_warnings
 from skillgauge.suites.grading import Grading
@@ -211,18 +209,15 @@ class Search:
 
     async def _diagnose(self, version: Version) -> list[Diagnostic]:
         """The first failing trial of each task, by the verifier's checks alone."""
-        results, context, name = (
-            await self._trials(version, 1),
-            self._session.context,
-            self._arm.asset,
-        )
+        results = await self._trials(version, 1)
+        context, name = self._session.context, self._arm.asset
         grading, offered = Grading(context.kernel, name), self._arm.mode == "offered"
         diagnostics = []
         for case, task in self._tasks.items():
             for graded in results[case]:
                 trace = context.store.trials.trace(graded.trial)
-                trial = StoredTrial(graded.trial, graded.ended_at, "", graded.seconds, trace)
-                if (result := await grade_trial(grading, task, trial)).failed_checks:
+                result = Result.of(await grading.grade(task, trace, graded.trial), trace)
+                if result.failed_checks:
                     found = classify(name, version.definition, task, result, trace, offered=offered)
                     diagnostics.append(found)
                     break

@@ -132,3 +132,13 @@ def test_for_a_prompt_that_is_no_case_the_verifier_writes_checks_and_explains(tm
         "contains verdict: not found"
     ]
     assert f"Verifier: {workshop.RULE}" in case.diagnostic.remediation
+
+
+@pytest.mark.parametrize("refusal", ["policy", None])
+def test_choices_that_cannot_be_graded_do_not_clear_a_description(tmp_path, refusal):
+    world = Chooser()
+    world.script = lambda model, request: Trace(output="", model=model, refusal=refusal)
+
+    report = world.evolve(vague(tmp_path))
+
+    assert (report.status, report.outcome) == ("inconclusive", "unmeasured")

@@ -232,3 +232,29 @@ def test_the_trials_of_triggers_and_ablate_are_diagnosed_too(tmp_path):
 
     assert (asset.failed, asset.trials) == (2, 4)
     assert asset.cases[0].diagnostic.root_causes[0].startswith("Not triggered")
+
+
+def test_an_experiment_replays_no_case_that_needs_more_than_it_is_given(tmp_path):
+    case = {"id": "a", "prompt": "Do", "assertions": [of("calls_tool", "WebFetch")]}
+    write_skill(tmp_path, cases=[case])
+    world = Scripted(
+        lambda model, request: Trace(output="no", model=model, tool_calls=()),
+        info=ModelInfo(tools=("Read",)),
+    )
+    world.run(tmp_path, allowed_tools=["WebFetch"])
+
+    report = world.gauge.diagnose(tmp_path, experiment=True)
+
+    assert (report.calls, report.assets[0].experiment) == (0, None)
+    assert any("--allow-tool WebFetch" in warning for warning in report.warnings)
+
+
+def test_a_diagnosis_says_what_the_trials_may_have_lacked(tmp_path):
+    files = {"scripts/greet.sh": "echo ok"}
+    write_skill(tmp_path, body="Run greet.sh.", cases=say_ok_cases(1), files=files)
+    world = Scripted(lambda model, request: "no", info=ModelInfo(tools=()))
+    world.run(tmp_path)
+
+    [warning] = world.gauge.diagnose(tmp_path).warnings
+
+    assert "it has the script scripts/greet.sh" in warning

@@ -251,3 +251,14 @@ def test_regress_leaves_out_revisions_that_were_only_tried(tmp_path):
     [asset] = world.gauge.regress(skill).assets
 
     assert {cell.fingerprint for cell in asset.cells} == {report.fingerprint}
+
+
+def test_a_skill_whose_trials_lack_its_shell_is_not_called_beyond_repair(tmp_path):
+    files = {"scripts/verdict.sh": "echo fine"}
+    skill = write_skill(tmp_path, body="Run verdict.sh.", cases=workshop.cases(2), files=files)
+    world = World(lambda prompt: revision("Do run verdict.sh."), info=ModelInfo(tools=()))
+
+    report = world.evolve(skill, rounds=1, retries=1)
+
+    assert (report.status, report.outcome) == ("inconclusive", "unmeasured")
+    assert "it has the script scripts/verdict.sh" in report.reason

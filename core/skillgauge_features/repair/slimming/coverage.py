@@ -7,7 +7,7 @@ from skillgauge.kernel import Case
 from skillgauge.study import Question
 from skillgauge_features.measure.causes import wording_of
 from skillgauge_features.repair.channel import Channel
-from skillgauge_features.repair.definition import Definition, Section, clip
+from skillgauge_features.repair.definition import MAX_QUOTE, Definition, Section, clip
 from skillgauge_features.repair.diagnostics import telling_words
 from skillgauge_features.repair.prompts import compose
 
@@ -30,7 +30,7 @@ def by_wording(
     return {
         section
         for section in sections
-        if lines & {line.strip()[:200] for line in definition.text_of(section).split("\n")}
+        if lines & {line.strip()[:MAX_QUOTE] for line in definition.text_of(section).split("\n")}
     }
 
 

@@ -3,12 +3,13 @@
 import time
 from collections.abc import Mapping, Sequence
 from functools import cache, partial
-from math import ceil, isfinite, log2
+from math import ceil, inf, log2
 from pathlib import Path
 from typing import NamedTuple
 
 from attrs import evolve, frozen
 
+from skillgauge.files.times import DAY
 from skillgauge.kernel import InputError, NoAnswerError, Snapshot, Target, Usage, listing_tokens
 from skillgauge.study import (
     Comparison,
@@ -67,9 +68,7 @@ class SlimRecord:
 async def slim(
     session: Session, path: Path, model: Target, suite: Path | None, choices: SlimChoices
 ) -> SlimReport:
-    if choices.frequency is not None and not (
-        isfinite(choices.frequency) and choices.frequency >= 0
-    ):
+    if choices.frequency is not None and not 0 <= choices.frequency < inf:
         raise InputError(f"--frequency must be at least 0: {choices.frequency:g}.")
     if session.options.case_ids and choices.assume_covered:
         raise InputError("--assume-covered speaks of the whole suite. Leave out --case.")
@@ -204,11 +203,8 @@ class _Slimming:
     def _proven(self, cut: Cut, pair: Pair, comparison: Comparison) -> SlimmedAsset:
         reason = "On trials that took no part in the search, it is no worse and no case broke."
         asset = self._report("proven", reason, cut)
-        old, new, file = (
-            self._definition.text,
-            self._definition.without(cut),
-            file_of(self._subject),
-        )
+        old, new = self._definition.text, self._definition.without(cut)
+        file = file_of(self._subject)
         if self._choices.apply:
             write_over(file, old, new, "slim")
         original, slimmed = map(summarise_lane, pair.lanes, comparison.results)
@@ -239,7 +235,7 @@ class _Slimming:
         # In a host's own folder, such as ~/.claude, it holds for all that is beside that.
         folder = subject.path.resolve().parent
         folder = folder.parent if folder.name.startswith(".") else folder
-        found = sums.conversations_by_folder(time.time() - _DAYS * 86_400)
+        found = sums.conversations_by_folder(time.time() - _DAYS * DAY)
         return (
             sum(n for at, n in found.items() if Path(at).is_relative_to(folder)) if found else None
         )
