@@ -42,10 +42,12 @@ def sweep(gauge: SweepApi, /, recorded: bool, **arguments: Any) -> Report:
             raise InputError("--authorize-plan-sha256 and --corpus go with --recorded.")
         return gauge.sweep(**arguments)
     given = arguments["options"]
-    of_suites = (arguments.pop("paths"), arguments.pop("cases"), given.repeats, given.judges)
-    if any((*of_suites, given.mode, given.allowed_tools, given.allow_draft)):
+    of_suites = (arguments.pop("paths"), arguments.pop("cases"), given.case_ids, given.allow_draft)
+    of_trials = (given.repeats, given.judges, given.mode, given.allowed_tools, given.sandbox)
+    if any((*of_suites, *of_trials, given.user_model)):
         raise InputError(
             "--recorded replays each recording once, and no suite. It takes no PATH, --cases, "
-            "--repeats, --judge, --mode, --allow-tool or --allow-draft."
+            "--case, --repeats, --judge, --mode, --allow-tool, --allow-draft, --sandbox or "
+            "--user-model."
         )
     return gauge.sweep_recorded(**arguments, **of_recorded)

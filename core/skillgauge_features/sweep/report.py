@@ -126,7 +126,7 @@ class SweepReport(StudyReport):
         alerts = [alert for alert in self.regressions if alert.asset == asset]
         yield Table(
             ("regression", "dimension", "change (95% interval)", "worse"),
-            [(a.config_name, a.dimension, a.change, _worse(a)) for a in alerts],
+            [(a.config_name, a.dimension, a.change, listed(a.worse)) for a in alerts],
         )
         for alert in alerts:
             if alert.failure:
@@ -137,7 +137,7 @@ class SweepReport(StudyReport):
             name = f"{rollup.asset}/{rollup.config_name}"
             alerts = [a for a in self.regressions if f"{a.asset}/{a.config_name}" == name]
             for alert in alerts:
-                detail = f"worse: {_worse(alert)}\n\n{alert.failure or ''}"
+                detail = f"worse: {listed(alert.worse)}\n\n{alert.failure or ''}"
                 yield Item(f"{name}/{alert.dimension}", "finding", str(alert), detail)
             baseline = next(each for each in self.rollup if each.asset == rollup.asset)
             if rollup.trouble:
@@ -146,6 +146,8 @@ class SweepReport(StudyReport):
                 yield Item(name, "unmeasured", "its baseline is inconclusive")
             elif rollup.verdict == "degraded" and not alerts:
                 yield Item(name, "finding", _verdict(rollup).text)
+            elif rollup.verdict == "inconclusive":
+                yield Item(name, "skipped", "it could not be compared with its baseline")
             elif not alerts:
                 yield Item(name, "ok")
 
@@ -164,7 +166,3 @@ def _verdict(rollup: Rollup) -> Text:
 
 def _latency(rollup: Rollup) -> str:
     return "-" if rollup.avg_latency_ms is None else f"{rollup.avg_latency_ms:,.0f} ms"
-
-
-def _worse(alert: Alert) -> str:
-    return listed(alert.worse)

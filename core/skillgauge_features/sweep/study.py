@@ -60,8 +60,8 @@ async def sweep(
     if not (paths or suite):
         paths = _default_paths(session, file)
     subjects = load_skills_or_suites(session, paths, suite, repository, targets)
-    points = max(Rule().threshold_pp, float(100 * file.threshold))
-    rule = Rule(points, family=len(subjects) * (len(targets) - 1))
+    threshold_pp = max(Rule().threshold_pp, float(100 * file.threshold))
+    rule = Rule(threshold_pp, family=len(subjects) * (len(targets) - 1))
     uses = recent_uses(session, DAYS) if any(s.snapshot.fingerprint for s in subjects) else None
     found, fields = await conduct(session, [_Sweep(session, file, s, mode, rule) for s in subjects])
     swept = [(s.name, s.snapshot.fingerprint, case_inputs(s.gradable)) for s in subjects]
@@ -168,7 +168,11 @@ class _Sweep:
                 self._session.warnings += lane_warnings(lane, results)
         rollups = [self._rollup(side) for side in sides]
         for place, (pair, comparison) in enumerate(zip(self._pairs, comparisons, strict=True), 1):
-            rollups[place] = _with_verdict(rollups[place], pair, comparison)
+            rollup = rollups[place] = _with_verdict(rollups[place], pair, comparison)
+            if (reason := comparison.inconclusive_reason) and not (
+                rollup.trouble or rollups[0].trouble
+            ):
+                self._session.warnings.append(f"{subject.name}, {rollup.config_name}: {reason}.")
         if not rollups[0].inconclusive:
             self._session.warnings += self._already_failing(sides[0])
         alerts = [

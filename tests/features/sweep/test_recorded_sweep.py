@@ -6,16 +6,17 @@ import pytest
 from skillgauge import Gauge, ReplayOptions
 from skillgauge.kernel import InputError, Kernel, ModelInfo, Price, TrialError
 from skillgauge.testing import ScriptedRunner
+from support.cli import skillgauge
 from support.records import episode, failed, grade, write_records
 
 YES = ReplayOptions(yes=True)
 WANTED = "abcdefghij"
 
 
-def load(names, *, model="scripted:old", corrected=True):
+def load(names, *, model="scripted:old", corrected=True, output="abcdefghXX"):
     """Each recording is 2 edits of 10 from its correction."""
     phase = {"name": "reply_draft", "model": model, "instructions": "Be brief."}
-    phase |= {"output": "abcdefghXX", "usage": {"input_tokens": 1000, "output_tokens": 100}}
+    phase |= {"output": output, "usage": {"input_tokens": 1000, "output_tokens": 100}}
     records = [episode(n, extra={"phases": [phase | {"input": f"post {n}"}]}) for n in names]
     records += [grade(n, failed("wording", edited_text=WANTED)) for n in names if corrected]
     Gauge().import_history(write_records(*records))
@@ -130,3 +131,20 @@ def test_forgetting_an_episode_deletes_the_answers_about_it():
 def test_a_bad_file_is_refused(settings, message):
     with pytest.raises(InputError, match=f"sweep.yaml: .*{message}"):
         Sweep("good", **settings).preview()
+
+
+def test_an_answer_that_json_cannot_hold_does_not_cost_the_report():
+    load([1], output='{"score": NaN}')
+    sweep = Sweep("good")
+    runner = ScriptedRunner(lambda *_: '{"score": 1}', info=ModelInfo(price=Price(1, 10)))
+    sweep.gauge = Gauge(Kernel([runner]))
+    report = sweep.run()
+    assert json.dumps(report.to_dict(), allow_nan=False)
+    assert [(each.status, each.changes) for each in report.attempts] == [("scored", None)]
+
+
+@pytest.mark.parametrize("flag", ["--case=1", "--sandbox", "--user-model=a:b", "--repeats=2"])
+def test_a_flag_for_suites_is_refused_and_not_ignored(flag):
+    Sweep(variants=[{"name": "new", "model": "claude-haiku-4-5"}])
+    result = skillgauge("sweep", "--recorded", "--configs", "sweep.yaml", flag)
+    assert (result.code, flag.partition("=")[0] in result.stderr) == (2, True)

@@ -196,3 +196,10 @@ def test_negative_cases_are_a_dimension_of_their_own(tmp_path):
     report = Gauge(Kernel([ScriptedRunner(script)])).sweep(skill, configs=file)
     assert report.rollup[1].avg_scores == {"assertions": 1, "trigger": 0}
     assert [alert.dimension for alert in report.regressions] == ["trigger"]
+
+
+def test_two_names_for_one_model_are_not_passed_over_in_silence(tmp_path):
+    report = sweep_skill(tmp_path, lambda model, n: Trace(output="ok", model="same"))
+    assert report.rollup[1].verdict == "inconclusive"
+    assert any("both targets are served by same" in warning for warning in report.warnings)
+    assert [item.outcome for item in report.items()] == ["ok", "skipped"]

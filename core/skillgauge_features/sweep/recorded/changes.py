@@ -6,6 +6,7 @@ from typing import Any, Literal
 from attrs import frozen
 
 from skillgauge.files.answers import json_in_answer
+from skillgauge.files.canonical import canonical
 
 _DEEPEST = 32
 
@@ -21,8 +22,10 @@ class FieldChange:
 def field_changes(recorded: str, candidate: str) -> tuple[FieldChange, ...] | None:
     """None unless both answers hold a JSON object."""
     try:
-        return tuple(_between(json_in_answer(recorded), json_in_answer(candidate), ""))
-    except ValueError:
+        old, new = json_in_answer(recorded), json_in_answer(candidate)
+        canonical([old, new])  # Refuses NaN, which the report's JSON could not hold.
+        return tuple(_between(old, new, ""))
+    except (ValueError, RecursionError):
         return None
 
 

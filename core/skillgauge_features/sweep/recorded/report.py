@@ -7,8 +7,8 @@ from typing import Literal
 from attrs import frozen
 
 from skillgauge.kernel import Block, Heading, Outcome, Table, Text, count
-from skillgauge.replay.plan import dollars
 from skillgauge.study import StudyReport
+from skillgauge.study.cells import dollars
 from skillgauge_features.sweep.bootstrap import MIN_VALUES
 from skillgauge_features.sweep.recorded.changes import FieldChange
 
@@ -50,7 +50,7 @@ class Difference:
 
 @frozen(kw_only=True)
 class EpisodeGroup:
-    """The episodes that one model and one prompt made. Segments are never pooled."""
+    """The episodes that one model and one prompt made. Two groups are never pooled."""
 
     baseline_model: str
     baseline_prompt_sha256: str

@@ -10,8 +10,8 @@ from attrs import evolve
 
 from skillgauge.files.canonical import canonical, sha256
 from skillgauge.kernel import InputError, NoAnswerError, count
-from skillgauge.study import PlannedArm, Session
-from skillgauge.study.summaries import MAX_QUOTED_CHARACTERS, commonest, study_fields
+from skillgauge.study import PlannedArm, Session, study_fields
+from skillgauge.study.summaries import MAX_QUOTED_CHARACTERS, commonest
 from skillgauge_features.records.products import Products
 from skillgauge_features.sweep.bootstrap import mean_interval
 from skillgauge_features.sweep.recorded.changes import field_changes
@@ -29,7 +29,7 @@ from skillgauge_features.sweep.recorded.report import (
 async def sweep_recorded(
     session: Session, file: RecordedFile, products: Products, authorized: str | None
 ) -> RecordedReport:
-    """Without `authorized`, the replay's options must be those of a dry run."""
+    """Without `authorized`, the session's options must be those of a dry run."""
     store = session.context.store
     with store.ledger.reading():
         phases = list(recorded_phases(store, products, file))
