@@ -27,8 +27,7 @@ _FURTHEST_ZONE = timedelta(hours=14)
 
 
 @frozen
-class Registry:
-    settings: Phase1Settings
+class LoadedCorpus:
     cases: tuple[Case, ...]
     repository: Path
 
@@ -44,7 +43,7 @@ class _CorpusFile(NamedTuple):
             yield f"{self.path}:{line}: case {self.entry.id!r}: `{key}` {message}."
 
 
-def load_corpus(folder: Path, repository: Path | None = None) -> Registry:
+def load_corpus(folder: Path, repository: Path | None = None) -> LoadedCorpus:
     """Raises `InputError`, with one line for each fault."""
     settings = read_settings(folder)
     faults: list[str] = []
@@ -62,7 +61,8 @@ def load_corpus(folder: Path, repository: Path | None = None) -> Registry:
         faults += file.lines(file.entry.faults(settings))
         if (first := first_use.setdefault(file.entry.id, file)) is not file:
             faults += file.lines([("id", f"is also that of {first.path.name}; rename one")])
-    dossiers = _resolve(files, settings.repository(folder, repository), folder, faults)
+    repository = settings.repository(folder, repository)
+    dossiers = _resolve(files, repository, folder, faults)
     # A file that could not be read may well give the coverage.
     if len(files) == len(paths):
         faults += _distribution_faults(files, settings, folder / MANIFEST)
@@ -78,7 +78,7 @@ def load_corpus(folder: Path, repository: Path | None = None) -> Registry:
         )
         for path, document, entry in files
     )
-    return Registry(settings, tuple(cases), settings.repository(folder, repository))
+    return LoadedCorpus(tuple(cases), repository)
 
 
 def _read(path: Path) -> _CorpusFile:

@@ -26,11 +26,7 @@ def history_import(gauge: RecordsApi, files: tuple[Path, ...]) -> Report:
 
 
 _Callback = Callable[..., Report]
-
-
 _host = host_option(help="Only this product's episodes.")
-
-
 _corpus = click.option(
     "--corpus", type=flags.ANY_PATH, help="The product's corpus, whose manifest has its settings."
 )
@@ -116,14 +112,8 @@ def grades_export(gauge: RecordsApi, /, **arguments: Any) -> Report:
 
 
 _file = partial(click.option, required=True, type=flags.ANY_PATH, metavar="FILE")
-
-
 _task = _file("--task", help="The task.json that `shadow partition` wrote.")
-
-
 _out = _file("--out", metavar="FOLDER", help="Where to write. It must not exist.")
-
-
 _cost = partial(click.option, type=float, default=1.0, metavar="COST", show_default=True)
 
 
@@ -169,19 +159,12 @@ def shadow_partition(gauge: RecordsApi, out: Path, subject: str | None, seed: in
 @_cost("--c-fp", help="The cost of a false positive.")
 @_cost("--c-fn", help="The cost of a false negative.")
 @click.pass_obj
-def shadow_train(
-    gauge: RecordsApi,
-    task: Path,
-    out: Path,
-    catalogue_version: str | None,
-    c_fp: float,
-    c_fn: float,
-) -> Report:
+def shadow_train(gauge: RecordsApi, /, **arguments: Any) -> Report:
     """Fit weights on the train episodes alone.
 
     It needs the `train` extra.
     """
-    return gauge.shadow_train(task, out, catalogue_version=catalogue_version, c_fp=c_fp, c_fn=c_fn)
+    return gauge.shadow_train(**arguments)
 
 
 @click.command()

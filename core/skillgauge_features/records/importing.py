@@ -74,6 +74,7 @@ class _Batch:
             kind: Counter() for kind in (Episode, Grade, ShadowVerdict)
         }
         self._store = store
+        self._grades, self._shadows = Grades(store.database), Shadows(store.database)
         self._readers = record_readers(kernel)
         self._errors: list[str] = []
         self._awaited: dict[str, str] = {}
@@ -125,7 +126,7 @@ class _Batch:
         return "unchanged"
 
     def _grade(self, grade: Grade) -> str:
-        revisions = Grades(self._store.database).revisions(grade.episode)
+        revisions = self._grades.revisions(grade.episode)
         if grade in revisions:
             return "unchanged"
         if any(each.revision == grade.revision for each in revisions):
@@ -133,11 +134,11 @@ class _Batch:
                 f"episode {grade.episode!r} has another grade as revision {grade.revision}. To "
                 f"change a grade, add it as revision {revisions[-1].revision + 1}."
             )
-        Grades(self._store.database).add(grade)
+        self._grades.add(grade)
         return "added"
 
     def _shadow(self, verdict: ShadowVerdict) -> str:
-        if verdict in Shadows(self._store.database).of_episode(verdict.episode):
+        if verdict in self._shadows.of_episode(verdict.episode):
             return "unchanged"
-        Shadows(self._store.database).add(verdict)
+        self._shadows.add(verdict)
         return "added"

@@ -109,20 +109,15 @@ class ModelReport(Report):
 
 def check_models(context: Surroundings, host: str | None, root: Path | None) -> ModelReport:
     warnings = catch_up(context, host, root).warnings
-    hosts = []
+    hosts, stamps = [], Stamps(context.store.database)
     for survey in survey_hosts(context, host, root):
         state = model_state(context.store, survey.host)
         # A scheduled check needs no set-up: the first stamps what later ones compare with.
         if is_first := not state.stamps and not state.error:
-            Stamps(context.store.database).add(
-                survey.host.name, state.current, state.configured, None
-            )
+            stamps.add(survey.host.name, state.current, state.configured, None)
         elif state.has_caught_up:
             # Otherwise a move back to the old setting would look like no change.
-            note = state.stamps[0].note
-            Stamps(context.store.database).add(
-                survey.host.name, state.current, state.configured, note
-            )
+            stamps.add(survey.host.name, state.current, state.configured, state.stamps[0].note)
         hosts.append(_describe(context, survey, just_stamped=is_first))
     return ModelReport(hosts=tuple(hosts), warnings=warnings)
 
@@ -141,20 +136,20 @@ def bump_model(
         raise InputError(f"{errors[0]}.")
     if not model and not any(state.configured or state.is_unannounced for state in states):
         raise InputError("No settings name a model. Name it: skillgauge model bump MODEL --host H.")
-    hosts = []
+    hosts, stamps = [], Stamps(context.store.database)
     for survey, state in zip(surveys, states, strict=True):
         if model or state.configured or state.is_unannounced:
-            Stamps(context.store.database).add(
-                survey.host.name, model or state.current, state.configured, note
-            )
+            stamps.add(survey.host.name, model or state.current, state.configured, note)
             hosts.append(_describe(context, survey, just_stamped=True))
     return ModelReport(hosts=tuple(hosts))
 
 
-def audit_targets(kernel: Kernel, host: str, model: ModelState) -> tuple[str, str]:
-    """The baseline and the candidate for a suggested command, in capitals where unknown."""
-    runner = host if host in kernel.runners else "RUNNER"
-    return f"{runner}:{model.previous or 'OLD_MODEL'}", f"{runner}:{model.exact or 'MODEL'}"
+def _audit_command(kernel: Kernel, survey: Survey, model: ModelState) -> str:
+    """What is unknown is written in capitals."""
+    runner = survey.host.name if survey.host.name in kernel.runners else "RUNNER"
+    old, new = f"{runner}:{model.previous or 'OLD_MODEL'}", f"{runner}:{model.exact or 'MODEL'}"
+    where = [str(survey.host.root)] if survey.host.root else []
+    return shlex.join(["skillgauge", "audit", *where, "--baseline", old, "--model", new])
 
 
 def _describe(context: Surroundings, survey: Survey, *, just_stamped: bool) -> HostModel:
@@ -177,9 +172,6 @@ def _describe(context: Surroundings, survey: Survey, *, just_stamped: bool) -> H
             state = "unaudited"
         elif model.error or not (model.current or (just_stamped and model.previous)):
             state = "unknown"
-    old, new = audit_targets(context.kernel, survey.host.name, model)
-    where = [str(survey.host.root)] if survey.host.root else []
-    command = shlex.join(["skillgauge", "audit", *where, "--baseline", old, "--model", new])
     return HostModel(
         name=survey.host.name,
         state=state,
@@ -190,5 +182,5 @@ def _describe(context: Surroundings, survey: Survey, *, just_stamped: bool) -> H
         note=model.stamps[0].note if model.stamps else None,
         error=model.error,
         audit_again=tuple(again),
-        next_command=command if again else None,
+        next_command=_audit_command(context.kernel, survey, model) if again else None,
     )

@@ -17,12 +17,13 @@ class _Approval:
 
 def read_approvals(path: Path | None) -> dict[tuple[str, str], str]:
     """By subject and revision. A blank reference approves nothing."""
-    document = read_json(path) if path else {}
+    if path is None:
+        return {}
+    document = read_json(path)
     if not isinstance(document, dict):
         raise InputError(f'{path} must be {{"NAME": {{"revision": ..., "reference": ...}}}}.')
     approvals = {}
     for subject, given in document.items():
-        assert path is not None
         for entry in given if isinstance(given, list) else [given]:
             if not isinstance(entry, dict):
                 raise InputError(f"{path}: {subject} needs a `revision` and a `reference`.")

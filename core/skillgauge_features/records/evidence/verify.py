@@ -22,6 +22,7 @@ from skillgauge_features.records.evidence.bundles import (
     EVALUATION,
     GRADE,
     MANIFEST,
+    REDACTED_VERSION,
     SIDECAR,
     SOURCE,
     UNSIGNED,
@@ -90,7 +91,7 @@ def verify(folder: Path, expected: str | None, store: Store | None) -> VerifyRep
         expected = expected.strip().lower().removeprefix("sha256:")
         if not re.fullmatch("[0-9a-f]{64}", expected):
             raise InputError("--digest must be the 64 hex digits that `evidence bundle` printed.")
-    check = _ExpectedHash(folder)
+    check = _BundleCheck(folder)
     problems = list(check.problems(expected, store))
     return VerifyReport(
         folder=str(folder),
@@ -101,7 +102,7 @@ def verify(folder: Path, expected: str | None, store: Store | None) -> VerifyRep
     )
 
 
-class _ExpectedHash:
+class _BundleCheck:
     def __init__(self, folder: Path) -> None:
         self.digest: str | None = None
         self.documents: dict[str, Mapping[str, Any]] = {}
@@ -150,7 +151,9 @@ class _ExpectedHash:
                 yield f"{name} was added."
             elif sha256(content := self._read(name)) != manifest.artifacts[name]:
                 yield f"{name} was changed."
-            elif name.endswith(".json") or (manifest.schema_version == 2 and name != AUDIT_PAGE):
+            elif name.endswith(".json") or (
+                manifest.schema_version == REDACTED_VERSION and name != AUDIT_PAGE
+            ):
                 try:
                     self.documents[name] = msgspec.json.decode(content, type=dict)
                 except (ValueError, RecursionError):
@@ -165,7 +168,7 @@ class _ExpectedHash:
             about = document.get("id") if name == EVALUATION else document.get("episode", episode)
             if about != episode:
                 yield f"{name} is not about the episode {episode!r}."
-        is_redacted, prompt = manifest.schema_version == 2, evaluation.get("prompt")
+        is_redacted, prompt = manifest.schema_version == REDACTED_VERSION, evaluation.get("prompt")
         if self._read(SOURCE) != (
             canonical(prompt) + b"\n" if is_redacted else str(prompt).encode()
         ):
@@ -176,9 +179,7 @@ class _ExpectedHash:
         approval = identities.approval
         if approval.revision != identities.revision or not approval.reference.strip():
             yield f"The approval is not one of the revision {identities.revision}."
-        if store and not any(
-            kept == evaluation for kept in _as_bundled(store, episode, evaluation)
-        ):
+        if store and evaluation not in _as_bundled(store, episode, evaluation):
             yield f"The store does not have the episode {episode!r} as the bundle has it."
 
     def _read(self, name: str) -> bytes:

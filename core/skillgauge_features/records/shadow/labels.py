@@ -30,9 +30,8 @@ def model_result(episode: Episode, subject: str) -> bool | None:
 
 def standing_label(store: Store, episode: Episode, verdict: ShadowVerdict) -> Label | None:
     """Only the highest revision is read, so one that withdraws a label leaves none."""
-    grade = Grades(store.database).latest(episode.id, verdict.id) or Grades(store.database).latest(
-        episode.id
-    )
+    grades = Grades(store.database)
+    grade = grades.latest(episode.id, verdict.id) or grades.latest(episode.id)
     return label_of(grade, episode, verdict) if grade else None
 
 
