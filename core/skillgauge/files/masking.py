@@ -127,8 +127,8 @@ def _joined(record: object) -> list[bytes]:
             contents.append(value)
         elif isinstance(value, list | tuple):
             pending += value
-        elif attrs.has(type(value)):
-            pending += attrs.astuple(value, recurse=False)  # type: ignore[arg-type]
+        elif fields := getattr(value, "__attrs_attrs__", None):  # `attrs.astuple` is slow.
+            pending += [getattr(value, field.name) for field in fields]
         elif isinstance(value, Mapping):
             pending += value.items()
     return [*contents, "\n".join(texts).encode(errors="replace")]

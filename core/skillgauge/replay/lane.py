@@ -8,6 +8,7 @@ from collections.abc import AsyncIterator, Callable, Collection, Iterator, Seque
 from functools import cache, cached_property, partial
 from statistics import fmean
 
+from skillgauge.files.times import DAY
 from skillgauge.kernel.cases import Case
 from skillgauge.kernel.pipelines import RunsPhases
 from skillgauge.kernel.trials import NextMessage
@@ -20,7 +21,6 @@ from skillgauge.replay.reuse import Reuse, as_baseline, by_case, since_restart
 from skillgauge.store.trials import Role, StoredTrial
 from skillgauge.suites.grading import Grading
 
-_DAY = 86_400
 _GRADED_AT_ONCE = 256
 
 
@@ -234,7 +234,7 @@ class Lane:
     ) -> bool:
         if trial > self._last_trial_id_at_start or self.reuse in ("any", "only"):
             return True
-        oldest = time.time() - self._context.settings.max_age_days * _DAY
+        oldest = time.time() - self._context.settings.max_age_days * DAY
         same_host = connection.info.host_version in (None, host_version)
         return self.reuse == "recent" and ended_at >= oldest and same_host
 

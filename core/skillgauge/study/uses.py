@@ -4,6 +4,7 @@ import time
 from collections.abc import Mapping
 
 from skillgauge.discovery.transcripts import catch_up
+from skillgauge.files.times import DAY
 from skillgauge.replay.session import Session
 
 
@@ -11,4 +12,4 @@ def recent_uses(session: Session, days: float) -> Mapping[str, int] | None:
     """By a skill's name, the requests that used it. None if no transcript shows any use."""
     session.warnings += catch_up(session.context).warnings
     sums = session.context.store.sums
-    return sums.episodes_by_skill(time.time() - days * 86_400) if sums.episodes_by_skill() else None
+    return sums.episodes_by_skill(time.time() - days * DAY) if sums.episodes_by_skill() else None

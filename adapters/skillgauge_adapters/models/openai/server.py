@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+import httpx2
 import openai
 
 from skillgauge.kernel import Target, TargetError, TrialError
@@ -64,7 +65,7 @@ class CompletionsServer:
         while True:
             name = self._limit_field
             extra = self._fields | ({name: limit} if limit else {})
-            status, answer, headers = await self._post(request, extra)
+            status, answer, headers = await self._post({**request, **extra})
             if (fault := _fault_in(status, answer)) is None:
                 return dict(answer)
             status, message = fault
@@ -79,15 +80,14 @@ class CompletionsServer:
             else:
                 raise self._failure(status, message, answer, headers)
 
-    async def _post(
-        self, request: Mapping[str, Any], extra: Mapping[str, Any]
-    ) -> tuple[int, Any, Mapping[str, str]]:
+    async def _post(self, request: Mapping[str, Any]) -> tuple[int, Any, Mapping[str, str]]:
         try:
-            raw = await self.client.chat.completions.with_raw_response.create(
-                model=self.model, extra_body=extra, **request
+            # Plain JSON both ways: servers add keys of their own, and want them back.
+            body = {"model": self.model, **request}
+            response = await self.client.post(
+                "/chat/completions", body=body, cast_to=httpx2.Response
             )
-            # As it was sent: servers add keys of their own, and want them back.
-            return 200, raw.http_response.json(), raw.headers
+            return 200, response.json(), response.headers
         except openai.APIConnectionError as error:
             raise self._access.no_answer(error) from None
         except openai.APIStatusError as error:
