@@ -10,7 +10,7 @@ import click
 
 from skillgauge.cli.flags import host, host_option
 from skillgauge.cli.progress import say
-from skillgauge.kernel import LOCAL, Excerpt, Report, ReportSink, pick
+from skillgauge.kernel import LOCAL, Excerpt, InputError, Kernel, Report, pick
 from skillgauge.study import flags
 from skillgauge_features.history.api import DRAFTS_OF_A_SOURCE, SHADOW_PROMPTS, HistoryApi
 
@@ -118,11 +118,12 @@ def review(
 
     Without a terminal, it reads one key a line from stdin.
     """
-    decide = partial(_decide, pick(gauge.kernel.report_sinks, "terminal", "format"))
-    return gauge.review(paths, decide=decide, only=only, environment=environment)
+    return gauge.review(
+        paths, decide=partial(_decide, gauge.kernel), only=only, environment=environment
+    )
 
 
-def _decide(sink: ReportSink, card: "ReviewCard", left: int) -> "Action | tuple[Action, str]":
+def _decide(kernel: Kernel, card: "ReviewCard", left: int) -> "Action | tuple[Action, str]":
     moves: tuple[Action, ...] = ("skip", "undo", "quit")
     actions = {action[0]: action for action in (*card.choices, *moves)}
     decisions = "  ".join(f"[{action[0]}] {meaning}" for action, meaning in card.choices.items())
@@ -133,7 +134,8 @@ def _decide(sink: ReportSink, card: "ReviewCard", left: int) -> "Action | tuple[
     if not (is_typed or line):
         return "quit"
     say("")
-    sink.write(card, sys.stderr)
+    pick(kernel.report_sinks, "terminal", "format").write(card, sys.stderr)
+    text = card.text
     try:
         while True:
             say(f"{decisions}\n{others}  ({left:,} left)")
@@ -142,10 +144,12 @@ def _decide(sink: ReportSink, card: "ReviewCard", left: int) -> "Action | tuple[
                 if is_typed and (card.kind, action) == ("episodes", "no"):
                     question = "What was wrong? (Enter for nothing)"
                     correction = click.prompt(question, "", show_default=False, err=True)
-                if action == "edit":
-                    edited = click.edit(card.text, extension=".yaml") if is_typed else None
-                    return ("edit", edited) if edited else "skip"
-                return action, correction.strip()
+                if action != "edit":
+                    return action, correction.strip()
+                if not (is_typed and (edited := click.edit(text, extension=".yaml"))):
+                    return "skip"
+                if _is_valid_edit(kernel, text := edited):
+                    return "edit", text
             if key.lower() == "v":
                 for excerpt in (block for block in card.page if isinstance(block, Excerpt)):
                     say(f"--- {excerpt.title}\n{excerpt.text}")
@@ -153,3 +157,14 @@ def _decide(sink: ReportSink, card: "ReviewCard", left: int) -> "Action | tuple[
                 line = sys.stdin.readline() or "q"
     except (KeyboardInterrupt, EOFError, click.Abort):
         return "quit"
+
+
+def _is_valid_edit(kernel: Kernel, text: str) -> bool:
+    from skillgauge_features.history.review.drafts import parse_edit
+
+    try:
+        parse_edit(kernel, text)
+    except InputError as error:
+        say(f"{error}\nPress e to go on with your text.")
+        return False
+    return True

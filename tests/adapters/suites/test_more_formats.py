@@ -203,6 +203,15 @@ def test_a_promptfoo_routing_test_is_about_the_choice_and_not_the_answer(
     assert (case.should_trigger, case.assertions) == (is_positive, ())
 
 
+def test_too_many_combinations_of_promptfoo_variables_are_refused(tmp_path):
+    words = [str(number) for number in range(11)]
+    config = {"prompts": ["{{a}} {{b}}"], "tests": [{"vars": {"a": words, "b": words}}]}
+
+    [case] = read(skill_with(tmp_path, {"promptfooconfig.yaml": config}))
+
+    assert "over 100 cases" in case.blocker
+
+
 def test_a_template_is_never_run(tmp_path):
     config = {"prompts": ["{{ range.constructor('x')() }}"], "tests": [{"vars": {"a": "b"}}]}
 

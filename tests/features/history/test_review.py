@@ -98,13 +98,13 @@ def test_history_cannot_drive_the_terminal_and_can_be_seen_in_full(home):
     assert r"\x1b[2J[bold]" in short
 
 
-def test_in_a_terminal_a_key_needs_no_enter(skill):
+def hold_down(key):
     keyboard, terminal = pty.openpty()
     command = [*PROGRAM, "review", "--only", "drafts"]
     with subprocess.Popen(command, stdin=terminal, stderr=subprocess.DEVNULL) as process:
         # A key that comes before the terminal is raw is discarded, so it is held down.
         for _ in range(1200):
-            os.write(keyboard, b"y")
+            os.write(keyboard, key)
             try:
                 process.wait(0.1)
                 break
@@ -113,7 +113,22 @@ def test_in_a_terminal_a_key_needs_no_enter(skill):
         process.kill()
     os.close(keyboard)
     os.close(terminal)
+
+
+def test_in_a_terminal_a_key_needs_no_enter(skill):
+    hold_down(b"y")
     assert set(states(skill).values()) == {"positive"}
+
+
+def test_an_invalid_edit_is_offered_again_with_its_text(skill, tmp_path, monkeypatch):
+    editor = tmp_path / "editor.sh"
+    editor.write_text(
+        'if grep -q UNFINISHED "$1"; then sed -i /UNFINISHED/d "$1"\n'
+        'else sed -i s/haiku/verse/ "$1"; echo "[UNFINISHED" >> "$1"; fi\n'
+    )
+    monkeypatch.setenv("EDITOR", f"sh {editor}")
+    hold_down(b"e")
+    assert states(skill) == {ask.replace("haiku", "verse"): "positive" for ask in ASKS}
 
 
 def production_record(*verdicts):

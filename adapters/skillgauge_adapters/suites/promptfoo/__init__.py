@@ -118,12 +118,10 @@ class _PromptfooConfig:
 
         def read_test(test: Fields, number: int) -> Iterator[Case]:
             usual = self._fields.section("default_test")
-            variants = list(
-                itertools.islice(
-                    _variants(usual.section("vars").rest() | test.section("vars").rest()),
-                    _MOST_VARIANTS,
-                )
-            )
+            given = usual.section("vars").rest() | test.section("vars").rest()
+            variants = list(itertools.islice(_variants(given), _MOST_VARIANTS + 1))
+            if len(variants) > _MOST_VARIANTS:
+                raise test.error("vars", f"make over {_MOST_VARIANTS} cases: split the test")
             for variables, template in itertools.product(variants, self._templates()):
                 builder = CaseBuilder(path, test.line, fixtures)
                 values, skill = _read_variables(builder, variables, base)

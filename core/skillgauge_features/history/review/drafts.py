@@ -6,7 +6,7 @@ from pathlib import Path
 
 from attrs import evolve
 
-from skillgauge.kernel import PROVENANCE, TRIED, Case, InputError
+from skillgauge.kernel import PROVENANCE, TRIED, Case, InputError, Kernel
 from skillgauge.study import Stored
 from skillgauge_features.cases.drafts import as_yaml
 from skillgauge_features.cases.lint import lint_cases
@@ -43,13 +43,12 @@ def settle_draft(stored: Stored, name: str, case: Case, action: str, text: str =
     if action == "edit":
         if PROVENANCE in case.extra:  # By this copy, `forget` finds the trials of its old text.
             cases.merge(DISMISSED + name, [case])
-        case = evolve(_parsed(stored, text), id=case.id, extra=case.extra)
+        case = evolve(parse_edit(stored.context.kernel, text), id=case.id, extra=case.extra)
     mark = {REVIEWED: True} if TRIED in case.extra else {}
     cases.merge(name, [evolve(case, draft=False, extra={**case.extra, **mark})])
 
 
-def _parsed(stored: Stored, text: str) -> Case:
-    kernel = stored.context.kernel
+def parse_edit(kernel: Kernel, text: str) -> Case:
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, "cases.yaml")).write_bytes(text.encode(errors="replace"))
         try:
