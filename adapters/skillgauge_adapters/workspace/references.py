@@ -32,6 +32,13 @@ def expand(text: str, folder: str, root: str | None, beside: tuple[Path, str] | 
     return _UPWARDS.sub(absolute, text)
 
 
+def unexpanded_part(line: str) -> str:
+    """The longest part of a line that `expand` is sure to leave as it is."""
+    for reference in (_SKILL_DIR, _PLUGIN_ROOT, _UPWARDS):
+        line = reference.sub("\n", line)
+    return max(map(str.strip, line.split("\n")), key=len)
+
+
 def instructions_for(skill: Snapshot, prompt: str, folder: str, root: str) -> str:
     """The body, for a runner that gives it to the model itself."""
     body = expand(skill.body, folder, root if skill.root else None)

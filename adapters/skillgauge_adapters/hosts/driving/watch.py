@@ -7,6 +7,7 @@ from functools import cached_property
 
 from skillgauge.kernel import Request, Snapshot, TrialError
 from skillgauge_adapters.hosts.driving.activity import ToolStep
+from skillgauge_adapters.workspace.references import unexpanded_part
 from skillgauge_adapters.workspace.staging import Workspace
 
 _MIN_QUOTE_BYTES = 20  # A shorter prompt turns up in other files by chance.
@@ -90,7 +91,7 @@ class Watch:
 
 def _position(skill: Snapshot, asked: str, output: str) -> int:
     """Where the output shows the skill's instructions, or -1. Listing its file is not using it."""
-    opening = skill.body.strip().partition("\n")[0].strip() or skill.description
+    opening = unexpanded_part(skill.body.strip().partition("\n")[0]) or skill.description
     position = output.find(opening)
     named = f"{skill.name}/SKILL.md" in asked
     return position if position >= 0 and (named or _declares(skill.name, output)) else -1
