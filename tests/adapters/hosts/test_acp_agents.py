@@ -148,3 +148,8 @@ def test_another_agent_needs_only_the_settings(agent, connect, tmp_path, home):
 
     server.script = lambda _: Reply("ok", status=400)
     assert run(tmp_path, "mine", "--fresh").code == 3
+
+
+def test_a_command_with_an_open_quote_is_bad_input(tmp_path):
+    outcome = run(tmp_path, 'acp:m,command=agent "{model}')
+    assert (outcome.code, "`command` cannot be split into words" in outcome.stderr) == (2, True)

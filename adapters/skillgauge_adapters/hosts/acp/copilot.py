@@ -15,6 +15,7 @@ from skillgauge_adapters.hosts.driving.activity import Activity, HostFailure
 from skillgauge_adapters.hosts.driving.driver import HostParameters, Launch
 from skillgauge_adapters.hosts.driving.gateway import Endpoint
 from skillgauge_adapters.hosts.driving.site import Site
+from skillgauge_adapters.hosts.loading.folders import home_folder
 from skillgauge_adapters.workspace.staging import Layout
 
 _URL = "COPILOT_PROVIDER_BASE_URL"
@@ -58,7 +59,7 @@ class CopilotDriver(AcpDriver):
     @property
     def _cache(self) -> Path:
         """It unpacks 200 MB of itself there, as `--version` has done by now."""
-        usual = self.users_folder("XDG_CACHE_HOME", ".cache") / "copilot"
+        usual = home_folder(self.machine, "XDG_CACHE_HOME", ".cache") / "copilot"
         return Path(self.environ.get("COPILOT_CACHE_HOME") or usual)
 
     @cached_property
@@ -105,7 +106,8 @@ class _CopilotActivity(AcpActivity):
         return super().tool_call(reported)
 
     def take_text(self) -> str:
-        self.said = [piece for piece in self.said if piece not in self._notices()]
+        notices = self._notices()
+        self.said = [piece for piece in self.said if piece not in notices]
         return super().take_text()
 
     def _notices(self) -> list[str]:

@@ -46,9 +46,6 @@ class AcpDriver(Driver):
             stays_open=True,
         )
 
-    def users_folder(self, variable: str, default: str) -> Path:
-        return Path(self.environ.get(variable) or self.machine.home / default)
-
 
 def rows_of(folder: Path, pattern: str) -> Iterator[dict[str, Any]]:
     """Of the JSON Lines files that an agent is still writing."""
@@ -65,9 +62,18 @@ def _pattern(_: object, __: object, text: str) -> None:
         raise ValueError(f"`error_pattern` is no regular expression: {error}") from None
 
 
+def _command_line(_: object, __: object, text: str) -> None:
+    try:
+        words = shlex.split(text)
+    except ValueError as error:
+        raise ValueError(f"`command` cannot be split into words: {error}") from None
+    if not words:
+        raise ValueError("`command` must name a program")
+
+
 @frozen(kw_only=True)
 class CustomParameters:
-    command: str = field(validator=validators.min_len(1))
+    command: str = field(validator=_command_line)
     """`{model}` in it stands for the model."""
     model_variable: str | None = None
     variables: str = ""

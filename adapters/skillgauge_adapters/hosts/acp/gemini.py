@@ -15,6 +15,7 @@ from skillgauge_adapters.hosts.driving.activity import Activity
 from skillgauge_adapters.hosts.driving.driver import HostParameters, Launch
 from skillgauge_adapters.hosts.driving.gateway import Endpoint
 from skillgauge_adapters.hosts.driving.site import Site
+from skillgauge_adapters.hosts.loading.folders import home_folder
 from skillgauge_adapters.workspace.links import share_secret
 from skillgauge_adapters.workspace.staging import Layout
 
@@ -63,9 +64,9 @@ class GeminiDriver(AcpDriver):
         return "gemini-api-key" if self.environ.get(_KEY) or not self._login else "oauth-personal"
 
     @cached_property
-    def _login(self) -> str | None:
-        path = self.users_folder(self.home_variable, "") / ".gemini" / _LOGIN
-        return str(path) if path.exists() else None
+    def _login(self) -> Path | None:
+        path = home_folder(self.machine, self.home_variable, "") / ".gemini" / _LOGIN
+        return path if path.exists() else None
 
     @cached_property
     def endpoint(self) -> Endpoint | None:
@@ -92,8 +93,8 @@ class GeminiDriver(AcpDriver):
         }
         (folder := site.workspace.home / ".gemini").mkdir()
         (folder / "settings.json").write_text(json.dumps(settings), encoding="utf-8")
-        if self._login_kind == "oauth-personal":
-            share_secret(Path(str(self._login)), folder / _LOGIN)
+        if self._login and self._login_kind == "oauth-personal":
+            share_secret(self._login, folder / _LOGIN)
         environ = {
             self.home_variable: site.home,
             "GEMINI_CLI_TRUST_WORKSPACE": "true",  # Otherwise it loads no skill from there.

@@ -183,5 +183,5 @@ class Gemini(_AgentHost):
 
     def settings(self, machine: Machine) -> tuple[str, Collection[str]]:
         own = _read(self.roots(machine)[0] / "settings.json", machine.cwd / ".gemini/settings.json")
-        model = machine.environ.get("GEMINI_MODEL") or text(table(own, "model"), "name")
-        return model, texts(table(own, "skills"), "disabled")
+        model = machine.environ.get("GEMINI_MODEL") or text(own, "model", "name")
+        return model, texts(own, "skills", "disabled")

@@ -18,6 +18,7 @@ from skillgauge_adapters.hosts.driving.activity import Activity, HostFailure
 from skillgauge_adapters.hosts.driving.driver import HostParameters, Launch
 from skillgauge_adapters.hosts.driving.gateway import Endpoint
 from skillgauge_adapters.hosts.driving.site import Site
+from skillgauge_adapters.hosts.loading.folders import home_folder
 from skillgauge_adapters.manifests.documents import table, text
 from skillgauge_adapters.models.catalogue import endpoint_name, look_up
 from skillgauge_adapters.workspace.staging import Layout
@@ -25,6 +26,7 @@ from skillgauge_adapters.workspace.staging import Layout
 _DATABASE = "opencode.db"
 _FROM_VARIABLE = re.compile(r"\{env:(\w+)\}")
 _USUAL_URLS = {"anthropic": "https://api.anthropic.com/v1", "openai": "https://api.openai.com/v1"}
+_USERS_FOLDERS = {"XDG_DATA_HOME": ".local/share", "XDG_CACHE_HOME": ".cache"}
 _SWITCHES = (
     *("OPENCODE_DISABLE_AUTOUPDATE", "OPENCODE_DISABLE_MODELS_FETCH", "OPENCODE_PURE"),
     *("OPENCODE_DISABLE_LSP_DOWNLOAD", "OPENCODE_DISABLE_CLAUDE_CODE"),
@@ -125,8 +127,8 @@ class OpenCodeDriver(AcpDriver):
         if self.chosen.max_tokens:
             environ["OPENCODE_EXPERIMENTAL_OUTPUT_TOKEN_MAX"] = str(self.chosen.max_tokens)
         if not site.is_enclosed:  # Its stored logins, and its list of models.
-            environ["XDG_DATA_HOME"] = str(self.users_folder("XDG_DATA_HOME", ".local/share"))
-            environ["XDG_CACHE_HOME"] = str(self.users_folder("XDG_CACHE_HOME", ".cache"))
+            for variable, usual in _USERS_FOLDERS.items():
+                environ[variable] = str(home_folder(self.machine, variable, usual))
         return self.launched(site, ["acp"], environ)
 
     def activity(self, launch: Launch, site: Site) -> Activity:

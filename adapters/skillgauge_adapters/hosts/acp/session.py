@@ -200,11 +200,8 @@ class AcpActivity(Activity):
         return {"outcome": "selected", "optionId": chosen} if chosen else {"outcome": "cancelled"}
 
     def _allows(self, call: ToolCall, paths: list[str]) -> bool:
-        name, granted, workspace = (
-            usual_tool_name(call.name),
-            self.site.granted,
-            self.site.workspace,
-        )
+        name = usual_tool_name(call.name)
+        granted, workspace = self.site.granted, self.site.workspace
         if name in ("Skill", "Bash"):
             return name == "Skill" or name in granted
         places = [(workspace.cwd / path).resolve() for path in paths]
