@@ -22,7 +22,7 @@ _CUT = "_Cut to fit a comment. The HTML and JSON formats have everything._\n"
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~&$#]|^(?:[-+=]|(?P<digits>\d+)(?=[.)]))")
 # GitHub links these even in escaped text, and a mention notifies someone. Code is left alone.
-_LINKED = re.compile(r"(\S*(?:@|://|www\.|#\d)\S*)", re.IGNORECASE)
+_LINKED = re.compile(r"(?<!\S)(\S*(?:@|://|www\.|#\d)\S*)", re.IGNORECASE)
 
 
 class MarkdownSink:
