@@ -22,7 +22,6 @@ from skillgauge.kernel import (
     pick,
 )
 from skillgauge.kernel.executors import SandboxRequest, WorkingSandbox
-from skillgauge.kernel.sandboxes import SandboxSettings
 from skillgauge_adapters.workspace import programs
 from skillgauge_adapters.workspace.box import Box
 from skillgauge_adapters.workspace.checking import run_check
@@ -66,14 +65,15 @@ def find_sandbox(request: SandboxRequest) -> WorkingSandbox:
         with ThreadPoolExecutor(1) as thread:
             fault = thread.submit(asyncio.run, _fault(isolation)).result()
         if fault is None:
-            return WorkingSandbox(isolation, _policy_of(settings, machine), run_check)
+            return WorkingSandbox(isolation, _policy_of(request), run_check)
         faults.append(f"\n  {sandbox.name}: {fault}")
     reasons = "".join(faults) or " No plugin provides one: see `skillgauge plugins`."
     raise TargetError(f"--sandbox found no sandbox that works here, so nothing was run.{reasons}")
 
 
-def _policy_of(settings: SandboxSettings, machine: Machine) -> dict[str, object]:
+def _policy_of(request: SandboxRequest) -> dict[str, object]:
     """What the settings add that can change a trial. A key that was rotated changes nothing."""
+    settings, machine = request.settings, request.machine
     variables = {
         name: is_secret_name(name) or machine.environ[name]
         for name in sorted(settings.variables)

@@ -66,6 +66,11 @@ class Child:
         self._stderr.seek(max(0, os.fstat(self._stderr.fileno()).st_size - _STDERR_BYTES))
         return self._stderr.read().decode(errors="replace")
 
+    @property
+    def complaint(self) -> str:
+        """As much of `stderr` as an error message quotes."""
+        return self.stderr.strip()[-300:] or "no message"
+
 
 @asynccontextmanager
 async def running(

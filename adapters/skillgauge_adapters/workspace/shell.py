@@ -59,8 +59,7 @@ class Shell:
         child.send(json.dumps(["read", ".", 0]) + "\n")
         if await anext(child.events(), None) is None:
             await child.wait()
-            said = child.stderr.strip()[-300:] or "no message"
-            raise TrialError(f"the sandbox did not start: {said}", "setup")
+            raise TrialError(f"the sandbox did not start: {child.complaint}", "setup")
         return child
 
 

@@ -123,13 +123,14 @@ class Workspace(Box):
             return
         async with shell_in(self) as shell:
             for command in self._request.setup:
+                failed = f"the setup `{command.strip()[:100]}` failed"
                 try:
                     code, output = await shell.run(f"set -e\n{command}")
                 except ShellError as error:
-                    code, output = None, str(error)
+                    raise TrialError(f"{failed}: {error}", "setup") from error
                 if code != 0:
-                    shown, said = command.strip()[:100], output.strip()[-_QUOTED_CHARACTERS:]
-                    reason = f"the setup `{shown}` failed with exit code {code}: {said}"
+                    said = output.strip()[-_QUOTED_CHARACTERS:]
+                    reason = f"{failed} with exit code {code}: {said}"
                     raise TrialError(reason.removesuffix(": "), "setup")
 
     def _stage_skills(self) -> None:

@@ -216,5 +216,4 @@ class CodexDriver(Driver):
         read_only = settings.overrides({**self._settings, **settings.READ_ONLY})
         command = [self.program, "sandbox", *read_only, self.program, "--version"]
         async with started(command, machine) as child:
-            failed = await child.wait() != 0
-            return (child.stderr.strip()[-300:] or "no message") if failed else None
+            return None if await child.wait() == 0 else child.complaint

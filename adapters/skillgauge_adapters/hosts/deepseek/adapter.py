@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from skillgauge.kernel import (
+    SKILL_FILE,
     Episode,
     Location,
     LogLine,
@@ -27,7 +28,6 @@ from skillgauge_adapters.hosts.deepseek.profiles import (
     read_rows,
 )
 from skillgauge_adapters.hosts.loading.folders import (
-    SKILL_FILE,
     Finder,
     Found,
     Origin,

@@ -1,12 +1,13 @@
 """The events of `dsh --json`. They never name the model that was served."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from skillgauge.kernel import Message, TargetError, ToolCall, Usage
 from skillgauge_adapters.hosts.driving.activity import Activity, HostFailure, ToolStep
+from skillgauge_adapters.manifests.documents import tables, text
 
 _COUNTS = ("inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens")
 _STATUSES = {"MISSING_CREDENTIAL": 401, "TRANSPORT": 503, "TIMEOUT": 503, "EMPTY_RESPONSE": 503}
@@ -22,8 +23,8 @@ class DeepSeekActivity(Activity):
         match event:
             case {"type": "session", "sessionId": str(session)}:
                 self.session = session
-            case {"type": "text", "text": str(text)}:
-                self.messages.append(Message("assistant", text))
+            case {"type": "text", "text": str(said)}:
+                self.messages.append(Message("assistant", said))
             case {"type": "tool_call", "callId": call_id, "tool": tool}:
                 given = event.get("input")
                 call = ToolCall(tool, given if isinstance(given, dict) else {"input": given})
@@ -35,11 +36,11 @@ class DeepSeekActivity(Activity):
                 self.add_step(ToolStep(call, output, succeeded, skill))
                 if not succeeded and "no sandbox backend is usable" in output:
                     raise TargetError(f"deepseek cannot grant Bash on this machine. {output}")
-            case {"type": "final", "text": str(text)}:  # Only this one is never cut short.
+            case {"type": "final", "text": str(said)}:  # Only this one is never cut short.
                 if self.messages[-1].role == "assistant" and self.messages[-1].text:
-                    self.messages[-1] = Message("assistant", text)
-                elif text:
-                    self.messages.append(Message("assistant", text))
+                    self.messages[-1] = Message("assistant", said)
+                elif said:
+                    self.messages.append(Message("assistant", said))
             case {"type": "status", "phase": "step_start"}:
                 self.usage_due = True
             case {"type": "status", "phase": "step_end"}:
@@ -52,12 +53,8 @@ class DeepSeekActivity(Activity):
 
     def rejection(self, skill: str, stderr: str) -> str | None:
         # It drops a skill without a word. Only its session shows what the model was offered.
-        for path in self._sessions.rglob("session*.jsonl"):
-            for line in path.read_bytes().splitlines():
-                match json.loads(line):
-                    case {"data": {"source": {"kind": "skill-catalog", "entries": entries}}}:
-                        if any(entry["name"] == skill for entry in entries):
-                            return None
+        if skill in offered_skills(self._sessions):
+            return None
         return "it lists only skills with valid YAML, a kebab-case name and a description"
 
     def _end(self, reason: Mapping[str, Any]) -> None:
@@ -70,3 +67,11 @@ class DeepSeekActivity(Activity):
                 self.failure = HostFailure(f"{error.get('code')}: {error['message']}", status)
             case {"kind": kind} if kind != "completed":
                 self.failure = HostFailure(f"the turn ended as {kind!r}")
+
+
+def offered_skills(sessions: Path) -> Iterator[str]:
+    """The names that the model was shown, by the uncompressed sessions in this folder."""
+    for path in sessions.rglob("session*.jsonl"):
+        for row in map(json.loads, path.read_bytes().splitlines()):
+            if text(row, "data", "source", "kind") == "skill-catalog":
+                yield from (text(each, "name") for each in tables(row, "data", "source", "entries"))

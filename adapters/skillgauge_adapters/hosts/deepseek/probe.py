@@ -7,19 +7,20 @@ import json
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from attrs import evolve
 
 from skillgauge.kernel import Location, Machine, Registration, TargetError
+from skillgauge_adapters.hosts.deepseek.events import offered_skills
 from skillgauge_adapters.hosts.deepseek.layout import home
 from skillgauge_adapters.hosts.deepseek.profiles import PATCH, plugins, profile_folders
 from skillgauge_adapters.hosts.deepseek.runner import ROWS_ONLINE
 from skillgauge_adapters.hosts.driving.program import find_program
 from skillgauge_adapters.hosts.loading.asking import started
-from skillgauge_adapters.manifests.documents import read_object, table, tables, text, texts
+from skillgauge_adapters.manifests.documents import read_object, table, texts
 from skillgauge_adapters.workspace.links import link_or_copy
 
 _BUILT_IN = ("@deepseek-ai/dsh-base", "@deepseek-ai/dsh-headless")
@@ -58,7 +59,7 @@ async def _boot(program: str, machine: Machine, profile: Path, scratch: Path) ->
             "Start dsh yourself to mend it, or leave out --active."
         )
     faults = _FAULT.findall(said)
-    registered = list(_skills(scratch / "sessions"))
+    registered = [Registration(name=n, kind="skill") for n in offered_skills(scratch / "sessions")]
     for each in plugins(profile, home(machine)):
         if isinstance(each, Location) and each.enabled and (name := each.name):
             errors = tuple(why for module, why in faults if f"{module}/".startswith(f"{name}/"))
@@ -82,11 +83,3 @@ def _mirror(own: Path, profile: Path, scratch: Path) -> None:
     for source, place in ((profile / "node_modules", copy), (own / "skills", scratch)):
         if source.is_dir():
             link_or_copy(source, place / source.name)
-
-
-def _skills(sessions: Path) -> Iterator[Registration]:
-    for path in sessions.rglob("session*.jsonl"):
-        for row in map(json.loads, path.read_bytes().splitlines()):
-            if text(row, "data", "source", "kind") == "skill-catalog":
-                entries = tables(row, "data", "source", "entries")
-                yield from (Registration(name=text(each, "name"), kind="skill") for each in entries)

@@ -55,7 +55,6 @@ class DeepSeekDriver(Driver):
     login_help = "Set DEEPSEEK_API_KEY: trials run in a temporary home, without a stored login."
     default_tools = ("skill", "read", "read_image", "glob", "grep")
     features = ("turns", "sandbox", "workdir", "servers")
-    features_with_key = ()
     connection_variables = "DEEPSEEK_(API_KEY|BASE_URL)"
 
     @property

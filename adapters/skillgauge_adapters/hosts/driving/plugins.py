@@ -102,7 +102,10 @@ class StagedPlugin:
             if staged := [f"./{path}" for path in paths if (tree / path).exists()]:
                 fields[key] = staged
         for path in (tree / name for name in _STARTS_PROGRAMS):
-            shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+            if path.is_dir():
+                shutil.rmtree(path)
+            else:
+                path.unlink(missing_ok=True)
         fields |= {"name": self.name, **{key: value for key, value in running.items() if value}}
         (tree / folder).mkdir(exist_ok=True)
         (tree / folder / "plugin.json").write_text(json.dumps(fields), encoding="utf-8")
@@ -122,7 +125,7 @@ class StagedPlugin:
                 child.send(json.dumps(_GREETING) + "\n")
                 if await anext(child.events(), None) is None:
                     await child.wait()
-                    self.require_started(name, child.stderr.strip()[-300:] or "no message")
+                    self.require_started(name, child.complaint)
 
     def require_started(self, server: str, reason: str) -> None:
         """A skill that does not use the server can be measured without it."""

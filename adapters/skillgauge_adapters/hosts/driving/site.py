@@ -71,16 +71,6 @@ class Site:
 
 
 @asynccontextmanager
-async def enclosing(site: Site, programs: Iterable[Path]) -> AsyncIterator[Sequence[str]]:
-    """The words that put the host in the sandbox."""
-    assert site.gateway is not None
-    async with site.workspace.confined(
-        readable=programs, ports=[site.gateway.server_port]
-    ) as words:
-        yield words
-
-
-@asynccontextmanager
 async def guarding(site: Site, host_reads: Iterable[Path]) -> AsyncIterator[None]:
     """Writes the wrapper. What the host takes orders from is read-only to commands."""
     locked = [site.workspace.tree, *host_reads]

@@ -11,7 +11,7 @@ from skillgauge.kernel import Request, Trace, Usage
 from skillgauge_adapters.hosts.driving.conversation import Conversation
 from skillgauge_adapters.hosts.driving.driver import Driver
 from skillgauge_adapters.hosts.driving.gateway import Gateway, gateway_to
-from skillgauge_adapters.hosts.driving.site import HOOKS, Site, enclosing, guarding
+from skillgauge_adapters.hosts.driving.site import HOOKS, Site, guarding
 from skillgauge_adapters.hosts.driving.surroundings import inherited, neutral_folder
 from skillgauge_adapters.workspace.staging import open_workspace
 
@@ -73,7 +73,8 @@ class HostTrials:
         if site.gateway:
             own = driver.environ.items()
             environ = {k: v for k, v in own if re.fullmatch(driver.model_variables, k)}
-            async with enclosing(site, driver.program_paths) as words:
+            ports = [site.gateway.server_port]
+            async with workspace.confined(readable=driver.program_paths, ports=ports) as words:
                 yield words, environ | site.variables | site.gateway.endpoint.placeholders
             return
         has_shell = any(rule.startswith(("Bash", HOOKS)) for rule in site.granted)

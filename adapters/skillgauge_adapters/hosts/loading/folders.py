@@ -8,10 +8,9 @@ from pathlib import Path
 
 from attrs import frozen
 
-from skillgauge.kernel import Location, Machine, Problem
+from skillgauge.kernel import SKILL_FILE, Location, Machine, Problem
 from skillgauge_adapters.hosts.loading.rules import Rules
 
-SKILL_FILE = "SKILL.md"
 _DOCUMENTS = frozenset({"readme.md", "changelog.md", "license.md"})
 
 Found = Iterator[Location | Problem]

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from skillgauge.kernel import InputError, Location, Problem
-from skillgauge_adapters.hosts.loading.folders import SKILL_FILE, Finder, Found, Origin
+from skillgauge.kernel import SKILL_FILE, InputError, Location, Problem
+from skillgauge_adapters.hosts.loading.folders import Finder, Found, Origin
 from skillgauge_adapters.hosts.loading.settings import read_optional
 from skillgauge_adapters.manifests.documents import inside, read_object, table, tables, text, texts
 

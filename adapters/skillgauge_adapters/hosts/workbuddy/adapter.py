@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from skillgauge.kernel import (
+    SKILL_FILE,
     Episode,
     Location,
     LogLine,
@@ -20,7 +21,7 @@ from skillgauge.kernel import (
     TranscriptReading,
 )
 from skillgauge.kernel.hosts import OWN_SKILL
-from skillgauge_adapters.hosts.loading.folders import SKILL_FILE, Finder, Found, Origin
+from skillgauge_adapters.hosts.loading.folders import Finder, Found, Origin
 from skillgauge_adapters.hosts.loading.logs import level, subject, under
 from skillgauge_adapters.hosts.loading.plugins import Installed, InstalledPlugin, with_skills
 from skillgauge_adapters.hosts.loading.review import Assets, is_set, settle, treat
