@@ -9,7 +9,7 @@ from support.skills import REPOSITORY
 
 ENGINE = sorted((REPOSITORY / "core/skillgauge").rglob("*.py"))
 SOURCE = [p for top in ("core", "adapters", "graders") for p in (REPOSITORY / top).rglob("*.py")]
-MOST_EXCEPTIONS = 245
+MOST_EXCEPTIONS = 240
 """Lower it when the list gets shorter. Never raise it."""
 
 
