@@ -39,7 +39,7 @@ def home(request, tmp_path_factory, monkeypatch):
     for folder in ("home", "work"):
         (root / folder).mkdir()
     downloads = "real_model" in request.keywords or "real_server" in request.keywords
-    kept = ("PYTEST_", *(_DOWNLOAD_VARIABLES if downloads else ()))
+    kept = ("PYTEST_CURRENT_TEST", "PYTEST_XDIST_", *(_DOWNLOAD_VARIABLES if downloads else ()))
     for name in [name for name in os.environ if not name.startswith(kept)]:
         monkeypatch.delenv(name)
     environment = {

@@ -10,8 +10,7 @@ from support.skills import say_ok_cases, write_skill
 
 
 @pytest.fixture
-def server(serve, monkeypatch):
-    monkeypatch.delenv("PYTEST_ADDOPTS", raising=False)  # Those are for the outer pytest.
+def server(serve):
     write_skill(Path("skills"), "steady", cases=say_ok_cases(4))
     fixture = {"evals/files/SKILL.md": "A fixture."}
     write_skill(Path("skills"), "fragile", body="FRAGILE", cases=say_ok_cases(4), files=fixture)
