@@ -2,6 +2,8 @@
 
 import ast
 import re
+import subprocess
+import sys
 import tomllib
 from collections import Counter
 
@@ -36,3 +38,13 @@ def test_the_list_of_private_imports_only_shrinks():
     [contract] = settings["tool"]["importlinter"]["contracts"]
 
     assert sum("*" not in each for each in contract["ignored_imports"]) == MOST_EXCEPTIONS
+
+
+def test_the_benchmarks_still_import():
+    """Nothing else runs them, so a rename would break them unseen."""
+    folder = REPOSITORY / "tests/benchmarks"
+    names = ", ".join(path.stem for path in folder.glob("*.py"))
+    done = subprocess.run(
+        [sys.executable, "-c", f"import {names}"], cwd=folder, capture_output=True
+    )
+    assert done.returncode == 0, done.stderr

@@ -21,11 +21,12 @@ from measuring import judge
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from skillgauge.kernel import Kernel, Machine
+from skillgauge.kernel.executors import SandboxRequest
 from skillgauge.kernel.sandboxes import SandboxSettings
 from skillgauge.testing import ScriptedServer
 from skillgauge_adapters.hosts.claude_code.runner import ClaudeCodeDriver
 from skillgauge_adapters.hosts.driving.site import Site
-from skillgauge_adapters.workspace.isolation import find_isolation
+from skillgauge_adapters.workspace.isolation import find_sandbox
 from skillgauge_adapters.workspace.staging import open_workspace
 from support.host_rigs import MODELS, in_turn, load_skill, offer, runner, shell, snapshot
 from support.host_setup import point_at
@@ -64,7 +65,13 @@ async def through(run, request):
 async def measure(home, request):
     machine = Machine(home=home, cwd=home, environ=dict(os.environ))
     driver = ClaudeCodeDriver(HOST, MODELS[HOST], {}, machine)
-    isolation = find_isolation(Kernel(), SandboxSettings(), machine, home / "store")
+    wanted = SandboxRequest(
+        sandboxes=Kernel().sandboxes,
+        settings=SandboxSettings(),
+        machine=machine,
+        store=home / "store",
+    )
+    isolation = find_sandbox(wanted).isolation
     requests = dict(zip(LIMITS, (request, evolve(request, isolation=isolation)), strict=True))
     met = []
     async with runner(HOST).open(MODELS[HOST], {}) as run:
