@@ -10,9 +10,6 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 
-from packaging.requirements import InvalidRequirement, Requirement
-from packaging.utils import canonicalize_name
-
 from skillgauge.files.text import read_text
 from skillgauge_adapters.suites.builder import CaseBuilder
 
@@ -72,6 +69,10 @@ class Installs:
         return others
 
     def python(self, *requirements: str) -> None:
+        # Slow to import, and this module is loaded for every suite, most of which install nothing.
+        from packaging.requirements import InvalidRequirement, Requirement
+        from packaging.utils import canonicalize_name
+
         for text in requirements:
             try:
                 name: str = canonicalize_name(Requirement(text).name)
@@ -154,6 +155,8 @@ def _operands(words: Sequence[str]) -> Iterator[str]:
 @functools.cache
 def _python_packages(python: str | None) -> frozenset[str]:
     """Isolated, so that nothing in the working folder is imported."""
+    from packaging.utils import canonicalize_name
+
     return frozenset(map(canonicalize_name, _ask(python, "-I", "-c", _LIST_PACKAGES).split()))
 
 
