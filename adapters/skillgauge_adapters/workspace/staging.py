@@ -2,61 +2,48 @@
 
 import asyncio
 import os
-import re
-import shutil
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path, PurePosixPath
 
-from attrs import frozen
-
 from skillgauge.files.trees import put
-from skillgauge.kernel import SKILL_FILE, File, Request, Snapshot, TrialError
+from skillgauge.kernel import File, Request, Snapshot, TrialError
 from skillgauge_adapters.workspace import files
 from skillgauge_adapters.workspace.box import Box
 from skillgauge_adapters.workspace.folders import empty, trial_folder
-from skillgauge_adapters.workspace.links import link_or_copy
-from skillgauge_adapters.workspace.references import expand, instructions_for, without_command
+from skillgauge_adapters.workspace.layout import Layout as Layout
 from skillgauge_adapters.workspace.shell import ShellError, shell_in
+from skillgauge_adapters.workspace.skills import StagedSkills, require_plain
 
-_LOADED_FOLDER = ".skill"  # Where no host looks, so the skill is not offered as well.
-TASK_SKILLS = ".task-skills"
-"""The other skills that a task comes with, which are files of its case."""
 _QUOTED_CHARACTERS = 300
-_OWN_MODEL = re.compile(r"\A(\W*---\r?\n(?:(?!---).*\n)*?)model:.*\n")
-"""A command may name a model, and would then never run on the one that is measured."""
-
-
-@frozen(kw_only=True)
-class Layout:
-    """Where a runner wants things. The defaults are for one that is no host."""
-
-    skills_folder: str | None = None
-    """Where in a workspace the host looks for skills."""
-    settings_folders: Collection[str] = ()
-    """Folders of a workspace that configure the host. A case may put nothing in them."""
-    instructions_file: str | None = None
-    invocation: str | None = None
-    """How a prompt invokes the skill `{name}`."""
-    has_commands: bool = False
-    """It also takes a command, which may have no frontmatter, as a skill."""
-    loads_plugins: bool = False
-    """It is given `Workspace.tree` as a plugin, and finds the skills in it by itself."""
 
 
 class Workspace(Box):
     def __init__(self, root: Path, request: Request, layout: Layout, *, real_paths: bool) -> None:
         super().__init__(root, request.isolation, request.workdir, real_paths=real_paths)
-        self.prompt = request.prompt
-        self.offered: dict[str, Snapshot] = {}
-        self.folders: dict[str, Path] = {}
-        """Of every staged skill, by name."""
-        self.in_plugin = False
-        """The skill is offered as part of its plugin, and not in the host's skills folder."""
         self._request = request
         self._layout = layout
-        self._ours: list[Path] = []
+        self._staged = StagedSkills(self, request, layout)
+        self._ours = self._staged.paths
         self._before: dict[str, files.Stamp] = {}
+
+    @property
+    def prompt(self) -> str:
+        return self._staged.prompt
+
+    @property
+    def offered(self) -> dict[str, Snapshot]:
+        return self._staged.offered
+
+    @property
+    def folders(self) -> dict[str, Path]:
+        """The folder of every staged skill, by name."""
+        return self._staged.folders
+
+    @property
+    def in_plugin(self) -> bool:
+        """The skill is offered as part of its plugin, and not in the host's skills folder."""
+        return self._staged.in_plugin
 
     async def prepare(self) -> None:
         for file in self._request.files:
@@ -66,11 +53,10 @@ class Workspace(Box):
         await self._run_setup()
         for ours in (self.home, self.skills, self.tree) if self._request.setup else ():
             empty(ours)
-        self._stage_skills()
-        self._link_skills()
+        self._staged.stage()
         if self.isolation:
             ignored = self.user_home / ".config/git/ignore"
-            _require_plain(ignored, self.user_home)
+            require_plain(ignored, self.user_home)
             ignored.parent.mkdir(parents=True, exist_ok=True)
             paths = (*self._layout.settings_folders, *(p.relative_to(self.cwd) for p in self._ours))
             ignored.write_text("".join(f"/{path}\n" for path in paths))
@@ -84,7 +70,7 @@ class Workspace(Box):
 
     def add_own(self, path: str, text: str) -> None:
         """A file for the host, which is no part of what the trial leaves."""
-        self._make_room(self.cwd / path)
+        self._staged.make_room(self.cwd / path)
         (self.cwd / path).write_text(text, encoding="utf-8")
 
     def is_outside(self, path: str) -> bool:
@@ -132,113 +118,6 @@ class Workspace(Box):
                     said = output.strip()[-_QUOTED_CHARACTERS:]
                     reason = f"{failed} with exit code {code}: {said}"
                     raise TrialError(reason.removesuffix(": "), "setup")
-
-    def _stage_skills(self) -> None:
-        request, skill, layout = self._request, self._request.skill, self._layout
-        if request.mode == "offered":
-            rivals = (rival for rival in request.rivals if rival.name != request.withheld)
-            self.offered = {each.name: each for each in (*rivals, *([skill] if skill else []))}
-            for each in self.offered.values():
-                self._copy(each, layout.skills_folder)
-        elif skill is None:
-            return
-        elif skill.kind == "plugin":
-            self._copy_tree(skill.root or skill.folder, skill.folder)
-        elif skill.kind == "instructions":
-            self._stage_instructions(skill)
-        elif (
-            request.by_name and layout.invocation and (skill.kind == "skill" or layout.has_commands)
-        ):
-            self.offered = {skill.name: skill}
-            self._copy(skill, layout.skills_folder)
-            typed = layout.invocation.format(name=skill.name)
-            self.prompt = f"{typed} {without_command(skill, request.prompt)}".strip()
-        else:
-            folder = self.shown(self._copy(skill, layout.skills_folder and _LOADED_FOLDER))
-            if layout.skills_folder:
-                body = instructions_for(skill, request.prompt, folder, self.shown(self.tree))
-                self.prompt = (
-                    f"Use the {skill.name} skill for the request that follows it. Its files are "
-                    f"in {folder}.\n\n<skill>\n{body}\n</skill>\n\n{request.prompt}"
-                )
-
-    def _link_skills(self) -> None:
-        """A task written for a container looks for its skills at paths of its own."""
-        own = self.folders.get(self._request.skill.name) if self._request.skill else None
-        for place in self._request.skill_folders:
-            link = self.cwd / place
-            others = {link.with_name(each.name): each for each in self.cwd.glob(f"{TASK_SKILLS}/*")}
-            for path, real in (others | ({link: own} if own else {})).items():
-                if not os.path.lexists(path):
-                    self._make_room(path)
-                    link_or_copy(Path(self.shown(real)), path)
-
-    def _stage_instructions(self, skill: Snapshot) -> None:
-        """Its files lie in the project that it describes. A case's own files win."""
-        for source in (path for path in skill.folder.rglob("*") if path.is_file()):
-            name = source.relative_to(skill.folder).as_posix()
-            is_definition = name == SKILL_FILE
-            if target := self._layout.instructions_file if is_definition else name:
-                _require_plain(copy := self.cwd / target, self.cwd)
-                if is_definition or not copy.exists():
-                    copy.parent.mkdir(parents=True, exist_ok=True)
-                    shutil.copyfile(source, copy)
-                    self._ours.append(copy)
-
-    def _copy(self, skill: Snapshot, parent: str | None) -> Path:
-        folder = self.cwd / parent if parent else self.skills
-        folder /= re.sub(r"^\.|[/\\\0]", "_", skill.name)
-        if skill.root is None or skill is not self._request.skill:
-            self._make_room(folder)
-            shutil.copytree(skill.folder, folder)
-            # A flat `name.md` skill is that file alone.
-            if len(found := list(folder.iterdir())) == 1:
-                found[0].rename(folder / SKILL_FILE)
-            self._expand(folder, folder)
-            self.folders[skill.name] = folder
-            return folder
-        real = self.folders[skill.name] = self._copy_tree(skill.root, skill.folder)
-        self._expand(self.tree, real)
-        is_usual = skill.plugin is not None and real.parent == self.tree / "skills"
-        if skill.name in self.offered and is_usual and self._layout.loads_plugins:
-            self.in_plugin = True
-        elif parent:
-            self._make_room(folder)
-            link_or_copy(Path(self.shown(real)), folder)
-        return real
-
-    def _copy_tree(self, root: Path, folder: Path) -> Path:
-        shutil.copytree(root, self.tree, dirs_exist_ok=True)
-        return self.tree / folder.relative_to(root)
-
-    def _make_room(self, folder: Path) -> None:
-        if folder.is_relative_to(self.cwd):
-            self._ours.append(folder)
-        _require_plain(folder, self.root)
-        folder.parent.mkdir(parents=True, exist_ok=True)
-
-    def _expand(self, within: Path, skill: Path) -> None:
-        """Not every host knows a plugin's variables, or follows `../` out of a linked folder."""
-        tree = self.shown(self.tree) if within == self.tree else None
-        for path in within.rglob("*.md"):
-            if path.is_file() and path.is_relative_to(skill):
-                text = path.read_bytes().decode(errors="surrogateescape")
-                beside = path.parent, self.shown(path.parent)
-                expanded = expand(text, self.shown(skill), tree, beside if tree else None)
-                if path == skill / SKILL_FILE and self._is_command:
-                    expanded = _OWN_MODEL.sub(r"\1", expanded)
-                if expanded != text:
-                    path.write_bytes(expanded.encode(errors="surrogateescape"))
-
-    @property
-    def _is_command(self) -> bool:
-        return self._request.skill is not None and self._request.skill.kind == "command"
-
-
-def _require_plain(path: Path, base: Path) -> None:
-    """We write from outside the sandbox, so never through a link that a setup made."""
-    if any(each.is_symlink() for each in (path, *path.parents) if each.is_relative_to(base)):
-        raise TrialError(f"the setup put a link in the way of {path.relative_to(base)}", "setup")
 
 
 @asynccontextmanager

@@ -72,7 +72,7 @@ class _HarborTask:
             self._only_one_folder(elsewhere[0])
 
     def case(self) -> Case:
-        from skillgauge_adapters.workspace.staging import TASK_SKILLS
+        from skillgauge_adapters.workspace.skills import TASK_SKILLS
 
         builder, prompt = self._builder, self._prompt
         self._check_settings()
