@@ -1,6 +1,10 @@
 """The exceptions that cross the plugin and API boundaries."""
 
-from typing import Literal
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    from skillgauge.kernel.trials import Message, Usage
 
 ErrorKind = Literal[
     "rate_limit", "unavailable", "timeout", "rejected", "contaminated", "crash", "setup"
@@ -40,11 +44,22 @@ class TrialError(SkillgaugeError):
 
     The replay retries `rate_limit` and `unavailable` with back-off, waiting at least
     `retry_after` seconds. Other kinds are left to the next run.
+
+    `messages` is the conversation so far, and `usage` the tokens billed so far. Left out, they are
+    taken from the request's `progress`.
     """
 
     def __init__(
-        self, message: str, kind: ErrorKind = "rejected", retry_after: float | None = None
+        self,
+        message: str,
+        kind: ErrorKind = "rejected",
+        retry_after: float | None = None,
+        *,
+        messages: "Sequence[Message]" = (),
+        usage: "Usage | None" = None,
     ) -> None:
         super().__init__(message)
         self.kind = kind
         self.retry_after = retry_after
+        self.messages = tuple(messages)
+        self.usage = usage

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from math import inf
 from typing import Any, Literal
 
-from attrs import astuple, field, frozen
+from attrs import astuple, define, field, frozen
 
 from skillgauge.kernel.assets import Snapshot
 from skillgauge.kernel.cases import ONLY_WHEN_SET, File
@@ -51,6 +51,16 @@ NO_ANSWER = "The user gave no answer. Go on with your best guess."
 """What a question tool returns in that case."""
 
 
+@define
+class Progress:
+    """How far a trial has got. A runner keeps it up to date, since a timeout returns nothing."""
+
+    messages: Sequence[Message] = ()
+    """The conversation so far. Assign the list that the runner appends to."""
+    usage: "Usage | None" = None
+    """The tokens billed so far."""
+
+
 @frozen(kw_only=True)
 class Request:
     """Everything that a runner may show the model. It never holds a case's checks."""
@@ -79,6 +89,8 @@ class Request:
     skill_folders: tuple[str, ...] = ()
     system: str = ""
     """The whole system prompt, where there is no skill. Needs the feature `system`."""
+    progress: Progress = field(factory=Progress, eq=False, repr=False)
+    """For the runner to fill in. It is kept if the trial ends in an error."""
 
 
 @frozen

@@ -26,7 +26,8 @@ from skillgauge.kernel.errors import (
 from skillgauge.kernel.manager import explain
 from skillgauge.kernel.protocols import DescribesModels, Runner, RunTrial
 from skillgauge.kernel.targets import Target
-from skillgauge.kernel.trials import Mode, ModelInfo, Price, Request, Trace, Usage
+from skillgauge.kernel.trials import Mode, ModelInfo, Price, Progress, Request, Trace, Usage
+from skillgauge.replay.endings import masked_ending
 from skillgauge.replay.options import Context
 from skillgauge.replay.plan import estimate_usage
 from skillgauge.replay.targets import options_of
@@ -151,7 +152,8 @@ class Connection:
             while (wait := self._resume_at - time.monotonic()) > 0:
                 await asyncio.sleep(wait)
             started = time.monotonic()
-            ending = self._masker.record(await _attempt(run, request, timeout), request)
+            request = evolve(request, progress=Progress())
+            ending = masked_ending(await _attempt(run, request, timeout), request, self._masker)
             seconds = time.monotonic() - started
             if isinstance(ending, Trace):
                 self._failing_assets.clear()
@@ -246,6 +248,7 @@ async def _attempt(run: RunTrial, request: Request, timeout: float) -> Trace | T
     except Exception as error:
         reasons = "; ".join(cattrs.transform_error(error, "trace"))
         return TrialError(f"the runner gave a Trace that cannot be stored: {reasons}", "crash")
+    request.progress.messages, request.progress.usage = trace.messages or (), trace.usage
     if trace.was_cut_before_any_text:
         return TrialError("the token limit was reached before any text (raise max_tokens?)")
     if request.withheld in (trace.assets_used or ()):

@@ -5,7 +5,7 @@ import concurrent.futures
 import random
 import uuid
 from collections.abc import AsyncIterator, Callable, Coroutine, Mapping
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from contextvars import ContextVar
 from functools import partial
 from importlib.metadata import version
@@ -38,6 +38,7 @@ from skillgauge_adapters.executors.dask.parcels import Parcel, pack
 T = TypeVar("T")
 
 _POLL_SECONDS = 0.25
+_PROGRESS_SECONDS = 2.0
 _is_within_trial = ContextVar("is_within_trial", default=False)
 
 
@@ -108,24 +109,28 @@ class Cluster:
         answers = await self._client.run(worker.take_aside, errand, request, workers=[name])
         return _trace(name, answers[name])
 
-    async def trial(self, errand: worker.Errand, request: Request) -> Trace:
+    async def trial(self, errand: worker.Errand, key: str, request: Request) -> Trace:
         # The files go only to a worker that lacks them. As a dependency of the task, they
         # would draw every trial to the one worker that has them.
-        name, ending = await self._submit(errand, request, {})
+        name, ending = await self._submit(errand, key, request, {})
         if ending is None:
             parcels = {
                 each.fingerprint: pack(each.root or each.folder)
                 for each in worker.snapshots_in(request)
             }
             name, ending = await self._submit(
-                errand, request, parcels, workers=[name], allow_other_workers=True
+                errand, f"{key}-files", request, parcels, workers=[name], allow_other_workers=True
             )
         return _trace(name, ending)
 
     async def _submit(
-        self, errand: worker.Errand, request: Request, parcels: Mapping[str, Parcel], **where: Any
+        self,
+        errand: worker.Errand,
+        key: str,
+        request: Request,
+        parcels: Mapping[str, Parcel],
+        **where: Any,
     ) -> Any:
-        key = f"trial-{uuid.uuid4().hex}"
         # Bound here, because Dask takes an argument that equals a task's key for its result.
         return await self._task(
             key, partial(worker.take_trial, errand, key, request, parcels), **where
@@ -189,29 +194,42 @@ class _RemoteRunner:
         cluster = self._cluster
         if _is_within_trial.get():
             return await asyncio.wrap_future(cluster.start(cluster.aside(self._errand, request)))
-        user, key = request.user, uuid.uuid4().hex
-        if user is None or isinstance(user, ScriptedUser):
-            return await asyncio.wrap_future(cluster.start(cluster.trial(self._errand, request)))
-        remote = evolve(request, user=mailbox.RemoteUser(key))
-        trial = asyncio.wrap_future(cluster.start(cluster.trial(self._errand, remote)))
+        key = f"trial-{uuid.uuid4().hex}"
+        played = None if isinstance(request.user, ScriptedUser) else request.user
+        remote = evolve(request, user=mailbox.RemoteUser(key)) if played else request
+        trial = asyncio.wrap_future(cluster.start(cluster.trial(self._errand, key, remote)))
         try:
             while not (await asyncio.wait([trial], timeout=_POLL_SECONDS))[0]:
-                await self._answer(user, key)
+                if played:
+                    await self._answer(played, key)
             return trial.result()
         finally:
-            trial.cancel()
+            try:
+                if not trial.done():
+                    await self._fetch_progress(request, key)
+            finally:
+                trial.cancel()
+
+    async def _fetch_progress(self, request: Request, key: str) -> None:
+        """Before a trial is cancelled, since Dask then drops its result."""
+        # A cluster that has stopped answering must not hide why the trial ended.
+        with suppress(Exception):
+            async with asyncio.timeout(_PROGRESS_SECONDS):
+                answers = await self._ask_workers(worker.progress_of, key)
+            for found in filter(None, answers.values()):
+                request.progress.messages, request.progress.usage = found.messages, found.usage
+
+    def _ask_workers(self, *call: Any) -> asyncio.Future[dict[str, Any]]:
+        return asyncio.wrap_future(self._cluster.start(self._cluster.on_every_worker(*call)))
 
     async def _answer(self, user: NextMessage, key: str) -> None:
-        def on_every_worker(*call: Any) -> asyncio.Future[dict[str, Any]]:
-            return asyncio.wrap_future(self._cluster.start(self._cluster.on_every_worker(*call)))
-
-        for messages in filter(None, (await on_every_worker(mailbox.collect, key)).values()):
+        for messages in filter(None, (await self._ask_workers(mailbox.collect, key)).values()):
             token = _is_within_trial.set(True)
             try:
                 text = await user(messages)
             finally:
                 _is_within_trial.reset(token)
-            await on_every_worker(mailbox.deliver, key, text)
+            await self._ask_workers(mailbox.deliver, key, text)
 
 
 @frozen

@@ -25,6 +25,7 @@ from skillgauge.kernel import (
     Kernel,
     Machine,
     ModelInfo,
+    Progress,
     Request,
     Runner,
     RunTrial,
@@ -37,6 +38,7 @@ from skillgauge.kernel import (
     explain,
 )
 from skillgauge.kernel.executors import CheckJob, Ran, SandboxRequest, WorkingSandbox
+from skillgauge.replay.endings import masked_ending
 from skillgauge.replay.routes import setup_of
 from skillgauge.settings import Settings, default_home, load_settings
 from skillgauge.store.snapshots import Snapshots
@@ -87,6 +89,7 @@ class _OpenRunner:
 
 # Dask calls plain functions, so what outlives a call belongs to the worker's process.
 _sessions: dict[tuple[Errand, str], _OpenRunner] = {}
+_under_way: dict[str, Request] = {}
 
 
 def _session(errand: Errand, worker: Any) -> _OpenRunner:
@@ -148,9 +151,9 @@ async def take_aside(errand: Errand, request: Request, dask_worker: Any) -> Trac
     """A question for which a trial waits. As a task, it could wait for that trial's thread."""
     try:
         run, _ = await asyncio.shield(_session(errand, dask_worker).opened)
-        return Masker(os.environ).record(await run(request), request)
+        return _masked(await run(request), request)
     except Exception as error:
-        return Masker(os.environ).record(_expected(error))
+        return _masked(_expected(error), request)
 
 
 async def describe(errand: Errand, model: str) -> ModelInfo | SkillgaugeError:
@@ -183,21 +186,38 @@ async def take_trial(
     session = _session(errand, worker)
     trial = asyncio.create_task(_run(errand, session, request, parcels))
     session.trials.add(trial)
+    _under_way[task_key] = request
     try:
         # Dask never interrupts a task. It marks one that no client wants any more, which
         # covers a timeout, Ctrl-C and a coordinator that was killed.
         while worker.state.tasks[task_key].state != "cancelled":
             await asyncio.wait([trial], timeout=_POLL_SECONDS)
             if trial.done():
-                return worker.address, Masker(os.environ).record(trial.result(), request)
+                return worker.address, _masked(trial.result(), request)
         return worker.address, None
     except Exception as error:
-        return worker.address, Masker(os.environ).record(_expected(error))
+        return worker.address, _masked(_expected(error), request)
     finally:
+        _under_way.pop(task_key, None)
         trial.cancel()
         with suppress(Exception, asyncio.CancelledError):
             await trial  # The slot stays taken until the host's process has ended.
         session.trials.remove(trial)
+
+
+async def progress_of(trial: str) -> Progress | None:
+    """None unless this worker runs the trial."""
+    for task_key, request in _under_way.items():
+        if task_key.startswith(trial):
+            messages = Masker(os.environ).record(tuple(request.progress.messages), request)
+            return Progress(messages, request.progress.usage)
+    return None
+
+
+def _masked(ending: Trace | SkillgaugeError | None, request: Request) -> Any:
+    if isinstance(ending, Trace | TrialError):
+        return masked_ending(ending, request, Masker(os.environ))
+    return Masker(os.environ).record(ending)
 
 
 def _expected(error: BaseException) -> SkillgaugeError:

@@ -45,6 +45,7 @@ async def converse(request: Request, start: StartChat, *, has_tools: bool = True
     if not has_tools:
         request = evolve(request, prompt=prompt_with_files(request), files=())
     messages = [Message("user", request.prompt)]
+    request.progress.messages = messages
     async with AsyncExitStack() as stack:
         if request.isolation is None:
             toolbox = TrialTools(request, TableOfFiles(request), messages)
@@ -80,6 +81,8 @@ async def _talk(
     replies, steps = [await chat.say(request.prompt)], 1
     while True:
         reply = replies[-1]
+        usages = [each.usage for each in replies if each.usage]
+        request.progress.usage = sum(usages, Usage()) if len(usages) == len(replies) else None
         messages.append(Message("assistant", reply.text, tuple(reply.calls)))
         results = [await _answer(toolbox, call, messages) for call in reply.calls]
         is_chosen = request.skill is not None and request.skill.name in toolbox.skills_used
@@ -96,7 +99,6 @@ async def _talk(
             steps = 1
         else:
             break
-    usages = [reply.usage for reply in replies if reply.usage]
     trace = Trace(
         output="",
         model=reply.model,
@@ -104,7 +106,7 @@ async def _talk(
         tool_calls=tuple(call for reply in replies for call in reply.calls),
         tools_offered=tuple(tool["name"] for tool in toolbox.tools),
         assets_used=tuple(toolbox.skills_used) if request.mode == "offered" else None,
-        usage=sum(usages, Usage()) if len(usages) == len(replies) else None,
+        usage=request.progress.usage,
         truncated=truncated,
         refusal=reply.refusal,
         messages=tuple(messages),
