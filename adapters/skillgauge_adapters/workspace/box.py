@@ -1,18 +1,15 @@
 """The folders of one trial, and how they look from inside its sandbox."""
 
-import asyncio
 import tempfile
 from collections.abc import AsyncIterator, Iterable, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path, PurePosixPath
 
-from skillgauge.files.text import MIB
-from skillgauge.kernel import Confinement, Isolation, Mount, TrialError
-from skillgauge_adapters.workspace.folders import disk_use
+from skillgauge.kernel import Confinement, Isolation, Mount
+from skillgauge_adapters.workspace.limits import with_system_limits
 from skillgauge_adapters.workspace.programs import outermost
 
 USUAL_WORKDIR = "/workspace"
-_DISK_POLL_SECONDS = 0.5
 _GIT_SETTINGS = """\
 [user]
 name = Trial
@@ -105,41 +102,8 @@ class Box:
             domains=isolation.domains,
             scratch=Path(tempfile.mkdtemp(prefix="s", dir=self.root)),
         )
-        # The limit on one file holds at once. The limit on all of them is only polled.
-        limit = f'ulimit -c 0; ulimit -f {isolation.disk_bytes // 512 + 1}; exec "$@"'
         async with isolation.sandbox.confine(confinement) as words:
-            yield ["/bin/sh", "-c", limit, "sh", *words]
-
-    @asynccontextmanager
-    async def disk_limited(self) -> AsyncIterator[None]:
-        """Stops the block with a `TrialError` once the box has grown too large."""
-        if self.isolation is None:
-            yield
-            return
-        most = self.isolation.disk_bytes
-        too_much = TrialError(
-            f"the trial wrote over {most // MIB:,} MB (`disk_mb` under [sandbox] in the settings)"
-        )
-
-        async def watch() -> None:
-            while True:
-                await asyncio.sleep(_DISK_POLL_SECONDS)
-                if await asyncio.to_thread(disk_use, self.root) > most:
-                    return stop.reschedule(0)
-
-        try:
-            async with asyncio.timeout(None) as stop:
-                watcher = asyncio.create_task(watch())
-                try:
-                    yield
-                finally:
-                    watcher.cancel()
-        except TimeoutError:
-            if stop.expired():
-                raise too_much from None
-            raise
-        if disk_use(self.root) > most:
-            raise too_much
+            yield with_system_limits(words, isolation)
 
 
 def _within(hidden: Iterable[Path], shared: Sequence[Path]) -> Iterable[Path]:

@@ -7,6 +7,7 @@ from skillgauge.kernel import Isolation, TrialError
 from skillgauge.kernel.executors import CheckJob, Ran
 from skillgauge_adapters.workspace.box import Box
 from skillgauge_adapters.workspace.folders import trial_folder
+from skillgauge_adapters.workspace.limits import limited
 from skillgauge_adapters.workspace.shell import ShellError, shell_in
 
 
@@ -16,7 +17,7 @@ async def run_check(isolation: Isolation, job: CheckJob) -> Ran:
         box = Box(root, isolation, job.workdir)
         await asyncio.to_thread(put, job.files, box.cwd)
         try:
-            async with box.disk_limited(), shell_in(box) as shell:
+            async with limited(root, isolation), shell_in(box) as shell:
                 return await shell.run(job.command, job.seconds)
         except ShellError as error:
             raise TrialError(str(error), "crash") from error

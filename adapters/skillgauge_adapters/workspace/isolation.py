@@ -60,6 +60,9 @@ def find_sandbox(request: SandboxRequest) -> WorkingSandbox:
             environ=environ,
             domains=settings.domains,
             disk_bytes=settings.disk_mb * MIB,
+            memory_bytes=settings.memory_mb * MIB,
+            processes=settings.processes,
+            requests=settings.requests,
         )
         # On a thread, since the caller may be inside an event loop and cannot await.
         with ThreadPoolExecutor(1) as thread:

@@ -13,6 +13,7 @@ from typing import IO, Any
 from skillgauge.files.text import MIB
 from skillgauge.kernel import TargetError, TrialError
 from skillgauge_adapters.workspace import keeper
+from skillgauge_adapters.workspace.limits import counted
 
 MAX_LINE_BYTES = 64 * MIB
 MAX_OUTPUT_BYTES = 256 * MIB
@@ -93,7 +94,7 @@ async def running(
             raise TargetError(
                 f"{command[0]} cannot be started: {error.strerror}. Reinstall it."
             ) from error
-        with keeper.kept(process.pid):
+        with keeper.kept(process.pid), counted(process.pid):
             try:
                 yield Child(process, stderr)
             finally:

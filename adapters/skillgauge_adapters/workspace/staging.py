@@ -12,6 +12,7 @@ from skillgauge_adapters.workspace import files
 from skillgauge_adapters.workspace.box import Box
 from skillgauge_adapters.workspace.folders import empty, trial_folder
 from skillgauge_adapters.workspace.layout import Layout as Layout
+from skillgauge_adapters.workspace.limits import limited
 from skillgauge_adapters.workspace.shell import ShellError, shell_in
 from skillgauge_adapters.workspace.skills import StagedSkills, require_plain
 
@@ -124,9 +125,9 @@ class Workspace(Box):
 async def open_workspace(
     request: Request, layout: Layout, *, real_paths: bool = False, parent: Path | None = None
 ) -> AsyncIterator[Workspace]:
-    """Ready for the trial, and held to its limit on disk use."""
+    """Ready for the trial, and held to its limits."""
     with trial_folder(parent) as root:
         workspace = Workspace(root, request, layout, real_paths=real_paths)
-        async with workspace.disk_limited():
+        async with limited(root, workspace.isolation):
             await workspace.prepare()
             yield workspace

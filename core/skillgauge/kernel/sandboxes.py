@@ -7,6 +7,10 @@ from typing import Protocol, runtime_checkable
 
 from attrs import field, frozen, validators
 
+_MEMORY_MB = 8192
+_PROCESSES = 512
+_REQUESTS = 1000
+
 
 @frozen
 class Mount:
@@ -62,6 +66,10 @@ class Isolation:
     environ: Mapping[str, str] = field(factory=dict, repr=False, hash=False)
     domains: tuple[str, ...] = ()
     disk_bytes: int
+    memory_bytes: int = _MEMORY_MB << 20
+    processes: int = _PROCESSES
+    requests: int = _REQUESTS
+    """The most that one trial may send to its model through the gateway."""
 
 
 @frozen(kw_only=True)
@@ -73,3 +81,6 @@ class SandboxSettings:
     variables: tuple[str, ...] = ()
     domains: tuple[str, ...] = ()
     disk_mb: int = field(default=1024, validator=validators.ge(1))
+    memory_mb: int = field(default=_MEMORY_MB, validator=validators.ge(1))
+    processes: int = field(default=_PROCESSES, validator=validators.ge(1))
+    requests: int = field(default=_REQUESTS, validator=validators.ge(1))

@@ -3,14 +3,14 @@
 import re
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import ExitStack, asynccontextmanager
-from functools import cached_property
 
 from attrs import evolve
 
 from skillgauge.kernel import Request, Trace, Usage
 from skillgauge_adapters.hosts.driving.conversation import Conversation
 from skillgauge_adapters.hosts.driving.driver import Driver
-from skillgauge_adapters.hosts.driving.gateway import Gateway, gateway_to
+from skillgauge_adapters.hosts.driving.gateway import Gateway
+from skillgauge_adapters.hosts.driving.meter import Meter
 from skillgauge_adapters.hosts.driving.site import HOOKS, Site, guarding
 from skillgauge_adapters.hosts.driving.surroundings import inherited, neutral_folder
 from skillgauge_adapters.workspace.staging import open_workspace
@@ -21,12 +21,16 @@ _NEVER_WRITE = frozenset({"Read", "Glob", "Grep", "Skill", "WebFetch", "WebSearc
 class HostTrials:
     def __init__(self, driver: Driver, stack: ExitStack) -> None:
         self._driver = driver
-        self._stack = stack
+        self._meter = Meter(driver, stack)
         self._parent = neutral_folder()
 
     async def run(self, request: Request) -> Trace:
+        if request.isolation is None:
+            return await self._run(request, None)
+        return await self._meter.run(request, self._run)
+
+    async def _run(self, request: Request, gateway: Gateway | None) -> Trace:
         driver, version = self._driver, self._driver.version
-        gateway = self._gateway if request.isolation else None
         async with open_workspace(
             request, driver.layout, real_paths=gateway is None, parent=self._parent
         ) as workspace:
@@ -60,11 +64,6 @@ class HostTrials:
             workspace=left,
         )
         return evolve(trace, output="\n\n".join(trace.last_turn()))
-
-    @cached_property
-    def _gateway(self) -> Gateway | None:
-        endpoint = self._driver.endpoint
-        return self._stack.enter_context(gateway_to(endpoint)) if endpoint else None
 
     @asynccontextmanager
     async def _placed(self, site: Site) -> AsyncIterator[tuple[Sequence[str], Mapping[str, str]]]:
