@@ -189,4 +189,9 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             2, (SELECT ifnull(max(id), 0) FROM trials), (SELECT ifnull(max(id), 0) FROM studies)
         )""",
     ),
+    (
+        """INSERT INTO upgrades VALUES (
+            3, (SELECT ifnull(max(id), 0) FROM trials), (SELECT ifnull(max(id), 0) FROM studies)
+        )""",
+    ),
 )
