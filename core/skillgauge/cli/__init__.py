@@ -5,7 +5,9 @@ import gc
 import os
 import signal
 import sys
-from typing import TYPE_CHECKING
+from contextlib import suppress
+from types import FrameType
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -64,19 +66,23 @@ _HELP = {
 """The first words of the built-in commands, by task. Asking the plugins would slow `--help`."""
 
 SUMMARIES = {name: summary for task in _HELP.values() for name, summary in task.items()}
-TRUST_FLAG = "--trust-settings"
 
 
 class _Root(click.Group):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        # Known this early, because the settings decide which plugins may add the command.
-        ctx.meta[TRUST_FLAG] = TRUST_FLAG in args or args[:1] == ["trust"]
         own = {flag for param in self.get_params(ctx) for flag in param.opts}
         names_no_command = not args or (args[0].startswith("--") and args[0] not in {*own, "--"})
         # Shell completion parses too, and must still be offered every command.
         if names_no_command and not ctx.resilient_parsing:
             args = ["status", *args]
         return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:
+            # While plugins load. click would exit 1, which scripts read as a finding.
+            ctx.exit(128 + signal.SIGINT)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(SUMMARIES)
@@ -117,21 +123,36 @@ def cli() -> None:
     """Find the agent skills that got worse when the model changed."""
 
 
+def _stop_on_signals() -> None:
+    """SIGTERM and SIGHUP unwind as Ctrl-C does, so that no host process outlives us."""
+    if sys.platform != "win32" and signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+        # A script's background job must stay deaf to Ctrl-C. Blocking the signal does that too,
+        # and lets asyncio install the handler that cancels its tasks in good order.
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    def interrupt(number: int, frame: FrameType | None) -> None:
+        handler = signal.getsignal(signal.SIGINT)
+        (handler if callable(handler) else signal.default_int_handler)(signal.SIGINT, frame)
+
+    for stop_signal in filter(None, (signal.SIGTERM, getattr(signal, "SIGHUP", None))):
+        if signal.getsignal(stop_signal) != signal.SIG_IGN:  # As under nohup.
+            signal.signal(stop_signal, interrupt)
+
+
 def main() -> None:
     # Start-up is mostly imports, whose objects live for ever: collecting among them is wasted.
     gc.set_threshold(50_000)
     # So is the last collection, which takes a third of a second once the SDK is loaded.
     atexit.register(gc.freeze)
-    # Unwind as for Ctrl-C, so that no host process outlives us.
-    for stop_signal in filter(None, (signal.SIGTERM, getattr(signal, "SIGHUP", None))):
-        if signal.getsignal(stop_signal) != signal.SIG_IGN:  # As under nohup.
-            signal.signal(stop_signal, lambda *_: signal.raise_signal(signal.SIGINT))
+    _stop_on_signals()
     try:
         cli(prog_name="skillgauge")
     except SystemExit as stop:
         if stop.code == 128 + signal.SIGINT:
             # All is stored and closed. Do not wait for a thread that is downloading a model.
-            sys.stderr.flush()
+            with suppress(OSError):  # After SIGHUP there is no terminal.
+                sys.stderr.flush()
             os._exit(128 + signal.SIGINT)
         raise
     except Exception as error:

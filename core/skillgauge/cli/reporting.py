@@ -9,7 +9,6 @@ import sys
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import redirect_stdout
 from functools import partial
-from itertools import pairwise
 from operator import call
 from pathlib import Path
 from typing import Any, TextIO
@@ -17,7 +16,6 @@ from typing import Any, TextIO
 import click
 from attrs import frozen
 
-from skillgauge.cli import TRUST_FLAG
 from skillgauge.cli.progress import Progress, discard, say
 from skillgauge.files.text import write_text
 from skillgauge.gauge import Gauge
@@ -25,7 +23,9 @@ from skillgauge.kernel.errors import InputError, SkillgaugeError
 from skillgauge.kernel.manager import Kernel, explain, pick
 from skillgauge.kernel.protocols import ReportSink
 from skillgauge.kernel.reports import Outcome, Report
+from skillgauge.settings import default_home, load_settings
 
+_TRUST_FLAG = "--trust-settings"
 _EXIT_CODES = {"ok": 0, "finding": 1, "unmeasured": 3}
 _BAD_INPUT = 2
 _BAD_PATH = (errno.EACCES, errno.ENAMETOOLONG)
@@ -79,8 +79,9 @@ def reporting(command: click.Command, call: Callable[[_Produce], Report] = call)
             help="Also write the report here, in the format that the extension names. Repeatable.",
         ),
         click.Option(
-            [TRUST_FLAG],
+            [_TRUST_FLAG],
             is_flag=True,
+            callback=_note_trust,
             expose_value=False,
             help="Accept this folder's skillgauge.toml, whatever it holds. For CI.",
         ),
@@ -89,15 +90,24 @@ def reporting(command: click.Command, call: Callable[[_Produce], Report] = call)
     return command
 
 
+def _note_trust(context: click.Context, parameter: click.Parameter, is_given: bool) -> None:
+    if is_given:
+        context.meta[_TRUST_FLAG] = True  # A group shares `meta` with its commands.
+
+
 def _parse(
     parse: Callable[[click.Context, list[str]], list[str]], context: click.Context, args: list[str]
 ) -> list[str]:
-    """A refused command line has no parsed `--format`, so that is looked for in its words."""
-    words = [word.lower() for word in args]
+    """A refused command line is parsed again, leniently, for its `--format`."""
+    words = list(args)  # The parser empties its list.
     try:
         return parse(context, args)
     except click.UsageError as error:
-        if "--format=json" in words or ("--format", "json") in pairwise(words):
+        lenient = click.Context(
+            context.command, resilient_parsing=True, ignore_unknown_options=True
+        )
+        given, *_ = context.command.make_parser(lenient).parse_args(words)
+        if str(given.get("format_")).lower() == "json":
             _print_as_json(error.format_message())
         raise
 
@@ -120,12 +130,15 @@ def completing(names: Callable[[click.Context], Iterable[str]]) -> Callable[...,
 
 
 def kernel_of(context: click.Context) -> Kernel:
-    """The installed plugins that the settings leave on, loaded once."""
+    """The installed plugins that the settings leave on, loaded once.
+
+    They are needed before the command's flags can be parsed, so trust is not yet known. A folder's
+    settings can only leave plugins out here, and no command runs until trust has been checked.
+    """
     if __name__ not in context.meta:
+        settings = load_settings(default_home(), Path.cwd(), trusted=True)
         with redirect_stdout(sys.stderr):
-            context.meta[__name__] = Gauge(
-                trust_settings=context.meta.get(TRUST_FLAG, False)
-            ).kernel
+            context.meta[__name__] = Kernel(disable=settings.plugins.disable)
     kernel: Kernel = context.meta[__name__]
     return kernel
 
@@ -137,6 +150,9 @@ def _execute(
         sys.stdout.reconfigure(errors="backslashreplace")
     report: Report | None = None
     try:
+        # `trust` is how the user answers a refusal, and it only shows the file.
+        is_trusted = _TRUST_FLAG in context.meta or context.find_root().invoked_subcommand == "trust"
+        load_settings(default_home(), Path.cwd(), trusted=is_trusted)
         kernel = kernel_of(context)
         # The sinks are found first, so that a typo is not discovered after the money is spent.
         sink = pick(kernel.report_sinks, format_.lower(), "format")
@@ -148,7 +164,7 @@ def _execute(
                 kernel,
                 on_event=progress.show,
                 confirm=confirm,
-                trust_settings=context.meta.get(TRUST_FLAG, False),
+                trust_settings=is_trusted,
             )
             report = produce()
         shown = copy.copy(report)

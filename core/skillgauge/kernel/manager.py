@@ -75,6 +75,7 @@ class Kernel:
         self._manager.add_hookspecs(Hooks)
         self._provided: dict[str, dict[str, Any]] = {kind: {} for kind in _PROTOCOLS}
         self._plugins: list[PluginInfo] = []
+        self._disabled = frozenset(disable)
         for plugin in plugins:
             self.register(plugin)
         if load_entry_points:
@@ -89,6 +90,14 @@ class Kernel:
             if self._has_plugin(name):  # Such as a second object of one class.
                 name += f"-{len(self._plugins) + 1}"
         return self._register(plugin, name, None)
+
+    def built_in(self, name: str) -> "Kernel":
+        """A kernel of that built-in plugin alone. It is empty if this kernel disables the name."""
+        alone = Kernel(load_entry_points=False)
+        for entry_point in entry_points(group=PROJECT, name=name):
+            if entry_point.dist and entry_point.dist.name == PROJECT:
+                alone._load(entry_point, disabled=name in self._disabled)
+        return alone
 
     @property
     def plugins(self) -> tuple[PluginInfo, ...]:
@@ -257,6 +266,6 @@ def pick(provided: Mapping[str, _T], name: str, what: str) -> _T:
     if name not in provided:
         raise InputError(
             f"There is no {what} {name!r}. Choose from: {', '.join(sorted(provided)) or 'none'}. "
-            "`skillgauge plugins` shows plugins that failed to load."
+            "`skillgauge plugins` shows plugins that are disabled or failed to load."
         )
     return provided[name]

@@ -79,7 +79,10 @@ def load_settings(home: Path, cwd: Path, *, trusted: bool = False) -> Settings:
             merged[key] = merged[key] | value if both_tables else value
         own, settings = settings, checked(merged, Settings, path, "settings")
         places |= dict.fromkeys(document.get("runners", ()), str(folder))
-        settings = evolve(settings, runner_folders=places)
+        # A folder cannot bring back a plugin that the user has disabled.
+        disabled = tuple(dict.fromkeys((*own.plugins.disable, *settings.plugins.disable)))
+        plugins = evolve(settings.plugins, disable=disabled)
+        settings = evolve(settings, runner_folders=places, plugins=plugins)
         is_trusted = trusted or os.environ.get(TRUST_VARIABLE) == "1"
         if not is_trusted and folder.resolve() != home.resolve():
             from skillgauge.settings.trust import require_trust

@@ -104,9 +104,13 @@ def _find(errand: Errand) -> tuple[Runner, Mapping[str, Any]]:
     if (own := version("skillgauge")) != errand.version:
         raise TargetError(f"it has skillgauge {own}, not {errand.version}. Install the same.")
     name = errand.target.runner
-    if (runner := Kernel().runners.get(name)) is None:
-        raise TargetError(f"it has no runner {name!r}. Install that plugin there.")
+    if (runner := _kernel().runners.get(name)) is None:
+        raise TargetError(f"it has no runner {name!r}. Install or enable that plugin there.")
     return runner, {**_settings().runners.get(name, {}), **errand.target.options}
+
+
+def _kernel() -> Kernel:
+    return Kernel(disable=_settings().plugins.disable)
 
 
 def _settings() -> Settings:
@@ -120,7 +124,7 @@ def _sandboxing(command: str) -> WorkingSandbox:
     machine = Machine(home=Path.home(), cwd=Path.cwd(), environ=os.environ)
     return find_sandbox(
         SandboxRequest(
-            sandboxes=Kernel().sandboxes, settings=settings, machine=machine, store=default_home()
+            sandboxes=_kernel().sandboxes, settings=settings, machine=machine, store=default_home()
         )
     )
 

@@ -82,6 +82,8 @@ def _cases(path: Path, root: Path, config: object) -> Iterator[Case]:
             prompt = f"{preamble.strip()}\n\n{prompt}"
         name = _first(layers, "name") or _name_by_place(folder)
         _add_context(top.section("context"), layers, builder)
+        if _is_mocked(folder, root):
+            builder.block(f"it needs the MCP servers in {_MOCKS}/, which trials are not given")
         for grader in top.sections(_GRADERS):
             graders.add(grader.optional("name") or "grader", grader, "")
 
@@ -125,5 +127,16 @@ def _add_context(context: Fields, layers: Sequence[Fields], builder: CaseBuilder
         builder.block("it continues the conversation in `history_file`, which cannot be loaded")
     if any(layer.value("env") for layer in layers):
         builder.block("it needs the variables in `env`, which trials are not given")
-    if any((base / _MOCKS).is_dir() for base in (folder, folder.parent)):
-        builder.block(f"it needs the MCP servers in {_MOCKS}/, which trials are not given")
+
+
+def _is_mocked(folder: Path, root: Path) -> bool:
+    """Mocks apply from the case's folder, the suite's folder, and each group folder between."""
+    case, top = Path(os.path.abspath(folder)), Path(os.path.abspath(root))
+    above = [each for each in case.parents if each == case.parent or top in each.parents]
+    # A group may be called `evals` too, so the suite's folder is the outermost of that name.
+    suites = [place for place, each in enumerate(above) if each.name == SUITE_FOLDER]
+    if top.name == SUITE_FOLDER:
+        above.append(top)
+    elif suites:
+        del above[suites[-1] + 1 :]
+    return any((base / _MOCKS).is_dir() for base in (case, *above))
