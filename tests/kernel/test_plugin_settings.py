@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from skillgauge import Gauge, InputError, Kernel
+from skillgauge.settings import default_home
 from support.cli import skillgauge
 from support.plugins import install
 from support.skills import say_ok_cases, write_files, write_skill
@@ -77,4 +78,26 @@ def test_settings_that_cannot_be_read_import_no_plugin(tmp_path, monkeypatch):
 
     assert outcome.code == skillgauge("a-plugin-s-command").code == 2
     assert "plugins.disable" in outcome.json["error"]
+    assert not Path("imported").exists()
+
+
+@pytest.mark.parametrize("built_in", ["executors", "suite-finder"])
+def test_disabling_a_built_in_imports_no_disabled_plugin(tmp_path, monkeypatch, serve, built_in):
+    install(monkeypatch, tmp_path, "mine", LEAVES_A_MARK)
+    settings(f"disable = ['mine', '{built_in}']")
+    serve(lambda asked: "ok")
+
+    skill = write_skill(tmp_path, cases=say_ok_cases(1))
+    outcome = skillgauge("run", skill, "--model=anthropic:m", "--sandbox")
+
+    assert outcome.code != 0
+    assert not Path("imported").exists()
+
+
+def test_a_folder_cannot_bring_back_a_plugin_that_the_user_disabled(tmp_path, monkeypatch):
+    install(monkeypatch, tmp_path, "mine", LEAVES_A_MARK)
+    write_files(default_home(), {"skillgauge.toml": "[plugins]\ndisable = ['mine']"})
+    write_files(Path(), {"skillgauge.toml": "[plugins]\ndisable = []"})
+
+    assert skillgauge("plugins").code == 0
     assert not Path("imported").exists()

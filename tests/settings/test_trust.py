@@ -81,3 +81,17 @@ def test_the_users_own_settings_and_harmless_ones_need_no_trust(plan):
     own_settings(NAMES_A_PROGRAM)
     write_files(Path(), {"skillgauge.toml": "max_age_days = 3\n[sandbox]\ndisk_mb = 10\n"})
     assert plan().code == 0
+
+
+@pytest.mark.parametrize(
+    "words", [("suggest", "--need", "--trust-settings"), ("fit", "--", "--trust-settings")]
+)
+def test_a_value_that_looks_like_the_flag_grants_no_trust(words):
+    write_files(Path(), {"skillgauge.toml": NAMES_A_PROGRAM})
+    outcome = skillgauge(*words)
+    assert (outcome.code, "is not trusted" in outcome.stderr) == (2, True)
+
+
+def test_a_value_that_looks_like_the_format_flag_chooses_no_format():
+    assert skillgauge("suggest", "--need", "--format=json", "--nope").stdout == ""
+    assert "--nope" in skillgauge("suggest", "--nope", "--format", "JSON").json["error"]

@@ -1,7 +1,8 @@
 """Collects the parts of one case, so that every format accounts for its checks in one way."""
 
+import re
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ UNSUPPORTED = "skillgauge has no such check"
 CHECKS_FOLDER = ".checks"
 _SETUP_FOLDER = ".setup"
 _ANSWERS = {"case.yaml", "prompt.md", "graders", "results", "criteria.json", "tasks"}
+_MOCKS = re.compile(r"(\w+_)?mocks|mock(ed)?_(tools|servers|commands|responses)", re.IGNORECASE)
 
 
 class CaseBuilder:
@@ -82,6 +84,11 @@ class CaseBuilder:
             if any([section.value(key) for section in sections]):  # noqa: C419
                 self.block(f"it needs `{key}`, which trials are not given")
 
+    def block_if_mocked(self, keys: Iterable[str]) -> None:
+        """Without its mocks, a case would call the real service."""
+        for key in sorted(filter(_MOCKS.fullmatch, map(str, keys))):
+            self.block(f"it needs `{key}`, which trials are not given")
+
     def stage(self, written: str, *bases: Path, to: str | None = None) -> None:
         with self._paths():
             files = self._fixtures.read(written, *bases, to=to)
@@ -144,6 +151,7 @@ class CaseBuilder:
         extra: Mapping[str, Any] | None = None,
     ) -> Case:
         should_trigger = should_trigger and not self.is_negative
+        self.block_if_mocked(key for key, value in (extra or {}).items() if value)
         return Case(
             id=case_id.strip(),
             prompt=prompt,

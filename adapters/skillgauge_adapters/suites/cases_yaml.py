@@ -43,11 +43,13 @@ class CasesYamlReader:
             max_tokens = suite.whole("max_tokens", 1, MAX_TOKENS)
             shared = suite.rest()
         fixtures = Fixtures(path, root)
-        read = each_case(
-            path,
-            entries,
-            lambda fields, _: _case(fields, CaseBuilder(path, fields.line, fixtures), max_tokens),
-        )
+
+        def read_case(fields: Fields, _: int) -> tuple[Case, set[str]]:
+            builder = CaseBuilder(path, fields.line, fixtures)
+            builder.block_if_mocked([*shared, *fields.keys])
+            return _case(fields, builder, max_tokens)
+
+        read = each_case(path, entries, read_case)
         hidden = {file for case, _ in read for file in case.check_files}
         # A folder of fixtures may hold check files. Only one that a case names itself stays.
         return [

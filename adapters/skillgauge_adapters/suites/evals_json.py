@@ -84,6 +84,7 @@ class EvalsJsonReader:
             prompt = _add_conversation(fields, builder)
             own_skill = fields.name("skill") or skill
             _add_surroundings(fields, builder)
+            builder.block_if_mocked(keys_of(document))
             _add_trigger(fields, builder)
             _add_checks(fields, builder)
             if suite and entries[0] is not document:

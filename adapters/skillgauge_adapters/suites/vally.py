@@ -53,6 +53,7 @@ class VallyReader:
             for attachment in stimulus.texts("attachments"):
                 builder.stage(attachment, path.parent)
             builder.block_for(["simulation"], stimulus)
+            builder.block_if_mocked(suite.keys)
             prompt, *builder.turns = stimulus.texts("turns") or [stimulus.text("prompt")]
             builder.rubric += stimulus.texts("rubric")
             for grader in suite.sections("graders") + stimulus.sections("graders"):
@@ -93,6 +94,7 @@ def _add_environment(builder: CaseBuilder, holder: Fields, root: Path) -> list[s
         builder.stage(file.text("src"), folder, to=file.text("dest"))
     builder.setup += environment.texts("commands")
     builder.block_for(_NEEDS, environment)
+    builder.block_if_mocked(environment.keys)
     paths = (
         PurePosixPath(each.strip().removesuffix("SKILL.md")) for each in environment.texts("skills")
     )

@@ -1,6 +1,7 @@
 """Progress and questions, on stderr."""
 
 import os
+import signal
 import sys
 import time
 from typing import TYPE_CHECKING, Self, TextIO
@@ -47,7 +48,12 @@ class Progress:
             self._bar.stop()
 
     def confirm(self, plan: Plan) -> bool:
-        return click.confirm(f"{plan} Go on?", err=True)
+        # asyncio's handler only cancels a task, which would go on waiting for the answer.
+        usual = signal.signal(signal.SIGINT, signal.default_int_handler)
+        try:
+            return click.confirm(f"{plan} Go on?", err=True)
+        finally:
+            signal.signal(signal.SIGINT, usual)
 
     def show(self, event: Event) -> None:
         if isinstance(event, Notice):

@@ -151,7 +151,9 @@ def _execute(
     report: Report | None = None
     try:
         # `trust` is how the user answers a refusal, and it only shows the file.
-        is_trusted = _TRUST_FLAG in context.meta or context.find_root().invoked_subcommand == "trust"
+        is_trusted = (
+            _TRUST_FLAG in context.meta or context.find_root().invoked_subcommand == "trust"
+        )
         load_settings(default_home(), Path.cwd(), trusted=is_trusted)
         kernel = kernel_of(context)
         # The sinks are found first, so that a typo is not discovered after the money is spent.

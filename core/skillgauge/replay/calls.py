@@ -17,6 +17,7 @@ from skillgauge.kernel.trials import Price, Request, Trace
 from skillgauge.replay.budget import Budget
 from skillgauge.replay.connection import Connection
 from skillgauge.replay.consent import Consent
+from skillgauge.replay.missing_software import MissingSoftware
 from skillgauge.replay.options import Context, ReplayOptions
 from skillgauge.replay.routes import route_of, setup_of
 from skillgauge.replay.sandboxing import Sandboxing
@@ -51,6 +52,7 @@ class Calls:
         self._workers: Workers | None = None
         self._connections: dict[Target, Connection] = {}
         self._slots: asyncio.Semaphore | None = None
+        self._missing = MissingSoftware(lambda: self.sandboxing, context.machine.environ)
 
     def connection(self, target: Target) -> Connection:
         if target not in self._connections:
@@ -60,7 +62,7 @@ class Calls:
             if self._executor is not None and not isinstance(runner, RunsPhases):
                 runner = self._connected().stand_in(runner, target)
             self._connections[target] = Connection(
-                self.context, target, runner, self.sessions, self._route
+                self.context, target, runner, self.sessions, self._route, self._missing
             )
             self._connections[target].assumes_price = self.budget.limits_cost
         return self._connections[target]

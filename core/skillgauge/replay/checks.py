@@ -9,6 +9,7 @@ from skillgauge.kernel.cases import Case
 from skillgauge.kernel.errors import TrialError
 from skillgauge.kernel.trials import Check, Trace
 from skillgauge.replay.arms import digest
+from skillgauge.replay.missing_software import MissingSoftware, reported_missing
 from skillgauge.replay.sandboxing import Sandboxing
 from skillgauge.store import Store
 from skillgauge.store.blobs import digest_of
@@ -27,16 +28,19 @@ class CommandChecks:
         self._store = store
         self._seconds = seconds
         self._sandboxing: Sandboxing | None = None
+        self._missing: MissingSoftware | None = None
         self._slots = asyncio.Semaphore(1)
 
     def begin(self, sandboxing: Sandboxing, jobs: int) -> None:
         self._sandboxing, self._slots = sandboxing, asyncio.Semaphore(jobs)
+        self._missing = MissingSoftware(lambda: sandboxing, {})
 
     async def check(self, case: Case, trace: Trace, trial: int, command: str) -> Check:
         """Raises `TrialError` for a mishap that another try may be spared."""
         added = sorted((file.path, digest_of(file), file.mode) for file in case.check_files)
         key = digest([command, added])
-        if (result := self._store.checks.get(trial, key)) is None:
+        result = self._store.checks.get(trial, key)
+        if result is None or await self._is_outdated(result):
             if self._sandboxing is None or trace.workspace is None:
                 return Check(None, "it runs only with --sandbox")
             async with self._slots:
@@ -52,3 +56,10 @@ class CommandChecks:
         if result.exit_code == 0:
             return Check(True, said)
         return Check(False, f"exit code {result.exit_code}\n{said}".strip())
+
+    async def _is_outdated(self, result: CommandResult) -> bool:
+        """Whether the command failed for want of something that is now installed."""
+        if result.exit_code == 0 or self._missing is None or self._sandboxing is None:
+            return False
+        lacked = reported_missing([result.output])
+        return await self._missing.any_installed(lacked, self._sandboxing.isolation)

@@ -28,6 +28,7 @@ from skillgauge.kernel.protocols import DescribesModels, Runner, RunTrial
 from skillgauge.kernel.targets import Target
 from skillgauge.kernel.trials import Mode, ModelInfo, Price, Progress, Request, Trace, Usage
 from skillgauge.replay.endings import masked_ending
+from skillgauge.replay.missing_software import MissingSoftware
 from skillgauge.replay.options import Context
 from skillgauge.replay.plan import estimate_usage
 from skillgauge.replay.targets import options_of
@@ -47,7 +48,9 @@ class Connection:
         runner: Runner,
         sessions: AsyncExitStack,
         route: Callable[["Connection"], str],
+        missing_software: MissingSoftware,
     ) -> None:
+        self.missing_software = missing_software
         self._find_route = route
         self.target = target
         self.runner = runner
@@ -159,6 +162,7 @@ class Connection:
                 self._failing_assets.clear()
                 if self.served is None and not ending.fell_back:
                     self.served = self.filed(ending.model)
+                ending = await self.missing_software.noted(ending, request.isolation)
                 return self._complete(ending), seconds
             if attempt == MAX_ATTEMPTS or self.outage or not _is_worth_retrying(ending):
                 break

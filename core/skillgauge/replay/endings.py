@@ -1,6 +1,10 @@
 """A trial's trace or error, made ready to leave the process that ran it."""
 
+import json
+from collections.abc import Sequence
+
 from skillgauge.files.masking import Masker
+from skillgauge.kernel.codec import from_json_value, to_json_value
 from skillgauge.kernel.errors import TrialError
 from skillgauge.kernel.trials import Message, Request, Trace
 
@@ -11,12 +15,19 @@ def masked_ending(
     """An error also gets the messages and the tokens that the trial had by then."""
     if isinstance(ending, Trace):
         return masker.record(ending, request)
-    messages = ending.messages or request.progress.messages
     error = TrialError(
         str(ending),
         ending.kind,
         ending.retry_after,
-        messages=masker.record(tuple(m for m in messages if isinstance(m, Message)), request),
+        messages=masker.record(_storable(ending.messages or request.progress.messages), request),
         usage=ending.usage or request.progress.usage,
     )
     return masker.record(error, request)
+
+
+def _storable(messages: Sequence[Message]) -> tuple[Message, ...]:
+    """Empty if a runner gave something else. Its error must still be stored."""
+    try:
+        return from_json_value(json.loads(json.dumps(to_json_value(messages))), tuple[Message, ...])
+    except Exception:
+        return ()

@@ -1,7 +1,6 @@
 """One arm over a suite's cases: the trials that it has, and those that it may reuse."""
 
 import asyncio
-import itertools
 import time
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Collection, Iterator, Sequence
@@ -127,20 +126,20 @@ class Lane:
             if self._loaded:
                 return
             stored: dict[str, list[Result]] = {case.id: [] for case in self.cases}
-            async for case, result in self._graded(self._reusable(served)):
+            async for case, result in self._graded(self._current(served)):
                 stored[case.id].append(result)
             for case_id, results in stored.items():
                 self.results[case_id][:0] = results
             self._loaded = True
 
     async def _graded(
-        self, trials: Iterator[tuple[Case, StoredTrial]]
+        self, trials: AsyncIterator[tuple[Case, StoredTrial]]
     ) -> AsyncIterator[tuple[Case, Result]]:
         """In order. Where grading waits for a judge or a command, many are graded at once."""
         if not self.waits_to_grade:
-            for case, trial in trials:
+            async for case, trial in trials:
                 yield case, await grade_trial(self.grading, case, trial)
-        while batch := list(itertools.islice(trials, _GRADED_AT_ONCE)):
+        while batch := await _next_batch(trials):
             try:
                 async with asyncio.TaskGroup() as group:
                     tasks = [group.create_task(grade_trial(self.grading, *each)) for each in batch]
@@ -199,7 +198,7 @@ class Lane:
         unjudged = 0
         host_version, host_changed = self.connection.info.host_version, False
         if served := self.served or self.connection.last_served:
-            for case, trial in self._reusable(served):
+            async for case, trial in self._current(served):
                 stored[case.id] += 1
                 costs.append(trial.trace.cost_usd)
                 host_changed |= host_version not in (None, trial.trace.host_version)
@@ -238,6 +237,17 @@ class Lane:
         same_host = connection.info.host_version in (None, host_version)
         return self.reuse == "recent" and ended_at >= oldest and same_host
 
+    async def _current(self, served: str) -> AsyncIterator[tuple[Case, StoredTrial]]:
+        """The reusable trials, less those that lacked something that is now installed.
+
+        Those that passed go too: taking only failures again would raise the rate.
+        """
+        missing = self.connection.missing_software
+        for case, trial in self._reusable(served):
+            isolation = self.requests[case.id].isolation
+            if self.is_closed or not await missing.outdates(trial.trace, isolation):
+                yield case, trial
+
     def _reusable(self, served: str) -> Iterator[tuple[Case, StoredTrial]]:
         # A pipeline reuses its phases' answers instead, since only they tell what has changed.
         if self.has_phases:
@@ -265,3 +275,12 @@ class Lane:
                 self.was_measured_before |= len(counted) < len(trials)
                 self._restarted.update([case.id] if counted else ())
             yield from ((case, trial) for trial in store.trials.read(counted))
+
+
+async def _next_batch(
+    trials: AsyncIterator[tuple[Case, StoredTrial]],
+) -> list[tuple[Case, StoredTrial]]:
+    batch: list[tuple[Case, StoredTrial]] = []
+    while len(batch) < _GRADED_AT_ONCE and (each := await anext(trials, None)):
+        batch.append(each)
+    return batch

@@ -20,5 +20,5 @@ class Checks:
         return CommandResult(*found[0]) if found else None
 
     def add(self, trial: int, key: str, result: CommandResult) -> None:
-        sql = "INSERT OR IGNORE INTO checks VALUES (?, ?, ?, ?)"
+        sql = "INSERT OR REPLACE INTO checks VALUES (?, ?, ?, ?)"
         self._database.write(sql, (trial, key, *result))

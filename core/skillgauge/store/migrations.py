@@ -190,6 +190,8 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         )""",
     ),
     (
+        # The conversation of a trial that ended in an error, as far as it got.
+        "ALTER TABLE trials ADD COLUMN messages TEXT",
         """INSERT INTO upgrades VALUES (
             3, (SELECT ifnull(max(id), 0) FROM trials), (SELECT ifnull(max(id), 0) FROM studies)
         )""",

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from skillgauge.kernel.errors import TrialError
 from skillgauge.kernel.targets import Target
-from skillgauge.kernel.trials import Trace
+from skillgauge.kernel.trials import Message, Trace
 from skillgauge.store.database import Database
 
 
@@ -95,14 +95,16 @@ class Trials:
                     None,
                     None,
                     document,
+                    None,
                 )
             else:
-                outcome = (None, False, None, ending.kind, json.dumps(str(ending)), None)
+                messages = self._database.document(ending.messages) if ending.messages else None
+                outcome = (None, False, None, ending.kind, json.dumps(str(ending)), None, messages)
             return self._database.write(
                 """INSERT INTO trials (asset, fingerprint, runner, setup, asked, input, ended_at,
                        seconds, pinned, restarts, served, fell_back, host_version, error_kind,
-                       error, trace)
-                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+                       error, trace, messages)
+                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
                 (
                     *arm,
                     target.model + target.variant,
@@ -175,6 +177,10 @@ class Trials:
     def trace(self, trial_id: int) -> Trace:
         document = self._database.value("SELECT trace FROM trials WHERE id = ?", (trial_id,))
         return self._database.record(document, Trace)
+
+    def messages_before_error(self, trial_id: int) -> tuple[Message, ...]:
+        document = self._database.value("SELECT messages FROM trials WHERE id = ?", (trial_id,))
+        return self._database.record(document or "[]", tuple[Message, ...])
 
     def served_since(self, target: Target, after: int) -> str | None:
         served: str | None = self._database.value(

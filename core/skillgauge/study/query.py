@@ -9,7 +9,7 @@ from typing import Any
 from attrs import frozen
 
 from skillgauge.kernel.cases import Case
-from skillgauge.kernel.trials import Trace
+from skillgauge.kernel.trials import Message, Trace
 from skillgauge.replay.arms import case_inputs
 from skillgauge.replay.options import Context, ReplayOptions
 from skillgauge.replay.session import Session
@@ -86,6 +86,10 @@ class Stored:
     def trace(self, trial: int) -> Trace:
         """Of a trial that did not end in an error."""
         return self._store.trials.trace(trial)
+
+    def messages_before_error(self, trial: int) -> tuple[Message, ...]:
+        """The conversation of a trial that ended in an error, as far as it got."""
+        return self._store.trials.messages_before_error(trial)
 
     async def grade(self, trial: TrialRecord, case: Case) -> TraceGrade:
         """By this case's checks, and the answers that its last judges gave."""

@@ -174,7 +174,7 @@ async def shown_trial(stored: Stored, trial: TrialRecord, case: Case) -> ShownTr
         error=trial.error,
     )
     if trial.error:
-        return shown
+        return evolve(shown, messages=stored.messages_before_error(trial.id))
     trace, grade = stored.trace(trial.id), await stored.grade(trial, case)
     return evolve(
         shown,

@@ -278,3 +278,22 @@ def test_without_the_extra_the_message_says_what_to_install(tmp_path, monkeypatc
 
     assert outcome.code == 3
     assert "`dask` extra" in outcome.stderr
+
+
+@pytest.mark.parametrize("ending", [Reply("no", status=400), Reply(delay=60)], ids=["400", "slow"])
+def test_an_errored_trial_keeps_its_messages_without_the_workers_key(
+    cluster, server, tmp_path, ending
+):
+    step = Reply(f"STEP-ONE {KEY}", [ToolCall("Read", {"file_path": "a"})])
+    server.script = lambda asked: ending if asked.tool_results else step
+    skill = write_skill(tmp_path, cases=say_ok_cases(1))
+
+    assert on(cluster, "run", skill, "--model=anthropic:m", "--timeout=4").code == 3
+
+    assert "STEP-ONE [key]" in skillgauge("show", skill, "case-0").stdout
+
+
+def test_a_worker_leaves_out_the_plugins_that_its_settings_disable(cluster, tmp_path):
+    write_files(cluster.folder / "a", {"skillgauge.toml": "[plugins]\ndisable = ['anthropic']"})
+    skill = write_skill(tmp_path, cases=say_ok_cases(1))
+    assert "no runner 'anthropic'" in on(cluster, "run", skill, "--model=anthropic:m").json["error"]

@@ -37,6 +37,7 @@ class Conversation:
         self.watch = Watch(site.request, site.workspace, driver.typed_skill)
 
     async def hold(self) -> None:
+        self._site.request.progress.messages = self.activity.messages
         self.activity.begin_turn(self._site.request.prompt)
         try:
             await (self._in_one_process() if self._launch.stays_open else self._by_resuming())
