@@ -2,6 +2,7 @@
 
 import asyncio
 
+import httpx2
 import pytest
 
 from skillgauge.kernel import Message, ToolCall, Trace, TrialError
@@ -69,3 +70,13 @@ def test_messages_that_cannot_be_stored_do_not_lose_the_error(skill):
 
     Scripted(script).run(skill)
     assert "it broke" in shown(skill)
+
+
+def test_the_viewer_shows_them(skill):
+    scripted = Scripted(crash)
+    scripted.run(skill)
+    with scripted.gauge.view(port=0) as url:
+        address = url.replace("/?", "/case?name=greet&case=case-0&right=1&")
+        page = httpx2.get(address).text
+    assert "the runner failed" in page
+    assert "STEP-ONE [key]" in page

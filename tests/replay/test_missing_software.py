@@ -110,7 +110,7 @@ def test_it_is_looked_for_in_the_sandbox(tmp_path, install, serve):
 @needs("bubblewrap")
 def test_a_check_that_lacked_it_is_run_again_with_no_new_trial(tmp_path, install, serve):
     serve(lambda asked: "ok")
-    check = {"type": "command", "target": "frob || exit 1"}
+    check = {"type": "command", "target": "sh -c 'frob || exit 1'"}
     skill = write_skill(tmp_path, cases=[{"id": "a", "prompt": "Hi", "assertions": [check]}])
     assert run_confined(skill) == (1, 0)
 

@@ -284,8 +284,11 @@ def test_without_the_extra_the_message_says_what_to_install(tmp_path, monkeypatc
 def test_an_errored_trial_keeps_its_messages_without_the_workers_key(
     cluster, server, tmp_path, ending
 ):
-    step = Reply(f"STEP-ONE {KEY}", [ToolCall("Read", {"file_path": "a"})])
-    server.script = lambda asked: ending if asked.tool_results else step
+    def answer(asked):
+        read = ToolCall("Read", {"file_path": "a"})
+        return ending if asked.tool_results else Reply(f"STEP-ONE {KEY}-{worker_of(asked)}", [read])
+
+    server.script = answer
     skill = write_skill(tmp_path, cases=say_ok_cases(1))
 
     assert on(cluster, "run", skill, "--model=anthropic:m", "--timeout=4").code == 3

@@ -197,7 +197,8 @@ async def take_trial(
         while worker.state.tasks[task_key].state != "cancelled":
             await asyncio.wait([trial], timeout=_POLL_SECONDS)
             if trial.done():
-                return worker.address, _masked(trial.result(), request)
+                trace = trial.result()
+                return worker.address, trace and _masked(trace, request)
         return worker.address, None
     except Exception as error:
         return worker.address, _masked(_expected(error), request)
@@ -218,7 +219,7 @@ async def progress_of(trial: str) -> Progress | None:
     return None
 
 
-def _masked(ending: Trace | SkillgaugeError | None, request: Request) -> Any:
+def _masked(ending: Trace | SkillgaugeError, request: Request) -> Trace | SkillgaugeError:
     if isinstance(ending, Trace | TrialError):
         return masked_ending(ending, request, Masker(os.environ))
     return Masker(os.environ).record(ending)

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from skillgauge.kernel import Request, TargetError, ToolCall, TrialError, UnknownModelError, Usage
+from skillgauge.kernel import Request, TargetError, TrialError, UnknownModelError, Usage
 from skillgauge.testing import Reply
 from support.host_rigs import HOSTS, MODELS, in_turn, load_skill, read_file, runner, snapshot, trial
 from support.host_setup import KEY
@@ -181,7 +181,7 @@ def test_tokens_that_a_gateway_leaves_out_are_unknown_and_not_zero(serve_host):
 
 @every_host
 def test_a_trial_that_ends_in_an_error_has_its_steps_so_far(host, serve_host):
-    step = Reply(tool_calls=[ToolCall("Read", {"file_path": "STEP-ONE"})])
+    step = Reply(tool_calls=[read_file(host, "STEP-ONE")])
     serve_host(host, lambda asked: Reply("no", status=400) if asked.tool_results else step)
     request = Request(prompt="Hi")
 
@@ -189,4 +189,4 @@ def test_a_trial_that_ends_in_an_error_has_its_steps_so_far(host, serve_host):
         trial(host, request)
 
     assert request.progress.messages[0].text == "Hi"
-    assert host == "codex" or "STEP-ONE" in str(request.progress.messages)
+    assert "STEP-ONE" in str(request.progress.messages)
