@@ -180,13 +180,13 @@ def test_tokens_that_a_gateway_leaves_out_are_unknown_and_not_zero(serve_host):
 
 
 @every_host
-def test_a_trial_that_ends_in_an_error_has_its_steps_so_far(host, serve_host):
-    step = Reply(tool_calls=[read_file(host, "STEP-ONE")])
+def test_a_trial_that_ends_in_an_error_has_its_steps_so_far(host, serve_host, tmp_path):
+    step = Reply(tool_calls=[load_skill(host, "haiku")])
     serve_host(host, lambda asked: Reply("no", status=400) if asked.tool_results else step)
-    request = Request(prompt="Hi")
+    request = Request(prompt="Hi", skill=snapshot(tmp_path), mode="offered")
 
     with pytest.raises(TrialError):
         trial(host, request)
 
     assert request.progress.messages[0].text == "Hi"
-    assert "STEP-ONE" in str(request.progress.messages)
+    assert any("haiku" in str(each.tool_calls) for each in request.progress.messages)
