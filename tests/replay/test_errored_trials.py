@@ -61,7 +61,7 @@ async def run_out_of_tokens(model, request):
 @pytest.mark.parametrize("script", [crash, hang, raise_with_messages, run_out_of_tokens])
 def test_a_plugins_runner_keeps_them_however_it_ends(skill, script):
     Scripted(script).run(skill, timeout=0.2)
-    assert "STEP-ONE [key]" in shown(skill)
+    assert "user:\nHi\nassistant:\nok, STEP-ONE [key]" in shown(skill)
 
 
 def test_messages_that_cannot_be_stored_do_not_lose_the_error(skill):

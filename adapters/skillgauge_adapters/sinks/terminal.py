@@ -41,9 +41,13 @@ class TerminalSink:
         if stream.isatty() and any(True for _ in report.items()):
             blocks = list(_first_screens(blocks))
         with console.capture() as capture:
+            # A lone diff is printed bare, to be copied. The steps of a conversation need names.
+            has_steps = sum(isinstance(each, Excerpt) and each.whole for each in blocks) > 1
             for previous, block in zip([None, *blocks], blocks, strict=False):
                 if _needs_gap(previous, block):
                     console.print()
+                if has_steps and isinstance(block, Excerpt) and block.whole:
+                    console.print(_text(f"{block.title}:", "dim"))
                 console.print(_render(block, console.width), soft_wrap=_is_unwrapped(block))
         stream.writelines(line.rstrip(" ") + "\n" for line in capture.get().split("\n")[:-1])
 

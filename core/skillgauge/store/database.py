@@ -5,7 +5,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,6 +14,7 @@ import cattrs
 from skillgauge.kernel.errors import InputError, StoreError
 from skillgauge.store.blobs import Blobs
 from skillgauge.store.migrations import MIGRATIONS
+from skillgauge.store.syncing import LogSyncer
 
 T = TypeVar("T")
 
@@ -27,6 +28,8 @@ class Database:
     def __init__(self, path: Path) -> None:
         self._path = path
         self.blobs = Blobs(self)
+        self._syncer = LogSyncer(Path(f"{os.path.realpath(path)}-wal"))
+        self._changes = 0
         try:
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             # SQLite gives its side files the permissions of this one.
@@ -43,7 +46,8 @@ class Database:
             raise
 
     def close(self) -> None:
-        self._connection.close()
+        with closing(self._connection), self.explained():
+            self._syncer.close()
 
     def rows(self, sql: str, parameters: Sequence[object] = ()) -> Iterator[Any]:
         try:
@@ -90,9 +94,14 @@ class Database:
     def write(self, sql: str, parameters: Sequence[object] = ()) -> int:
         """Run one statement, committed at once outside a transaction. Returns the new row's id."""
         try:
-            return self._connection.execute(sql, parameters).lastrowid or 0
-        except (sqlite3.Error, UnicodeEncodeError) as error:
+            row = self._connection.execute(sql, parameters).lastrowid or 0
+            changes = self._connection.total_changes
+            if changes != self._changes and not self._connection.in_transaction:
+                self._changes = changes
+                self._syncer.committed()
+        except (OSError, sqlite3.Error, UnicodeEncodeError) as error:
             raise self._explain(error) from error
+        return row
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -132,7 +141,7 @@ class Database:
                     for statement in step:
                         self.write(statement)
                 self.write(f"PRAGMA user_version = {len(MIGRATIONS)}")
-        # In WAL mode this survives a killed process; only a power cut can lose the last commits.
+        # A commit does not wait for the disk: `LogSyncer` does, on its own thread.
         self.write("PRAGMA synchronous = NORMAL")
         if self.is_read_only:
             self.write("PRAGMA query_only = ON")  # What went into a copy would be lost.

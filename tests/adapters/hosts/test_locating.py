@@ -191,21 +191,22 @@ def test_deepseek_lists_each_profiles_dependencies_and_whether_each_is_active(ho
     put_profile(profiles / "acp", ["patched-off"], ["patched-off"])
     patch = (
         "- {id: row-of-patched-off, disabled: true}\n"
-        "- {id: row-of-undecided, disabled: !!js true}\n"
+        "- {id: row-of-undecided, disabled: !!js process.env.OFF}\n"
+        "- {id: row-of-@deepseek-ai/dsh-extra, disabled: !!js true}\n"
         "- insert: [{id: mine, name: patched-in/part}]\n"
     )
     write_files(profiles, {"desktop/cordis.patch.yml": patch, "node_modules/x/package.json": "{}"})
 
     scan = Scan("deepseek")
     assert [(asset.source, asset.name, asset.enabled) for asset in scan.assets] == [
-        ("profile:desktop", "@deepseek-ai/dsh-extra", True),
+        ("profile:desktop", "@deepseek-ai/dsh-extra", False),
         ("profile:desktop", "patched-off", False),
         ("profile:desktop", "undecided", True),
         ("profile:desktop", "no-bundle", False),
         ("profile:desktop", "patched-in", True),
         ("profile:acp", "patched-off", True),
     ]
-    assert scan.codes() == ["not-installed"]
+    assert scan.codes() == ["undecided", "not-installed"]
     assert Scan("deepseek", profiles / "acp").loaded("plugin") == ["patched-off"]
     for root in ("acp/node_modules", "acp/node_modules/hoisted"):
         assert "hoisted" in Scan("deepseek", profiles / root).loaded("plugin")

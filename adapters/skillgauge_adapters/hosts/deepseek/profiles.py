@@ -1,6 +1,7 @@
 """DeepSeek Harness's profiles: each a package.json of plugins, with the user's patches on top."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +39,13 @@ def plugins(profile: Path, home: Path | None) -> Found:
         for id_, row in (read_optional(folder / PATCH, read_rows, problems) or {}).items():
             rows[id_] = rows.get(id_, {}) | row
     yield from problems
+    for id_, row in rows.items():
+        if isinstance(code := row.get("disabled"), str) and code.strip() not in ("true", "false"):
+            yield Problem(
+                "undecided",
+                f"JavaScript in {PATCH} decides whether {id_} is on, and a scan runs no code. "
+                "It is listed as on: `skillgauge probe --active` asks the host",
+            )
 
     dependencies = texts(list(table(package, "dependencies")))
     bundles = texts(package, "dsh", "profile", "bundles")
@@ -67,14 +75,19 @@ def profile_or_bundle(folder: Path) -> Found:
         yield from plugins(folder, None)
 
 
+def _is_off(row: Mapping[str, Any]) -> bool:
+    disabled = row.get("disabled")
+    return disabled is True or (isinstance(disabled, str) and disabled.strip() == "true")
+
+
 def _is_patched_off(manifest: Path, rows: dict[str, Any]) -> bool:
     own = PluginReader().read(manifest, manifest.parent).capabilities.get("insert", ())
-    return bool(own) and all(table(rows, id_).get("disabled") is True for id_ in own)
+    return bool(own) and all(_is_off(table(rows, id_)) for id_ in own)
 
 
 def _is_patched_in(package: str, rows: dict[str, Any]) -> bool:
     """The user's own patch can load a dependency that is no bundle."""
     return any(
-        f"{text(row, 'name')}/".startswith(f"{package}/") and row.get("disabled") is not True
+        f"{text(row, 'name')}/".startswith(f"{package}/") and not _is_off(row)
         for row in rows.values()
     )
