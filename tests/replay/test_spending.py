@@ -99,3 +99,12 @@ def test_a_plan_that_can_reach_no_verdict_is_flagged_before_the_first_call(tmp_p
 def test_senseless_options_are_refused(flags):
     with pytest.raises(InputError, match="must be at least"):
         ReplayOptions(**flags)
+
+
+def test_the_tokens_of_a_failed_attempt_count_against_max_cost(skill):
+    def waste(model, request):
+        raise TrialError("too many requests", usage=Usage(9000, 1000))
+
+    report = Scripted(waste, info=PRICED).run(skill, repeats=25, max_cost=0.25, jobs=1)
+    assert (report.calls, report.uncosted_calls) == (3, 0)
+    assert report.cost_usd == pytest.approx(0.3)

@@ -15,7 +15,7 @@ class Budget:
         self.paid_calls = 0
         self.cost_usd: float | None = 0.0
         self.uncosted_calls = 0
-        """Paid calls that failed. Those report no token usage."""
+        """Paid calls that failed, and reported no tokens."""
         self._max_calls = options.max_calls
         self._max_cost = options.max_cost
         self.is_bounded = (options.max_calls, options.max_cost) != (None, None)
@@ -52,11 +52,15 @@ class Budget:
 
     def end(self, estimate: float | None, cost_usd: float | None, assumed: float | None) -> None:
         self._held -= estimate or 0
+        self.bill(cost_usd, assumed)
+
+    def bill(self, cost_usd: float | None, assumed: float | None) -> None:
         self.cost_usd = total((self.cost_usd, cost_usd))
         self.counted_usd = total((self.counted_usd, assumed if cost_usd is None else cost_usd))
 
     def fail(self, estimate: float | None, error: TrialError) -> None:
-        self.uncosted_calls += error.kind != "setup"
-        # Unless the model was out of reach, it may have worked for long: the estimate stays held.
-        if error.kind in ("rate_limit", "unavailable", "setup"):
+        self.uncosted_calls += error.kind != "setup" and error.usage is None
+        is_billed = error.usage is not None and error.kind != "timeout"
+        # Otherwise the model may have worked for long, unseen: the estimate stays held.
+        if is_billed or error.kind in ("rate_limit", "unavailable", "setup"):
             self._held -= estimate or 0

@@ -158,7 +158,9 @@ class Calls:
         ending = None
         with connection.in_use():
             async with self._slots if needs_slot else nullcontext():
-                ending, seconds = await connection.trial(key.asset, request, self.timeout)
+                ending, seconds = await connection.trial(
+                    key.asset, request, self.timeout, self.budget
+                )
             substitution = connection.substitution(ending) if isinstance(ending, Trace) else None
             trial_id = self.context.store.trials.add(
                 *(key, connection.target, case_input, seconds, ending),

@@ -27,6 +27,7 @@ from skillgauge.kernel.manager import explain
 from skillgauge.kernel.protocols import DescribesModels, Runner, RunTrial
 from skillgauge.kernel.targets import Target
 from skillgauge.kernel.trials import Mode, ModelInfo, Price, Progress, Request, Trace, Usage
+from skillgauge.replay.budget import Budget
 from skillgauge.replay.endings import masked_ending
 from skillgauge.replay.missing_software import MissingSoftware
 from skillgauge.replay.options import Context
@@ -146,9 +147,10 @@ class Connection:
         return f"{trace.model} answered in place of {self.served or self.target}"
 
     async def trial(
-        self, asset: str, request: Request, timeout: float
+        self, asset: str, request: Request, timeout: float, budget: Budget
     ) -> tuple[Trace | TrialError, float]:
-        """How the trial ended, and the seconds that its last attempt took."""
+        """How the trial ended, and the seconds that its last attempt took. Each attempt that
+        fails is billed here, since only the last is returned."""
         async with self._opening:
             run = self._run or await self._open()
         for attempt in range(1, MAX_ATTEMPTS + 1):
@@ -164,6 +166,9 @@ class Connection:
                     self.served = self.filed(ending.model)
                 ending = await self.missing_software.noted(ending, request.isolation)
                 return self._complete(ending), seconds
+            if usage := ending.usage:
+                price = self.price(self.served)
+                budget.bill(price.of(usage) if price else None, self.budgeted(usage, self.served))
             if attempt == MAX_ATTEMPTS or self.outage or not _is_worth_retrying(ending):
                 break
             backoff = FIRST_BACKOFF_SECONDS * 2 ** (attempt - 1) * random.uniform(0.5, 1)

@@ -130,7 +130,7 @@ def test_the_gateway_forwards_only_model_calls_and_hides_the_key(
     serve, home, tmp_path, monkeypatch
 ):
     post = "curl -s -w ' %{http_code}\\n' -H \"x-api-key: $ANTHROPIC_API_KEY\" -d"
-    body, root = """'{"model": "other", "messages": []}'""", "${ANTHROPIC_BASE_URL%/*}"
+    body, root = """'{"model": "claude-sonnet-5-6", "messages": []}'""", "${ANTHROPIC_BASE_URL%/*}"
     urls = (
         "$ANTHROPIC_BASE_URL/v1/messages",
         "$ANTHROPIC_BASE_URL/v1/x/messages",
@@ -138,9 +138,7 @@ def test_the_gateway_forwards_only_model_calls_and_hides_the_key(
     )
     work = in_turn(shell("claude-code", "; ".join(f"{post} {body} {url}" for url in urls)))
     server = serve(
-        lambda r: (
-            Reply(f"bad {r.headers['x-api-key']}", status=401) if r.model == "other" else work(r)
-        )
+        lambda r: work(r) if r.tools else Reply(f"bad {r.headers['x-api-key']}", status=401)
     )
     connect("claude-code", server.url, home, monkeypatch)
     monkeypatch.setenv("ANTHROPIC_CUSTOM_HEADERS", "X-Team: PRIVATE-TEAM")

@@ -1,11 +1,14 @@
 """The way from a sandboxed host to its model. The key stays out here, and is added on the way."""
 
+import json
 import re
 import secrets
+import socket
+import ssl
 import sys
 import threading
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 from urllib.parse import urlsplit
@@ -13,6 +16,10 @@ from urllib.parse import urlsplit
 import httpx2
 from attrs import field, frozen
 
+from skillgauge.kernel import TrialError
+from skillgauge_adapters.hosts.driving.account import Account, Call
+from skillgauge_adapters.hosts.driving.billing import Receipt
+from skillgauge_adapters.models.catalogue import endpoint_name
 from skillgauge_adapters.workspace.process import MAX_LINE_BYTES
 
 _MODEL_CALL = re.compile(
@@ -21,6 +28,8 @@ _MODEL_CALL = re.compile(
 )
 """A key opens more than the model, such as the account's files."""
 _HOP_BY_HOP = {"host", "connection", "keep-alive", "transfer-encoding", "content-length", "upgrade"}
+_MOST_CONNECTIONS = 256
+"""Each takes a thread of ours, which the trial's own limits do not count."""
 
 
 @frozen
@@ -37,34 +46,120 @@ class Endpoint:
 
 
 class Gateway(ThreadingHTTPServer):
-    request_queue_size = 256
+    """It serves one trial."""
 
-    def __init__(self, endpoint: Endpoint, client: httpx2.Client) -> None:
+    request_queue_size = _MOST_CONNECTIONS
+
+    def __init__(self, endpoint: Endpoint, account: Account, client: httpx2.Client) -> None:
         super().__init__(("127.0.0.1", 0), _GatewayHandler)
         self.endpoint = endpoint
+        self.account = account
         self.client = client
         self.prefix = f"/{secrets.token_hex(16)}"
-        """Unknown to this machine's other users, who can reach the port too."""
+        """Unknown to other trials, and to this machine's other users, who can reach the port."""
+        self.is_open = True
+        self._callers: set[socket.socket] = set()
+        self._providers: list[socket.socket] = []
+        self._carrying = 0
+        self._changed = threading.Condition()
 
     @property
     def url(self) -> str:
         return f"http://127.0.0.1:{self.server_port}{self.prefix}"
+
+    @property
+    def is_busy(self) -> bool:
+        return self._carrying > 0
+
+    def wait(self, seconds: float) -> None:
+        """For the answers that are on their way."""
+        with self._changed:
+            self._changed.wait_for(lambda: not self.is_busy, seconds)
+
+    def serve(self) -> None:
+        while self.is_open:
+            self.handle_request()
+
+    def hang_up(self) -> None:
+        """On both sides, so that no model goes on working for a trial that has ended."""
+        with self._changed:
+            self.is_open = False
+            for each in (*self._callers, *self._providers):
+                with suppress(OSError):
+                    # The plain method, since a TLS socket's own would drop its encryption first.
+                    socket.socket.shutdown(each, socket.SHUT_RDWR)
+        with suppress(OSError):  # Wakes `serve`.
+            socket.create_connection(("127.0.0.1", self.server_port), timeout=1).close()
+
+    @contextmanager
+    def sending(
+        self, path: str, headers: httpx2.Headers, content: bytes
+    ) -> Iterator[httpx2.Response]:
+        url, watching = self.endpoint.url.rstrip("/") + path, {"trace": self._on_step}
+        self._count(1)
+        try:
+            with self.client.stream(
+                "POST", url, headers=headers, content=content, extensions=watching
+            ) as response:
+                yield response
+        finally:
+            self.account.report_progress()
+            self._count(-1)
+
+    def server_bind(self) -> None:
+        # Without the look-up of this machine's name, which can take seconds.
+        self.socket.bind(self.server_address)
+        self.server_port = self.socket.getsockname()[1]
+
+    def verify_request(self, request: Any, client_address: Any) -> bool:
+        with self._changed:
+            self._callers.add(request)
+            if is_too_many := len(self._callers) > _MOST_CONNECTIONS:
+                reason = f"the trial opened over {_MOST_CONNECTIONS} connections to its model"
+                self.account.stop(TrialError(reason))
+            return self.is_open and not is_too_many
+
+    def close_request(self, request: Any) -> None:
+        with self._changed:
+            self._callers.discard(request)
+        super().close_request(request)
 
     def handle_error(self, request: Any, client_address: Any) -> None:
         # Either side may hang up. The host sees that, and reports it.
         if not isinstance(sys.exception(), OSError | httpx2.HTTPError | RuntimeError):
             super().handle_error(request, client_address)
 
+    def _count(self, change: int) -> None:
+        with self._changed:
+            self._carrying += change
+            self._changed.notify_all()
+
+    def _on_step(self, step: str, details: Mapping[str, Any]) -> None:
+        """Keeps each connection to the provider. Closing the client wakes no thread that waits."""
+        if step.endswith((".connect_tcp.complete", ".start_tls.complete")):
+            with self._changed:
+                connection = details["return_value"].get_extra_info("socket")
+                if not self.is_open:
+                    socket.socket.shutdown(connection, socket.SHUT_RDWR)
+                self._providers.append(connection)
+
 
 @contextmanager
-def gateway_to(endpoint: Endpoint) -> Iterator[Gateway]:
+def gateway_to(
+    endpoint: Endpoint, account: Account, certificates: ssl.SSLContext
+) -> Iterator[Gateway]:
     limits, timeout = httpx2.Limits(max_connections=None), httpx2.Timeout(None, connect=10)
-    with httpx2.Client(limits=limits, timeout=timeout) as client, Gateway(endpoint, client) as way:
-        threading.Thread(target=way.serve_forever, args=(0.02,), daemon=True).start()
+    with (
+        httpx2.Client(limits=limits, timeout=timeout, verify=certificates) as client,
+        Gateway(endpoint, account, client) as gateway,
+    ):
+        server = threading.Thread(target=gateway.serve, daemon=True)
+        server.start()
         try:
-            yield way
+            yield gateway
         finally:
-            way.shutdown()
+            gateway.hang_up()
+            server.join(1)
 
 
 class _GatewayHandler(BaseHTTPRequestHandler):
@@ -80,20 +175,44 @@ class _GatewayHandler(BaseHTTPRequestHandler):
             return self.do_GET()
         if not (length or "").isdecimal() or int(length) > MAX_LINE_BYTES:
             return self.send_error(413)
-        endpoint = self.server.endpoint
-        with self.server.client.stream(
-            "POST",
-            endpoint.url.rstrip("/") + path,
-            headers=self._headers(endpoint),
-            content=self.rfile.read(int(length)),
-        ) as response:
-            return self._relay(response, endpoint)
+        content = self.rfile.read(int(length))
+        try:
+            call = self.server.account.admit(path, content)
+        except (ValueError, RecursionError) as error:
+            return self._refuse(f"the gateway cannot read the request: {error}")
+        except TrialError as error:
+            self.server.account.stop(error)
+            return self._refuse(str(error))
+        try:
+            return self._forward(path, call, content)
+        except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError) as error:
+            address = endpoint_name(self.server.endpoint.url)
+            return self._refuse(f"cannot connect to {address}: {error}", 502)
 
     def do_GET(self) -> None:
         self.send_error(404)
 
     def log_message(self, format: str, *args: Any) -> None:
         """Silent."""
+
+    def _refuse(self, reason: str, status: int = 400) -> None:
+        kind = "invalid_request_error" if status == 400 else "api_error"
+        error = {"type": kind, "message": reason}
+        content = json.dumps({"type": "error", "error": error}).encode()
+        self.send_response_only(status)
+        self.send_header("content-type", "application/json")
+        self.send_header("content-length", str(len(content)))
+        self.end_headers()
+        self.wfile.write(content)
+
+    def _forward(self, path: str, call: Call, content: bytes) -> None:
+        headers = self._headers(self.server.endpoint)
+        if counting := _asking_for_usage(path, call):
+            with self.server.sending(path, headers, counting) as response:
+                if response.status_code not in (400, 422):  # Not every server knows the option.
+                    return self._relay(response, call, Receipt(path, hides_usage=True))
+        with self.server.sending(path, headers, content) as response:
+            return self._relay(response, call, Receipt(path))
 
     def _headers(self, endpoint: Endpoint) -> httpx2.Headers:
         headers = httpx2.Headers()
@@ -106,19 +225,34 @@ class _GatewayHandler(BaseHTTPRequestHandler):
         headers.update({"accept-encoding": "identity", **endpoint.headers})
         return headers
 
-    def _relay(self, response: httpx2.Response, endpoint: Endpoint) -> None:
-        self.send_response_only(response.status_code)
-        for name, value in response.headers.multi_items():
-            if name not in {*_HOP_BY_HOP, "content-encoding", "set-cookie"}:
-                self.send_header(name, value)
-        self.send_header("transfer-encoding", "chunked")
-        self.end_headers()
-        chunks = response.iter_bytes()
+    def _relay(self, response: httpx2.Response, call: Call, receipt: Receipt) -> None:
+        endpoint = self.server.endpoint
+        self.server.account.add(call, receipt)
+        chunks = receipt.passing(response.iter_bytes())
         if response.is_error:  # Some servers quote the key that they refuse.
-            content = response.read()
+            content = b"".join(chunks)
             for key in (*endpoint.keys.values(), *endpoint.headers.values()):
                 content = content.replace(key.encode(), b"[key]") if len(key) >= 8 else content
             chunks = iter([content])
-        for chunk in filter(None, chunks):
-            self.wfile.write(b"%x\r\n%b\r\n" % (len(chunk), chunk))
-        self.wfile.write(b"0\r\n\r\n")
+        try:
+            self.send_response_only(response.status_code)
+            for name, value in response.headers.multi_items():
+                if name not in {*_HOP_BY_HOP, "content-encoding", "set-cookie"}:
+                    self.send_header(name, value)
+            self.send_header("transfer-encoding", "chunked")
+            self.end_headers()
+            for chunk in filter(None, chunks):
+                self.wfile.write(b"%x\r\n%b\r\n" % (len(chunk), chunk))
+            self.wfile.write(b"0\r\n\r\n")
+        finally:
+            for _ in chunks:  # The caller may have hung up before the counts came.
+                pass
+
+
+def _asking_for_usage(path: str, call: Call) -> bytes | None:
+    """A stream of Chat Completions holds no counts unless the request asks for them."""
+    options = call.body.get("stream_options")
+    options = options if isinstance(options, dict) else {}
+    if "/chat/" not in path or not call.body.get("stream") or options.get("include_usage"):
+        return None
+    return json.dumps({**call.body, "stream_options": options | {"include_usage": True}}).encode()

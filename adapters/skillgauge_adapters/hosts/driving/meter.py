@@ -1,23 +1,57 @@
-"""Running a trial behind a gateway of its own."""
+"""Running a trial behind a gateway of its own, and billing it for all that went through."""
 
+import asyncio
+import ssl
 from collections.abc import Awaitable, Callable
-from contextlib import ExitStack
+from functools import cached_property
 
-from skillgauge.kernel import Request, Trace
+import httpx2
+
+from skillgauge.kernel import Price, Request, Trace, TrialError
+from skillgauge_adapters.hosts.driving.account import Account
+from skillgauge_adapters.hosts.driving.billing import billed, larger
 from skillgauge_adapters.hosts.driving.driver import Driver
 from skillgauge_adapters.hosts.driving.gateway import Gateway, gateway_to
+from skillgauge_adapters.hosts.driving.own_models import OwnModels
+from skillgauge_adapters.models.catalogue import look_up
+from skillgauge_adapters.workspace.limits import stoppable
+
+_LAST_ANSWERS_SECONDS = 5
 
 
 class Meter:
-    def __init__(self, driver: Driver, stack: ExitStack) -> None:
+    def __init__(self, driver: Driver, stack: object) -> None:
         self._driver = driver
-        self._stack = stack
 
     async def run(
         self, request: Request, trial: Callable[[Request, Gateway | None], Awaitable[Trace]]
     ) -> Trace:
         """The trial gets no gateway if only the host itself can log in."""
-        if (endpoint := self._driver.endpoint) is None:
+        driver = self._driver
+        if (endpoint := driver.endpoint) is None:
             return await trial(request, None)
-        with gateway_to(endpoint) as gateway:
-            return await trial(request, gateway)
+        models = OwnModels(driver.executable, driver.model, driver.setup, request)
+        try:
+            async with stoppable() as stop:
+                account = Account(request, models, stop)
+                with gateway_to(endpoint, account, self._certificates) as gateway:
+                    trace = await trial(request, gateway)
+                    # A command may have left without its answer, which is paid for all the same.
+                    if gateway.is_busy and not (request.stop_on_trigger or trace.truncated):
+                        await asyncio.to_thread(gateway.wait, _LAST_ANSWERS_SECONDS)
+        except TrialError as error:
+            account.report_progress()
+            error.usage = larger(error.usage, request.progress.usage)
+            raise
+        finally:
+            account.report_progress()  # All that is left of a trial that timed out.
+        spent = account.spent
+        return billed(trace, spent, map(self._price, spent))
+
+    def _price(self, model: str) -> Price | None:
+        return look_up(self._driver.provider, model).price if self._driver.provider else None
+
+    @cached_property
+    def _certificates(self) -> ssl.SSLContext:
+        """Loading them takes longer than all the rest of a gateway."""
+        return httpx2.create_ssl_context()

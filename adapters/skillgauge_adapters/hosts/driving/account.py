@@ -1,0 +1,105 @@
+"""One trial's account at the gateway: what it may ask for, and what it has spent."""
+
+import json
+import re
+import threading
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from attrs import frozen
+
+from skillgauge.kernel import Request, TrialError, Usage
+from skillgauge.kernel.sandboxes import SandboxSettings
+from skillgauge_adapters.hosts.driving.billing import Receipt, larger
+from skillgauge_adapters.hosts.driving.own_models import OwnModels, plain_name
+from skillgauge_adapters.hosts.driving.provider_tools import tools_of, ungranted
+from skillgauge_adapters.workspace.limits import Stop
+
+_MODEL_IN_PATH = re.compile(r"/models/([\w.-]+):")
+
+
+@frozen
+class Call:
+    """A request that may go to the provider."""
+
+    model: str
+    body: Mapping[str, Any]
+
+
+class Account:
+    """Used on the gateway's threads."""
+
+    def __init__(self, request: Request, models: OwnModels, stop: Stop) -> None:
+        self._request = request
+        self._models = models
+        self._most = (request.isolation or SandboxSettings()).requests
+        self._requests = 0
+        self._receipts: list[tuple[str, Receipt]] = []
+        self._lock = threading.Lock()
+        self.stop = stop
+        """Ends the trial as an error, so that a refusal is never held against the skill."""
+
+    def admit(self, path: str, content: bytes) -> Call:
+        """Raises `TrialError` to refuse, and `ValueError` where any provider would refuse too."""
+        body = json.loads(content, object_pairs_hook=_unambiguous)
+        if not isinstance(body, dict):
+            raise ValueError("the request is not a JSON object")
+        if len({key.casefold() for key in body}) < len(body):
+            raise ValueError("the request has a key twice")
+        asked = {key.casefold(): value for key, value in body.items()}
+        # With no name, a server may choose any model.
+        models = [*_MODEL_IN_PATH.findall(path), *_models_in(asked)] or [""]
+        if feature := ungranted(asked, self._request.allowed_tools):
+            raise TrialError(f"the trial asked the model's provider for {feature}")
+        with self._lock:
+            for model in models:
+                if not self._models.admit(model, has_tools=bool(tools_of(asked))):
+                    raise TrialError(
+                        f"the trial called the model {model[:80]!r}, which is not its own"
+                    )
+            self._requests += 1
+            if self._requests > self._most:
+                raise TrialError(
+                    f"the trial sent over {self._most:,} requests to its model "
+                    "(`requests` under [sandbox] in the settings)"
+                )
+        return Call(plain_name(models[0]), body)
+
+    def add(self, call: Call, receipt: Receipt) -> None:
+        """Before the answer is read, so that one that is cut short counts as far as it came."""
+        self._receipts.append((call.model, receipt))
+
+    def report_progress(self) -> None:
+        if spent := self.spent:
+            self._request.progress.usage = larger(
+                self._request.progress.usage, sum(spent.values(), Usage())
+            )
+
+    @property
+    def spent(self) -> dict[str, Usage]:
+        """By model. A request whose answer held no counts is missing."""
+        spent: dict[str, Usage] = {}
+        for model, receipt in tuple(self._receipts):
+            if usage := receipt.usage:
+                spent[model] = spent.get(model, Usage()) + usage
+        return spent
+
+
+def _unambiguous(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Of two values for one key, the provider might take the one that was not checked."""
+    if len(table := dict(pairs)) < len(pairs):
+        raise ValueError("the request has a key twice")
+    return table
+
+
+def _models_in(body: Mapping[str, Any]) -> Iterator[str]:
+    """A request can also name models to fall back on, and one for a tool."""
+    others = (body.get(key) or [] for key in ("models", "fallbacks"))
+    named = [body, *tools_of(body), *(each for some in others for each in _listed(some))]
+    for each in named:
+        if model := each.get("model") if isinstance(each, dict) else each:
+            yield str(model)
+
+
+def _listed(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []
