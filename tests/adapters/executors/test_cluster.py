@@ -270,6 +270,22 @@ def test_workers_run_the_sandbox_the_turns_and_the_checks(tmp_path, cluster, ser
     assert not any(asked.mentions(KEY) for asked in server.requests)
 
 
+@needs()
+def test_workers_hold_a_trial_to_their_own_limits(tmp_path, cluster, server):
+    write_skill(tmp_path, cases=say_ok_cases(1))
+    server.script = in_turn(shell("anthropic", "for n in $(seq 40); do sleep 30 & done; wait"))
+    files = [cluster.folder / name / "skillgauge.toml" for name in cluster.workers]
+    for file in files:
+        file.write_text("[sandbox]\nprocesses = 20\n")
+    try:
+        outcome = on(cluster, "run", tmp_path, "--model=anthropic:m", "--sandbox", "--repeats=1")
+    finally:
+        for file in files:
+            file.unlink()
+
+    assert "over 20 processes" in outcome.stdout
+
+
 def test_without_the_extra_the_message_says_what_to_install(tmp_path, monkeypatch):
     write_skill(tmp_path, cases=say_ok_cases(1))
     monkeypatch.setitem(sys.modules, "distributed", None)
