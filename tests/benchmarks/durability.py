@@ -23,11 +23,11 @@ ROUNDS_BY_LATENCY = {1.0: 3, 0.0: 15}
 
 UNSYNCED = """
 from skillgauge.store import syncing
-syncing.sync = syncing.LogSyncer.committed = lambda _: None
+syncing.Syncer.request = lambda *_: None
 """
 EVERY_COMMIT = """
 from skillgauge.store import database, syncing
-syncing.LogSyncer.committed = lambda _: None
+syncing.Syncer.request = lambda *_: None
 write = database.Database.write
 database.Database.write = lambda self, sql, *more: write(
     self, sql.replace("synchronous = NORMAL", "synchronous = FULL"), *more

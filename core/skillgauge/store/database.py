@@ -14,7 +14,7 @@ import cattrs
 from skillgauge.kernel.errors import InputError, StoreError
 from skillgauge.store.blobs import Blobs
 from skillgauge.store.migrations import MIGRATIONS
-from skillgauge.store.syncing import LogSyncer
+from skillgauge.store.syncing import Syncer
 
 T = TypeVar("T")
 
@@ -28,7 +28,7 @@ class Database:
     def __init__(self, path: Path) -> None:
         self._path = path
         self.blobs = Blobs(self)
-        self._syncer = LogSyncer(Path(f"{os.path.realpath(path)}-wal"))
+        self.syncer = Syncer(Path(f"{os.path.realpath(path)}-wal"))
         self._changes = 0
         try:
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -47,7 +47,7 @@ class Database:
 
     def close(self) -> None:
         with closing(self._connection), self.explained():
-            self._syncer.close()
+            self.syncer.close()
 
     def rows(self, sql: str, parameters: Sequence[object] = ()) -> Iterator[Any]:
         try:
@@ -98,7 +98,7 @@ class Database:
             changes = self._connection.total_changes
             if changes != self._changes and not self._connection.in_transaction:
                 self._changes = changes
-                self._syncer.committed()
+                self.syncer.request()
         except (OSError, sqlite3.Error, UnicodeEncodeError) as error:
             raise self._explain(error) from error
         return row
@@ -141,7 +141,7 @@ class Database:
                     for statement in step:
                         self.write(statement)
                 self.write(f"PRAGMA user_version = {len(MIGRATIONS)}")
-        # A commit does not wait for the disk: `LogSyncer` does, on its own thread.
+        # A commit does not wait for the disk: `Syncer` does, on its own thread.
         self.write("PRAGMA synchronous = NORMAL")
         if self.is_read_only:
             self.write("PRAGMA query_only = ON")  # What went into a copy would be lost.

@@ -3,6 +3,8 @@
 import os
 import sys
 import threading
+from collections import deque
+from collections.abc import Iterable
 from pathlib import Path
 
 _PAUSE_SECONDS = 0.05
@@ -24,8 +26,8 @@ def sync(path: Path) -> None:
         os.close(descriptor)
 
 
-class LogSyncer:
-    """Syncs SQLite's write-ahead log after commits, on a thread, so that no trial waits for it.
+class Syncer:
+    """Syncs SQLite's write-ahead log and new files on a thread, so that no trial waits for them.
 
     Commits that come close together share one sync. SQLite holds no lock on the log itself, so
     opening and closing it here releases none.
@@ -33,14 +35,16 @@ class LogSyncer:
 
     def __init__(self, log: Path) -> None:
         self._log = log
+        self._files: deque[Path] = deque()
         self._is_due = threading.Event()
         self._is_closing = threading.Event()
         self._thread: threading.Thread | None = None
         self._failure: OSError | None = None
 
-    def committed(self) -> None:
-        """Raises what an earlier sync met."""
+    def request(self, files: Iterable[Path] = ()) -> None:
+        """Have these files and the log synced. Raises what an earlier sync met."""
         self._raise_failure()
+        self._files.extend(files)
         if self._thread is None:
             self._thread = threading.Thread(target=self._work, name="store sync", daemon=True)
             self._thread.start()
@@ -60,13 +64,18 @@ class LogSyncer:
             self._is_due.wait()
             self._is_due.clear()
             is_last = self._is_closing.is_set()
-            try:
-                sync(self._log)
-            except FileNotFoundError:
-                pass  # A store that is not in WAL mode has no log, and syncs as it commits.
-            except OSError as error:
-                self._failure = error
+            while self._files:
+                self._sync(self._files.popleft())
+            self._sync(self._log)
             self._is_closing.wait(_PAUSE_SECONDS)
+
+    def _sync(self, path: Path) -> None:
+        try:
+            sync(path)
+        except FileNotFoundError:
+            pass  # It has been deleted meanwhile.
+        except OSError as error:
+            self._failure = error
 
     def _raise_failure(self) -> None:
         failure, self._failure = self._failure, None

@@ -35,6 +35,8 @@ class Account:
         self._most = (request.isolation or SandboxSettings()).requests
         self._requests = 0
         self._receipts: list[tuple[str, Receipt]] = []
+        self._last: Receipt | None = None
+        self._has_tools = False
         self._lock = threading.Lock()
         self.stop = stop
         """Ends the trial as an error, so that a refusal is never held against the skill."""
@@ -68,12 +70,20 @@ class Account:
     def add(self, call: Call, receipt: Receipt) -> None:
         """Before the answer is read, so that one that is cut short counts as far as it came."""
         self._receipts.append((call.model, receipt))
+        # Beside a conversation with tools, a call without them is a chore, such as a title.
+        if (has_tools := bool(tools_of(call.body))) or not self._has_tools:
+            self._last, self._has_tools = receipt, has_tools
 
     def report_progress(self) -> None:
         if spent := self.spent:
             self._request.progress.usage = larger(
                 self._request.progress.usage, sum(spent.values(), Usage())
             )
+
+    @property
+    def was_cut(self) -> bool:
+        """Whether a token limit ended the conversation's last answer. Some hosts do not say."""
+        return self._last is not None and self._last.was_cut
 
     @property
     def spent(self) -> dict[str, Usage]:

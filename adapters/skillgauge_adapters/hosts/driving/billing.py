@@ -1,6 +1,7 @@
 """Reading token counts from a provider's answers, and putting them on a trial's bill."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -8,6 +9,8 @@ from attrs import astuple, evolve
 
 from skillgauge.kernel import Price, Trace, Usage
 from skillgauge_adapters.workspace.process import MAX_LINE_BYTES
+
+_CUT = re.compile(rb'"(stop_reason|finish_reason|finishReason)": ?"(max_tokens|length|MAX_TOKENS)"')
 
 
 class Receipt:
@@ -19,6 +22,8 @@ class Receipt:
         """The caller did not ask for the chunk that holds the counts, and may trip over it."""
         self._counts: dict[str, Any] = {}
         self.usage: Usage | None = None
+        self.was_cut = False
+        """A token limit ended the answer."""
 
     def passing(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
         """Reads an answer on its way to the caller, whether it is streamed or not."""
@@ -26,6 +31,7 @@ class Receipt:
         for lines in _whole_lines(chunks):
             kept = []
             for line in lines:
+                self.was_cut |= _CUT.search(line) is not None
                 if not line.startswith(b"data:"):
                     whole += line if len(whole) < MAX_LINE_BYTES else b""
                 elif b"usage" in line and self._is_hidden(self._read(line[5:])):

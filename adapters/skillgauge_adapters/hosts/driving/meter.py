@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable
 from functools import cached_property
 
 import httpx2
+from attrs import evolve
 
 from skillgauge.kernel import Price, Request, Trace, TrialError
 from skillgauge_adapters.hosts.driving.account import Account
@@ -46,6 +47,7 @@ class Meter:
         finally:
             account.report_progress()  # All that is left of a trial that timed out.
         spent = account.spent
+        trace = evolve(trace, truncated=trace.truncated or account.was_cut)
         return billed(trace, spent, map(self._price, spent))
 
     def _price(self, model: str) -> Price | None:

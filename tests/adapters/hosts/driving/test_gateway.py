@@ -272,3 +272,17 @@ def test_the_users_settings_a_skill_and_subagents_add_models(tmp_path):
     assert not admits("claude-opus-4-6", skill=quoting)
     assert admits("claude-opus-4-6", allowed_tools=("Agent",))
     assert not admits("gpt-5.5", allowed_tools=("Agent",))
+
+
+@pytest.mark.parametrize(
+    ("call", "reason"),
+    [("messages", "max_tokens"), ("chat-stream", "length"), ("gemini-stream", "MAX_TOKENS")],
+)
+@pytest.mark.parametrize("is_continued", [False, True])
+def test_a_cut_answer_is_marked_unless_it_was_continued(rig, call, reason, is_continued):
+    replies = iter([Reply("half", stop_reason=reason), '{"finish_reason": "length"}'])
+    rig.server.script = lambda asked: next(replies)
+
+    trace = rig.run(lambda url: [rig.post(url, *CALLS[call]) for _ in range(1 + is_continued)])
+
+    assert trace.truncated != is_continued
