@@ -64,7 +64,9 @@ class Census:
     def _place(self, pid: int) -> None:
         if pid not in self._others:
             process = psutil.Process(pid)
-            session = pid if sys.platform == "win32" else os.getsid(pid)
+            session = pid
+            if sys.platform != "win32":
+                session = os.getsid(pid)
             self._others[pid] = process, process.ppid(), session
         process, parent, session = self._others[pid]
         if session in self._leaders or parent in self.members or session in self.members:
