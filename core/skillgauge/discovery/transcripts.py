@@ -4,17 +4,20 @@ import functools
 import os
 import time
 from collections import deque
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from attrs import define, evolve, frozen
+from attrs import define, frozen
 
 from skillgauge.discovery.hosts import Host, Surroundings, choose_hosts, failure
 from skillgauge.kernel.episodes import Episode, KeepsTranscripts
 from skillgauge.kernel.errors import StoreError
 from skillgauge.kernel.reports import count
 from skillgauge.store import Store
+
+if TYPE_CHECKING:
+    from skillgauge.files.history_masking import HistoryMasking
 
 _SECONDS_PER_COMMIT = 5
 """Other commands wait for the store meanwhile, and an interruption loses no more."""
@@ -111,29 +114,23 @@ class _Reader:
             # No stamp is kept, so the next command tries again.
             self._warn(path, error.strerror if isinstance(error, OSError) else failure(error))
             return
-        transcripts.put(host, path, stamp, reading.problem, reading.bookmark)
+        bookmark = self._masking.bookmark(reading.bookmark)
+        transcripts.put(host, path, stamp, reading.problem, bookmark)
         if reading.problem:
             self._warn(path, reading.problem)
 
     def _flush(self) -> None:
         """Done in batches, each step finds its tables in the CPU's cache, which is faster."""
         episodes, self._pending = self._pending, []
-        for episode in [self._redacted(episode) for episode in episodes]:
+        for episode in [self._masking.episode(episode) for episode in episodes]:
             if not self._store.transcripts.has_better(episode):
                 self._store.episodes.put(episode)
 
-    def _redacted(self, episode: Episode) -> Episode:
-        for name in ("prompt", "output", "next_prompt"):
-            if (text := getattr(episode, name)) and (clean := self._redact(text)) != text:
-                change: dict[str, Any] = {name: clean}
-                episode = evolve(episode, **change)
-        return episode
-
     @functools.cached_property
-    def _redact(self) -> Callable[[str], str]:
-        from skillgauge.files.masking import Masker
+    def _masking(self) -> "HistoryMasking":
+        from skillgauge.files.history_masking import HistoryMasking
 
-        return Masker(os.environ).history
+        return HistoryMasking(os.environ)
 
     def _warn(self, path: Path, problem: object) -> None:
         self.warnings.append(f"{path}: {problem}. The counts may be too low.")

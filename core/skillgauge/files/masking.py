@@ -1,20 +1,24 @@
-"""Taking secrets out of text and files before they are stored.
-
-Running each rule in turn would take longer than reading the text, so one pass of RE2 says which
-rules can match.
-"""
+"""Taking secrets out of text, files and records before they are stored."""
 
 import functools
 import itertools
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, TypeVar, cast
 
 import attrs
-import re2  # type: ignore[import-untyped]
 
-from skillgauge.files.secret_patterns import LOOKAROUND, SELF_MADE, TOKENS, history_rules
-from skillgauge.kernel.trials import Request
+from skillgauge.files.secret_patterns import (
+    Span,
+    find_pasted_secrets,
+    find_secrets,
+    has_cue,
+    has_pasted_cue,
+)
+from skillgauge.files.secret_values import is_distinctive
+from skillgauge.kernel.cases import File
+from skillgauge.kernel.trials import Request, Trace
 
 T = TypeVar("T")
 
@@ -26,6 +30,13 @@ _HEADER_VALUE = re.compile(r"[:=][ \t]*(?:Bearer |Basic )?([^\r\n]*\S)")
 # A local gateway's "key" may be an ordinary word, which an answer must be free to use.
 _SHORTEST_WORD = 16
 _SHORTEST_WITH_A_DIGIT = 10
+_MOST_FOLLOWED = 200
+"""Of one record's secrets, so many are looked for elsewhere in it. Each takes a pass."""
+_ESCAPE_OR_CHARACTER = re.compile(r"\\u[0-9a-fA-F]{4}|\\.|%[0-9A-F]{2}|(\w)")
+_ASCII_WORD = re.compile(rb"\w+")
+_MASKED = "masked"
+"""The key in `Trace.extra` for its stand-ins."""
+_LETTERS, _DIGITS = "qzvkwjmhtrn", "7394862"
 
 
 def is_secret_name(variable: str) -> bool:
@@ -41,16 +52,37 @@ def secrets_in(environ: Mapping[str, str]) -> Iterator[str]:
             yield value.strip()
 
 
-class Masker:
-    """Masks this environment's secrets, and anything shaped like a provider's token.
+class Masks(dict[bytes, bytes]):
+    """Secrets, each with the text that takes its place."""
 
-    What it masks will be graded, so it does not guess, and a token keeps its prefix and length:
-    a check that forbids such tokens still finds one.
-    """
+    def apply(self, record: T) -> T:
+        """A distinctive secret goes wherever it stands; a word, only where it is a secret."""
+        if not self:
+            return record
+        present = _present(self, _contents(record))
+        if not present:
+            return record
+        distinctive = [secret for secret in present if is_distinctive(_text(secret))]
+        anywhere = sorted(distinctive[:_MOST_FOLLOWED], key=len, reverse=True)
+
+        def masked(content: bytes) -> bytes:
+            content = _replaced(
+                content, _found(content), lambda secret, _: self.get(secret, secret)
+            )
+            for secret in anywhere:
+                content = content.replace(secret, self[secret])
+            return content
+
+        changed: T = _mapped(record, masked)
+        return changed
+
+
+class Masker:
+    """Masks this environment's secrets, and whatever a text shows to be a secret."""
 
     def __init__(self, environ: Mapping[str, str], others: Iterable[str] = ()) -> None:
         self._all = sorted({*secrets_in(environ), *others}, key=len, reverse=True)
-        self._known = [secret for secret in self._all if _is_no_word(secret)]
+        self._known = [_bytes(secret) for secret in self._all if _is_no_word(secret)]
 
     def message(self, text: str) -> str:
         """An error's text. It is never graded, so even a short key is masked."""
@@ -58,134 +90,223 @@ class Masker:
             text = text.replace(secret, KEY) if len(secret) >= 8 else text
         return self.text(text)
 
-    def text(self, text: str, spared: bytes = b"") -> str:
-        for secret in self._known:
-            text = text.replace(secret, KEY)
-        return _mask_tokens(text, TOKENS + SELF_MADE, spared)
+    def text(self, text: str) -> str:
+        return self.record(text)
 
-    def history(self, text: str) -> str:
-        """What a person typed or pasted. It also masks whatever looks like a password."""
-        for secret in self._known:
-            text = text.replace(secret, REDACTED)
-        encoded = text.encode(errors="replace")
-        for rule in _matching(history_rules(), encoded):
-            text = _compiled(rule).sub(_redact, text.encode(errors="replace").decode())
-        return text
+    def history(self, record: T, found: Masks | None = None) -> T:
+        """What a person typed or pasted. Not even a secret's length is kept.
 
-    def record(self, value: T, request: Request | None = None) -> T:
-        """A trace or an error. Tokens that the case itself supplied are test data, and stay."""
-        # Nearly every record is clean, and one look at all of it says so.
-        if not isinstance(value, BaseException) and not any(map(self._may_leak, _joined(value))):
+        The secrets in `found` are masked too, and the new ones are added to it.
+        """
+        masks = Masks() if found is None else found
+        contents = _contents(record)
+        if not any(map(has_pasted_cue, contents)) and not _present(self._known, contents):
+            return masks.apply(record)
+
+        def redact(secret: bytes, _: Span) -> bytes:
+            return masks.setdefault(secret, REDACTED.encode())
+
+        def redacted(content: bytes) -> bytes:
+            for secret in self._known:
+                if secret in content:
+                    content = content.replace(secret, masks.setdefault(secret, REDACTED.encode()))
+            return _replaced(content, find_pasted_secrets(content), redact)
+
+        masked: T = _mapped(record, redacted)
+        return masks.apply(masked)
+
+    def keys_only(self, record: T) -> T:
+        """Masks only this environment's secrets, for text that must stay usable."""
+        if not (keys := self._known and _present(self._known, _contents(record))):
+            return record
+
+        def masked(content: bytes) -> bytes:
+            for key in keys:
+                content = content.replace(key, KEY.encode())
+            return content
+
+        changed: T = _mapped(record, masked)
+        return changed
+
+    def record(self, value: T, *given: object, found: Masks | None = None) -> T:
+        """A trace or an error. A secret keeps its shape, so that the text keeps its meaning.
+
+        One that is in the `given` requests, cases, texts or skills' Markdown is test data, and
+        stays. The secrets in `found` are masked too, and the new ones are added to it.
+        """
+        if isinstance(value, BaseException):
+            value.args = tuple(self.message(a) if isinstance(a, str) else a for a in value.args)
             return value
-        masked: T = self._walk(value, request, _supplied(request))
+        contents = _contents(value)
+        keys = _present(self._known, contents)
+        masks = Masks(
+            {secret: found[secret] for secret in _present(found, contents)} if found else {}
+        )
+        if keys:
+            value = self.keys_only(value)
+            contents = _contents(value)
+        supplied = functools.cache(lambda: b"\n".join(_supplied(given)))
+        spared: set[bytes] = set()
+        for content in filter(has_cue, contents):
+            for part in _parts(value) if content is contents[-1] else [content]:
+                for span in _found(part):
+                    secret = part[span.start - span.prefix : span.end]
+                    if secret in masks or secret in spared or KEY.encode() in secret:
+                        continue
+                    if len(masks) + len(spared) < _MOST_FOLLOWED and secret in supplied():
+                        spared.add(secret)
+                    elif (mask := _stand_in(secret, span)) != secret:
+                        masks[secret] = mask
+        masked = masks.apply(value)
+        masks.update(dict.fromkeys(keys, KEY.encode()))
+        if found is not None:
+            found.update(masks)
+        if masks and isinstance(masked, Trace) and (keys or masked != value):
+            used = {*stand_ins(masked), *map(_text, masks.values())}
+            return cast(T, attrs.evolve(masked, extra={**masked.extra, _MASKED: sorted(used)}))
         return masked
 
-    def _may_leak(self, content: bytes) -> bool:
-        is_known = any(each.encode(errors="replace") in content for each in self._known)
-        return is_known or bool(_matching(TOKENS + SELF_MADE, content))
 
-    def _walk(self, value: Any, request: Request | None, spared: bytes) -> Any:
-        match value:
-            case str():
-                return self.text(value, spared)
-            case bytes():
-                # A confined trial can reach no real private key.
-                rules = TOKENS if request and request.isolation else TOKENS + SELF_MADE
-                return self._content(value, rules, spared)
-            case list() | tuple():
-                items = [self._walk(item, request, spared) for item in value]
-                return items if isinstance(value, list) else tuple(items)
-            case Mapping():
-                pairs = (self._walk(pair, request, spared) for pair in value.items())
-                return dict(pairs)
-            case BaseException():
-                value.args = tuple(self.message(a) if isinstance(a, str) else a for a in value.args)
-            case _ if attrs.has(type(value)):
-                old = attrs.asdict(value, recurse=False)
-                new = {name: self._walk(item, request, spared) for name, item in old.items()}
-                return value if new == old else attrs.evolve(value, **new)
-        return value
-
-    def _content(self, content: bytes, rules: Sequence[str], spared: bytes) -> bytes:
-        for secret in self._known:
-            content = content.replace(secret.encode(errors="surrogateescape"), KEY.encode())
-        if not _matching(tuple(rules), content):
-            return content
-        text = _mask_tokens(content.decode(errors="surrogateescape"), tuple(rules), spared)
-        return text.encode(errors="surrogateescape")
+def stand_ins(trace: Trace) -> list[str]:
+    """The texts that have taken the place of secrets in this trace."""
+    listed = trace.extra.get(_MASKED)
+    return [each for each in listed if isinstance(each, str)] if isinstance(listed, list) else []
 
 
-def _joined(record: object) -> list[bytes]:
-    """The content of each of its files, and then all its texts as one."""
-    texts, contents, pending = [], [], [record]
+def _present(secrets: Iterable[bytes], contents: list[bytes]) -> list[bytes]:
+    """Past a limit, it takes one pass to say which are worth looking for."""
+    candidates = list(secrets)
+    if len(candidates) > _MOST_FOLLOWED:
+        words = {word for content in contents for word in _ASCII_WORD.findall(content)}
+        candidates = [each for each in candidates if words.issuperset(_ASCII_WORD.findall(each))]
+    sure = candidates[:_MOST_FOLLOWED]
+    found = [each for each in sure if any(each in content for content in contents)]
+    return found + candidates[_MOST_FOLLOWED:]
+
+
+def _found(content: bytes) -> list[Span]:
+    """In a binary file, a label and a value can meet by chance."""
+    spans = find_secrets(content)
+    return [span for span in spans if span.is_token] if spans and b"\0" in content else spans
+
+
+def _replaced(content: bytes, spans: list[Span], mask: Callable[[bytes, Span], bytes]) -> bytes:
+    pieces, place = [], 0
+    for span in spans:
+        start = span.start - span.prefix
+        pieces += [content[place:start], mask(content[start : span.end], span)]
+        place = span.end
+    return b"".join([*pieces, content[place:]])
+
+
+def _stand_in(secret: bytes, span: Span) -> bytes:
+    """It depends on the secret's shape alone, so it is its own stand-in.
+
+    A password's still reads as a password: a judge would take `REDACTED` for good practice.
+    """
+    places = itertools.count()
+
+    def hide(found: re.Match[str]) -> str:
+        if not (character := found[1]):
+            return found[0]  # An escape stays, so that JSON or an address stays valid.
+        place = next(places)
+        if span.is_token:
+            return "REDACTED"[place % 8]
+        if character.isdigit() or character == "_":
+            return "_" if character == "_" else _DIGITS[place % len(_DIGITS)]
+        letter = _LETTERS[place % len(_LETTERS)]
+        return letter.upper() if character.isupper() else letter
+
+    hidden = _ESCAPE_OR_CHARACTER.sub(hide, _text(secret[span.prefix :]))
+    return secret[: span.prefix] + _bytes(hidden)
+
+
+def _supplied(given: Iterable[object]) -> Iterator[bytes]:
+    for each in given:
+        if isinstance(each, Request):
+            folders = [skill.folder for skill in (each.skill, *each.rivals) if skill]
+            yield from _supplied([each.prompt, each.setup, each.files, *folders])
+        elif isinstance(each, Path):
+            yield from (page.read_bytes() for page in each.rglob("*.md") if page.is_file())
+        else:
+            yield from _contents(each)
+
+
+def _leaves(record: object) -> Iterator[str | bytes]:
+    pending = [record]
     while pending:
-        if isinstance(value := pending.pop(), str):
-            texts.append(value)
+        if isinstance(value := pending.pop(), str | bytes):
+            yield value
         elif value is None or isinstance(value, int | float):
             continue
-        elif isinstance(value, bytes):
-            contents.append(value)
         elif isinstance(value, list | tuple):
             pending += value
         elif fields := getattr(value, "__attrs_attrs__", None):  # `attrs.astuple` is slow.
             pending += [getattr(value, field.name) for field in fields]
         elif isinstance(value, Mapping):
-            pending += value.items()
-    return [*contents, "\n".join(texts).encode(errors="replace")]
+            pending += map(_labelled, value.items())
+            pending += value
 
 
-def _supplied(request: Request | None) -> bytes:
-    if request is None:
-        return b""
-    texts = (text.encode(errors="replace") for text in (request.prompt, *request.setup))
-    return b"\n".join((*texts, *(file.content for file in request.files)))
+def _contents(record: object) -> list[bytes]:
+    """The content of each of its files, and then all its texts as one, which is quick to search."""
+    leaves = list(_leaves(record))
+    texts = "\n".join(leaf for leaf in leaves if isinstance(leaf, str))
+    return [*(leaf for leaf in leaves if isinstance(leaf, bytes)), _bytes(texts)]
+
+
+def _parts(record: object) -> set[bytes]:
+    return {_bytes(leaf) for leaf in _leaves(record) if isinstance(leaf, str)}
+
+
+def _labelled(pair: tuple[Any, Any]) -> Any:
+    """A short value with its key, which may be all that shows it to be a secret."""
+    key, value = pair
+    is_plain = isinstance(value, str) and len(value) < 200 and not re.search(r'["\s]', value)
+    return [value, f'{key}: "{value}"'] if is_plain else value
+
+
+def _mapped(value: Any, change: Callable[[bytes], bytes]) -> Any:
+    """The record with each of its texts and files changed."""
+    match value:
+        case str():
+            changed = change(content := _bytes(value))
+            return value if changed == content else _text(changed)
+        case File():
+            path, changed = _mapped(value.path, change), change(content := value.content)
+            is_same = (path, changed) == (value.path, content)
+            return value if is_same else File(path, changed, value.mode)
+        case bytes():
+            return change(value)
+        case list() | tuple():
+            items = [_mapped(item, change) for item in value]
+            return items if isinstance(value, list) else tuple(items)
+        case Mapping():
+            return {_mapped(k, change): _mapped_field(k, v, change) for k, v in value.items()}
+        case _ if attrs.has(type(value)):
+            old = attrs.asdict(value, recurse=False)
+            new = {name: _mapped(item, change) for name, item in old.items()}
+            return value if new == old else attrs.evolve(value, **new)
+    return value
+
+
+def _mapped_field(key: Any, value: Any, change: Callable[[bytes], bytes]) -> Any:
+    if (labelled := _labelled((key, value))) is value:
+        return _mapped(value, change)
+    return _mapped(_mapped(labelled[1], change).rpartition(': "')[2].removesuffix('"'), change)
+
+
+def _bytes(text: str) -> bytes:
+    return text.encode(errors="surrogatepass")
+
+
+def _text(content: bytes) -> str:
+    try:
+        return content.decode(errors="surrogatepass")
+    except UnicodeDecodeError:
+        return content.decode(errors="replace")
 
 
 def _is_no_word(secret: str) -> bool:
     has_digit = any(map(str.isdigit, secret)) and any(map(str.isalpha, secret))
     return len(secret) >= (_SHORTEST_WITH_A_DIGIT if has_digit else _SHORTEST_WORD)
-
-
-def _mask_tokens(text: str, rules: tuple[str, ...], spared: bytes) -> str:
-    def mask(found: re.Match[str]) -> str:
-        if found[0].encode() in spared:
-            return found[0]
-        letters = itertools.cycle("REDACTED")
-        hidden = re.sub(r"\w", lambda _: next(letters), found["secret"])
-        return found.string[found.start() : found.start("secret")] + hidden
-
-    for rule in _matching(rules, text.encode(errors="replace")):
-        text = re.sub(rule, mask, text, flags=re.ASCII)
-    return text
-
-
-def _matching(rules: tuple[str, ...], content: bytes) -> list[str]:
-    return [rules[index] for index in sorted(_filter(rules).Match(content) or ())]
-
-
-@functools.cache
-def _filter(rules: tuple[str, ...]) -> Any:
-    options = re2.Options()
-    options.max_mem = 32 << 20
-    candidates = re2.Set.SearchSet(options)
-    for rule in rules:
-        # RE2 has no look-around. Without it a rule matches more, which a filter may.
-        loose = LOOKAROUND.sub("", rule)
-        # Nor upper limits, which would multiply the states of its automaton.
-        candidates.Add(re.sub(r"\{(\d+)(,\d+)?\}", r"{\1,}", loose))
-    candidates.Compile()
-    return candidates
-
-
-@functools.cache
-def _compiled(rule: str) -> Any:
-    """By RE2 where it can, since a run of spaces can keep `re` busy for minutes."""
-    # In Chinese no space sets a key off, so only ASCII is part of a word, as it is for RE2.
-    return re.compile(rule, re.ASCII) if LOOKAROUND.search(rule) else re2.compile(rule)
-
-
-def _redact(found: re.Match[str]) -> str:
-    if "secret" not in found.re.groupindex:
-        return REDACTED
-    start, end = found.span(found.re.groupindex["secret"])
-    return found.string[found.start() : start] + REDACTED + found.string[end : found.end()]

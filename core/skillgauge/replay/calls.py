@@ -1,12 +1,14 @@
 """Paying for one call, whether a trial or a question: its budget, its slot and its record."""
 
 import asyncio
+import os
 import time
 from collections.abc import Callable, Iterable
 from contextlib import AsyncExitStack, nullcontext
 from functools import cached_property
 from typing import cast
 
+from skillgauge.files.masking import Masker
 from skillgauge.kernel.errors import InputError, TrialError
 from skillgauge.kernel.executors import LOCAL_EXECUTOR, SandboxRequest, Workers
 from skillgauge.kernel.manager import Kernel, pick
@@ -41,6 +43,7 @@ class Calls:
         self._is_reader = is_reader
         self._is_dry_run = options.dry_run
         self.context = context
+        self.masker = Masker(os.environ)
         self.budget = Budget(options)
         self.consent = Consent(options, self.budget, context.confirm, warn)
         self.likely = 0
@@ -145,8 +148,13 @@ class Calls:
         *,
         needs_slot: bool = True,
         role: Callable[[], Role] = Role,
+        mask: Callable[[Trace], Trace] | None = None,
     ) -> StoredTrial | TrialError | None:
-        """Call and store, or raise `StoppedError`. None if the model turns out to have retired."""
+        """Call and store, or raise `StoppedError`. None if the model turns out to have retired.
+
+        Without `mask`, only this machine's keys are masked. That suits a question: its prompt has
+        been masked, and its answer may be a draft that must stay whole.
+        """
         assert self._slots is not None
         if refusal := connection.outage or self.budget.refusal(estimate):
             raise StoppedError(refusal)
@@ -161,6 +169,8 @@ class Calls:
                 ending, seconds = await connection.trial(
                     key.asset, request, self.timeout, self.budget
                 )
+            if isinstance(ending, Trace):
+                ending = (mask or self.masker.keys_only)(ending)
             substitution = connection.substitution(ending) if isinstance(ending, Trace) else None
             trial_id = self.context.store.trials.add(
                 *(key, connection.target, case_input, seconds, ending),

@@ -4,8 +4,8 @@ import asyncio
 import os
 import re
 
-from skillgauge.files.masking import Masker
-from skillgauge.kernel.cases import Case
+from skillgauge.files.masking import Masker, stand_ins
+from skillgauge.kernel.cases import ANSWER_FILE, Case
 from skillgauge.kernel.errors import TrialError
 from skillgauge.kernel.trials import Check, Trace
 from skillgauge.replay.arms import digest
@@ -14,6 +14,7 @@ from skillgauge.replay.sandboxing import Sandboxing
 from skillgauge.store import Store
 from skillgauge.store.blobs import digest_of
 from skillgauge.store.checks import CommandResult
+from skillgauge.suites.masked_grades import UNKNOWN, has_masked_files
 
 _REASON_CHARACTERS = 2000
 _NOT_INSTALLED = re.compile(
@@ -43,6 +44,11 @@ class CommandChecks:
         if result is None or await self._is_outdated(result):
             if self._sandboxing is None or trace.workspace is None:
                 return Check(None, "it runs only with --sandbox")
+            reads_answer = ANSWER_FILE in command and any(
+                m in trace.output for m in stand_ins(trace)
+            )
+            if reads_answer or has_masked_files(trace):
+                raise TrialError(UNKNOWN)
             async with self._slots:
                 ran = await self._sandboxing.check(case, trace, command, self._seconds)
             if ran.exit_code is None:
@@ -50,7 +56,9 @@ class CommandChecks:
             missing = _NOT_INSTALLED.search(ran.output)
             if missing and (ran.exit_code == 127 or (ran.exit_code and missing[2])):
                 return Check(None, f"{missing[1] or missing[2]} is not installed in the sandbox")
-            result = CommandResult(ran.exit_code, Masker(os.environ).text(ran.output))
+            # It may print a secret that only the rest of the trace shows to be one.
+            output, _ = Masker(os.environ).record((ran.output, ran.output and trace), case)
+            result = CommandResult(ran.exit_code, output)
             self._store.checks.add(trial, key, result)
         said = result.output.strip()[-_REASON_CHARACTERS:]
         if result.exit_code == 0:

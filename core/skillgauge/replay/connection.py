@@ -158,7 +158,9 @@ class Connection:
                 await asyncio.sleep(wait)
             started = time.monotonic()
             request = evolve(request, progress=Progress())
-            ending = masked_ending(await _attempt(run, request, timeout), request, self._masker)
+            ending = await _attempt(run, request, timeout)
+            if isinstance(ending, TrialError):
+                ending = masked_ending(ending, request, self._masker)
             seconds = time.monotonic() - started
             if isinstance(ending, Trace):
                 self._failing_assets.clear()

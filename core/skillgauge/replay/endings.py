@@ -12,9 +12,12 @@ from skillgauge.kernel.trials import Message, Request, Trace
 def masked_ending(
     ending: Trace | TrialError, request: Request, masker: Masker
 ) -> Trace | TrialError:
-    """An error also gets the messages and the tokens that the trial had by then."""
+    """An error also gets the messages and the tokens that the trial had by then.
+
+    A trace loses only this machine's keys, since it has not been graded yet.
+    """
     if isinstance(ending, Trace):
-        return masker.record(ending, request)
+        return masker.keys_only(ending)
     error = TrialError(
         str(ending),
         ending.kind,
@@ -31,3 +34,18 @@ def _storable(messages: Sequence[Message]) -> tuple[Message, ...]:
         return from_json_value(json.loads(json.dumps(to_json_value(messages))), tuple[Message, ...])
     except Exception:
         return ()
+
+
+class TraceMasking:
+    """Masks one call's trace for the store, and keeps the original for whoever must read it."""
+
+    def __init__(self, masker: Masker, *test_data: object) -> None:
+        self._masker = masker
+        self._test_data = test_data
+        self.original: Trace | None = None
+        """Set if masking changed the trace."""
+
+    def __call__(self, trace: Trace) -> Trace:
+        masked = self._masker.record(trace, *self._test_data)
+        self.original = None if masked is trace else trace
+        return masked

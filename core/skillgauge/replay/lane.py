@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Callable, Collection, Iterator, Seque
 from functools import cache, cached_property, partial
 from statistics import fmean
 
+from skillgauge.files.masking import stand_ins
 from skillgauge.files.times import DAY
 from skillgauge.kernel.cases import Case
 from skillgauge.kernel.pipelines import RunsPhases
@@ -19,6 +20,7 @@ from skillgauge.replay.results import Result, Results, grade_trial
 from skillgauge.replay.reuse import Reuse, as_baseline, by_case, since_restart
 from skillgauge.store.trials import Role, StoredTrial
 from skillgauge.suites.grading import Grading
+from skillgauge.suites.masked_grades import UNKNOWN
 
 _GRADED_AT_ONCE = 256
 
@@ -128,9 +130,19 @@ class Lane:
             stored: dict[str, list[Result]] = {case.id: [] for case in self.cases}
             async for case, result in self._graded(self._current(served)):
                 stored[case.id].append(result)
+                if self._needs_new_trials(result):
+                    stored[case.id].clear()
             for case_id, results in stored.items():
                 self.results[case_id][:0] = results
             self._loaded = True
+
+    def _needs_new_trials(self, result: Result) -> bool:
+        """Masking hides what a new check looks for. The case's earlier trials go too: keeping
+        those that the masked text settles would favour one outcome.
+        """
+        return (
+            not self.is_closed and result.ungraded is not None and result.ungraded.reason == UNKNOWN
+        )
 
     async def _graded(
         self, trials: AsyncIterator[tuple[Case, StoredTrial]]
@@ -202,9 +214,11 @@ class Lane:
                 stored[case.id] += 1
                 costs.append(trial.trace.cost_usd)
                 host_changed |= host_version not in (None, trial.trace.host_version)
-                if questions := self.grading.questions(case):
+                if (questions := self.grading.questions(case)) or stand_ins(trial.trace):
                     result = await grade_trial(self.grading, case, trial)
                     unjudged += questions if result.passed is None else 0
+                    if self._needs_new_trials(result):
+                        stored[case.id] = 0
         costs = [cost for cost in costs if cost is not None] or [*map(self.estimate, self.cases)]
 
         def calls(rounds: int) -> int:

@@ -20,6 +20,7 @@ from skillgauge.kernel.trials import Request, Trace
 from skillgauge.replay.arms import digest
 from skillgauge.replay.calls import Calls, StoppedError, SubstitutedError
 from skillgauge.replay.connection import Connection
+from skillgauge.replay.endings import TraceMasking
 from skillgauge.replay.options import TrialEnded
 from skillgauge.replay.plan import PlannedArm
 from skillgauge.store.trials import ArmKey, StoredTrial
@@ -153,6 +154,8 @@ class Questions:
     async def _call(self, connection: Connection, question: Question) -> Trace:
         if question.stored_only or not self._calls.has_begun:
             raise NotAskedError(f"{question.target} has not been asked yet")
+        # A trial that waits for an answer has shown it text that was not masked yet.
+        masking = TraceMasking(self._calls.masker)
         try:
             ending = await self._calls.pay(
                 connection,
@@ -161,6 +164,7 @@ class Questions:
                 question.request,
                 connection.estimate(question.request),
                 needs_slot=not question.within_trial,
+                mask=masking if question.within_trial else None,
             )
         except SubstitutedError as substitution:
             ending = TrialError(str(substitution))
@@ -168,7 +172,7 @@ class Questions:
             raise NoAnswerError(str(stop)) from None
         self.asked += 1
         self._called.add(question.target)
-        trace = ending.trace if isinstance(ending, StoredTrial) else None
+        trace = (masking.original or ending.trace) if isinstance(ending, StoredTrial) else None
         error = None if trace else str(ending)
         self._calls.context.emit(
             TrialEnded(

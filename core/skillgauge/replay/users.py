@@ -45,8 +45,9 @@ class ModelAsUser:
     async def __call__(self, messages: Sequence[Message]) -> str | None:
         if _later_messages(messages) >= self.user.max_turns:
             return None
+        prompt = Masker(os.environ).keys_only(prompt_for(self.user, messages))
         try:
-            return await self.ask(Masker(os.environ).text(prompt_for(self.user, messages)), _parse)
+            return await self.ask(prompt, _parse)
         except NoAnswerError as error:
             raise TrialError(f"the model that plays the user gave no message: {error}") from error
 

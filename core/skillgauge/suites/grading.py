@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from attrs import evolve, frozen
 
@@ -11,6 +11,9 @@ from skillgauge.kernel.errors import SkillgaugeError, StoreError, TargetError
 from skillgauge.kernel.manager import Kernel, explain
 from skillgauge.kernel.protocols import AsksJudges, Grader, GradingContext, Judge
 from skillgauge.kernel.trials import REFUSED, TRIGGER, Check, Score, Trace, Ungraded
+
+if TYPE_CHECKING:
+    from skillgauge.suites.masked_grades import MaskedGrades
 
 Panel = Callable[[int | None], Sequence[Judge]]
 """The judges of the trial with this id. For None, those that answer control questions."""
@@ -65,7 +68,9 @@ class Grading:
         run_command: RunCommand | None = None,
         settings: Mapping[type, Any] | None = None,
         people: Callable[[int], Mapping[str, bool]] = lambda trial: {},
+        masked_grades: "MaskedGrades | None" = None,
     ) -> None:
+        self._masked_grades = masked_grades
         self._people = people
         self._graders = [
             grader
@@ -93,31 +98,22 @@ class Grading:
         self, case: Case, trace: Trace, trial: int = 0, *, is_its_own: bool = True
     ) -> TraceGrade:
         """Without `is_its_own`, the trace is a made-up one, to which no person's grade applies."""
-        context = self._context
-        if trace.refusal is not None and context.asset not in self._chosen(case, trace):
+        if trace.refusal is not None and self._context.asset not in self._chosen(case, trace):
             reason = f"the provider refused to answer ({trace.refusal or 'no reason given'})"
             if self._choice_only or not case.should_trigger:
                 return TraceGrade((), (Ungraded(REFUSED, reason, crashed=True),))
             return TraceGrade((Score(REFUSED, 0, detail=reason),), ())
-        if self._panel:
-            context = evolve(context, judges=self._panel(trial), controls=self._panel(None))
-        if self._run_command and trace.workspace is not None:
-            context = evolve(context, run_command=partial(self._run_command, case, trace, trial))
+        context = self._context_of(case, trace, trial)
         results: list[Score | Ungraded] = []
         is_checked = case.should_trigger and not self._choice_only
         for grader in self._graders:
             has_failed = any(isinstance(r, Score) and not r.passed for r in results)
             if has_failed and case.pass_mark is None and isinstance(grader, AsksJudges):
                 continue  # No verdict could save it.
-            try:
-                if self._choice_only or grader.applies(case):
-                    given = [_checked(r) for r in await grader.grade(case, trace, context)]
-                    results += (r for r in given if case.should_trigger or r.dimension == TRIGGER)
-            except (TargetError, StoreError):
-                raise  # A judge's bad key would spoil every trial.
-            except (Exception, SystemExit) as error:
-                reason = f"the grader {grader.name!r} failed: {explain(error)}"
-                results.append(Ungraded(grader.name, reason, crashed=True))
+            given = await self._results(grader, case, trace, context)
+            if self._masked_grades and is_its_own and is_checked and _reads_text(grader):
+                given = self._masked_grades.restored(trial, grader.name, case, trace, given)
+            results += given
         if case.rubric and is_its_own and (people := self._people(trial)):
             results = [
                 _by_person(r, people[r.dimension]) if r.dimension in people else r for r in results
@@ -139,9 +135,47 @@ class Grading:
             case.pass_mark if is_checked else None,
         )
 
+    async def before_masking(self, case: Case, original: Trace, masked: Trace, trial: int) -> None:
+        """Grade a trace that will not be stored, so that its masked copy gets the same grade."""
+        if not self._masked_grades or self._choice_only or not case.should_trigger:
+            return
+        for grader in filter(_reads_text, self._graders):
+            real, seen = [
+                await self._results(grader, case, trace, self._context_of(case, trace, trial))
+                for trace in (original, masked)
+            ]
+            self._masked_grades.keep(trial, grader.name, case, original, real, seen)
+
+    def _context_of(self, case: Case, trace: Trace, trial: int) -> GradingContext:
+        context = self._context
+        if self._panel:
+            context = evolve(context, judges=self._panel(trial), controls=self._panel(None))
+        if self._run_command and trace.workspace is not None:
+            context = evolve(context, run_command=partial(self._run_command, case, trace, trial))
+        return context
+
+    async def _results(
+        self, grader: Grader, case: Case, trace: Trace, context: GradingContext
+    ) -> list[Score | Ungraded]:
+        try:
+            if not (self._choice_only or grader.applies(case)):
+                return []
+            given = [_checked(r) for r in await grader.grade(case, trace, context)]
+        except (TargetError, StoreError):
+            raise  # A judge's bad key would spoil every trial.
+        except (Exception, SystemExit) as error:
+            reason = f"the grader {grader.name!r} failed: {explain(error)}"
+            return [Ungraded(grader.name, reason, crashed=True)]
+        return [r for r in given if case.should_trigger or r.dimension == TRIGGER]
+
     def _chosen(self, case: Case, trace: Trace) -> Sequence[str]:
         """Where only the choice counts, what comes after it does not."""
         return (trace.assets_used or ()) if self._choice_only or not case.should_trigger else ()
+
+
+def _reads_text(grader: Grader) -> bool:
+    """A judge is only ever shown the masked text, and masking hides no choice of skill."""
+    return grader.name != TRIGGER and not isinstance(grader, AsksJudges)
 
 
 def _by_person(judged: Score | Ungraded, met: bool) -> Score:

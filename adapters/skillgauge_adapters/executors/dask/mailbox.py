@@ -20,7 +20,7 @@ class RemoteUser:
 
     async def __call__(self, messages: Sequence[Message]) -> str | None:
         reply: asyncio.Future[str | None] = asyncio.Future()
-        _waiting[self.key] = (Masker(os.environ).record(tuple(messages)), reply)
+        _waiting[self.key] = (Masker(os.environ).keys_only(tuple(messages)), reply)
         try:
             return await reply
         finally:

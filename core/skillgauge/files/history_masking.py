@@ -1,0 +1,33 @@
+"""Masking the episodes of transcripts."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from attrs import evolve
+
+from skillgauge.files.masking import Masker, Masks
+from skillgauge.files.secret_patterns import has_cue
+from skillgauge.kernel.episodes import Episode
+
+
+class HistoryMasking:
+    """A secret that one episode gives away is also masked in the conversation's later ones."""
+
+    def __init__(self, environ: Mapping[str, str]) -> None:
+        self._masker = Masker(environ)
+        self.found: dict[str, Masks] = {}
+        """By conversation."""
+
+    def episode(self, episode: Episode) -> Episode:
+        masks = self.found.get(episode.conversation) or Masks()
+        texts = (episode.prompt, episode.output, episode.next_prompt)
+        if (masked := self._masker.history(texts, masks)) == texts:
+            return episode
+        self.found[episode.conversation] = masks
+        return evolve(episode, prompt=masked[0], output=masked[1], next_prompt=masked[2])
+
+    def bookmark(self, bookmark: dict[str, Any]) -> dict[str, Any]:
+        """A plugin's adapter may keep a prompt there, until its answer comes."""
+        might = has_cue(json.dumps(bookmark).encode())
+        return self._masker.history(bookmark) if might else bookmark

@@ -1,0 +1,58 @@
+"""Telling a secret from the code, prose or placeholder that can stand in the same place."""
+
+import re
+
+_PLACEHOLDER = re.compile(
+    r"""\$[{(]|\$[A-Z_][A-Z_\d]*$|\$[A-Za-z_:.]+$|\$\d$|[{<\[(]|\#\{|%[(s]|%\w+%$|!(?:vault|Ref|Sub|secret)
+    |[\W_xX]*$|.{0,30}(?:REDACTED|\*\*\*|\.\.\.|…|[xX]{5})|(?:~|\.{1,2})?/[a-z.][a-z_.-]*(?:/|$)
+    |(?i:https?://|(?:your|seu|sua|insert|enter|replace)[\W_a-z]*$|change[_-]?(?:me|this|it)$)
+    |[A-Z]+(?:_[A-Z]+)+$""",
+    re.VERBOSE,
+)
+_NAME_IN_CODE = re.compile(
+    r"""[A-Za-z_$][A-Za-z_]*\d?(?:(?:\??\.|::|->)[A-Za-z_]\w*)+!?$|[&*@:]?_*[a-z]+(?:_[a-z]+\d{0,3})+$
+    |(?i:[a-z_.&*@-]{0,30}(?:password|passwd|pwd|token|key|hash|str|string|field|type|input|value)s?\d?[!?]?$)
+    |(?:[iuf]|u?int|float|bytes|sha|base|utf-?|argon|[HRE]S)\d+(?:id)?$""",
+    re.VERBOSE,
+)
+_SLUG_OR_VERSION = re.compile(r"[a-z\d]{1,12}(?:[-_:/.](?:[a-z]{1,12}|v?\d{1,4})){1,20}")
+_WORD = re.compile(r"[^\W\d_]+(?:['-][^\W\d_]+)*[?!]?")
+_ORDINARY = frozenset(
+    """a again always an and any anything are argument as ask at auto await be because blank bool
+    boolean both by bytes can cannot changed char check correct could default disabled do does
+    empty enabled encrypted enter example expired fail failed false file flag for from function
+    hashed here hidden if in incorrect instead int integer invalid is it its lambda length login
+    manager masked may missing must my needed never new nil no none not null number object of off
+    ok old on only option optional or parameter pass passed password placeholder please policy
+    prompt protected pw read required reset same secret see self set should stdin stored strong
+    test text that the then this to todo too true undefined unknown unset use used user username
+    valid var varchar via was weak when which will with without write wrong yes you your""".split()  # noqa: SIM905
+)
+
+
+def is_placeholder(value: str) -> bool:
+    """Such as `$DB_PASSWORD`, `<password>`, `****`, a path, or what was masked before."""
+    return bool(_PLACEHOLDER.match(value)) or value.lower() in _ORDINARY
+
+
+def is_name_in_code(value: str) -> bool:
+    """Such as `self.password`, `user_input` or `SecretStr`."""
+    return _NAME_IN_CODE.match(value) is not None
+
+
+def is_word(value: str) -> bool:
+    return _WORD.fullmatch(value) is not None
+
+
+def is_distinctive(value: str) -> bool:
+    """It is unlikely to be in a text by chance, so it can be masked wherever it stands."""
+    if any(map(str.isdigit, value)) and any(map(str.isalpha, value)):
+        return len(value) >= 8
+    return len(value) >= 16
+
+
+def looks_random(value: str) -> bool:
+    """It could be a key or a token, where a word or a number could not."""
+    if " " in value or not value.isascii() or is_name_in_code(value):
+        return False
+    return is_distinctive(value) and not _SLUG_OR_VERSION.fullmatch(value)
