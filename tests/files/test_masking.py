@@ -13,9 +13,9 @@ MASKER = Masker({})
 WAYS = (MASKER.history, MASKER.text, MASKER.message)
 
 
-@pytest.mark.parametrize(("text", "secret"), FORMS, ids=range(len(FORMS)))
-def test_a_pasted_secret_is_masked_and_the_text_around_it_stays(text, secret):
-    for mask in WAYS:
+@pytest.mark.parametrize("mask", WAYS)
+def test_a_pasted_secret_is_masked_and_the_text_around_it_stays(mask):
+    for text, secret in FORMS:
         masked = mask(f"Before.\n{text}\nAfter.")
 
         assert secret not in masked
@@ -24,9 +24,9 @@ def test_a_pasted_secret_is_masked_and_the_text_around_it_stays(text, secret):
         assert mask(masked) == masked
 
 
-@pytest.mark.parametrize("text", ORDINARY, ids=range(len(ORDINARY)))
-def test_ordinary_text_and_code_stay_whole(text):
-    assert [mask(text) for mask in WAYS] == [text] * len(WAYS)
+@pytest.mark.parametrize("mask", WAYS)
+def test_ordinary_text_and_code_stay_whole(mask):
+    assert list(map(mask, ORDINARY)) == ORDINARY
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -43,11 +43,11 @@ def test_any_mixture_loses_its_secrets_and_is_masked_only_once(seed):
         assert mask(masked) == masked
 
 
-@pytest.mark.parametrize(("text", "secret"), FORMS[::4], ids=range(len(FORMS[::4])))
-def test_json_that_holds_a_secret_stays_json(text, secret):
-    masked = MASKER.text(json.dumps({"note": text, "password": 'a\\"\u00e9\nb1', "n": 1}))
+def test_json_that_holds_a_secret_stays_json():
+    for text, _ in FORMS:
+        document = json.dumps({"note": text, "password": 'a\\"\u00e9\nb1', "n": 1})
 
-    assert json.loads(masked)["n"] == 1
+        assert json.loads(MASKER.text(document))["n"] == 1
 
 
 def test_a_secret_is_also_masked_where_a_trace_repeats_it_without_a_label():

@@ -248,7 +248,8 @@ _RULES = (
     _option("redis-cli|valkey-cli", "-a "),
     _option("sqlcmd|bcp|zip|unzip|mosquitto_[ps]ub|ipmitool", "-P ?"),
     _option(r"ldap(?:search|add|modify|whoami)", "-w "),
-    _option("curl|wget|https?|xh", r"""(?:-[a-zA-Z]{0,4}[uU] ?|-a |--(?:proxy-)?user[ =]|--auth[ =])"""
+    _option("curl|wget|https?|xh",
+            r"""(?:-[a-zA-Z]{0,4}[uU] ?|-a |--(?:proxy-)?user[ =]|--auth[ =])"""
             r"""["']?[^\s:"']{0,100}:"""),
     _option("smbclient", r"-U [^\s%]{1,100}%"),
     _option("htpasswd", r"-[a-zA-Z]{0,4}b[a-zA-Z]{0,4} \S{1,200} \S{1,100} "),

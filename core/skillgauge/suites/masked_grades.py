@@ -25,10 +25,8 @@ UNKNOWN = "a secret in this trial was masked before this check saw it, so it tak
 
 _ASSERTIONS = "assertions"
 """The grader that gives one result for each assertion, in order."""
-_BLIND_TO_SECRETS = (COMMAND, "file_exists", "file_not_exists", "tool_order", "output_format")
-"""A stand-in keeps a text's format, and the result of a command is stored in its own way."""
 _READS_ONE_TEXT = ("contains", "not_contains", "matches_regex", "not_matches_regex")
-_READS_JSON = ("json_path", "json_schema")
+_READS_A_DOCUMENT = ("json_path", "json_schema", "output_format")
 
 
 class MaskedGrades:
@@ -59,7 +57,7 @@ class MaskedGrades:
         for key, assertion, results in _parts(grader, case, seen):
             stored = self._checks.get(trial, key)
             kept = json.loads(stored.output) if stored else {}
-            if assertion and _is_about_masks(assertion):
+            if assertion and _needs_no_restoring(assertion):
                 restored += results
             # If the masked text now gets another grade, the grader has changed.
             elif kept.get("seen") == _values(results):
@@ -113,8 +111,8 @@ def _result(value: dict[str, object]) -> Score | Ungraded:
     return from_json_value(value, Score) if "value" in value else from_json_value(value, Ungraded)
 
 
-def _is_about_masks(assertion: Assertion) -> bool:
-    """`not_contains: "[key]"` is how a suite forbids a leak of the machine's keys."""
+def _needs_no_restoring(assertion: Assertion) -> bool:
+    """A command's result is stored already, and `not_contains: "[key]"` is about the mask."""
     written = str(assertion.target).replace("\\", "")
     return assertion.type == COMMAND or KEY in written or "REDACTED" in written
 
@@ -122,20 +120,24 @@ def _is_about_masks(assertion: Assertion) -> bool:
 def _is_settled(assertion: Assertion, trace: Trace) -> bool:
     """Whether the check has the same result whatever the secrets were."""
     masks = stand_ins(trace)
-    if assertion.type in _BLIND_TO_SECRETS:
-        return True
-    if assertion.type == "calls_tool":
+    if assertion.type in ("file_exists", "file_not_exists"):
+        paths = "\n".join(file.path for file in (*(trace.files or ()), *(trace.workspace or ())))
+        return not any(mask in paths for mask in masks)
+    if assertion.type in ("calls_tool", "tool_order"):
+        steps = assertion.target if isinstance(assertion.target, list) else [assertion.target]
+        if not assertion.options and all(isinstance(step, str) for step in steps):
+            return True  # It reads only the tools' names.
         calls = json.dumps([call.input for call in trace.tool_calls or ()], ensure_ascii=False)
-        spelt = (json.dumps(mask, ensure_ascii=False)[1:-1] for mask in masks)
-        return not assertion.options or not any(mask in calls for mask in spelt)
-    if assertion.type not in _READS_ONE_TEXT + _READS_JSON or "anywhere" in assertion.options:
+        return not any(json.dumps(mask, ensure_ascii=False)[1:-1] in calls for mask in masks)
+    if assertion.type not in _READS_ONE_TEXT + _READS_A_DOCUMENT or "anywhere" in assertion.options:
         return False
     if name := assertion.options.get("file"):
         return not has_masked_files(trace, name)
     if not (present := [mask for mask in masks if mask in trace.output]):
         return True
+    keeps_shape = not any(mask.startswith("[") for mask in present)
     if not assertion.type.endswith("contains"):
-        return False
+        return keeps_shape and assertion.type == "output_format"
     fold = str if assertion.options.get("case_sensitive") else str.casefold
     text = trace.output
     for mask in sorted(present, key=len, reverse=True):
@@ -147,5 +149,4 @@ def _is_settled(assertion: Assertion, trace: Trace) -> bool:
     could_match = "".join(
         f"[{re.escape(c)}\0]" if re.match(r"\w", c) else re.escape(c) for c in target
     )
-    keeps_shape = not any(mask.startswith("[") for mask in present)
     return keeps_shape and "\r" not in text + target and not re.search(could_match, text)

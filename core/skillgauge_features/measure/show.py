@@ -7,6 +7,7 @@ from pathlib import Path
 
 from attrs import evolve, frozen
 
+from skillgauge.files.masking import stand_ins
 from skillgauge.files.trees import overlaid, put
 from skillgauge.kernel import (
     Block,
@@ -47,6 +48,8 @@ class ShownTrial:
     messages: tuple[Message, ...] = ()
     files: tuple[str, ...] = ()
     """Those that it created or changed."""
+    masked: bool = False
+    """Secrets in it were replaced before it was stored."""
 
     @property
     def result(self) -> Text:
@@ -88,6 +91,8 @@ def _in_full(trial: ShownTrial) -> Iterator[Block]:
     if trial.error:
         yield Text(trial.error, "warning")
     yield from (Excerpt(who, text, whole=True) for who, text in steps_of(trial.messages))
+    if trial.masked:
+        yield Text("Its secrets are masked: a password shown here may be a made-up one.", "muted")
     if trial.files:
         yield Text(f"Files written: {', '.join(trial.files)}")
     rows = [
@@ -183,6 +188,7 @@ async def shown_trial(stored: Stored, trial: TrialRecord, case: Case) -> ShownTr
         ungraded=grade.ungraded,
         messages=_messages(case, trace),
         files=tuple(file.path for file in trace.files or ()),
+        masked=bool(stand_ins(trace)),
     )
 
 
