@@ -104,9 +104,6 @@ def test_line_ends_in_a_binary_file_count():
         "sub/CHANGELOG.md",
         "LICENSE",
         "LICENSE-MIT",
-        "logo.PNG",
-        "a/beep.mp3",
-        "f.woff2",
         "dist/a.js.map",
         "uv.lock",
         "pnpm-lock.yaml",
@@ -140,6 +137,8 @@ def test_files_that_decide_no_behaviour_do_not_count(name):
         "references/docs/a.md",
         "examples/a.md",
         ".env.example",
+        "logo.PNG",
+        "f.woff2",
     ],
 )
 def test_every_other_file_counts(name):

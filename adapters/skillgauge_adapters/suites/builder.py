@@ -1,5 +1,6 @@
 """Collects the parts of one case, so that every format accounts for its checks in one way."""
 
+import os
 import re
 import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -7,13 +8,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from skillgauge.discovery.mentions import names_file
 from skillgauge.files.text import read_bytes
-from skillgauge.kernel import ANSWER_FILE, COMMAND, Assertion, Case, File, SimulatedUser
+from skillgauge.kernel import ANSWER_FILE, COMMAND, SKILL_FILE, Assertion, Case, File, SimulatedUser
 from skillgauge_adapters.suites.fields import FieldError, Fields
 from skillgauge_adapters.suites.fixtures import Fixtures, workspace_path
 
 UNSUPPORTED = "skillgauge has no such check"
 CHECKS_FOLDER = ".checks"
+_IS_PRIVATE = "is private: if it is test material, add it to git"
 _SETUP_FOLDER = ".setup"
 _ANSWERS = {"case.yaml", "prompt.md", "graders", "results", "criteria.json", "tasks"}
 _MOCKS = re.compile(r"(\w+_)?mocks|mock(ed)?_(tools|servers|commands|responses)", re.IGNORECASE)
@@ -28,6 +31,7 @@ class CaseBuilder:
         self.pass_mark: float | None = None
         self.expects: list[str] = []
         self.forbids: list[str] = []
+        self.other_skills: list[str] = []
         self.is_negative = False
         """Its file forbids every skill."""
         self.setup: list[str] = []
@@ -39,6 +43,7 @@ class CaseBuilder:
         self._check_files: dict[str, File] = {}
         self._unrunnable: list[str] = []
         self._blockers: list[str] = []
+        self._private: list[str] = []
 
     def check(self, kind: str, target: Any, weight: float = 1.0, /, **options: Any) -> None:
         given = {key: value for key, value in options.items() if value is not None}
@@ -90,16 +95,14 @@ class CaseBuilder:
             self.block(f"it needs `{key}`, which trials are not given")
 
     def stage(self, written: str, *bases: Path, to: str | None = None) -> None:
-        with self._paths():
-            files = self._fixtures.read(written, *bases, to=to)
+        files = self._read(written, bases, to)
         if files is None:
             self.block(f"its fixture {written} is missing")
         self.files |= {file.path: file for file in files or ()}
 
     def hide(self, written: str, *bases: Path, to: str | None = None) -> list[File]:
         """A file or folder that only checks see."""
-        with self._paths():
-            files = self._fixtures.read(written, *bases, to=to)
+        files = self._read(written, bases, to)
         if files is None:
             self.block(f"its check file {written} is missing")
         self._check_files |= {file.path: file for file in files or ()}
@@ -131,6 +134,13 @@ class CaseBuilder:
             f'{program} "$own/s/"{shlex.quote(script.name)}; rm -rf "$own"'
         )
 
+    def add_skills(self, written: str, base: Path) -> None:
+        """A skill that its trials need, or a folder of them."""
+        folder = base / written.strip().removesuffix(SKILL_FILE)
+        inner = [file.parent for file in sorted(folder.glob(f"[!.]*/{SKILL_FILE}"))]
+        for each in [folder] if (folder / SKILL_FILE).is_file() or not inner else inner:
+            self.other_skills.append(Path(os.path.relpath(each, self.path.parent)).as_posix())
+
     def find(self, written: str, *bases: Path) -> Path | None:
         with self._paths():
             return self._fixtures.locate(written, *bases)
@@ -152,6 +162,11 @@ class CaseBuilder:
     ) -> Case:
         should_trigger = should_trigger and not self.is_negative
         self.block_if_mocked(key for key, value in (extra or {}).items() if value)
+        said = "\n".join(
+            (prompt, *self.turns, *self.setup, *self.rubric, *map(str, self.assertions))
+        )
+        for name in (name for name in self._private if names_file(name, said)):
+            self.block(f"it names the fixture {name}, which {_IS_PRIVATE}")
         return Case(
             id=case_id.strip(),
             prompt=prompt,
@@ -165,6 +180,7 @@ class CaseBuilder:
             setup=tuple(self.setup),
             turns=tuple(self.turns),
             user=self.user,
+            other_skills=tuple(dict.fromkeys(self.other_skills)),
             expects=tuple(dict.fromkeys(self.expects)),
             forbids=tuple(dict.fromkeys(self.forbids)),
             pass_mark=self.pass_mark,
@@ -173,6 +189,16 @@ class CaseBuilder:
             extra=extra or {},
             origin=f"{self.path}:{self._line}",
         )
+
+    def _read(self, written: str, bases: Sequence[Path], to: str | None) -> list[File] | None:
+        left_out: list[str] = []
+        with self._paths():
+            files = self._fixtures.read(written, *bases, to=to, left_out=left_out)
+        if left_out and not files:
+            self.block(f"its fixture {written} {_IS_PRIVATE}")
+        else:
+            self._private += left_out
+        return files
 
     def _inline(self, written: str, text: str) -> File:
         with self._paths():

@@ -2,8 +2,11 @@
 
 import os
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
+from skillgauge.files.ignoring import Git
+from skillgauge.files.private import Privacy, is_private_fixture, is_secret
 from skillgauge.files.text import MIB, read_bytes
 from skillgauge.kernel import File
 
@@ -31,15 +34,26 @@ class Fixtures:
 
     def locate(self, written: str, *bases: Path) -> Path | None:
         """The path under the first of `bases` that has it; by default the suite's, or `root`."""
+        found = self._find(written, *bases)
+        if found and is_secret(_real(found).name, str(found)) and self._is_private(found):
+            raise ValueError(f"the file {written!r} is private; use a stand-in that git tracks")
+        return found
+
+    def _find(self, written: str, *bases: Path) -> Path | None:
         relative = written.strip().replace("\\", "/")
         candidates = [base / relative for base in bases or (self._suite.parent, self._root)]
         found = next((path for path in candidates if os.path.lexists(path)), None)
         self.require_inside(found or candidates[0], written)
         return found if found and found.exists() else None
 
-    def read(self, written: str, *bases: Path, to: str | None = None) -> list[File] | None:
-        """A file or a whole folder, at `to` or else the path that was written. None if missing."""
-        if (source := self.locate(written, *bases)) is None:
+    def read(
+        self, written: str, *bases: Path, to: str | None = None, left_out: list[str]
+    ) -> list[File] | None:
+        """A file or a whole folder, at `to` or else the path that was written. None if missing.
+
+        A private file is not read: its name is added to `left_out`.
+        """
+        if (source := self._find(written, *bases)) is None:
             return None
         if _real(self._suite).is_relative_to(_real(source)):
             raise ValueError(f"the fixture {written!r} holds the suite, which a trial must not see")
@@ -54,6 +68,9 @@ class Fixtures:
         for path in _files(source):
             self.require_inside(path, written)
             if path not in self._contents:
+                if self._is_private(path):
+                    left_out.append(path.name)
+                    continue
                 self._contents[path] = read_bytes(path, MAX_FIXTURE_BYTES)
             size += len(self._contents[path])
             name = str(place / path.relative_to(source).as_posix())
@@ -66,6 +83,13 @@ class Fixtures:
     def require_inside(self, path: Path, written: str) -> None:
         if not _real(path).is_relative_to(self._real_root):
             raise ValueError(f"the path {written!r} leads outside {self._root}; copy it inside")
+
+    def _is_private(self, path: Path) -> bool:
+        return is_private_fixture(self._privacy, _real(self._suite), path)
+
+    @cached_property
+    def _privacy(self) -> Privacy:
+        return Privacy(str(_real(self._suite)), Git())
 
 
 def _mode(path: Path) -> int:

@@ -95,6 +95,8 @@ def _add_environment(builder: CaseBuilder, holder: Fields, root: Path) -> list[s
     builder.setup += environment.texts("commands")
     builder.block_for(_NEEDS, environment)
     builder.block_if_mocked(environment.keys)
+    for written in environment.texts("skills"):
+        builder.add_skills(written, folder)
     paths = (
         PurePosixPath(each.strip().removesuffix("SKILL.md")) for each in environment.texts("skills")
     )

@@ -31,15 +31,18 @@ class StagedSkills:
         self._box = box
         self._request = request
         self._layout = layout
+        self._siblings = request.skill.sibling_snapshots() if request.skill else ()
 
     def stage(self) -> None:
         self._stage_skills()
+        self._stage_siblings()
         self._link_skills()
 
     def _stage_skills(self) -> None:
         request, skill, layout = self._request, self._request.skill, self._layout
         if request.mode == "offered":
-            rivals = (rival for rival in request.rivals if rival.name != request.withheld)
+            taken = {request.withheld, *(sibling.name for sibling in self._siblings)}
+            rivals = (rival for rival in request.rivals if rival.name not in taken)
             self.offered = {each.name: each for each in (*rivals, *([skill] if skill else []))}
             for each in self.offered.values():
                 self._copy(each, layout.skills_folder)
@@ -66,6 +69,19 @@ class StagedSkills:
                     f"Use the {skill.name} skill for the request that follows it. Its files are "
                     f"in {folder}.\n\n<skill>\n{body}\n</skill>\n\n{request.prompt}"
                 )
+
+    def _stage_siblings(self) -> None:
+        """Their files came with the skill's tree."""
+        for each in self._siblings:
+            assert each.root is not None
+            real = self.folders[each.name] = self._box.tree / each.folder.relative_to(each.root)
+            self.offered[each.name] = each
+            self._expand(self._box.tree, real)
+            is_loaded = self.in_plugin and real.parent == self._box.tree / "skills"
+            if self._layout.skills_folder and not is_loaded:
+                link = self._box.cwd / self._layout.skills_folder / _folder_name(each)
+                self.make_room(link)
+                link_or_copy(Path(self._box.shown(real)), link)
 
     def _link_skills(self) -> None:
         """A task written for a container looks for its skills at paths of its own."""
@@ -94,7 +110,7 @@ class StagedSkills:
 
     def _copy(self, skill: Snapshot, parent: str | None) -> Path:
         folder = self._box.cwd / parent if parent else self._box.skills
-        folder /= re.sub(r"^\.|[/\\\0]", "_", skill.name)
+        folder /= _folder_name(skill)
         if skill.root is None or skill is not self._request.skill:
             self.make_room(folder)
             shutil.copytree(skill.folder, folder)
@@ -140,6 +156,10 @@ class StagedSkills:
     @property
     def _is_command(self) -> bool:
         return self._request.skill is not None and self._request.skill.kind == "command"
+
+
+def _folder_name(skill: Snapshot) -> str:
+    return re.sub(r"^\.|[/\\\0]", "_", skill.name)
 
 
 def require_plain(path: Path, base: Path) -> None:

@@ -2,21 +2,23 @@
 
 import os
 import posixpath
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from attrs import evolve, frozen
 
-from skillgauge.discovery.fingerprint import Contents
+from skillgauge.discovery.fingerprint import Contents, is_staged
 from skillgauge.discovery.listing import SCRIPT_ENDINGS, Entry, Listing, manifest_name, storable
-from skillgauge.discovery.places import Places
+from skillgauge.discovery.places import SKILLS_FOLDER, Places
 from skillgauge.discovery.reach import Reach
-from skillgauge.kernel.assets import SKILL_FILE, Manifest, PluginParts, Problem
+from skillgauge.discovery.screening import Screen, is_under
+from skillgauge.kernel.assets import SKILL_FILE, Manifest, PluginParts, Problem, Sibling
 from skillgauge.kernel.errors import InputError
 from skillgauge.kernel.hosts import Location
 from skillgauge.kernel.manager import explain
 from skillgauge.kernel.protocols import ManifestReader, ReadsSingleFiles
 
+MAX_SIBLINGS = 100
 _USUAL_MANIFESTS = {".md": SKILL_FILE, ".json": "plugin.json"}
 
 
@@ -34,6 +36,14 @@ class Asset:
     root: Path | None = None
     """The real folder that holds all its files, if that is more than its own."""
     plugin: PluginParts | None = None
+    siblings: tuple[Sibling, ...] = ()
+    """The other skills that its trials get. Their files are among its entries."""
+    invokes: tuple[str, ...] = ()
+    """The folders of the skills that its own text invokes."""
+    named_private: tuple[str, ...] = ()
+    """The private files that it names."""
+    named_links: tuple[str, ...] = ()
+    """The links that it names, and that trials may not follow."""
 
     @property
     def problems(self) -> tuple[Problem, ...]:
@@ -68,31 +78,109 @@ def read_asset(
     places: Places | None = None,
     project: Path | None = None,
     manifest: Manifest | None = None,
+    siblings: Sequence[Path] | None = (),
 ) -> Asset:
-    """Raises `InputError` if its manifest cannot be read at all. See `Reach` for `project`."""
+    """Raises `InputError` if its manifest cannot be read at all. See `Reach` for `project`.
+
+    Its trials get the skills in `siblings`, and those that it invokes. With None, they get none.
+    """
     is_subject = manifest is not None
     manifest = manifest or read_manifest(location, readers)
     listing = Listing(location.folder, location.manifest, manifest.links)
-    contents, entries, reach = Contents(), listing.entries, None
+    contents, places = Contents(), places or Places(readers)
+    asset = Asset(location, manifest, "", [], listing.skipped_folders, ())
     if is_subject or (manifest.kind == "skill" and location.manifest != location.folder):
-        reach = Reach(location, manifest, listing, contents, places or Places(readers), project)
-        entries = [reach.entries[name] for name in sorted(reach.entries)]
+        reach = Reach(location, manifest, listing, contents, places, project)
+        asset = evolve(asset, invokes=_invoked(asset, reach, places))
+        if siblings is not None and (wanted := [*asset.invokes, *map(str, siblings)]):
+            asset = _with_siblings(asset, reach, wanted, readers, places, project)
+        asset, screen = _with_reach(asset, reach), reach.screen
+    else:
+        screen = Screen(location, places.git, project)
+        asset = evolve(asset, entries=screen.with_build_products(list(screen.entries(listing))))
+    entries = asset.entries
     if manifest.kind == "skill" and (scripts := tuple(e.name for e in entries if _is_script(e))):
         manifest = evolve(manifest, capabilities={**manifest.capabilities, "scripts": scripts})
     digest = contents.fingerprint(entries)
-    asset = Asset(
-        location,
-        manifest,
-        digest,
-        entries,
-        listing.skipped_folders,
-        (*listing.problems, *contents.problems, *(reach.problems if reach else ())),
+    links = (
+        Problem("outside-link", f"{entry.name} links out of the asset: trials lack it")
+        for entry in entries
+        if entry.role == "outside"
     )
-    return _with_reach(asset, reach) if reach else asset
+    return evolve(
+        asset,
+        manifest=manifest,
+        fingerprint=digest,
+        file_problems=(*listing.problems, *links, *contents.problems, *asset.file_problems),
+        watched=(*asset.watched, *sorted(screen.watched | screen.privacy.consulted)),
+    )
+
+
+def _invoked(asset: Asset, reach: Reach, places: Places) -> tuple[str, ...]:
+    folders = [os.path.join(reach.root, SKILLS_FOLDER)] if reach.root else []
+    if asset.manifest.kind == "skill":
+        installed = os.path.realpath(asset.location.folder.parent)
+        folders += [os.path.dirname(reach.folder), installed]
+    if asset.manifest.kind == "plugin" or not (names := reach.invoked - {asset.name}):
+        return ()
+    reach.screen.watched.update(folders)
+    found: dict[str, str] = {}
+    for skills in map(places.neighbours.within, folders):
+        found = {name: skills[name] for name in names if name in skills} | found
+    return tuple(sorted(found.values()))
+
+
+def _with_siblings(
+    asset: Asset,
+    reach: Reach,
+    wanted: list[str],
+    readers: Mapping[str, ManifestReader],
+    places: Places,
+    project: Path | None,
+) -> Asset:
+    """And with those that they invoke in turn. One that lies elsewhere is put beside the skill."""
+    found: dict[str, Sibling] = {}
+    seen, lacked, links = {reach.folder}, [], []
+    home = reach.root or os.path.dirname(reach.folder)
+    for folder in wanted:  # It grows.
+        if (real := os.path.realpath(folder)) in seen or len(found) == MAX_SIBLINGS:
+            continue
+        seen.add(real)
+        location = Location(manifest=Path(folder, SKILL_FILE), folder=Path(folder), source="")
+        try:
+            if (other := places.read_alone.get(folder)) is None:
+                other = read_asset(location, readers, places=places, project=project, siblings=None)
+                places.read_alone[folder] = other
+        except InputError:
+            continue  # No host could load it either.
+        is_near = is_under(real, home)
+        place = os.path.relpath(real, reach.folder) if is_near else f"../{Path(folder).name}"
+        place = storable(place.replace(os.sep, "/"))
+        is_taken = other.name in (asset.name, *found) or place in (s.place for s in found.values())
+        base = os.path.normpath(os.path.join(reach.folder, place))
+        if is_taken or is_under(reach.folder, base) or not is_under(base, home):
+            continue
+        read = other.manifest
+        found[other.name] = Sibling(other.name, read.description, read.body, place, read.manual)
+        paths = {os.path.normpath(os.path.join(base, e.name)): e for e in other.entries}
+        reach.adopt(
+            entry._replace(name=os.path.relpath(path, reach.folder).replace(os.sep, "/"))
+            for path, entry in paths.items()
+            if is_staged(entry) and is_under(path, (reach.root or path) if is_near else base)
+        )
+        reach.screen.watched.update(other.watched, map(os.path.dirname, paths), [real])
+        lacked += (posixpath.normpath(f"{place}/{n}") for n in other.named_private)
+        links += (posixpath.normpath(f"{place}/{n}") for n in other.named_links)
+        wanted += other.invokes
+    siblings = tuple(found[name] for name in sorted(found))
+    return evolve(asset, siblings=siblings, named_private=(*lacked,), named_links=(*links,))
 
 
 def read_single_file(
-    path: Path, readers: Mapping[str, ManifestReader], project: Path | None = None
+    path: Path,
+    readers: Mapping[str, ManifestReader],
+    project: Path | None = None,
+    siblings: Sequence[Path] = (),
 ) -> Asset | None:
     """A command, a subagent or an instruction file. None if no plugin reads it as one."""
     path = Path(os.path.abspath(path))
@@ -100,7 +188,9 @@ def read_single_file(
         if isinstance(reader, ReadsSingleFiles) and (manifest := reader.read_file(path)):
             location = Location(manifest=path, folder=path, source=str(path.parent))
             manifest = evolve(manifest, name=storable(manifest.name))
-            return read_asset(location, readers, project=project, manifest=manifest)
+            return read_asset(
+                location, readers, project=project, manifest=manifest, siblings=siblings
+            )
     return None
 
 
@@ -109,24 +199,32 @@ def read_again(
     location: Location,
     readers: Mapping[str, ManifestReader],
     project: Path | None = None,
+    siblings: Sequence[Path] = (),
 ) -> Asset:
     """An asset of this kind as a study sees it, such as a copy of another version."""
     if kind == "skill":
-        return read_asset(location, readers, project=project)
+        return read_asset(location, readers, project=project, siblings=siblings)
     if kind == "plugin":
         manifest = read_manifest(location, readers)
         return read_asset(location, readers, project=project, manifest=manifest)
-    if asset := read_single_file(location.manifest, readers, project):
+    if asset := read_single_file(location.manifest, readers, project, siblings):
         return asset
     raise InputError(f"{location.manifest} cannot be read as a {kind} file. Name another version.")
 
 
 def _with_reach(asset: Asset, reach: Reach) -> Asset:
+    asset = evolve(
+        asset,
+        entries=[reach.entries[name] for name in sorted(reach.entries)],
+        file_problems=tuple(reach.problems),
+        named_private=tuple(sorted({*asset.named_private, *reach.screen.lacked})),
+        named_links=tuple(sorted({*asset.named_links, *reach.named_links})),
+    )
     watched = (*sorted(reach.added), *reach.folders.listed)
     if reach.plugin:
         watched += (reach.plugin.manifest_path,)
     if not (reach.uses_plugin and reach.root):
-        levels = max(entry.name.count("../") for entry in asset.entries) if asset.entries else 0
+        levels = max((e.name.count("../") for e in asset.entries if e.role != "private"), default=0)
         root = Path(reach.folder).parents[levels - 1] if levels else None
         return evolve(asset, watched=watched, root=root)
     offers = reach.plugin.manifest.capabilities if reach.plugin else {}

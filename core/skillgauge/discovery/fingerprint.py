@@ -15,7 +15,7 @@ _VERSION = re.compile(rb'"version"\s*:\s*"[^"]*"')
 
 
 def counts(entry: Entry) -> bool:
-    return entry.role in ("behaviour", "outside")
+    return entry.role in ("behaviour", "media", "outside")
 
 
 def is_staged(entry: Entry) -> bool:

@@ -7,6 +7,7 @@ import stat
 import unicodedata
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -41,9 +42,9 @@ _INERT = re.compile(
     re.IGNORECASE | re.VERBOSE | re.DOTALL,
 )
 
-Role = Literal["behaviour", "media", "aside", "outside", "suite"]
-"""`behaviour` is fingerprinted and staged for trials, and `media` only staged. An `outside` link
-is fingerprinted by where it points and never followed, so it cannot leak another file to a model.
+Role = Literal["behaviour", "media", "aside", "outside", "suite", "private"]
+"""`behaviour` and `media` are fingerprinted and staged, and only the first is searched for what it
+mentions. An `outside` link is fingerprinted by where it points. Trials get none of the others.
 """
 
 
@@ -63,6 +64,9 @@ class Listing:
         self.skipped_folders: list[str] = []
         self.folders: list[str] = []
         """Those that were looked into."""
+        self.indirect: set[str] = set()
+        """The names of the files that may really lie elsewhere than their paths say."""
+        self.dangling: list[str] = []
         self._folder = str(folder)
         self._manifest = manifest_name(folder, manifest)
         self._found: dict[str, Entry] = {}
@@ -109,7 +113,9 @@ class Listing:
             elif (place := self._place_of(child.path)) in ancestors:
                 self._report("link-loop", f"{name} is a link to a folder that holds it")
             elif place and _may_follow(place):
+                before = len(self._found)
                 self._walk(self._real_folder + place, name + "/", (*ancestors, place))
+                self.indirect.update(islice(reversed(self._found), len(self._found) - before))
             else:
                 self._add(name, child.path, "behaviour")
 
@@ -118,13 +124,14 @@ class Listing:
             status = os.lstat(path)
             if stat.S_ISLNK(status.st_mode):
                 followed = os.stat(path)
+                self.indirect.add(storable(name))
                 if name == self._manifest or _may_follow(self._place_of(path)):
                     status = followed
                 elif role != "aside":
                     role = "outside"
-                    self._report("outside-link", f"{name} links out of the asset: trials lack it")
         except OSError as error:
             if os.path.islink(path):
+                self.dangling.append(path)
                 self._report("dangling-link", f"{name} is a link that leads nowhere")
             else:
                 self._report("unreadable", f"{name} cannot be read: {error.strerror}")
@@ -144,6 +151,7 @@ class Listing:
         path = os.path.join(self._folder, name)
         if os.path.isfile(path) and self._place_of(path):
             self._add(name, path, "behaviour")
+            self.indirect.add(storable(name))
 
     def _place_of(self, path: str) -> str | None:
         """Where a path really leads inside the asset, with a final slash. None if it leads out."""

@@ -4,10 +4,15 @@ import os
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
+from skillgauge.discovery.siblings import Neighbours
+from skillgauge.files.ignoring import Git
 from skillgauge.kernel.assets import Manifest
 from skillgauge.kernel.protocols import ManifestReader
+
+if TYPE_CHECKING:
+    from skillgauge.discovery.assets import Asset
 
 SKILLS_FOLDER = "skills"
 MAX_LEVELS_IN_PLUGIN = 3
@@ -32,6 +37,10 @@ class Places:
         }
         self._first_parts = {filename.partition("/")[0] for filename in self._readers}
         self._plugins: dict[str, EnclosingPlugin | None] = {}
+        self.git = Git()
+        self.neighbours = Neighbours()
+        self.read_alone: dict[str, Asset] = {}
+        """By folder, the skills that others invoke."""
 
     def plugin_of(self, folder: str, own_names: set[str]) -> EnclosingPlugin | None:
         """`own_names` are those of the folder's children, which spare a look at the disk."""

@@ -8,7 +8,7 @@ import os
 import posixpath
 import re
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
@@ -24,6 +24,8 @@ from skillgauge.discovery.listing import (
 )
 from skillgauge.discovery.mentions import Folders, names_file, names_folder
 from skillgauge.discovery.places import SKILLS_FOLDER, EnclosingPlugin, Places, repository_of
+from skillgauge.discovery.screening import Screen, is_under
+from skillgauge.discovery.siblings import invoked_names
 from skillgauge.kernel.assets import SKILL_FILE, Manifest, Problem
 from skillgauge.kernel.hosts import Location
 
@@ -44,7 +46,13 @@ class Reach:
         places: Places,
         project: Path | None = None,
     ) -> None:
-        self.entries = {entry.name: entry for entry in listing.entries}
+        self.screen = Screen(location, places.git, project)
+        self.folder = self.screen.folder
+        self.entries = {entry.name: entry for entry in self.screen.entries(listing)}
+        self.invoked: set[str] = set()
+        """The words with which it may be invoking other skills."""
+        self.named_links: set[str] = set()
+        """The links that it names, and that trials may not follow."""
         self.problems: list[Problem] = []
         self.added: set[str] = set()
         """The paths of the files that the listing lacked."""
@@ -56,14 +64,6 @@ class Reach:
         self._definition = str(location.manifest)
         skipped = (name for name in listing.skipped_folders if not self._is_barred(name, False))
         self._skipped = [name.removesuffix("/") for name in skipped]
-        for name, entry in self.entries.items():
-            if is_suite(name):
-                self.entries[name] = entry._replace(role="suite")
-        self._aside = [e for e in self.entries.values() if e.role in ("aside", "media")]
-        self._unread = [e for e in self.entries.values() if e.role == "behaviour"]
-        self.folder = os.path.realpath(
-            location.folder.parent if self._is_one_file else location.folder
-        )
         self.plugin: EnclosingPlugin | None = None
         if manifest.kind != "instructions":
             own = {name.partition("/")[0] for name in self.entries}
@@ -72,6 +72,13 @@ class Reach:
         """Where `${PLUGIN_ROOT}` leads."""
         self._uses_root = False
         self._whole_folders: set[str] = set()
+        self.screen.watch_dangling(listing)
+        self._follow_links()
+        for name, entry in self.entries.items():
+            if is_suite(name):
+                self.entries[name] = entry._replace(role="suite")
+        self._aside = [e for e in self.entries.values() if e.role in ("aside", "outside")]
+        self._unread = [e for e in self.entries.values() if e.role == "behaviour"]
         self._follow_all()
 
     @property
@@ -81,15 +88,33 @@ class Reach:
         return self.root is not None and (has_parts or self._uses_root or self._has_outside())
 
     def _has_outside(self) -> bool:
-        return any(name.startswith("../") for name in self.entries)
+        return any(e.name.startswith("../") and e.role != "private" for e in self.entries.values())
+
+    def adopt(self, entries: Iterable[Entry]) -> None:
+        """Add another skill's files, whose own references have been followed."""
+        for entry in entries:
+            known = self.entries.get(entry.name)
+            if entry.name.startswith("../") and (known is None or known.role == "private"):
+                self.entries[entry.name] = entry
+                self.added.add(entry.path)
+        self._follow_manifest()
+
+    def _follow_links(self) -> None:
+        for link in [e for e in self.entries.values() if stat.S_ISLNK(e.status.st_mode)]:
+            if link.role != "private" and (found := self.screen.behind(link, self.root)):
+                del self.entries[link.name]
+                self.entries |= {entry.name: entry for entry in found}
 
     def _follow_all(self) -> None:
         plugin = self.plugin
         for part in plugin.manifest.parts if plugin else ():
             self._add(os.path.join(self.root or "", part), is_part=True)
         self._drain()
-        if plugin and self.uses_plugin:
-            self._add_file(plugin.manifest_path, is_part=True)
+        self._follow_manifest()
+
+    def _follow_manifest(self) -> None:
+        if self.plugin and self.uses_plugin:
+            self._add_file(self.plugin.manifest_path, is_part=True)
             self._drain()
 
     def _drain(self) -> None:
@@ -101,17 +126,32 @@ class Reach:
             if text:
                 self._follow_inside(entry, text)
                 self._follow_outside(entry, text)
+                if entry.name.endswith(".md") and not entry.name.startswith("../"):
+                    self.invoked |= invoked_names(text, is_definition=is_definition)
 
     def _follow_inside(self, source: Entry, text: str) -> None:
         is_code = source.name.endswith(SCRIPT_ENDINGS)
         for entry in [entry for entry in self._aside if _is_named(entry, text, is_code)]:
-            self._aside.remove(entry)
-            self.entries[entry.name] = entry._replace(role="behaviour")
-            self._unread.append(entry)
+            self._promote(entry)
+        for entry in self.screen.named_in(source.name, text):
+            if not is_suite(entry.name):
+                self._count(entry)
         names = self.folders.children(self.folder) if self._is_one_file else self._skipped
         for name in names:
             for path in self.folders.beginning_with(name, text, self.folder, is_code=is_code):
                 self._add(path)
+
+    def _promote(self, entry: Entry) -> None:
+        self._aside.remove(entry)
+        if stat.S_ISLNK(entry.status.st_mode):
+            self.entries[entry.name] = entry._replace(role="outside")
+            self.named_links.add(entry.name)
+        else:
+            self._count(entry._replace(role="behaviour"))
+
+    def _count(self, entry: Entry) -> None:
+        self.entries[entry.name] = entry
+        self._unread.append(entry)
 
     def _follow_outside(self, source: Entry, text: str) -> None:
         beside = os.path.normpath(os.path.join(self.folder, posixpath.dirname(source.name)))
@@ -151,12 +191,12 @@ class Reach:
                 yield sibling
 
     def _add(self, path: str, *, is_part: bool = False) -> None:
-        is_near = _is_under(path, self._near)
+        is_near = is_under(path, self._near)
         if os.path.isdir(path):
-            if is_near and not _is_under(self.folder, path):
+            if is_near and not is_under(self.folder, path):
                 self._add_folder(path, is_part)
         elif is_near or (
-            path.endswith(_PROSE_ENDINGS + SCRIPT_ENDINGS) and _is_under(path, self._far)
+            path.endswith(_PROSE_ENDINGS + SCRIPT_ENDINGS) and is_under(path, self._far)
         ):
             is_new = self._add_file(path, is_part=is_part)
             beside = os.path.dirname(path)
@@ -169,7 +209,7 @@ class Reach:
             self._endings
             or path in self._whole_folders
             or self._is_barred(self._name_of(path) + "/", is_part)
-            or not _is_under(os.path.realpath(path), self._near)
+            or not is_under(os.path.realpath(path), self._near)
         ):
             return
         self._whole_folders.add(path)
@@ -179,21 +219,21 @@ class Reach:
         for entry in listing.entries:
             is_readme = entry.role == "aside" and entry.name.endswith(_PROSE_ENDINGS)
             if is_readme or entry.role in ("behaviour", "media"):
-                self._add_file(os.path.join(path, entry.name))
+                self._add_file(os.path.join(path, entry.name), is_named=False)
 
-    def _add_file(self, path: str, *, is_part: bool = False) -> bool:
+    def _add_file(self, path: str, *, is_part: bool = False, is_named: bool = True) -> bool:
         name = self._name_of(path)
         known = self.entries.get(name)
-        if known and known.role in ("aside", "media") and known in self._aside:
-            self._aside.remove(known)
-            self.entries[name] = known._replace(role="behaviour")
-            self._unread.append(known)
+        if known and known in self._aside:
+            self._promote(known)
+        if known and known.role == "private":
+            return self._add_if_built(name, is_named)
         real = os.path.realpath(path)
         if known or real == os.path.realpath(self._definition) or self._is_barred(name, is_part):
             return False
         if self._endings and not name.endswith(self._endings):
             return False
-        is_inside = _is_under(real, self._near) or _is_under(real, self._far)
+        is_inside = is_under(real, self._near) or is_under(real, self._far)
         if not is_inside or self._is_barred(self._name_of(real), is_part):
             return False
         if len(self.entries) >= MAX_FILES:
@@ -204,11 +244,19 @@ class Reach:
             status = os.stat(path)
         except OSError:
             return False
-        if stat.S_ISREG(status.st_mode):
-            self.entries[name] = Entry(name, path, "behaviour", status)
-            self._unread.append(self.entries[name])
-            self.added.add(path)
-        return stat.S_ISREG(status.st_mode)
+        if not stat.S_ISREG(status.st_mode):
+            return False
+        self.added.add(path)
+        self.entries[name] = entry = self.screen.screened(Entry(name, path, "behaviour", status))
+        if entry.role == "private":
+            return self._add_if_built(name, is_named)
+        self._unread.append(entry)
+        return True
+
+    def _add_if_built(self, name: str, is_named: bool) -> bool:
+        if entry := self.screen.needed(name, is_named=is_named):
+            self._count(entry)
+        return entry is not None
 
     def _name_of(self, path: str) -> str:
         return storable(os.path.relpath(path, self.folder).replace(os.sep, "/"))
@@ -242,7 +290,7 @@ class Reach:
 
 def _is_named(entry: Entry, text: str, is_code: bool) -> bool:
     folder, filename = posixpath.split(entry.name)
-    if entry.role == "media":
+    if entry.role == "outside":
         return names_file(filename, text) or any(
             names_folder(name, text) for name in folder.split("/") if name
         )
@@ -251,7 +299,3 @@ def _is_named(entry: Entry, text: str, is_code: bool) -> bool:
     if is_code and is_for_people:
         return re.search(rf"""["'/]{re.escape(filename)}["'\s]""", text) is not None
     return names_file(filename, text)
-
-
-def _is_under(path: str, folder: str | None) -> bool:
-    return folder is not None and (path + os.sep).startswith(os.path.join(folder, ""))

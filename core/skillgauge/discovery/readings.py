@@ -81,8 +81,9 @@ class Readings:
             if link not in files
         ]
         own = {name.partition("/")[0] for name in files}
-        plugin = self._places.plugin_of(os.path.realpath(location.folder), own)
-        around = (watched, plugin and plugin.manifest.parts)
+        real = os.path.realpath(location.folder)
+        plugin = self._places.plugin_of(real, own)
+        around = (watched, plugin and plugin.manifest.parts, self._places.git.scope(real).sources)
         facts = (self._code, str(location.manifest), files, elsewhere, around, [*problems])
         return hashlib.sha256(ascii(facts).encode()).hexdigest()[:32]
 

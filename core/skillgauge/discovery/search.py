@@ -13,6 +13,7 @@ from skillgauge.kernel.hosts import Location
 __all__ = ["TOOLING_FOLDERS", "explore", "location_in", "search"]
 
 _TEST_MATERIAL = re.compile(r"(__)?(evals?|tests?|(test[-_]?)?fixtures|test[-_]?data)(__)?", re.I)
+_TRASH = re.compile(r"\.trash(es|-\d+)?|\$recycle\.bin", re.IGNORECASE)
 
 
 def search(path: Path, filenames: Sequence[str]) -> Iterator[Location]:
@@ -65,7 +66,7 @@ def _explore(
     # `.x/plugin.json` marks this folder as a plugin, and not `.x` as another.
     skipped = TOOLING_FOLDERS | {name.partition("/")[0] for name in filenames}
     for is_link, name, path in children:
-        if name in skipped:
+        if name in skipped or _TRASH.fullmatch(name):
             continue
         if os.path.isdir(path):
             if _holds_only_copies(folder, name, depth):

@@ -15,10 +15,7 @@ from skillgauge.kernel.assets import Snapshot
 from skillgauge.kernel.codec import from_json_value, to_json_value
 from skillgauge.kernel.errors import InputError
 from skillgauge.store import Store
-
-_RECORD = ".skillgauge-snapshot.json"
-"""Describes a snapshot that is more than a skill's folder. Its files are then in `_TREE`."""
-_TREE = "tree"
+from skillgauge.store.snapshots import RECORD, TREE, record_in
 
 
 def take_snapshot(asset: Asset, store: Store) -> Snapshot:
@@ -30,12 +27,13 @@ def take_snapshot(asset: Asset, store: Store) -> Snapshot:
         description=manifest.description,
         body=manifest.body,
         fingerprint=asset.fingerprint,
-        folder=Path() if is_plain else _TREE / inside,
+        folder=Path() if is_plain else TREE / inside,
         kind=manifest.kind,
         manual=manifest.manual,
         tools=manifest.capabilities.get("tools", ()),
-        root=Path(_TREE) if asset.root else None,
+        root=Path(TREE) if asset.root else None,
         plugin=asset.plugin,
+        siblings=asset.siblings,
     )
 
     def fill(folder: Path) -> None:
@@ -45,26 +43,30 @@ def take_snapshot(asset: Asset, store: Store) -> Snapshot:
             shutil.copyfile(entry.path, copy)
         if not is_plain:
             (folder / relative.folder).mkdir(parents=True, exist_ok=True)
-            (folder / _RECORD).write_text(json.dumps(to_json_value(relative)), encoding="utf-8")
+            (folder / RECORD).write_text(json.dumps(to_json_value(relative)), encoding="utf-8")
         _copy_modes(staged, folder / relative.folder)
         # Filed under the old fingerprint, an edit made meanwhile would be blamed on the model.
         if Contents().fingerprint(asset.entries) != asset.fingerprint:
             raise InputError(f"{asset.location.folder} changed while it was read. Try again.")
 
-    kept = store.snapshots.keep(asset.fingerprint, fill)
     refile_results(asset, store)
-    snapshot = evolve(described_in(kept) or _placed(relative, kept), name=asset.name)
+    kept = store.snapshots.keep(asset.fingerprint, fill)
+    found = described_in(kept) or _placed(relative, kept)
+    snapshot = evolve(found, name=asset.name, siblings=asset.siblings)
     _copy_modes(staged, snapshot.folder)  # A `chmod` changes no fingerprint.
     return snapshot
 
 
+def adopt_old_results(asset: Asset, store: Store) -> None:
+    """For a command that runs no trial. Results that move take their snapshot with them."""
+    if refile_results(asset, store):
+        take_snapshot(asset, store)
+
+
 def described_in(kept: Path) -> Snapshot | None:
     """The snapshot in this folder of the store. None for a plain skill, which needs no record."""
-    if not ((kept / _RECORD).is_file() and (kept / _TREE).is_dir()):
-        return None
-    if len(os.listdir(kept)) > 2:
-        return None  # A skill that brings files of these names.
-    return _placed(from_json_value(json.loads((kept / _RECORD).read_bytes()), Snapshot), kept)
+    record = record_in(kept)
+    return _placed(from_json_value(record, Snapshot), kept) if record else None
 
 
 def _placed(relative: Snapshot, kept: Path) -> Snapshot:

@@ -8,8 +8,9 @@ from attrs import evolve, field, frozen
 
 from skillgauge.discovery.assets import Asset, read_asset
 from skillgauge.discovery.hosts import Host, Surroundings, choose_hosts, failure
+from skillgauge.discovery.places import Places
 from skillgauge.discovery.readings import AssetReading, Readings
-from skillgauge.discovery.upgrade import refile_results
+from skillgauge.discovery.snapshots import adopt_old_results
 from skillgauge.kernel.assets import AssetKind, Problem
 from skillgauge.kernel.codec import from_json_value
 from skillgauge.kernel.hosts import Location, Review, ReviewsAssets, Treatment
@@ -82,12 +83,10 @@ class Survey:
 
 def survey(context: Surroundings, host: Host) -> Survey:
     """Stores no inventory, so only `scan` decides what the next scan calls a change."""
-    stored = context.store.inventories.get(host.name, host.root)
-    earlier = None if stored is None else [from_json_value(each, Seen) for each in stored]
+    store, earlier = context.store, _last_seen(context, host)
     known = {seen.path: seen.reading for seen in earlier or ()}
     readings = Readings(context.kernel.manifest_readers)
     read: list[tuple[Location, AssetReading]] = []
-    old_results = context.store.fingerprints.of_format_1
     problems: list[Problem] = []
     for item in host.locate():
         if isinstance(item, Problem):
@@ -95,10 +94,11 @@ def survey(context: Surroundings, host: Host) -> Survey:
         else:
             read.append((item, readings.read(item, known.get(str(item.folder)))))
 
-    for location, reading in read:
-        earlier_versions = reading.manifest and old_results.get(reading.manifest.name)
-        if earlier_versions and reading.fingerprint not in earlier_versions:
-            refile_results(read_asset(location, context.kernel.manifest_readers), context.store)
+    to_compare = store.old_versions.to_compare
+    if old := [at for at, r in read if r.manifest and to_compare(r.manifest.name, r.fingerprint)]:
+        for location in old:
+            adopt_old_results(read_asset(location, context.kernel.manifest_readers), store)
+        earlier = _last_seen(context, host)
     review = _review(host, read)
     treatments = iter(_past_link_loops(read, review.treatments, problems))
     found = [
@@ -106,6 +106,11 @@ def survey(context: Surroundings, host: Host) -> Survey:
         for location, reading in read
     ]
     return Survey(host, found, [*problems, *review.problems], earlier)
+
+
+def _last_seen(context: Surroundings, host: Host) -> list[Seen] | None:
+    stored = context.store.inventories.get(host.name, host.root)
+    return None if stored is None else [from_json_value(each, Seen) for each in stored]
 
 
 def survey_hosts(context: Surroundings, name: str | None, root: Path | None = None) -> list[Survey]:
@@ -117,12 +122,14 @@ def survey_hosts(context: Surroundings, name: str | None, root: Path | None = No
 def installed_skills(context: Surroundings, host: str | None = None) -> Iterator[Asset]:
     """The skills that a host would load, or any host. One that hosts share comes once."""
     folders: set[str] = set()
+    readers = context.kernel.manifest_readers
+    places = Places(readers)
     for each in survey_hosts(context, host):
         for found in each.found:
             folder = os.path.realpath(found.location.folder)
             if found.asset.kind == "skill" and found.asset.loaded and folder not in folders:
                 folders.add(folder)
-                yield read_asset(found.location, context.kernel.manifest_readers)
+                yield read_asset(found.location, readers, places=places)
 
 
 def _review(host: Host, read: Sequence[tuple[Location, AssetReading]]) -> Review:

@@ -1,6 +1,7 @@
 """Records that describe skills and plugins."""
 
 from collections.abc import Mapping
+from os.path import normpath
 from pathlib import Path
 from typing import Any, Literal
 
@@ -57,6 +58,18 @@ class PluginParts:
     subagents: tuple[str, ...] = ()
 
 
+@frozen
+class Sibling:
+    """Another skill that a skill's trials get, because it invokes it or its suite lists it."""
+
+    name: str
+    description: str
+    body: str
+    place: str
+    """The POSIX path of its folder, from the folder of the skill that it comes with."""
+    manual: bool = False
+
+
 @frozen(kw_only=True)
 class Snapshot:
     """One version of a skill, as a trial may see it. `folder` never holds its suite."""
@@ -75,3 +88,22 @@ class Snapshot:
     """Set if it uses files beyond `folder`: the tree that holds both, such as its plugin."""
     plugin: PluginParts | None = None
     """Set if `root` is a plugin."""
+    siblings: tuple[Sibling, ...] = ()
+    """Their files are in `root`, and count in the fingerprint."""
+
+    def sibling_snapshots(self) -> tuple["Snapshot", ...]:
+        found = (
+            Snapshot(
+                name=each.name,
+                description=each.description,
+                body=each.body,
+                fingerprint=self.fingerprint,
+                folder=Path(normpath(self.folder / each.place)),
+                manual=each.manual,
+                root=self.root,
+                plugin=self.plugin,
+            )
+            for each in self.siblings
+        )
+        # An imported record could name any place.
+        return tuple(each for each in found if self.root and self.root in each.folder.parents)

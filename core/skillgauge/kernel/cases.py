@@ -102,6 +102,8 @@ class Case:
     """The absolute path at which the sandbox shows the workspace."""
     skill_folders: tuple[str, ...] = field(default=(), metadata=ONLY_WHEN_SET)
     """The paths in that workspace at which the task expects the skill's folder."""
+    other_skills: tuple[str, ...] = field(default=(), metadata=ONLY_WHEN_SET)
+    """The folders of the skills that its trials need, as POSIX paths from its suite's folder."""
     expects: tuple[str, ...] = field(default=(), metadata=ONLY_WHEN_SET)
     """Its file says that one of these skills must be chosen. For any other skill it is negative."""
     forbids: tuple[str, ...] = field(default=(), metadata=ONLY_WHEN_SET)

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from skillgauge.kernel.assets import Snapshot
 from skillgauge.kernel.cases import Case
@@ -49,6 +49,8 @@ class Arm:
         skill, choice_only = self.snapshot, self.choice_only or not case.should_trigger
         is_listed = skill is None or (skill.kind == "skill" and not skill.manual)
         mode: Mode = "offered" if choice_only else self.mode if is_listed else "loaded"
+        if skill and skill.siblings and choice_only:
+            skill = evolve(skill, siblings=())  # The trial ends before it could invoke them.
         user = ScriptedUser(case.turns) if case.turns else simulated
         return Request(
             prompt=case.prompt,
@@ -76,6 +78,7 @@ class Arm:
             "stop_on_trigger": request.stop_on_trigger,
             "tools": sorted(request.allowed_tools),
             "rivals": request.rivals and digest(sorted(r.fingerprint for r in request.rivals)),
+            "siblings": request.skill and [each.name for each in request.skill.siblings],
             "options": self.options and digest(self.options),
             "selects": self.selects,
             "by_name": request.by_name,

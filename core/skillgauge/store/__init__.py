@@ -11,6 +11,7 @@ from skillgauge.store.fingerprints import Fingerprints
 from skillgauge.store.forgetting import Forgetting
 from skillgauge.store.inventory import Inventories
 from skillgauge.store.ledger import Ledger
+from skillgauge.store.old_versions import OldVersions
 from skillgauge.store.routes import Routes
 from skillgauge.store.rulings import Rulings
 from skillgauge.store.snapshots import Snapshots
@@ -43,6 +44,7 @@ class Store:
         self.sums = Sums(self.database)
         self.forgetting = Forgetting(self.database)
         self.snapshots = Snapshots(home / "snapshots")
+        self.old_versions = OldVersions(self.database, self.snapshots)
 
     def close(self) -> None:
         self.claims.close()

@@ -195,5 +195,26 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         """INSERT INTO upgrades VALUES (
             3, (SELECT ifnull(max(id), 0) FROM trials), (SELECT ifnull(max(id), 0) FROM studies)
         )""",
+        # The versions that were fingerprinted and copied by older rules. See `old_versions`.
+        """CREATE TABLE old_versions (
+            asset TEXT NOT NULL,
+            fingerprint TEXT NOT NULL,
+            format INTEGER NOT NULL,
+            removed TEXT NOT NULL DEFAULT '[]',
+            compared TEXT,
+            moved_to TEXT,
+            is_settled INTEGER NOT NULL DEFAULT 0,
+            PRIMARY KEY (asset, fingerprint)
+        )""",
+        "CREATE INDEX old_versions_by_fingerprint ON old_versions (fingerprint)",
+        """INSERT INTO old_versions (asset, fingerprint, format)
+           SELECT asset, fingerprint, 1 + max(is_later) FROM (
+               SELECT asset, fingerprint, id > last_trial AS is_later
+                   FROM trials, upgrades WHERE format = 2
+               UNION SELECT asset, fingerprint, id > last_study FROM studies, upgrades
+                   WHERE format = 2
+               UNION SELECT asset, fingerprint, 0 FROM recorded
+           ) WHERE fingerprint != '' GROUP BY asset, fingerprint
+           UNION ALL SELECT '', '', 2""",
     ),
 )

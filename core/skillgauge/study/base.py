@@ -26,6 +26,7 @@ from skillgauge.settings import (
     require_plugins,
 )
 from skillgauge.store import Store
+from skillgauge.study.upgrade import finish_upgrade
 from skillgauge.suites.finding import Suites
 
 if TYPE_CHECKING:
@@ -108,6 +109,7 @@ class GaugeBase:
         settings = self._settings()
         of_plugins = plugin_settings(self.kernel, settings)
         with closing(Store(self._home)) as store:
+            finish_upgrade(store)
             yield Context(
                 kernel=self.kernel,
                 store=store,

@@ -4,13 +4,16 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from skillgauge.discovery.assets import Asset, read_asset
+from attrs import evolve
+
+from skillgauge.discovery.assets import Asset, read_again, read_asset
 from skillgauge.discovery.fingerprint import is_staged
 from skillgauge.discovery.hosts import Surroundings
 from skillgauge.discovery.listing import Entry
-from skillgauge.discovery.places import Places
+from skillgauge.discovery.places import Places, repository_of
 from skillgauge.discovery.search import search
 from skillgauge.discovery.survey import installed_skills as installed_skills
+from skillgauge.files.frontmatter import declared_name
 from skillgauge.kernel.assets import SKILL_FILE
 from skillgauge.kernel.cases import Case
 from skillgauge.kernel.errors import InputError
@@ -59,6 +62,34 @@ def suite_paths(cases: Sequence[Case]) -> set[Path]:
     """The files in which these cases are written."""
     places = {case.origin.rpartition(":")[0] for case in cases}
     return {Path(place).resolve() for place in places if place}
+
+
+def as_trials_get_it(context: Surroundings, asset: Asset, cases: Sequence[Case]) -> Asset:
+    """With the other skills that its cases list, and without their answers."""
+    if listed := sorted({path for case in cases for path in _listed_skills(asset, case)}):
+        readers = context.kernel.manifest_readers
+        asset = read_again(asset.manifest.kind, asset.location, readers, siblings=listed)
+    return without_answers(asset, cases)
+
+
+def with_lacking_skills_noted(asset: Asset, case: Case) -> Case:
+    """With a blocker, if it lists a skill that the asset's trials do not get."""
+    given = {asset.name, *(sibling.name for sibling in asset.siblings)}
+    for written in case.other_skills if asset.manifest.kind != "plugin" else ():
+        folder = Path(case.origin.rpartition(":")[0]).parent / written
+        if (declared_name(str(folder / SKILL_FILE)) or folder.resolve().name) not in given:
+            reason = f"the skill {written} cannot be given to its trials. Move it beside this one"
+            return evolve(case, blocker=case.blocker or reason)
+    return case
+
+
+def _listed_skills(asset: Asset, case: Case) -> list[Path]:
+    """A stranger's suite can list only the skills that came with it."""
+    suite = Path(case.origin.rpartition(":")[0]).parent
+    homes = (asset.base.parent, asset.location.folder.parent.resolve(), asset.root)
+    limits = [Path(each) for each in (*homes, repository_of(str(asset.base))) if each]
+    folders = (Path(os.path.normpath(suite.resolve() / each)) for each in case.other_skills)
+    return [each for each in folders if any(map(each.is_relative_to, limits))]
 
 
 def without_answers(asset: Asset, cases: Sequence[Case]) -> Asset:

@@ -24,6 +24,11 @@ from skillgauge.suites.needs import (
 
 _ADD_SANDBOX = "Add --sandbox"
 _WRITERS = {tool.lower() for tool in (*SANDBOX_TOOLS, "NotebookEdit")}
+_NEVER_GIVEN = {
+    "choice": "Leave such cases out",
+    "link": "Link to a file that is in the skills' folder or tracked by git, and is not private",
+    "private": "Keys and the files that git ignores stay private: give the cases a stand-in",
+}
 _FEATURES = {
     "turns": "cannot take a second turn",
     "sandbox": "cannot run in a sandbox",
@@ -54,8 +59,8 @@ class Provision:
 
     def lack(self, need: CaseNeed) -> str | None:
         """None if the need is met, and otherwise the way out."""
-        if need.kind == "choice":
-            return "Leave such cases out"
+        if need.kind in _NEVER_GIVEN:
+            return _NEVER_GIVEN[need.kind]
         if need.kind == "user":
             return None if self.has_user_model else "Add --user-model TARGET to play the user"
         if need.kind == "program":

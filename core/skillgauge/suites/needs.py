@@ -23,7 +23,8 @@ _STEP_CHECKS = ("calls_tool", "tool_order")
 
 class CaseNeed(NamedTuple):
     kind: str
-    """A `Feature`, `tool`, `program`, `user` (a model to play one), `judge` or `choice`."""
+    """A `Feature`, `tool`, `program`, `user` (a model to play one), `judge`, `choice`,
+    `link` or `private` (a file)."""
     because: str
     name: str = ""
     """Of the tool or the program."""
@@ -38,6 +39,11 @@ class Outline:
     scripts: tuple[str, ...] = ()
     tools: tuple[str, ...] = ()
     plugin: PluginParts | None = None
+    private: tuple[str, ...] = ()
+    """The private files that it names."""
+    links: tuple[str, ...] = ()
+    """Its links that trials may not follow."""
+    named_links: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, asset: Asset) -> "Outline":
@@ -49,7 +55,16 @@ class Outline:
         )
         manifest = asset.manifest
         tools = manifest.capabilities.get("tools", ())
-        return cls(manifest.kind, manifest.body, tuple(scripts), tools, asset.plugin)
+        return cls(
+            manifest.kind,
+            manifest.body,
+            tuple(scripts),
+            tools,
+            asset.plugin,
+            private=asset.named_private,
+            links=tuple(entry.name for entry in asset.entries if entry.role == "outside"),
+            named_links=asset.named_links,
+        )
 
 
 def needs_of_case(case: Case, outline: Outline, *, choice_only: bool) -> Iterator[CaseNeed]:
@@ -97,6 +112,8 @@ def lacks_deciding_check(case: Case, *, has_judge: bool) -> str | None:
 
 def needs_of_asset(outline: Outline) -> Iterator[CaseNeed]:
     """What every positive case of it needs."""
+    for link in outline.named_links:
+        yield CaseNeed("link", f"the skill uses {link}, a link that trials may not follow")
     for script in outline.scripts:
         if prose.orders_running(script, outline.body):
             yield CaseNeed("tool", f"the skill says to run {script}", SHELL)
@@ -117,6 +134,10 @@ def needs_of_asset(outline: Outline) -> Iterator[CaseNeed]:
 
 def possible_needs(outline: Outline) -> Iterator[CaseNeed]:
     """What some of its cases may need. Nothing tells which."""
+    if outline.private:
+        yield CaseNeed("private", f"it names {', '.join(outline.private[:5])}, which trials lack")
+    for link in outline.links:
+        yield CaseNeed("link", f"it has {link}, a link that trials may not follow")
     for script in outline.scripts:
         if posixpath.basename(script) in outline.body and (script in outline.body or "." in script):
             yield CaseNeed("tool", f"it has the script {script}", SHELL)

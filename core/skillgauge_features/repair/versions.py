@@ -35,7 +35,8 @@ def version_of(session: Session, subject: Subject, text: str) -> Version:
         (file := folder / file_of(subject).name).write_bytes(text.encode())
         place = file if subject.path.is_file() else folder
         location = Location(manifest=file, folder=place, source=scratch)
-        asset = read_again(original.kind, location, context.kernel.manifest_readers, root)
+        siblings = [folder / each.place for each in original.siblings]
+        asset = read_again(original.kind, location, context.kernel.manifest_readers, root, siblings)
         return Version(Definition(text), take_snapshot(asset, context.store))
 
 

@@ -35,6 +35,8 @@ class VersionLine(_ArchiveLine, tag="version"):
     fingerprint: _Digest
     files: dict[str, bytes]
     programs: list[str]
+    is_old: bool = True
+    """A store of format 1 or 2 took it, by older rules for fingerprints and private files."""
 
 
 class SuiteLine(_ArchiveLine, tag="suite"):

@@ -91,7 +91,7 @@ def _lines(stored: Stored, assets: Sequence[str]) -> Iterator[ArchiveRecord]:
     yield archive.StartLine(archive.FORMAT)
     for (fingerprint,) in rows(f"SELECT DISTINCT fingerprint FROM studies WHERE {_OURS}", given):
         if fingerprint and (folder := stored.version(fingerprint)):
-            yield _version(fingerprint, folder)
+            yield _version(stored, fingerprint, folder)
     for asset, case in rows(
         f"SELECT asset, document FROM cases WHERE {_OURS} ORDER BY rowid", given
     ):
@@ -126,10 +126,16 @@ def _lines(stored: Stored, assets: Sequence[str]) -> Iterator[ArchiveRecord]:
         yield study
 
 
-def _version(fingerprint: str, folder: Path) -> ArchiveRecord:
+def _version(stored: Stored, fingerprint: str, folder: Path) -> ArchiveRecord:
     files = {f.relative_to(folder).as_posix(): f for f in sorted(folder.rglob("*")) if f.is_file()}
+    store = stored.context.store
+    is_old = store.old_versions.format_of(fingerprint) is not None
+    if is_old and store.database.is_read_only:  # The upgrade could not remove them.
+        for name in store.old_versions.private_files(fingerprint, folder):
+            del files[name]
     return archive.VersionLine(
         fingerprint,
         {name: file.read_bytes() for name, file in files.items()},
         [name for name, file in files.items() if file.stat().st_mode & 0o100],
+        is_old,
     )

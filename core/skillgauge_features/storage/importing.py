@@ -16,6 +16,7 @@ from msgspec.structs import astuple
 from skillgauge.files.canonical import sha256
 from skillgauge.kernel import Case, InputError, SkillgaugeError, Trace
 from skillgauge.study import Stored
+from skillgauge.study.upgrade import screen_suites
 from skillgauge_features.storage import archive, vetting
 from skillgauge_features.storage.archive import ArchiveRecord, StudyLine, TrialLine
 from skillgauge_features.storage.reports import StoreImportReport
@@ -40,6 +41,10 @@ def import_file(stored: Stored, file: Path) -> StoreImportReport:
                     batch.add(line)
                     number += 1
                 batch.finish()
+                for fingerprint in batch.old_versions:
+                    store.old_versions.screen_imported(fingerprint, Path(scratch, fingerprint))
+                if batch.old_versions:
+                    screen_suites(store)
             except (*_MALFORMED, OSError, EOFError, zlib.error, SkillgaugeError) as error:
                 reason = str(error)[:200]
                 if isinstance(error, SkillgaugeError):
@@ -92,6 +97,7 @@ class _Arrivals:
         self._database = self._store.database
         self._scratch = scratch
         self._pinned: defaultdict[tuple[object, ...], set[int]] = defaultdict(set)
+        self.old_versions: list[str] = []
         self.assets: set[str] = set()
         self.trials: dict[int, int] = {}
         """From their ids in the file to those in the store."""
@@ -103,7 +109,8 @@ class _Arrivals:
         match line:
             case archive.BlobLine(content):
                 write("INSERT OR IGNORE INTO blobs VALUES (?, ?)", (sha256(content), content))
-            case archive.VersionLine(fingerprint, files, programs):
+            case archive.VersionLine(fingerprint, files, programs, is_old):
+                self.old_versions += [fingerprint] if is_old and files else []
                 vetting.require_version(files)
                 for name, content in files.items():
                     path = self._scratch / fingerprint / name
@@ -162,9 +169,12 @@ class _Arrivals:
             trial.input,
             trial.served,
         )
+        # The upgrade may have given an old version's trials another fingerprint, setup or input.
         twins = self._database.rows(
-            f"SELECT id FROM trials WHERE {_SAME_CASE} AND served IS ? AND ended_at = ?",
-            (*case, trial.ended_at),
+            """SELECT id FROM trials WHERE asset = ?1 AND fingerprint IN (?2, ?7) AND runner = ?3
+                   AND ((setup = ?4 AND input = ?5) OR ?7 IS NOT NULL) AND served IS ?6
+                   AND ended_at = ?8""",
+            (*case, self._store.old_versions.moved_to(trial.fingerprint), trial.ended_at),
         )
         here = next((each for (each,) in list(twins) if each not in self.new_trials), None)
         if here is None:
@@ -201,9 +211,9 @@ class _Arrivals:
         study.how = json.dumps(how, separators=(",", ":"))
         self.assets.add(study.asset)
         is_known = self._database.value(
-            """SELECT 1 FROM studies WHERE kind = ?1 AND asset = ?2 AND fingerprint = ?3
+            """SELECT 1 FROM studies WHERE kind = ?1 AND asset = ?2 AND fingerprint IN (?3, ?8)
                    AND (started_at = ?5 OR (suite = ?4 AND how = ?6 AND result IS ?7))""",
-            astuple(study),
+            (*astuple(study), self._store.old_versions.moved_to(study.fingerprint)),
         )
         if not is_known:
             columns = ", ".join(StudyLine.__struct_fields__)

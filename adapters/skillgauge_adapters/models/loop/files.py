@@ -40,11 +40,12 @@ class TableOfFiles:
 
     def __init__(self, request: Request) -> None:
         self._request = request
+        self._siblings = request.skill.sibling_snapshots() if request.skill else ()
 
     def folder_of(self, skill: Snapshot) -> str:
         if skill.kind == "instructions":
             return self.workdir
-        if skill.root and skill is self._request.skill:
+        if skill.root and (skill is self._request.skill or skill in self._siblings):
             inside = skill.folder.relative_to(skill.root).as_posix()
             return posixpath.normpath(f"{self.tree}/{inside}")
         return f"/skills/{skill.name}"

@@ -19,10 +19,12 @@ class TrialTools:
         self._messages = messages
         self._offering = request.mode == "offered"
         own = [request.skill] if request.skill else []
+        self._siblings = request.skill.sibling_snapshots() if request.skill else ()
         rivals = request.rivals if self._offering else ()
-        self._skills = {skill.name: skill for skill in (*rivals, *own)}
+        self._skills = {skill.name: skill for skill in (*rivals, *self._siblings, *own)}
+        self._can_load = self._offering or bool(self._siblings)
         self.skills_used: list[str] = []
-        self.tools = [tools.SKILL] if self._offering else []
+        self.tools = [tools.SKILL] if self._can_load else []
         # A plain question, such as a judge's, has nothing to read.
         if self._skills or request.files or request.isolation:
             self.tools.append(tools.READ)
@@ -40,7 +42,9 @@ class TrialTools:
     def system_prompt(self) -> str:
         """The same for all of a skill's cases, so that it can be cached."""
         if not self._offering:
-            return self._instructions(self._request.skill) if self._request.skill else ""
+            own = self._instructions(self._request.skill) if self._request.skill else ""
+            others = "".join(f"\n- {s.name}: {s.description}" for s in self._siblings)
+            return own + (others and f"\n\nThe Skill tool loads these other skills:{others}")
         listed = sorted(name for name, skill in self._skills.items() if not skill.manual)
         listing = (f"- {name}: {self._skills[name].description}" for name in listed)
         return (
@@ -56,7 +60,7 @@ class TrialTools:
         return paths and f"{note} It holds:{paths}"
 
     async def call(self, name: str, arguments: Mapping[str, Any]) -> str:
-        if name == "Skill" and self._offering:
+        if name == "Skill" and self._can_load:
             return self._load(str(arguments.get("skill", "")).removeprefix("/"))
         if name == "Read":
             return await self._read(str(arguments.get("file_path") or arguments.get("path") or ""))
@@ -87,7 +91,8 @@ class TrialTools:
 
     async def _read(self, written: str) -> str:
         folders = {name: self._files.folder_of(skill) for name, skill in self._skills.items()}
-        loaded = self.skills_used if self._offering else self._skills
+        own = [self._request.skill.name] if self._request.skill and not self._offering else []
+        loaded = (*own, *self.skills_used)
         for base in (self._files.workdir, *(folders[name] for name in loaded)):
             path = posixpath.normpath(posixpath.join(base, written))
             if (content := await self._files.read(path)) is not None:

@@ -1,5 +1,6 @@
 """A skill's older version: from the store's snapshots, or from git."""
 
+import os
 import tempfile
 from pathlib import Path
 
@@ -42,6 +43,7 @@ def stored_version(
                 manual=manifest.manual,
                 root=None,
                 plugin=None,
+                siblings=(),
             )
     return None
 
@@ -76,7 +78,9 @@ def _read_with_references(
         commit.export_files(outer / name for name in plugins)
         if location_in(outer, plugins):
             commit.export_listings([outer])
+    siblings = [Path(os.path.normpath(copy / each.place)) for each in subject.snapshot.siblings]
+    commit.export_files(siblings)
     while True:
-        asset = read_again(kind, location, readers, commit.copy_root)
+        asset = read_again(kind, location, readers, commit.copy_root, siblings)
         if not commit.export_listings(map(Path, asset.watched)):
             return asset

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from attrs import evolve, frozen
 
+from skillgauge.discovery.snapshots import adopt_old_results
 from skillgauge.discovery.survey import survey_hosts
-from skillgauge.discovery.upgrade import refile_results
 from skillgauge.kernel import Case, InputError, Target
 from skillgauge.replay.options import Context
 from skillgauge.study import Rule, StudyRecord, Verdict
 from skillgauge.study.cells import TONES
-from skillgauge.study.locating import find_assets, without_answers
+from skillgauge.study.locating import as_trials_get_it, find_assets
 from skillgauge.study.subjects import suite_of
 from skillgauge.suites.loading import require_sound
 from skillgauge_features.measure.audit.report import AuditedAsset
@@ -152,10 +152,9 @@ def _versions_at(context: Context, paths: Sequence[Path]) -> Iterator[_AssetVers
     for asset in find_assets(context, paths):
         cases = suite_of(context, asset)
         require_sound(context.kernel, cases)
-        refile_results(asset, context.store)
-        yield _AssetVersion(
-            asset.name, without_answers(asset, cases).fingerprint, cases, str(asset.location.folder)
-        )
+        shown = as_trials_get_it(context, asset, cases)
+        adopt_old_results(shown, context.store)
+        yield _AssetVersion(asset.name, shown.fingerprint, cases, str(asset.location.folder))
 
 
 def _stored_versions(context: Context) -> Iterator[_AssetVersion]:

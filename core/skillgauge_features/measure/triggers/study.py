@@ -9,6 +9,7 @@ from attrs import evolve
 from skillgauge.discovery.snapshots import take_snapshot
 from skillgauge.discovery.survey import installed_skills
 from skillgauge.kernel import Case, Snapshot, Target, Usage, listing_tokens
+from skillgauge.replay.arms import digest
 from skillgauge.replay.reuse import Reuse
 from skillgauge.stats.rates import wilson
 from skillgauge.study import (
@@ -127,6 +128,9 @@ class Triggering:
         self._repeats = session.options.repeats or DEFAULT_REPEATS
         # An installed copy of the skill is no rival: the version under test stands in its place.
         self.rivals = tuple(rival for rival in installed if rival.name != subject.name)
+        old_versions, now = session.context.store.old_versions, [r.fingerprint for r in self.rivals]
+        before = sorted(map(old_versions.former_fingerprint, now))
+        old_versions.rename_rivals(digest(before), digest(sorted(now)))
 
         def lane(target: Target, cases: Sequence[Case], reuse: Reuse | None = None) -> Lane:
             arm = evolve(subject.arm(target, "offered"), rivals=self.rivals, choice_only=True)

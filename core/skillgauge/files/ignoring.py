@@ -1,0 +1,138 @@
+"""What git ignores and tracks. The rules are read here, since git cannot leave one of them out."""
+
+import os
+import re
+import subprocess
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from functools import cached_property
+from pathlib import PurePath
+from typing import NamedTuple
+
+from skillgauge.files.text import MIB
+
+_UNSET = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+"""Set inside a git hook, where they would override the repository that a path lies in."""
+
+
+class Rule(NamedTuple):
+    folder: str
+    """The folder from which it names paths, with a final separator."""
+    pattern: re.Pattern[str]
+    ignores: bool
+    only_folders: bool
+
+    def matches(self, path: str, is_folder: bool) -> bool:
+        if self.only_folders and not is_folder:
+            return False
+        found = self.pattern.search(path[len(self.folder) :].replace(os.sep, "/"))
+        # A group is set where only a folder on the way has matched.
+        return found is not None and found.lastindex is None
+
+
+class Scope(NamedTuple):
+    """The rules for the children of one folder. A later rule wins."""
+
+    rules: tuple[Rule, ...] = ()
+    sources: tuple[str, ...] = ()
+    repository: str | None = None
+
+    def rule_against(self, path: str, is_folder: bool, dropped: Collection[Rule]) -> Rule | None:
+        for rule in reversed(self.rules):
+            if rule.matches(path, is_folder) and rule not in dropped:
+                return rule if rule.ignores else None
+        return None
+
+
+class Git:
+    """Remembers its answers. Every path is a real one. A .gitignore counts without a repository.
+
+    Nothing above `top` counts.
+    """
+
+    def __init__(self, top: str | None = None) -> None:
+        outside = PurePath(top).parents if top else ()
+        self._scopes = {str(folder): Scope() for folder in outside}
+        self._tracked: dict[str, frozenset[str]] = {}
+
+    def scope(self, folder: str) -> Scope:
+        if (known := self._scopes.get(folder)) is not None:
+            return known
+        outer, files = os.path.dirname(folder), [f"{folder}{os.sep}.gitignore"]
+        if os.access(f"{folder}{os.sep}.git", os.F_OK):
+            scope = Scope(repository=folder)
+            files[:0] = self._users_rules, os.path.join(_common_folder(folder), "info", "exclude")
+        else:
+            scope = Scope() if outer == folder else self.scope(outer)
+            if scope.repository is None and folder == self._home:
+                files = []  # It is meant for the user's repositories.
+        for file in files:
+            if os.access(file, os.F_OK):
+                rules = (*scope.rules, *_rules(file, folder))
+                scope = Scope(rules, (*scope.sources, file), scope.repository)
+        self._scopes[folder] = scope
+        return scope
+
+    def tracks(self, path: str) -> bool:
+        if (repository := self.scope(os.path.dirname(path)).repository) is None:
+            return False
+        if repository not in self._tracked:
+            listed = _ask_git("-C", repository, "ls-files", "-z")
+            self._tracked[repository] = frozenset(listed.split("\0"))
+        return os.path.relpath(path, repository).replace(os.sep, "/") in self._tracked[repository]
+
+    def index_of(self, path: str) -> str | None:
+        """The file that changes when git starts or stops tracking this path."""
+        repository = self.scope(os.path.dirname(path)).repository
+        return repository and os.path.join(_git_folder(repository), "index")
+
+    @cached_property
+    def _home(self) -> str:
+        return os.path.realpath(os.path.expanduser("~"))
+
+    @cached_property
+    def _users_rules(self) -> str:
+        named = _ask_git("config", "--global", "--includes", "--path", "core.excludesFile")
+        settings = os.environ.get("XDG_CONFIG_HOME") or os.path.join(self._home, ".config")
+        return named.strip() or os.path.join(settings, "git", "ignore")
+
+
+def _ask_git(*arguments: str) -> str:
+    """Empty if git is missing or refuses. Then nothing is tracked, which keeps more private."""
+    environ = {name: value for name, value in os.environ.items() if name not in _UNSET}
+    command = ("git", "-c", "core.fsmonitor=false", *arguments)
+    try:
+        return os.fsdecode(subprocess.run(command, capture_output=True, env=environ).stdout)
+    except OSError:
+        return ""
+
+
+def _git_folder(repository: str) -> str:
+    """In a worktree or a submodule, `.git` is a file that names the folder."""
+    named = _text(os.path.join(repository, ".git")).removeprefix("gitdir:").strip()
+    return os.path.join(repository, named if named and "\0" not in named else ".git")
+
+
+def _common_folder(repository: str) -> str:
+    own = _git_folder(repository)
+    return os.path.join(own, _text(os.path.join(own, "commondir")).strip().replace("\0", ""))
+
+
+def _rules(file: str, folder: str) -> Iterator[Rule]:
+    from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
+
+    for line in re.split(r"\r?\n", _text(file)):
+        written = line if line.endswith("\\ ") else line.rstrip(" ")
+        with suppress(ValueError, re.error):  # Git, too, passes over a malformed line.
+            read = GitIgnoreSpecPattern(written.removesuffix("/"))
+            if read.regex is not None:
+                base = os.path.join(folder, "")
+                yield Rule(base, read.regex, bool(read.include), written.endswith("/"))
+
+
+def _text(path: str) -> str:
+    with suppress(OSError):
+        if os.path.isfile(path):
+            with open(path, "rb") as file:
+                return file.read(MIB).decode("utf-8-sig", errors="surrogateescape")
+    return ""
