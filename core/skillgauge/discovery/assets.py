@@ -140,7 +140,9 @@ def _with_siblings(
 ) -> Asset:
     """And with those that they invoke in turn. One that lies elsewhere is put beside the skill."""
     found: dict[str, Sibling] = {}
-    seen, lacked, links = {reach.folder}, [], []
+    seen = {reach.folder}
+    lacked: list[str] = []
+    links: list[str] = []
     home = reach.root or os.path.dirname(reach.folder)
     for folder in wanted:  # It grows.
         if (real := os.path.realpath(folder)) in seen or len(found) == MAX_SIBLINGS:

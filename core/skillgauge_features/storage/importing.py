@@ -212,7 +212,8 @@ class _Arrivals:
         self.assets.add(study.asset)
         is_known = self._database.value(
             """SELECT 1 FROM studies WHERE kind = ?1 AND asset = ?2 AND fingerprint IN (?3, ?8)
-                   AND (started_at = ?5 OR (suite = ?4 AND how = ?6 AND result IS ?7))""",
+                   AND (started_at = ?5 OR (suite = ?4 AND how = ?6
+                       AND result IS replace(?7, ?3, fingerprint)))""",
             (*astuple(study), self._store.old_versions.moved_to(study.fingerprint)),
         )
         if not is_known:

@@ -30,4 +30,4 @@ def test_the_sibling_can_be_loaded(tmp_path, home, monkeypatch, runner, is_plugi
         model = f"{runner}:{MODELS.get(runner, 'claude-sonnet-5-6')}"
         Gauge().run(folder, model=model, options=ReplayOptions(mode=mode, repeats=1, yes=True))
 
-    assert any("SIGNATURE" in str(request.tool_results) for request in server.requests)
+    assert "SIGNATURE" in str(server.requests[-1])

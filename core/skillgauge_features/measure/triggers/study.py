@@ -129,8 +129,8 @@ class Triggering:
         # An installed copy of the skill is no rival: the version under test stands in its place.
         self.rivals = tuple(rival for rival in installed if rival.name != subject.name)
         old_versions, now = session.context.store.old_versions, [r.fingerprint for r in self.rivals]
-        before = sorted(map(old_versions.former_fingerprint, now))
-        old_versions.rename_rivals(digest(before), digest(sorted(now)))
+        former = sorted(map(old_versions.former_fingerprint, now))
+        old_versions.rename_rivals(digest(former), digest(sorted(now)))
 
         def lane(target: Target, cases: Sequence[Case], reuse: Reuse | None = None) -> Lane:
             arm = evolve(subject.arm(target, "offered"), rivals=self.rivals, choice_only=True)
