@@ -195,6 +195,11 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         """INSERT INTO upgrades VALUES (
             3, (SELECT ifnull(max(id), 0) FROM trials), (SELECT ifnull(max(id), 0) FROM studies)
         )""",
+        # Earlier releases missed many secrets. `study/stored_secrets.py` does what is noted here.
+        "ALTER TABLE upgrades ADD COLUMN unfinished TEXT",
+        """UPDATE upgrades SET unfinished = 'masking' WHERE format = 3 AND (
+               last_trial OR last_study OR EXISTS (SELECT * FROM episodes)
+               OR EXISTS (SELECT * FROM cases) OR EXISTS (SELECT * FROM transcripts))""",
         # The versions that were fingerprinted and copied by older rules. See `old_versions`.
         """CREATE TABLE old_versions (
             asset TEXT NOT NULL,

@@ -110,7 +110,7 @@ class GaugeBase:
         of_plugins = plugin_settings(self.kernel, settings)
         with closing(Store(self._home)) as store:
             finish_upgrade(store)
-            yield Context(
+            context = Context(
                 kernel=self.kernel,
                 store=store,
                 settings=settings,
@@ -120,6 +120,11 @@ class GaugeBase:
                 emit=self._on_event,
                 confirm=self._confirm,
             )
+            if store.database.value("SELECT unfinished FROM upgrades WHERE format = 3"):
+                from skillgauge.study.stored_secrets import remove_stored_secrets
+
+                remove_stored_secrets(context)
+            yield context
 
     @contextmanager
     def stored(self) -> Iterator["Stored"]:

@@ -31,12 +31,17 @@ class StorageApi(GaugeBase):
         with self.stored() as stored:
             return prune(stored, older_than_days, max_bytes, dry_run=dry_run)
 
-    def export_store(self, file: PathLike, skills: Paths = ()) -> "StoreExportReport":
-        """Write the results of these skills, by name or folder, or else of all."""
+    def export_store(
+        self, file: PathLike, skills: Paths = (), *, with_history: bool = False
+    ) -> "StoreExportReport":
+        """Write the results of these skills, by name or folder, or else of all.
+
+        What was made from the user's conversations is left out, unless `with_history` is set.
+        """
         from skillgauge_features.storage.exporting import export
 
         with self.stored() as stored:
-            return export(stored, Path(file), as_paths(skills))
+            return export(stored, Path(file), as_paths(skills), with_history=with_history)
 
     def import_store(self, file: PathLike) -> "StoreImportReport":
         """Add what an exported file holds and the store lacks: all of it, or nothing."""

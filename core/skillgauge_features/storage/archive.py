@@ -9,7 +9,9 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-FORMAT = 1
+FORMAT = 2
+POORLY_MASKED = 1
+"""The earlier format, whose records may hold secrets."""
 USUAL_ROUTE = "default"
 
 _Digest = Annotated[str, Meta(pattern=r"\A[0-9a-f]{64}\Z")]

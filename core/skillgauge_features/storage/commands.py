@@ -48,10 +48,17 @@ def store_prune(
 @click.command()
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 @click.argument("skills", metavar="[PATH or NAME]...", nargs=-1, type=click.Path(path_type=Path))
+@click.option(
+    "--with-history",
+    is_flag=True,
+    help="Also write the cases mined from your conversations, and their trials and results.",
+)
 @click.pass_obj
-def store_export(gauge: StorageApi, file: Path, skills: tuple[Path, ...]) -> Report:
+def store_export(
+    gauge: StorageApi, file: Path, skills: tuple[Path, ...], with_history: bool
+) -> Report:
     """Write skills' trials, verdicts and baselines to a file. By default, those of all skills."""
-    return gauge.export_store(file, skills)
+    return gauge.export_store(file, skills, with_history=with_history)
 
 
 @click.command()

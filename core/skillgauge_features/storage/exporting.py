@@ -16,15 +16,15 @@ from skillgauge.study import Stored
 from skillgauge_features.storage import archive
 from skillgauge_features.storage.archive import ArchiveRecord, TrialLine
 from skillgauge_features.storage.reports import StoreExportReport
+from skillgauge_features.storage.selection import Rows, select_rows
 
-_OURS = "asset IN (SELECT value FROM json_each(?1))"
-_CONTROLS = """asset = '' AND instr(setup, '"asks": "judge"')"""
-_TRIALS = f"trials WHERE ({_OURS} OR {_CONTROLS}) AND input NOT IN (SELECT input FROM quotes)"
-"""Without the answers to questions that quoted the user's conversations."""
+_GIVEN = "(SELECT value FROM json_each(?1))"
 _BLOB = re.compile(r'"blob":"([0-9a-f]{64})"')
 
 
-def export(stored: Stored, file: Path, wanted: Sequence[Path]) -> StoreExportReport:
+def export(
+    stored: Stored, file: Path, wanted: Sequence[Path], *, with_history: bool
+) -> StoreExportReport:
     assets = _chosen(stored, wanted)
     real, database = file.resolve(), stored.context.store.database
     if real.exists() and not (real.is_file() and _is_gzip_or_empty(real)):
@@ -32,9 +32,10 @@ def export(stored: Stored, file: Path, wanted: Sequence[Path]) -> StoreExportRep
     written: Counter[type] = Counter()
     database.write("BEGIN")  # One view of the store, whatever other commands add meanwhile.
     try:
+        chosen, left_out = select_rows(database, assets, with_history=with_history)
         with tempfile.TemporaryDirectory(dir=real.parent) as folder:
             with gzip.open(draft := Path(folder, "export"), "wb", compresslevel=6) as stream:
-                for line in _lines(stored, assets):
+                for line in _lines(stored, chosen):
                     stream.write(msgspec.json.encode(line) + b"\n")
                     written[type(line)] += 1
                 stream.write(msgspec.json.encode(archive.EndLine(written.total())) + b"\n")
@@ -49,6 +50,8 @@ def export(stored: Stored, file: Path, wanted: Sequence[Path]) -> StoreExportRep
         assets=tuple(assets),
         trials=written[TrialLine],
         studies=written[archive.StudyLine],
+        with_history=with_history,
+        left_out=left_out,
     )
 
 
@@ -78,8 +81,9 @@ def _chosen(stored: Stored, wanted: Sequence[Path]) -> list[str]:
     return sorted(chosen)
 
 
-def _lines(stored: Stored, assets: Sequence[str]) -> Iterator[ArchiveRecord]:
-    store, given = stored.context.store, [json.dumps(assets)]
+def _lines(stored: Stored, chosen: Rows) -> Iterator[ArchiveRecord]:
+    store = stored.context.store
+    case_rows, trials, studies = ([json.dumps(sorted(each))] for each in chosen)
     rows, sent = store.database.rows, set[str]()
 
     def files_of(document: str | None) -> Iterator[ArchiveRecord]:
@@ -89,38 +93,41 @@ def _lines(stored: Stored, assets: Sequence[str]) -> Iterator[ArchiveRecord]:
             yield from (archive.BlobLine(content) for (content,) in rows(sql, [digest]))
 
     yield archive.StartLine(archive.FORMAT)
-    for (fingerprint,) in rows(f"SELECT DISTINCT fingerprint FROM studies WHERE {_OURS}", given):
+    sql = f"SELECT DISTINCT fingerprint FROM studies WHERE id IN {_GIVEN}"
+    for (fingerprint,) in rows(sql, studies):
         if fingerprint and (folder := stored.version(fingerprint)):
             yield _version(stored, fingerprint, folder)
     for asset, case in rows(
-        f"SELECT asset, document FROM cases WHERE {_OURS} ORDER BY rowid", given
+        f"SELECT asset, document FROM cases WHERE rowid IN {_GIVEN} ORDER BY rowid", case_rows
     ):
         yield from files_of(case)
         yield archive.CaseLine(asset, case)
 
     columns = TrialLine.__struct_fields__
-    for row in rows(f"SELECT {', '.join(columns)} FROM {_TRIALS} ORDER BY id", given):
+    sql = f"SELECT {', '.join(columns)} FROM trials WHERE id IN {_GIVEN} ORDER BY id"
+    for row in rows(sql, trials):
         trial = msgspec.convert(dict(zip(columns, row, strict=True)), TrialLine, strict=False)
         adopter = store.routes.adopter(trial.runner) or archive.USUAL_ROUTE
         trial.setup = archive.rerouted(trial.setup, adopter, archive.USUAL_ROUTE)
         yield from files_of(trial.trace)
         yield trial
-    of_trials = f"WHERE trial IN (SELECT id FROM {_TRIALS})"
-    for row in rows(f"SELECT trial, key, exit_code, output FROM checks {of_trials}", given):
+    of_trials = f"WHERE trial IN {_GIVEN}"
+    for row in rows(f"SELECT trial, key, exit_code, output FROM checks {of_trials}", trials):
         yield archive.CheckLine(*row)
     sql = f"SELECT trial, criterion, met, votes FROM rulings {of_trials}"
-    for number, criterion, met, votes in rows(sql, given):
+    for number, criterion, met, votes in rows(sql, trials):
         yield archive.RulingLine(number, criterion, bool(met), store.database.parsed(votes))
 
     sql = f"""SELECT digest, cases FROM suites
-              WHERE digest IN (SELECT suite FROM studies WHERE {_OURS})"""
+              WHERE digest IN (SELECT suite FROM studies WHERE id IN {_GIVEN})"""
     digests = {}
-    for digest, cases in rows(sql, given):
+    for digest, cases in rows(sql, studies):
         digests[digest] = archive.suite_digest(cases)  # One of format 1 has been respelled since.
         yield from files_of(cases)
         yield archive.SuiteLine(cases)
     columns = archive.StudyLine.__struct_fields__
-    for row in rows(f"SELECT {', '.join(columns)} FROM studies WHERE {_OURS} ORDER BY id", given):
+    sql = f"SELECT {', '.join(columns)} FROM studies WHERE id IN {_GIVEN} ORDER BY id"
+    for row in rows(sql, studies):
         study = archive.StudyLine(*row)
         study.suite = digests[study.suite]
         yield study

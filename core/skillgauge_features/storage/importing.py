@@ -7,7 +7,7 @@ import tempfile
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 import msgspec
@@ -16,6 +16,7 @@ from msgspec.structs import astuple
 from skillgauge.files.canonical import sha256
 from skillgauge.kernel import Case, InputError, SkillgaugeError, Trace
 from skillgauge.study import Stored
+from skillgauge.study.stored_secrets import SecretRemoval
 from skillgauge.study.upgrade import screen_suites
 from skillgauge_features.storage import archive, vetting
 from skillgauge_features.storage.archive import ArchiveRecord, StudyLine, TrialLine
@@ -25,6 +26,7 @@ MAX_LINE_BYTES = 384 * 2**20
 """Room for the largest workspace or version, in base64."""
 MAX_UNPACKED_BYTES = 8 * 2**30
 
+_FORMATS = (archive.POORLY_MASKED, archive.FORMAT)
 _SAME_CASE = "asset = ? AND fingerprint = ? AND runner = ? AND setup = ? AND input = ?"
 _MALFORMED = (ValueError, TypeError, LookupError, AttributeError, RecursionError, OverflowError)
 
@@ -45,6 +47,7 @@ def import_file(stored: Stored, file: Path) -> StoreImportReport:
                     store.old_versions.screen_imported(fingerprint, Path(scratch, fingerprint))
                 if batch.old_versions:
                     screen_suites(store)
+                had_secrets = batch.remove_secrets()
             except (*_MALFORMED, OSError, EOFError, zlib.error, SkillgaugeError) as error:
                 reason = str(error)[:200]
                 if isinstance(error, SkillgaugeError):
@@ -59,6 +62,8 @@ def import_file(stored: Stored, file: Path) -> StoreImportReport:
             if not stored.version(version.name):
                 fill = partial(shutil.copytree, version, dirs_exist_ok=True)
                 store.snapshots.keep(f"{version.name}.imported", fill)
+    if had_secrets:
+        store.forgetting.scrub()
     return StoreImportReport(
         file=str(file),
         assets=tuple(sorted(batch.assets)),
@@ -77,7 +82,7 @@ def _lines(file: Path) -> Iterator[ArchiveRecord]:
             line: ArchiveRecord = decoder.decode(text)
             if isinstance(line, archive.StartLine) != (number == 0):
                 raise ValueError("it is no export")
-            if isinstance(line, archive.StartLine) and line.format != archive.FORMAT:
+            if isinstance(line, archive.StartLine) and line.format not in _FORMATS:
                 raise ValueError(f"its format is {line.format}: upgrade skillgauge")
             # Reading on to the end also tests gzip's checksum.
             if line == archive.EndLine(number) and not stream.read(1):
@@ -98,6 +103,8 @@ class _Arrivals:
         self._scratch = scratch
         self._pinned: defaultdict[tuple[object, ...], set[int]] = defaultdict(set)
         self.old_versions: list[str] = []
+        self._is_poorly_masked = False
+        self._last_trial = self._store.trials.latest_id()
         self.assets: set[str] = set()
         self.trials: dict[int, int] = {}
         """From their ids in the file to those in the store."""
@@ -107,6 +114,8 @@ class _Arrivals:
     def add(self, line: ArchiveRecord) -> None:
         write, record = self._database.write, self._database.record
         match line:
+            case archive.StartLine(version):
+                self._is_poorly_masked = version == archive.POORLY_MASKED
             case archive.BlobLine(content):
                 write("INSERT OR IGNORE INTO blobs VALUES (?, ?)", (sha256(content), content))
             case archive.VersionLine(fingerprint, files, programs, is_old):
@@ -147,6 +156,24 @@ class _Arrivals:
                 if study.id in added:
                     vetting.require_conclusion(study)
 
+    def remove_secrets(self) -> bool:
+        """Of an earlier release's file, as the upgrade does. True if it had any."""
+        if not self._is_poorly_masked:
+            return False
+
+        def folder_of(fingerprint: str) -> Path | None:
+            arrived = self._scratch / fingerprint
+            return arrived if arrived.is_dir() else self._stored.version(fingerprint)
+
+        removal = SecretRemoval(self._stored.context, folder_of)
+        removal.from_results(after_trial=self._last_trial)
+        return bool(removal.found)
+
+    @cached_property
+    def _by_moment(self) -> dict[tuple[object, ...], int]:
+        sql = "SELECT id, asset, runner, ended_at, seconds FROM trials WHERE id <= ?"
+        return {tuple(row[1:]): row[0] for row in self._database.rows(sql, [self._last_trial])}
+
     def _here(self, trial: int) -> int:
         if trial not in self.trials:
             raise ValueError(f"it refers to trial {trial}, which the file lacks")
@@ -177,6 +204,8 @@ class _Arrivals:
             (*case, self._store.old_versions.moved_to(trial.fingerprint), trial.ended_at),
         )
         here = next((each for (each,) in list(twins) if each not in self.new_trials), None)
+        if here is None and self._is_poorly_masked:  # Masking may have changed its twin's input.
+            here = self._by_moment.get((trial.asset, trial.runner, trial.ended_at, trial.seconds))
         if here is None:
             columns = TrialLine.__struct_fields__[1:]
             marks = ", ".join("?" * len(columns))

@@ -36,6 +36,15 @@ class PruneReport(Report):
         )
 
 
+@frozen
+class LeftOut:
+    """What was made from the user's conversations, and so was not exported."""
+
+    cases: int = 0
+    trials: int = 0
+    studies: int = 0
+
+
 @frozen(kw_only=True)
 class StoreExportReport(Report):
     command = "store export"
@@ -43,6 +52,8 @@ class StoreExportReport(Report):
     assets: tuple[str, ...]
     trials: int
     studies: int
+    with_history: bool
+    left_out: LeftOut
 
     def blocks(self) -> Iterator[Block]:
         skills = count(len(self.assets), "skill")
@@ -50,6 +61,14 @@ class StoreExportReport(Report):
         yield Text(
             "It holds prompts, answers and copies of the skills. Share it as you would them."
         )
+        if self.with_history:
+            yield Text("It also holds any text that was mined from your conversations.", "warning")
+        elif (left := self.left_out) != LeftOut():
+            yield Text(
+                f"Left out, since they come from your conversations: {count(left.cases, 'case')}, "
+                f"{count(left.trials, 'trial')} and {count(left.studies, 'stored result')}. "
+                "--with-history includes them."
+            )
 
 
 @frozen(kw_only=True)

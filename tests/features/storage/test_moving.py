@@ -113,7 +113,7 @@ def assert_refused_whole(file):
 @pytest.mark.parametrize(
     ("kind", "fields"),
     [
-        ("skillgauge export", {"format": 2}),
+        ("skillgauge export", {"format": 3}),
         ("version", {"files": {"../../escaped": ""}}),
         ("version", {"files": {"C:\\escaped": ""}}),
         ("version", {"files": {"a": "", "a/b": ""}}),
