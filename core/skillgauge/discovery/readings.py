@@ -102,6 +102,8 @@ def _stamp(status: os.stat_result | None) -> tuple[int, ...] | None:
 
 def _has_settled(status: os.stat_result, started: int) -> bool:
     """A second edit within one tick of the file system's clock would leave the same times."""
+    if sys.platform == "win32":
+        return False  # There `st_ctime` is the time of creation, so an edit can leave no sign.
     changed = status.st_ctime_ns
     tick = 2 * _SECOND if changed % _SECOND == 0 else _SECOND // 50
     return changed < started - tick

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 
 from attrs import evolve
@@ -50,11 +51,23 @@ def take_snapshot(asset: Asset, store: Store) -> Snapshot:
             raise InputError(f"{asset.location.folder} changed while it was read. Try again.")
 
     refile_results(asset, store)
-    kept = store.snapshots.keep(asset.fingerprint, fill)
+    kept = _keep_whole(store, asset.fingerprint, fill)
     found = described_in(kept) or _placed(relative, kept)
     snapshot = evolve(found, name=asset.name, siblings=asset.siblings)
     _copy_modes(staged, snapshot.folder)  # A `chmod` changes no fingerprint.
     return snapshot
+
+
+def _keep_whole(store: Store, fingerprint: str, fill: Callable[[Path], None]) -> Path:
+    """A snapshot that has changed since it was written is written again."""
+    found = store.snapshots.find(fingerprint)
+    with store.database.explained():
+        if found and found.name == fingerprint and store.seals.is_broken(found):
+            store.snapshots.discard(found)
+            found = None
+        kept = store.snapshots.keep(fingerprint, fill)
+        store.seals.add(kept, is_new=kept != found)
+    return kept
 
 
 def adopt_old_results(asset: Asset, store: Store) -> None:

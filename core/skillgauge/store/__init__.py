@@ -14,6 +14,7 @@ from skillgauge.store.ledger import Ledger
 from skillgauge.store.old_versions import OldVersions
 from skillgauge.store.routes import Routes
 from skillgauge.store.rulings import Rulings
+from skillgauge.store.seals import Seals
 from skillgauge.store.snapshots import Snapshots
 from skillgauge.store.studies import Studies
 from skillgauge.store.transcripts import Transcripts
@@ -43,6 +44,7 @@ class Store:
         self.transcripts = Transcripts(self.database)
         self.sums = Sums(self.database)
         self.forgetting = Forgetting(self.database)
+        self.seals = Seals(self.database)
         self.snapshots = Snapshots(home / "snapshots")
         self.old_versions = OldVersions(self.database, self.snapshots)
 

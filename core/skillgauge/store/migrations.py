@@ -192,6 +192,8 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
     (
         # The conversation of a trial that ended in an error, as far as it got.
         "ALTER TABLE trials ADD COLUMN messages TEXT",
+        # By the name of a snapshot's folder, the digest of its files as they were written.
+        "CREATE TABLE seals (snapshot TEXT PRIMARY KEY, digest TEXT NOT NULL) WITHOUT ROWID",
         """INSERT INTO upgrades VALUES (
             3, (SELECT ifnull(max(id), 0) FROM trials), (SELECT ifnull(max(id), 0) FROM studies)
         )""",

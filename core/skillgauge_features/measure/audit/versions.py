@@ -10,7 +10,7 @@ from skillgauge.discovery.assets import Asset, read_again, read_asset
 from skillgauge.discovery.places import MAX_LEVELS_IN_PLUGIN
 from skillgauge.discovery.search import location_in
 from skillgauge.discovery.snapshots import described_in, take_snapshot
-from skillgauge.kernel import SKILL_FILE, InputError, Location, Snapshot, Target
+from skillgauge.kernel import SKILL_FILE, InputError, Location, Snapshot, StoreError, Target
 from skillgauge.replay.options import Context
 from skillgauge.study import Subject
 from skillgauge_adapters.git import Commit
@@ -29,6 +29,11 @@ def stored_version(
     studied = dict.fromkeys(study.fingerprint for study in own)
     for fingerprint in sorted(studied, key=lambda each: (each != preferred, each not in replayed)):
         if fingerprint != current.fingerprint and (folder := store.snapshots.find(fingerprint)):
+            if store.seals.is_broken(folder):
+                raise StoreError(
+                    f"{folder}, an older version of {subject.name}, has changed since it was "
+                    "stored. Restore that folder from a backup, or delete it."
+                )
             if described := described_in(folder):
                 return evolve(described, name=current.name)
             location = Location(manifest=folder / SKILL_FILE, folder=folder, source="")
