@@ -24,7 +24,8 @@ PASTED, CORRECTED, READ, IN_AN_ERROR = (
     "Re4dFromAFile",
     "Err0rEchoed",
 )
-SECRETS = (PASTED, CORRECTED, READ, IN_AN_ERROR)
+IN_DOTENV = "Unlabe11edInDotenv"
+SECRETS = (PASTED, CORRECTED, READ, IN_AN_ERROR, IN_DOTENV)
 TEST_DATA = "Suppl1edByCase"
 
 
@@ -39,7 +40,7 @@ def model(name, request):
     output = (
         f"Done. {prompt.split()[-1].removeprefix('-p')}"
         if is_mined
-        else f"Done. {READ} {TEST_DATA}"
+        else f"Done. {READ} {TEST_DATA} {IN_DOTENV}"
     )
     env = f"DB_PASS={READ}\n"
     return Trace(
@@ -60,7 +61,8 @@ def write_skills(skills):
         {"id": "passes", "prompt": prompt, "assertions": checks, "rubric": ["It is done."]},
         {"id": "fails", "prompt": "Go", "assertions": [checks[0] | {"type": "not_contains"}]},
     ]
-    return haiku_skill(skills), write_skill(skills, "deploy", cases=cases)
+    files = {".env": f"ACME={IN_DOTENV}\n"}
+    return haiku_skill(skills), write_skill(skills, "deploy", cases=cases, files=files)
 
 
 def results(scripted, skills):

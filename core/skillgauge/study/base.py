@@ -109,7 +109,6 @@ class GaugeBase:
         settings = self._settings()
         of_plugins = plugin_settings(self.kernel, settings)
         with closing(Store(self._home)) as store:
-            finish_upgrade(store)
             context = Context(
                 kernel=self.kernel,
                 store=store,
@@ -124,6 +123,7 @@ class GaugeBase:
                 from skillgauge.study.stored_secrets import remove_stored_secrets
 
                 remove_stored_secrets(context)
+            finish_upgrade(store)
             yield context
 
     @contextmanager

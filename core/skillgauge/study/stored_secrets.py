@@ -7,14 +7,19 @@ migration only leaves a note in `upgrades`, and this does the work.
 
 import hashlib
 import json
+import re
 from collections import defaultdict
 from collections.abc import Callable, Coroutine, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
+from attrs import evolve
+
 from skillgauge.files.history_masking import HistoryMasking
-from skillgauge.files.masking import Masker, Masks
+from skillgauge.files.masking import REDACTED, Masker, Masks
+from skillgauge.files.private import is_secret
+from skillgauge.files.secret_values import looks_random
 from skillgauge.kernel.cases import Case
 from skillgauge.kernel.codec import from_json_value
 from skillgauge.kernel.episodes import LOCAL, PROVENANCE, Episode
@@ -25,9 +30,12 @@ from skillgauge.kernel.trials import Trace
 from skillgauge.replay.arms import case_inputs
 from skillgauge.replay.options import Context, Notice
 from skillgauge.replay.questions import JUDGING, Question
+from skillgauge.study.upgrade import finish_upgrade
 from skillgauge.suites.grading import Grading
 from skillgauge.suites.masked_grades import MaskedGrades
 
+_MOST_BYTES = 1 << 20
+_ASSIGNED = re.compile(r"""(?m)^[\w ]+= ?["']?([\w+/=!@#$%^&*-]+)["']?$""")
 _NOTE = "UPDATE upgrades SET unfinished = ? WHERE format = 3"
 _ASKS = "json_extract(setup, '$.asks')"
 _OF_LOCAL_EPISODES = f"episode IN (SELECT id FROM episodes WHERE environment = '{LOCAL}')"
@@ -48,6 +56,8 @@ def remove_stored_secrets(context: Context) -> None:
     if database.is_read_only:
         database.write("PRAGMA query_only = ON")
         return
+    # Only now: the private files have told which texts in the traces are secrets.
+    finish_upgrade(context.store)
     try:
         if context.store.forgetting.scrub():
             database.write(_NOTE, [None])
@@ -65,6 +75,7 @@ class SecretRemoval:
         self._masker = Masker(context.machine.environ)
         self._history = HistoryMasking(context.machine.environ)
         self._of_episode: dict[str, Masks] = {}
+        self._of_version: dict[str, Masks] = {}
         self._cases: defaultdict[tuple[str, str], list[tuple[Case, Case, str, Masks]]]
         self._cases = defaultdict(list)
         """By asset and input: each case as it was and as it is, its new input, and its secrets."""
@@ -196,7 +207,11 @@ class SecretRemoval:
             return
         versions = self._cases.get((asset, case_input), [])
         masks = Masks({k: v for *_, own in versions for k, v in own.items()})
-        given: list[object] = [new for _, new, _, _ in versions]
+        masks.update(self._in_private_files(fingerprint))
+        given: list[object] = [
+            evolve(new, files=tuple(file for file in new.files if not is_secret(file.path, "")))
+            for _, new, _, _ in versions
+        ]
         given.append(self._folder_of(fingerprint) if fingerprint else None)
         if not versions:  # Such as a draft that was dropped. Its prompt may be from the history.
             masks.update(self.found)
@@ -232,6 +247,19 @@ class SecretRemoval:
         sql = f"SELECT id FROM trials WHERE {answers} AND input GLOB '{trial:d}:*'"
         for (answer,) in list(self._database.rows(sql, [asset])):
             self._rewrite("trials", "trace", f"id = {answer:d}", masks.apply)
+
+    def _in_private_files(self, fingerprint: str) -> Masks:
+        """A trial may have read the skill's `.env`, and repeated a value with no label."""
+        if fingerprint not in self._of_version:
+            masks = self._of_version[fingerprint] = Masks()
+            if folder := self._folder_of(fingerprint) if fingerprint else None:
+                for name in self._context.store.old_versions.private_files(fingerprint, folder):
+                    if is_secret(name, "") and (folder / name).stat().st_size < _MOST_BYTES:
+                        text = (folder / name).read_text("utf-8", "replace")
+                        self._masker.history(text, masks)
+                        values = filter(looks_random, _ASSIGNED.findall(text))
+                        masks.update({value.encode(): REDACTED.encode() for value in values})
+        return self._of_version[fingerprint]
 
     def _asked(self, asset: str, case: Case, trace: Trace, trial: int) -> Iterator[str]:
         """The keys of the judges' answers about this trace. No judge is called."""

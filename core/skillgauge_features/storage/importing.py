@@ -43,11 +43,11 @@ def import_file(stored: Stored, file: Path) -> StoreImportReport:
                     batch.add(line)
                     number += 1
                 batch.finish()
+                had_secrets = batch.remove_secrets()
                 for fingerprint in batch.old_versions:
                     store.old_versions.screen_imported(fingerprint, Path(scratch, fingerprint))
                 if batch.old_versions:
                     screen_suites(store)
-                had_secrets = batch.remove_secrets()
             except (*_MALFORMED, OSError, EOFError, zlib.error, SkillgaugeError) as error:
                 reason = str(error)[:200]
                 if isinstance(error, SkillgaugeError):
