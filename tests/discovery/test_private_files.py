@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from skillgauge import Gauge, ReplayOptions
+from skillgauge import Gauge, InputError, ReplayOptions
 from skillgauge.settings import default_home
 from support.cli import skillgauge
 from support.repositories import commit, git
@@ -43,6 +43,14 @@ def test_a_file_of_keys_is_private_even_if_git_tracks_it(tmp_path, name):
 
     assert staged(folder) == {"SKILL.md"}
     assert not [p for p in default_home().rglob("*") if p.is_file() and b"CANARY" in p.read_bytes()]
+
+
+def test_a_definition_that_links_to_a_key_is_refused(tmp_path):
+    write_files(tmp_path, {".ssh/work": "CANARY", "greet/a.md": ""})
+    (tmp_path / "greet/SKILL.md").symlink_to("../.ssh/work")
+
+    with pytest.raises(InputError, match="a link to a private file"):
+        run(tmp_path / "greet")
 
 
 def test_a_key_is_known_by_its_content_and_a_template_is_not_private(tmp_path):

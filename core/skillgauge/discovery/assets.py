@@ -12,6 +12,7 @@ from skillgauge.discovery.listing import SCRIPT_ENDINGS, Entry, Listing, manifes
 from skillgauge.discovery.places import SKILLS_FOLDER, Places
 from skillgauge.discovery.reach import Reach
 from skillgauge.discovery.screening import Screen, is_under
+from skillgauge.files.private import is_secret
 from skillgauge.kernel.assets import SKILL_FILE, Manifest, PluginParts, Problem, Sibling
 from skillgauge.kernel.errors import InputError
 from skillgauge.kernel.hosts import Location
@@ -215,11 +216,12 @@ def read_again(
 
 
 def _with_reach(asset: Asset, reach: Reach) -> Asset:
+    given = {name for name, entry in reach.entries.items() if entry.role != "private"}
     asset = evolve(
         asset,
         entries=[reach.entries[name] for name in sorted(reach.entries)],
         file_problems=tuple(reach.problems),
-        named_private=tuple(sorted({*asset.named_private, *reach.screen.lacked})),
+        named_private=tuple(sorted({*asset.named_private, *reach.screen.lacked} - given)),
         named_links=tuple(sorted({*asset.named_links, *reach.named_links})),
     )
     watched = (*sorted(reach.added), *reach.folders.listed)
@@ -241,6 +243,10 @@ def _with_reach(asset: Asset, reach: Reach) -> Asset:
 
 def read_manifest(location: Location, readers: Mapping[str, ManifestReader]) -> Manifest:
     reader = _reader_of(location, readers)
+    if os.path.islink(location.manifest):
+        real = os.path.realpath(location.manifest)
+        if is_secret(Path(real).as_posix(), real):
+            raise InputError(f"{location.manifest} is a link to a private file. Replace the link.")
     try:
         manifest = reader.read(location.manifest, location.folder)
         # The name may be a folder's, and trials are filed under it.

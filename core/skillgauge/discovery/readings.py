@@ -37,9 +37,16 @@ class Readings:
     def __init__(self, readers: Mapping[str, ManifestReader]) -> None:
         self._readers = readers
         self._places = Places(readers)
+        self._done: dict[tuple[str, str], AssetReading] = {}
         self._code = _installed_at([Readings, *map(type, readers.values())])
 
     def read(self, location: Location, earlier: AssetReading | None) -> AssetReading:
+        """Hosts share folders, so each asset is read once."""
+        if (key := (str(location.manifest), str(location.folder))) not in self._done:
+            self._done[key] = self._read(location, earlier)
+        return self._done[key]
+
+    def _read(self, location: Location, earlier: AssetReading | None) -> AssetReading:
         if earlier and earlier.manifest and earlier.signature:
             listing = Listing(location.folder, location.manifest, earlier.manifest.links)
             now = self._sign(location, earlier, listing.entries, listing.problems)

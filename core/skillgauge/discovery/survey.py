@@ -81,11 +81,11 @@ class Survey:
     """What the last scan saw, if there was one."""
 
 
-def survey(context: Surroundings, host: Host) -> Survey:
+def survey(context: Surroundings, host: Host, readings: Readings | None = None) -> Survey:
     """Stores no inventory, so only `scan` decides what the next scan calls a change."""
     store, earlier = context.store, _last_seen(context, host)
     known = {seen.path: seen.reading for seen in earlier or ()}
-    readings = Readings(context.kernel.manifest_readers)
+    readings = readings or Readings(context.kernel.manifest_readers)
     read: list[tuple[Location, AssetReading]] = []
     problems: list[Problem] = []
     for item in host.locate():
@@ -115,7 +115,8 @@ def _last_seen(context: Surroundings, host: Host) -> list[Seen] | None:
 
 def survey_hosts(context: Surroundings, name: str | None, root: Path | None = None) -> list[Survey]:
     """The host that is named, or else each of which there is or was a trace on this machine."""
-    surveys = [survey(context, host) for host in choose_hosts(context, name, root)]
+    readings = Readings(context.kernel.manifest_readers)
+    surveys = [survey(context, host, readings) for host in choose_hosts(context, name, root)]
     return [s for s in surveys if name or s.found or s.problems or s.earlier or s.host.is_present]
 
 

@@ -5,7 +5,7 @@ import re
 import subprocess
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -21,6 +21,8 @@ class Rule(NamedTuple):
     pattern: re.Pattern[str]
     ignores: bool
     only_folders: bool
+    last_part: str
+    """A pattern for the last name in the paths that it matches."""
 
     def matches(self, path: str, is_folder: bool) -> bool:
         if self.only_folders and not is_folder:
@@ -36,8 +38,12 @@ class Scope(NamedTuple):
     rules: tuple[Rule, ...] = ()
     sources: tuple[str, ...] = ()
     repository: str | None = None
+    names: re.Pattern[str] | None = None
+    """Matches every name that a rule could, so that most files cost one test."""
 
     def rule_against(self, path: str, is_folder: bool, dropped: Collection[Rule]) -> Rule | None:
+        if not (self.names and self.names.match(path.rpartition(os.sep)[2])):
+            return None
         for rule in reversed(self.rules):
             if rule.matches(path, is_folder) and rule not in dropped:
                 return rule if rule.ignores else None
@@ -69,7 +75,8 @@ class Git:
         for file in files:
             if os.access(file, os.F_OK):
                 rules = (*scope.rules, *_rules(file, folder))
-                scope = Scope(rules, (*scope.sources, file), scope.repository)
+                names = re.compile("|".join(rule.last_part for rule in rules))
+                scope = Scope(rules, (*scope.sources, file), scope.repository, names)
         self._scopes[folder] = scope
         return scope
 
@@ -119,15 +126,23 @@ def _common_folder(repository: str) -> str:
 
 
 def _rules(file: str, folder: str) -> Iterator[Rule]:
+    for line in re.split(r"\r?\n", _text(file)):
+        if rule := _rule(line if line.endswith("\\ ") else line.rstrip(" ")):
+            yield rule._replace(folder=os.path.join(folder, ""))
+
+
+@cache
+def _rule(line: str) -> Rule | None:
     from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
-    for line in re.split(r"\r?\n", _text(file)):
-        written = line if line.endswith("\\ ") else line.rstrip(" ")
-        with suppress(ValueError, re.error):  # Git, too, passes over a malformed line.
-            read = GitIgnoreSpecPattern(written.removesuffix("/"))
-            if read.regex is not None:
-                base = os.path.join(folder, "")
-                yield Rule(base, read.regex, bool(read.include), written.endswith("/"))
+    written = line.removesuffix("/")
+    with suppress(ValueError, re.error):  # Git, too, passes over a malformed line.
+        if (read := GitIgnoreSpecPattern(written)).regex is not None:
+            last = written.removeprefix("!").rpartition("/")[2]
+            name, _ = GitIgnoreSpecPattern.pattern_to_regex(f"/{last}")
+            unnamed = re.sub(r"\(\?P<\w+>", "(?:", name or "")
+            return Rule("", read.regex, bool(read.include), line.endswith("/"), unnamed)
+    return None
 
 
 def _text(path: str) -> str:

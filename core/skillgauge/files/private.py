@@ -1,7 +1,6 @@
 """Which of a skill's files are the user's own, and so enter no snapshot, trial or export."""
 
 import os
-import posixpath
 import re
 from contextlib import suppress
 from pathlib import Path
@@ -18,7 +17,7 @@ _SECRET_NAME = re.compile(
 )
 _TEMPLATE = re.compile(r"(?i)(^|[._-])(examples?|sample|template|tmpl|tpl|dist|schema|md)($|[._-])")
 _SECRET_FOLDERS = frozenset({".ssh", ".aws", ".gnupg", ".kube", ".secrets"})
-_MAY_HOLD_KEY = ("", ".pem", ".key", ".p8", ".asc", ".crt", ".priv", ".json", ".txt", ".bak")
+_MAY_HOLD_KEY = (".pem", ".key", ".p8", ".asc", ".crt", ".priv", ".json", ".txt", ".bak")
 _KEY = re.compile(
     rb"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----[^.]{0,200}?[A-Za-z0-9+/]{16}"
     rb"|AGE-SECRET-KEY-1\w{50}|:_(?:authToken|auth|password) *= *[^\s$]"
@@ -48,6 +47,9 @@ class Privacy:
         self._folders: dict[str, str | None] = {}
         while found := self._rule_on_the_way(anchor):
             self._dropped.add(found)
+        if git:
+            self._folders[os.path.dirname(anchor)] = None
+            self.consulted.update(git.scope(os.path.dirname(anchor)).sources)
 
     def ignored(self, path: str) -> str | None:
         """The path, or the outermost folder on the way to it, if git ignores that."""
@@ -88,7 +90,7 @@ def is_secret(name: str, path: str) -> bool:
     if _SECRET_NAME.fullmatch(filename):
         is_program = folders[-1:] in (["bin"], ["scripts"]) and filename.isalpha()
         return not (is_program or _TEMPLATE.search(filename))
-    if posixpath.splitext(filename)[1].lower() in _MAY_HOLD_KEY:
+    if "." not in filename[1:] or filename.lower().endswith(_MAY_HOLD_KEY):
         with suppress(OSError):
             if os.path.isfile(path):
                 with open(path, "rb") as file:

@@ -7,8 +7,9 @@ import yaml
 from skillgauge import InputError, Notice, ReplayOptions, TrialEnded
 from skillgauge.kernel import ModelInfo, Price, Trace, TrialError
 from support import workshop
+from support.repositories import commit
 from support.scripted import Scripted
-from support.skills import write_skill
+from support.skills import write_files, write_skill
 from support.workshop import BODY, RULE, broken_skill, material, revision
 
 
@@ -211,6 +212,25 @@ def test_a_description_is_repaired_and_the_rest_of_the_file_stays_as_it_was_save
     expected = (head + entry + tail).replace("\n", "\r\n")
     assert (skill / "SKILL.md").read_bytes() == codecs.BOM_UTF8 + expected.encode()
     assert "allowed-tools" not in yaml.safe_load(entry)
+
+
+def test_a_repair_is_tried_with_the_same_files_and_applied_beside_the_private_ones(tmp_path):
+    write_skill(tmp_path, "style")
+    private = {".env": "PRIVATE", "a.log": "PRIVATE"}
+    body = f"Invoke the `style` skill.\n{BODY}"
+    folder = write_skill(tmp_path, "review", body=body, cases=workshop.cases(8))
+    commit(write_files(folder, {"b.log": "tracked"}))
+    write_files(folder, private | {".gitignore": "*.log"})
+    world = World()
+
+    assert world.evolve(folder, apply=True).applied
+
+    skills = {request.skill for request in world.calls_to("agent")}
+    assert len(skills) == 2
+    for skill in skills:
+        assert {path.name for path in skill.folder.iterdir()} == {"SKILL.md", "b.log", ".gitignore"}
+        assert [each.folder.is_dir() for each in skill.sibling_snapshots()] == [True]
+    assert {name: (folder / name).read_text() for name in private} == private
 
 
 def test_an_edit_made_meanwhile_is_not_overwritten(tmp_path):
