@@ -6,6 +6,7 @@ A plugin subclasses `Driver` and `Activity`, and gives `HostRunner(name, driver)
 from skillgauge_adapters.hosts.driving.activity import Activity, HostFailure, ToolStep
 from skillgauge_adapters.hosts.driving.driver import Driver, Launch
 from skillgauge_adapters.hosts.driving.gateway import Endpoint
+from skillgauge_adapters.hosts.driving.logins import Login
 from skillgauge_adapters.hosts.driving.site import Site
 from skillgauge_adapters.hosts.runners import HostRunner
 from skillgauge_adapters.workspace.staging import Layout
@@ -18,6 +19,7 @@ __all__ = [
     "HostRunner",
     "Launch",
     "Layout",
+    "Login",
     "Site",
     "ToolStep",
 ]

@@ -11,6 +11,8 @@ import pytest
 
 from skillgauge.kernel import Kernel, ToolCall
 from skillgauge.testing import RunnerRig
+from support.sandboxing import STORED_TOKEN
+from support.skills import write_files
 
 MODELS = {"opencode": "scripted/m", "copilot": "gpt-5.5", "gemini": "gemini-2.5-flash"}
 PROGRAMS = {name: shutil.which(name) for name in (*MODELS, "node")}
@@ -58,6 +60,20 @@ def environment(agent, url, home):
         "HTTPS_PROXY": url,
         "NO_PROXY": "127.0.0.1",
     }
+
+
+def connect(agent, url, home, monkeypatch, *, login="key"):
+    environ = environment(agent, url, home)
+    if login == "stored":
+        assert agent == "opencode"
+        del environ["SCRIPTED_KEY"]
+        settings = json.loads(environ["OPENCODE_CONFIG_CONTENT"])
+        del settings["provider"]["scripted"]["options"]["apiKey"]
+        environ["OPENCODE_CONFIG_CONTENT"] = json.dumps(settings)
+        stored = json.dumps({"scripted": {"type": "api", "key": STORED_TOKEN}})
+        write_files(home, {".local/share/opencode/auth.json": stored})
+    for name, value in environ.items():
+        monkeypatch.setenv(name, value)
 
 
 def load_skill(agent, name):

@@ -33,11 +33,14 @@ def target(runner):
 def connect(runner, url, home, monkeypatch, *, login="key", sandbox="bubblewrap"):
     """Points the runner at a scripted server, with a key or with a stored login."""
     environ = point_at(runner, url, home) if runner in MODELS else {"PATH": os.defpath}
-    folders = (str(Path(_PROGRAMS[name]).parent) for name in _NEEDS[sandbox] if _PROGRAMS[name])
+    folders = (
+        str(Path(_PROGRAMS[name]).parent) for name in _NEEDS.get(sandbox, ()) if _PROGRAMS[name]
+    )
     environ["PATH"] = os.pathsep.join(dict.fromkeys([*environ["PATH"].split(os.pathsep), *folders]))
     for name, value in environ.items():
         monkeypatch.setenv(name, value)
-    own_settings(f'[sandbox]\nname = "{sandbox}"\n')
+    if sandbox:
+        own_settings(f'[sandbox]\nname = "{sandbox}"\n')
     if login == "stored":
         _STORE_LOGIN[runner](home, monkeypatch)
 

@@ -9,6 +9,7 @@ from skillgauge.kernel import Confinement, Sandbox, hookimpl
 class Bubblewrap:
     name = "bubblewrap"
     moves_paths = True
+    shares_network = True
 
     def confine(self, confinement: Confinement) -> AbstractAsyncContextManager[Sequence[str]]:
         from skillgauge_adapters.sandboxes.bubblewrap import confine

@@ -28,6 +28,9 @@ async def confine(confinement: Confinement) -> AsyncIterator[Sequence[str]]:
     ]
     # Both are in memory, where no limit on disk use would see what is written.
     sealed = ("--remount-ro", "/dev", "--remount-ro", "/", "--")
+    if confinement.online:
+        yield [*words, "--share-net", *sealed]
+        return
     if not (confinement.ports or confinement.domains):
         yield [*words, *sealed]
         return

@@ -51,7 +51,7 @@ class Box:
             self.tree: "/plugin",
         }
         self._moves = bool(isolation and isolation.sandbox.moves_paths and not real_paths)
-        for folder in self._places if isolation else (self.cwd, self.home):
+        for folder in self._places:
             folder.mkdir()
         if isolation:
             (self.user_home / ".gitconfig").write_text(_GIT_SETTINGS)
@@ -78,6 +78,9 @@ class Box:
         read_only: Iterable[Path] = (),
         ports: Sequence[int] = (),
         keep_cwd: bool = False,
+        more: Iterable[Mount] = (),
+        hidden: Iterable[Path] = (),
+        online: bool = False,
     ) -> AsyncIterator[list[str]]:
         """The words that confine a command. `read_only` are paths of this box."""
         isolation = self.isolation
@@ -87,6 +90,7 @@ class Box:
         mounts = [Mount(path, str(path)) for path in shared]
         mounts += (Mount(path, self.shown(path), True) for path in self._places.keys() - locked)
         mounts += (Mount(path, self.shown(path)) for path in locked)
+        mounts += more
         if isolation.sandbox.moves_paths:
             # So that whatever a trial can write counts towards its limit.
             others = {"/tmp", "/var/tmp", "/dev/shm"} - {mount.target for mount in mounts}
@@ -96,10 +100,11 @@ class Box:
         self.mount_points.update(self.cwd / path.relative_to(workdir) for path in inside)
         confinement = Confinement(
             mounts=tuple(sorted(mounts, key=lambda mount: PurePosixPath(mount.target).parts)),
-            hidden=tuple(_within(isolation.hidden, shared)),
+            hidden=(*_within(isolation.hidden, shared), *hidden),
             workdir=None if keep_cwd else str(workdir),
             ports=tuple(ports),
             domains=isolation.domains,
+            online=online,
             scratch=Path(tempfile.mkdtemp(prefix="s", dir=self.root)),
         )
         async with isolation.sandbox.confine(confinement) as words:

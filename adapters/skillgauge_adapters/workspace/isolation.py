@@ -16,6 +16,7 @@ from skillgauge.kernel import (
     InputError,
     Isolation,
     Machine,
+    Sandbox,
     SkillgaugeError,
     TargetError,
     explain,
@@ -40,8 +41,23 @@ _FIXED_VARIABLES = {
 
 def find_sandbox(request: SandboxRequest) -> WorkingSandbox:
     """The first that passes a test. There is no falling back to none."""
-    settings, machine, store = request.settings, request.machine, request.store
-    named = settings.name and [pick(request.sandboxes, settings.name, "sandbox")]
+    named = request.settings.name and [pick(request.sandboxes, request.settings.name, "sandbox")]
+    faults = []
+    for sandbox in named or request.sandboxes.values():
+        isolation = isolation_in(sandbox, request)
+        # On a thread, since the caller may be inside an event loop and cannot await.
+        with ThreadPoolExecutor(1) as thread:
+            fault = thread.submit(asyncio.run, _fault(isolation)).result()
+        if fault is None:
+            return WorkingSandbox(isolation, _policy_of(request), run_check)
+        faults.append(f"\n  {sandbox.name}: {fault}")
+    reasons = "".join(faults) or " No plugin provides one: see `skillgauge plugins`."
+    raise TargetError(f"No sandbox works here.{reasons}")
+
+
+def isolation_in(sandbox: Sandbox, request: SandboxRequest) -> Isolation:
+    """What trials get in this sandbox, which is not tested."""
+    settings, machine = request.settings, request.machine
     folders = programs.path_folders(machine.environ.get("PATH", os.defpath), machine.home)
     added = [_readable(written, machine) for written in settings.read]
     readable = (*programs.system_paths(), *programs.interpreter_paths(folders, machine.home))
@@ -51,27 +67,17 @@ def find_sandbox(request: SandboxRequest) -> WorkingSandbox:
         "PATH": os.pathsep.join(dict.fromkeys([*map(str, folders), "/usr/bin", "/bin"])),
         **{name: machine.environ[name] for name in settings.variables if name in machine.environ},
     }
-    faults = []
-    for sandbox in named or request.sandboxes.values():
-        isolation = Isolation(
-            sandbox=sandbox,
-            readable=programs.outermost((*readable, *added)),
-            hidden=tuple(path.resolve() for path in (*private, store)),
-            environ=environ,
-            domains=settings.domains,
-            disk_bytes=settings.disk_mb * MIB,
-            memory_bytes=settings.memory_mb * MIB,
-            processes=settings.processes,
-            requests=settings.requests,
-        )
-        # On a thread, since the caller may be inside an event loop and cannot await.
-        with ThreadPoolExecutor(1) as thread:
-            fault = thread.submit(asyncio.run, _fault(isolation)).result()
-        if fault is None:
-            return WorkingSandbox(isolation, _policy_of(request), run_check)
-        faults.append(f"\n  {sandbox.name}: {fault}")
-    reasons = "".join(faults) or " No plugin provides one: see `skillgauge plugins`."
-    raise TargetError(f"--sandbox found no sandbox that works here, so nothing was run.{reasons}")
+    return Isolation(
+        sandbox=sandbox,
+        readable=programs.outermost((*readable, *added)),
+        hidden=tuple(path.resolve() for path in (*private, request.store, *request.hidden)),
+        environ=environ,
+        domains=settings.domains,
+        disk_bytes=settings.disk_mb * MIB,
+        memory_bytes=settings.memory_mb * MIB,
+        processes=settings.processes,
+        requests=settings.requests,
+    )
 
 
 def _policy_of(request: SandboxRequest) -> dict[str, object]:

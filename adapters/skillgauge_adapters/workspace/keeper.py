@@ -37,6 +37,14 @@ def family_of(pid: int) -> list["psutil.Process"]:
     return []
 
 
+def ask_to_end(family: Sequence["psutil.Process"]) -> None:
+    """Signals the program itself. bubblewrap would not pass that on, but kill it."""
+    import psutil
+
+    with suppress(psutil.Error):
+        next((each for each in family if each.name() != "bwrap"), family[0]).terminate()
+
+
 def kill(leader: int, family: Sequence["psutil.Process"]) -> None:
     import psutil
 

@@ -79,26 +79,36 @@ async def running(
 ) -> AsyncIterator[Child]:
     """Start a program with exactly this environment. Bound it with `asyncio.timeout`."""
     with tempfile.TemporaryFile() as stderr:
+        streams = (subprocess.PIPE, subprocess.PIPE, stderr.fileno())
+        async with running_on(streams, command, cwd=cwd, environ=environ) as process:
+            yield Child(process, stderr)
+
+
+@asynccontextmanager
+async def running_on(
+    streams: Sequence[int], command: Sequence[str | Path], *, cwd: Path, environ: Mapping[str, str]
+) -> AsyncIterator[asyncio.subprocess.Process]:
+    """The same, with these descriptors for its input, output and errors."""
+    try:
+        process = await asyncio.create_subprocess_exec(
+            *command,
+            cwd=cwd,
+            env=environ,
+            stdin=streams[0],
+            stdout=streams[1],
+            stderr=streams[2],
+            limit=MAX_LINE_BYTES,
+            start_new_session=True,
+        )
+    except OSError as error:
+        raise TargetError(
+            f"{command[0]} cannot be started: {error.strerror}. Reinstall it."
+        ) from error
+    with keeper.kept(process.pid), counted(process.pid):
         try:
-            process = await asyncio.create_subprocess_exec(
-                *command,
-                cwd=cwd,
-                env=environ,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=stderr,
-                limit=MAX_LINE_BYTES,
-                start_new_session=True,
-            )
-        except OSError as error:
-            raise TargetError(
-                f"{command[0]} cannot be started: {error.strerror}. Reinstall it."
-            ) from error
-        with keeper.kept(process.pid), counted(process.pid):
-            try:
-                yield Child(process, stderr)
-            finally:
-                await _end(process)
+            yield process
+        finally:
+            await _end(process)
 
 
 async def _end(process: asyncio.subprocess.Process) -> None:
@@ -107,10 +117,9 @@ async def _end(process: asyncio.subprocess.Process) -> None:
         if process.stdin:
             process.stdin.close()
         if family:
-            with suppress(ProcessLookupError):
-                # Asked before it is forced, since it may be saving a renewed login.
-                process.terminate()
-                await _wait_briefly(process)
+            # Asked before it is forced, since it may be saving a renewed login.
+            keeper.ask_to_end(family)
+            await _wait_briefly(process)
     finally:
         keeper.kill(process.pid, family)
     # Its pipes close only once they are read to the end.

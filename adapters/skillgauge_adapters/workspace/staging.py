@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 from pathlib import Path, PurePosixPath
 
 from skillgauge.files.trees import put
-from skillgauge.kernel import File, Request, Snapshot, TrialError
+from skillgauge.kernel import File, Isolation, Request, Snapshot, TrialError
 from skillgauge_adapters.workspace import files
 from skillgauge_adapters.workspace.box import Box
 from skillgauge_adapters.workspace.folders import empty, trial_folder
@@ -20,8 +20,16 @@ _QUOTED_CHARACTERS = 300
 
 
 class Workspace(Box):
-    def __init__(self, root: Path, request: Request, layout: Layout, *, real_paths: bool) -> None:
-        super().__init__(root, request.isolation, request.workdir, real_paths=real_paths)
+    def __init__(
+        self,
+        root: Path,
+        request: Request,
+        layout: Layout,
+        isolation: Isolation | None,
+        *,
+        real_paths: bool,
+    ) -> None:
+        super().__init__(root, isolation, request.workdir, real_paths=real_paths)
         self._request = request
         self._layout = layout
         self._staged = StagedSkills(self, request, layout)
@@ -61,12 +69,12 @@ class Workspace(Box):
             ignored.parent.mkdir(parents=True, exist_ok=True)
             paths = (*self._layout.settings_folders, *(p.relative_to(self.cwd) for p in self._ours))
             ignored.write_text("".join(f"/{path}\n" for path in paths))
-        if self.isolation or self._request.allowed_tools:
+        if self._request.isolation or self._request.allowed_tools:
             self._before = files.stamps(self.cwd, self._ours)
 
     async def collect(self) -> tuple[tuple[File, ...], tuple[File, ...]]:
         """The workspace as the trial left it, and the files that it created or changed."""
-        left_out, whole = {*self._ours, *self.mount_points}, self.isolation is not None
+        left_out, whole = {*self._ours, *self.mount_points}, self._request.isolation is not None
         return await asyncio.to_thread(files.collect, self.cwd, self._before, left_out, whole=whole)
 
     def add_own(self, path: str, text: str) -> None:
@@ -86,14 +94,14 @@ class Workspace(Box):
         return next((folder / name for name in read if self.is_outside(str(folder / name))), None)
 
     def require_unconfigured(self) -> None:
-        """Before a host outside the sandbox starts: the setup must have left it no orders."""
+        """Before a host that holds a login starts: the setup must have left it no orders."""
         settings = (self.cwd / name for name in self._layout.settings_folders)
         paths = (path for folder in settings for path in (*folder.glob("*"), *folder.glob("*/*")))
         planted = (p for p in paths if not any(own.is_relative_to(p) for own in self._ours))
         if found := self.link_out(self.cwd) or next(planted, None):
             raise TrialError(
                 f"the setup made {found.relative_to(self.cwd)}, which would configure the host. "
-                "With a key in place of a stored login, the host itself runs in the sandbox.",
+                "With a key in place of a stored login, that is allowed.",
                 "setup",
             )
 
@@ -123,11 +131,17 @@ class Workspace(Box):
 
 @asynccontextmanager
 async def open_workspace(
-    request: Request, layout: Layout, *, real_paths: bool = False, parent: Path | None = None
+    request: Request,
+    layout: Layout,
+    isolation: Isolation | None = None,
+    *,
+    real_paths: bool = False,
+    parent: Path | None = None,
 ) -> AsyncIterator[Workspace]:
-    """Ready for the trial, and held to its limits."""
+    """Ready for the trial, and held to its limits. `isolation` is for a request that has none."""
     with trial_folder(parent) as root:
-        workspace = Workspace(root, request, layout, real_paths=real_paths)
+        isolation = request.isolation or isolation
+        workspace = Workspace(root, request, layout, isolation, real_paths=real_paths)
         async with limited(root, workspace.isolation):
             await workspace.prepare()
             yield workspace

@@ -111,7 +111,7 @@ from skillgauge.kernel.reports import (
     printable,
     readable_blocks,
 )
-from skillgauge.kernel.sandboxes import Confinement, Isolation, Mount, Sandbox
+from skillgauge.kernel.sandboxes import Confinement, Isolation, Mount, Sandbox, SharesNetwork
 from skillgauge.kernel.suites import FoundSuite, SuiteFinder, SuiteSearch
 from skillgauge.kernel.targets import Target
 from skillgauge.kernel.tools import TOOL_NAMES, usual_tool_name
@@ -147,10 +147,10 @@ __all__ = [
     "NotAskedError", "Outcome", "PluginParts", "Price", "ProbesHost", "Problem", "Progress", "Rate",
     "ReadsPinned", "ReadsSingleFiles", "Registration", "Report", "ReportSink", "Request", "Review",
     "ReviewsAssets", "RunTrial", "Runner", "RunsPhases", "Sandbox", "Scatter", "Score",
-    "SettingsTable", "ShadowVerdict", "SimulatedUser", "SkillgaugeError", "Snapshot", "StoreError",
-    "SuiteFinder", "SuiteReader", "SuiteSearch", "Table", "TakesHooks", "TakesParameters",
-    "TakesSkills", "Target", "TargetError", "TellsModel", "TellsToolbox", "Text", "Tone",
-    "ToolCall", "Toolbox", "Trace", "TranscriptReading", "Treatment", "TrialError", "Ungraded",
-    "UnknownModelError", "Usage", "Use", "count", "explain", "hookimpl", "lazy_commands",
-    "listing_tokens", "pick", "printable", "readable_blocks", "usual_tool_name",
+    "SettingsTable", "ShadowVerdict", "SharesNetwork", "SimulatedUser", "SkillgaugeError",
+    "Snapshot", "StoreError", "SuiteFinder", "SuiteReader", "SuiteSearch", "Table", "TakesHooks",
+    "TakesParameters", "TakesSkills", "Target", "TargetError", "TellsModel", "TellsToolbox", "Text",
+    "Tone", "ToolCall", "Toolbox", "Trace", "TranscriptReading", "Treatment", "TrialError",
+    "Ungraded", "UnknownModelError", "Usage", "Use", "count", "explain", "hookimpl",
+    "lazy_commands", "listing_tokens", "pick", "printable", "readable_blocks", "usual_tool_name",
 ]  # fmt: skip

@@ -1,15 +1,12 @@
 """Where trials and their checks run: on this machine, or on a cluster."""
 
 from collections.abc import Awaitable, Callable, Mapping
-from pathlib import Path
 from typing import NamedTuple, Protocol, runtime_checkable
 
-from attrs import frozen
-
 from skillgauge.kernel.cases import File
-from skillgauge.kernel.hosts import Machine
 from skillgauge.kernel.protocols import Named, Runner
-from skillgauge.kernel.sandboxes import Isolation, Sandbox, SandboxSettings
+from skillgauge.kernel.sandboxes import Isolation
+from skillgauge.kernel.sandboxes import SandboxRequest as SandboxRequest
 from skillgauge.kernel.targets import Target
 
 LOCAL_EXECUTOR = "local"
@@ -26,16 +23,6 @@ class Ran(NamedTuple):
     exit_code: int | None
     """None if it ran out of time."""
     output: str
-
-
-@frozen(kw_only=True)
-class SandboxRequest:
-    """What this machine has and asks for. A cluster's workers go by their own instead."""
-
-    sandboxes: Mapping[str, Sandbox]
-    settings: SandboxSettings
-    machine: Machine
-    store: Path
 
 
 class WorkingSandbox(NamedTuple):

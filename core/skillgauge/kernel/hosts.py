@@ -11,21 +11,13 @@ from typing import Any, Literal, Protocol, runtime_checkable
 from attrs import field, frozen
 
 from skillgauge.kernel.assets import AssetKind, Manifest, Problem
+from skillgauge.kernel.machine import Machine as Machine
 from skillgauge.kernel.protocols import Named
 
 OWN_SKILL = "skillgauge"
 """The name of the skill that `install` writes, and of its folder."""
 
 LogLevel = Literal["debug", "info", "warning", "error"]
-
-
-@frozen(kw_only=True)
-class Machine:
-    """The surroundings that a host would start in."""
-
-    home: Path
-    cwd: Path
-    environ: Mapping[str, str]
 
 
 @frozen(kw_only=True)

@@ -7,6 +7,8 @@ from typing import Protocol, runtime_checkable
 
 from attrs import field, frozen, validators
 
+from skillgauge.kernel.machine import Machine
+
 _MEMORY_MB = 8192
 _PROCESSES = 512
 _REQUESTS = 1000
@@ -34,6 +36,8 @@ class Confinement:
     """Of servers on this machine's 127.0.0.1."""
     domains: tuple[str, ...] = ()
     """Reachable through an HTTP proxy. Each is `NAME`, `*.NAME` or `NAME:PORT`."""
+    online: bool = False
+    """Keep this machine's network. Only a sandbox that fits `SharesNetwork` is asked to."""
     scratch: Path
     """An empty folder for the sandbox's own files. Commands cannot write there."""
 
@@ -56,6 +60,15 @@ class Sandbox(Protocol):
         """
 
 
+@runtime_checkable
+class SharesNetwork(Protocol):
+    """A sandbox that moves paths and honours `Confinement.online`, and so can hold a host that
+    logs in by itself."""
+
+    @property
+    def shares_network(self) -> bool: ...
+
+
 @frozen(kw_only=True)
 class Isolation:
     """The sandbox that a study uses, and what each of its trials gets there."""
@@ -74,7 +87,7 @@ class Isolation:
 
 @frozen(kw_only=True)
 class SandboxSettings:
-    """What `--sandbox` gives a trial beyond its workspace and the system's programs."""
+    """What a confined trial gets beyond its workspace and the system's programs."""
 
     name: str | None = None
     read: tuple[str, ...] = ()
@@ -84,3 +97,15 @@ class SandboxSettings:
     memory_mb: int = field(default=_MEMORY_MB, validator=validators.ge(1))
     processes: int = field(default=_PROCESSES, validator=validators.ge(1))
     requests: int = field(default=_REQUESTS, validator=validators.ge(1))
+
+
+@frozen(kw_only=True)
+class SandboxRequest:
+    """What this machine has and asks for. A cluster's workers go by their own instead."""
+
+    sandboxes: Mapping[str, Sandbox]
+    settings: SandboxSettings
+    machine: Machine
+    store: Path
+    hidden: tuple[Path, ...] = ()
+    """Skills and suites, which no trial may read where they lie."""

@@ -8,7 +8,7 @@ from attrs import astuple, define, field, frozen
 
 from skillgauge.kernel.assets import Snapshot
 from skillgauge.kernel.cases import ONLY_WHEN_SET, File
-from skillgauge.kernel.sandboxes import Isolation
+from skillgauge.kernel.sandboxes import Isolation, SandboxRequest
 
 Mode = Literal["loaded", "offered"]
 
@@ -83,7 +83,11 @@ class Request:
     user: NextMessage | None = None
     """Call it when the model ends a turn or asks a question. Needs the feature `turns`."""
     isolation: Isolation | None = None
-    """Run confined, with shell and write tools. Needs the feature `sandbox`."""
+    """Give it shell and write tools, in this sandbox. Needs the feature `sandbox`."""
+    confinement: SandboxRequest | None = field(default=None, eq=False, repr=False)
+    """How to confine a program that the runner starts, when there is no `isolation`."""
+    unconfined: bool = False
+    """The user accepts that such a program runs with their own rights."""
     setup: tuple[str, ...] = ()
     workdir: str | None = None
     skill_folders: tuple[str, ...] = ()

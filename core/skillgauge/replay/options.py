@@ -38,6 +38,8 @@ class ReplayOptions:
     """Targets that score prose criteria."""
     allowed_tools: tuple[str, ...] = field(default=(), converter=_names)
     sandbox: bool = False
+    unconfined: bool = False
+    """Run hosts with the user's own rights, in no sandbox."""
     user_model: str | None = None
     """The target that plays a case's `user`. By default, the first judge."""
     case_ids: tuple[str, ...] = field(default=(), converter=_names)
@@ -48,6 +50,8 @@ class ReplayOptions:
     yes: bool = False
 
     def __attrs_post_init__(self) -> None:
+        if self.sandbox and self.unconfined:
+            raise InputError("Give --sandbox or --unconfined, not both.")
         least = {"repeats": 1, "jobs": 1, "timeout": 0.001, "max_calls": 0, "max_cost": 0}
         for name, bound in least.items():
             value = getattr(self, name)

@@ -48,7 +48,12 @@ _REPLAY_FLAGS: dict[str, tuple[str, dict[str, Any], str]] = {
     "sandbox": (
         "--sandbox",
         {"is_flag": True},
-        "Run each trial confined, with shell and write tools, its setup and its command checks.",
+        "Give each trial shell and write tools, and run its setup and command checks.",
+    ),
+    "unconfined": (
+        "--unconfined",
+        {"is_flag": True},
+        "Run hosts in no sandbox. A skill can then read and send your files.",
     ),
     "user_model": (
         "--user-model",

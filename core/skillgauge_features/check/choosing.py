@@ -58,7 +58,7 @@ def choose(session: Session, request: CheckRequest, options: ReplayOptions) -> C
         said.append(f"Prose criteria are judged by {' and '.join(options.judges)}.")
     if options.mode is None and all("loaded" in session.connection(t).modes for t in targets):
         options = evolve(options, mode="loaded")  # Whether it is chosen is measured apart.
-    if request.sandbox_if_any and not options.sandbox:
+    if request.sandbox_if_any and not (options.sandbox or options.unconfined):
         obstacle = _why_no_sandbox(session, targets)
         options = evolve(options, sandbox=obstacle is None)
         said.append(f"Trials have no shell: {obstacle}" if obstacle else "Trials run in a sandbox.")

@@ -18,8 +18,7 @@ from support.skills import say_ok_cases, write_files, write_skill
 def connect(serve, home, monkeypatch):
     def start(agent, script):
         server = serve(script)
-        for name, value in agents.environment(agent, server.url, home).items():
-            monkeypatch.setenv(name, value)
+        agents.connect(agent, server.url, home, monkeypatch)
         return server
 
     return start

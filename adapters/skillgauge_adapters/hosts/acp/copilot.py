@@ -20,6 +20,7 @@ from skillgauge_adapters.workspace.staging import Layout
 
 _URL = "COPILOT_PROVIDER_BASE_URL"
 _KEYS = ("COPILOT_PROVIDER_API_KEY", "COPILOT_PROVIDER_BEARER_TOKEN")
+_KEY_COMMAND = "COPILOT_PROVIDER_API_KEY_COMMAND"
 _TOKENS = ("COPILOT_GITHUB_TOKEN", "GH_TOKEN", "GITHUB_TOKEN")
 _NOTICE = re.compile(r"(Info|Warning|Error): ")
 
@@ -38,6 +39,7 @@ class CopilotDriver(AcpDriver):
         settings_folders=(".agents", ".claude", ".copilot", ".mcp.json"),
         instructions_file="AGENTS.md",
     )
+    keeps_to_workspace = True
     provider = "github-copilot"
     overhead_tokens = 5000
     login_help = "Set COPILOT_GITHUB_TOKEN: trials run in a temporary home, without a stored login."
@@ -49,7 +51,7 @@ class CopilotDriver(AcpDriver):
 
     @cached_property
     def endpoint(self) -> Endpoint | None:
-        own_way = ("COPILOT_PROVIDER_API_KEY_COMMAND", "COPILOT_PROVIDER_HEADERS")
+        own_way = (_KEY_COMMAND, "COPILOT_PROVIDER_HEADERS")
         if not self.environ.get(_URL) or any(map(self.environ.get, own_way)):
             return None
         return Endpoint(
@@ -85,6 +87,8 @@ class CopilotDriver(AcpDriver):
         environ = {self.home_variable: site.home, "COPILOT_CACHE_HOME": str(self._cache)}
         if site.gateway:
             environ |= {_URL: site.gateway.url, "COPILOT_OFFLINE": "true"}
+        elif command := self.environ.get(_KEY_COMMAND):
+            environ[_KEY_COMMAND] = site.login_helper(command)
         return self.launched(site, arguments, environ)
 
     def activity(self, launch: Launch, site: Site) -> Activity:

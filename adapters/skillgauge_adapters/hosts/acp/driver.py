@@ -40,7 +40,7 @@ class AcpDriver(Driver):
         homes = {"HOME": site.home, "USERPROFILE": site.home, "XDG_CONFIG_HOME": site.home}
         return Launch(
             arguments=arguments,
-            environ=({} if site.is_enclosed else homes) | dict(environ),
+            environ=({} if site.allows_everything else homes) | dict(environ),
             tools=self.tools(site),
             opening=opening(),
             stays_open=True,

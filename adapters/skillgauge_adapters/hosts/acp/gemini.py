@@ -1,6 +1,7 @@
 """`gemini:MODEL`: Gemini CLI."""
 
 import json
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
@@ -14,6 +15,7 @@ from skillgauge_adapters.hosts.acp.session import AcpActivity, ReportedCall
 from skillgauge_adapters.hosts.driving.activity import Activity
 from skillgauge_adapters.hosts.driving.driver import HostParameters, Launch
 from skillgauge_adapters.hosts.driving.gateway import Endpoint
+from skillgauge_adapters.hosts.driving.logins import Login
 from skillgauge_adapters.hosts.driving.site import Site
 from skillgauge_adapters.hosts.loading.folders import home_folder
 from skillgauge_adapters.workspace.links import share_secret
@@ -48,6 +50,7 @@ class GeminiDriver(AcpDriver):
         settings_folders=(".agents", ".gemini", ".env"),
         instructions_file="GEMINI.md",
     )
+    keeps_to_workspace = True
     provider = "google"
     usual_model = "flash"
     overhead_tokens = 8000
@@ -67,6 +70,10 @@ class GeminiDriver(AcpDriver):
     def _login(self) -> Path | None:
         path = home_folder(self.machine, self.home_variable, "") / ".gemini" / _LOGIN
         return path if path.exists() else None
+
+    @property
+    def logins(self) -> Sequence[Login]:
+        return [Login(self._login)] if self._login and self._login_kind == "oauth-personal" else []
 
     @cached_property
     def endpoint(self) -> Endpoint | None:
@@ -93,8 +100,8 @@ class GeminiDriver(AcpDriver):
         }
         (folder := site.workspace.home / ".gemini").mkdir()
         (folder / "settings.json").write_text(json.dumps(settings), encoding="utf-8")
-        if self._login and self._login_kind == "oauth-personal":
-            share_secret(self._login, folder / _LOGIN)
+        for login in self.logins:
+            share_secret(login.path, folder / _LOGIN)
         environ = {
             self.home_variable: site.home,
             "GEMINI_CLI_TRUST_WORKSPACE": "true",  # Otherwise it loads no skill from there.

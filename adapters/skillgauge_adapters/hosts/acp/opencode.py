@@ -2,9 +2,12 @@
 
 import json
 import re
+import shutil
 import sqlite3
+from collections.abc import Sequence
 from contextlib import closing
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from attrs import evolve, field, frozen
@@ -17,16 +20,18 @@ from skillgauge_adapters.hosts.acp.session import AcpActivity, ReportedCall
 from skillgauge_adapters.hosts.driving.activity import Activity, HostFailure
 from skillgauge_adapters.hosts.driving.driver import HostParameters, Launch
 from skillgauge_adapters.hosts.driving.gateway import Endpoint
+from skillgauge_adapters.hosts.driving.logins import Login
 from skillgauge_adapters.hosts.driving.site import Site
 from skillgauge_adapters.hosts.loading.folders import home_folder
 from skillgauge_adapters.manifests.documents import table, text
 from skillgauge_adapters.models.catalogue import endpoint_name, look_up
+from skillgauge_adapters.workspace.links import share_secret
 from skillgauge_adapters.workspace.staging import Layout
 
 _DATABASE = "opencode.db"
 _FROM_VARIABLE = re.compile(r"\{env:(\w+)\}")
 _USUAL_URLS = {"anthropic": "https://api.anthropic.com/v1", "openai": "https://api.openai.com/v1"}
-_USERS_FOLDERS = {"XDG_DATA_HOME": ".local/share", "XDG_CACHE_HOME": ".cache"}
+_FROM_FILE = re.compile(r"\{file:(/[^}]+)\}")
 _SWITCHES = (
     *("OPENCODE_DISABLE_AUTOUPDATE", "OPENCODE_DISABLE_MODELS_FETCH", "OPENCODE_PURE"),
     *("OPENCODE_DISABLE_LSP_DOWNLOAD", "OPENCODE_DISABLE_CLAUDE_CODE"),
@@ -48,6 +53,7 @@ class OpenCodeDriver(AcpDriver):
         settings_folders=(".agents", ".opencode", "opencode.json", "opencode.jsonc"),
         instructions_file="AGENTS.md",
     )
+    keeps_to_workspace = True
     overhead_tokens = 5000
     login_help = "Run `opencode auth login`, or set its provider's key."
     default_tools = ("skill", "read", "glob", "grep")
@@ -83,6 +89,15 @@ class OpenCodeDriver(AcpDriver):
         return Endpoint(url, {"PROVIDER_KEY": key})
 
     @property
+    def logins(self) -> Sequence[Login]:
+        named = _FROM_FILE.findall(json.dumps(self._provider[1], ensure_ascii=False))
+        return [Login(path) for path in (self._stored_login, *map(Path, named))]
+
+    @property
+    def _stored_login(self) -> Path:
+        return home_folder(self.machine, "XDG_DATA_HOME", ".local/share") / "opencode/auth.json"
+
+    @property
     def setup(self) -> dict[str, str]:
         provider = self._provider[1]
         url = self.endpoint.url if self.endpoint else text(table(provider, "options"), "baseURL")
@@ -104,7 +119,7 @@ class OpenCodeDriver(AcpDriver):
         if "skill" in allowed:
             allowed["skill"] = {"*": "allow", "customize-opencode": "deny"}
         outside = {f"{site.workspace.shown(site.workspace.tree)}/*": "allow"}
-        allowed["external_directory"] = "allow" if site.is_enclosed else outside
+        allowed["external_directory"] = "allow" if site.allows_everything else outside
         effort = self.chosen.effort
         build = {"variant": effort, "options": {"reasoningEffort": effort}} if effort else {}
         settings = {
@@ -126,9 +141,13 @@ class OpenCodeDriver(AcpDriver):
         }
         if self.chosen.max_tokens:
             environ["OPENCODE_EXPERIMENTAL_OUTPUT_TOKEN_MAX"] = str(self.chosen.max_tokens)
-        if not site.is_enclosed:  # Its stored logins, and its list of models.
-            for variable, usual in _USERS_FOLDERS.items():
-                environ[variable] = str(home_folder(self.machine, variable, usual))
+        (own := site.workspace.home / "data/opencode").mkdir(parents=True)
+        environ |= dict.fromkeys(("XDG_DATA_HOME", "XDG_CACHE_HOME"), f"{site.home}/data")
+        if not site.gateway and self._stored_login.is_file():
+            share_secret(self._stored_login, own / self._stored_login.name)
+        known = home_folder(self.machine, "XDG_CACHE_HOME", ".cache") / "opencode/models.json"
+        if known.is_file():  # Its list of models, which is newer than the one that it ships.
+            shutil.copyfile(known, own / known.name)
         return self.launched(site, ["acp"], environ)
 
     def activity(self, launch: Launch, site: Site) -> Activity:

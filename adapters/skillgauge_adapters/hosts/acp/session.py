@@ -193,7 +193,7 @@ class AcpActivity(Activity):
         reported = self._calls.get(told.tool_call_id) or self._merged(told)
         self.read_record()
         paths = [*reported.paths, *(each.path for each in told.locations or ())]
-        is_allowed = self.site.is_enclosed or self._allows(self.tool_call(reported), paths)
+        is_allowed = self.site.allows_everything or self._allows(self.tool_call(reported), paths)
         self._was_refused |= not is_allowed
         wanted = "allow_once" if is_allowed else "reject_once"
         chosen = next((each.option_id for each in asked.options if each.kind == wanted), None)

@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
@@ -16,14 +16,24 @@ from skillgauge_adapters.hosts.claude_code.layout import home
 from skillgauge_adapters.hosts.driving.activity import Activity
 from skillgauge_adapters.hosts.driving.driver import HostParameters, Launch
 from skillgauge_adapters.hosts.driving.gateway import Endpoint
-from skillgauge_adapters.hosts.driving.print_mode import PrintModeDriver
-from skillgauge_adapters.hosts.driving.site import HOOKS, Site
+from skillgauge_adapters.hosts.driving.logins import Login
+from skillgauge_adapters.hosts.driving.placement import HOOKS
+from skillgauge_adapters.hosts.driving.print_mode import PrintModeDriver, named_headers
+from skillgauge_adapters.hosts.driving.site import Site
+from skillgauge_adapters.hosts.loading.folders import home_folder
+from skillgauge_adapters.manifests.documents import read_object, text
 from skillgauge_adapters.workspace.staging import Layout
 
 _LOGIN_HELPERS = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh")
 _KEY_VARIABLES = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN")
 _OWN_CONNECTION = "CLAUDE_CODE_(USE_(BEDROCK|VERTEX|FOUNDRY|MANTLE|ANTHROPIC_AWS)|CLIENT_CERT)"
 """With any of these, it reaches its model in a way that our gateway cannot."""
+_LOGIN_FOLDER = "CLAUDE_SECURESTORAGE_CONFIG_DIR"
+_CLOUD_LOGINS = {
+    "BEDROCK|MANTLE|ANTHROPIC_AWS": ".aws",
+    "VERTEX": ".config/gcloud",
+    "FOUNDRY": ".azure",
+}
 _SWITCHES = (
     "CLAUDE_CODE_NO_MODEL_FALLBACK",
     "CLAUDE_CODE_DISABLE_LEGACY_MODEL_REMAP",
@@ -82,14 +92,50 @@ class ClaudeCodeDriver(PrintModeDriver):
     def endpoint(self) -> Endpoint | None:
         environ = {name: value for name, value in self.environ.items() if value not in ("", "0")}
         keys = {name: environ[name] for name in _KEY_VARIABLES if name in environ}
+        if not (keys or self.runs_login_helper or self._stored_login.exists()):
+            keys = self._console_key
         if not keys or any(re.fullmatch(_OWN_CONNECTION, name) for name in environ):
             return None
-        headers = re.findall(r"([\w-]+):[ \t]*(.*\S)", environ.get("ANTHROPIC_CUSTOM_HEADERS", ""))
+        headers = named_headers(environ.get("ANTHROPIC_CUSTOM_HEADERS", ""))
         url = environ.get("ANTHROPIC_BASE_URL", "https://api.anthropic.com")
-        return Endpoint(url, keys, dict(headers))
+        return Endpoint(url, keys, headers)
+
+    @property
+    def logins(self) -> Sequence[Login]:
+        clouds = [
+            Login(self.machine.home / folder)
+            for names, folder in _CLOUD_LOGINS.items()
+            if any(self.environ.get(f"CLAUDE_CODE_USE_{name}") for name in names.split("|"))
+        ]
+        return clouds or [Login(self._stored_login, is_replaced=True)]
+
+    @property
+    def _login_folder(self) -> str:
+        """Empty for the usual one. It also names the entry in macOS's keychain."""
+        return self.environ.get(_LOGIN_FOLDER, self.machine.environ.get(self.home_variable, ""))
+
+    @property
+    def _stored_login(self) -> Path:
+        return Path(self._login_folder or self.machine.home / ".claude", ".credentials.json")
+
+    @property
+    def _console_key(self) -> dict[str, str]:
+        """A login to the Console leaves a key among the user's projects, which stay out."""
+        path = home_folder(self.machine, self.home_variable, "") / ".claude.json"
+        key = text(read_object(path), "primaryApiKey") if path.is_file() else ""
+        return {"ANTHROPIC_API_KEY": key} if key else {}
+
+    def login_for(self, site: Site) -> dict[str, Any]:
+        return {
+            name: site.login_helper(str(value)) if name in _LOGIN_HELPERS else value
+            for name, value in ({} if site.gateway else self.login).items()
+        }
+
+    def asks(self, site: Site) -> bool:
+        return super().asks(site) or (site.is_guarded and _runs_hooks(site))
 
     def launch(self, site: Site) -> Launch:
-        runs_hooks = site.request.isolation is not None or HOOKS in site.granted
+        runs_hooks = _runs_hooks(site)
         reads_all = any(rule.startswith(("Read", "Bash")) for rule in site.granted)
         settings: dict[str, Any] = {
             "disableAllHooks": not runs_hooks,
@@ -123,11 +169,13 @@ class ClaudeCodeDriver(PrintModeDriver):
             environ=self._variables(site),
             tools=self.tools(site),
             opening=self.opening(site, skills=[*names, *_plugin_prompts(site)]),
-            stays_open=self.asks(site),
+            stays_open=self.stays_open(site),
         )
 
     def activity(self, launch: Launch, site: Site) -> Activity:
-        return ClaudeCodeActivity(self.model, launch.tools, site, self.guard(site))
+        activity = ClaudeCodeActivity(self.model, launch.tools, site, self.guard(site))
+        activity.runs_hooks = _runs_hooks(site)
+        return activity
 
     def command_for(self, name: str, site: Site) -> str | None:
         if site.plugin and name in _plugin_prompts(site):
@@ -153,12 +201,16 @@ class ClaudeCodeDriver(PrintModeDriver):
         environ |= {name: str(value) for name, value in chosen.items() if value}
         if site.gateway:
             environ["ANTHROPIC_BASE_URL"] = site.gateway.url
-        if site.is_guarded:
-            environ |= {"CLAUDE_CODE_SHELL_PREFIX": str(site.wrapper), "SHELL": "/bin/bash"}
-        elif any(map(self.environ.get, _KEY_VARIABLES)):
-            # A stored login belongs to the user's own folder. A key lets that stay untouched.
-            environ[self.home_variable] = site.home
-        return environ
+        else:
+            environ[_LOGIN_FOLDER] = self._login_folder
+        if site.commands:
+            wrapper = str(site.commands.wrapper)
+            environ |= {"CLAUDE_CODE_SHELL_PREFIX": wrapper, "SHELL": "/bin/bash"}
+        return environ | {self.home_variable: site.home}
+
+
+def _runs_hooks(site: Site) -> bool:
+    return site.request.isolation is not None or HOOKS in site.granted
 
 
 def _plugin_prompts(site: Site) -> list[str]:
@@ -175,7 +227,7 @@ def _plugin_prompts(site: Site) -> list[str]:
 def _servers(site: Site) -> dict[str, dict[str, Any]]:
     if site.plugin is None or site.request.isolation is None:
         return {}
-    if site.is_enclosed:
+    if site.allows_everything:
         return site.plugin.servers
     commands = site.plugin.server_commands
     return {name: {"command": words[0], "args": words[1:]} for name, words in commands.items()}

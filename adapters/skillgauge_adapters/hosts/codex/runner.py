@@ -1,8 +1,9 @@
 """`codex:MODEL`: the command line of a trial."""
 
+import asyncio
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -19,17 +20,22 @@ from skillgauge_adapters.hosts.codex.probe import app_server, ask
 from skillgauge_adapters.hosts.driving.activity import Activity
 from skillgauge_adapters.hosts.driving.driver import Driver, HostParameters, Launch
 from skillgauge_adapters.hosts.driving.gateway import Endpoint
+from skillgauge_adapters.hosts.driving.placement import refusal
 from skillgauge_adapters.hosts.driving.site import Site
 from skillgauge_adapters.hosts.loading.asking import started
 from skillgauge_adapters.manifests.documents import table, text, texts
 from skillgauge_adapters.models.catalogue import endpoint_name
 from skillgauge_adapters.workspace.folders import trial_folder
+from skillgauge_adapters.workspace.links import share_secret
+from skillgauge_adapters.workspace.programs import system_paths
 from skillgauge_adapters.workspace.staging import Layout
 
 _GRANTABLE = ("Bash", "Write", "Edit", "WebSearch")
 _OPENAI = {"name": "OpenAI", "base_url": "https://api.openai.com/v1", "env_key": "CODEX_API_KEY"}
 _PROVIDER_KEYS = re.compile("name|env_key|wire_api|query_params|(request|stream)_\\w+")
 _MODEL_KEYS = re.compile("model_(reasoning_\\w+|verbosity|context_window)|personality")
+_LOGIN_KEYS = re.compile(r"model_provider|\w+_base_url|cli_auth_\w+|forced_\w+")
+_OWN_INSTRUCTIONS = ("AGENTS.md", "AGENTS.override.md")
 
 
 @frozen(kw_only=True)
@@ -49,6 +55,7 @@ class CodexDriver(Driver):
         invocation="${name}",
     )
     typed_skill = r"\${name}(?![\w:-])"
+    has_own_sandbox = True
     provider = "openai"
     usual_model = "gpt-5.5"
     overhead_tokens = 8000
@@ -60,7 +67,7 @@ class CodexDriver(Driver):
     def connection_variables(self) -> str:
         provider = self._provider
         named = (*texts(provider, "env_key"), *table(provider, "env_http_headers").values())
-        usual = r"CODEX_(HOME|SQLITE_HOME|API_KEY|ACCESS_TOKEN|CA_\w+|OSS_\w+)|(OPENAI|AWS)_\w+"
+        usual = r"CODEX_(API_KEY|ACCESS_TOKEN|CA_\w+|OSS_\w+)|(OPENAI|AWS)_\w+"
         return "|".join((usual, *(re.escape(str(name)) for name in named)))
 
     @property
@@ -95,26 +102,31 @@ class CodexDriver(Driver):
         return [*super().program_paths, *package.glob("codex-[pr]*")]
 
     def describe(self) -> ModelInfo:
-        stored = (home(self.machine) / "auth.json").exists()
-        stored |= self._config.get("cli_auth_credentials_store") in ("keyring", "auto")
+        stored = self._stored_login.exists() or self._uses_keyring
         # A stored login's refresh token works once, so two trials that renew it can log you out.
-        shared = stored and not self.machine.environ.get("CODEX_API_KEY")
+        shared = stored and self.endpoint is None
         return evolve(super().describe(), max_jobs=1 if shared else None)
 
     async def prepare(self) -> None:
-        servers = {name: {"enabled": False} for name in table(self._config, "mcp_servers")}
-        self._settings = {**settings.COMMON, "mcp_servers": servers}
         with trial_folder() as empty:
-            machine = evolve(self.machine, cwd=empty)
-            self._hidden = await self._installed(machine)
-            self._sandbox_fault = await self._try_sandbox(machine)
+            environ = {k: v for k, v in self.environ.items() if not k.startswith("CODEX_")}
+            environ[self.home_variable] = str(home(self.machine) if self._uses_keyring else empty)
+            machine = evolve(self.machine, cwd=empty, environ=environ)
+            self._hidden, self._sandbox_fault = await asyncio.gather(
+                self._installed(machine), self._try_sandbox(machine)
+            )
 
     def launch(self, site: Site) -> Launch:
         self.require_grantable(site, _GRANTABLE)
         searches = "WebSearch" in site.granted
         writes = bool(set(site.granted) - {"WebSearch"})
         tools = ["Bash", *(["Edit"] if writes else []), *(["WebSearch"] if searches else [])]
-        chosen = self._enclosed(site) if site.is_enclosed else self._outside(site, writes)
+        chosen = self._enclosed(site) if site.allows_everything else self._outside(site, writes)
+        chosen |= {key: value for key, value in self._config.items() if _MODEL_KEYS.fullmatch(key)}
+        if site.gateway:
+            provider = {k: v for k, v in self._provider.items() if _PROVIDER_KEYS.fullmatch(k)}
+            chosen["model_provider"] = "trial"
+            chosen["model_providers.trial"] = provider | {"base_url": site.gateway.url}
         chosen["web_search"] = "live" if searches else "disabled"
         own = {
             "model_reasoning_effort": self.chosen.effort,
@@ -129,9 +141,19 @@ class CodexDriver(Driver):
             flags.append("--ephemeral")
         if chosen["features.hooks"]:
             flags.append("--dangerously-bypass-hook-trust")
+        environ = {
+            self.home_variable: site.home,
+            "TMPDIR": site.workspace.shown(site.workspace.tmp),
+        }
+        if self._uses_keyring:
+            flags.append("--ignore-user-config")
+            environ[self.home_variable] = str(home(self.machine))
+            chosen |= self._login_settings
+        elif not site.gateway:
+            self._share_login(site.workspace.home)
         return Launch(
             arguments=["exec", *flags, *settings.overrides(chosen), "-"],
-            environ={self.home_variable: site.home} if site.is_enclosed else {},
+            environ=environ,
             tools=tools,
         )
 
@@ -139,8 +161,8 @@ class CodexDriver(Driver):
         return ["exec", "resume", *launch.arguments[1:-1], session, "-"]
 
     async def forget(self, site: Site, session: str) -> None:
-        if site.request.user and not site.is_enclosed:
-            command = [self.program, "delete", "--force", *settings.overrides(self._settings)]
+        if site.request.user and self._uses_keyring:
+            command = [self.program, "delete", "--force", *settings.overrides(settings.COMMON)]
             with suppress(TargetError):
                 async with started([*command, session], self.machine) as child:
                     await child.wait()
@@ -149,14 +171,19 @@ class CodexDriver(Driver):
         folders = site.workspace.folders
         return CodexActivity(self.model, {n: site.workspace.shown(folders[n]) for n in folders})
 
-    def takes_orders_from(self, site: Site) -> Iterable[Path]:
-        return []  # Its own sandbox protects them.
-
     def _outside(self, site: Site, writes: bool) -> dict[str, Any]:
         if self._sandbox_fault and not site.is_question:
             raise TargetError(
-                f"The sandbox of codex does not work here, so it can read no skill "
-                f"({self._sandbox_fault}). `codex sandbox true` must succeed."
+                f"Codex's sandbox does not work here, so its trial was not run: "
+                f"{self._sandbox_fault}\n"
+                "On Linux it needs user namespaces: `codex sandbox true` must succeed."
+            )
+        own_notes = (home(self.machine) / name for name in _OWN_INSTRUCTIONS)
+        if site.is_guarded and self._uses_keyring and any(map(Path.exists, own_notes)):
+            raise refusal(
+                self,
+                "With its login in a keyring, it would send your own AGENTS.md. Set "
+                'cli_auth_credentials_store = "file" in its config.toml and log in again',
             )
         # The staged ones are named too, since the user may have switched off that name.
         staged = (str(site.workspace.folders[name] / "SKILL.md") for name in site.workspace.offered)
@@ -166,21 +193,15 @@ class CodexDriver(Driver):
         if site.is_guarded:
             site.workspace.require_unconfigured()
             site.workspace.mount_points.update(site.workspace.cwd / n for n in (".aws", ".codex"))
-            access = settings.own_sandbox(site, self.program_paths)
-        return {**self._settings, **access, "skills.config": rules}
+            access = settings.own_sandbox(site, self.program_paths, writes=writes)
+        return {**settings.COMMON, **access, "skills.config": rules}
 
     def _enclosed(self, site: Site) -> dict[str, Any]:
-        """Its home is empty, so it gets the user's choice of model here."""
-        assert site.gateway is not None
-        provider = {k: v for k, v in self._provider.items() if _PROVIDER_KEYS.fullmatch(k)}
         chosen = {
             **settings.COMMON,
-            **{key: value for key, value in self._config.items() if _MODEL_KEYS.fullmatch(key)},
             # Its own sandbox cannot start inside ours for every user.
             "sandbox_mode": "danger-full-access",
             "allow_login_shell": False,  # That would reset PATH.
-            "model_provider": "trial",
-            "model_providers.trial": provider | {"base_url": site.gateway.url},
         }
         if plugin := site.plugin:
             hooks = json.dumps({"hooks": plugin.hooks})
@@ -192,6 +213,30 @@ class CodexDriver(Driver):
                 for name, server in plugin.local_servers.items()
             }
         return chosen
+
+    @property
+    def _stored_login(self) -> Path:
+        return home(self.machine) / "auth.json"
+
+    @property
+    def _uses_keyring(self) -> bool:
+        """A keyring files the login under the path of Codex's folder, so trials must use that."""
+        store = self._config.get("cli_auth_credentials_store")
+        in_keyring = store == "keyring" or (store == "auto" and not self._stored_login.exists())
+        return in_keyring and self.endpoint is None
+
+    @property
+    def _login_settings(self) -> dict[str, Any]:
+        chosen = {key: value for key, value in self._config.items() if _LOGIN_KEYS.fullmatch(key)}
+        name = text(self._config, "model_provider")
+        provider = table(self._config, "model_providers", name)
+        return chosen | ({"model_providers": {name: provider}} if provider else {})
+
+    def _share_login(self, folder: Path) -> None:
+        """In a file, since a provider's settings may hold a key, and all can see a command line."""
+        (folder / "config.toml").write_text(settings.document(self._login_settings), "utf-8")
+        if self._stored_login.exists():
+            share_secret(self._stored_login, folder / self._stored_login.name)
 
     @cached_property
     def _config(self) -> dict[str, Any]:
@@ -206,14 +251,17 @@ class CodexDriver(Driver):
 
     async def _installed(self, machine: Machine) -> list[str]:
         """Codex hides skills only one by one, and only Codex knows for sure which it would load."""
-        command = [self.program, "app-server", *settings.overrides(self._settings)]
+        command = [self.program, "app-server", *settings.overrides(settings.COMMON)]
         async with app_server(command, machine) as child:
             listings = await ask(child, "skills/list", cwds=[str(machine.cwd)])
         return [skill["path"] for listing in listings["data"] for skill in listing["skills"]]
 
     async def _try_sandbox(self, machine: Machine) -> str | None:
         """In many containers it cannot start, and every trial would look like a missed trigger."""
-        read_only = settings.overrides({**self._settings, **settings.READ_ONLY})
-        command = [self.program, "sandbox", *read_only, self.program, "--version"]
-        async with started(command, machine) as child:
+        (outside := machine.cwd / "outside").write_text("outside")
+        (inside := machine.cwd / "inside").mkdir()
+        chosen = settings.COMMON | settings.showing([inside, *self.program_paths, *system_paths()])
+        test = ["/bin/sh", "-c", 'if [ -r "$0" ]; then echo "it hides no file" >&2; exit 1; fi']
+        command = [self.program, "sandbox", *settings.overrides(chosen), *test, str(outside)]
+        async with started(command, evolve(machine, cwd=inside)) as child:
             return None if await child.wait() == 0 else child.complaint

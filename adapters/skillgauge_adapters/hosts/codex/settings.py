@@ -16,7 +16,7 @@ _FEATURES_OFF = (
     *("multi_agent", "multi_agent_v2"),
     "unbounded_connection_retries",
 )
-COMMON: Mapping[str, Any] = {
+COMMON: dict[str, Any] = {
     **{f"features.{feature}": False for feature in _FEATURES_OFF},
     "agents.enabled": False,
     "analytics.enabled": False,
@@ -36,26 +36,31 @@ WORKSPACE_WRITE: Mapping[str, Any] = {
 }
 
 
-def own_sandbox(site: Site, programs: list[Path]) -> dict[str, Any]:
-    """Its own sandbox, set to allow what ours does."""
-    workspace, isolation = site.workspace, site.request.isolation
+def own_sandbox(site: Site, programs: list[Path], *, writes: bool) -> dict[str, Any]:
+    """Codex's sandbox, set to allow what ours does."""
+    workspace, isolation = site.workspace, site.workspace.isolation
     assert isolation is not None
-    readable = (*isolation.readable, workspace.tree, *programs)
-    writable = (workspace.cwd, workspace.tmp, workspace.user_home)
+    own = (workspace.cwd, workspace.tmp, workspace.user_home)
     hidden = (p for p in isolation.hidden if any(map(p.is_relative_to, isolation.readable)))
     access = {
-        ":minimal": "read",
-        **dict.fromkeys(without_links(readable), "read"),
         **dict.fromkeys(map(str, hidden), "none"),
-        **dict.fromkeys(map(str, (*writable, workspace.cwd / ".git")), "write"),
+        **dict.fromkeys(map(str, (*own, workspace.cwd / ".git") if writes else ()), "write"),
     }
     return {
-        "default_permissions": "trial",
-        "permissions.trial.filesystem": access,
+        **showing([*isolation.readable, *own, workspace.tree, *programs], access),
         "shell_environment_policy": {"inherit": "none", "set": site.variables},
         "allow_login_shell": False,
-        "features.view_image": False,
     }
+
+
+def showing(readable: list[Path], access: Mapping[str, str] = {}) -> dict[str, Any]:
+    """Codex's sandbox with only these paths, and with other `access` to some."""
+    paths = {":minimal": "read", **dict.fromkeys(without_links(readable), "read"), **access}
+    return {"default_permissions": "trial", "permissions.trial.filesystem": paths}
+
+
+def document(settings: Mapping[str, Any]) -> str:
+    return "".join(f"{key} = {_toml(value)}\n" for key, value in settings.items())
 
 
 def overrides(settings: Mapping[str, Any]) -> Iterator[str]:

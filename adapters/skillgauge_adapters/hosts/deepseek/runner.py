@@ -77,6 +77,7 @@ class DeepSeekDriver(Driver):
         }
         if site.gateway:
             environ["DEEPSEEK_BASE_URL"] = site.gateway.url
+        if site.placement == "together" and "Bash" in site.granted:
             # Its own sandbox cannot start inside ours for every user.
             environ["DSH_PERMISSION_MODE"] = "danger-full-access"
         return Launch(
@@ -113,7 +114,7 @@ class DeepSeekDriver(Driver):
         }
         rows: list[dict[str, Any]] = [{"id": row, "disabled": True} for row in off]
         rows += ({"id": row, "config": config} for row, config in configs.items())
-        if site.plugin and site.is_enclosed:
+        if site.plugin and site.allows_everything:
             for name, server in site.plugin.local_servers.items():
                 config = {"transport": "stdio", "serverName": name, **server}
                 client = {"id": f"mcp-{name}", "name": "@deepseek-ai/dsh-mcp-client"}

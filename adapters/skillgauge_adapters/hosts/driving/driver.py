@@ -13,6 +13,7 @@ from skillgauge.files.records import checked
 from skillgauge.kernel import Feature, Machine, ModelInfo, TargetError
 from skillgauge_adapters.hosts.driving.activity import Activity
 from skillgauge_adapters.hosts.driving.gateway import Endpoint
+from skillgauge_adapters.hosts.driving.logins import Login
 from skillgauge_adapters.hosts.driving.program import find_program, version_of
 from skillgauge_adapters.hosts.driving.site import Site
 from skillgauge_adapters.models.catalogue import endpoint_name, family_of, look_up
@@ -62,9 +63,15 @@ class Driver(ABC):
     default_tools: ClassVar[tuple[str, ...]] = ("Skill", "Read", "Glob", "Grep")
     features: ClassVar[tuple[Feature, ...]] = ()
     features_with_key: ClassVar[tuple[Feature, ...]] = ()
-    """These need the whole host inside the sandbox."""
+    """These need the host and its commands in one sandbox."""
     model_variables: ClassVar[str] = ""
-    """The pattern of those that hold no secret, and that a host inside the sandbox needs."""
+    """The pattern of the variables that hold no secret, and that it needs behind the gateway."""
+    keeps_to_workspace: ClassVar[bool] = False
+    """Tests show that its file tools reach nothing else. It then runs where no sandbox works."""
+    wraps_commands: ClassVar[bool] = False
+    """It starts every command through `site.commands.wrapper`, where a site has that."""
+    has_own_sandbox: ClassVar[bool] = False
+    """All its tools run in a sandbox of its own, which `launch` sets to show what ours would."""
 
     def __init__(self, name: str, model: str, options: Mapping[str, Any], machine: Machine) -> None:
         self.name = name
@@ -90,6 +97,11 @@ class Driver(ABC):
     @property
     def runs_login_helper(self) -> bool:
         return False
+
+    @property
+    def logins(self) -> Sequence[Login]:
+        """Without an `endpoint`: all that the host sees of the user's home."""
+        return ()
 
     @property
     def endpoint(self) -> Endpoint | None:
@@ -139,7 +151,7 @@ class Driver(ABC):
         """Remove what the host saved of a conversation among the user's own."""
 
     def takes_orders_from(self, site: Site) -> Iterable[Path]:
-        """The trial's folders that a host outside the sandbox trusts."""
+        """The folders that the host trusts. If it holds a login, commands cannot write them."""
         settings = (site.workspace.cwd / name for name in self.layout.settings_folders)
         return [site.workspace.home, *settings]
 

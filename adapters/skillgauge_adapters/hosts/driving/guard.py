@@ -1,6 +1,6 @@
-"""Keeping a `-p` host that runs outside the sandbox to the trial's own files.
+"""Keeping the file tools of a `-p` host to the trial's own files.
 
-Its commands go through the sandbox. Its file tools do not, so each call is checked here first.
+They run inside the host, which may hold a login or have no sandbox. So each call is checked here.
 """
 
 import os
@@ -12,6 +12,7 @@ from typing import Any
 from skillgauge_adapters.workspace.staging import Workspace
 
 EDITING = frozenset({"Write", "Edit", "MultiEdit", "NotebookEdit"})
+FILE_TOOLS = EDITING | {"Read", "Glob", "Grep"}
 _PATH_KEYS = ("file_path", "path", "notebook_path")
 _MENTION = re.compile(r'@(?="([^"\n]{1,1024})"|(\S{1,1024}))')
 

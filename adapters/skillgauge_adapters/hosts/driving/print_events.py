@@ -9,7 +9,7 @@ from attrs import evolve
 
 from skillgauge.kernel import NO_ANSWER, Message, TargetError, ToolCall, Usage
 from skillgauge_adapters.hosts.driving.activity import Activity, ToolStep
-from skillgauge_adapters.hosts.driving.guard import Guard
+from skillgauge_adapters.hosts.driving.guard import FILE_TOOLS, Guard
 from skillgauge_adapters.hosts.driving.print_mode import QUESTION_TOOL
 from skillgauge_adapters.hosts.driving.site import Site
 from skillgauge_adapters.manifests.documents import tables
@@ -19,6 +19,9 @@ _SEARCHING = ("Glob", "Grep")
 
 
 class MessageActivity(Activity):
+    runs_hooks = False
+    """The host runs the hooks of the skill, or of its plugin."""
+
     def __init__(self, model: str, tools: Collection[str], site: Site, guard: Guard | None) -> None:
         super().__init__(model)
         self.served: list[str] = []
@@ -39,6 +42,7 @@ class MessageActivity(Activity):
             case {"type": "user", "message": {"content": list(blocks)}}:
                 for block in blocks:
                     if call := self._waiting.pop(block.get("tool_use_id"), None):
+                        self._resume_commands(block["tool_use_id"])
                         output = _text(block.get("content"))
                         step = ToolStep(
                             call, output, self.succeeded(output, block), self._skill(call)
@@ -127,8 +131,9 @@ class MessageActivity(Activity):
         """In the words of both hosts."""
         tool, given, request = asked["tool_name"], asked["input"], self.site.request
         refusal = None if request.isolation else f"This use of {tool} is not allowed."
-        if self._guard:
-            refusal = self._guard.refusal(tool, given, None)
+        # With a guard, a granted file tool may have been made to ask: see `_guard_decision`.
+        if self._guard and (request.isolation or tool in FILE_TOOLS):
+            refusal = self._refusal(self._guard, asked["tool_use_id"], tool, given, None)
         if tool == QUESTION_TOOL:
             # CodeBuddy may ask before it has reported the call.
             self._add("", {asked["tool_use_id"]: ToolCall(tool, given)}, subagent=False)
@@ -143,11 +148,32 @@ class MessageActivity(Activity):
         return {"behavior": "allow", "allowed": True, "updatedInput": given}
 
     def _guard_decision(self, hook: Mapping[str, Any]) -> dict[str, Any]:
-        guard, given = self._guard, hook.get("tool_input") or {}
-        if not guard or not (reason := guard.refusal(hook["tool_name"], given, hook.get("cwd"))):
+        tool, call = hook["tool_name"], str(hook.get("tool_use_id"))
+        if self._guard is None or hook.get("hook_event_name") == "PostToolUse":
+            self._resume_commands(call)
             return {"continue": True}
-        decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
+        given = hook.get("tool_input") or {}
+        if tool in FILE_TOOLS and self.runs_hooks:
+            # A skill's own hook may yet change the path, or a link on it. So the check comes last.
+            decision = {"permissionDecision": "ask"}
+        elif reason := self._refusal(self._guard, call, tool, given, hook.get("cwd")):
+            decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
+        else:
+            return {"continue": True}
         return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **decision}}
+
+    def _refusal(
+        self, guard: Guard, call: str, tool: str, given: Mapping[str, Any], cwd: str | None
+    ) -> str | None:
+        if self.site.commands and tool in FILE_TOOLS:
+            self.site.commands.pause(call)
+        if reason := guard.refusal(tool, given, cwd):
+            self._resume_commands(call)
+        return reason
+
+    def _resume_commands(self, call: str) -> None:
+        if self.site.commands:
+            self.site.commands.resume(call)
 
 
 def failure_text(result: Mapping[str, Any]) -> str:

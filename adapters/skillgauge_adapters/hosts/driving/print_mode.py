@@ -10,7 +10,8 @@ from typing import Any, ClassVar
 
 from skillgauge_adapters.hosts.driving.driver import Driver
 from skillgauge_adapters.hosts.driving.guard import EDITING, Guard, defused
-from skillgauge_adapters.hosts.driving.site import HOOKS, Site
+from skillgauge_adapters.hosts.driving.placement import HOOKS
+from skillgauge_adapters.hosts.driving.site import Site
 from skillgauge_adapters.manifests.documents import read_object, table
 
 QUESTION_TOOL = "AskUserQuestion"
@@ -21,8 +22,15 @@ def rule_path(folder: PurePath) -> str:
     return "/" + re.sub(r"^([A-Za-z]):", lambda drive: f"/{drive[1].lower()}", folder.as_posix())
 
 
+def named_headers(text: str) -> dict[str, str]:
+    """A variable holds them as `Name: value`, one a line."""
+    return dict(re.findall(r"([\w-]+):[ \t]*(.*\S)", text))
+
+
 class PrintModeDriver(Driver):
     typed_skill = r"\A/(?:[\w-]+:)?{name}(?!\S)"
+    keeps_to_workspace = True
+    wraps_commands = True
     login_settings: ClassVar[Sequence[str]]
     asking_mode: ClassVar[Sequence[str]]
     """The flags with which it asks us before a call that no rule allows."""
@@ -65,6 +73,13 @@ class PrintModeDriver(Driver):
     def asks(self, site: Site) -> bool:
         return bool(site.request.user or site.request.isolation)
 
+    def stays_open(self, site: Site) -> bool:
+        return self.asks(site) or site.is_guarded
+
+    def login_for(self, site: Site) -> dict[str, Any]:
+        """The part of the user's settings that this trial's host needs to reach its model."""
+        return {} if site.placement == "together" else self.login
+
     def guard(self, site: Site) -> Guard | None:
         return Guard(site.workspace, self.layout.settings_folders) if site.is_guarded else None
 
@@ -73,7 +88,7 @@ class PrintModeDriver(Driver):
             guard.prepare()
         rules = [rule for rule in site.granted if rule != HOOKS]
         # Allowed by its bare name, an editing tool could write anywhere.
-        if not site.is_enclosed and (edits := EDITING.intersection(rules)):
+        if not site.allows_everything and (edits := EDITING.intersection(rules)):
             rules = [rule for rule in rules if rule not in edits]
             within = rule_path(site.workspace.cwd) + "/**"
             rules += (f"{tool}({within})" for tool in sorted(edits | {"Edit"}))
@@ -83,7 +98,7 @@ class PrintModeDriver(Driver):
             f"--model={self.model}",
             "--no-session-persistence",
             *("--setting-sources", "project"),
-            *("--settings", json.dumps({**({} if site.is_enclosed else self.login), **settings})),
+            *("--settings", json.dumps({**self.login_for(site), **settings})),
             *(self.asking_mode if self.asks(site) else ("--permission-mode", "dontAsk")),
             *("--tools", ",".join(self.tools(site))),
         ]
@@ -95,12 +110,15 @@ class PrintModeDriver(Driver):
 
     def opening(self, site: Site, **fields: Any) -> str:
         if site.is_guarded:
-            fields["hooks"] = {"PreToolUse": [{"matcher": ".*", "hookCallbackIds": ["guard"]}]}
+            fields["hooks"] = {
+                event: [{"matcher": ".*", "hookCallbackIds": ["guard"]}]
+                for event in ("PreToolUse", "PostToolUse")
+            }
         request = {"subtype": "initialize", **fields}
         return json.dumps({"type": "control_request", "request_id": "1", "request": request}) + "\n"
 
     def message(self, text: str, site: Site) -> str:
-        text = text if site.is_enclosed else defused(text, site.workspace)
+        text = text if site.allows_everything else defused(text, site.workspace)
         if text.startswith("/"):
             typed = re.split(r"\s", text[1:], maxsplit=1)[0]
             bare = typed.removeprefix(f"{site.plugin.name}:") if site.plugin else typed

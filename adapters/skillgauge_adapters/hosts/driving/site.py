@@ -1,24 +1,16 @@
-"""Where one trial's host runs.
+"""One trial as a driver sees it: what was asked, and where the host runs."""
 
-With a key, the whole host is inside the sandbox. A stored login must stay out of it, so then the
-host stays out too, and each command that it starts goes in.
-"""
-
-import shlex
-from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
-from contextlib import asynccontextmanager
 from functools import cached_property
-from pathlib import Path
 
 from attrs import frozen
 
-from skillgauge.kernel import Request, TrialError
+from skillgauge.kernel import Request
+from skillgauge_adapters.hosts.driving.commands import Commands
 from skillgauge_adapters.hosts.driving.gateway import Gateway
+from skillgauge_adapters.hosts.driving.placement import Placement
 from skillgauge_adapters.hosts.driving.plugins import StagedPlugin
 from skillgauge_adapters.workspace.staging import Workspace
 
-HOOKS = "hooks"
-"""Granted like a tool, it lets a skill's hooks run."""
 _SANDBOX_TOOLS = ("Bash", "Write", "Edit")
 
 
@@ -26,16 +18,21 @@ _SANDBOX_TOOLS = ("Bash", "Write", "Edit")
 class Site:
     request: Request
     workspace: Workspace
+    placement: Placement
     gateway: Gateway | None = None
+    """Set if the driver has an `endpoint`. The host must then call `gateway.url`."""
+    commands: Commands | None = None
+    """Set if the host must have us start its commands, or its login helpers."""
 
     @property
-    def is_enclosed(self) -> bool:
-        return self.gateway is not None
+    def allows_everything(self) -> bool:
+        """`--sandbox` with a key: the sandbox holds nothing that the host's tools must avoid."""
+        return self.placement == "together" and self.request.isolation is not None
 
     @property
     def is_guarded(self) -> bool:
-        """The host is outside the sandbox, and its commands must go in."""
-        return self.request.isolation is not None and self.gateway is None
+        """The host can reach more than its tools may, such as its login."""
+        return self.placement in ("apart", "outside")
 
     @property
     def granted(self) -> tuple[str, ...]:
@@ -61,34 +58,9 @@ class Site:
 
     @property
     def variables(self) -> dict[str, str]:
-        """Of a confined command."""
+        """The environment of a confined command."""
         return self.workspace.environ | (self.plugin.variables if self.plugin else {})
 
-    @property
-    def wrapper(self) -> Path:
-        """When guarded: a program that runs its one argument as a confined command line."""
-        return self.workspace.root / "confine"
-
-
-@asynccontextmanager
-async def guarding(site: Site, host_reads: Iterable[Path]) -> AsyncIterator[None]:
-    """Writes the wrapper. What the host takes orders from is read-only to commands."""
-    locked = [site.workspace.tree, *host_reads]
-    for folder in locked:
-        if folder.is_symlink():
-            raise TrialError(f"the setup put a link in the way of {folder.name}", "setup")
-        folder.mkdir(exist_ok=True)
-    async with site.workspace.confined(read_only=locked, keep_cwd=True) as words:
-        variables = {name: value for name, value in site.variables.items() if name != "PWD"}
-        site.wrapper.write_text(_script(variables, words), encoding="utf-8")
-        site.wrapper.chmod(0o700)
-        yield
-
-
-def _script(variables: Mapping[str, str], words: Sequence[str]) -> str:
-    # It starts again without the host's variables. Ours stay off a command line, which all can see.
-    exports = shlex.join(f"{name}={value}" for name, value in variables.items())
-    return (
-        '#!/bin/sh\n[ $# = 2 ] || exec /usr/bin/env -i /bin/sh "$0" "$1" cleared\n'
-        f'export {exports}\nexec {shlex.join(words)} bash -c "$1"\n'
-    )
+    def login_helper(self, command: str) -> str:
+        """What the host must run in place of this command of the user's, which needs their home."""
+        return self.commands.login_helper(command) if self.commands else command

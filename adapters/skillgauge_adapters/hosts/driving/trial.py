@@ -1,21 +1,27 @@
 """One trial in a real host: stage it, start the host in the right place, and make the trace."""
 
-import re
-from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import ExitStack, asynccontextmanager
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
 
 from attrs import evolve
 
-from skillgauge.kernel import Request, Trace, Usage
+from skillgauge.kernel import Isolation, Request, Trace, Usage
+from skillgauge_adapters.hosts.driving.commands import Commands
+from skillgauge_adapters.hosts.driving.confining import DefaultSandbox, MissingSandbox
 from skillgauge_adapters.hosts.driving.conversation import Conversation
 from skillgauge_adapters.hosts.driving.driver import Driver
 from skillgauge_adapters.hosts.driving.gateway import Gateway
 from skillgauge_adapters.hosts.driving.meter import Meter
-from skillgauge_adapters.hosts.driving.site import HOOKS, Site, guarding
-from skillgauge_adapters.hosts.driving.surroundings import inherited, neutral_folder
+from skillgauge_adapters.hosts.driving.placement import Placement, choose_placement
+from skillgauge_adapters.hosts.driving.site import Site
+from skillgauge_adapters.hosts.driving.starting import placed
+from skillgauge_adapters.hosts.driving.surroundings import neutral_folder
+from skillgauge_adapters.workspace.folders import trial_folder
 from skillgauge_adapters.workspace.staging import open_workspace
 
 _NEVER_WRITE = frozenset({"Read", "Glob", "Grep", "Skill", "WebFetch", "WebSearch"})
+_SHORT_PATH = Path("/tmp")
 
 
 class HostTrials:
@@ -23,22 +29,46 @@ class HostTrials:
         self._driver = driver
         self._meter = Meter(driver, stack)
         self._parent = neutral_folder()
+        self._sandbox = DefaultSandbox(driver.machine)
 
     async def run(self, request: Request) -> Trace:
-        if request.isolation is None:
-            return await self._run(request, None)
-        return await self._meter.run(request, self._run)
+        isolation = request.isolation
+        if isolation is None and not request.unconfined:
+            isolation = await self._sandbox.isolation(request)
+        placement = choose_placement(self._driver, request, isolation)
+        with ExitStack() as stack:
+            commands = None
+            has_sandbox = isolation and not isinstance(isolation.sandbox, MissingSandbox)
+            if has_sandbox and placement != "together" and not self._driver.has_own_sandbox:
+                commands = Commands(stack.enter_context(trial_folder(_SHORT_PATH)))
+            trial = partial(self._run, placement, isolation, commands)
+            return await self._meter.run(request, trial)
 
-    async def _run(self, request: Request, gateway: Gateway | None) -> Trace:
+    async def _run(
+        self,
+        placement: Placement,
+        isolation: Isolation | None,
+        commands: Commands | None,
+        request: Request,
+        gateway: Gateway | None,
+    ) -> Trace:
         driver, version = self._driver, self._driver.version
+        # Paths move only for a case's `workdir`. A check of a path needs the real one.
+        real_paths = not (placement == "together" and request.isolation)
         async with open_workspace(
-            request, driver.layout, real_paths=gateway is None, parent=self._parent
+            request, driver.layout, isolation, real_paths=real_paths, parent=self._parent
         ) as workspace:
-            site = Site(request=request, workspace=workspace, gateway=gateway)
+            site = Site(
+                request=request,
+                workspace=workspace,
+                placement=placement,
+                gateway=gateway,
+                commands=commands,
+            )
             if site.plugin and request.isolation and not request.stop_on_trigger:
                 await site.plugin.try_servers()
             launch = driver.launch(site)
-            async with self._placed(site) as (words, environ):
+            async with placed(driver, site) as (words, environ):
                 talk = Conversation(driver, site, launch, words, {**environ, **launch.environ})
                 await talk.hold()
             could_write = {tool.partition("(")[0] for tool in site.granted} - _NEVER_WRITE
@@ -64,25 +94,3 @@ class HostTrials:
             workspace=left,
         )
         return evolve(trace, output="\n\n".join(trace.last_turn()))
-
-    @asynccontextmanager
-    async def _placed(self, site: Site) -> AsyncIterator[tuple[Sequence[str], Mapping[str, str]]]:
-        """The words to put before the host's command, and the variables that it inherits."""
-        driver, workspace = self._driver, site.workspace
-        if site.gateway:
-            own = driver.environ.items()
-            environ = {k: v for k, v in own if re.fullmatch(driver.model_variables, k)}
-            ports = [site.gateway.server_port]
-            async with workspace.confined(readable=driver.program_paths, ports=ports) as words:
-                yield words, environ | site.variables | site.gateway.endpoint.placeholders
-            return
-        has_shell = any(rule.startswith(("Bash", HOOKS)) for rule in site.granted)
-        runs_own = driver.runs_login_helper or (has_shell and not site.is_guarded)
-        environ = inherited(driver.environ, driver.connection_variables, runs_own=runs_own)
-        environ |= {"PWD": str(workspace.cwd), "TMPDIR": str(workspace.home)}
-        if not site.is_guarded:
-            yield (), environ
-            return
-        async with guarding(site, driver.takes_orders_from(site)):
-            # A host runs git by itself, and a repository's settings can name a program.
-            yield (), environ | {"GIT_DIR": "/dev/null"}

@@ -1,6 +1,8 @@
 """`workbuddy:MODEL`: the command line of a trial, in the CodeBuddy engine."""
 
 import json
+import re
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
@@ -12,15 +14,22 @@ from skillgauge.kernel import TargetError
 from skillgauge_adapters.hosts.driving.activity import Activity
 from skillgauge_adapters.hosts.driving.driver import HostParameters, Launch
 from skillgauge_adapters.hosts.driving.gateway import Endpoint
+from skillgauge_adapters.hosts.driving.logins import Login
+from skillgauge_adapters.hosts.driving.placement import HOOKS
 from skillgauge_adapters.hosts.driving.plugins import StagedPlugin
-from skillgauge_adapters.hosts.driving.print_mode import PrintModeDriver
-from skillgauge_adapters.hosts.driving.site import HOOKS, Site
+from skillgauge_adapters.hosts.driving.print_mode import PrintModeDriver, named_headers
+from skillgauge_adapters.hosts.driving.site import Site
 from skillgauge_adapters.hosts.workbuddy.events import WorkBuddyActivity
 from skillgauge_adapters.hosts.workbuddy.layout import home
 from skillgauge_adapters.workspace.links import share_secret
 from skillgauge_adapters.workspace.references import with_plugin_root
 from skillgauge_adapters.workspace.staging import Layout, Workspace
 
+_CONNECTION = (
+    r"CODEBUDDY_(API_KEY|AUTH_TOKEN|\w*BASE_URL|CUSTOM_HEADERS|INTERNET_ENVIRONMENT)"
+    r"|REMOTE_CONTROL_BASE_URL|ACC_PRODUCT_CONFIG\w*|GALILEO_ENABLE"
+)
+_LOGIN_FOLDER = ".local/share/CodeBuddyExtension/Data/Public/auth"
 _SWITCHES = (
     "DISABLE_TELEMETRY",
     "DISABLE_GALILEO",
@@ -52,10 +61,6 @@ class WorkBuddyDriver(PrintModeDriver):
     login_help = "Run `codebuddy` and type /login, or set CODEBUDDY_API_KEY."
     features = ("turns", "sandbox", "subagents", "commands")
     features_with_key = ("workdir", "hooks", "servers")
-    connection_variables = (
-        r"CODEBUDDY_(API_KEY|AUTH_TOKEN|\w*BASE_URL|CUSTOM_HEADERS|INTERNET_ENVIRONMENT)"
-        r"|REMOTE_CONTROL_BASE_URL|ACC_PRODUCT_CONFIG\w*|GALILEO_ENABLE"
-    )
     login_settings = ("endpoint",)
     asking_mode = ("--permission-mode", "default")
 
@@ -63,17 +68,23 @@ class WorkBuddyDriver(PrintModeDriver):
     def settings_file(self) -> Path:
         return home(self.machine) / "settings.json"
 
-    @property
-    def runs_login_helper(self) -> bool:
+    @cached_property
+    def connection_variables(self) -> str:
         """Its custom models may take their keys from any variable."""
-        return self._custom_models.is_file()
+        models = read_text(self._custom_models) if self._custom_models.is_file() else ""
+        return "|".join((_CONNECTION, *re.findall(r"\$\{(\w+)", models)))
+
+    @property
+    def logins(self) -> Sequence[Login]:
+        return [Login(self.machine.home / _LOGIN_FOLDER), Login(self._custom_models)]
 
     @cached_property
     def endpoint(self) -> Endpoint | None:
         key, url = self.environ.get("CODEBUDDY_API_KEY"), self.environ.get("CODEBUDDY_BASE_URL")
         if not (key and url) or self._custom_models.is_file():
             return None
-        return Endpoint(url, {"CODEBUDDY_API_KEY": key})
+        headers = named_headers(self.environ.get("CODEBUDDY_CUSTOM_HEADERS", ""))
+        return Endpoint(url, {"CODEBUDDY_API_KEY": key}, headers)
 
     @property
     def _custom_models(self) -> Path:
@@ -88,18 +99,20 @@ class WorkBuddyDriver(PrintModeDriver):
                 )
         plugin = site.plugin
         settings: dict[str, Any] = {
-            "disableAllHooks": not site.is_enclosed,
+            "disableAllHooks": not site.allows_everything,
             "skillOverrides": {} if "loop" in site.workspace.offered else {"loop": "off"},
         }
         if plugin:
             _unpack(plugin, site.workspace)
-        if plugin and site.is_enclosed:
+        if plugin and site.allows_everything:
             settings["hooks"] = plugin.hooks
         effort = ("--effort", self.chosen.effort) if self.chosen.effort else ()
         arguments = self.arguments(site, settings, "--strict-mcp-config", *effort)
-        if plugin and plugin.servers and site.is_enclosed:
-            arguments += ("--mcp-config", json.dumps({"mcpServers": plugin.servers}))
-        asks = self.asks(site)
+        if plugin and plugin.servers and site.allows_everything:
+            # A deferred tool is behind two others, which a trial does not have.
+            servers = {n: each | {"defer_loading": False} for n, each in plugin.servers.items()}
+            arguments += ("--mcp-config", json.dumps({"mcpServers": servers}))
+        asks = self.stays_open(site)
         abilities = {"askUserQuestion": site.request.user is not None}
         return Launch(
             arguments=arguments,
@@ -124,11 +137,12 @@ class WorkBuddyDriver(PrintModeDriver):
             share_secret(self._custom_models, site.workspace.home / self._custom_models.name)
         if site.gateway:
             environ["CODEBUDDY_BASE_URL"] = site.gateway.url
-        elif site.is_guarded:
-            environ |= {"CODEBUDDY_CODE_SHELL_PREFIX": str(site.wrapper), "SHELL": "/bin/bash"}
-        elif "Bash" not in site.granted:
+        if "Bash" not in site.granted:
             # No setting turns inline shell off, so every command becomes an argument of `false`.
             environ["CODEBUDDY_CODE_SHELL_PREFIX"] = "false"
+        elif site.commands:
+            wrapper = str(site.commands.wrapper)
+            environ |= {"CODEBUDDY_CODE_SHELL_PREFIX": wrapper, "SHELL": "/bin/bash"}
         return environ
 
 
