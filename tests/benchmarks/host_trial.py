@@ -1,4 +1,4 @@
-"""A trial through Claude Code, with and without the sandbox, against the same command started bare.
+"""A trial through Claude Code, confined in each way, against the same command started bare.
 
 The bare command gets its workspace for nothing, and has no sandbox. The scripted model answers at
 once, so this is the worst case for the runner. Runs alternate, and the figure is the median ratio
@@ -6,6 +6,7 @@ of a pair.
 """
 
 import asyncio
+import json
 import os
 import subprocess
 import sys
@@ -30,15 +31,16 @@ from skillgauge_adapters.workspace.isolation import find_sandbox
 from skillgauge_adapters.workspace.staging import open_workspace
 from support.host_rigs import MODELS, in_turn, load_skill, offer, runner, shell, snapshot
 from support.host_setup import point_at
+from support.skills import write_files
 
 HOST = "claude-code"
 PAIRS = 30
-LIMITS = {"trial": 1.15, "sandboxed trial": 1.25}
+LIMIT = 1.25
 
 
 async def bare(driver, request):
     async with open_workspace(request, driver.layout) as workspace:
-        site = Site(request=request, workspace=workspace)
+        site = Site(request=request, workspace=workspace, placement="unconfined")
         launch = driver.launch(site)
         started = time.perf_counter()
         done = subprocess.run(
@@ -72,7 +74,7 @@ async def measure(home, request):
         store=home / "store",
     )
     isolation = find_sandbox(wanted).isolation
-    requests = dict(zip(LIMITS, (request, evolve(request, isolation=isolation)), strict=True))
+    requests = {"trial": request, "--sandbox trial": evolve(request, isolation=isolation)}
     met = []
     async with runner(HOST).open(MODELS[HOST], {}) as run:
         for name, asked in requests.items():
@@ -81,7 +83,7 @@ async def measure(home, request):
             bare_seconds, seconds = map(median, zip(*pairs, strict=True))
             print(f"bare command {bare_seconds:.3f} s, {name} {seconds:.3f} s, {PAIRS} pairs")
             ratio = median(b / a for a, b in pairs)
-            met.append(judge(f"{name} / bare command", ratio, LIMITS[name]))
+            met.append(judge(f"{name} / bare command", ratio, LIMIT))
     return all(met)
 
 
@@ -91,7 +93,13 @@ def main():
         home = Path(root, "home")
         request = offer(snapshot(Path(root)), allowed_tools=("Bash", "Write", "Edit"))
         with mock.patch.dict(os.environ, point_at(HOST, server.url, home), clear=True):
-            return asyncio.run(measure(home, request))
+            print("With a key")
+            met = asyncio.run(measure(home, request))
+            print("With a stored login")
+            login = {"accessToken": os.environ.pop("ANTHROPIC_API_KEY"), "expiresAt": 2**42}
+            stored = json.dumps({"claudeAiOauth": login | {"scopes": ["user:inference"]}})
+            write_files(home, {".claude/.credentials.json": stored})
+            return asyncio.run(measure(home, request)) and met
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ import os
 import pkgutil
 import shutil
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
-from contextlib import ExitStack, asynccontextmanager
+from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -43,8 +43,7 @@ class HostRunner:
 
         driver = self._driver(model, options)
         await driver.prepare()
-        with ExitStack() as stack:
-            yield HostTrials(driver, stack).run
+        yield HostTrials(driver).run
 
     def usual_model(self, liked: Sequence[str]) -> str | None:
         driver = self._class

@@ -26,6 +26,8 @@ _INSTALLATION = (
 """The parts of a prefix that its programs need. The rest may hold a login, as ~/.cargo does."""
 _INTERPRETER = re.compile(r"(python|pypy|node|bun|deno|ruby|perl|php|java|go|dotnet|pwsh)[\d.]*")
 _PACKAGE_FOLDERS = ("node_modules", "site-packages")
+_WRAPPER_BYTES = 4096
+_NAMED_PATH = re.compile(r"""(?:~|\$\{?HOME\}?)?/[^\s"';|&<>()\0]+""")
 
 PYTHON = os.path.realpath(sys.executable)
 """Runs our own helpers inside a sandbox."""
@@ -53,8 +55,8 @@ def interpreter_paths(folders: Iterable[Path], home: Path) -> Iterator[Path]:
                     yield from _installation(link.parent, home)
 
 
-def program_paths(program: Path, home: Path) -> Iterator[Path]:
-    """A program, the package that it is part of, and its interpreter if it is a script."""
+def program_paths(program: Path, home: Path, depth: int = 3) -> Iterator[Path]:
+    """A program and its package. For a script, also its interpreter and the programs it names."""
     yield from (links := list(_links_from(program)))
     real = links[-1]
     # Helpers such as `NAME-server`. The folder itself may be the user's downloads.
@@ -63,9 +65,15 @@ def program_paths(program: Path, home: Path) -> Iterator[Path]:
         if folder.parent.name in _PACKAGE_FOLDERS:
             yield folder
     with real.open("rb") as file:
-        interpreter = re.match(rb"#!\s*(/\S+)", file.readline(1024))
-    if interpreter:
-        yield from interpreter_paths([Path(os.fsdecode(interpreter[1])).parent], home)
+        start = os.fsdecode(file.read(_WRAPPER_BYTES))
+    if not (interpreter := re.match(r"#!\s*(/\S+)", start)):
+        return
+    yield from interpreter_paths([Path(interpreter[1]).parent], home)
+    # Installers and version managers put a short script on PATH, which starts the real program.
+    for word in _NAMED_PATH.findall(start.partition("\n")[2]) if depth else ():
+        named = Path(re.sub(r"^(~|\$\{?HOME\}?)", lambda _: str(home), word))
+        if os.path.isfile(named) and os.access(named, os.X_OK):
+            yield from program_paths(named, home, depth - 1)
 
 
 def outermost(paths: Iterable[Path]) -> tuple[Path, ...]:

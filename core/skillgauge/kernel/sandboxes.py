@@ -93,6 +93,8 @@ class SandboxSettings:
     read: tuple[str, ...] = ()
     variables: tuple[str, ...] = ()
     domains: tuple[str, ...] = ()
+    models: tuple[str, ...] = ()
+    """Models that a trial may call through the gateway, beside its own."""
     disk_mb: int = field(default=1024, validator=validators.ge(1))
     memory_mb: int = field(default=_MEMORY_MB, validator=validators.ge(1))
     processes: int = field(default=_PROCESSES, validator=validators.ge(1))

@@ -41,6 +41,8 @@ class Arm:
     isolation: Isolation | None = None
     policy: str = ""
     """Stands for what the sandbox allows, if there is one."""
+    granted_access: str = ""
+    """Stands for what the settings let `allowed_tools` reach, without `--sandbox`."""
     user_model: Target | None = None
     doubt: str | None = None
     """Something that the asset may need and that its trials lack, with the way out."""
@@ -83,6 +85,7 @@ class Arm:
             "selects": self.selects,
             "by_name": request.by_name,
             "sandbox": self.policy,
+            "access": self.granted_access,
             "user": case.user and request.user and str(self.user_model),
             "programs": self.isolation and self._programs,
         }

@@ -6,7 +6,10 @@ import time
 from collections.abc import Callable, Iterable
 from contextlib import AsyncExitStack, nullcontext
 from functools import cached_property
+from pathlib import Path
 from typing import cast
+
+from attrs import evolve
 
 from skillgauge.files.masking import Masker
 from skillgauge.kernel.errors import InputError, TrialError
@@ -52,6 +55,13 @@ class Calls:
         self.timeout = options.timeout or context.settings.timeout
         self._jobs = options.jobs or context.settings.jobs
         self._executor = options.executor
+        self._unconfined = options.unconfined
+        self._confinement = SandboxRequest(
+            sandboxes=context.kernel.sandboxes,
+            settings=context.settings.sandbox,
+            machine=context.machine,
+            store=context.store.home,
+        )
         self._workers: Workers | None = None
         self._connections: dict[Target, Connection] = {}
         self._slots: asyncio.Semaphore | None = None
@@ -107,14 +117,12 @@ class Calls:
     @cached_property
     def sandboxing(self) -> Sandboxing:
         """Tested on first use, on the machines that will run the trials."""
-        context = self.context
-        request = SandboxRequest(
-            sandboxes=context.kernel.sandboxes,
-            settings=context.settings.sandbox,
-            machine=context.machine,
-            store=context.store.home,
-        )
-        return Sandboxing(*self._connected().sandbox(request))
+        return Sandboxing(*self._connected().sandbox(self._confinement))
+
+    def hide(self, paths: Iterable[Path]) -> None:
+        """Keep trials from these, even where the system's folders or the settings show them."""
+        hidden = {*self._confinement.hidden, *(path.resolve() for path in paths)}
+        self._confinement = evolve(self._confinement, hidden=tuple(sorted(hidden)))
 
     def _connected(self) -> Workers:
         self._workers = self._workers or _connect(self.context.kernel, self._executor)
@@ -163,6 +171,9 @@ class Calls:
         self.budget.start(estimate, is_paid=is_paid)
         spent = {"calls": self.budget.calls, "cost_usd": self.budget.cost_usd}
         self.context.store.claims.tell({"asset": key.asset, "likely_calls": self.likely, **spent})
+        # Workers go by their own settings, and must not be sent this machine's variables.
+        confinement = None if self._executor else self._confinement
+        request = evolve(request, confinement=confinement, unconfined=self._unconfined)
         ending = None
         with connection.in_use():
             async with self._slots if needs_slot else nullcontext():

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping, Sequence
 from functools import partial
 from math import ceil
+from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple, Self, TypeVar
 
@@ -17,7 +18,7 @@ from skillgauge.kernel.errors import InputError, TargetError, TrialError
 from skillgauge.kernel.pipelines import RunsPhases
 from skillgauge.kernel.targets import Target
 from skillgauge.kernel.trials import Mode, NextMessage
-from skillgauge.replay.arms import Arm
+from skillgauge.replay.arms import Arm, digest
 from skillgauge.replay.calls import Calls, StoppedError, SubstitutedError
 from skillgauge.replay.checks import CommandChecks
 from skillgauge.replay.connection import Connection
@@ -115,6 +116,12 @@ class Session:
         """Raises `TargetError` if `--sandbox` was given and none works."""
         return self.try_sandbox() if self.options.sandbox else None
 
+    def hide(self, paths: Sequence[Path]) -> None:
+        """Keep every trial from reading these skills or suites where they lie."""
+        self._calls.hide(paths)
+        if sandboxing := self.sandboxing:
+            sandboxing.hide(paths)
+
     def try_sandbox(self) -> Sandboxing:
         return self._calls.sandboxing
 
@@ -163,6 +170,10 @@ class Session:
             arm = evolve(arm, isolation=sandboxing.isolation, policy=sandboxing.key)
         elif sandboxing and connection.info.tools != ():
             raise TargetError(f"{arm.target} cannot run in a sandbox. Leave out --sandbox.")
+        elif arm.allowed_tools and not self.options.unconfined:
+            given = self.context.settings.sandbox
+            added = [sorted(each) for each in (given.read, given.variables, given.domains)]
+            arm = evolve(arm, granted_access=digest(added)[:8] if any(added) else "")
         place = self._priorities.setdefault(arm.asset, len(self._priorities))
         lane = Lane(
             self.context,

@@ -214,8 +214,7 @@ def _subject(
             session.warn(f"{asset.name}: {problem}.")
     store, shown = session.context.store, without_answers(asset, cases)
     store.fingerprints.link(asset.fingerprint, shown.fingerprint)
-    if sandboxing := session.sandboxing:
-        sandboxing.hide([asset.location.folder])
+    session.hide([asset.location.folder])
     outline = Outline.of(shown)
     subject = Subject(
         path=asset.location.folder,
@@ -248,10 +247,8 @@ def _with_cases(
     warn: Callable[[str], None],
 ) -> Subject:
     snapshot, options = subject.snapshot, session.options
-    if sandboxing := session.sandboxing:
-        files = suite_paths(cases)
-        folders = (f for path in files for f in path.parents if f.name == SUITE_FOLDER)
-        sandboxing.hide([*files, *folders])
+    files = suite_paths(cases)
+    session.hide([*files, *(f for path in files for f in path.parents if f.name == SUITE_FOLDER)])
     cases = [case for case in cases if case.id in options.case_ids or not options.case_ids]
     ready = [case for case in cases if options.allow_draft or not case.draft]
     if drafts := len(cases) - len(ready):

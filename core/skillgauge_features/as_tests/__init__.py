@@ -16,7 +16,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption("--skillgauge-repeats", type=int, metavar="K", help="Trials of each case.")
     group.addoption("--skillgauge-max-calls", type=int, metavar="N", help="For each skill.")
     for name, summary in {
-        "sandbox": "Run each trial confined.",
+        "sandbox": "Give each trial shell and write tools.",
+        "unconfined": "Run hosts in no sandbox.",
         "yes": "Allow a large spend.",
         "trust-settings": "Accept this folder's skillgauge.toml, whatever it holds.",
     }.items():

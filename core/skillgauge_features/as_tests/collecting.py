@@ -55,6 +55,7 @@ class SkillTest(pytest.Item):
             repeats=given.skillgauge_repeats,
             max_calls=given.skillgauge_max_calls,
             sandbox=given.skillgauge_sandbox,
+            unconfined=given.skillgauge_unconfined,
             yes=given.skillgauge_yes,
         )
         skill, model = self.path.parent, given.skillgauge_model

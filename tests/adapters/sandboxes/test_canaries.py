@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -150,6 +151,21 @@ def test_a_host_that_nothing_would_hold_runs_only_at_the_users_word(attempt, fla
 
     _, requests = attempt(*flags, "--unconfined")
     assert requests[-1].mentions(f"{CANARY}-private.txt")
+
+
+def test_codexs_own_sandbox_hides_the_secrets_of_etc(serve, home, tmp_path, monkeypatch):
+    server = serve(
+        in_turn(
+            host_rigs.shell(
+                "codex", "for f in passwd shadow; do test -r /etc/$f && echo CAN-READ-$f; done"
+            )
+        )
+    )
+    connect("codex", server.url, home, monkeypatch)
+
+    host_rigs.trial("codex", host_rigs.offer(host_rigs.snapshot(tmp_path)))
+
+    assert re.findall(r"CAN-READ-(\w+)", server.requests[-1].tool_results[0]) == ["passwd"]
 
 
 @pytest.mark.parametrize("host", agents.AGENTS[:1])

@@ -120,12 +120,17 @@ def _settings() -> Settings:
 @functools.lru_cache(maxsize=16)
 def _sandboxing(command: str) -> WorkingSandbox:
     """Tested once for each command, with the worker's own settings."""
-    settings = _settings().sandbox
-    machine = Machine(home=Path.home(), cwd=Path.cwd(), environ=os.environ)
-    return find_sandbox(
-        SandboxRequest(
-            sandboxes=_kernel().sandboxes, settings=settings, machine=machine, store=default_home()
-        )
+    return find_sandbox(_confinement(command))
+
+
+@functools.lru_cache(maxsize=16)
+def _confinement(command: str) -> SandboxRequest:
+    settings = _settings()
+    return SandboxRequest(
+        sandboxes=Kernel(disable=settings.plugins.disable).sandboxes,
+        settings=settings.sandbox,
+        machine=Machine(home=Path.home(), cwd=Path.cwd(), environ=os.environ),
+        store=default_home(),
     )
 
 
@@ -155,6 +160,7 @@ async def take_aside(errand: Errand, request: Request, dask_worker: Any) -> Trac
     """A question for which a trial waits. As a task, it could wait for that trial's thread."""
     try:
         run, _ = await asyncio.shield(_session(errand, dask_worker).opened)
+        request = evolve(request, confinement=await asyncio.to_thread(_confinement, errand.command))
         return _masked(await run(request), request)
     except Exception as error:
         return _masked(_expected(error), request)
@@ -250,6 +256,7 @@ async def _run(
         here[snapshot] = evolve(snapshot, folder=folder / inside, root=snapshot.root and folder)
     if request.isolation:
         request = evolve(request, isolation=await _isolation(errand.command, request.isolation))
+    request = evolve(request, confinement=await asyncio.to_thread(_confinement, errand.command))
     skill = request.skill and here[request.skill]
     rivals = tuple(here[rival] for rival in request.rivals)
     try:

@@ -1,12 +1,15 @@
 """The settings with which Codex runs a trial, as `-c` takes them."""
 
 import json
+import os
+import stat
 from collections.abc import Iterator, Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from skillgauge_adapters.hosts.driving.site import Site
-from skillgauge_adapters.workspace.programs import without_links
+from skillgauge_adapters.workspace.programs import outermost, without_links
 
 # Set through `-c`, which unlike `--disable` accepts a name that this version does not know.
 _FEATURES_OFF = (
@@ -43,7 +46,7 @@ def own_sandbox(site: Site, programs: list[Path], *, writes: bool) -> dict[str, 
     own = (workspace.cwd, workspace.tmp, workspace.user_home)
     hidden = (p for p in isolation.hidden if any(map(p.is_relative_to, isolation.readable)))
     access = {
-        **dict.fromkeys(map(str, hidden), "none"),
+        **dict.fromkeys(map(str, (*hidden, *_private_settings())), "none"),
         **dict.fromkeys(map(str, (*own, workspace.cwd / ".git") if writes else ()), "write"),
     }
     return {
@@ -55,8 +58,21 @@ def own_sandbox(site: Site, programs: list[Path], *, writes: bool) -> dict[str, 
 
 def showing(readable: list[Path], access: Mapping[str, str] = {}) -> dict[str, Any]:
     """Codex's sandbox with only these paths, and with other `access` to some."""
-    paths = {":minimal": "read", **dict.fromkeys(without_links(readable), "read"), **access}
+    # Each path costs tokens, since Codex tells the model of it. `:minimal` has /usr and /etc.
+    added = (path for path in without_links(readable) if not path.startswith(("/usr/", "/etc/")))
+    paths = {":minimal": "read", **dict.fromkeys(added, "read"), **access}
     return {"default_permissions": "trial", "permissions.trial.filesystem": paths}
+
+
+@cache
+def _private_settings() -> tuple[Path, ...]:
+    """What this user can read in /etc and others cannot, such as passwords and keys for root."""
+    found = []
+    for parent, folders, files in os.walk("/etc"):
+        for path in (Path(parent, name) for name in (*folders, *files)):
+            if os.access(path, os.R_OK) and not path.lstat().st_mode & stat.S_IROTH:
+                found.append(path)
+    return outermost(path.resolve() for path in found)
 
 
 def document(settings: Mapping[str, Any]) -> str:

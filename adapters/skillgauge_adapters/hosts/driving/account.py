@@ -9,8 +9,8 @@ from typing import Any
 from attrs import frozen
 
 from skillgauge.kernel import Request, TrialError, Usage
-from skillgauge.kernel.sandboxes import SandboxSettings
 from skillgauge_adapters.hosts.driving.billing import Receipt, larger
+from skillgauge_adapters.hosts.driving.confining import settings_of
 from skillgauge_adapters.hosts.driving.own_models import OwnModels, plain_name
 from skillgauge_adapters.hosts.driving.provider_tools import tools_of, ungranted
 from skillgauge_adapters.workspace.limits import Stop
@@ -32,7 +32,7 @@ class Account:
     def __init__(self, request: Request, models: OwnModels, stop: Stop) -> None:
         self._request = request
         self._models = models
-        self._most = (request.isolation or SandboxSettings()).requests
+        self._most = (request.isolation or settings_of(request)).requests
         self._requests = 0
         self._receipts: list[tuple[str, Receipt]] = []
         self._last: Receipt | None = None
@@ -57,7 +57,8 @@ class Account:
             for model in models:
                 if not self._models.admit(model, has_tools=bool(tools_of(asked))):
                     raise TrialError(
-                        f"the trial called the model {model[:80]!r}, which is not its own"
+                        f"the trial called the model {model[:80]!r}, which is not its own "
+                        "(`models` under [sandbox] in the settings allows more)"
                     )
             self._requests += 1
             if self._requests > self._most:

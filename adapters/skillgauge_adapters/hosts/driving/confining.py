@@ -45,6 +45,10 @@ class DefaultSandbox:
         return evolve(found, hidden=tuple({*found.hidden, *wanted.hidden}))
 
 
+def settings_of(request: Request) -> SandboxSettings:
+    return request.confinement.settings if request.confinement else SandboxSettings()
+
+
 def _find(wanted: SandboxRequest) -> Isolation:
     try:
         return find_sandbox(wanted).isolation

@@ -15,6 +15,7 @@ from skillgauge_adapters.workspace.process import Child, running
 
 MAX_TOOL_CALLS = 100
 """In one turn."""
+_NOT_STARTED = (126, 127)
 _STACK_FRAME = re.compile(r"\n +at .*")
 _MESSAGE_CHARACTERS = 300
 
@@ -117,6 +118,11 @@ class Conversation:
             activity.ended and (code == 0 or activity.truncated or activity.refusal is not None)
         ):
             said = self._masked(_STACK_FRAME.sub("", child.stderr))[-_MESSAGE_CHARACTERS:]
+            if code in _NOT_STARTED and self._site.placement in ("together", "apart"):
+                raise TargetError(
+                    f"{driver.program} does not start in the sandbox: {said or 'no message'}\n"
+                    "Add the folder that it lacks to `read` under [sandbox] in skillgauge.toml."
+                )
             ending = f"{driver.executable} exited with code {code} and no result"
             raise TrialError(f"{ending}: {said or 'no message'}", "crash")
         # A skill that the model never saw has neither missed a prompt nor kept quiet on one.

@@ -21,7 +21,7 @@ _LAST_ANSWERS_SECONDS = 5
 
 
 class Meter:
-    def __init__(self, driver: Driver, stack: object) -> None:
+    def __init__(self, driver: Driver) -> None:
         self._driver = driver
 
     async def run(

@@ -8,6 +8,7 @@ from attrs import field, frozen
 
 from skillgauge.files.text import MIB
 from skillgauge.kernel import Request, usual_tool_name
+from skillgauge_adapters.hosts.driving.confining import settings_of
 from skillgauge_adapters.models.catalogue import family_of
 
 _DECORATION = re.compile(r"^models/|(-0|-latest|[-@]\d{8}|-\d{4}-\d\d-\d\d)?(\[\w+\])?$")
@@ -75,6 +76,7 @@ class OwnModels:
         renamings = (value for name, value in settings.items() if "model" in name.lower())
         self._names = {
             *map(plain_name, (target, target.partition("/")[2] or target)),
+            *map(plain_name, settings_of(request).models),
             *(plain_name(name) for value in renamings for name in _NAME.findall(value)),
         }
         self._is_resolved = re.fullmatch(habits.verbatim, target) is not None

@@ -35,7 +35,8 @@ class MessageActivity(Activity):
     def read(self, event: Mapping[str, Any]) -> None:
         subagent = bool(event.get("parent_tool_use_id"))
         match event:
-            case {"type": "system", "subtype": "init", "tools": list(known)}:
+            case {"type": "system", "subtype": "init", "tools": list(known)} if not self.served:
+                # A later one is a subagent's, which has tools of its own.
                 self._check_start(known, tables(event, "mcp_servers"))
             case {"type": "assistant", "message": dict(message)}:
                 self._read_assistant(message, subagent)

@@ -69,7 +69,8 @@ def _inherited(driver: Driver, site: Site) -> dict[str, str]:
 async def _serve(commands: Commands, driver: Driver, site: Site, stack: AsyncExitStack) -> None:
     """What the host takes orders from is read-only to commands."""
     if not runs_commands(site.request):
-        return await stack.enter_async_context(commands.served(["false"], {}, driver.environ))
+        await stack.enter_async_context(commands.served(["false"], {}, driver.environ))
+        return
     locked = [site.workspace.tree, *driver.takes_orders_from(site)]
     for folder in locked:
         if folder.is_symlink():

@@ -25,9 +25,9 @@ _SHORT_PATH = Path("/tmp")
 
 
 class HostTrials:
-    def __init__(self, driver: Driver, stack: ExitStack) -> None:
+    def __init__(self, driver: Driver) -> None:
         self._driver = driver
-        self._meter = Meter(driver, stack)
+        self._meter = Meter(driver)
         self._parent = neutral_folder()
         self._sandbox = DefaultSandbox(driver.machine)
 

@@ -49,7 +49,9 @@ def test_a_contaminated_trial_counts_as_neither_pass_nor_failure(serve_host, tmp
     skill = write_skill(tmp_path, "haiku", cases=[CASE])
     serve_host("codex", in_turn(shell("codex", f"cat {skill}/evals/cases.yaml")))
 
-    done = skillgauge("run", skill, "--model=codex:gpt-5.5", "--repeats=1", "--format=json")
+    done = skillgauge(
+        "run", skill, "--model=codex:gpt-5.5", "--repeats=1", "--format=json", "--unconfined"
+    )
 
     [asset] = done.json["assets"]
     assert (done.code, asset["passed"], asset["failed"], asset["errors"]) == (3, 0, 0, 1)
@@ -119,7 +121,9 @@ def test_a_timeout_ends_a_host_that_ignores_it_and_its_detached_children(tmp_pat
         default_home(), {"skillgauge.toml": tomli_w.dumps({"runners": {"claude-code": options}})}
     )
 
-    done = skillgauge("run", skill, "--model=claude-code:sonnet", "--repeats=1", "--timeout=3")
+    done = skillgauge(
+        "run", skill, "--model=claude-code:sonnet", "--repeats=1", "--timeout=3", "--unconfined"
+    )
 
     assert done.code == 3
     assert "no answer within 3 s" in " ".join(done.stdout.split())
@@ -149,7 +153,7 @@ def test_a_missing_program_is_one_message(host, name, tmp_path, monkeypatch):
     [
         ("echo not json; echo '{torn'", "code 0 and no result"),
         ("echo unknown option >&2; exit 2", "code 2 and no result: unknown option"),
-        ("kill -9 $$", "code -9"),
+        ("kill -9 $$", "code 137"),
         ("""echo '{"type":"result","is_error":false,"result":"Usage"}'""", "no model was called"),
     ],
 )
@@ -191,6 +195,12 @@ def test_codex_without_a_working_sandbox_is_refused_but_still_answers_questions(
     with pytest.raises(TargetError, match="no namespaces"):
         trial("codex", offer(snapshot(tmp_path)), options=options)
     assert trial("codex", Request(prompt="Hi"), options=options).output == "done"
+
+
+def test_a_program_that_does_not_start_in_the_sandbox_names_the_setting(tmp_path):
+    options = program(tmp_path, 'exec "$(dirname "$0")/elsewhere/claude"')
+    with pytest.raises(TargetError, match=r"does not start in the sandbox(.|\n)*`read`"):
+        trial("claude-code", Request(prompt="Hi"), options=options)
 
 
 def test_a_misspelt_setting_is_not_passed_over():

@@ -25,7 +25,7 @@ def test_reading_an_installed_copy_contaminates_the_arm_without_it(host, serve_h
     serve_host(host, in_turn(read_file(host, installed.folder / "SKILL.md")))
 
     with pytest.raises(TrialError, match="copy of haiku") as caught:
-        trial(host, offer(None, withheld="haiku"))
+        trial(host, offer(None, withheld="haiku", unconfined=True))
 
     assert caught.value.kind == "contaminated"
 
@@ -54,7 +54,7 @@ def test_reading_the_suite_contaminates_a_trial_wherever_it_is(command, serve_ho
     serve_host("codex", in_turn(shell("codex", command.format(root=root))))
 
     with pytest.raises(TrialError, match="suite") as caught:
-        trial("codex", offer(snapshot(tmp_path)))
+        trial("codex", offer(snapshot(tmp_path), unconfined=True))
 
     assert caught.value.kind == "contaminated"
 

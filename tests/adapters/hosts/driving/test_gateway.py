@@ -37,9 +37,7 @@ class Rig:
         self.server = server
         environ = {"ANTHROPIC_API_KEY": "dummy-key", "ANTHROPIC_BASE_URL": server.url}
         machine = Machine(home=folder, cwd=folder, environ=environ)
-        self.meter = Meter(
-            ClaudeCodeDriver("claude-code", MODEL, program(folder, ""), machine), None
-        )
+        self.meter = Meter(ClaudeCodeDriver("claude-code", MODEL, program(folder, ""), machine))
         self.urls, self.answers = [], []
 
     def post(self, url, path="/v1/messages", body=ASKED, **more):

@@ -97,7 +97,9 @@ def test_a_skills_hooks_and_inline_shell_run_only_when_granted(
     inner = in_turn(read_file(host, "a.txt"))
     serve_host(host, lambda asked: (outer if asked.mentions(PROMPT) else inner)(asked))
 
-    trace = trial(host, offer(skill, allowed_tools=granted, files=(File("a.txt", b"a"),)))
+    trace = trial(
+        host, offer(skill, allowed_tools=granted, files=(File("a.txt", b"a"),), unconfined=True)
+    )
 
     assert trace.assets_used == ("haiku",)
     assert {mark.name for mark in marks.iterdir()} == ran
@@ -112,7 +114,7 @@ def test_a_skill_cannot_grant_itself_tools_by_running_as_a_subagent(host, serve_
     inner = in_turn(write_file(host, marks / "write", "x"), shell(host, f"touch {marks}/shell"))
     server = serve_host(host, lambda asked: (outer if asked.mentions(PROMPT) else inner)(asked))
 
-    trace = trial(host, offer(snapshot(tmp_path, frontmatter=frontmatter)))
+    trace = trial(host, offer(snapshot(tmp_path, frontmatter=frontmatter), unconfined=True))
 
     assert any(not asked.mentions(PROMPT) for asked in server.requests)
     assert (trace.assets_used, trace.output) == (("haiku",), "done")
@@ -142,14 +144,19 @@ def test_a_cases_files_cannot_configure_the_host_or_leave_the_workspace(path, se
     assert not server.requests
 
 
-@pytest.mark.parametrize(("granted", "reads"), [((), False), (("Read",), True)])
-def test_only_the_user_can_open_the_rest_of_the_disk(granted, reads, serve_host, tmp_path):
+@pytest.mark.parametrize(
+    ("granted", "unconfined", "reads"),
+    [((), True, False), (("Read",), False, False), (("Read",), True, True)],
+)
+def test_only_the_user_can_open_the_rest_of_the_disk(
+    granted, unconfined, reads, serve_host, tmp_path
+):
     private = write_files(tmp_path, {"private.txt": "PRIVATE"}) / "private.txt"
     calls = load_skill("claude-code", "haiku"), read_file("claude-code", private)
     server = serve_host("claude-code", in_turn(*calls))
     skill = snapshot(tmp_path, frontmatter="allowed-tools: Read\n")
 
-    trial("claude-code", offer(skill, allowed_tools=granted))
+    trial("claude-code", offer(skill, allowed_tools=granted, unconfined=unconfined))
 
     assert server.requests[-1].mentions("PRIVATE") == reads
 

@@ -168,7 +168,7 @@ def test_a_skill_that_the_host_rejects_is_an_error_and_not_a_miss(host, serve_ho
 
 def test_a_stored_codex_login_takes_one_trial_at_a_time(serve_host, home, monkeypatch):
     serve_host("codex", in_turn())
-    write_files(home, {".codex/auth.json": "{}"})
+    write_files(home, {".codex/auth.json": "{}", ".codex/config.toml": ""})
     assert runner("codex").describe("gpt-5.5", {}).max_jobs == 1
     monkeypatch.setenv("CODEX_API_KEY", KEY)
     assert runner("codex").describe("gpt-5.5", {}).max_jobs is None

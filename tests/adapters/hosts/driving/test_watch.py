@@ -42,7 +42,11 @@ def test_a_suite_is_recognised_however_it_spells_the_prompt(prompt, dump):
         options = program(Path(folder), f"cat {folder}/events")
 
         with pytest.raises(TrialError, match="holds the case's prompt"):
-            trial("claude-code", Request(prompt=prompt, withheld="haiku"), options=options)
+            trial(
+                "claude-code",
+                Request(prompt=prompt, withheld="haiku", unconfined=True),
+                options=options,
+            )
 
 
 READS_THE_SKILL = """\
@@ -63,5 +67,7 @@ print(json.dumps({"type": "result", "is_error": False}))
 def test_reading_a_skill_is_using_it_even_if_staging_rewrote_its_first_line(body, tmp_path):
     (tmp_path / "host.py").write_text(READS_THE_SKILL)
     options = program(tmp_path, f"{sys.executable} {tmp_path}/host.py")
-    trace = trial("claude-code", offer(snapshot(tmp_path, body=body)), options=options)
+    trace = trial(
+        "claude-code", offer(snapshot(tmp_path, body=body), unconfined=True), options=options
+    )
     assert trace.assets_used == ("haiku",)
