@@ -22,6 +22,7 @@ from skillgauge.replay.arms import Arm, digest
 from skillgauge.replay.calls import Calls, StoppedError, SubstitutedError
 from skillgauge.replay.checks import CommandChecks
 from skillgauge.replay.connection import Connection
+from skillgauge.replay.endings import TraceMasking
 from skillgauge.replay.lane import Lane
 from skillgauge.replay.options import Context, Notice, ReplayOptions, TrialEnded
 from skillgauge.replay.pipelines import Phases, Pipeline
@@ -35,6 +36,7 @@ from skillgauge.replay.targets import resolve
 from skillgauge.replay.users import PLAYING, ModelAsUser
 from skillgauge.store.trials import StoredTrial
 from skillgauge.suites.grading import Grading
+from skillgauge.suites.masked_grades import MaskedGrades
 
 T = TypeVar("T")
 
@@ -146,6 +148,7 @@ class Session:
             run_command=self._checks.check,
             settings=self.context.plugin_settings,
             people=self.context.store.rulings.of_trial,
+            masked_grades=MaskedGrades(self.context.store.checks),
         )
 
     def mode(self, *targets: Target, wanted: Mode | None = None) -> Mode:
@@ -402,9 +405,14 @@ class Session:
         estimate = lane.estimate(case) if self.options.max_cost is not None else None
         key, case_input = lane.keys[case.id], lane.inputs[case.id]
         request = lane.requests[case.id]
-        return await self._calls.pay(
-            lane.connection, key, case_input, request, estimate, role=partial(lane.role, case)
+        masking = TraceMasking(self._calls.masker, request, case)
+        role = partial(lane.role, case)
+        ending = await self._calls.pay(
+            lane.connection, key, case_input, request, estimate, role=role, mask=masking
         )
+        if masking.original and isinstance(ending, StoredTrial):
+            await lane.grading.before_masking(case, masking.original, ending.trace, ending.id)
+        return ending
 
     def _ended(
         self, lane: Lane, case: Case, passed: bool | None, error: str | None = None, kind: str = ""
