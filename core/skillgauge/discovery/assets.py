@@ -92,7 +92,8 @@ def read_asset(
     asset = Asset(location, manifest, "", [], listing.skipped_folders, ())
     if is_subject or (manifest.kind == "skill" and location.manifest != location.folder):
         reach = Reach(location, manifest, listing, contents, places, project)
-        asset = evolve(asset, invokes=_invoked(asset, reach, places))
+        if invokes := _invoked(asset, reach, places):
+            asset = evolve(asset, invokes=invokes)
         if siblings is not None and (wanted := [*asset.invokes, *map(str, siblings)]):
             asset = _with_siblings(asset, reach, wanted, readers, places, project)
         asset, screen = _with_reach(asset, reach), reach.screen
@@ -118,12 +119,12 @@ def read_asset(
 
 
 def _invoked(asset: Asset, reach: Reach, places: Places) -> tuple[str, ...]:
+    if asset.manifest.kind == "plugin" or not (names := reach.invoked - {asset.name}):
+        return ()
     folders = [os.path.join(reach.root, SKILLS_FOLDER)] if reach.root else []
     if asset.manifest.kind == "skill":
         installed = os.path.realpath(asset.location.folder.parent)
         folders += [os.path.dirname(reach.folder), installed]
-    if asset.manifest.kind == "plugin" or not (names := reach.invoked - {asset.name}):
-        return ()
     reach.screen.watched.update(folders)
     found: dict[str, str] = {}
     for skills in map(places.neighbours.within, folders):
