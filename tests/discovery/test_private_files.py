@@ -242,6 +242,25 @@ def test_siblings_bring_their_own_siblings_and_count_but_keep_what_is_private(tm
     assert len(run(folder)[1]) == 1
 
 
+def test_the_skills_that_a_suite_lists_are_there_or_its_case_is_skipped(tmp_path):
+    def stimulus(name, other):
+        grader = {"type": "output-contains", "config": {"substring": "ok"}}
+        listed = {"skills": ["..", other]}
+        return {"name": name, "prompt": name, "graders": [grader], "environment": listed}
+
+    write_skill(tmp_path / "repository/other", "style")
+    write_skill(tmp_path, "foreign")
+    stimuli = [stimulus("a", "../../../other/style"), stimulus("b", "../../../../foreign")]
+    files = {"evals/eval.yaml": json.dumps({"stimuli": stimuli})}
+    folder = write_skill(tmp_path / "repository/skills", files=files)
+    commit(tmp_path / "repository")
+
+    report, [request] = run(folder)
+
+    assert [each.folder.is_dir() for each in request.skill.sibling_snapshots()] == [True]
+    assert "'b' is skipped: the skill ../../../../foreign cannot" in " ".join(report.warnings)
+
+
 def test_a_skill_in_the_trash_is_left_out(tmp_path):
     write_skill(tmp_path / "skills", cases=CASES)
     write_skill(tmp_path / "skills/.trash", "deleted", cases=CASES)

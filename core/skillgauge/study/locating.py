@@ -69,7 +69,7 @@ def as_trials_get_it(context: Surroundings, asset: Asset, cases: Sequence[Case])
     if listed := sorted({path for case in cases for path in _listed_skills(asset, case)}):
         readers = context.kernel.manifest_readers
         asset = read_again(asset.manifest.kind, asset.location, readers, siblings=listed)
-    return without_answers(asset, cases)
+    return _without_answers(asset, cases)
 
 
 def with_lacking_skills_noted(asset: Asset, case: Case) -> Case:
@@ -92,7 +92,7 @@ def _listed_skills(asset: Asset, case: Case) -> list[Path]:
     return [each for each in folders if any(map(each.is_relative_to, limits))]
 
 
-def without_answers(asset: Asset, cases: Sequence[Case]) -> Asset:
+def _without_answers(asset: Asset, cases: Sequence[Case]) -> Asset:
     """Without its suite and its check files, wherever in it they lie."""
     suites = suite_paths(cases)
     hidden = {file.content for case in cases for file in case.check_files if file.content.strip()}

@@ -18,7 +18,12 @@ from skillgauge.kernel.trials import Mode
 from skillgauge.replay.arms import Arm
 from skillgauge.replay.options import Context
 from skillgauge.replay.session import Session
-from skillgauge.study.locating import find_assets, suite_paths, without_answers
+from skillgauge.study.locating import (
+    as_trials_get_it,
+    find_assets,
+    suite_paths,
+    with_lacking_skills_noted,
+)
 from skillgauge.suites.gaps import Provision, doubt_about, gap_in
 from skillgauge.suites.loading import (
     require_sound,
@@ -212,7 +217,8 @@ def _subject(
     for problem in asset.problems:
         if problem.severity == "error":
             session.warn(f"{asset.name}: {problem}.")
-    store, shown = session.context.store, without_answers(asset, cases)
+    store, shown = session.context.store, as_trials_get_it(session.context, asset, cases)
+    cases = [with_lacking_skills_noted(shown, case) for case in cases]
     store.fingerprints.link(asset.fingerprint, shown.fingerprint)
     session.hide([asset.location.folder])
     outline = Outline.of(shown)
