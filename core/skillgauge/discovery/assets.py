@@ -218,28 +218,32 @@ def read_again(
 
 def _with_reach(asset: Asset, reach: Reach) -> Asset:
     given = {name for name, entry in reach.entries.items() if entry.role != "private"}
-    asset = evolve(
-        asset,
-        entries=[reach.entries[name] for name in sorted(reach.entries)],
-        file_problems=tuple(reach.problems),
-        named_private=tuple(sorted({*asset.named_private, *reach.screen.lacked} - given)),
-        named_links=tuple(sorted({*asset.named_links, *reach.named_links})),
-    )
+    entries = [reach.entries[name] for name in sorted(reach.entries)]
     watched = (*sorted(reach.added), *reach.folders.listed)
     if reach.plugin:
         watched += (reach.plugin.manifest_path,)
-    if not (reach.uses_plugin and reach.root):
-        levels = max((e.name.count("../") for e in asset.entries if e.role != "private"), default=0)
-        root = Path(reach.folder).parents[levels - 1] if levels else None
-        return evolve(asset, watched=watched, root=root)
-    offers = reach.plugin.manifest.capabilities if reach.plugin else {}
-    parts = PluginParts(
-        name=reach.plugin.manifest.name if reach.plugin else os.path.basename(reach.root),
-        hooks=offers.get("hooks", ()),
-        servers=offers.get("mcp", ()),
-        subagents=offers.get("agents", ()),
+    if reach.uses_plugin and reach.root:
+        offers = reach.plugin.manifest.capabilities if reach.plugin else {}
+        root: Path | None = Path(reach.root)
+        parts = PluginParts(
+            name=reach.plugin.manifest.name if reach.plugin else os.path.basename(reach.root),
+            hooks=offers.get("hooks", ()),
+            servers=offers.get("mcp", ()),
+            subagents=offers.get("agents", ()),
+        )
+    else:
+        levels = max((name.count("../") for name in given), default=0)
+        root, parts = Path(reach.folder).parents[levels - 1] if levels else None, None
+    return evolve(
+        asset,
+        entries=entries,
+        file_problems=tuple(reach.problems),
+        named_private=tuple(sorted({*asset.named_private, *reach.screen.lacked} - given)),
+        named_links=tuple(sorted({*asset.named_links, *reach.named_links})),
+        watched=watched,
+        root=root,
+        plugin=parts,
     )
-    return evolve(asset, watched=watched, root=Path(reach.root), plugin=parts)
 
 
 def read_manifest(location: Location, readers: Mapping[str, ManifestReader]) -> Manifest:

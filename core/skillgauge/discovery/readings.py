@@ -88,7 +88,7 @@ class Readings:
             if link not in files
         ]
         own = {name.partition("/")[0] for name in files}
-        real = os.path.realpath(location.folder)
+        real = self._places.git.real(str(location.folder))
         plugin = self._places.plugin_of(real, own)
         around = (watched, plugin and plugin.manifest.parts, self._places.git.scope(real).sources)
         facts = (self._code, str(location.manifest), files, elsewhere, around, [*problems])

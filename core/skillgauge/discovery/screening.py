@@ -21,7 +21,7 @@ class Screen:
     def __init__(self, location: Location, git: Git, project: Path | None = None) -> None:
         is_one_file = location.manifest == location.folder
         self._given = str(location.folder.parent if is_one_file else location.folder)
-        self.folder = os.path.realpath(self._given)
+        self.folder = git.real(self._given)
         self._definition = str(location.manifest)
         self._project = project
         anchor = self.folder + self._definition[len(self._given) :]
@@ -34,9 +34,17 @@ class Screen:
         self._built: dict[str, Entry] = {}
 
     def entries(self, listing: Listing) -> Iterator[Entry]:
-        for entry in listing.entries:
+        entries = listing.entries
+        may_be_ignored = (
+            self.privacy.has_rules
+            or any(entry.name.endswith(".gitignore") for entry in entries)
+            or any(name.endswith(".git/") for name in listing.skipped_folders)
+        )
+        for entry in entries:
             if entry.name in listing.indirect:
                 yield self.screened(entry)
+            elif not (may_be_ignored or is_secret(entry.name, entry.path)):
+                yield entry
             else:
                 yield self.screened(entry, self.folder + entry.path[len(self._given) :])
 

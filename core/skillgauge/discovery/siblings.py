@@ -18,13 +18,13 @@ _IN_WORDS = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _QUOTED = re.compile(rf"{_MARK}{_NAME}{_MARK}")
-# Each of these opens with a fixed character, which is what makes `re` quick on a long text.
-_MARKED = (
-    re.compile(rf"/(?<![^\s`(\"']/){_NAME}(?![\w/-]|\.\w)"),
-    re.compile(rf"\$(?<![^\s`]\$){_NAME}"),
-    re.compile(r"`(?:(?<=[Uu]se `)|(?<=[Rr]un `)|(?<=[Cc]all `)|(?<=[Ll]oad `))([\w-]+)`"),
-    re.compile(r":(?<=[a-z]:)([a-z][\w-]*)"),
-)
+# By the character with which each opens. That is what makes `re` quick on a long text.
+_MARKED = {
+    "/": re.compile(rf"/(?<![^\s`(\"']/){_NAME}(?![\w/-]|\.\w)"),
+    "$": re.compile(rf"\$(?<![^\s`]\$){_NAME}"),
+    "`": re.compile(r"`(?:(?<=[Uu]se `)|(?<=[Rr]un `)|(?<=[Cc]all `)|(?<=[Ll]oad `))([\w-]+)`"),
+    ":": re.compile(r":(?<=[a-z]:)([a-z][\w-]*)"),
+}
 _MOST_LINES = 500
 _LONGEST_LINE = 600
 
@@ -38,8 +38,9 @@ def invoked_names(text: str, *, is_definition: bool) -> set[str]:
             names.update(n for groups in _IN_WORDS.findall(line, start) for n in groups if n)
         if re.search(r"(?i)\bskills\b|\binvok", line):
             names.update(_QUOTED.findall(line))
-    for pattern in _MARKED if is_definition else ():
-        names.update(pattern.findall(text))
+    for mark, pattern in _MARKED.items() if is_definition else ():
+        if mark in text:
+            names.update(pattern.findall(text, text.index(mark), text.rindex(mark) + _LONGEST_LINE))
     return names
 
 

@@ -51,7 +51,7 @@ class Scope(NamedTuple):
 
 
 class Git:
-    """Remembers its answers. Every path is a real one. A .gitignore counts without a repository.
+    """Remembers its answers. It takes real paths. A .gitignore counts without a repository.
 
     Nothing above `top` counts.
     """
@@ -59,6 +59,7 @@ class Git:
     def __init__(self, top: str | None = None) -> None:
         outside = PurePath(top).parents if top else ()
         self._scopes = {str(folder): Scope() for folder in outside}
+        self._real: dict[str, str] = {}
         self._tracked: dict[str, frozenset[str]] = {}
 
     def scope(self, folder: str) -> Scope:
@@ -79,6 +80,15 @@ class Git:
                 scope = Scope(rules, (*scope.sources, file), scope.repository, names)
         self._scopes[folder] = scope
         return scope
+
+    def real(self, folder: str) -> str:
+        """As `os.path.realpath`, but quicker for many folders that lie side by side."""
+        outer, name = os.path.split(folder)
+        if name in ("", ".", "..") or os.path.islink(folder):
+            return os.path.realpath(folder)
+        if outer not in self._real:
+            self._real[outer] = os.path.join(os.path.realpath(outer), "")
+        return self._real[outer] + name
 
     def tracks(self, path: str) -> bool:
         if (repository := self.scope(os.path.dirname(path)).repository) is None:

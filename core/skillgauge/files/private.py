@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from skillgauge.files.ignoring import Git, Rule
+from skillgauge.files.ignoring import Git, Rule, Scope
 
 _SECRET_NAME = re.compile(
     r"""\.env([._-].*)? | .+\.env | \.envrc(\..+)? | \.dev\.vars(\..+)? | \.flaskenv
@@ -45,11 +45,14 @@ class Privacy:
         self._git = git
         self._dropped: set[Rule] = set()
         self._folders: dict[str, str | None] = {}
-        while found := self._rule_on_the_way(anchor):
+        scope = git.scope(folder := os.path.dirname(anchor)) if git else Scope()
+        self.has_rules = bool(scope.rules)
+        """Whether any rule reaches the anchor's folder."""
+        self.consulted.update(scope.sources)
+        while (scope.rules or scope.repository) and (found := self._rule_on_the_way(anchor)):
             self._dropped.add(found)
         if git:
-            self._folders[os.path.dirname(anchor)] = None
-            self.consulted.update(git.scope(os.path.dirname(anchor)).sources)
+            self._folders[folder] = None
 
     def ignored(self, path: str) -> str | None:
         """The path, or the outermost folder on the way to it, if git ignores that."""
