@@ -18,7 +18,7 @@ from overhead import JOBS, MODEL, TRIALS, write_skills
 
 from skillgauge.testing import Reply, ScriptedServer
 
-ROUNDS_BY_LATENCY = {1.0: 3, 0.0: 15}
+ROUNDS_BY_LATENCY = {1.0: 3, 0.0: 6}
 """By the seconds that the model takes to answer."""
 
 UNSYNCED = """
