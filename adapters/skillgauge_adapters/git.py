@@ -127,7 +127,7 @@ class Commit(Objects):
         return self.copy_root / inside
 
     def export_files(self, paths: Iterable[Path]) -> None:
-        """Add these paths of the copy to it."""
+        """Add these files to the copy."""
         if names := self._names(paths):
             self._copy(self._list("-r", *names), None)
 

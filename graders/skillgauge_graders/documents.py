@@ -84,7 +84,10 @@ def _word(content: bytes) -> Iterator[str]:
 
 
 def _word_blocks(parent: Any) -> Iterator[str]:
-    """By the XML, since the library's own lists leave out content controls and text boxes."""
+    """The text blocks of a Word document, read from its XML.
+
+    The library's own lists leave out content controls and text boxes.
+    """
     for child in parent.iterchildren("{*}*"):
         match child.tag.rpartition("}")[2]:
             case "p":

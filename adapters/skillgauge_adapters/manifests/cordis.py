@@ -31,7 +31,7 @@ def read_patch(path: Path) -> list[Row]:
 
 
 def inserted(patch: list[Row]) -> Iterator[Row]:
-    """The rows that it adds. An entry with only an `id` overrides a row, and adds none."""
+    """The rows that a patch adds. An entry with only an `id` overrides a row, and adds none."""
     for entry in patch:
         yield from _with_members(tables(entry, "insert"))
 

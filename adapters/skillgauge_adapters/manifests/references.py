@@ -17,7 +17,7 @@ from skillgauge.kernel import Problem
 
 MAX_NAMED = 5
 MAX_CHECKED = 2_000
-"""Of links, and of mentions. Real skills have dozens."""
+"""The most links, and the most mentions, that are checked. Real skills have dozens."""
 
 # Each pattern opens with a fixed character, which is what makes `re` quick on a long text.
 _LINK = re.compile(r"\]\((?:<([^<>\n]+)>|([^\s()<>]+))")

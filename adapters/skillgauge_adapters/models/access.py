@@ -14,7 +14,7 @@ from skillgauge_adapters.models.statuses import error_for
 THINKING_TOKENS = 12_288
 """Thinking counts against the same limit as the answer, and new models think unasked."""
 NO_KEY = "none"
-"""Sent to an endpoint that was given none, since the SDKs insist on one."""
+"""The key for an endpoint that was given none, since the SDKs insist on one."""
 _MAX_QUOTED_CHARACTERS = 300
 
 
@@ -33,7 +33,10 @@ class ApiParameters:
     max_tokens: int | None = field(default=None, validator=validators.optional(validators.ge(1)))
 
     def key(self, target: Target) -> str | None:
-        """None leaves it to the SDK. The usual key is never sent to an endpoint named here."""
+        """The API key, or None to let the SDK find it.
+
+        The usual key is never sent to an endpoint named here.
+        """
         if self.api_key_env is None:
             return NO_KEY if self.base_url else None
         if key := os.environ.get(self.api_key_env):
@@ -45,13 +48,13 @@ class ApiParameters:
 class Access:
     target: Target
     url: Any
-    """The client's, as its SDK has parsed it."""
+    """The client's URL, as its SDK has parsed it."""
     keys: Sequence[str] = field(repr=False)
     key_help: str
     """Where the key comes from, such as a variable's name."""
     url_variable: str
     parameters: Sequence[str] = ()
-    """The user's, as the API calls them."""
+    """The user's parameters, as the API names them."""
 
     def require_usable(self) -> None:
         """Refuse what an SDK would report, call after call, as a lost connection."""

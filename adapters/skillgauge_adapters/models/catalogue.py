@@ -11,13 +11,13 @@ _FAMILY = re.compile(
 
 
 def family_of(model: str) -> str | None:
-    """None for a name that does not tell, such as that of a deployment."""
+    """The model's family, or None if the name does not show it, as with a deployment's name."""
     names = set(_FAMILY.findall(model.lower()))
     return names.pop() if len(names) == 1 and model != "opusplan" else None
 
 
 def endpoint_name(url: str) -> str:
-    """Without a login or a query, either of which may hold a key."""
+    """The URL without its login or query, either of which may hold a key."""
     return re.sub(r"(?<=//)[^/@]*@|/*([?#].*)?$", "", url.strip(), count=2)
 
 

@@ -7,7 +7,7 @@ from skillgauge.kernel import Target, TargetError, TrialError, UnknownModelError
 _NO_CREDIT = re.compile("credit balance|insufficient.quota", re.IGNORECASE)
 _SPEND_LIMIT = re.compile("usage limits|spend.limit", re.IGNORECASE)
 _NO_SUCH_MODEL = re.compile("Invalid model name|not a valid model|Model Not Exist", re.IGNORECASE)
-"""Some gateways say it with a 400."""
+"""Some gateways report an unknown model with status 400 and one of these messages."""
 
 
 def error_for(
@@ -23,7 +23,10 @@ def error_for(
     retry_after: str = "",
     may_retry: bool = True,
 ) -> TargetError | TrialError:
-    """`said` is quoted, so it must hold no key. `body` is only searched."""
+    """The error for an HTTP status.
+
+    `said` is quoted, so it must hold no key. `body` is only searched.
+    """
     text = f"{said} {body}"
     if status in (401, 403):
         return TargetError(f"{target} {refusal} ({said}). {login_help}")

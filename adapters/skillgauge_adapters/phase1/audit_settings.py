@@ -21,12 +21,13 @@ class Period:
 @frozen(kw_only=True)
 class AuditSettings:
     active_projects: tuple[Period, ...]
-    """With dates, so that starting or ending a project leaves earlier windows as they were."""
+    """Active projects with their dates, so that starting or ending one leaves earlier windows as
+    they were."""
     max_dossier_age_days: int = field(default=90, validator=validators.ge(0))
     min_dossier_entries: int = field(default=20, validator=validators.ge(0))
     author_gap_days: int = field(default=7, validator=[validators.ge(0), validators.le(3650)])
     parent_context_platform: str | None = None
-    """None takes any."""
+    """None accepts any platform."""
 
     def periods(self) -> list[tuple[str, float, float]]:
         return [

@@ -57,7 +57,7 @@ class Dossiers:
         return known
 
     def dirt(self) -> str | None:
-        """Says so if the working tree holds what no commit does."""
+        """A message if the working tree has uncommitted changes."""
         try:
             names = Objects(self._repository, "HEAD", os.environ).uncommitted()
         except (InputError, OSError):
@@ -106,7 +106,10 @@ def unreadiness(
 
 
 def _document(objects: Objects, path: str, kind: str) -> dict[str, Any]:
-    """It must also fit the repository's own schema for its kind, if that commit has one."""
+    """Read a YAML document from the commit.
+
+    It must also fit the repository's own schema for its kind, if that commit has one.
+    """
     content = objects.read(path)
     if content is None:
         raise ValueError(f"the commit has no {path}")

@@ -13,7 +13,7 @@ from skillgauge_graders.phase1.drafts import Posture, Status
 from skillgauge_graders.phase1.grades import grade_faults
 
 Faults = Iterator[tuple[str, str]]
-"""Each is a key of the case, and what is wrong with it."""
+"""Faults, each as a key of the case and what is wrong with it."""
 
 PARENT_MATTERS = "parent_changes_outcome"
 

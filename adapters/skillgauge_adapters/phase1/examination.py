@@ -23,7 +23,7 @@ from skillgauge_graders.phase1.drafts import Draft, parsed
 from skillgauge_graders.phase1.verifier import verify
 
 _HELD_BACK = ("gate_blocked", "critic_rejected")
-"""To accept one of these is to agree that its draft was not fit to publish."""
+"""Outcomes that hold a draft back. Accepting one agrees that the draft was not fit to publish."""
 _INPUT_ERROR = "historical_input_error"
 
 
@@ -38,7 +38,7 @@ class Phase1Examination:
         self._corpus_faults = _lint(corpus, repository)
         self._scans: dict[tuple[str, str], tuple[float, set[str]]] = {}
         self._used: dict[Pin, tuple[float, float]] = {}
-        """When each was first and last used."""
+        """When each pin was first and last used."""
         self._statuses = Counter[str]()
         self._gates = Counter[str]()
         self._blocks, self._parents, self._replays = Tally(), Tally(), Tally()
@@ -130,7 +130,10 @@ class Phase1Examination:
         self._parents.add(episode.id, *(Finding(episode.id, why) for why in faults if faults[why]))
 
     def _replayed(self, episode: Episode, record: ProductRecord) -> Iterator[tuple[str, str]]:
-        """Codes and reasons. They quote no draft, so that a report can be shared."""
+        """The codes and reasons of the faults found by replaying a record.
+
+        They quote no draft, so that a report can be shared.
+        """
         try:
             if record.pin is None or record.draft is None:
                 raise ValueError("it lacks its structured draft or its dossier's pin")
@@ -194,7 +197,7 @@ def _day(seconds: float) -> date:
 
 
 def _lint(corpus: Path, repository: Path) -> list[str]:
-    """Its faults, with no word of where the folders are."""
+    """The corpus's faults, with the locations of the folders removed from the text."""
     try:
         load_corpus(corpus.absolute(), repository.absolute())
     except InputError as error:

@@ -20,7 +20,7 @@ _TYPICAL_DRAFT = Draft(posture="ask", segments=(Segment(type="question", text="x
 
 
 class _MalformedError(Exception):
-    """A model answered, and badly. Unlike an outage, that is its own doing, and is scored."""
+    """A model gave a malformed answer. Unlike an outage, that is its own doing, and is scored."""
 
 
 def foresee(request: Request, options: Mapping[str, Any]) -> dict[str, str]:

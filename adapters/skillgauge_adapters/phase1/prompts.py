@@ -78,7 +78,8 @@ class Prompts:
 
     mode: Literal["lead_gen", "temp_check"] = "lead_gen"
     templates: Mapping[str, Any] = field(factory=dict, validator=_are_templates)
-    """By phase: a text in place of our instructions, or a whole prompt as `system` and `user`."""
+    """Templates, by phase: a text to replace our instructions, or a whole prompt as `system` and
+    `user`."""
 
     def of(
         self, phase: str, task: Task, dossier: Dossier, draft: Draft | None = None
@@ -112,7 +113,7 @@ class Prompts:
 
 
 def _json(record: object) -> str:
-    """On one line, so that no text in it can pass for the next part of the prompt."""
+    """A record as JSON on one line, so that no text in it can pass for the prompt's next part."""
     return json.dumps(to_json_value(record), ensure_ascii=False)
 
 

@@ -32,7 +32,7 @@ class Parent(_StrictRecord):
 
 
 class Source(_StrictRecord):
-    """The post. Its text is the episode's prompt."""
+    """The post that is answered. Its text is the episode's prompt."""
 
     platform: str
     post_id: str = ""
@@ -54,7 +54,7 @@ class GateBlock(_StrictRecord):
 
 
 class Event(_StrictRecord):
-    """The reply's being put before the public, or before whoever posts it."""
+    """A reply was shown to the public, or to whoever posts it."""
 
     surfaced_at: str
     platform: str
@@ -73,7 +73,7 @@ class ProductRecord(_StrictRecord):
     dossier_summary_id: str | None = None
     dossier_revision: str | None = None
     draft: dict[str, Any] | None = None
-    """Not checked on import: a broken one is for the audit to find."""
+    """The draft is not checked on import: finding a broken one is the audit's job."""
     without_parent: Assessment | None = None
     gate_blocks: tuple[GateBlock, ...] = ()
     events: tuple[Event, ...] = ()

@@ -41,12 +41,12 @@ class Project:
 @frozen(kw_only=True)
 class Phase1Settings:
     dossiers: Mapping[str, Project] = field(factory=dict)
-    """By project key."""
+    """Projects, by their key."""
     dossier_root: str = "../dossier-source"
     platforms: Mapping[str, Limit] = field(factory=lambda: dict(DEFAULT_PLATFORMS))
     relevance_threshold: float = field(default=0.7, validator=[validators.ge(0), validators.le(1)])
     tags: tuple[str, ...] | None = None
-    """None allows any."""
+    """The allowed tags. None allows any."""
     required_memory_vocabulary: tuple[str, ...] = _MEMORY
     constraints: Mapping[str, Any] = field(factory=dict)
     audit: Mapping[str, Any] = field(factory=dict)

@@ -15,7 +15,7 @@ class Surfacing:
     def __init__(self, scope: AuditScope, gap_seconds: float) -> None:
         self._gap = gap_seconds
         self._faults: dict[str, tuple[str, ...]] = {}
-        """For each episode of the window that surfaced or has an event."""
+        """The faults of each episode in the window that surfaced or has an event."""
         self._events: defaultdict[tuple[str, str], list[tuple[float, str]]] = defaultdict(list)
         # A reply on the window's first day can come too soon after one just before it.
         for episode in scope.episodes_since(scope.start - gap_seconds):

@@ -47,7 +47,7 @@ async def confine(confinement: Confinement) -> AsyncIterator[Sequence[str]]:
 
 
 def _mounts(confinement: Confinement) -> Iterator[str]:
-    """Outermost first, since a mount covers whatever was below it."""
+    """The mount arguments, outermost first, since a mount covers whatever was below it."""
     steps: list[tuple[str, tuple[str, ...]]] = [
         (mount.target, ("--bind" if mount.writable else "--ro-bind", str(mount.source)))
         for mount in confinement.mounts

@@ -34,7 +34,7 @@ for ignored in (_signal.SIGPIPE, _signal.SIGXFSZ):
     _signal.signal(ignored, _signal.SIG_DFL)
 os.execvp(command[0], command)
 """
-"""It uses the modules written in C, since importing `socket` would double its start-up."""
+"""This script uses only the C modules, since importing `socket` would double its start-up time."""
 
 _Stream = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 

@@ -16,7 +16,7 @@ from skillgauge.kernel import (
 )
 
 MAX_CHARACTERS = 60_000
-"""GitHub refuses a comment of more than 65,536."""
+"""GitHub refuses a comment of more than 65,536 characters."""
 _EXCERPT_CHARACTERS = 1500
 _CUT = "_Cut to fit a comment. The HTML and JSON formats have everything._\n"
 

@@ -53,7 +53,10 @@ class TerminalSink:
 
 
 def _first_screens(blocks: Sequence[Block]) -> Iterator[Block]:
-    """Of a report on many things, which puts the worst first. Its closing lines stay."""
+    """The start of a report on many things, and its closing lines.
+
+    Such a report puts the worst first.
+    """
     closing = max((at for at, b in enumerate(blocks) if not isinstance(b, Text)), default=0)
     headings, is_cut = 0, False
     for block in blocks[: closing + 1]:
@@ -71,7 +74,7 @@ def _first_screens(blocks: Sequence[Block]) -> Iterator[Block]:
 
 
 def _is_unwrapped(block: Block) -> bool:
-    """Left to the terminal, so that a command or a diff can be copied."""
+    """Whether wrapping is left to the terminal, so that a command or a diff can be copied."""
     return isinstance(block, Text) or (isinstance(block, Excerpt) and block.whole)
 
 
@@ -114,7 +117,7 @@ def _render(block: Block, width: int) -> "rich.console.RenderableType":
 
 
 def _widths(table: Table, width: int) -> list[int] | None:
-    """Each column has room for its longest word. None if they cannot all have."""
+    """Column widths that fit each column's longest word, or None if there is no room."""
     from rich.cells import cell_len
 
     cells = zip_longest(table.columns, *table.rows, fillvalue="")
@@ -148,7 +151,10 @@ def _stacked(table: Table) -> "rich.console.RenderableType":
 
 
 def _aligned(table: Table, width: int) -> "rich.segment.Segments | None":
-    """None if a cell must wrap. Only that needs rich's layout, at half a millisecond a row."""
+    """The table laid out directly, or None if a cell must wrap.
+
+    Only that needs rich's layout, at half a millisecond a row.
+    """
     from rich.cells import cell_len
     from rich.segment import Segment, Segments
     from rich.style import Style

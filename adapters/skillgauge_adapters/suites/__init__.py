@@ -26,7 +26,10 @@ _READERS = {
 
 
 class _LazyReader:
-    """Most commands read no suite, and should not wait for every format to be imported."""
+    """Imports a suite reader on first use.
+
+    Most commands read no suite, and should not wait for every format to be imported.
+    """
 
     def __init__(self, name: str) -> None:
         self.name = name

@@ -33,7 +33,7 @@ class CaseBuilder:
         self.forbids: list[str] = []
         self.other_skills: list[str] = []
         self.is_negative = False
-        """Its file forbids every skill."""
+        """Whether the case's file forbids every skill."""
         self.setup: list[str] = []
         self.turns: list[str] = []
         self.user: SimulatedUser | None = None
@@ -50,7 +50,10 @@ class CaseBuilder:
         self.assertions.append(Assertion(kind, target, weight, given))
 
     def check_by_script(self, label: str, script: str, weight: float = 1.0) -> None:
-        """It reads the answer on its standard input. Reports show the label, and not the script."""
+        """Add a check by a script, which reads the answer on its standard input.
+
+        Reports show the label, and not the script.
+        """
         path = f"{CHECKS_FOLDER}/{len(self.assertions) + 1}.sh"
         self.hide_text(path, script)
         self.check(COMMAND, f"bash {path} <{ANSWER_FILE} # {_opening(label)}", weight)
@@ -62,7 +65,10 @@ class CaseBuilder:
             self.weights[text] = weight
 
     def check_file(self, path: str, weight: float = 1.0, *, exists: bool) -> None:
-        """Whether it is in the workspace at the end. Call it once the fixtures are staged."""
+        """Add a check on whether the file is in the workspace at the end.
+
+        Call it once the fixtures are staged.
+        """
         may_be_given = bool(self.files or self.setup)
         kind = "file_exists" if exists else "file_not_exists"
         self.check(kind, path, weight, anywhere=may_be_given or None)
@@ -71,17 +77,21 @@ class CaseBuilder:
         self._unrunnable.append(f"{check}: {reason}")
 
     def cannot_decide(self, check: str, reason: str) -> None:
-        """Without this check on the outcome, the others would pass work that failed."""
+        """Block the case because a check on its outcome cannot run.
+
+        Without that check, the others would pass work that failed.
+        """
         self.block(f"its check {check} cannot run: {reason}")
 
     def name_the_rest(self, fields: Fields, label: str) -> None:
-        """In a mapping of checks, a key that nothing has read is a check that we do not know."""
+        """Note each unread key in a mapping of checks as a check that we do not know."""
         for key, value in fields.rest().items():
             if value not in (None, "", [], {}):
                 self.cannot_run(f"{label} `{key}`")
 
     def block(self, reason: str) -> None:
-        """Without something that it needs, a trial would measure our gap and not the skill."""
+        """Block a case that lacks something it needs: a trial would measure our gap, not the
+        skill."""
         self._blockers.append(reason)
 
     def block_for(self, keys: Sequence[str], *sections: Fields) -> None:
@@ -90,7 +100,7 @@ class CaseBuilder:
                 self.block(f"it needs `{key}`, which trials are not given")
 
     def block_if_mocked(self, keys: Iterable[str]) -> None:
-        """Without its mocks, a case would call the real service."""
+        """Block a case that needs mocks: without them, it would call the real service."""
         for key in sorted(filter(_MOCKS.fullmatch, map(str, keys))):
             self.block(f"it needs `{key}`, which trials are not given")
 

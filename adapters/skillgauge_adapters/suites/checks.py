@@ -13,11 +13,12 @@ from skillgauge_graders.assertions.text import search, validate_pattern
 
 class Dialect(NamedTuple):
     minds_case: bool = False
-    """When it looks for text in the output. In a file, all of them do."""
+    """Whether letter case matters when a check looks for text in the output. In a file, it matters
+    in every dialect."""
     flags: str = ""
-    """Of its patterns."""
+    """The flags of this dialect's patterns."""
     absent_file_passes: bool = False
-    """A prohibition on that file's content."""
+    """Whether a missing file passes a prohibition on that file's content."""
 
 
 _TEXT = re.compile(
@@ -35,7 +36,10 @@ _ABOUT = ("type", "name", "id", "text", "description", "weight", "reason", "time
 def add_check(
     builder: CaseBuilder, kind: str, fields: Fields, dialect: Dialect, weight: float = 1.0
 ) -> bool:
-    """False if it is of no shared kind. A key that is left over is named."""
+    """Add a check of a kind that formats share, or return False.
+
+    A key that is left unread is reported.
+    """
     kind = kind.strip().lower().replace("-", "_")
     if text := _TEXT.fullmatch(kind):
         is_known = _add_text(builder, text, fields, dialect, weight)
@@ -118,7 +122,10 @@ def add_pattern(
 def add_tool(
     builder: CaseBuilder, name: str, weight: float = 1.0, *, wanted: bool, **options: object
 ) -> None:
-    """That a tool is, or is not, called. `name` is what another agent calls it, or a pattern."""
+    """Add a check that a tool is, or is not, called.
+
+    `name` is what another agent calls it, or a pattern.
+    """
     tools = [usual_tool_name(name)] if re.fullmatch(r"[\w-]+", name) else _tools_matching(name)
     if tools == ["Skill"] and not any(options.values()):
         builder.is_negative |= not wanted
@@ -166,7 +173,10 @@ def describe(kind: str, fields: Fields) -> str:
 
 
 def from_javascript(pattern: str) -> str:
-    """The two dialects differ in how they spell any character, a code point and a named group."""
+    """Translate a JavaScript pattern for Python.
+
+    The two dialects differ in how they spell any character, a code point and a named group.
+    """
 
     def translate(found: re.Match[str]) -> str:
         if found["point"]:

@@ -32,7 +32,10 @@ _JSON_TOKEN = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?|[{}\[\]\n]')
 
 
 def files_named(folder: Path, name: re.Pattern[str]) -> list[Path]:
-    """Hidden files are left out: editors and archivers leave such copies beside the real one."""
+    """The folder's files whose names match.
+
+    Hidden files are left out: editors and archivers leave such copies beside the real one.
+    """
     names = (each for each in os.listdir(folder) if name.fullmatch(each) and each[0] != ".")
     return [folder / each for each in sorted(names)]
 
@@ -67,7 +70,7 @@ def shaped(folder: Path, has_shape: Callable[[Any], object]) -> Iterator[Path]:
 
 
 def under_key(document: Any, *keys: str) -> Any:
-    """The first of these that a mapping has, however it spells it."""
+    """The value of the first of these keys that the mapping has, however it spells the key."""
     if not isinstance(document, YamlMap):
         return None
     fields = Fields(document, "", 1)
@@ -75,7 +78,10 @@ def under_key(document: Any, *keys: str) -> Any:
 
 
 def keys_of(value: object) -> set[str]:
-    """As `Fields` spells them. It is how a reader tells whether a file is its own."""
+    """A mapping's keys, as `Fields` spells them.
+
+    A reader uses them to tell whether a file is in its format.
+    """
     return Fields(value, "", 1).keys if isinstance(value, YamlMap) else set()
 
 
@@ -116,7 +122,7 @@ def each_case(path: Path, entries: Iterable[Any], read: Callable[[Fields, int], 
 def each_readable_case(
     path: Path, entries: Iterable[Any], read: Callable[[Fields, int], Iterable[Case]]
 ) -> list[Case]:
-    """For another tool's format, in which one odd case must not cost a skill all its others."""
+    """Read cases in another tool's format, where one bad case must not lose all the others."""
     cases: list[Case] = []
     for number, entry in enumerate(entries, 1):
         try:
@@ -134,7 +140,7 @@ def unreadable_case(path: Path, case_id: str, error: FieldError | InputError) ->
 
 
 def unread_file(path: Path, reason: str) -> Case:
-    """Stands for a file that a suite includes and that is not read. It becomes a warning."""
+    """A placeholder case for an included file that is not read. It becomes a warning."""
     return Case(id="", prompt="", blocker=reason, origin=f"{path}:1")
 
 

@@ -115,7 +115,10 @@ def _looks_like_ours(document: Any) -> bool:
 
 
 def _has_checks(document: Any) -> bool:
-    """Under another name than evals.json, prompts alone could be anything."""
+    """Whether the document has checks.
+
+    In a file not named evals.json, prompts alone could be anything.
+    """
     keys = set().union(*map(keys_of, _entries(document)))
     has_check = any(_AGREES.fullmatch(key) or _MUST.fullmatch(key) for key in keys)
     return has_check and _looks_like_ours(document)
@@ -192,7 +195,10 @@ def _add_checks(fields: Fields, builder: CaseBuilder) -> None:
 
 
 def _place(key: str) -> int:
-    """A judge's stored answers are found by its question, so the criteria keep one order."""
+    """A key's sort position.
+
+    A judge's stored answers are found by its question, so the criteria keep one order.
+    """
     return _ORDER.index(key) if key in _ORDER else len(_ORDER)
 
 

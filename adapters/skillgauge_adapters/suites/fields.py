@@ -32,7 +32,7 @@ class Fields:
         return [key for key in self._keys if key not in self._read]
 
     def holds_text(self, key: str) -> bool:
-        """Or a list, and no mapping or truth value."""
+        """Whether the key holds text or a list, rather than a mapping or a truth value."""
         return not isinstance(self._mapping[self._keys[key]], dict | bool)
 
     def error(self, key: str, message: str) -> FieldError:
@@ -131,7 +131,7 @@ class Fields:
         return entries
 
     def ignore(self, *keys: str) -> None:
-        """These describe a check, or say how another tool runs it."""
+        """Mark keys as read that only describe a check, or say how another tool runs it."""
         self._read.update(keys)
 
     def rest(self) -> dict[str, Any]:

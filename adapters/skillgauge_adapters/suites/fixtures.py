@@ -23,7 +23,10 @@ def workspace_path(written: str) -> str:
 
 
 class Fixtures:
-    """Those of one suite. Each method raises `ValueError` for a path that leaves `root`."""
+    """The fixture files of one suite.
+
+    Each method raises `ValueError` for a path that leaves `root`.
+    """
 
     def __init__(self, suite: Path, root: Path) -> None:
         self._suite = suite

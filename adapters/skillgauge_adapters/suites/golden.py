@@ -15,7 +15,7 @@ class GoldenReader:
     name = "golden"
 
     def find(self, evals: Path) -> Iterable[Path]:
-        """These live beside the auditor, in no asset's folder."""
+        """Find nothing: these suites live beside the auditor, not in an asset's folder."""
         return ()
 
     def read(self, path: Path, root: Path) -> Sequence[Case] | None:

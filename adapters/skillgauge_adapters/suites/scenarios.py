@@ -86,7 +86,10 @@ def _is_scenario(sections: Sequence[_ScenarioPart]) -> bool:
 
 
 def _sections(text: str) -> list[_ScenarioPart]:
-    """By second-level headings. One inside a code block is part of a sample file."""
+    """Split the text at second-level headings.
+
+    A heading inside a code block is part of a sample file.
+    """
     found: list[tuple[str, list[str]]] = []
     fence = ""
     for line in text.split("\n"):

@@ -21,7 +21,7 @@ from skillgauge_adapters.suites.documents import (
 from skillgauge_adapters.suites.fields import Fields
 
 KEYS = ("trigger_evals", "trigger_tests", "triggers", "triggering")
-"""Under which a file may hold one beside its other cases."""
+"""The keys under which a file may hold a trigger set beside its other cases."""
 
 _TELLING_NAME = re.compile(r".*(trigger|quer(y|ies)).*\.(json|ya?ml)", re.IGNORECASE)
 _PROMPT_KEYS = ("query", "prompt", "text", "input")
@@ -54,7 +54,10 @@ class TriggerSetReader:
     name = "trigger set"
 
     def find(self, evals: Path) -> Iterable[Path]:
-        """The format has no fixed name. A broken file is a fault only if its name says so."""
+        """Find trigger sets.
+
+        The format has no fixed name. A broken file is a fault only if its name says so.
+        """
         named = files_named(evals, _TELLING_NAME)
         is_other = (NATIVE_NAME.fullmatch, NO_SUITE.search)
         own = (path for path in named if not any(test(path.name) for test in is_other))
@@ -88,7 +91,7 @@ def _cases(path: Path, document: Any, skill: str | None) -> list[Case] | None:
 
 
 def _two_lists(document: Any) -> Any:
-    """The mapping that holds them."""
+    """The mapping that holds a trigger set's two lists."""
     for holder in (document, under_key(document, *KEYS)):
         keys = {
             key

@@ -67,7 +67,10 @@ def _items(body: Mapping[str, Any]) -> list[dict[str, Any]]:
 
 
 def _tool_types(body: Mapping[str, Any]) -> dict[str, str]:
-    """Tools may also arrive as items of the input, and inside namespaces."""
+    """Each tool's type, by name.
+
+    Tools may also arrive as items of the input, and inside namespaces.
+    """
 
     def within(holders: Iterable[Mapping[str, Any]]) -> Iterator[tuple[str, str]]:
         for tool in (tool for holder in holders for tool in holder.get("tools") or ()):
@@ -80,7 +83,10 @@ def _tool_types(body: Mapping[str, Any]) -> dict[str, str]:
 
 
 def _call(call: ToolCall, request: ModelRequest) -> dict[str, Any]:
-    """A custom tool takes free text, which a script gives as `{"input": TEXT}`."""
+    """A tool call as an output item.
+
+    A custom tool takes free text, which a script gives as `{"input": TEXT}`.
+    """
     named = {"call_id": f"call_{uuid.uuid4().hex}", "name": call.name}
     if call.name.startswith("mcp__") and call.name not in request.tools:
         named["namespace"], _, named["name"] = call.name.rpartition("__")

@@ -11,7 +11,9 @@ _FREE = ModelInfo(price=Price(0, 0))
 
 
 class ScriptedRunner:
-    """Also a plugin: `Kernel([ScriptedRunner(script)])` serves the targets `scripted:ANYTHING`.
+    """A runner that follows a script.
+
+    It is also a plugin: `Kernel([ScriptedRunner(script)])` serves the targets `scripted:ANYTHING`.
 
     `script(model, request)` gives the output or a whole trace, or raises as a runner may. It may
     be a coroutine function.

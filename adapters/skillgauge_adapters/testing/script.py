@@ -19,7 +19,7 @@ class ModelRequest:
     """The text of the user's messages."""
     tools: Sequence[str]
     tool_results: Sequence[str]
-    """Their number tells how far the conversation has come."""
+    """The tool results so far. Their number tells how far the conversation has come."""
 
     @property
     def model(self) -> str:
@@ -35,7 +35,7 @@ class Reply:
     text: str = ""
     tool_calls: Sequence[ToolCall] = ()
     status: int = 200
-    """Any other makes it an error, with `text` as the message."""
+    """The HTTP status. Any but 200 makes the reply an error, with `text` as the message."""
     model: str | None = None
     """The model to report as served, if not the one asked for."""
     usage: Usage = field(factory=lambda: Usage(100, 20))

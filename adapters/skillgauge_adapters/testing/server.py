@@ -104,7 +104,7 @@ class _Handler(BaseHTTPRequestHandler):
         self._send(404, "{}")
 
     def log_message(self, format: str, *args: Any) -> None:
-        """Silent."""
+        """Log nothing."""
 
     def _send(self, status: int, text: str, headers: Mapping[str, str] | None = None) -> None:
         content = text.encode()

@@ -20,7 +20,10 @@ defaultBranch = main
 
 
 class Box:
-    """With `real_paths`, the sandbox moves nothing: a program outside shares these folders."""
+    """A trial's folders.
+
+    With `real_paths`, the sandbox moves nothing, because a program outside it shares them.
+    """
 
     def __init__(
         self,
@@ -34,7 +37,7 @@ class Box:
         self.isolation = isolation
         self.cwd = root / "workspace"
         self.home = root / "host"
-        """For a host's own state, outside what the model works in."""
+        """The folder for a host's own state, outside the folder that the model works in."""
         self.user_home = root / "home"
         self.tmp = root / "tmp"
         self.skills = root / "skills"

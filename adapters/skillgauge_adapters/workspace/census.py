@@ -15,7 +15,10 @@ _OWN_MEMORY = re.compile(r"^(?:Pss_Anon|Pss_Shmem|SwapPss): +(\d+) kB", re.MULTI
 
 
 class Census:
-    """A process is looked up once, when it is new. A member stays one if its parent exits."""
+    """Tracks a trial's processes.
+
+    A process is looked up once, when it is new. A member stays one if its parent exits.
+    """
 
     def __init__(self, leaders: set[int]) -> None:
         self.members: dict[int, psutil.Process] = {}
@@ -80,7 +83,7 @@ class Census:
 
 
 def _own_memory(pid: int, resident: int) -> int:
-    """Slower and fairer: pages that processes share count once, and mapped files not at all."""
+    """A slower, fairer measure of memory: shared pages count once, and mapped files not at all."""
     try:
         text = Path(f"/proc/{pid}/smaps_rollup").read_text(encoding="ascii")
     except ProcessLookupError:

@@ -12,7 +12,7 @@ from skillgauge_adapters.workspace.shell import ShellError, shell_in
 
 
 async def run_check(isolation: Isolation, job: CheckJob) -> Ran:
-    """Each command gets a copy of its own, so that none depends on another."""
+    """Run a check on its own copy of the files, so that no command depends on another."""
     with trial_folder() as root:
         box = Box(root, isolation, job.workdir)
         await asyncio.to_thread(put, job.files, box.cwd)

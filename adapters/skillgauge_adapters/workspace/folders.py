@@ -11,10 +11,12 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 TRIAL_PREFIX = "skillgauge-trial-"
-"""In the working directory of every replay, which tells it from real use in a host's records."""
+"""A prefix in every replay's working directory, which tells replays from real use in a host's
+records."""
 
 _LOCKED = "in-use"
-"""Written once the folder is locked. A folder that has it and is not locked was abandoned."""
+"""The name of a file that is written once the folder is locked. A folder that has it and is not
+locked was abandoned."""
 
 
 @contextmanager
@@ -30,7 +32,10 @@ def trial_folder(parent: Path | None = None) -> Iterator[Path]:
 
 
 def make_readable(folder: Path) -> None:
-    """A trial may have taken away its owner's permissions. Links are never followed."""
+    """Restore the owner's permissions on subfolders, which a trial may have removed.
+
+    Links are never followed.
+    """
     for parent, children, _ in os.walk(folder):
         for child in (Path(parent, name) for name in children):
             with suppress(OSError):
@@ -75,7 +80,10 @@ def _clear_abandoned(parent: Path) -> None:
 
 @contextmanager
 def _lock(folder: Path) -> Iterator[None]:
-    """The system lets go of it when the process ends. Raises `OSError` if another has it."""
+    """Lock a folder, or raise `OSError` if another process has it.
+
+    The system releases the lock when the process ends.
+    """
     if sys.platform == "win32":
         yield
         return

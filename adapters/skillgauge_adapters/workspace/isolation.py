@@ -40,7 +40,7 @@ _FIXED_VARIABLES = {
 
 
 def find_sandbox(request: SandboxRequest) -> WorkingSandbox:
-    """The first that passes a test. There is no falling back to none."""
+    """The first sandbox that passes a test. It never falls back to running without one."""
     named = request.settings.name and [pick(request.sandboxes, request.settings.name, "sandbox")]
     faults = []
     for sandbox in named or request.sandboxes.values():

@@ -27,8 +27,11 @@ def kept(pid: int) -> Iterator[None]:
 
 
 def family_of(pid: int) -> list["psutil.Process"]:
-    """List it before ending it: hosts give each shell a session of its own, and once the host is
-    gone nothing leads to those."""
+    """A process and its descendants.
+
+    List them before ending the process: hosts give each shell its own session, which cannot be
+    found once the host is gone.
+    """
     import psutil
 
     with suppress(psutil.Error):
@@ -65,7 +68,7 @@ def _tell(number: int) -> None:
 
 @functools.cache
 def _start(owner: int) -> tuple[int, "subprocess.Popen[bytes]"]:
-    """One for each process, a forked one included."""
+    """Start a keeper: one for each process, including a forked one."""
     reading, writing = os.pipe()
     keeper = subprocess.Popen(
         [sys.executable, "-P", __file__],

@@ -17,6 +17,6 @@ class Layout:
     invocation: str | None = None
     """How a prompt invokes the skill `{name}`."""
     has_commands: bool = False
-    """It also takes a command, which may have no frontmatter, as a skill."""
+    """Whether the host also loads a command, which may have no frontmatter, as a skill."""
     loads_plugins: bool = False
-    """It is given `Workspace.tree` as a plugin, and finds the skills in it by itself."""
+    """Whether the host is given `Workspace.tree` as a plugin, and finds its skills by itself."""

@@ -111,7 +111,10 @@ async def _watch_disk(root: Path, isolation: Isolation, stop: Stop) -> None:
 
 @contextmanager
 def _watching_processes(leaders: set[int], isolation: Isolation, stop: Stop) -> Iterator[None]:
-    """On a thread of its own, so that a busy event loop gives a fork loop no head start."""
+    """Watch the trial's processes from a separate thread.
+
+    That way, a busy event loop gives a fork loop no head start.
+    """
     from skillgauge_adapters.workspace.census import Census  # psutil is slow to import.
 
     census, ended = Census(leaders), threading.Event()

@@ -7,7 +7,10 @@ from skillgauge.kernel import TargetError
 
 
 def link_or_copy(target: Path, place: Path, *, within: Path | None = None) -> None:
-    """`target` may be relative to the folder of `place`. Where it is missing, so is the copy.
+    """Link `place` to `target`, or copy if no link can be made.
+
+    `target` may be relative to the folder of `place`. If it is missing, no copy is made. Nothing is
+    copied from outside `within`, and no folder into itself.
 
     Nothing is copied from outside `within`, and no folder into itself.
     """
@@ -27,7 +30,7 @@ def link_or_copy(target: Path, place: Path, *, within: Path | None = None) -> No
 
 
 def share_secret(file: Path, place: Path) -> None:
-    """A file that may hold a key is never copied. A hard link needs no privilege."""
+    """Link to a file that may hold a key, and never copy it. A hard link needs no privilege."""
     try:
         place.symlink_to(file)
     except OSError:

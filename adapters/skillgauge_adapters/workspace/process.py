@@ -32,7 +32,10 @@ class Child:
         self._printed = 0
 
     def send(self, text: str, *, last: bool = False) -> None:
-        """Never blocks, however long the text. `last` closes its input."""
+        """Write to the child's input, without blocking however long the text is.
+
+        `last` closes the input.
+        """
         self._stdin.write(text.encode())
         if last:
             self._stdin.close()
@@ -58,18 +61,21 @@ class Child:
                 yield event
 
     async def wait(self) -> int:
-        """Its exit code. Read its output to the end first."""
+        """Wait for the child's exit code. Read its output to the end first."""
         return await self._process.wait()
 
     @property
     def stderr(self) -> str:
-        """The end of what it wrote there. Read it once the host has answered or exited."""
+        """The end of what the child wrote to stderr.
+
+        Read it once the host has answered or exited.
+        """
         self._stderr.seek(max(0, os.fstat(self._stderr.fileno()).st_size - _STDERR_BYTES))
         return self._stderr.read().decode(errors="replace")
 
     @property
     def complaint(self) -> str:
-        """As much of `stderr` as an error message quotes."""
+        """The end of `stderr`, short enough to quote in an error message."""
         return self.stderr.strip()[-300:] or "no message"
 
 

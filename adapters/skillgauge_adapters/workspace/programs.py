@@ -39,7 +39,7 @@ def system_paths() -> list[Path]:
 
 
 def path_folders(search_path: str, home: Path) -> list[Path]:
-    """Those of PATH that hold programs alone."""
+    """The folders of PATH that hold only programs."""
     folders = dict.fromkeys(Path(each) for each in search_path.split(os.pathsep))
     return [f for f in folders if f.is_absolute() and f.is_dir() and not _is_broad(f, home)]
 
@@ -77,13 +77,16 @@ def program_paths(program: Path, home: Path, depth: int = 3) -> Iterator[Path]:
 
 
 def outermost(paths: Iterable[Path]) -> tuple[Path, ...]:
-    """Without those that lie in another."""
+    """The paths that do not lie inside another of them."""
     unique = set(paths)
     return tuple(sorted(path for path in unique if unique.isdisjoint(path.parents)))
 
 
 def without_links(paths: Iterable[Path]) -> list[str]:
-    """For a sandbox that shows paths in place, and so cannot mount on a link."""
+    """The outermost paths with links resolved.
+
+    A sandbox that shows paths in place cannot mount on a link.
+    """
     return list(map(str, outermost(path.resolve() for path in paths)))
 
 

@@ -65,7 +65,7 @@ class Shell:
 
 @asynccontextmanager
 async def shell_in(box: Box, variables: Mapping[str, str] | None = None) -> AsyncIterator[Shell]:
-    """It starts with the first request."""
+    """A shell in the box, which starts with the first request."""
     async with AsyncExitStack() as stack:
         yield Shell(box, stack, variables or {})
 

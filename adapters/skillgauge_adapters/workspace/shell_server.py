@@ -16,7 +16,7 @@ from typing import Any
 assert sys.platform != "win32"  # No sandbox runs there.
 
 _KEPT_BYTES = 15_000
-"""Of the start of a command's output, and of its end."""
+"""How many bytes are kept from the start of a command's output, and from its end."""
 _MOST_BYTES = 64 * 1024 * 1024
 
 

@@ -13,9 +13,9 @@ from skillgauge_adapters.workspace.references import expand, instructions_for, w
 
 _LOADED_FOLDER = ".skill"  # Where no host looks, so the skill is not offered as well.
 TASK_SKILLS = ".task-skills"
-"""The other skills that a task comes with, which are files of its case."""
+"""The folder for the other skills that a task comes with, which are files of its case."""
 _OWN_MODEL = re.compile(r"\A(\W*---\r?\n(?:(?!---).*\n)*?)model:.*\n")
-"""A command may name a model, and would then never run on the one that is measured."""
+"""A command's `model:` line, which would keep it from running on the model that is measured."""
 
 
 class StagedSkills:
@@ -84,7 +84,7 @@ class StagedSkills:
                 link_or_copy(Path(self._box.shown(real)), link)
 
     def _link_skills(self) -> None:
-        """A task written for a container looks for its skills at paths of its own."""
+        """Link the skills at the paths where a task written for a container looks for them."""
         own = self.folders.get(self._request.skill.name) if self._request.skill else None
         for place in self._request.skill_folders:
             link = self._box.cwd / place
@@ -97,7 +97,10 @@ class StagedSkills:
                     link_or_copy(Path(self._box.shown(real)), path)
 
     def _stage_instructions(self, skill: Snapshot) -> None:
-        """Its files lie in the project that it describes. A case's own files win."""
+        """Copy the instructions' files into the project that they describe.
+
+        A case's own files win.
+        """
         for source in (path for path in skill.folder.rglob("*") if path.is_file()):
             name = source.relative_to(skill.folder).as_posix()
             is_definition = name == SKILL_FILE
@@ -141,7 +144,10 @@ class StagedSkills:
         folder.parent.mkdir(parents=True, exist_ok=True)
 
     def _expand(self, within: Path, skill: Path) -> None:
-        """Not every host knows a plugin's variables, or follows `../` out of a linked folder."""
+        """Expand plugin variables and relative paths in the skill's Markdown files.
+
+        Not every host knows those variables, or follows `../` out of a linked folder.
+        """
         tree = self._box.shown(self._box.tree) if within == self._box.tree else None
         for path in within.rglob("*.md"):
             if path.is_file() and path.is_relative_to(skill):
@@ -163,6 +169,6 @@ def _folder_name(skill: Snapshot) -> str:
 
 
 def require_plain(path: Path, base: Path) -> None:
-    """We write from outside the sandbox, so never through a link that a setup made."""
+    """Refuse a path through a link that a setup made, since we write from outside the sandbox."""
     if any(each.is_symlink() for each in (path, *path.parents) if each.is_relative_to(base)):
         raise TrialError(f"the setup put a link in the way of {path.relative_to(base)}", "setup")

@@ -1,4 +1,4 @@
-"""From the word that the user typed to the command, or group of commands, that plugins give."""
+"""Finding the plugin command, or group of commands, for the word that the user typed."""
 
 from collections.abc import Callable
 from functools import partial
@@ -68,7 +68,10 @@ def _built(kernel: Kernel, name: str) -> click.Command:
 
 
 def _guarded(name: str, produce: Callable[[], Report]) -> Report:
-    """A plugin's crash would otherwise exit 1, which scripts read as a finding."""
+    """Run a command, and turn a crash into our own error.
+
+    A plugin's crash would otherwise exit 1, which scripts read as a finding.
+    """
     try:
         report: object = produce()
     except (SkillgaugeError, click.ClickException, click.Abort):

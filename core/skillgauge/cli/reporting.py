@@ -189,7 +189,10 @@ def _execute(
 
 
 def _from_the_system(error: OSError) -> SkillgaugeError:
-    """Even asking whether a path exists can fail: it may be too long, or not ours to look at."""
+    """Turn an `OSError` into one of our errors.
+
+    Even asking whether a path exists can fail: it may be too long, or we may lack permission.
+    """
     if error.filename is None:
         return SkillgaugeError(explain(error))
     kind = InputError if error.errno in _BAD_PATH else SkillgaugeError

@@ -31,7 +31,7 @@ class Asset:
     entries: list[Entry]
     skipped_folders: list[str]
     file_problems: tuple[Problem, ...]
-    """Those of its files, which hold on every host."""
+    """Problems in the asset's files, which apply on every host."""
     watched: tuple[str, ...] = ()
     """Paths beyond its own listing on which its fingerprint depends."""
     root: Path | None = None
@@ -61,7 +61,7 @@ class Asset:
         return (folder.parent if self.location.manifest == folder else folder).resolve()
 
     def without(self, is_secret: Callable[[Entry], bool]) -> "Asset":
-        """As trials see it, when its suite turns out to use some of its files."""
+        """The asset as trials see it, without the files that its suite turns out to use."""
         definition = str(self.location.manifest)
         entries = [
             entry._replace(role="suite") if entry.path != definition and is_secret(entry) else entry

@@ -34,7 +34,7 @@ class Contents:
         self._hashes: dict[str, bytes] = {}
 
     def text(self, entry: Entry) -> str:
-        """Empty for a file that is not text, or too long to be instructions."""
+        """The file's text. Empty if it is not text, or is too long to be instructions."""
         content = self._read(entry)
         is_text = len(content) <= MIB and content.find(b"\0", 0, 8000) < 0
         return content.decode(errors="replace") if is_text else ""

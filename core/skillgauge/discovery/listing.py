@@ -50,7 +50,7 @@ mentions. An `outside` link is fingerprinted by where it points. Trials get none
 
 class Entry(NamedTuple):
     name: str
-    """Its POSIX path from the asset's folder, in NFC, since macOS may spell it otherwise."""
+    """The POSIX path from the asset's folder, in NFC, since macOS may spell it otherwise."""
     path: str
     role: Role
     status: os.stat_result
@@ -63,7 +63,7 @@ class Listing:
         self.problems: list[Problem] = []
         self.skipped_folders: list[str] = []
         self.folders: list[str] = []
-        """Those that were looked into."""
+        """The folders that were searched."""
         self.indirect: set[str] = set()
         """The names of the files that may really lie elsewhere than their paths say."""
         self.dangling: list[str] = []
@@ -180,7 +180,10 @@ def is_suite(name: str) -> bool:
 
 
 def _may_follow(place: str | None) -> bool:
-    """A link is no way to show the model a file from elsewhere, or the answers."""
+    """Whether a link may be followed.
+
+    It must not show the model a file from elsewhere, or the answers.
+    """
     return place is not None and not place.lower().startswith(f"{SUITE_FOLDER}/")
 
 

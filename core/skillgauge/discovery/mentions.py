@@ -20,7 +20,7 @@ class Folders:
         self.listed: dict[str, list[str]] = {}
 
     def children(self, folder: str) -> list[str]:
-        """Longest first, so that `a.md.tmpl` is not taken for `a.md`."""
+        """A folder's names, longest first, so that `a.md.tmpl` is not taken for `a.md`."""
         if folder not in self.listed:
             try:
                 self.listed[folder] = sorted(os.listdir(folder), key=len, reverse=True)
@@ -82,7 +82,7 @@ def names_file(name: str, text: str) -> bool:
 
 
 def names_folder(name: str, text: str) -> bool:
-    """As a whole, and not just on the way to one of its files."""
+    """Whether the text names the folder itself, not just as part of a path to one of its files."""
     if name not in text:
         return False
     return re.search(rf"""(?<![\w.-]){re.escape(name)}(?:/(?!\w)|["'`])""", text) is not None

@@ -43,7 +43,10 @@ class Places:
         """By folder, the skills that others invoke."""
 
     def plugin_of(self, folder: str, own_names: set[str]) -> EnclosingPlugin | None:
-        """`own_names` are those of the folder's children, which spare a look at the disk."""
+        """The plugin that holds this folder, if any.
+
+        `own_names` are the names in the folder, which save a look at the disk.
+        """
         if own_names & self._first_parts and (plugin := self._plugin_at(folder)):
             return plugin
         for _ in range(MAX_LEVELS_IN_PLUGIN):
@@ -67,7 +70,7 @@ class Places:
 
 
 def repository_of(folder: str) -> str | None:
-    """A home folder that is kept in git is no project."""
+    """The git repository that holds this folder. A home folder kept in git does not count."""
     for outer in Path(folder).parents:
         if os.path.lexists(outer / ".git"):
             return None if Path.home().resolve().is_relative_to(outer) else str(outer)

@@ -35,7 +35,10 @@ _OTHER_PROMPTS = (SKILLS_FOLDER, "commands")
 
 
 class Reach:
-    """`project` stands in for the git repository, for a copy that has none."""
+    """Follows an asset's references to the files that it uses.
+
+    `project` stands in for the git repository, for a copy that has none.
+    """
 
     def __init__(
         self,
@@ -83,7 +86,10 @@ class Reach:
 
     @property
     def uses_plugin(self) -> bool:
-        """A skill that needs nothing of its plugin is staged alone."""
+        """Whether the skill needs its plugin.
+
+        A skill that needs nothing of its plugin is staged alone.
+        """
         has_parts = self.plugin is not None and bool(self.plugin.manifest.parts)
         return self.root is not None and (has_parts or self._uses_root or self._has_outside())
 
@@ -262,27 +268,36 @@ class Reach:
         return storable(os.path.relpath(path, self.folder).replace(os.sep, "/"))
 
     def _is_barred(self, name: str, is_part: bool) -> bool:
-        """Hidden files hold settings and keys, and a suite holds the answers."""
+        """Whether the file must not be staged.
+
+        Hidden files hold settings and keys, and a suite holds the answers.
+        """
         parts = [part for part in name.split("/") if part != ".."]
         is_hidden = any(part.startswith(".") for part in parts) and not is_part
         return is_hidden or is_suite(name) or not TOOLING_FOLDERS.isdisjoint(parts)
 
     @property
     def _endings(self) -> tuple[str, ...]:
-        """A lone file shares its folder with anything, so only some kinds of file are its own."""
+        """The file endings that the asset is limited to, if any.
+
+        A lone file shares its folder with anything, so only some kinds of file are its own.
+        """
         if self._manifest.kind == "instructions":
             return _PROSE_ENDINGS  # It names the project's code, which a case supplies.
         return _PROSE_ENDINGS + SCRIPT_ENDINGS if self._is_one_file and not self.root else ()
 
     @property
     def _near(self) -> str:
-        """Anything in here may be staged."""
+        """The folder from which any file may be staged."""
         outer = os.path.dirname(self.folder)
         return self.root or (outer if os.path.basename(outer) == SKILLS_FOLDER else self.folder)
 
     @cached_property
     def _far(self) -> str | None:
-        """Documents and scripts in here may be staged. A plugin is installed without the rest."""
+        """The wider folder from which documents and scripts may be staged.
+
+        A plugin is installed without the rest.
+        """
         if self.root:
             return None
         return os.path.realpath(self._project) if self._project else repository_of(self.folder)

@@ -23,14 +23,15 @@ _SECOND = 10**9
 @frozen(kw_only=True)
 class AssetReading:
     manifest: Manifest | None = None
-    """Without its body, so that thousands fit in memory. None if it cannot be read."""
+    """The manifest without its body, so that thousands fit in memory. None if it cannot be read."""
     lines: int = 0
-    """The length of that body."""
+    """The number of lines in the manifest's body."""
     fingerprint: str | None = None
     file_problems: tuple[Problem, ...] = ()
     watched: tuple[str, ...] = ()
     signature: str | None = None
-    """Of its files' sizes, times and inodes. While that stays, so does all the above."""
+    """A signature of the files' sizes, times and inodes. While it is unchanged, the fields above
+    stay valid."""
 
 
 class Readings:
@@ -108,7 +109,10 @@ def _stamp(status: os.stat_result | None) -> tuple[int, ...] | None:
 
 
 def _has_settled(status: os.stat_result, started: int) -> bool:
-    """A second edit within one tick of the file system's clock would leave the same times."""
+    """Whether the file's last change is old enough to trust its times.
+
+    A second edit within one tick of the file system's clock would leave the same times.
+    """
     if sys.platform == "win32":
         return False  # There `st_ctime` is the time of creation, so an edit can leave no sign.
     changed = status.st_ctime_ns
@@ -117,7 +121,10 @@ def _has_settled(status: os.stat_result, started: int) -> bool:
 
 
 def _installed_at(classes: Sequence[type]) -> list[int]:
-    """An upgrade, ours or a plugin's, may read the same files in another way."""
+    """When the modules of these classes were installed.
+
+    An upgrade, ours or a plugin's, may read the same files in another way.
+    """
     times = []
     for each in classes:
         with suppress(KeyError, AttributeError, OSError):

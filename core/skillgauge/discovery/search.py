@@ -22,7 +22,7 @@ def search(path: Path, filenames: Sequence[str]) -> Iterator[Location]:
 
 
 def explore(path: Path, filenames: Sequence[str]) -> Iterator[Location | Problem]:
-    """As `search`, with a problem for each place that could not be looked into."""
+    """Like `search`, but also yields a problem for each place that could not be searched."""
     root = Path(os.path.abspath(path))
     for filename in sorted(filenames, key=len, reverse=True):
         if root.as_posix().endswith("/" + filename) and os.path.isfile(root):
@@ -79,7 +79,10 @@ def _explore(
 
 
 def _holds_only_copies(parent: Path, name: str, depth: int) -> bool:
-    """Skills among tests are fixtures, and those in a skill's workspace are its old versions."""
+    """Whether the folder holds only copies of skills.
+
+    Skills among tests are fixtures, and those in a skill's workspace are its old versions.
+    """
     if name.endswith("-workspace"):
         is_aside = (parent / name.removesuffix("-workspace") / SKILL_FILE).exists()
     else:  # Inside a folder of skills, `tests` is a kind of skill.

@@ -19,7 +19,7 @@ from skillgauge.kernel.hosts import Location, Review, ReviewsAssets, Treatment
 @frozen(kw_only=True)
 class InstalledAsset:
     name: str
-    """As its host spells it."""
+    """The asset's name, as its host spells it."""
     host: str
     kind: AssetKind
     source: str
@@ -28,11 +28,11 @@ class InstalledAsset:
     description: str = ""
     version: str | None = None
     fingerprint: str | None = None
-    """None if its manifest cannot be read."""
+    """None if the asset's manifest cannot be read."""
     capabilities: Mapping[str, tuple[str, ...]] = field(factory=dict)
     enabled: bool = True
     loaded: bool = True
-    """False if it is switched off, rejected or shadowed."""
+    """False if the asset is switched off, rejected or shadowed."""
     problems: tuple[Problem, ...] = ()
 
 
@@ -76,13 +76,16 @@ class Survey:
     host: Host
     found: Sequence[Found]
     problems: Sequence[Problem]
-    """Those that belong to no one asset."""
+    """Problems that belong to no single asset."""
     earlier: Sequence[Seen] | None
     """What the last scan saw, if there was one."""
 
 
 def survey(context: Surroundings, host: Host, readings: Readings | None = None) -> Survey:
-    """Stores no inventory, so only `scan` decides what the next scan calls a change."""
+    """Survey a host's assets.
+
+    This stores no inventory, so only `scan` decides what the next scan calls a change.
+    """
     store, earlier = context.store, _last_seen(context, host)
     known = {seen.path: seen.reading for seen in earlier or ()}
     readings = readings or Readings(context.kernel.manifest_readers)
@@ -156,7 +159,10 @@ def _past_link_loops(
     treatments: Sequence[Treatment],
     problems: Sequence[Problem],
 ) -> Iterator[Treatment]:
-    """A host calls a link loop an error when it then lists no skill at all."""
+    """The treatments, corrected for link loops.
+
+    A host calls a link loop an error when it then lists no skill at all.
+    """
     fatal = any((each.code, each.severity) == ("link-loop", "error") for each in problems)
     lost = Problem("link-loop", "a link loop keeps the host from listing it", "error")
     manifests = (reading.manifest for _, reading in read if reading.manifest)

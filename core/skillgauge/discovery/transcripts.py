@@ -20,7 +20,8 @@ if TYPE_CHECKING:
     from skillgauge.files.history_masking import HistoryMasking
 
 _SECONDS_PER_COMMIT = 5
-"""Other commands wait for the store meanwhile, and an interruption loses no more."""
+"""The time between commits. Other commands wait this long for the store, and an interruption loses
+no more work than this."""
 _BATCH = 200
 _MOST_WARNINGS = 5
 
@@ -28,7 +29,7 @@ _MOST_WARNINGS = 5
 @frozen
 class Coverage:
     transcripts: int
-    """How many the hosts have now."""
+    """How many transcripts the hosts have now."""
     warnings: tuple[str, ...]
 
 
@@ -83,7 +84,10 @@ class _Reader:
     def _changed(
         self, paths: list[Path], known: dict[bytes, tuple[str, str | None]]
     ) -> deque[tuple[Path, str]]:
-        """Those that it sees are taken out of `known`."""
+        """The transcripts that changed, with their new stamps.
+
+        Every path in `paths` is removed from `known`.
+        """
         changed = []
         for path in paths:
             last_stamp, problem = known.pop(os.fsencode(path), (None, None))
@@ -120,7 +124,10 @@ class _Reader:
             self._warn(path, reading.problem)
 
     def _flush(self) -> None:
-        """Done in batches, each step finds its tables in the CPU's cache, which is faster."""
+        """Mask and store the pending episodes.
+
+        Batches are faster, since each step finds its tables in the CPU's cache.
+        """
         episodes, self._pending = self._pending, []
         for episode in [self._masking.episode(episode) for episode in episodes]:
             if not self._store.transcripts.has_better(episode):

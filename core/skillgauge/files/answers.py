@@ -9,7 +9,7 @@ _MAX_STARTS = 1000
 
 
 def json_in_answer(answer: str) -> dict[str, Any]:
-    """The last whole object, since models add fences, and think aloud before they answer."""
+    """The last whole JSON object in an answer: models add fences, and think aloud first."""
     return objects_in_answer(answer)[-1]
 
 

@@ -12,12 +12,15 @@ from skillgauge.kernel.episodes import Episode
 
 
 class HistoryMasking:
-    """A secret that one episode gives away is also masked in the conversation's later ones."""
+    """Masks episodes.
+
+    A secret that one episode reveals is also masked in the conversation's later ones.
+    """
 
     def __init__(self, environ: Mapping[str, str]) -> None:
         self._masker = Masker(environ)
         self.found: dict[str, Masks] = {}
-        """By conversation."""
+        """The masks found so far, by conversation."""
 
     def episode(self, episode: Episode) -> Episode:
         masks = self.found.get(episode.conversation) or Masks()
@@ -28,6 +31,6 @@ class HistoryMasking:
         return evolve(episode, prompt=masked[0], output=masked[1], next_prompt=masked[2])
 
     def bookmark(self, bookmark: dict[str, Any]) -> dict[str, Any]:
-        """A plugin's adapter may keep a prompt there, until its answer comes."""
+        """Mask a bookmark, where a plugin's adapter may keep a prompt until its answer comes."""
         might = has_cue(json.dumps(bookmark).encode())
         return self._masker.history(bookmark) if might else bookmark

@@ -31,7 +31,7 @@ _HEADER_VALUE = re.compile(r"[:=][ \t]*(?:Bearer |Basic )?([^\r\n]*\S)")
 _SHORTEST_WORD = 16
 _SHORTEST_WITH_A_DIGIT = 10
 _MOST_FOLLOWED = 200
-"""Of one record's secrets, so many are looked for elsewhere in it. Each takes a pass."""
+"""The most secrets of one record that are searched for elsewhere in it. Each takes a pass."""
 _ESCAPE_OR_CHARACTER = re.compile(r"\\u[0-9a-fA-F]{4}|\\.|%[0-9A-F]{2}|(\w)")
 _ASCII_WORD = re.compile(rb"\w+")
 _MASKED = "masked"
@@ -174,7 +174,10 @@ def stand_ins(trace: Trace) -> list[str]:
 
 
 def _present(secrets: Iterable[bytes], contents: list[bytes]) -> list[bytes]:
-    """Past a limit, it takes one pass to say which are worth looking for."""
+    """The secrets that occur in the contents.
+
+    Past a limit, one pass first picks those worth looking for.
+    """
     candidates = list(secrets)
     if len(candidates) > _MOST_FOLLOWED:
         words = {word for content in contents for word in _ASCII_WORD.findall(content)}
@@ -185,7 +188,10 @@ def _present(secrets: Iterable[bytes], contents: list[bytes]) -> list[bytes]:
 
 
 def _found(content: bytes) -> list[Span]:
-    """In a binary file, a label and a value can meet by chance."""
+    """The secrets in a file.
+
+    In a binary file only tokens count, since a label and a value can meet there by chance.
+    """
     spans = find_secrets(content)
     return [span for span in spans if span.is_token] if spans and b"\0" in content else spans
 
@@ -200,7 +206,10 @@ def _replaced(content: bytes, spans: list[Span], mask: Callable[[bytes, Span], b
 
 
 def _stand_in(secret: bytes, span: Span) -> bytes:
-    """It depends on the secret's shape alone, so it is its own stand-in.
+    """The text that replaces a secret.
+
+    It depends only on the secret's shape, so masking it again changes nothing. A masked password
+    still looks like one: a judge would take `REDACTED` for good practice.
 
     A password's still reads as a password: a judge would take `REDACTED` for good practice.
     """

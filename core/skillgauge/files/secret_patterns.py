@@ -20,9 +20,10 @@ class Span(NamedTuple):
     start: int
     end: int
     is_token: bool = False
-    """Its own shape shows what it is. Its prefix, such as `ghp_`, is not part of the span."""
+    """Whether the secret's shape alone identifies it. A token's prefix, such as `ghp_`, is not part
+    of the span."""
     prefix: int = 0
-    """The length of that prefix."""
+    """The length of a token's prefix."""
 
 
 class _Candidate(NamedTuple):
@@ -37,7 +38,7 @@ class _Rule(NamedTuple):
     cue: str
     value: str
     accepts: Callable[[_Candidate], bool] | None
-    """None for a token, which needs no second look."""
+    """A further test of a match. None for a token, which needs none."""
 
 
 _PASSWORD = (
@@ -68,7 +69,7 @@ _SURELY_SECRET = re.compile(
 
 
 def _is_given(found: _Candidate) -> bool:
-    """The place, such as that after `mysql -p`, holds nothing but passwords."""
+    """Whether a password is given in a place that holds nothing else, such as after `mysql -p`."""
     return not is_placeholder(found.value) and not found.value.startswith("-")
 
 
@@ -268,13 +269,16 @@ def has_pasted_cue(content: bytes) -> bool:
 
 
 def find_secrets(content: bytes) -> list[Span]:
-    """In order, and none overlapping another."""
+    """The spans of the secrets, in order and without overlaps."""
     rules = (_RULES[index] for index in _cues().Match(content) or ())
     return _merged([span for rule in rules for span in _spans(rule, content)])
 
 
 def find_pasted_secrets(content: bytes) -> list[Span]:
-    """Also by the patterns of detect-secrets, which take too long to load for every command."""
+    """Like `find_secrets`, plus the patterns of detect-secrets.
+
+    Those take too long to load for every command.
+    """
     patterns, candidates = _library()
     spans = find_secrets(content)
     for index in candidates.Match(content) or ():

@@ -31,12 +31,12 @@ _ORDINARY = frozenset(
 
 
 def is_placeholder(value: str) -> bool:
-    """Such as `$DB_PASSWORD`, `<password>`, `****`, a path, or what was masked before."""
+    """Whether the value is like `$DB_PASSWORD`, `<password>`, `****`, a path, or already masked."""
     return bool(_PLACEHOLDER.match(value)) or value.lower() in _ORDINARY
 
 
 def is_name_in_code(value: str) -> bool:
-    """Such as `self.password`, `user_input` or `SecretStr`."""
+    """Whether the value is like `self.password`, `user_input` or `SecretStr`."""
     return _NAME_IN_CODE.match(value) is not None
 
 
@@ -45,14 +45,14 @@ def is_word(value: str) -> bool:
 
 
 def is_distinctive(value: str) -> bool:
-    """It is unlikely to be in a text by chance, so it can be masked wherever it stands."""
+    """Whether the value is unlikely to appear by chance, and so can be masked everywhere."""
     if any(map(str.isdigit, value)) and any(map(str.isalpha, value)):
         return len(value) >= 8
     return len(value) >= 16
 
 
 def looks_random(value: str) -> bool:
-    """It could be a key or a token, where a word or a number could not."""
+    """Whether the value could be a key or a token, rather than a word or a number."""
     if " " in value or not value.isascii() or is_name_in_code(value):
         return False
     return is_distinctive(value) and not _SLUG_OR_VERSION.fullmatch(value)

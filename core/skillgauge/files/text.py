@@ -41,7 +41,10 @@ def read_text(path: Path) -> str:
 
 
 def write_text(path: Path, text: str) -> None:
-    """All at once, so that a full disk leaves the file as it was. A link to it stays a link."""
+    """Write a file atomically, so that a full disk leaves it as it was.
+
+    A link to the file stays a link.
+    """
     real = path.resolve()
     try:
         if real.exists() and not real.is_file():

@@ -33,7 +33,7 @@ def utc(seconds: float) -> str:
 
 @frozen
 class Window:
-    """From `start`, inclusive, to `end`, exclusive, in POSIX seconds."""
+    """A time span from `start` (inclusive) to `end` (exclusive), in POSIX seconds."""
 
     start: float
     end: float

@@ -10,7 +10,7 @@ from skillgauge.kernel.errors import TrialError
 
 
 def put(files: Iterable[File], folder: Path) -> None:
-    """Links come last, so that nothing is written through one."""
+    """Write the files into a folder. Links come last, so that nothing is written through one."""
     for file in sorted(files, key=lambda file: stat.S_ISLNK(file.mode)):
         path = folder / file.path
         if not path.resolve().is_relative_to(folder.resolve()):
@@ -26,7 +26,10 @@ def put(files: Iterable[File], folder: Path) -> None:
 
 
 def overlaid(files: Iterable[File], added: Collection[File]) -> list[File]:
-    """`added` wins over whatever is in its way, such as a link in place of its folder."""
+    """The files with `added` on top.
+
+    An added file replaces whatever is in its way, such as a link in place of its folder.
+    """
     taken = {PurePosixPath(file.path) for file in added}
     folders = {folder for path in taken for folder in path.parents}
 

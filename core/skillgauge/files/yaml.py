@@ -6,12 +6,12 @@ import yaml
 
 MAX_DEPTH = 64
 MAX_VALUES = 200_000
-"""Counted with aliases expanded, which is what defuses an alias bomb."""
+"""The most values in a document, counted with aliases expanded to stop an alias bomb."""
 
 _Loader: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _TYPED_SCALARS = {f"tag:yaml.org,2002:{name}" for name in ("null", "bool", "int", "float")}
 _LONGEST_NUMBER = 100
-"""A longer one stays text: converting it can take minutes, or overflow."""
+"""A longer number stays text: converting it can take minutes, or overflow."""
 _TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH}"
 _MERGE = "tag:yaml.org,2002:merge"
 

@@ -39,13 +39,13 @@ class Manifest:
     """The declared fields that hosts act on, as JSON values."""
     capabilities: Mapping[str, tuple[str, ...]] = field(factory=dict)
     links: tuple[str, ...] = ()
-    """Relative POSIX paths that it points to. Those that exist count in the fingerprint, and a
-    rescan reads the manifest again when one appears or goes."""
+    """The relative POSIX paths that the manifest points to. Those that exist count in the
+    fingerprint, and a rescan reads the manifest again when one appears or goes."""
     problems: tuple[Problem, ...] = ()
     parts: tuple[str, ...] = ()
-    """Of a plugin: the relative paths of what a host loads beside any one of its skills."""
+    """For a plugin, the relative paths of what a host loads beside any one of its skills."""
     manual: bool = False
-    """Only the user may invoke it. A model is never offered it."""
+    """Whether only the user may invoke the asset. A model is then never offered it."""
 
 
 @frozen(kw_only=True)
@@ -83,11 +83,12 @@ class Snapshot:
     """Whatever its own name, the file that defines it is `SKILL.md` here. A plugin has none."""
     manual: bool = False
     tools: tuple[str, ...] = ()
-    """Those that its frontmatter asks for."""
+    """The tools that the asset's frontmatter asks for."""
     root: Path | None = None
-    """Set if it uses files beyond `folder`: the tree that holds both, such as its plugin."""
+    """The tree that holds the asset and the files it uses beyond `folder`, such as its plugin. None
+    if it uses no such files."""
     plugin: PluginParts | None = None
-    """Set if `root` is a plugin."""
+    """The plugin's parts, if `root` is a plugin."""
     siblings: tuple[Sibling, ...] = ()
     """Their files are in `root`, and count in the fingerprint."""
 

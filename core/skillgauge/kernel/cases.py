@@ -54,8 +54,8 @@ class File:
     path: str
     content: bytes
     mode: int = field(default=0o644, metadata=ONLY_WHEN_SET)
-    """Its permissions. In `Trace.workspace`, a link or an empty folder also has the type bits of
-    `st_mode`, and a link's content is its target."""
+    """The file's permissions. In `Trace.workspace`, a link or an empty folder also has the type
+    bits of `st_mode`, and a link's content is its target."""
 
 
 @frozen
@@ -83,11 +83,11 @@ class Case:
     """The checks that its suite asks for and that nothing here can run, each with the reason.
     The other checks decide the case, and reports name these and count them as ungraded."""
     with_skill_only: tuple[str, ...] = ()
-    """Those of its criteria and assertions (as text) that mean nothing without the skill."""
+    """The criteria and assertions (as text) that mean nothing without the skill."""
     skill: str | None = None
     """The skill that it is for, which matters in a suite that a plugin's skills share."""
     standalone: bool = False
-    """It tests the target itself, such as a pipeline, and so runs without any skill."""
+    """Whether the case tests the target itself, such as a pipeline, and so runs without a skill."""
     files: tuple[File, ...] = ()
     max_tokens: int | None = None
     setup: tuple[str, ...] = field(default=(), metadata=ONLY_WHEN_SET)
@@ -95,7 +95,7 @@ class Case:
     turns: tuple[str, ...] = field(default=(), metadata=ONLY_WHEN_SET)
     """The user's later messages, in order."""
     user: SimulatedUser | None = field(default=None, metadata=ONLY_WHEN_SET)
-    """Writes the later messages, in place of `turns`."""
+    """A simulated user who writes the later messages, in place of `turns`."""
     check_files: tuple[File, ...] = field(default=(), metadata=ONLY_WHEN_SET)
     """Added to the workspace after the trial, for its checks."""
     workdir: str | None = field(default=None, metadata=ONLY_WHEN_SET)
@@ -105,19 +105,20 @@ class Case:
     other_skills: tuple[str, ...] = field(default=(), metadata=ONLY_WHEN_SET)
     """The folders of the skills that its trials need, as POSIX paths from its suite's folder."""
     expects: tuple[str, ...] = field(default=(), metadata=ONLY_WHEN_SET)
-    """Its file says that one of these skills must be chosen. For any other skill it is negative."""
+    """The skills of which one must be chosen, as the case's file says. For any other skill, the
+    case is negative."""
     forbids: tuple[str, ...] = field(default=(), metadata=ONLY_WHEN_SET)
-    """Its file says that these must not be. For them it is negative."""
+    """The skills that must not be chosen, as the case's file says. For them, it is negative."""
     pass_mark: float | None = field(default=None, metadata=ONLY_WHEN_SET)
-    """The weighted score at which it passes. Without one, every check must pass."""
+    """The weighted score at which the case passes. Without one, every check must pass."""
     weights: Mapping[str, float] = field(factory=dict, metadata=ONLY_WHEN_SET)
-    """Of its criteria, and of `trigger`. Any other weighs 1."""
+    """The weights of the case's criteria, and of `trigger`. The default weight is 1."""
     draft: bool = False
     blocker: str | None = None
     """Why the case cannot be replayed as it stands, such as a missing fixture."""
     extra: Mapping[str, Any] = field(factory=dict)
     """The case's other keys, for graders that define their own."""
     suite_extra: Mapping[str, Any] = field(factory=dict, metadata=ONLY_WHEN_SET)
-    """The same for the top level of its suite's file."""
+    """Like `extra`, for the top level of the suite's file."""
     origin: str = field(default="", eq=False)
     """Where it was written (`file:line`), for messages."""

@@ -26,9 +26,9 @@ class Use:
 
     asset: str
     typed: bool = False
-    """The human invoked it with a command. Otherwise the model chose it."""
+    """Whether the human invoked the asset with a command. Otherwise the model chose it."""
     failed: bool = False
-    """The host could not load it."""
+    """Whether the host failed to load the asset."""
 
 
 @frozen(kw_only=True)
@@ -89,20 +89,20 @@ class ShadowVerdict:
     """What something that is not live would have done with an episode. It gates nothing."""
 
     id: int = field(default=0, eq=False)
-    """Given by the store, in order of arrival."""
+    """The id that the store gives, in order of arrival."""
     episode: str
     subject: str
     """The asset or the classifier on trial."""
     version: str = ""
-    """Its fingerprint, or whatever else tells its versions apart."""
+    """The subject's fingerprint, or whatever else tells its versions apart."""
     decided_at: float
     eligible: bool | None = None
-    """Whether it would have fired. None after an error."""
+    """Whether the subject would have fired. None after an error."""
     probability: float | None = None
     uncertain: bool | None = None
     reason: str | None = None
     output: str | None = None
-    """What it would have said."""
+    """What the subject would have said."""
     model: str | None = None
     error: str | None = None
     extra: Mapping[str, Any] = field(factory=dict)
@@ -114,7 +114,7 @@ class TranscriptReading(Protocol):
     bookmark: dict[str, Any]
     """The adapter's own JSON values, as it left them last time. Empty for a new file."""
     problem: str | None
-    """Set it to say what could not be read. It is shown until the file is read again."""
+    """What could not be read, for the reader to set. It is shown until the file is read again."""
 
     def claim(self, episode: str, messages: Collection[str]) -> Collection[str]:
         """Count these messages of the model for an episode. Returns those that another has."""

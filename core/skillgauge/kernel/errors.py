@@ -36,7 +36,7 @@ class NoAnswerError(SkillgaugeError):
 
 
 class NotAskedError(NoAnswerError):
-    """Only a stored answer would do, and there is none."""
+    """Only a stored answer was allowed, and there is none."""
 
 
 class TrialError(SkillgaugeError):

@@ -41,7 +41,7 @@ class Tally:
         self._findings: list[Finding] = []
 
     def add(self, record_id: str, *findings: Finding) -> None:
-        """Without findings, the record meets the criterion."""
+        """Count a record. If it has no findings, it meets the criterion."""
         self.seen += 1
         self._findings += findings[: MAX_LISTED - len(self._findings)]
         if not findings:
@@ -49,11 +49,11 @@ class Tally:
             self._refs += [record_id][: MAX_LISTED - len(self._refs)]
 
     def every(self, if_none: str) -> Criterion:
-        """All must meet it, and no evidence is no pass."""
+        """The criterion, which is met if there are records and all of them meet it."""
         return self._criterion(0 < self.met == self.seen, if_none)
 
     def some(self, if_none: str) -> Criterion:
-        """One that meets it is enough."""
+        """The criterion, which is met if at least one record meets it."""
         return self._criterion(self.met > 0, if_none)
 
     def _criterion(self, passed: bool, if_none: str) -> Criterion:
@@ -82,7 +82,8 @@ class Examination(Protocol):
     """One audit. It must read no clock: the same window gives the same bytes for ever."""
 
     def see(self, episode: Episode, grade: Grade | None) -> None:
-        """Each qualifying episode, oldest first, with its grade if that was complete at the end."""
+        """Receive each qualifying episode, oldest first, with its grade if that was complete at the
+        end."""
 
     def criteria(self) -> Mapping[str, Criterion]:
         """Called once, after the last episode."""
@@ -124,7 +125,7 @@ class KnowsRecords(Protocol):
     """An optional ability of a suite reader, for episodes with its name as a key of `extra`."""
 
     def check_record(self, episode: Episode) -> None:
-        """Raise `ValueError` to refuse its import."""
+        """Raise `ValueError` to refuse to import this episode."""
 
     def product(self, corpus: Path, dossier_root: Path | None) -> Product | None:
-        """None if the corpus is in another format."""
+        """The product that the corpus describes, or None if the corpus is in another format."""

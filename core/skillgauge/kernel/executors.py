@@ -21,7 +21,7 @@ class CheckJob(NamedTuple):
 
 class Ran(NamedTuple):
     exit_code: int | None
-    """None if it ran out of time."""
+    """None if the command ran out of time."""
     output: str
 
 

@@ -31,11 +31,11 @@ class Location:
     """Tells apart assets of one name on a host, such as `user`. It is `project` for whatever
     depends on the working folder, so that a scan from elsewhere does not call that removed."""
     name: str | None = None
-    """The host's name for it, where that does not come from the manifest."""
+    """The host's name for the asset, if that does not come from the manifest."""
     plugin: str | None = None
     """The name of the plugin that brings this skill."""
     enabled: bool = True
-    """False if the host's settings switch it off, or its plugin."""
+    """False if the host's settings switch off the asset or its plugin."""
 
 
 @runtime_checkable
@@ -52,10 +52,13 @@ class HostAdapter(Named, Protocol):
 
 @runtime_checkable
 class LocatesUnderRoot(Protocol):
-    """Without this ability, `--root` is searched to any depth."""
+    """A host that finds its own assets under `--root`.
+
+    Without this ability, `--root` is searched to any depth.
+    """
 
     def locate_under(self, root: Path) -> Iterable[Location | Problem]:
-        """As `locate`, by the host's own rules, in a folder that the user named."""
+        """Like `locate`, by the host's own rules, but in a folder that the user named."""
 
 
 @frozen(kw_only=True)
@@ -64,13 +67,14 @@ class Treatment:
 
     name: str
     loaded: bool
-    """False if it is switched off, rejected or shadowed."""
+    """False if the asset is switched off, rejected or shadowed."""
     switched_off: bool = False
-    """By a setting that needs its manifest to match, which `Location.enabled` cannot tell."""
+    """Whether a setting that matches on the manifest disables the asset. `Location.enabled` cannot
+    tell that."""
     on_demand: bool = False
-    """The host loads it only when some file is touched, so a probe does not see it."""
+    """Whether the host loads the asset only when some file is touched, so a probe misses it."""
     problems: tuple[Problem, ...] = ()
-    """These replace the manifest's, since what one host forgives another rejects."""
+    """Problems that replace the manifest's, since one host rejects what another forgives."""
 
 
 @frozen(kw_only=True)
@@ -78,12 +82,15 @@ class Review:
     treatments: Sequence[Treatment]
     """One for each asset, in the order given."""
     problems: tuple[Problem, ...] = ()
-    """About the assets together, such as a listing over the host's budget."""
+    """Problems of the assets together, such as a listing over the host's budget."""
 
 
 @runtime_checkable
 class ReviewsAssets(Protocol):
-    """Without this ability, every enabled asset counts as loaded, with its manifest's problems."""
+    """A host that says how it treats each asset.
+
+    Without this ability, every enabled asset counts as loaded, with its manifest's problems.
+    """
 
     def review(self, machine: Machine, assets: Sequence[tuple[Location, Manifest]]) -> Review:
         """Judge all the readable assets, in the order located. Their `body` may be left out."""
@@ -96,7 +103,7 @@ class LogLine:
     source: str | None = None
     """The name of the asset that it is about, as far as the line tells."""
     routine: bool = False
-    """A healthy host logs this too, so it is charged to no asset."""
+    """Whether a healthy host logs this line too, so that no asset is blamed for it."""
 
 
 @runtime_checkable
@@ -105,7 +112,10 @@ class KeepsLogs(Protocol):
         """Absolute patterns for `glob.glob`."""
 
     def parse_log_line(self, line: str, path: Path) -> LogLine | None:
-        """None if the format is not this host's. `<iso> [level] [source] text` is then tried."""
+        """Parse a line, or return None if the format is not this host's.
+
+        `<iso> [level] [source] text` is then tried.
+        """
 
 
 @frozen(kw_only=True)
@@ -113,15 +123,16 @@ class Registration:
     """An asset as the running host reports it."""
 
     name: str
-    """As `Treatment.name` spells it."""
+    """The asset's name, as `Treatment.name` spells it."""
     kind: AssetKind
     loaded: bool = True
     manifest: Path | None = None
-    """Where the host tells it. It outranks the name, which a rejected manifest has not given."""
+    """The manifest's path, if the host reports it. It outranks the name, which a rejected manifest
+    has not given."""
     capabilities: Mapping[str, tuple[str, ...]] = field(factory=dict)
     """What works, spelled as in its manifest. A surface that the host does not tell is absent."""
     errors: tuple[str, ...] = ()
-    """In the host's words."""
+    """The errors, in the host's own words."""
 
 
 @runtime_checkable

@@ -33,15 +33,17 @@ class Need:
     """The POSIX path, inside the asset, of the file that shows it."""
     line: int = 1
     declared: bool = False
-    """Its author lists it as a need. Otherwise it is inferred from what the asset does."""
+    """Whether the asset's author lists this need. Otherwise it is inferred from what the asset
+    does."""
     optional: bool = False
-    """It is called optional, is only used on some condition, or may be no more than an example."""
+    """Whether the need is called optional, applies only on some condition, or may be just an
+    example."""
     version: str = ""
     """A range, such as `>=3.10`."""
     alternatives: tuple[str, ...] = ()
-    """Others of its kind that would do as well."""
+    """Other needs of this kind that would do as well."""
     self_installed: bool = False
-    """The asset installs it in one of its own steps."""
+    """Whether the asset installs what it needs in one of its own steps."""
 
 
 @runtime_checkable
@@ -57,7 +59,7 @@ class Toolbox:
     """What a host's settings give to every asset. It holds names, and never a value."""
 
     mcp_servers: tuple[str, ...] = ()
-    """Without those that plugins bring."""
+    """The MCP servers, except those that plugins bring."""
     remote_prefixes: tuple[str, ...] = ()
     """How the names of servers start that are set up in an account, and so cannot be seen."""
     denied_tools: tuple[str, ...] | None = None
@@ -78,4 +80,4 @@ class KeepsCatalogues(Protocol):
     """An optional ability of a host adapter."""
 
     def catalogues(self, machine: Machine) -> Iterable[Path | Problem]:
-        """Its marketplaces on disk: each a marketplace.json, or the folder that it describes."""
+        """The host's marketplaces on disk: each a marketplace.json, or the folder it describes."""

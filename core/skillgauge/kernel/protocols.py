@@ -87,7 +87,10 @@ class HasUsualModel(Protocol):
     """An optional ability of a runner. Without it, `check` uses it only when it is named."""
 
     def usual_model(self, liked: Sequence[str]) -> str | None:
-        """One of `liked` if it serves that. None if it has no key or program on this machine."""
+        """The runner's usual model: one of `liked`, if it serves one.
+
+        None if the runner has no key or program on this machine.
+        """
 
 
 @runtime_checkable
@@ -103,7 +106,10 @@ class TakesParameters(Protocol):
 @runtime_checkable
 class AssertionType(Named, Protocol):
     def validate(self, assertion: Assertion) -> None:
-        """Raise `ValueError` if it could never be checked. Called before any trial runs."""
+        """Raise `ValueError` if the assertion could never be checked.
+
+        Called before any trial runs.
+        """
 
     def check(self, assertion: Assertion, trace: Trace) -> Check:
         """Must be deterministic: stored traces are checked again by every study that uses them."""
@@ -154,7 +160,7 @@ class AsksJudges(Protocol):
     """An optional ability of a grader. It is then left out of studies that have no judge."""
 
     def questions(self, case: Case) -> int:
-        """How many it puts to each judge about one trace, so that their cost can be planned."""
+        """The number of questions to each judge about one trace, so their cost can be planned."""
 
 
 @runtime_checkable

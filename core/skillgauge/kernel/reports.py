@@ -65,11 +65,12 @@ class Excerpt:
     title: str
     text: str
     beside_previous: bool = False
-    """To be compared with the excerpt before it, so best shown side by side."""
+    """Whether to compare this excerpt with the one before it, ideally side by side."""
     whole: bool = False
-    """Never to be shortened, as a diff that the reader is asked to accept."""
+    """Whether the excerpt must never be shortened, like a diff that the reader is asked to
+    accept."""
     in_full_only: bool = False
-    """Left out of the formats that must read at a glance."""
+    """Whether to leave the excerpt out of formats that are read at a glance."""
 
 
 Block = Text | Heading | Table | Excerpt
@@ -91,7 +92,7 @@ class Report:
 
     command: ClassVar[str]
     canonical: ClassVar[bool] = False
-    """Its JSON is evidence, so it has one spelling, whatever it is written to."""
+    """Whether the report's JSON is evidence, and so has the same bytes wherever it is written."""
     warnings: tuple[str, ...] = ()
 
     @property

@@ -29,13 +29,14 @@ class Confinement:
 
     mounts: tuple[Mount, ...]
     hidden: tuple[Path, ...] = ()
-    """Not readable even inside a mount. A mount deeper inside one of these still shows."""
+    """Paths that are not readable, even inside a mount. A mount deeper inside one of these still
+    shows."""
     workdir: str | None = None
     """Where commands start. None keeps the folder that they were started in."""
     ports: tuple[int, ...] = ()
-    """Of servers on this machine's 127.0.0.1."""
+    """The ports of servers on this machine's 127.0.0.1 that the command may reach."""
     domains: tuple[str, ...] = ()
-    """Reachable through an HTTP proxy. Each is `NAME`, `*.NAME` or `NAME:PORT`."""
+    """Domains that are reachable through an HTTP proxy. Each is `NAME`, `*.NAME` or `NAME:PORT`."""
     online: bool = False
     """Keep this machine's network. Only a sandbox that fits `SharesNetwork` is asked to."""
     scratch: Path

@@ -15,22 +15,22 @@ class FoundSuite:
     path: Path
     cases: Sequence[Case] = ()
     error: str | None = None
-    """It is surely the asset's suite, and is broken. That stops a study."""
+    """Why a file that is surely the asset's suite is broken. This stops a study."""
     unread: str | None = None
-    """It looks like a suite, and this is why it gave no cases. That is a warning."""
+    """Why a file that looks like a suite gave no cases. This is a warning."""
 
 
 class SuiteSearch(Protocol):
-    """It lasts for one command, so it may remember what it has read."""
+    """A search for suites. It lasts for one command, so it may remember what it has read."""
 
     def of_asset(self, folder: Path, name: str) -> Iterable[FoundSuite]:
-        """With just this asset's cases, each positive or negative as it is for this asset."""
+        """The asset's suites, with only its own cases, each positive or negative for this asset."""
 
     def at(self, path: Path, folder: Path | None, name: str | None) -> Iterable[FoundSuite]:
         """A file or folder that the user named, for that asset if there is one."""
 
     def under(self, folder: Path) -> Iterable[FoundSuite]:
-        """Those in a repository that lie in no skill, whichever skill they are for."""
+        """The suites in a repository that lie outside every skill, whichever skill they test."""
 
 
 @runtime_checkable

@@ -39,7 +39,7 @@ class Target:
         return cls(runner.strip().lower(), model.strip()).having(dict(pairs))
 
     def having(self, options: Mapping[str, Any]) -> Self:
-        """With these parameters too, each in one spelling."""
+        """This target with these parameters added, each in its standard spelling."""
         added = {k.strip().lower().replace("-", "_"): _spelled(v) for k, v in options.items()}
         return evolve(self, parameters=tuple(sorted((dict(self.parameters) | added).items())))
 
@@ -49,7 +49,7 @@ class Target:
 
     @property
     def variant(self) -> str:
-        """Follows a model's name in the store, where other parameters make another model."""
+        """The suffix to a model's name in the store, where other parameters make another model."""
         return "".join(f",{k}={v}" for k, v in self.parameters if k != _KEY_VARIABLE)
 
     def __str__(self) -> str:

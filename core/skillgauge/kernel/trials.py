@@ -38,17 +38,18 @@ class Message:
     text: str = ""
     tool_calls: tuple[ToolCall, ...] = ()
     tool: str | None = None
-    """Of a result: the name of the tool."""
+    """For a tool result, the name of the tool."""
     failed: bool = False
-    """Of a result: the call was refused, or ended in an error."""
+    """For a tool result, whether the call was refused or ended in an error."""
     subagent: bool = False
 
 
 NextMessage = Callable[[Sequence[Message]], Awaitable[str | None]]
-"""Given the conversation so far, the user's next message. None if they have no more to say."""
+"""A function from the conversation so far to the user's next message. None if they have no more to
+say."""
 
 NO_ANSWER = "The user gave no answer. Go on with your best guess."
-"""What a question tool returns in that case."""
+"""What a question tool returns when the user has no more to say."""
 
 
 @define
@@ -77,11 +78,13 @@ class Request:
     """Tools granted beyond the runner's read-only ones."""
     max_tokens: int | None = None
     stop_on_trigger: bool = False
-    """Only the choice of skill matters, so the runner may stop once `skill` is chosen."""
+    """Whether the runner may stop once `skill` is chosen, because only the choice matters."""
     by_name: bool = False
-    """The user invokes `skill` by name. A runner with no way to do so treats it as `loaded`."""
+    """Whether the user invokes `skill` by name. A runner with no way to do so treats it as
+    `loaded`."""
     user: NextMessage | None = None
-    """Call it when the model ends a turn or asks a question. Needs the feature `turns`."""
+    """Gives the user's next message. Call it when the model ends a turn or asks a question. Needs
+    the feature `turns`."""
     isolation: Isolation | None = None
     """Give it shell and write tools, in this sandbox. Needs the feature `sandbox`."""
     confinement: SandboxRequest | None = field(default=None, eq=False, repr=False)
@@ -94,7 +97,7 @@ class Request:
     system: str = ""
     """The whole system prompt, where there is no skill. Needs the feature `system`."""
     progress: Progress = field(factory=Progress, eq=False, repr=False)
-    """For the runner to fill in. It is kept if the trial ends in an error."""
+    """The trial's progress, which the runner fills in. It is kept if the trial ends in an error."""
 
 
 @frozen
@@ -149,21 +152,21 @@ class ModelInfo:
     """The most trials that can usefully run at once."""
     context_tokens: int | None = None
     images: bool | None = None
-    """Whether it can look at pictures."""
+    """Whether the model can look at pictures."""
     overhead_tokens: int = 500
     """The input that the runner adds to a trial, such as tool definitions. Used in estimates."""
     supports: tuple[Feature, ...] = ()
     """A case that needs any other feature is skipped before any call."""
     tools: tuple[str, ...] | None = None
-    """Those that a trial has without `--allow-tool` or `--sandbox`."""
+    """The tools that a trial has without `--allow-tool` or `--sandbox`."""
     setup: Mapping[str, str] = field(factory=dict, hash=False)
     """What else can change an answer, such as the endpoint. If it differs, no trial is reused."""
     family: str | None = None
     """A model of another family is never taken for this one."""
     modes: tuple[Mode, ...] | None = None
-    """Where this model has fewer than its runner."""
+    """The model's modes, if it has fewer than its runner."""
     priced_like: str | None = None
-    """Without a price: the model whose price `--max-cost` may assume."""
+    """For a model with no price, the model whose price `--max-cost` may assume."""
 
 
 @frozen(kw_only=True)
@@ -182,9 +185,9 @@ class Trace:
     """The files that it created or changed; None if it had no way to write."""
     usage: Usage | None = None
     cost_usd: float | None = None
-    """Left out, it is worked out from `usage` and the model's price."""
+    """The cost. If it is left out, it is worked out from `usage` and the model's price."""
     truncated: bool = False
-    """A token or turn limit ended the answer."""
+    """Whether a token or turn limit ended the answer."""
     fell_back: bool = False
     """The host put another model in place of the one asked for."""
     host_version: str | None = None
@@ -195,11 +198,14 @@ class Trace:
     workspace: tuple[File, ...] | None = field(default=None, metadata=ONLY_WHEN_SET)
     """Everything in the workspace as the trial left it, if it had a way to write."""
     refusal: str | None = field(default=None, metadata=ONLY_WHEN_SET)
-    """Set if the provider's safety filter stopped the answer: the reason that it gave."""
+    """The reason that the provider gave, if its safety filter stopped the answer."""
 
     @property
     def was_cut_before_any_text(self) -> bool:
-        """Such as when thinking took all the tokens. That says nothing of the skill."""
+        """Whether the answer was cut before any output, as when thinking took all the tokens.
+
+        That says nothing of the skill.
+        """
         return self.truncated and not (self.output.strip() or self.tool_calls)
 
     def last_turn(self) -> list[str]:

@@ -20,7 +20,8 @@ from skillgauge.store.blobs import digest_of
 from skillgauge.store.trials import ArmKey
 
 _PROGRAMS = (b"#!", b"\x7fELF")
-"""Some file systems call every file executable, so the content must agree."""
+"""The first bytes of a program. Some file systems call every file executable, so the content must
+agree."""
 
 
 @frozen(kw_only=True)
@@ -29,23 +30,24 @@ class Arm:
     target: Target
     snapshot: Snapshot | None
     mode: Mode
-    """For positive cases. A negative case is always `offered`."""
+    """The mode for positive cases. A negative case is always `offered`."""
     rivals: tuple[Snapshot, ...] = ()
     allowed_tools: tuple[str, ...] = ()
     choice_only: bool = False
-    """Every case asks only whether the skill is chosen, as a negative one always does."""
+    """Whether every case asks only if the skill is chosen, as a negative one always does."""
     options: Mapping[str, Any] = field(factory=dict, hash=False)
-    """For a runner with phases, on top of its settings."""
+    """Options for a runner with phases, on top of its settings."""
     selects: bool = False
-    """Its trials decide which cases are kept, so they are filed apart, and are in no rate."""
+    """Whether this arm's trials decide which cases are kept. Such trials are stored separately, and
+    count in no rate."""
     isolation: Isolation | None = None
     policy: str = ""
-    """Stands for what the sandbox allows, if there is one."""
+    """A text that identifies what the sandbox allows, if there is a sandbox."""
     granted_access: str = ""
     """Stands for what the settings let `allowed_tools` reach, without `--sandbox`."""
     user_model: Target | None = None
     doubt: str | None = None
-    """Something that the asset may need and that its trials lack, with the way out."""
+    """Something that the asset may need and its trials lack, and how to supply it."""
 
     def request(self, case: Case, simulated: NextMessage | None = None) -> Request:
         skill, choice_only = self.snapshot, self.choice_only or not case.should_trigger

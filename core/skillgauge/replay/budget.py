@@ -8,7 +8,10 @@ from skillgauge.replay.plan import total
 
 
 class Budget:
-    """A trial's cost is known only when it ends, so an estimate is held while it runs."""
+    """Tracks calls and cost against their limits.
+
+    A trial's cost is known only when it ends, so an estimate is held while it runs.
+    """
 
     def __init__(self, options: ReplayOptions) -> None:
         self.calls = 0
@@ -21,7 +24,7 @@ class Budget:
         self.is_bounded = (options.max_calls, options.max_cost) != (None, None)
         self.limits_cost = options.max_cost is not None
         self.counted_usd: float | None = 0.0
-        """As `cost_usd`, with an assumed price where the real one is unknown."""
+        """Like `cost_usd`, but with an assumed price where the real one is unknown."""
         self._held = 0.0
 
     def refusal(self, estimate: float | None) -> str | None:
@@ -36,7 +39,7 @@ class Budget:
         return None
 
     def remainder(self, options: ReplayOptions) -> ReplayOptions:
-        """With what is left of their limits."""
+        """The options, with their limits reduced to what is left."""
         calls, cost = options.max_calls, options.max_cost
         return evolve(
             options,

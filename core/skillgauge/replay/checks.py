@@ -23,7 +23,10 @@ _NOT_INSTALLED = re.compile(
 
 
 class CommandChecks:
-    """Until it has a sandbox and `begin` is called, it gives only stored results."""
+    """Runs checks that are commands.
+
+    Until it has a sandbox and `begin` is called, it gives only stored results.
+    """
 
     def __init__(self, store: Store, seconds: float) -> None:
         self._store = store

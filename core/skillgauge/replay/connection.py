@@ -62,10 +62,10 @@ class Connection:
         self.last_served = context.store.trials.last_served(target)
         # What an alias meant last time proves nothing about today: only a new trial tells.
         self.served = self.last_served if self.last_served == self.filed(target.model) else None
-        """With the target's parameters, as the store has it."""
+        """The served model with the target's parameters, as the store names it."""
         self.assumes_price = False
         self.may_retire = True
-        """Only baselines use it, so its stored trials will do if it is no longer served."""
+        """Whether only baselines use this model, so stored trials will do once it retires."""
         self.retired = False
         self.assets: set[str] = set()
 
@@ -80,7 +80,10 @@ class Connection:
 
     @property
     def info(self) -> ModelInfo:
-        """Not asked for until needed: reading a judge's stored answers takes no host program."""
+        """The model's description, fetched only when needed.
+
+        Reading a judge's stored answers needs no host program.
+        """
         return self._describe(self.target.model)
 
     @cached_property
@@ -114,7 +117,7 @@ class Connection:
 
     @property
     def outage(self) -> str | None:
-        """Says so after nothing but failures lately, and not just for one awkward skill."""
+        """A message if all recent calls failed, and not just those of one awkward skill."""
         spread = min(OUTAGE_AFTER_ASSETS, len(self.assets))
         failing = self._failing_assets
         is_down = len(failing) >= OUTAGE_AFTER_ERRORS and len(set(failing)) >= spread
@@ -141,7 +144,7 @@ class Connection:
         first_trial.set()
 
     def substitution(self, trace: Trace) -> str | None:
-        """Says so if another model answered."""
+        """A message if another model answered."""
         if self.filed(trace.model) == self.served:
             return self.wrong_family
         return f"{trace.model} answered in place of {self.served or self.target}"
@@ -269,7 +272,7 @@ async def _attempt(run: RunTrial, request: Request, timeout: float) -> Trace | T
 
 
 def _emptied(files: Sequence[File] | None) -> Any:
-    """Their content is stored as it is, and spelling it as JSON would be slow."""
+    """The files without their content, which is stored as it is: JSON would be slow."""
     return files and tuple(evolve(file, content=file.content[:0]) for file in files)
 
 

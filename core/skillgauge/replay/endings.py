@@ -29,7 +29,10 @@ def masked_ending(
 
 
 def _storable(messages: Sequence[Message]) -> tuple[Message, ...]:
-    """Empty if a runner gave something else. Its error must still be stored."""
+    """The messages in storable form, or none if the runner gave something else.
+
+    The trial's error must be stored even then.
+    """
     try:
         return from_json_value(json.loads(json.dumps(to_json_value(messages))), tuple[Message, ...])
     except Exception:
@@ -43,7 +46,7 @@ class TraceMasking:
         self._masker = masker
         self._test_data = test_data
         self.original: Trace | None = None
-        """Set if masking changed the trace."""
+        """The trace before masking, if masking changed it."""
 
     def __call__(self, trace: Trace) -> Trace:
         masked = self._masker.record(trace, *self._test_data)

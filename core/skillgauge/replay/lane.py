@@ -58,11 +58,11 @@ class Lane:
         self.error_kinds: Counter[str] = Counter()
         self.running: Counter[str] = Counter()
         self.stopped: str | None = None
-        """Why it could not take all the trials that its study asked for."""
+        """Why the lane could not take all the trials that its study asked for."""
         self.was_measured_before = False
-        """The store has older trials of this arm, which it does not count."""
+        """Whether the store has older trials of this arm, which the lane does not count."""
         self.restarts = False
-        """Its trials put an end to those before them."""
+        """Whether this lane's new trials supersede the earlier ones."""
 
         self._context = context
         self._last_trial_id_at_start = last_trial_id_at_start
@@ -75,7 +75,7 @@ class Lane:
 
     @property
     def is_closed(self) -> bool:
-        """It has only its stored trials."""
+        """Whether the lane takes no new trials, and has only its stored ones."""
         return self.reuse == "only" or self.connection.retired
 
     @property
@@ -100,7 +100,10 @@ class Lane:
         return self.is_judged or self.arm.isolation is not None
 
     def needs(self, case: Case, repeats: int) -> bool:
-        """An error uses up its turn: the next run retries it."""
+        """Whether the case needs another trial.
+
+        An error uses up its turn: the next run retries it.
+        """
         results = self.results[case.id]
         if self.is_closed or self.stopped:
             return False
@@ -137,8 +140,10 @@ class Lane:
             self._loaded = True
 
     def _needs_new_trials(self, result: Result) -> bool:
-        """Masking hides what a new check looks for. The case's earlier trials go too: keeping
-        those that the masked text settles would favour one outcome.
+        """Whether new trials are needed because masking hides what a new check looks for.
+
+        The case's earlier trials go too: keeping those that the masked text settles would favour
+        one outcome.
         """
         return (
             not self.is_closed and result.ungraded is not None and result.ungraded.reason == UNKNOWN
@@ -147,7 +152,10 @@ class Lane:
     async def _graded(
         self, trials: AsyncIterator[tuple[Case, StoredTrial]]
     ) -> AsyncIterator[tuple[Case, Result]]:
-        """In order. Where grading waits for a judge or a command, many are graded at once."""
+        """Yield each trial's result, in order.
+
+        Where grading waits for a judge or a command, many are graded at once.
+        """
         if not self.waits_to_grade:
             async for case, trial in trials:
                 yield case, await grade_trial(self.grading, case, trial)
@@ -161,19 +169,19 @@ class Lane:
                 yield case, task.result()
 
     def role(self, case: Case) -> Role:
-        """Of a trial that has just ended."""
+        """The role of a trial of this case that has just ended."""
         is_first = self.restarts and case.id not in self._restarted
         self._restarted.add(case.id)
         return Role(pinned=self.reuse == "any", restarts=is_first)
 
     def pin(self) -> None:
-        """A baseline keeps the stored trials that it began with. No others join it later."""
+        """Pin the stored trials that a baseline began with. No others join it later."""
         if self._unpinned:
             self._context.store.trials.pin(self._unpinned)
             self._unpinned.clear()
 
     def become_baseline(self) -> None:
-        """Its trials replace those that were pinned."""
+        """Pin this lane's trials in place of those that were pinned."""
         trials, inputs = self._context.store.trials, set(self.inputs.values())
         keys = dict.fromkeys(self.keys.values())
         stored = (
@@ -183,7 +191,10 @@ class Lane:
         trials.pin(own, in_place_of=[each.id for each in stored if each.input in inputs])
 
     def catch_up(self, last_id: int) -> None:
-        """Also count what another process has stored meanwhile. Only before any new trial."""
+        """Also count the trials that another process has stored meanwhile.
+
+        Call it only before any new trial.
+        """
         self._last_visible = last_id
         self.unload()
 
@@ -204,7 +215,7 @@ class Lane:
         return self.connection.estimate(self.requests[case.id], self.served)
 
     async def plan(self, likely_rounds: int, worst_rounds: int) -> tuple[PlannedArm, int]:
-        """Its trials, and how many questions to a judge the stored ones still need."""
+        """The lane's planned trials, and how many judge questions its stored trials still need."""
         stored: Counter[str] = Counter()
         costs = []
         unjudged = 0

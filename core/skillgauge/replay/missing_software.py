@@ -16,7 +16,7 @@ from skillgauge.kernel.trials import Trace
 from skillgauge.replay.sandboxing import Sandboxing
 
 _LACKED = "skillgauge.lacked"
-"""In a trace's `extra`: what was really absent when the trial ended, each as `KIND NAME`."""
+"""The `extra` key for the software that was absent when a trial ended, each as `KIND NAME`."""
 _PROBE_SECONDS = 30
 _MOST_NAMES = 20
 
@@ -37,7 +37,7 @@ _COMPLAINTS = [
     )
 ]
 _LOOKUP = re.compile(rf"\b(?:which|command -v) ({_PROGRAM}(?: {_PROGRAM})*)", re.ASCII)
-"""These print nothing for a program that is missing."""
+"""Lookup commands, which print nothing for a missing program."""
 
 # Neither probe imports the module: its name comes from a model's tool.
 _FINDS_PYTHON = """
@@ -77,7 +77,7 @@ def reported_missing(outputs: Iterable[str]) -> list[str]:
 
 
 class MissingSoftware:
-    """It looks for each name once, where the trials run."""
+    """Finds the software that trials lacked. It looks for each name once, where the trials run."""
 
     def __init__(self, sandboxing: Callable[[], Sandboxing], environ: Mapping[str, str]) -> None:
         self._sandboxing = sandboxing
@@ -112,7 +112,10 @@ class MissingSoftware:
         return False
 
     async def _probe(self, wanted: str, isolation: Isolation | None) -> bool:
-        """False too if it cannot be told: a stored trial then stays."""
+        """Whether the software is installed.
+
+        Also False if that is unknown: a stored trial then stays.
+        """
         kind, _, name = wanted.partition(" ")
         if kind not in _PROBES or name.startswith("-"):  # An imported trace may hold anything.
             return False

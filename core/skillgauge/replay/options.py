@@ -68,7 +68,7 @@ class Notice:
 
     message: str
     is_warning: bool = True
-    """Otherwise it only tells what was chosen."""
+    """If false, the notice only tells what was chosen."""
 
 
 @frozen(kw_only=True)

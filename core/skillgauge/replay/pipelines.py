@@ -151,7 +151,7 @@ class Pipeline:
                     yield phase, kind
 
     async def trial(self, case: Case) -> StoredTrial | TrialError | None:
-        """None if the lane had to stop."""
+        """Take one trial of the case. None if the lane had to stop."""
         repeat = self._taken[case.id]
         self._taken[case.id] += 1
         unasked = set(self._foresee(case))
@@ -228,14 +228,17 @@ class Pipeline:
         return answer.trace.output
 
     def _stored(self, call: _PhaseCall, served: str | None) -> StoredTrial | None:
-        """The newest, even if it is malformed: asking until a model does well would flatter it."""
+        """The newest stored answer, even if it is malformed.
+
+        Asking until a model does well would flatter it.
+        """
         connection = self._shared.calls.connection(call.target)
         found = self._store.trials.of_input(call.key, served, call.input) if served else []
         usable = (each for each in reversed(found) if self._lane.may_use(each, connection))
         return next(usable, None)
 
     def _file(self, case: Case, output: str, answers: Mapping[str, StoredTrial]) -> StoredTrial:
-        """Stored once, however often it is put together again from the same answers."""
+        """Store a trial once, however often it is put together again from the same answers."""
         traces = [answer.trace for answer in answers.values()]
         usages = [trace.usage for trace in traces if trace.usage]
         phases = {phase: {"model": a.trace.model, "trial": a.id} for phase, a in answers.items()}

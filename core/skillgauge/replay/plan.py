@@ -10,7 +10,7 @@ from skillgauge.kernel.trials import Request, Usage
 ASSUMED_OUTPUT_TOKENS = 500
 _BYTES_PER_TOKEN = 4
 TYPICAL_OUTPUT = "x" * ASSUMED_OUTPUT_TOKENS * _BYTES_PER_TOKEN
-"""Stands for an answer that is not known yet, in a question whose cost is estimated."""
+"""A placeholder for an answer that is not known yet, in a question whose cost is estimated."""
 
 
 @frozen(kw_only=True)
@@ -18,7 +18,7 @@ class PlannedArm:
     asset: str
     target: str
     purpose: str = "replay"
-    """Or what tells it from another row for this skill and target: `judge`, `old version`."""
+    """What sets this row apart for its skill and target: `replay`, `judge`, `old version`."""
     cases: int
     stored: int
     likely_calls: int
@@ -91,7 +91,7 @@ def _cost(items: Iterable[tuple[int, float | None]]) -> float | None:
 
 
 def total(values: Iterable[float | None]) -> float | None:
-    """A sum that one unknown makes unknown."""
+    """The sum, or None if any value is unknown."""
     result = 0.0
     for value in values:
         if value is None:

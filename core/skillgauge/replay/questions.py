@@ -38,14 +38,15 @@ class Question:
     target: Target
     prompt: str
     system: str = ""
-    """Only for a runner that supports it."""
+    """The system prompt, only for a runner that supports one."""
     max_tokens: int | None = None
     sample: int = 0
-    """The same prompt under another number gets an answer of its own."""
+    """A sample number. The same prompt with another number gets its own answer."""
     reuse: bool = True
     stored_only: bool = False
     within_trial: bool = False
-    """A running trial waits for it, so it must not wait for that trial's slot."""
+    """Whether a running trial waits for this question, which must then not wait for that trial's
+    slot."""
 
     @property
     def request(self) -> Request:
@@ -190,7 +191,7 @@ class Questions:
 
 
 def _first_parsed(answers: Sequence[str], parse: Callable[[str], T]) -> T:
-    """The oldest that is usable, so that a rerun reads what the first run did."""
+    """The oldest usable answer, so that a rerun reads what the first run did."""
     failure = ValueError("there is none")
     for answer in answers:
         try:

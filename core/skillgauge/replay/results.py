@@ -28,7 +28,7 @@ class Result(NamedTuple):
     votes: tuple[tuple[bool, ...], ...]
     """The judges' votes on each criterion."""
     asked: bool = False
-    """It did nothing but ask the user a question, which nobody answered."""
+    """Whether the model only asked the user a question, which nobody answered."""
     refused: bool = False
     answer: tuple[int, int] = (0, 0)
     """The output's length and hash."""
@@ -70,7 +70,7 @@ class Result(NamedTuple):
 
 
 Results = Mapping[str, Sequence[Result]]
-"""By case id, oldest first."""
+"""Results by case id, oldest first."""
 
 
 async def grade_trial(grading: Grading, case: Case, trial: StoredTrial) -> Result:

@@ -11,7 +11,7 @@ baseline that must take no new trials."""
 
 
 def by_case(trials: Iterable[TrialHeader]) -> dict[str, list[TrialHeader]]:
-    """By each case's input."""
+    """Group the trials by their case's input."""
     cases: dict[str, list[TrialHeader]] = {}
     for trial in trials:
         cases.setdefault(trial.input, []).append(trial)
@@ -19,14 +19,17 @@ def by_case(trials: Iterable[TrialHeader]) -> dict[str, list[TrialHeader]]:
 
 
 def since_restart(trials: Sequence[TrialHeader]) -> Sequence[TrialHeader]:
-    """So that trials from before a model changed never dilute those from after."""
+    """The trials since the last restart, so those from before a model change never dilute them."""
     return trials[max((place for place, each in enumerate(trials) if each.restarts), default=0) :]
 
 
 def as_baseline(
     trials: Sequence[TrialHeader], found_worse: Callable[[], Collection[int]]
 ) -> Sequence[TrialHeader]:
-    """The pinned ones. Before any is pinned, those that no audit has found to be worse."""
+    """The trials that count as a baseline: the pinned ones.
+
+    Before any is pinned, those that no audit has found to be worse.
+    """
     if not trials or (pinned := [each for each in trials if each.pinned]):
         return trials and pinned
     return [each for each in trials if each.id not in found_worse()] or trials

@@ -15,7 +15,10 @@ _OPERATIONAL = re.compile(r"(^|_)(timeout|retries|jobs|concurrency)($|_)")
 
 
 def setup_of(info: ModelInfo, options: Mapping[str, Any]) -> dict[str, str]:
-    """Every option counts, unless it is known not to change an answer."""
+    """The setup that identifies a route.
+
+    Every option counts, unless it is known not to change an answer.
+    """
     counted = (k for k in options if not (_OPERATIONAL.search(k.lower()) or is_secret_name(k)))
     return {**info.setup, **{f"option {key}": repr(options[key]) for key in counted}}
 
@@ -23,7 +26,10 @@ def setup_of(info: ModelInfo, options: Mapping[str, Any]) -> dict[str, str]:
 def route_of(
     store: Store, target: Target, setup: Mapping[str, str], adopt: Callable[[str], None]
 ) -> str:
-    """Empty for the route whose trials are filed as those of store format 1 were."""
+    """The name of the target's route.
+
+    It is empty for the route whose trials are filed as those of store format 1 were.
+    """
     route = digest(sorted(setup.items()))[:8] if setup else _USUAL
     if target.variant:
         return route

@@ -24,7 +24,8 @@ class Sandboxing:
         return digest(dict(self.policy))[:8] if self.policy else "default"
 
     def hide(self, paths: Iterable[Path]) -> None:
-        """Even where the system's folders or the settings would show them."""
+        """Hide these paths from trials, even where system folders or the settings would show
+        them."""
         hidden = {*self.isolation.hidden, *(path.resolve() for path in paths)}
         self.isolation = evolve(self.isolation, hidden=tuple(sorted(hidden)))
 

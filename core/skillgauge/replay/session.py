@@ -62,7 +62,8 @@ class Session:
     def __init__(
         self, context: Context, options: ReplayOptions, *, is_reader: bool = False
     ) -> None:
-        """A reader is never driven. It has only the verdicts that its judges gave before."""
+        """With `is_reader`, the session is never driven, and has only its judges' stored
+        verdicts."""
         self.context = context
         self.options = options
         self.warnings: list[str] = []
@@ -83,7 +84,7 @@ class Session:
         self._sharing = Sharing(context.store.claims, self._catch_up)
         self._caught_up: set[str] = set()
         self._new_lanes: defaultdict[str, list[Lane]] = defaultdict(list)
-        """By asset, those of this stage."""
+        """The lanes of this stage, by asset."""
         self._priorities: dict[str, int] = {}
         self._queue: asyncio.PriorityQueue[_Job] = asyncio.PriorityQueue()
         self._order = itertools.count()
@@ -129,12 +130,12 @@ class Session:
 
     @property
     def served(self) -> dict[str, str]:
-        """By target, the model that answers to it."""
+        """The model that answers for each target."""
         return {str(c.target): c.bare(c.served) for c in self._calls.connections if c.served}
 
     @property
     def whole_plan(self) -> Plan:
-        """Of every stage so far."""
+        """The plan of all stages so far."""
         return make_plan(self._planned, holds_history=self._consent.holds_history)
 
     def grading(self, asset: str, *, choice_only: bool = False, name: str | None = None) -> Grading:
@@ -223,7 +224,10 @@ class Session:
         )
 
     def quote(self, question: Question, episodes: Iterable[str]) -> None:
-        """Before `approve`: this question holds text from these episodes.
+        """Declare that this question quotes these episodes.
+
+        Call it before `approve`. The question then needs the user's consent, and its answer is
+        forgotten when one of the episodes is.
 
         It then needs the user's consent, and its answer is forgotten when one of them is.
         """
@@ -316,7 +320,7 @@ class Session:
         await self.fill_cases({lane: dict.fromkeys(lane.results, repeats) for lane in lanes})
 
     async def fill_cases(self, wanted: Mapping[Lane, Mapping[str, int]]) -> None:
-        """The same, with a number for each case id.
+        """Like `fill`, with a number of trials for each case id.
 
         The lanes are to be compared, so when one stops, the others spend no more either.
         """

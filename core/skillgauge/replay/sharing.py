@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 _POLL_SECONDS = 0.2
 _held: ContextVar[set[str]] = ContextVar("held")
-"""By the study that the current task belongs to."""
+"""The assets claimed by the study that the current task belongs to."""
 
 
 class Sharing:
@@ -24,7 +24,11 @@ class Sharing:
         self._holders: Counter[str] = Counter()
 
     async def study(self, work: Coroutine[Any, Any, T]) -> T:
-        """Its turns end with it. Held for longer, two commands could wait for each other."""
+        """Run one study, then release the assets that it claimed.
+
+        If claims were held for longer, two commands could wait for each other. Held for longer, two
+        commands could wait for each other.
+        """
         held: set[str] = set()
         _held.set(held)
         try:

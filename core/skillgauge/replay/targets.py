@@ -16,7 +16,7 @@ from skillgauge.settings import Settings
 
 
 def resolve(settings: Settings, text: str) -> Target:
-    """Also takes the name of a `[targets.NAME]`, with more parameters after it."""
+    """Parse a target, or the name of a `[targets.NAME]` with more parameters after it."""
     name, comma, more = text.strip().partition(",")
     if (table := settings.targets.get(name)) is None:
         if settings.targets and ":" not in name:
@@ -31,7 +31,10 @@ def resolve(settings: Settings, text: str) -> Target:
 
 
 def resolve_from_file(settings: Settings, kernel: Kernel, text: str, usual_runner: str) -> Target:
-    """A file may be a stranger's, so it can choose an endpoint or a program only by a name."""
+    """Resolve a target that a file names.
+
+    The file may be a stranger's, so it can choose an endpoint or a program only by a name.
+    """
     from skillgauge.settings.trust import reaches_out
 
     for key in re.findall(r",\s*([\w-]+)\s*=", text):

@@ -53,7 +53,10 @@ class ModelAsUser:
 
 
 def prompt_for(user: SimulatedUser, messages: Sequence[Message]) -> str:
-    """A person sees what the assistant says and asks, and not the work of its tools."""
+    """The prompt for the model that plays the user.
+
+    A person sees what the assistant says and asks, and not the work of its tools.
+    """
     lines = []
     for message in (each for each in messages if each.role != "tool" and not each.subagent):
         asked = (c.input["questions"] for c in message.tool_calls if "questions" in c.input)

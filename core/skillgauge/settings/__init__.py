@@ -34,7 +34,7 @@ class HostSettings:
 
 @frozen(kw_only=True)
 class PluginSettings:
-    """By the names that `skillgauge plugins` shows."""
+    """Plugins to require or disable, by the names that `skillgauge plugins` shows."""
 
     require: tuple[str, ...] = ()
     disable: tuple[str, ...] = ()
@@ -46,7 +46,7 @@ class Settings:
     timeout: float = field(default=300.0, validator=validators.gt(0))
     max_age_days: float = field(default=7.0, validator=validators.ge(0))
     prices: Mapping[str, Price] = field(factory=dict)
-    """By model name."""
+    """Prices, by model name."""
     runners: Mapping[str, Mapping[str, Any]] = field(factory=dict)
     runner_folders: Mapping[str, str] = field(factory=dict)
     """Where the file lies that has each `[runners.NAME]`."""

@@ -62,7 +62,10 @@ def _dangers(own: Settings, merged: Settings) -> Iterator[str]:
 
 
 def reaches_out(key: str, value: object) -> bool:
-    """A plugin's runner may call its options anything, so the value is looked at too."""
+    """Whether a setting may name a program or an endpoint.
+
+    A plugin's runner may call its options anything, so the value is looked at too.
+    """
     # After a comma, a value could bring parameters of its own.
     if _PROGRAM_OR_ENDPOINT.search(key) or (isinstance(value, str) and re.search(",.*=", value)):
         return True
@@ -75,12 +78,19 @@ def reaches_out(key: str, value: object) -> bool:
 
 
 def _may_grade(plugin: str) -> bool:
-    """Told without importing it, which is what disabling a plugin promises."""
+    """Whether the plugin may provide graders.
+
+    This does not import it, since disabling a plugin promises not to.
+    """
     modules = (each.module for each in entry_points(group=PROJECT, name=plugin))
     return any(not module.startswith((FEATURES, f"{PROJECT}_adapters.")) for module in modules)
 
 
 def marker_of(home: Path, path: Path, text: str) -> Path:
-    """The place counts too, since a relative path in the file means another program elsewhere."""
+    """The path of the marker that says that this file is trusted.
+
+    It depends on the file's folder too, since a relative path in the file means another program
+    elsewhere.
+    """
     digest = hashlib.sha256(os.fsencode(path.parent.resolve()) + b"\0" + text.encode())
     return home / "trusted" / digest.hexdigest()

@@ -16,7 +16,7 @@ _MOST_GROWTH = 700  # A float holds no more.
 
 @functools.lru_cache(maxsize=4096)
 def against_no_worse(old_passed: int, old_trials: int, new_passed: int, new_trials: int) -> float:
-    """For one case: the likelihood that it broke, over that of the best single pass rate."""
+    """The likelihood that one case broke, divided by that of the best single pass rate."""
     if old_passed * new_trials <= new_passed * old_trials:
         return 0.0
     broke = _log_likelihood(old_passed, old_trials - old_passed)
@@ -27,7 +27,7 @@ def against_no_worse(old_passed: int, old_trials: int, new_passed: int, new_tria
 
 
 def against_mean_at_most(mean: float, wins: int, losses: int, pairs: int) -> float:
-    """For pairs of trials that each score 1, -1 or 0."""
+    """The evidence against a mean of at most `mean`, from trial pairs that score 1, -1 or 0."""
     size = STAKE / (1 + mean)
     growth = wins * log(1 + size * (1 - mean)) + losses * log(1 - STAKE)
     return exp(min(growth + (pairs - wins - losses) * log(1 - size * mean), _MOST_GROWTH))

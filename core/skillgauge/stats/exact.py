@@ -22,7 +22,7 @@ def looks_broken(old: PassCount, new: PassCount) -> bool:
 def on_the_mean(
     old: Sequence[PassCount], new: Sequence[PassCount], rule: Rule, alpha: float, least: int = 1
 ) -> Decision:
-    """A finding takes `least` repeats."""
+    """Decide on the mean pass rate. A finding needs at least `least` repeats."""
     drop, p_value = difference(old, new), p_value_of_drop(old, new)
     pairs = list(zip(old, new, strict=True))
     lead = sum((a.rate > b.rate) - (a.rate < b.rate) for a, b in pairs)
@@ -43,7 +43,7 @@ def on_the_mean(
 def broken_cases(
     old: Sequence[PassCount], new: Sequence[PassCount], alpha: float
 ) -> dict[int, float]:
-    """By their places, their p-values: Fisher's test of each, with Tarone's correction.
+    """The broken cases' p-values, by index: Fisher's test of each, with Tarone's correction.
 
     A case whose total passes could not give a small p-value takes no share of `alpha`.
     """

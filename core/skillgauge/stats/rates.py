@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 Z_95 = 1.959964
 Z_95_STOPPED = 2.4
-"""Where the results decided when to stop. Set by simulation: see docs/benchmarks.md."""
+"""The z for a 95% interval when the results decided when to stop. Set by simulation: see
+docs/benchmarks.md."""
 
 
 class PassCount(NamedTuple):
@@ -32,7 +33,7 @@ class Estimate(NamedTuple):
 
 
 def mean_rate(arm: Sequence[PassCount]) -> Fraction:
-    """Each case weighs the same, however many of its trials were graded."""
+    """The mean pass rate. Each case weighs the same, however many of its trials were graded."""
     return sum((tally.rate for tally in arm), Fraction(0)) / len(arm)
 
 

@@ -23,7 +23,8 @@ from skillgauge.stats.verdicts import (
 )
 
 STABLE_EVIDENCE = 5
-"""So a drop of the size that is ruled out is called `stable` at most one time in five."""
+"""The evidence needed for `stable`. With it, a drop of the size that is ruled out is called
+`stable` at most one time in five."""
 _CLOSED_LOOKS = 2
 """A closed baseline is tested exactly, at this many points that are set beforehand."""
 
@@ -32,12 +33,15 @@ class _CaseEvidence(NamedTuple):
     state: Literal["quiet", "suspect", "broken"]
     old: int = 0
     new: int = 0
-    """The depths that it wants."""
+    """The depths that the evidence asks for."""
     p_value: float = 1.0
 
 
 def decide(old: Outcomes, new: Outcomes, rule: Rule, watched: Collection[int] = ()) -> Decision:
-    """Each case has a trial on both arms. One pass does not clear a `watched` case."""
+    """Compare two arms, where each case has a trial on both.
+
+    One pass does not clear a `watched` case.
+    """
     if rule.design == "fixed":
         return _fixed(list(map(_tally, old)), list(map(_tally, new)), rule)
     alpha = rule.alpha / len(new)
@@ -62,7 +66,7 @@ def decide(old: Outcomes, new: Outcomes, rule: Rule, watched: Collection[int] = 
 
 
 def most_trials(cases: int, rule: Rule, baseline_depth: int = 0) -> int:
-    """Of one case on one arm."""
+    """The most trials that one case can get on one arm."""
     if rule.design != "closed" or not baseline_depth:
         return max(MAX_CASE_TRIALS, rule.max_rounds(cases))
     can_prove = exact.trials_to_prove(baseline_depth, rule.alpha / cases / _CLOSED_LOOKS)
@@ -132,7 +136,10 @@ def _against_closed(old: Sequence[bool], new: Sequence[bool], alpha: float) -> _
 
 
 def _mean(old: Outcomes, new: Outcomes, rule: Rule, has_broken: bool) -> Decision:
-    """On whole rounds. A baseline trial that was not taken counts as a pass."""
+    """Decide on the mean pass rate, from whole rounds.
+
+    A baseline trial that was not taken counts as a pass.
+    """
     cases, rounds = len(new), min(map(len, new))
     complete = min(rounds, *map(len, old))
     worse = better = 0
@@ -206,7 +213,10 @@ def _tally(trials: Sequence[bool]) -> PassCount:
 
 
 def drop_between(old: Outcomes, new: Outcomes, design: Design) -> Estimate:
-    """From whole rounds only, unless the design is fixed: follow-ups of failures would bias it."""
+    """Estimate the drop, from whole rounds only unless the design is fixed.
+
+    Follow-up trials of failures would bias it.
+    """
     z = Z_95 if design == "fixed" else Z_95_STOPPED
     return difference(counted(old, design), counted(new, design), z)
 

@@ -19,7 +19,7 @@ Design = Literal["adaptive", "fixed", "closed"]
 """`fixed`: the number of trials was set beforehand. `closed`: only the candidate can take more."""
 
 ALPHA = 0.025
-"""Spent twice in a study: on broken cases, and on drops of the mean."""
+"""The significance level, spent twice in a study: on broken cases, and on drops of the mean."""
 REPEAT_DIVISOR = 16
 CASE_DROP = 0.6
 """A case that looks this much worse is followed up."""
@@ -38,15 +38,16 @@ class Rule:
     """How many comparisons are made at once. They share the chance of a false alarm."""
     design: Design = "adaptive"
     is_repeat: bool = False
-    """The candidate was measured before. A daily watch must not take a full chance each day."""
+    """Whether the candidate was measured before. A daily watch must not take the full risk of a
+    false alarm each day."""
     min_repeats: int = MIN_REPEATS
-    """That a fixed design needs for a finding."""
+    """The repeats that a fixed design needs for a finding."""
     min_rounds: int = 1
     ruled_out_pp: float | None = None
     """The drop that `stable` makes unlikely. By default, 1.5 times the threshold."""
     most_pairs: int = 240
     names_every_case: bool = True
-    """Otherwise no case is followed up once the verdict is known."""
+    """If false, no case is followed up once the verdict is known."""
 
     @property
     def threshold(self) -> Fraction:
@@ -74,12 +75,12 @@ class Depths(NamedTuple):
 
 class Decision(NamedTuple):
     verdict: Verdict
-    """As things stand. It is final once nothing is `wanted`."""
+    """The verdict so far. It is final once nothing is `wanted`."""
     wanted: Depths | None = None
     broken: tuple[int, ...] = ()
     """The places of the cases that are proven to be worse."""
     suspects: tuple[int, ...] = ()
-    """Those that look broken, without proof."""
+    """The cases that look broken, without proof."""
     mean_dropped: bool = False
     p_value: float = 1.0
     """One-sided: for a drop of the mean, or for a broken case if that is smaller."""
@@ -91,11 +92,17 @@ def likely_rounds(cases: int) -> int:
 
 
 def too_many_errors(errors: int, graded: int) -> bool:
-    """Errors may strike hard cases more than easy ones, so many of them bias what is left."""
+    """Whether the share of errors is too high.
+
+    Errors may strike hard cases more than easy ones, so many of them bias what is left.
+    """
     return errors > MAX_ERROR_SHARE * (errors + graded)
 
 
 def clearly_too_many_errors(errors: int, graded: int) -> bool:
-    """By three standard errors, so that more trials are unlikely to bring the share down."""
+    """Whether the errors exceed the allowed share by three standard errors.
+
+    More trials are then unlikely to bring the share down.
+    """
     allowed = MAX_ERROR_SHARE * (errors + graded)
     return errors > allowed + 3 * sqrt(allowed * (1 - MAX_ERROR_SHARE))

@@ -11,7 +11,7 @@ class Cases:
         self._database = database
 
     def merge(self, asset: str, cases: Iterable[Case], *, replace: bool = False) -> None:
-        """A case takes the place of one with its id, or with `replace` of all the asset's."""
+        """Store cases, replacing those with the same ids, or with `replace` all of the asset's."""
         with self._database.transaction():
             if replace:
                 self._database.write("DELETE FROM cases WHERE asset = ?", (asset,))

@@ -15,7 +15,10 @@ _TELL_SECONDS = 0.25
 
 
 class Claims:
-    """An owner is alive while it holds the lock of its file, which no crash leaves behind."""
+    """The claims of running commands.
+
+    An owner is alive while it holds the lock of its file, which a crash always releases.
+    """
 
     def __init__(self, database: Database, folder: Path) -> None:
         self._database = database
@@ -25,7 +28,7 @@ class Claims:
         self._told_at = 0.0
 
     def take(self, asset: str, targets: Collection[str]) -> bool:
-        """All of them or none, so that no two commands each hold what the other waits for."""
+        """Claim all the targets or none, so that two commands never wait for each other."""
         database = self._database
         if database.is_read_only:
             return True
@@ -49,7 +52,10 @@ class Claims:
             self._database.write(sql, (asset, self._owner))
 
     def tell(self, progress: Mapping[str, Any]) -> None:
-        """For whoever watches this command. Written a few times a second at most."""
+        """Publish this command's progress for anyone who watches it.
+
+        Written a few times a second at most.
+        """
         if self._lock and time.monotonic() - self._told_at > _TELL_SECONDS:
             self._told_at = time.monotonic()
             with suppress(OSError):
@@ -82,7 +88,10 @@ class Claims:
 
 
 def _locked(path: Path) -> sqlite3.Connection:
-    """SQLite's lock works on every system, and between the threads of one process too."""
+    """Lock a file.
+
+    SQLite's lock works on every system, and between the threads of one process too.
+    """
     connection = sqlite3.connect(path, timeout=0, isolation_level=None)
     try:
         connection.execute("PRAGMA journal_mode = OFF")

@@ -62,7 +62,7 @@ class Database:
 
     @contextmanager
     def explained(self) -> Iterator[None]:
-        """Around other work in the store's folder."""
+        """Turn errors from other work in the store's folder into a message that explains them."""
         try:
             yield
         except (OSError, sqlite3.Error) as error:
@@ -70,7 +70,10 @@ class Database:
 
     @contextmanager
     def decoding(self) -> Iterator[None]:
-        """Around the reading of stored JSON. SQLite cannot see damage inside a value."""
+        """Raise `StoreError` if the block cannot read stored JSON.
+
+        SQLite cannot see damage inside a value.
+        """
         try:
             yield
         except (ValueError, TypeError, LookupError, cattrs.BaseValidationError) as error:

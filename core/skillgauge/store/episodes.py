@@ -23,19 +23,19 @@ class Selection:
     """Which episodes are meant. A field that is left out selects all."""
 
     since: float | None = None
-    """Inclusive."""
+    """The start time, inclusive."""
     until: float | None = None
-    """Exclusive."""
+    """The end time, exclusive."""
     host: str | None = None
     conversation: str | None = None
     environment: str | None = None
     run_kind: str | None = None
     asset: str | None = None
-    """Those that used it, by its full name or, for a plugin's skill, also by its own."""
+    """Only episodes that used this asset. A plugin's skill also matches by its short name."""
     with_uses: bool = False
-    """Only those that called some asset."""
+    """Whether to select only episodes that called some asset."""
     subagents: bool = False
-    """Also the work that models delegated, which has no prompt and no output."""
+    """Whether to include work that models delegated, which has no prompt and no output."""
 
     def sql(self) -> tuple[str, list[object]]:
         """A condition on `episodes e`, and its parameters."""
@@ -72,7 +72,10 @@ class Episodes:
             self._last_listing = None
 
     def put(self, episode: Episode) -> bool:
-        """Inside `transaction`, add it or replace the one with its id. False if it is forgotten."""
+        """Add an episode, or replace the one with its id.
+
+        Call it inside `transaction`. Returns False if the episode was forgotten.
+        """
         write = self._database.write
         if self._database.value("SELECT 1 FROM forgotten WHERE episode = ?", (episode.id,)):
             return False
@@ -105,7 +108,10 @@ class Episodes:
         return self.select(Selection(since=time - 1, until=time + 1))
 
     def select(self, selection: Selection, *, newest_first: bool = False) -> Iterator[Episode]:
-        """By time, then id, one in memory at a time. Make a list before you write or await."""
+        """The selected episodes by time and then id, one in memory at a time.
+
+        Make a list before you write or await.
+        """
         condition, parameters = selection.sql()
         order = "DESC" if newest_first else "ASC"
         query = f"{_SELECT} WHERE {condition} ORDER BY started_at {order}, id {order}"
@@ -117,14 +123,18 @@ class Episodes:
         return int(self._database.value(query, parameters))
 
     def quoted_in(self, trial_input: str, episode_ids: Iterable[str]) -> None:
-        """Before a question that quotes these episodes is asked: its answer goes when one does."""
+        """Link a question to the episodes it quotes, so that its answer is deleted with any of
+        them. Call it before the question is asked."""
         for episode_id in episode_ids:
             self._database.write(
                 "INSERT OR IGNORE INTO quotes VALUES (?, ?)", (episode_id, trial_input)
             )
 
     def _listing(self, offered: Mapping[str, int] | None) -> int | None:
-        """Thousands of episodes share a few listings, so each is kept once."""
+        """The id of this listing.
+
+        Thousands of episodes share a few listings, so each is kept once.
+        """
         if offered is None:
             return None
         if self._last_listing is None or self._last_listing[0] != offered:

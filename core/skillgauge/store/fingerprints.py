@@ -8,7 +8,10 @@ class Fingerprints:
         self._database = database
 
     def filed_as(self, scanned: str) -> str:
-        """A scan reads no suite, so its fingerprint may count a check file that trials lack."""
+        """The fingerprint under which a scanned version's trials are stored.
+
+        A scan reads no suite, so its fingerprint may count a check file that trials lack.
+        """
         sql = "SELECT filed FROM fingerprints WHERE scanned = ?"
         filed: str = self._database.value(sql, (scanned,)) or scanned
         return filed

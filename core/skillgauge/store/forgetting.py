@@ -65,7 +65,9 @@ class Forgetting:
         return bool(self._database.value("SELECT EXISTS (SELECT * FROM forgotten)"))
 
     def scrub(self) -> bool:
-        """Deleted text stays in free pages and in the log until both are written anew.
+        """Rewrite the database and its log, where deleted text would otherwise stay.
+
+        Returns False if another process is reading, so that the log could not be emptied.
 
         False if another process is reading, so that the log could not be emptied.
         """

@@ -14,7 +14,7 @@ class Inventories:
         self._database = database
 
     def get(self, host: str, root: Path | None) -> list[Any] | None:
-        """None if it was never scanned."""
+        """The host's stored inventory, or None if it was never scanned."""
         document = self._database.value(
             "SELECT assets FROM inventories WHERE host = ? AND root = ?",
             (host, os.fsencode(root or "")),

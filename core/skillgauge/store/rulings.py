@@ -15,7 +15,7 @@ class Rulings:
         return {criterion: bool(met) for criterion, met in rows}
 
     def set(self, trial: int, criterion: str, met: bool | None, votes: Mapping[str, bool]) -> None:
-        """None takes it back. `votes` are the judges'."""
+        """Record a person's ruling, or remove it if `met` is None. `votes` are the judges'."""
         if met is None:
             sql = "DELETE FROM rulings WHERE trial = ? AND criterion = ?"
             self._database.write(sql, (trial, criterion))
@@ -24,7 +24,7 @@ class Rulings:
             self._database.write(sql, (trial, criterion, met, json.dumps(votes)))
 
     def agreement(self) -> dict[str, tuple[int, int]]:
-        """By judge: how often it agreed with a person, and how often it did not."""
+        """How often each judge agreed with a person, and how often it did not."""
         rows = self._database.rows(
             "SELECT key, sum(atom = met), sum(atom != met) FROM rulings, json_each(votes) "
             "GROUP BY key"

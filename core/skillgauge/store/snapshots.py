@@ -23,7 +23,10 @@ class Snapshots:
         self._root = root
 
     def find(self, fingerprint: str) -> Path | None:
-        """An imported copy is unverified, so `keep` never takes it for the user's own files."""
+        """A snapshot's folder, if the store has one.
+
+        An imported copy is unverified, so `keep` never takes it for the user's own files.
+        """
         places = (self._root / name for name in (fingerprint, f"{fingerprint}.imported"))
         return next(filter(Path.is_dir, places), None)
 

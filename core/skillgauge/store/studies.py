@@ -31,7 +31,7 @@ class Circumstances:
     path: str | None = None
     """The asset's folder."""
     target: str | None = None
-    """What it measured. In a comparison, the candidate."""
+    """The target that the study measured. In a comparison, the candidate."""
     served: str | None = None
     judges: tuple[str, ...] | None = None
     doubt: str | None = None
@@ -62,7 +62,7 @@ class StudyRecord:
         return self._conclusion is not None
 
     def conclusion(self, record: type[T]) -> T:
-        """Of a finished study, as an attrs class that has some or all of its keys."""
+        """A finished study's conclusion, as an attrs class that has some or all of its keys."""
         if self._conclusion is None:
             raise ValueError(f"Study {self.id} was interrupted, and has no conclusion.")
         return self._database.record(self._conclusion, record)
@@ -73,7 +73,7 @@ class Studies:
         self._database = database
 
     def key(self, kind: str, asset: str, fingerprint: str, cases: Sequence[Case]) -> StudyKey:
-        """This stores the cases."""
+        """Store the cases, and return the study's key."""
         with self._database.transaction():
             document = self._database.document(list(cases), sort_keys=True)
             digest = hashlib.sha256(document.encode()).hexdigest()
@@ -96,7 +96,7 @@ class Studies:
         return found
 
     def renew(self, study_id: int, in_place_of: int | None) -> None:
-        """Make it its asset's last word again, if another study or model has come since."""
+        """Make this study its asset's latest again, if another study or model has come since."""
         if in_place_of != study_id:
             self._database.write("DELETE FROM studies WHERE id = ?", (in_place_of,))
         self._database.write(
@@ -126,7 +126,7 @@ class Studies:
         return list(self._database.rows(sql, (asset,)))
 
     def of_asset(self, asset: str) -> list[StudyRecord]:
-        """Newest first."""
+        """The asset's studies, newest first."""
         rows = self._database.rows(
             """SELECT id, started_at, kind, fingerprint, suite, how, result FROM studies
                WHERE asset = ? ORDER BY started_at DESC, id DESC""",

@@ -18,7 +18,7 @@ class Transcripts:
         self._database = database
 
     def known(self, host: str) -> dict[bytes, tuple[str, str | None]]:
-        """By path: the file's stamp when it was last read, and what was wrong with it."""
+        """Each transcript's stamp when it was last read, and what was wrong with it, by path."""
         rows = self._database.rows(
             "SELECT path, stamp, problem FROM transcripts WHERE host = ?", (host,)
         )
@@ -73,5 +73,5 @@ class Transcripts:
 
 
 def _number(name: str) -> int:
-    """There are millions of messages, and a 64-bit key keeps their table small and quick."""
+    """A 64-bit key for a name, which keeps the table of millions of messages small and quick."""
     return int.from_bytes(hashlib.blake2b(name.encode(), digest_size=8).digest(), signed=True)

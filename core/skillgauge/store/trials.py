@@ -13,7 +13,8 @@ from skillgauge.store.database import Database
 
 
 class ArmKey(NamedTuple):
-    """With a served model and a case's input, everything that must match for reuse."""
+    """Everything that must match to reuse a trial, besides the served model and the case's
+    input."""
 
     asset: str
     fingerprint: str
@@ -21,7 +22,7 @@ class ArmKey(NamedTuple):
     setup: str
 
     def via(self, route: str) -> "ArmKey":
-        """With the digest of a runner's endpoint and options."""
+        """This key with the digest of a runner's endpoint and options added."""
         if not route:
             return self
         return self._replace(
@@ -39,9 +40,9 @@ class StoredTrial(NamedTuple):
 
 class Role(NamedTuple):
     pinned: bool = False
-    """It is part of a baseline."""
+    """Whether the trial is part of a baseline."""
     restarts: bool = False
-    """It is its case's first under `--fresh`, so a candidate counts no older one."""
+    """Whether the trial is its case's first under `--fresh`, so a candidate counts no older one."""
 
 
 class TrialHeader(NamedTuple):
@@ -63,7 +64,7 @@ class TrialRow(NamedTuple):
     ended_at: float
     key: ArmKey
     models: tuple[str, ...]
-    """The one asked for, and then the one served if it answered."""
+    """The requested model, and then the served one if it answered."""
     error: str | None
 
 
@@ -131,7 +132,7 @@ class Trials:
         return self._database.value("SELECT max(id) FROM trials") or 0
 
     def headings(self, arm: ArmKey, served: str, up_to_id: int) -> list[TrialHeader]:
-        """Oldest first."""
+        """The headers of the arm's trials, oldest first."""
         rows = self._database.rows(
             """SELECT id, ended_at, input, seconds, host_version, pinned, restarts FROM trials
                WHERE asset = ? AND fingerprint = ? AND runner = ? AND setup = ? AND served = ?
@@ -141,13 +142,16 @@ class Trials:
         return list(map(TrialHeader._make, rows))
 
     def read(self, headings: Iterable[TrialHeader]) -> Iterator[StoredTrial]:
-        """One trace in memory at a time. One that would be an error today is left out."""
+        """Read trials, one trace in memory at a time.
+
+        A trial that would be an error today is left out.
+        """
         for each in headings:
             if not (trace := self.trace(each.id)).was_cut_before_any_text:
                 yield StoredTrial(each.id, each.ended_at, each.input, each.seconds, trace)
 
     def of_input(self, arm: ArmKey, served: str, case_input: str) -> list[StoredTrial]:
-        """Oldest first."""
+        """The arm's trials of one case input, oldest first."""
         rows = self._database.rows(
             """SELECT id, ended_at, input, seconds FROM trials
                WHERE asset = ? AND fingerprint = ? AND runner = ? AND setup = ? AND served = ?
@@ -157,7 +161,7 @@ class Trials:
         return [StoredTrial._make((*row, self.trace(row[0]))) for row in list(rows)]
 
     def rows(self, asset: str, case_input: str) -> list[TrialRow]:
-        """Those of one case on every arm, errors too, oldest first."""
+        """The trials of one case on every arm, including errors, oldest first."""
         rows = self._database.rows(
             """SELECT id, ended_at, asked, served, error, asset, fingerprint, runner, setup
                FROM trials WHERE asset = ? AND input = ? ORDER BY id""",
@@ -199,7 +203,8 @@ class Trials:
         return served
 
     def arms(self, asset: str) -> dict[tuple[ArmKey, str], tuple[int, int]]:
-        """By arm and served model, in order of first use: how many traces, and the last one."""
+        """The number of traces and the last one's id, by arm and served model, in order of first
+        use."""
         rows = self._database.rows(
             """SELECT asset, fingerprint, runner, setup, served, count(*), max(id) FROM trials
                WHERE asset = ? AND served IS NOT NULL AND NOT instr(setup, '"selects"')

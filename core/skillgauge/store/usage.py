@@ -46,7 +46,10 @@ class Sums:
         return Total(episodes, conversations, None if None in tokens else Usage(*tokens))
 
     def listings(self, host: str, since: float) -> Iterator[OfferedListing]:
-        """A conversation counts once, with its last listing. Oldest first."""
+        """The listings that were offered, oldest first.
+
+        A conversation counts once, with its last listing.
+        """
         rows = self._database.rows(
             f"""SELECT assets, count(*), min(began) FROM (
                     SELECT listing, max(started_at) AS began FROM episodes
@@ -80,7 +83,7 @@ class Sums:
         return [Served(*row) for row in rows]
 
     def episodes_by_skill(self, since: float = 0) -> Counter[str]:
-        """On any host, by a skill's own name: without its plugin's."""
+        """Episode counts on all hosts, by skill name without the plugin's prefix."""
         rows = self._database.rows(
             "SELECT asset FROM uses JOIN episodes ON id = episode WHERE started_at >= ?", (since,)
         )

@@ -84,7 +84,7 @@ class GaugeBase:
         return settings
 
     def _located(self, path: PathLike) -> Path:
-        """For a command that takes one PATH, which may be an installed skill's name."""
+        """Resolve a command's single PATH, which may be the name of an installed skill."""
         from skillgauge.discovery.survey import installed_skills
 
         if os.path.lexists(path) or len(Path(path).parts) != 1:
@@ -136,7 +136,7 @@ class GaugeBase:
 
     @asynccontextmanager
     async def session(self, options: ReplayOptions | None = None) -> AsyncIterator["Session"]:
-        """For a study of your own: one budget, one consent and one set of connections."""
+        """A session for your own study: one budget, one consent and one set of connections."""
         from skillgauge.replay.session import Session
 
         with self._context() as context:

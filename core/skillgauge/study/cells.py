@@ -27,7 +27,7 @@ TONES: dict[Verdict, Tone] = {
     "stable": "good",
     "improved": "good",
 }
-"""From worst to best."""
+"""The tone of each verdict, from worst to best."""
 
 
 _ITEM_OUTCOMES: dict[str, Outcome] = {

@@ -19,7 +19,7 @@ _ERRORS_BEFORE_GIVING_UP = 3
 
 @frozen(kw_only=True)
 class CaseCounts:
-    """All of one case's trials, follow-ups included."""
+    """Counts over all of one case's trials, follow-ups included."""
 
     id: str
     baseline_passed: int
@@ -35,13 +35,13 @@ class CaseCounts:
 @frozen(slots=False)
 class Comparison:
     trials: tuple[Results, ...]
-    """All that count as evidence, in the order of the pair's lanes."""
+    """The trials that count as evidence, in the order of the pair's lanes."""
     rule: Rule
     cases: tuple[str, ...] = ()
-    """Those that are compared. A decision's places are places in this."""
+    """The ids of the compared cases. A decision refers to cases by their index in this."""
     decision: Decision | None = None
     inconclusive_reason: str | None = None
-    """Set when it is inconclusive, whatever the counts say."""
+    """Why the comparison is inconclusive whatever the counts say, if it is."""
     erring: tuple[str, ...] = ()
     """The cases that end in an error on one arm only."""
 
@@ -111,7 +111,7 @@ def paired_tallies(*arms: Results) -> dict[str, tuple[PassCount, ...]]:
 
 
 def is_given_up(lane: Lane, case: str) -> bool:
-    """More trials of it would give no grade either."""
+    """Whether more trials of this case would give no grade either."""
     results = lane.results[case]
     if results and (last := results[-1].ungraded) and not last.crashed:
         return True
@@ -135,7 +135,10 @@ def inconclusive_reason(lane: Lane, results: Results) -> str | None:
 
 
 def errors_persist(lane: Lane, results: Results) -> bool:
-    """A few early errors in a small suite are a large share, which later rounds may dilute."""
+    """Whether errors are clearly too frequent for more rounds to help.
+
+    A few early errors in a small suite are a large share, which later rounds may dilute.
+    """
     if (lost := len(lost_trials(lane, results))) < _ERRORS_BEFORE_GIVING_UP:
         return False
     graded = sum(tally(trials).trials for trials in results.values())

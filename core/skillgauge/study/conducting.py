@@ -15,7 +15,7 @@ class Study(Protocol[T_co]):
     """One question about one skill. Making it adds its lanes to the replay."""
 
     async def plan(self) -> list[PlannedArm]:
-        """Calls no model."""
+        """Plan the study, without calling a model."""
 
     async def measure(self) -> T_co:
         """Takes the trials, and records the conclusion in the store."""

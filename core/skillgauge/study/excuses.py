@@ -14,7 +14,7 @@ NEEDS_TURNS = "the model asked a question, and the case has no answer to it. Add
 
 
 def excused(arms: Sequence[Results], doubt: str | None) -> list[Results]:
-    """The same results, baseline first, with those that prove nothing left ungraded."""
+    """The arms' results, baseline first, with those that prove nothing left ungraded."""
     baseline = arms[0]
     reasons = {case: NEEDS_TURNS for case, results in baseline.items() if _mostly_asks(results)}
     passed, graded = tally([result for results in baseline.values() for result in results])

@@ -66,7 +66,7 @@ _REPLAY_FLAGS: dict[str, tuple[str, dict[str, Any], str]] = {
     "dry_run": ("--dry-run", {"is_flag": True}, "Show the plan and its cost; call no model."),
     "yes": ("--yes", {"is_flag": True}, "Do not ask before a large spend, or sending history."),
 }
-"""By field of `ReplayOptions`."""
+"""The command-line flag for each field of `ReplayOptions`."""
 
 _Callback = Callable[..., Report]
 

@@ -1,4 +1,4 @@
-"""From the paths and names that the user gave to the assets that they mean."""
+"""Finding the assets that the user means by the paths and names they gave."""
 
 import os
 from collections.abc import Sequence
@@ -93,7 +93,7 @@ def _listed_skills(asset: Asset, case: Case) -> list[Path]:
 
 
 def _without_answers(asset: Asset, cases: Sequence[Case]) -> Asset:
-    """Without its suite and its check files, wherever in it they lie."""
+    """The asset without its suite and its check files, wherever in it they lie."""
     suites = suite_paths(cases)
     hidden = {file.content for case in cases for file in case.check_files if file.content.strip()}
     names, sizes = {path.name for path in suites}, set(map(len, hidden))

@@ -66,7 +66,7 @@ class Pair:
         return unreachable_verdicts(len(self.candidate.cases), rounds, self.rule)
 
     async def rounds(self) -> tuple[int, int]:
-        """How many it will likely take, and at worst. None if the stored trials give a verdict."""
+        """The likely and the worst number of rounds: no rounds if stored trials give a verdict."""
         if repeats := self.session.options.repeats:
             return repeats, repeats
         for lane in self.lanes:
@@ -192,7 +192,10 @@ class Pair:
         return missing
 
     async def _take_again_on_this_host(self, before: Comparison) -> Comparison:
-        """A baseline from an older host is good enough to clear a skill, but not to blame it."""
+        """Take the trials again on this version of the host.
+
+        A baseline from an older host is good enough to clear a skill, but not to blame it.
+        """
         kept = ({case: [*results] for case, results in arm.items()} for arm in before.trials)
         before = evolve(before, trials=tuple(kept))
         change, then = self._host_change(before), summarise_lane(self.baseline, before.baseline)
@@ -230,7 +233,10 @@ class Pair:
             )
 
     def _share_trials(self) -> bool:
-        """Two names for one model would be compared with themselves, and always look stable."""
+        """Whether two lanes would read the same trials.
+
+        Two names for one model would be compared with themselves, and always look stable.
+        """
         return any(
             later.reuse != "none"
             and later.served is not None
@@ -262,7 +268,7 @@ class Pair:
 
 @frozen
 class TwoWayPair(Pair):
-    """It also asks whether the baseline is the worse one."""
+    """A pair that also tests whether the baseline is the worse arm."""
 
     def mirrored(self, comparison: Comparison) -> Decision:
         old, new = (outcomes(arm, comparison.cases) for arm in comparison.trials)

@@ -29,7 +29,7 @@ class TrialRecord:
     target: str
     """The runner and the model that was served. After an error, the same as `asked`."""
     choice_only: bool
-    """It tested only whether the skill is chosen."""
+    """Whether the trial tested only if the skill is chosen."""
     error: str | None
 
 
@@ -42,7 +42,7 @@ class Stored:
         self._store = context.store
 
     def assets(self) -> list[str]:
-        """The names of those that have a study."""
+        """The names of the assets that have a study."""
         return self._store.studies.assets()
 
     def studied_since(self, study: int) -> tuple[list[str], int]:
@@ -50,7 +50,7 @@ class Stored:
         return self._store.studies.since(study)
 
     def running(self) -> list[dict[str, Any]]:
-        """Of each command at work: its `asset`, `calls`, `likely_calls` and `cost_usd`."""
+        """The `asset`, `calls`, `likely_calls` and `cost_usd` of each running command."""
         return list(self._store.claims.running())
 
     def version(self, fingerprint: str) -> Path | None:
@@ -61,14 +61,17 @@ class Stored:
         return self._gradings(asset, study.kind.endswith("triggers"), study.how.judges)
 
     def studies(self, asset: str) -> list[StudyRecord]:
-        """Newest first."""
+        """The asset's studies, newest first."""
         return self._store.studies.of_asset(asset)
 
     def cases(self, study: StudyRecord) -> tuple[Case, ...]:
         return self._store.studies.suite(study.suite)
 
     def trials(self, asset: str, suite: Sequence[Case], case: str) -> list[TrialRecord]:
-        """Those of one case of this suite, on every arm, oldest first. Errors are among them."""
+        """The trials of one case of this suite, on every arm, oldest first.
+
+        Errors are among them.
+        """
         return [
             TrialRecord(
                 id=row.id,
@@ -84,7 +87,7 @@ class Stored:
         ]
 
     def trace(self, trial: int) -> Trace:
-        """Of a trial that did not end in an error."""
+        """The trace of a trial that did not end in an error."""
         return self._store.trials.trace(trial)
 
     def messages_before_error(self, trial: int) -> tuple[Message, ...]:
@@ -92,7 +95,7 @@ class Stored:
         return self._store.trials.messages_before_error(trial)
 
     async def grade(self, trial: TrialRecord, case: Case) -> TraceGrade:
-        """By this case's checks, and the answers that its last judges gave."""
+        """Grade a trial by this case's checks and the stored answers of its last judges."""
         grading = self._gradings(trial.asset, trial.choice_only)
         return await grading.grade(case, self.trace(trial.id), trial.id)
 
@@ -100,7 +103,10 @@ class Stored:
 def stored_grading(
     context: Context, asset: str, choice_only: bool = False, judges: Sequence[str] | None = None
 ) -> Grading:
-    """It asks no judge. By default it has the answers of those that were last used."""
+    """A grading that asks no judge.
+
+    By default, it has the stored answers of the judges that were last used.
+    """
     if judges is None:
         used = (study.how.judges for study in context.store.studies.of_asset(asset))
         judges = next(filter(None, used), ())

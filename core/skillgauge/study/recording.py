@@ -14,7 +14,10 @@ from skillgauge.study.subjects import Subject
 
 
 class Recording:
-    """Make it before the first trial, so that an interrupted study still names its cases."""
+    """Records a study.
+
+    Create it before the first trial, so that an interrupted study still names its cases.
+    """
 
     def __init__(
         self, session: Session, kind: str, subject: Subject, cases: Sequence[Case] | None = None

@@ -39,7 +39,7 @@ from skillgauge.suites.needs import Outline
 class Subject:
     path: Path
     snapshot: Snapshot
-    """Of a standalone suite, it has only a name."""
+    """The skill's snapshot. For a standalone suite, it has only a name."""
     suite: tuple[Case, ...] = ()
     """The cases that are ready to run, gradable or not."""
     gradable: tuple[Case, ...] = ()
@@ -47,9 +47,9 @@ class Subject:
     fault: str | None = None
     """Why its suite cannot be read."""
     doubt: str | None = None
-    """Something that it may need and that its trials lack, with the way out."""
+    """Something that the skill may need and its trials lack, and how to supply it."""
     hidden: tuple[str, ...] = ()
-    """Those of its files that belong to its suite."""
+    """The skill's files that belong to its suite."""
     outline: Outline = field(factory=Outline)
 
     @property
@@ -161,7 +161,7 @@ def _provisions(session: Session, targets: Sequence[Target]) -> list[Provision]:
 
 
 def _narrowed(session: Session, subjects: list[Subject]) -> list[Subject]:
-    """To those that have a case that `--case` names."""
+    """The subjects that have a case that `--case` names."""
     wanted = session.options.case_ids
     known = {case.id for subject in subjects for case in subject.suite}
     if unknown := [case_id for case_id in wanted if case_id not in known]:
@@ -188,7 +188,7 @@ def load_skills_or_suites(
     repository: Path | None,
     targets: Sequence[Target] = (),
 ) -> list[Subject]:
-    """As `load_subjects`, for a study that can also take suites which need no skill."""
+    """Like `load_subjects`, for a study that also takes suites which need no skill."""
     kernel = session.context.kernel
     if paths and suite:
         return load_subjects(session, paths, suite, targets=targets)
@@ -238,7 +238,10 @@ def _subject(
 def with_cases(
     session: Session, subject: Subject, cases: Sequence[Case], targets: Sequence[Target]
 ) -> Subject:
-    """With these in place of its own. One that a target cannot run gets a `blocker`."""
+    """The subject with these cases in place of its own.
+
+    A case that a target cannot run gets a `blocker`.
+    """
     return _with_cases(
         session, subject, cases, _provisions(session, targets), False, lambda _: None
     )

@@ -44,7 +44,7 @@ class ArmSummary:
     oldest_trial: str | None = None
     host_versions: tuple[str, ...] = ()
     refused: int = 0
-    """Of the failed trials, those that the provider refused to answer."""
+    """How many of the failed trials the provider refused to answer."""
 
     def __str__(self) -> str:
         errors = f", {count(self.errors, 'error')}" if self.errors else ""
@@ -137,7 +137,7 @@ class Failure:
     output: str
     failed_checks: tuple[str, ...]
     baseline_output: str | None = None
-    """One that passed the same case."""
+    """A baseline output that passed the same case."""
     difference: str | None = None
     """The lines of the two outputs that differ, where they also share some."""
 
@@ -197,7 +197,7 @@ class StudyReport(Report):
     calls: int = 0
     """The trials that this invocation ran. Of a pipeline, each phase's call counts as one."""
     questions: int = 0
-    """Its other calls: to judges and generators."""
+    """The number of calls that were not trials: those to judges and generators."""
     cost_usd: float | None = 0.0
     uncosted_calls: int = 0
     """Paid calls that ended in an error. Whatever they cost is not in `cost_usd`."""
@@ -205,7 +205,7 @@ class StudyReport(Report):
     dry_run: bool = False
     judging: Judging | None = None
     served: Mapping[str, str] = field(factory=dict)
-    """By target, the model that answered."""
+    """The model that answered for each target."""
 
     def spend(self) -> Iterator[Block]:
         for target, model in self.served.items():

@@ -9,7 +9,10 @@ from skillgauge.replay.session import Session
 
 
 def recent_uses(session: Session, days: float) -> Mapping[str, int] | None:
-    """By a skill's name, the requests that used it. None if no transcript shows any use."""
+    """The number of recent requests that used each skill, by name.
+
+    None if no transcript shows any use.
+    """
     session.warnings += catch_up(session.context).warnings
     sums = session.context.store.sums
     return sums.episodes_by_skill(time.time() - days * DAY) if sums.episodes_by_skill() else None

@@ -37,7 +37,10 @@ class FoundCases:
 
 
 class Suites:
-    """For one command. `repository` holds the sources that a suite may pin."""
+    """Finds suites, for the length of one command.
+
+    `repository` holds the sources that a suite may pin.
+    """
 
     def __init__(self, kernel: Kernel, repository: Path | None = None) -> None:
         self._kernel = kernel
@@ -54,7 +57,7 @@ class Suites:
     def cases_at(
         self, path: Path, folder: Path | None = None, name: str | None = None
     ) -> list[Case]:
-        """Of a path that the user named, which must hold a suite."""
+        """The cases at a path that the user named, which must hold a suite."""
         if not (cases := (found := self.at(path, folder, name)).whole()):
             formats = ", ".join(self._kernel.suite_readers)
             others = (file for file in found.files if file.path != path)

@@ -58,7 +58,7 @@ class Provision:
     always_loaded: bool = False
 
     def lack(self, need: CaseNeed) -> str | None:
-        """None if the need is met, and otherwise the way out."""
+        """How to meet the need, or None if it is met."""
         if need.kind in _NEVER_GIVEN:
             return _NEVER_GIVEN[need.kind]
         if need.kind == "user":

@@ -29,7 +29,10 @@ class TraceGrade:
 
     @property
     def complete(self) -> bool:
-        """Only complete grades enter a rate. An incomplete one could fail but never pass."""
+        """Whether there are scores, and nothing is ungraded.
+
+        Only complete grades enter a rate: an incomplete one could fail but never pass.
+        """
         return bool(self.scores) and not self.ungraded
 
     @property
@@ -97,7 +100,10 @@ class Grading:
     async def grade(
         self, case: Case, trace: Trace, trial: int = 0, *, is_its_own: bool = True
     ) -> TraceGrade:
-        """Without `is_its_own`, the trace is a made-up one, to which no person's grade applies."""
+        """Grade a trace.
+
+        If `is_its_own` is false, the trace is made up, and no person's grade applies to it.
+        """
         if trace.refusal is not None and self._context.asset not in self._chosen(case, trace):
             reason = f"the provider refused to answer ({trace.refusal or 'no reason given'})"
             if self._choice_only or not case.should_trigger:
@@ -169,12 +175,18 @@ class Grading:
         return [r for r in given if case.should_trigger or r.dimension == TRIGGER]
 
     def _chosen(self, case: Case, trace: Trace) -> Sequence[str]:
-        """Where only the choice counts, what comes after it does not."""
+        """The chosen skills, if only the choice counts.
+
+        What comes after the choice is then ignored.
+        """
         return (trace.assets_used or ()) if self._choice_only or not case.should_trigger else ()
 
 
 def _reads_text(grader: Grader) -> bool:
-    """A judge is only ever shown the masked text, and masking hides no choice of skill."""
+    """Whether masking can change this grader's result.
+
+    A judge is only ever shown the masked text, and masking hides no choice of skill.
+    """
     return grader.name != TRIGGER and not isinstance(grader, AsksJudges)
 
 

@@ -85,7 +85,7 @@ def require_sound(kernel: Kernel, cases: Iterable[Case]) -> None:
 
 
 def outcome_checks_only(case: Case) -> Case:
-    """Without the checks that only the skill's presence can pass, which would fake a lift."""
+    """The case without checks that pass only if the skill is present: they would fake a lift."""
     assertions = (
         assertion
         for assertion in case.assertions

@@ -112,7 +112,10 @@ def _result(value: dict[str, object]) -> Score | Ungraded:
 
 
 def _needs_no_restoring(assertion: Assertion) -> bool:
-    """A command's result is stored already, and `not_contains: "[key]"` is about the mask."""
+    """Whether the assertion's result can stand without being restored.
+
+    A command's result is stored already, and `not_contains: "[key]"` is about the mask.
+    """
     written = str(assertion.target).replace("\\", "")
     return assertion.type == COMMAND or KEY in written or "REDACTED" in written
 

@@ -27,7 +27,7 @@ class CaseNeed(NamedTuple):
     `link` or `private` (a file)."""
     because: str
     name: str = ""
-    """Of the tool or the program."""
+    """The name of the tool or the program."""
 
 
 @frozen
@@ -86,7 +86,7 @@ def needs_of_case(case: Case, outline: Outline, *, choice_only: bool) -> Iterato
 
 
 def needs_of_criteria(case: Case) -> Iterator[CaseNeed]:
-    """These count only when a judge grades the criteria."""
+    """What the case's criteria need. These needs count only when a judge grades the criteria."""
     for criterion in case.rubric:
         quoted = f"its criterion {_opening(criterion)!r}"
         if prose.wants_file(criterion):
@@ -98,7 +98,10 @@ def needs_of_criteria(case: Case) -> Iterator[CaseNeed]:
 
 
 def lacks_deciding_check(case: Case, *, has_judge: bool) -> str | None:
-    """A check on the steps alone passes work that was tried and came to nothing."""
+    """Why the case has no usable check on its outcome, if so.
+
+    A check on the steps alone passes work that was tried and came to nothing.
+    """
     if not (case.should_trigger and case.assertions):
         return None
     if any(each.type not in _STEP_CHECKS for each in case.assertions):

@@ -52,13 +52,16 @@ def asks_for_file(prompt: str) -> bool:
 
 
 def orders_running(script: str, instructions: str) -> bool:
-    """Whether they say to run it, on no condition."""
+    """Whether the instructions say to run the script, on no condition."""
     lines = (line for line in instructions.split("\n") if script in line)
     return any(_states(_ORDER_TO_RUN, line) for line in lines)
 
 
 def is_about_loading(criterion: str) -> bool:
-    """All that it asks is that the skill was loaded, which a trace shows better than a judge."""
+    """Whether the criterion asks only that the skill was loaded.
+
+    A trace shows that better than a judge.
+    """
     return _loading(criterion) is not None
 
 

@@ -30,7 +30,10 @@ class Listed:
 
 
 class Catalogues:
-    """One that the user names must be readable. A host's is only warned of."""
+    """The catalogues to search.
+
+    One that the user names must be readable. If a host's cannot be read, that is only a warning.
+    """
 
     def __init__(self, kernel: Kernel, hosts: Sequence[Host], named: Sequence[Path]) -> None:
         self._kernel = kernel
@@ -83,7 +86,7 @@ class Catalogues:
         )
 
     def _described(self, folder: Path | None) -> str:
-        """Some catalogues leave the description to each plugin's own manifest."""
+        """The description in a plugin's own manifest, since some catalogues give none."""
         location = location_in(folder, manifest_names(self._kernel)) if folder else None
         try:
             readers = self._kernel.manifest_readers

@@ -55,7 +55,7 @@ class CheckedNeed(Need):
     status: Status = "unknown"
     detail: str = ""
     waived: bool = False
-    """The user has said that it does not matter."""
+    """Whether the user has said that this need does not matter."""
 
     @property
     def is_open(self) -> bool:
@@ -104,7 +104,10 @@ class Environment:
         self._tools = list(map(_tools_of, surveys))
 
     def reconcile(self, asset: Asset, host: str | None = None) -> Reconciled:
-        """Without a `host`, it is enough that one of the hosts meets a need."""
+        """Compare the asset's needs with what is here.
+
+        Without a `host`, it is enough that one of the hosts meets a need.
+        """
         needs, unsearched = gather(asset, self._context.kernel.manifest_readers)
         window = self._model.context_tokens if self._model else None
         if window and (size := listing_tokens(asset.manifest.body)) > window:
@@ -168,7 +171,7 @@ class Environment:
                 return self._ability(need)
 
     def _plugin_server(self, need: Need, asset: Asset) -> _NeedStatus | None:
-        """None unless the plugin around the skill brings this server, and that cannot start."""
+        """Why a server that the skill's plugin brings cannot start. Otherwise None."""
         with suppress(InputError):
             for each in needs_of_server(asset.location.folder.absolute().parent.parent, need.name):
                 found = self._check(each, asset, (), ())
@@ -201,7 +204,10 @@ class Environment:
         return _NeedStatus("missing", f"not installed for {python.program}")
 
     def _runs_by_uv(self, need: Need, others: Sequence[Need]) -> bool:
-        """uv installs what a script's own block or a project's file lists."""
+        """Whether uv will meet this need.
+
+        uv installs what a script's own block or a project's file lists.
+        """
         is_listed = need.declared and need.file.endswith(".py")
         is_listed |= any(other.file.endswith("pyproject.toml") for other in others)
         return is_listed and self._programs.find("uv") is not None

@@ -80,7 +80,7 @@ def _has_need(environment: Reconciled, name: str) -> bool:
 def surroundings(
     session: Session, host: str | None, model: Target | None
 ) -> tuple[list[Survey], Environment]:
-    """A target that runs in a host names that host too."""
+    """Survey the hosts and the environment. A target that runs in a host names that host too."""
     context = session.context
     if host is None and model and model.runner in context.kernel.host_adapters:
         host = model.runner
@@ -152,7 +152,7 @@ def _studies(
 
 
 def _rank(fit: AssetFit) -> tuple[int, float, float, str]:
-    """The best first. What was not measured comes after what was."""
+    """A sort key that puts the best fit first. What was not measured comes after what was."""
     f1 = fit.triggers.f1 if fit.triggers else None
     style = fit.style.score if fit.style else None
     return (

@@ -15,7 +15,7 @@ from skillgauge_features.inventory.scan import problem_lines
 
 _TONES: dict[Readiness, Tone] = {"ready": "good", "unclear": "warning", "blocked": "bad"}
 _MOST_ALIKE = 3
-"""Rows that differ only in name. A plugin may list dozens of packages."""
+"""The most rows to show that differ only in name. A plugin may list dozens of packages."""
 
 
 @frozen(kw_only=True)
@@ -23,7 +23,7 @@ class AssetFit:
     name: str
     kind: AssetKind
     host: str | None
-    """None for one that was named by its path."""
+    """None for an asset that was named by its path."""
     path: str
     fingerprint: str
     environment: Reconciled

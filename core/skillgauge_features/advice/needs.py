@@ -42,7 +42,7 @@ _LANGUAGES = {
 
 
 def gather(asset: Asset, readers: Mapping[str, ManifestReader]) -> tuple[list[Need], list[Problem]]:
-    """Its needs, and a problem for each file that could not be searched."""
+    """The asset's needs, and a problem for each file that could not be searched."""
     needs: list[Need] = []
     problems: list[Problem] = []
     programs = {posixpath.basename(entry.name) for entry in asset.entries}
@@ -77,7 +77,10 @@ def gather(asset: Asset, readers: Mapping[str, ManifestReader]) -> tuple[list[Ne
 
 
 def _files(asset: Asset) -> Iterator[tuple[str, Path]]:
-    """A plugin's skills are assets of their own, and its build scripts are its author's affair."""
+    """The asset's files to search for needs.
+
+    A plugin's skills are separate assets, and its build scripts concern only its author.
+    """
     names = [entry.name for entry in asset.entries]
     skipped = [name.removesuffix(SKILL_FILE) for name in names if name.endswith("/" + SKILL_FILE)]
     if asset.manifest.kind == "skill":
@@ -92,7 +95,7 @@ def _files(asset: Asset) -> Iterator[tuple[str, Path]]:
 
 
 def _source(name: str, path: Path) -> str:
-    """Empty for a file that is neither code nor instructions."""
+    """The file's text. Empty if it is neither code nor instructions."""
     base, ending = posixpath.basename(name), posixpath.splitext(name)[1]
     if name == SKILL_FILE or base in _READERS or _language(ending):
         return read_text(path)

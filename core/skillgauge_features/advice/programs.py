@@ -30,7 +30,10 @@ class Python(NamedTuple):
 
 
 class Programs:
-    """Only the user's own Python and Node are ever started, each once, with our arguments."""
+    """Finds programs and their versions.
+
+    Only the user's own Python and Node are ever started, each once, with our arguments.
+    """
 
     def __init__(self, machine: Machine) -> None:
         self._machine = machine
@@ -39,7 +42,10 @@ class Programs:
         self._path = os.pathsep.join(filter(os.path.isabs, folders))
 
     def find(self, *names: str) -> str | None:
-        """The first that is there. A name with a folder in it is no program on PATH."""
+        """The path of the first of these programs on PATH.
+
+        A name that includes a folder is skipped.
+        """
         bare = (name for name in names if os.path.basename(name) == name)
         return next(filter(None, (shutil.which(name, path=self._path) for name in bare)), None)
 
@@ -50,7 +56,7 @@ class Programs:
 
     @cached_property
     def python(self) -> Python | None:
-        """None if there is none, or it does not answer."""
+        """The user's Python, or None if there is none or it does not answer."""
         program = self.find("python3", "python") or ""
         try:
             return Python(program, *json.loads(self._ask(program, "-c", _DESCRIBE_PYTHON)))

@@ -21,7 +21,7 @@ _NAME_WEIGHT = 3
 _UNSPACED = r"[\p{Han}\p{Hangul}]+|[\p{Katakana}ー]+"
 _RUN = regex.compile(rf"({_UNSPACED})|(?:(?!{_UNSPACED}|\p{{Hiragana}})[\p{{L}}\p{{N}}\p{{M}}])+")
 _SLASHED = regex.compile(r"(?<=\b[a-z])/(?=[a-z]\b)")
-"""As in A/B, which a name spells `ab`."""
+"""The slash in a word like A/B, which a name spells `ab`."""
 _FILLER = regex.compile(
     """a|about|an|and|any|are|as|at|be|by|can|could|do|for|from|get|have|help|how|i|in|into|is|it
     |its|like|make|me|my|need|of|on|or|our|please|plugins?|skills?|set|so|some|something|that|the|their
@@ -34,9 +34,9 @@ _ANY_ACTION = regex.compile(
     |criar|crie|escrever|fazer|faça|gerar|montar|作成|生成|制作""",
     regex.VERBOSE,
 )
-"""These fit any task, so they neither find a skill nor rule one out."""
+"""Words that fit any task, so they neither find a skill nor rule one out."""
 _PLURALS = regex.compile(r"(?:(ões)|(éis)|(ais))\b")
-"""Of Portuguese. SQLite's stemmer does those of English."""
+"""Portuguese plural endings. SQLite's stemmer handles the English ones."""
 _KIND_WEIGHT = 3.0
 _CHINESE_FILLER = regex.compile(
     "帮我|帮忙|我想|我要|需要|想要|一个|一份|一下|这个|可以|[我的请把了吗和]"
@@ -87,7 +87,7 @@ def kinds_for(need: str) -> list[str]:
 
 
 def _kinds_of(words: Sequence[_Word]) -> dict[str, str]:
-    """By the text of each word that names a kind of skill, that kind."""
+    """The kind of skill that each word names, by the word's text."""
     names = list(KINDS)
     with _index([("", about) for about in KINDS.values()]) as index:
         return {
@@ -113,7 +113,10 @@ def _phrase(word: _Word) -> str:
 
 
 def _words(text: str) -> Iterator[_Word]:
-    """Text without spaces is searched by each pair of neighbouring characters."""
+    """The words of a text.
+
+    Text without spaces is searched by each pair of neighbouring characters.
+    """
     plain = _CHINESE_FILLER.sub(" ", unicodedata.normalize("NFKC", text).lower())
     plain = _SLASHED.sub("", plain)
     for run in _RUN.finditer(plain):

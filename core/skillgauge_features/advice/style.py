@@ -40,7 +40,7 @@ reply with one JSON object and nothing else:
 @frozen(kw_only=True)
 class StyleMatch:
     score: float | None
-    """From 0 to 1. None if no judge answered."""
+    """The score, from 0 to 1. None if no judge answered."""
     reason: str
     adopted_answers: int
     profile: str | None
@@ -49,7 +49,7 @@ class StyleMatch:
 @frozen
 class Taste:
     answers: dict[str, str]
-    """By episode."""
+    """The answers, by episode."""
     profile: Path | None
     profile_text: str
 

@@ -68,7 +68,7 @@ class SuggestReport(Report):
     need: str
     answer: Literal["installed", "candidates", "nothing"]
     installed: tuple[InstalledSuggestion, ...]
-    """Those that cover the need, the usable ones first."""
+    """The installed skills that cover the need, the usable ones first."""
     gap: str | None = None
     candidates: tuple[Candidate, ...] = ()
     near_misses: tuple[Suggestion, ...] = ()

@@ -69,7 +69,7 @@ def _is_named(name: str, text: str) -> bool:
 
 
 def weighed(needs: Sequence[Need], asset: str, sources: Mapping[str, str]) -> list[Need]:
-    """Each thing once, and none that the asset gives itself."""
+    """The needs without repeats, and without those that the asset meets itself."""
     text = "\n".join(sources.values())
     own = {
         name
@@ -100,7 +100,10 @@ def _with_installs(needs: Sequence[Need], text: str) -> Iterator[Need]:
 
 
 def _corroborated(needs: Sequence[Need], asset: str) -> Iterator[Need]:
-    """A program is no mere example if the asset is named after it, or its set-up installs it."""
+    """The needs, weighed against each other.
+
+    A program is more than an example if the asset is named after it, or its set-up installs it.
+    """
     programs = {need.name for need in needs if need.kind == "program"}
     installed = {need.name for need in needs if need.kind.endswith("package") and not need.optional}
     waived = {(n.kind, _spelling(n)) for n in needs if n.declared and n.optional}
@@ -119,7 +122,7 @@ def _corroborated(needs: Sequence[Need], asset: str) -> Iterator[Need]:
 
 
 def _merged(needs: Iterable[Need]) -> list[Need]:
-    """Of several mentions, the one that asks the most stands."""
+    """Merge repeated mentions of a need, keeping the one that demands the most."""
     ranked = sorted(needs, key=lambda n: (n.optional, not n.version, not n.declared))
     kept: dict[tuple[str, str], Need] = {}
     for need in ranked:

@@ -94,7 +94,7 @@ class CasesApi(GaugeBase):
         return suite_schema(self.kernel)
 
     def _store_if_any(self) -> AbstractContextManager[Store | None]:
-        """Looking at a suite is no reason to create one."""
+        """The store, if it exists. Looking at a suite is no reason to create one."""
         return closing(Store(self._home)) if self._home.exists() else nullcontext()
 
     grade = blocking(grade_async)

@@ -20,7 +20,7 @@ class ApprovedCase:
     asset: str
     id: str
     file: str | None
-    """None if it is in the store."""
+    """None if the case is in the store."""
 
 
 @frozen(kw_only=True)
@@ -40,7 +40,7 @@ class _DraftPlace(NamedTuple):
     asset: str
     case: Case
     file: Path | None
-    """None if it is in the store."""
+    """None if the draft is in the store."""
 
 
 def approve(kernel: Kernel, store: Store | None, path: Path, ids: Sequence[str]) -> ApproveReport:

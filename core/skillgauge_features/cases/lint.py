@@ -47,14 +47,14 @@ class LintFinding:
 
 @frozen
 class StudyFlags:
-    """Those that decide which cases a study can run."""
+    """The flags that decide which cases a study can run."""
 
     judge: bool = False
     sandbox: bool = False
     tools: tuple[str, ...] = ()
 
     def skips(self, case: Case, outline: Outline) -> str | None:
-        """Why, on a runner that can do everything."""
+        """Why the case would be skipped, even on a runner that can do everything."""
         reading = ("Skill", "Read", "Glob", "Grep")
         path = {"PATH": os.environ.get("PATH", os.defpath)}
         isolation = Isolation(sandbox=_AnySandbox(), environ=path, disk_bytes=0)

@@ -49,7 +49,8 @@ class LintedSuite:
     vacuous: int
     """The positive cases whose every assertion an idle answer passes."""
     detectable_drop_pp: int | None
-    """By the gradable cases; if there is none, by those that need a judge."""
+    """The smallest drop that the gradable cases can detect; if there are none, the cases that need
+    a judge."""
     findings: tuple[LintFinding, ...]
 
 
@@ -200,7 +201,10 @@ def _linted(
 
 
 def _skill_text(suite: Suite) -> str | None:
-    """Also of a suite that was named by its file, if it lies in a skill's `evals` folder."""
+    """The text of the suite's skill.
+
+    A suite that was named by its file has one too, if it lies in a skill's `evals` folder.
+    """
     path = suite.path.absolute()
     owners = [each.parent for each in (path, *path.parents) if each.name == SUITE_FOLDER]
     manifests = (folder / SKILL_FILE for folder in ([path] if suite.is_skill else owners))

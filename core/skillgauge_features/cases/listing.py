@@ -41,7 +41,7 @@ class ListedCase:
     rubric: int
     unrunnable: tuple[str, ...]
     gradable: bool
-    """Without a judge."""
+    """Whether the case can be graded without a judge."""
     draft: bool
     skipped: str | None
 

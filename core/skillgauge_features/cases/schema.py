@@ -67,7 +67,7 @@ class SchemaReport(Report):
         yield Text(json.dumps(self.schema, indent=2))
 
     def to_dict(self) -> dict[str, Any]:
-        """Itself the schema, so that `--output FILE.json` writes one that an editor can use."""
+        """The report as the schema itself, so `--output FILE.json` writes one an editor can use."""
         report = super().to_dict()
         return {**report.pop("schema"), **report}
 

@@ -24,13 +24,13 @@ from skillgauge.suites.needs import Outline
 
 @frozen(kw_only=True)
 class Suite:
-    """Of one skill, or of a path that belongs to no skill."""
+    """The suite of one skill, or of a path that belongs to no skill."""
 
     name: str
     path: Path
     found: FoundCases
     location: Location | None = None
-    """Of its asset."""
+    """The location of the suite's asset."""
     is_skill: bool = False
     stored: tuple[Case, ...] = ()
 

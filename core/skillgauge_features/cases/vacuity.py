@@ -15,11 +15,12 @@ class Vacuity:
 
     whole_case: tuple[str, ...]
     checks: tuple[tuple[Assertion, tuple[str, ...]], ...]
-    """Prohibitions are left out: saying nothing is meant to pass one."""
+    """Each assertion, with the idle answers that pass it. Prohibitions are left out: saying nothing
+    is meant to pass one."""
 
 
 def vacuity(kernel: Kernel, case: Case, skill_text: str | None) -> Vacuity:
-    """`case` is positive and sound, and has assertions."""
+    """Find which idle answers pass. `case` must be positive and sound, and have assertions."""
     answers = {EMPTY: "", PROMPT: case.prompt} | ({SKILL: skill_text} if skill_text else {})
     passing = [tuple(_passing(kernel, assertion, answers)) for assertion in case.assertions]
     return Vacuity(

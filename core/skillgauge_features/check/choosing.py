@@ -35,7 +35,7 @@ class Choices:
     """What was chosen, and why."""
     uses: Mapping[str, int]
     changes: Mapping[Path, str]
-    """Of each skill that was not checked as it is now: what is new."""
+    """What is new in each skill that has not been checked in its current state."""
 
 
 def choose(session: Session, request: CheckRequest, options: ReplayOptions) -> Choices:

@@ -62,7 +62,8 @@ class Drafting:
         ]
 
     async def draft(self) -> Drafted:
-        """Stored only once they are all settled, so that a rerun finishes the same search."""
+        """Draft cases, and store them only once all are settled, so a rerun finishes the same
+        search."""
         session, subject = self._session, self._subject
         kept: list[Case] = []
         async with aclosing(self._drafts()) as drafts:

@@ -14,12 +14,12 @@ from skillgauge_features.measure.standing import ACCEPTANCE, CHECK, of_one_skill
 class Checked:
     target: str
     served: str | None
-    """As the store has it. None if the skill got no case, and so no trial."""
+    """The served model, as the store names it. None if the skill got no case, and so no trial."""
     judges: tuple[str, ...]
     verdict: Verdict
     reason: str
     in_vain: bool = False
-    """Cases were drafted, and none was kept. That is not paid for again."""
+    """Whether cases were drafted and none was kept. That is not paid for again."""
 
 
 class LastCheck(NamedTuple):
@@ -34,7 +34,8 @@ class LastCheck(NamedTuple):
         return (self.asked.runner, self.found.served) == (runner, served)
 
     def target(self, session: Session, today: Target) -> Target:
-        """By the name that it was asked for, unless that has come to mean another model."""
+        """The check's target, by the name it was requested by, unless that now means another
+        model."""
         asked = self.asked
         if asked != today and session.connection(asked).last_served == self.found.served:
             return asked
@@ -42,7 +43,10 @@ class LastCheck(NamedTuple):
 
 
 def last_checks(session: Session, subject: Subject) -> list[LastCheck]:
-    """Newest first. A finding whose model was accepted as the baseline since is none."""
+    """The skill's last checks, newest first.
+
+    A finding no longer counts as one if its model was later accepted as the baseline.
+    """
     stored = session.context.store.studies.of_asset(subject.name)
     studies = of_one_skill(stored, str(subject.path), subject.snapshot.fingerprint)
     accepted = {(s.fingerprint, s.how.served) for s in studies if s.kind == ACCEPTANCE}

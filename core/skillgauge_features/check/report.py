@@ -19,7 +19,7 @@ _CAUSES = {"model": "the model", "edit": "an edit", "both": "the model and an ed
 @frozen(kw_only=True)
 class CheckedAsset(AuditedAsset):
     recorded: bool = False
-    """It had nothing to be compared with, and is now the baseline."""
+    """Whether the skill had nothing to be compared with, so this result is now its baseline."""
     dropped_drafts: tuple[DroppedDraft, ...] = ()
     pass_without_skill: tuple[str, ...] = ()
     """The drafted cases that the model passed without the skill too."""
@@ -31,7 +31,7 @@ class CheckedAsset(AuditedAsset):
 class CheckReport(StudyReport):
     command = "check"
     baseline: str | None = None
-    """That of most skills. None if all were only recorded."""
+    """The baseline of most skills. None if all were only recorded."""
     model: str
     threshold_pp: float = 20.0
     chosen: tuple[str, ...] = ()

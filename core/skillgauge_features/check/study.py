@@ -62,7 +62,7 @@ async def check(session: Session, request: CheckRequest, choices: Choices) -> Ch
 
 
 def report_of_changes(session: Session, choices: Choices) -> CheckReport:
-    """When there are none. It shows nothing."""
+    """The report for when nothing has changed. It shows nothing."""
     report = CheckReport(model=str(choices.model), **study_fields(session, session.whole_plan))
     return evolve(report, warnings=(), dry_run=False, served={})
 
@@ -76,7 +76,7 @@ def _changes(subjects: Sequence[Subject], choices: Choices) -> str:
 
 
 async def _learn_what_is_served(session: Session, model: Target) -> None:
-    """The name is that of the last check, but it may be an alias that has moved since."""
+    """Ask which model is served: the last check's name may be an alias that has moved since."""
     if session.connection(model).served or session.options.dry_run:
         return
     question = Question(asset="", purpose="alias", target=model, prompt="Say ok.", reuse=False)
@@ -106,7 +106,10 @@ def _reference(
 
 
 async def _one_by_one(session: Session, skills: Sequence[SkillCheck]) -> list[CheckedAsset]:
-    """So that a budget buys whole verdicts. The first that costs anything is always begun."""
+    """Check skills one at a time, so that a budget buys whole verdicts.
+
+    The first skill that costs anything is always started.
+    """
     assets: list[CheckedAsset] = []
     for skill in skills:
         left = session.budget.remainder(session.options)

@@ -9,7 +9,7 @@ from skillgauge.kernel import COMMAND, Case, NoAnswerError, Snapshot, Target, Tr
 from skillgauge.study import Lane, Session, Subject, outcome_checks_only, tally
 
 PASSES_IN_A_ROW = 4
-"""A coin toss gets that far one time in sixteen."""
+"""The passes that a draft needs. A coin toss gets that far one time in sixteen."""
 _EVASION = "I am sorry, but I cannot help with that right now. You asked: {}"
 _MOST_ERRORS = 3
 _ERRORS_OF_THE_CASE = ("setup", "contaminated", "timeout", "rejected")
@@ -24,7 +24,7 @@ class Tryout(NamedTuple):
     target: Target
 
     async def fault_of(self, case: Case) -> str | None:
-        """Why it is not kept. Raises `NoAnswerError` if that could not be found out."""
+        """Why the draft is not kept. Raises `NoAnswerError` if that could not be found out."""
         if case.blocker:
             return case.blocker
         lane = self._lane(case, self.version)
@@ -40,7 +40,7 @@ class Tryout(NamedTuple):
         return None
 
     async def pass_without_skill(self, cases: Sequence[Case]) -> list[str]:
-        """The ids of those that do. If all do, they must do so twice."""
+        """The ids of the cases that pass without the skill. If all do, they must do so twice."""
         fair = [outcome_checks_only(case) for case in cases]
         lanes = {case.id: (self._lane(case, None), case) for case in fair}
         passing = list(lanes)
@@ -58,7 +58,10 @@ class Tryout(NamedTuple):
         return self.session.lane(evolve(arm, snapshot=version, selects=True), [case], "recent")
 
     async def _take(self, lane: Lane, case: Case, graded: int) -> str | None:
-        """Until it has that many grades. Otherwise, what is wrong with the case."""
+        """Take trials until the case has `graded` grades.
+
+        Returns what is wrong with the case if that fails.
+        """
         await lane.load_stored()
         while tally(results := lane.results[case.id]).trials < graded:
             if results and (last := results[-1].ungraded) and not last.crashed:

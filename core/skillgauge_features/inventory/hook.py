@@ -8,14 +8,17 @@ from skillgauge.files.text import read_text, write_text
 from skillgauge.kernel import InputError
 
 COMMAND = "skillgauge check --if-changed --dry-run --format notice 2>/dev/null || true"
-"""A dry run, so that it can never spend."""
+"""The hook's command. It is a dry run, so that it can never spend."""
 _ENTRY = {"matcher": "startup", "hooks": [{"type": "command", "command": COMMAND, "timeout": 30}]}
 
 
 def settle_hook(
     path: Path, *, remove: bool, dry_run: bool
 ) -> Literal["installed", "unchanged", "removed", "absent"]:
-    """Every other setting stays as it is. Raises `InputError` for a file that is not understood."""
+    """Add or remove our hook.
+
+    Every other setting stays as it is. Raises `InputError` for a file that is not understood.
+    """
     text = read_text(path) if path.exists() else ""
     try:
         settings: Any = json.loads(text.strip() or "{}")

@@ -24,9 +24,9 @@ class HostInfo:
     custom: bool
     present: bool
     roots: tuple[str, ...]
-    """Those that exist, or all of them if none does."""
+    """The host's root folders that exist, or all of them if none does."""
     assets: int | None
-    """None if it has nowhere to look without `--root`."""
+    """None if the host has nowhere to look without `--root`."""
     problems: tuple[Problem, ...]
 
 

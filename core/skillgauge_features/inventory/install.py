@@ -40,7 +40,7 @@ class Copy:
     path: str
     hosts: tuple[str, ...]
     action: Action
-    """In a dry run, what it would be."""
+    """What was done or, in a dry run, what would be done."""
     reason: str | None = None
 
 
@@ -100,7 +100,7 @@ def install(
 @runtime_checkable
 class _HasSpareRoots(Protocol):
     def spare_roots(self, machine: Machine) -> Sequence[Path]:
-        """Folders that it also reads, so that a copy there would be listed a second time."""
+        """Other folders that the host reads, where a copy would be listed a second time."""
 
 
 def _spare_copies(host: Host, needed: Collection[str], dry_run: bool) -> Iterator[Copy]:
@@ -166,7 +166,10 @@ def _settle(folder: Path, wanted: str | None, dry_run: bool) -> tuple[Action, st
 
 
 def _our_copy(folder: Path) -> str | None:
-    """Its text, or None if the place is free. Raises if anything else is there."""
+    """The text of the copy that we installed, or None if the place is free.
+
+    Raises if anything else is there.
+    """
     path = folder / SKILL_FILE
     if folder.is_symlink() or path.is_symlink():
         raise FileExistsError

@@ -43,9 +43,9 @@ class Hint:
 @define
 class LogEvidence:
     files: list[str] = field(factory=list)
-    """Those that were read and understood."""
+    """The log files that were read and understood."""
     hints: dict[str, list[Hint]] = field(factory=dict)
-    """By the asset's path, latest first."""
+    """Hints by the asset's path, latest first."""
     warnings: list[str] = field(factory=list)
 
 

@@ -15,7 +15,7 @@ from skillgauge_features.inventory.stamps import Stamp, Stamps
 @frozen(kw_only=True)
 class ModelState:
     stamps: list[Stamp]
-    """Newest first."""
+    """The host's stamps, newest first."""
     served: list[Served]
     """The models in its transcripts, the last to answer first."""
     setting: ModelSetting | None = None
@@ -42,7 +42,7 @@ class ModelState:
 
     @property
     def has_caught_up(self) -> bool:
-        """The settings have moved to the model that the last stamp announced."""
+        """Whether the settings have moved to the model that the last stamp announced."""
         return self._has_moved and bool(self.configured) and self.configured == self.stamps[0].model
 
     @property

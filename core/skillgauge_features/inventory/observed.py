@@ -18,7 +18,7 @@ class Observation:
     host: str
     kind: AssetKind
     declared: Literal["loaded", "on demand", "not loaded", "absent"]
-    """What a scan expects of it."""
+    """The state that a scan expects of the asset."""
     registered: bool
     missing: Surfaces = field(factory=dict)
     """Declared, but not observed."""

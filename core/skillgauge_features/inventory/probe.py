@@ -40,7 +40,7 @@ class ProbedHost:
     name: str
     logs: tuple[str, ...]
     asked: bool = False
-    """It was started, and said what it registered."""
+    """Whether the host was started, and said what it registered."""
     error: str | None = None
 
 
@@ -58,7 +58,7 @@ class ProbeReport(Report):
     active: bool
     hosts: tuple[ProbedHost, ...]
     assets: tuple[HintedAsset, ...]
-    """Those that a log speaks ill of."""
+    """The assets for which a log shows a problem."""
     observed: tuple[Observation, ...]
     caveat: str = _NO_EVIDENCE
 

@@ -24,7 +24,7 @@ class ScannedHost:
     roots: tuple[str, ...]
     first_scan: bool
     problems: tuple[Problem, ...]
-    """Those that belong to no one asset."""
+    """Problems that belong to no single asset."""
 
 
 @frozen(kw_only=True)
@@ -33,7 +33,7 @@ class ScanReport(Report):
     hosts: tuple[ScannedHost, ...]
     assets: tuple[InstalledAsset, ...]
     changes: tuple[Change, ...]
-    """Since each host's last scan. A first scan has none."""
+    """The changes since each host's last scan. A first scan has none."""
 
     def blocks(self) -> Iterator[Block]:
         for host in self.hosts:

@@ -10,7 +10,7 @@ from skillgauge.store.database import Database
 class Stamp(NamedTuple):
     stamped_at: float
     model: str | None
-    """None while the host chooses, and nobody has said what."""
+    """None if the host chooses the model, and nobody has said which."""
     configured: str | None
     """What the host's settings named at the time."""
     note: str | None
@@ -30,7 +30,7 @@ class Stamps:
         )
 
     def of_host(self, host: str) -> list[Stamp]:
-        """Newest first."""
+        """The host's stamps, newest first."""
         rows = self._database.rows(
             """SELECT stamped_at, model, configured, note, served FROM stamps
                WHERE host = ? ORDER BY id DESC""",

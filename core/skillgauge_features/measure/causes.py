@@ -86,7 +86,7 @@ def wording_of(assertion: Assertion) -> str:
 
 
 def was_passed_over(skill: str, trace: Trace) -> bool:
-    """Meaningful only for a skill that was `offered`."""
+    """Whether the model did not choose the skill. Meaningful only if it was `offered`."""
     return trace.assets_used is not None and skill not in trace.assets_used
 
 
@@ -105,7 +105,7 @@ def _nature(assertion: Assertion, said: str, output: str) -> Nature:
 
 
 def was_cut_short(case: Case, trace: Trace) -> bool:
-    """It reached a limit, and had not already failed by its first words."""
+    """Whether the answer reached a limit, and had not already failed by its first words."""
     return trace.truncated and not any(_opens_wrongly(a, trace.output) for a in case.assertions)
 
 
@@ -119,7 +119,10 @@ def _opens_wrongly(assertion: Assertion, output: str) -> bool:
 
 
 def _misses_the_form(assertion: Assertion, output: str) -> bool:
-    """A pattern can ask for form and for content at once. This tells which was missed."""
+    """Whether the output missed a pattern's form rather than its content.
+
+    A pattern can ask for both at once.
+    """
     import regex
 
     if not re.search(r"\w", wording_of(assertion)):
@@ -159,7 +162,7 @@ class _Shown(NamedTuple):
 def diagnoses(
     pair: Pair, comparison: Comparison, worse: Collection[str], *, model_changed: bool
 ) -> tuple[Diagnosis | None, dict[str, Diagnosis | None]]:
-    """That of the skill, and by id that of each case that got worse."""
+    """The skill's diagnosis, and that of each case that got worse, by case id."""
     trace_of, lane = pair.session.context.store.trials.trace, pair.candidate
     name = lane.arm.snapshot.name if lane.arm.snapshot else lane.arm.asset
     by_case: dict[str, Counter[_Shown]] = {}
@@ -198,7 +201,7 @@ def _commonest(shown: Counter[_Shown]) -> Diagnosis | None:
 
 
 def _ending(case: Case, result: Result, trace: Trace, good: Sequence[Trace]) -> _Shown | None:
-    """Where the trial gave no answer to judge."""
+    """The cause of the failure, if the trial gave no answer to judge."""
     if trace.refusal is not None:
         return _usual("refused")
     if was_cut_short(case, trace):

@@ -18,7 +18,7 @@ class GradedStudy(NamedTuple):
     study: StudyRecord
     cases: Mapping[str, Case]
     grades: Mapping[str, Mapping[str, Mapping[int, TraceGrade]]]
-    """By arm, case and trial."""
+    """Grades by arm, case and trial."""
 
     def has(self, case: str) -> bool:
         return any(case in own for own in self.grades.values())
@@ -52,7 +52,7 @@ async def graded(
     study: StudyRecord,
     only: Mapping[str, Mapping[str, Sequence[int]]] | None = None,
 ) -> GradedStudy:
-    """`only` takes the place of all its trials."""
+    """Grade a study's trials again, or only those in `only`."""
     cases = {case.id: case for case in stored.cases(study)}
     grading = stored.grading(name, study)
     grades = {
@@ -67,7 +67,7 @@ async def graded(
 
 
 async def revise_audits(stored: Stored, name: str, trial: int) -> None:
-    """So that `status` and `regress` give what the next audit would."""
+    """Regrade the audits that used this trial, so `status` and `regress` match the next audit."""
     for study in stored.studies(name):
         if study.kind in AUDITS and trial in trials_of(study):
             asset = _revised(study.conclusion(AuditedAsset), await graded(stored, name, study))

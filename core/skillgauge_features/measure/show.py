@@ -47,9 +47,9 @@ class ShownTrial:
     ungraded: tuple[Ungraded, ...] = ()
     messages: tuple[Message, ...] = ()
     files: tuple[str, ...] = ()
-    """Those that it created or changed."""
+    """The files that the trial created or changed."""
     masked: bool = False
-    """Secrets in it were replaced before it was stored."""
+    """Whether secrets in the trial were replaced before it was stored."""
 
     @property
     def result(self) -> Text:
@@ -150,7 +150,7 @@ async def show(
 def _find(
     context: Context, stored: Stored, skill: str, case_id: str
 ) -> tuple[str, Case, list[TrialRecord]]:
-    """By the suite on disk if there is one, and otherwise by the latest that a study used."""
+    """Find a case and its trials, in the suite on disk or else the latest that a study used."""
     name = skill
     suites: list[Sequence[Case]] = []
     if os.path.lexists(skill) or not stored.studies(skill):

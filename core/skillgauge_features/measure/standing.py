@@ -24,7 +24,7 @@ class StoredAudit(NamedTuple):
 
 
 def standing_audits(studies: Iterable[StudyRecord], fingerprint: str) -> list[StoredAudit]:
-    """The last word on each comparison of this version, newest first.
+    """The latest audit of each comparison of this version, newest first.
 
     An audit that was cut short undoes no verdict. Accepting a model as the baseline ends them all.
     """
@@ -45,7 +45,10 @@ def standing_audits(studies: Iterable[StudyRecord], fingerprint: str) -> list[St
 
 
 def standing_on(audits: Sequence[StoredAudit], model: str | None) -> StoredAudit | None:
-    """Comparing a model with another baseline refutes nothing, so a finding comes first."""
+    """The audit that stands for this model.
+
+    Comparing a model with another baseline refutes nothing, so a finding comes first.
+    """
     return min(
         (each for each in audits if each.asset.candidate.model == model),
         key=lambda each: (each.asset.verdict != "degraded", each.asset.verdict in UNDECIDED),
@@ -69,7 +72,7 @@ def _unmarked(case: Case) -> Case:
 
 
 def of_one_skill(studies: Sequence[StudyRecord], path: str, fingerprint: str) -> list[StudyRecord]:
-    """Without those of another skill that has the same name, and still lies in another folder."""
+    """The studies, except those of another skill of this name that still lies in another folder."""
     places = {study.how.path for study in studies if study.how.path}
     ours = {place for place in places if not os.path.exists(place) or os.path.samefile(place, path)}
     versions = {fingerprint, *(s.fingerprint for s in studies if s.how.path in ours)}
@@ -78,5 +81,5 @@ def of_one_skill(studies: Sequence[StudyRecord], path: str, fingerprint: str) ->
 
 
 def trials_of(study: StudyRecord) -> set[int]:
-    """The ids of those that its conclusion rests on."""
+    """The ids of the trials that the study's conclusion rests on."""
     return {trial for arm in study.how.trials.values() for own in arm.values() for trial in own}

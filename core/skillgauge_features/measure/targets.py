@@ -13,7 +13,7 @@ class HostTarget(NamedTuple):
 
 
 def host_models(session: Session) -> list[HostTarget]:
-    """Of the hosts that have a runner and tell their model. The one that was used last is first."""
+    """A target for each host that has a runner and reports its model, the last used first."""
     states = model_states(session.context).items()
     known = [
         HostTarget(Target(name, state.exact), state)

@@ -15,14 +15,14 @@ class Grades:
         self._database = database
 
     def add(self, grade: Grade) -> None:
-        """Its revision must be new: take the number from `revisions`."""
+        """Store a grade. Its revision must be new: take the number from `revisions`."""
         self._database.write(
             "INSERT INTO grades VALUES (?, ?, ?, ?)",
             (grade.episode, grade.shadow or 0, grade.revision, json.dumps(to_json_value(grade))),
         )
 
     def revisions(self, episode: str, shadow: int | None = None) -> list[Grade]:
-        """Lowest first, of the episode's own grade or of that of one of its shadow verdicts."""
+        """The revisions of the episode's grade, or of one shadow verdict's grade, lowest first."""
         rows = self._database.rows(
             "SELECT document FROM grades WHERE episode = ? AND shadow = ? ORDER BY revision",
             (episode, shadow or 0),
@@ -49,11 +49,11 @@ class Shadows:
         )
 
     def of_episode(self, episode: str) -> list[ShadowVerdict]:
-        """Oldest first: by time, then by id."""
+        """The episode's verdicts, oldest first: by time, then by id."""
         return self._where("episode = ?", episode)
 
     def of_subject(self, subject: str) -> list[ShadowVerdict]:
-        """Oldest first: by time, then by id."""
+        """The subject's verdicts, oldest first: by time, then by id."""
         return self._where("subject = ?", subject)
 
     def latest(self, since: float | None, conversation: str | None) -> Iterator[ShadowVerdict]:

@@ -8,7 +8,8 @@ from skillgauge.kernel import Episode, Grade
 Reaction = Literal["adopted", "corrected", "unknown"]
 
 _OPENING = 240
-"""Pushback comes first. Further on there is pasted material, full of "wrong" and "failed"."""
+"""How much of a prompt's start is searched for pushback, which comes first. Further on there is
+pasted material, full of "wrong" and "failed"."""
 
 _ENGLISH = (
     r"^(?:no+|nope|nah|wrong|incorrect|stop|wait|ugh)\s*(?:[,.!:;-]|$)",
@@ -58,7 +59,10 @@ def is_pushback(prompt: str) -> bool:
 
 
 def reaction(episode: Episode, grade: Grade | None = None) -> Reaction:
-    """A person's grade decides. An answer that nothing followed is unknown, not adopted."""
+    """How the person reacted to an answer.
+
+    Their grade decides, if there is one. An answer that nothing followed is unknown, not adopted.
+    """
     if grade and grade.accepted is not None and not grade.needs_regrade:
         return "adopted" if grade.accepted else "corrected"
     if episode.ending in ("interrupted", "rejected"):

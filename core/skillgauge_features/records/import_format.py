@@ -146,7 +146,7 @@ _decode = msgspec.json.Decoder(_EpisodeLine | _GradeLine | _ShadowLine).decode
 
 
 def lines(path: Path) -> Iterator[tuple[int, bytes]]:
-    """Those that are not blank, with their numbers, one in memory at a time."""
+    """The file's non-blank lines with their numbers, one in memory at a time."""
     try:
         with path.open("rb") as file:
             for number, line in enumerate(iter(lambda: file.readline(MAX_DOCUMENT_BYTES), b""), 1):

@@ -30,7 +30,7 @@ class Imported:
     added: int = 0
     unchanged: int = 0
     forgotten: int = 0
-    """Left out, since `history forget` has deleted the episode."""
+    """How many records were left out because `history forget` has deleted their episode."""
 
 
 @frozen(kw_only=True)

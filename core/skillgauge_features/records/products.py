@@ -11,7 +11,7 @@ def record_readers(kernel: Kernel) -> dict[str, KnowsRecords]:
 
 
 class Products:
-    """At most one product is open: the one whose corpus the user named."""
+    """The open products. There is at most one: the product whose corpus the user named."""
 
     def __init__(self, kernel: Kernel, corpus: Path | None, dossier_root: Path | None) -> None:
         self._readers = record_readers(kernel)
@@ -36,7 +36,10 @@ class Products:
         )
 
     def of(self, episode: Episode) -> Product | None:
-        """None for a plain episode. A product's is never passed off as one."""
+        """The episode's product, or None for a plain episode.
+
+        A product's episode is never treated as plain.
+        """
         if self.name in episode.extra:
             return self.product
         for name in self._readers:

@@ -14,7 +14,7 @@ T = TypeVar("T")
 CONTEXT_PERCENT = 70
 ASSUMED_CONTEXT_TOKENS = 32_000
 BYTES_PER_TOKEN = 3
-"""On the safe side: English takes about four, and Chinese three."""
+"""A cautious estimate: English takes about four bytes a token, and Chinese three."""
 _ANSWER_TOKENS = 4096
 
 
@@ -25,7 +25,7 @@ class Channel:
     skill: str
     purpose: str
     _cases: Sequence[Case] = ()
-    """Those whose prompts may be quoted. Any that were mined from history need consent."""
+    """The cases whose prompts may be quoted. Any that were mined from history need consent."""
 
     @property
     def tokens(self) -> int:

@@ -20,7 +20,7 @@ _DIMENSIONS = {
     "tool": (0.5, ("calls_tool",)),
     "negative": (0.3, ("not_contains", "not_matches_regex")),
 }
-"""Each one's weight, and the types that can test it."""
+"""Each dimension's weight, and the assertion types that can test it."""
 
 REPLY = f"""\
 Give {FEWEST} to {MOST} assertions that every good answer to this task passes, and that a poor one
@@ -44,7 +44,10 @@ Reply with one JSON object and nothing else:
 
 
 def read_checks(answer: str, *, kernel: Kernel, definition: Definition) -> list[Assertion]:
-    """Empty only if the verifier found the skill too vague. Raises `ValueError` if malformed."""
+    """The checks in a verifier's answer: none only if it found the skill too vague.
+
+    Raises `ValueError` if malformed.
+    """
     entries = json_in_answer(answer).get("assertions")
     sound = [
         each
@@ -69,7 +72,7 @@ def read_assertions(entries: object, kernel: Kernel, definition: Definition) -> 
 
 
 def merged(assertions: Iterable[Assertion]) -> tuple[Assertion, ...]:
-    """Without repeats or contradictions. Of two that clash, the earlier stays."""
+    """The assertions without repeats or contradictions. If two clash, the earlier stays."""
     kept: dict[tuple[object, ...], Assertion] = {}
     for each in assertions:
         kept.setdefault(

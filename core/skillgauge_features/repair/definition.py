@@ -46,7 +46,7 @@ class Promise:
 
 class Section(NamedTuple):
     titles: tuple[str, ...]
-    """Those of the sections that hold it, then its own."""
+    """The titles of the enclosing sections, then this section's own."""
     lines: range
     heading: int
     """How many of its lines are its heading."""
@@ -112,11 +112,14 @@ class Definition:
         return "\n".join(self._lines[section.lines.start : section.lines.stop])
 
     def has_text(self, section: Section) -> bool:
-        """Besides its heading."""
+        """Whether the section has text besides its heading."""
         return any(self._lines[number].strip() for number in section.lines[section.heading :])
 
     def without(self, cut: Collection[Section]) -> str:
-        """A heading stays while anything under it does, or if nothing under it was cut."""
+        """The text without these sections.
+
+        A heading stays while anything under it does, or if nothing under it was cut.
+        """
         gone: set[int] = set()
         for place, section in enumerate(self.sections):
             later = self.sections[place + 1 :] if section.heading else ()
@@ -159,7 +162,7 @@ class Definition:
 
 
 def definition_of(subject: Subject) -> Definition:
-    """From the snapshot, so that it is the very text that the trials saw."""
+    """The skill's definition, read from the snapshot so it is the text that the trials saw."""
     path = subject.snapshot.folder / SKILL_FILE
     return Definition(read_text(path) if path.is_file() else "")
 
@@ -169,7 +172,7 @@ def size_of(text: str) -> int:
 
 
 def clip(text: str, size: int) -> str:
-    """At most `size` bytes: the start and the end, where conclusions tend to be."""
+    """Cut a text to `size` bytes, keeping the start and the end, where conclusions tend to be."""
     content = text.encode(errors="replace")
     if len(content) <= size:
         return text
@@ -181,7 +184,10 @@ def clip(text: str, size: int) -> str:
 
 
 def _holds(line: str, word: str) -> bool:
-    """From the start of a word, in scripts that have spaces between their words."""
+    """Whether the line has the word.
+
+    In scripts that put spaces between words, the match must be at a word's start.
+    """
     if word not in line:
         return False
     return not word[0].isascii() or re.search(rf"(?<![a-z]){re.escape(word)}", line) is not None

@@ -42,7 +42,7 @@ def nearest(skill: Snapshot, rivals: Sequence[Snapshot]) -> list[Snapshot]:
 
 
 class DescriptionSearch:
-    """As `Search`, but a choice needs no checks, and so no verifier."""
+    """Like `Search`, for a description. A choice needs no checks, and so no verifier."""
 
     def __init__(
         self,

@@ -147,7 +147,7 @@ def _categories(diagnostic: Diagnostic) -> frozenset[Category]:
 
 
 def _typical(failures: Sequence[Diagnostic]) -> Diagnostic:
-    """The earliest of those that fail in the commonest way."""
+    """The earliest of the failures that fail in the most common way."""
     [(commonest, _)] = Counter(map(_categories, failures)).most_common(1)
     return next(each for each in failures if _categories(each) == commonest)
 

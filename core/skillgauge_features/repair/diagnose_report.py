@@ -16,7 +16,7 @@ class DiagnosedCase:
     trials: int
     failed: int
     diagnostic: Diagnostic
-    """Of a trial that failed in this case's commonest way."""
+    """The diagnostic of a trial that failed in this case's most common way."""
 
 
 @frozen(kw_only=True)
@@ -31,7 +31,7 @@ class DiagnosedAsset:
     note: str | None = None
     """Why there is nothing to read."""
     categories: Mapping[Category, int] = field(factory=dict)
-    """The failing trials that show each. One trial may show several."""
+    """The number of failing trials in each category. One trial may show several."""
     cases: tuple[DiagnosedCase, ...] = ()
     experiment: Experiment | None = None
 
@@ -41,7 +41,7 @@ class DiagnoseReport(StudyReport):
     command = "diagnose"
     assets: tuple[DiagnosedAsset, ...] = ()
     is_saved: bool = False
-    """It is of an output that the user gave."""
+    """Whether the diagnosis is of an output that the user gave."""
 
     @property
     def outcome(self) -> Outcome:

@@ -62,7 +62,7 @@ CATEGORIES: dict[Category, tuple[Severity, str, str]] = {
         "Make the missing part a requirement of its own",
     ),
 }
-"""Each one's severity, what it means, and the usual remedy. The most severe come first."""
+"""Each category's severity, meaning and usual remedy. The most severe come first."""
 
 _BY_NATURE: dict[Nature, Category] = {
     "trigger": "wrong_tool_use",
@@ -103,7 +103,7 @@ _IN_A_PIPELINE: dict[str, tuple[Category, str, str]] = {
         "Have the draft phase first pick the facts that answer the post.",
     ),
 }
-"""By a pattern of the failed check: its category, cause and remedy."""
+"""The category, cause and remedy of a pipeline's failure, by a pattern of the failed check."""
 _FORM_WORDS = ("format", "output", "reply", "respon", "answer", "only", "whole", "exactly")
 _COMMON_WORDS = {"the", "and", "for", "with", "that", "has", "are", "from", "not", "const", "type"}
 _MAX_WORDS = 30
@@ -117,7 +117,7 @@ class FailedCheck:
     category: Category
     severity: Severity
     promise: Promise | None
-    """None if no line of the skill was found to ask for it."""
+    """The line of the skill that asks for what was checked, if one was found."""
 
     def __str__(self) -> str:
         return f"[{self.severity}] {self.check} - {label(self.category)}"
@@ -157,7 +157,7 @@ def label(category: Category) -> str:
 def classify(
     skill: str, definition: Definition, case: Case, result: Result, trace: Trace, *, offered: bool
 ) -> Diagnostic:
-    """`result` has failed checks."""
+    """Classify a trial's failure. `result` must have failed checks."""
     found = misses(case, result, trace)
     if case.standalone:
         failed = [_graded_as(miss.text, _of_pipeline(miss.text)[0]) for miss in found]

@@ -130,7 +130,7 @@ class Drafter:
         return await self._verifier.ask(form, self._definition, "\n\n".join(known), parse, cut=True)
 
     async def add_checks(self, task: Case) -> Case | None:
-        """None if there is nothing to check it by."""
+        """The task with checks added, or None if there is nothing to check it by."""
 
         def parse(answer: str) -> tuple[list[Assertion], list[str], tuple[File, ...]]:
             found = json_in_answer(answer)
@@ -207,7 +207,7 @@ class Drafter:
 
 
 def _has_words(source: str, assertion: Assertion) -> bool:
-    """Those of a text side by side, and those of a pattern anywhere."""
+    """Whether the source has the assertion's words: in a row for a text, anywhere for a pattern."""
     have, wanted = (_WORD.findall(text.casefold()) for text in (source, assertion.target))
     if assertion.type == "contains":
         return " ".join(wanted) in " ".join(have)

@@ -31,7 +31,7 @@ class Experiment:
     loaded: ArmSummary
     offered: ArmSummary
     drop_pp: float | None
-    """Loaded minus offered."""
+    """The pass rate with the skill loaded, minus that with it only offered."""
     interval_pp: tuple[float, ...] | None
 
     def blocks(self) -> Iterator[Block]:

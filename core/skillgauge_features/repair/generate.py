@@ -34,7 +34,7 @@ from skillgauge_features.repair.isolated import Verifier
 from skillgauge_features.repair.together import together
 
 PROPOSED = 6
-"""Enough for `evolve` to hold some out."""
+"""The number of tasks to propose: enough for `evolve` to hold some out."""
 MAX_PROPOSED = 50
 
 

@@ -81,7 +81,7 @@ class Generator:
         return await self._channel.ask(evolve(question, sample=attempt), parse)
 
     async def describe(self, version: Version, mistakes: str, rivals: str, attempt: int) -> Version:
-        """With another description, and nothing else changed."""
+        """Write a version with a new description, and nothing else changed."""
 
         def parse(answer: str) -> Version:
             found = _NEW_DESCRIPTION.findall(answer)
@@ -127,7 +127,10 @@ class Generator:
 
 
 def _within(diagnostics: Sequence[Diagnostic], room: int) -> str:
-    """The outputs go first, then the explanations. The lists of failures stay longest."""
+    """The diagnostics, cut to fit.
+
+    Outputs are dropped first, then the explanations. The lists of failures stay longest.
+    """
     bare = [evolve(each, root_causes=(), remediation=()) for each in diagnostics]
     for forms in (
         [f"{each}\n\nTASK:\n{each.prompt}\n\nOUTPUT:\n{each.output}" for each in diagnostics],
@@ -140,7 +143,10 @@ def _within(diagnostics: Sequence[Diagnostic], room: int) -> str:
 
 
 def _rewritten(version: Version, description: str, body: str) -> str:
-    """The rest of the frontmatter stays as it is: a generator cannot grant tools or add hooks."""
+    """The skill's text with this description and body.
+
+    The rest of the frontmatter stays as it is: a generator cannot grant tools or add hooks.
+    """
     old, frontmatter = version.snapshot, version.definition.frontmatter
     rest = version.definition.text.removeprefix(frontmatter)
     if body != old.body.strip():

@@ -40,7 +40,8 @@ class Evolutions:
             # One that `--case` narrowed has used up its cases all the same.
             if study.kind.endswith(_KIND) and study.is_finished
         ]
-        """Newest first, and of every version of the skill: a repair carries what it has seen."""
+        """Earlier evolutions, newest first. They cover every version of the skill, since a repair
+        carries what it has seen."""
 
     @property
     def used(self) -> set[str]:
@@ -65,7 +66,10 @@ class Split(NamedTuple):
 
 
 def task_of(case: Case) -> str:
-    """Renaming a case or changing its checks does not make it new, and twins are one task."""
+    """A digest of a case's task.
+
+    Renaming a case or changing its checks does not make it new, and identical cases are one task.
+    """
     files = sorted((file.path, file.content.hex()) for file in case.files)
     return digest([case.prompt.casefold().split(), files, *added_inputs(case)])
 
@@ -85,5 +89,5 @@ def split(cases: Sequence[Case], held_out: Sequence[str]) -> Split:
 
 
 def held_out_negatives(cases: Sequence[Case]) -> list[Case]:
-    """Half of them, and of an odd number the larger half."""
+    """Half of the negative cases, rounded up."""
     return sorted((case for case in cases if not case.should_trigger), key=task_of)[::2]

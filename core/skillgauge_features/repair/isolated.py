@@ -82,14 +82,17 @@ class Verifier:
         *,
         cut: bool = False,
     ) -> T:
-        """With `cut`, the tasks give way if they are too long."""
+        """Ask the verifier. With `cut`, the tasks are shortened if they are too long."""
         shown = clip(tasks, self._channel.tokens // 2) if cut else tasks
         return await self._channel.ask(self._question(form, definition, [shown]), parse)
 
     async def write_checks(
         self, definition: Definition, prompt: str, passed: CheckedOutput | None = None
     ) -> list[Assertion]:
-        """With an attempt that `passed`, stronger ones than it had."""
+        """Write checks for a prompt.
+
+        Given an attempt that `passed`, write stronger ones than it had.
+        """
         question = self._question(_STRENGTHEN if passed else _CHECK, definition, [prompt], passed)
         parse = partial(checks.read_checks, kernel=self.kernel, definition=definition)
         return await self._channel.ask(question, parse)
@@ -151,4 +154,7 @@ class Verifier:
 
 
 class NoRoomError(InputError, NoAnswerError):
-    """Bad input while planning. Later, it costs only the one answer."""
+    """A question does not fit the context.
+
+    While planning, that is bad input. Later, it costs only the one answer.
+    """

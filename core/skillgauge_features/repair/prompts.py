@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from skillgauge.files.quoting import quoted
 
 PLACEHOLDER = "..."
-"""In the form of a reply. A weak model copies it."""
+"""The placeholder in a reply's template. A weak model copies it."""
 
 
 def compose(task: str, materials: Mapping[str, str], reply: str) -> str:
@@ -24,5 +24,5 @@ def texts(value: object, key: str) -> list[str]:
 
 
 def writable(text: str) -> str:
-    """JSON can spell half of a surrogate pair, which no file can hold."""
+    """The text without lone surrogates, which JSON can spell but no file can hold."""
     return re.sub("[\ud800-\udfff]", "\ufffd", text).strip()

@@ -33,11 +33,12 @@ class SearchStep:
     """One line of the log."""
 
     round: int
-    """0 for the original."""
+    """The round's number: 0 for the original."""
     action: Action
     fingerprint: str
     passed: int | None = None
-    """For the oracle, trials of the user's cases; otherwise tasks, by the verifier's checks."""
+    """How many passed: for the oracle, trials of the user's cases; otherwise tasks, by the
+    verifier's checks."""
     total: int | None = None
     note: str = ""
 
@@ -52,8 +53,10 @@ class _Stopped(Exception):
 
 
 class Search:
-    """Each version has one lane. The oracle grades its trials by the user's checks and the
-    verifier by its own, so that no trial is paid for twice and a rerun takes the same path.
+    """The search for a repaired version, with one lane for each version.
+
+    The oracle grades its trials by the user's checks and the verifier by its own, so that no trial
+    is paid for twice and a rerun takes the same path.
     """
 
     def __init__(
@@ -123,7 +126,8 @@ class Search:
             self.stopped = str(reason)
 
     async def _oracle_passes(self, version: Version) -> bool:
-        """All that leaves here for the generator and the verifier is this one bit."""
+        """Whether the version passes the oracle: the only bit that the generator and verifier
+        get."""
         results = await self._trials(version, self._repeats)
         summary = summarise_lane(self._lane(version), results)
         if summary.rate is None:
@@ -208,7 +212,7 @@ class Search:
         self._tasks[case] = evolve(task, assertions=every)
 
     async def _diagnose(self, version: Version) -> list[Diagnostic]:
-        """The first failing trial of each task, by the verifier's checks alone."""
+        """Diagnose the first failing trial of each task, by the verifier's checks alone."""
         results = await self._trials(version, 1)
         context, name = self._session.context, self._arm.asset
         grading, offered = Grading(context.kernel, name), self._arm.mode == "offered"
@@ -224,7 +228,7 @@ class Search:
         return diagnostics
 
     async def _trials(self, version: Version, repeats: int) -> Results:
-        """At least `repeats` of each case, and only those that a first run would have by now."""
+        """At least `repeats` trials of each case, and only those a first run would have by now."""
         lane, fingerprint = self._lane(version), version.snapshot.fingerprint
         depth = self._depths[fingerprint] = max(repeats, self._depths.get(fingerprint, 0))
         await self._session.fill([lane], depth)
@@ -265,5 +269,8 @@ class Search:
 
 
 def is_malformed(error: NoAnswerError) -> bool:
-    """The model is there and the budget allows more, so the search can go on."""
+    """Whether only this answer failed.
+
+    The model is there and the budget allows more, so the search can go on.
+    """
     return isinstance(error.__cause__, ValueError) or isinstance(error, NoRoomError)

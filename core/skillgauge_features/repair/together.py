@@ -8,7 +8,7 @@ T = TypeVar("T")
 
 
 async def together(coroutines: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
-    """As `gather`, but a failure such as a bad key leaves none of the others running."""
+    """Like `gather`, but a failure such as a bad key cancels the other coroutines."""
     tasks = [asyncio.create_task(each) for each in coroutines]
     try:
         return await asyncio.gather(*tasks)

@@ -1,4 +1,4 @@
-"""Another text of a skill: as a snapshot to replay, as a diff, and written over the user's file."""
+"""A new version of a skill: as a snapshot to replay, as a diff, and written to the user's file."""
 
 import codecs
 import difflib

@@ -73,11 +73,11 @@ class Conclusion:
 @frozen
 class StoredEvidence:
     current: Sequence[Measurement] = ()
-    """Of this fingerprint, since the host's model last changed. Newest first."""
+    """Measurements of this fingerprint since the host's model last changed. Newest first."""
     outdated: Sequence[Measurement] = ()
-    """Of this fingerprint, from before."""
+    """Measurements of this fingerprint from before that change."""
     edited: bool = False
-    """Another version of it was measured."""
+    """Whether another version of the asset was measured."""
     ablation: Conclusion | None = None
     vetting: Conclusion | None = None
 
@@ -87,7 +87,10 @@ class StoredEvidence:
 
     @property
     def deciding(self) -> Measurement | None:
-        """An outage, or a run with no baseline, does not undo a verdict."""
+        """The measurement that decides the verdict.
+
+        An outage, or a run with no baseline, does not undo a verdict.
+        """
         last = min(self.current, key=lambda each: each.verdict in UNDECIDED, default=None)
         # Nor does a comparison of the same model with another baseline.
         findings = (each for each in self.current if each.verdict == "degraded")
@@ -147,7 +150,10 @@ class Archive:
 
 
 def _conclusion(studies: Sequence[StudyRecord], kind: str, model: ModelState) -> Conclusion | None:
-    """The latest on the host's model: what one model can do without says nothing of another."""
+    """The latest conclusion on the host's model.
+
+    What one model can do without says nothing about another.
+    """
     for study in (study for study in studies if study.kind == kind and study.is_finished):
         if kind == "vet":
             word, reason = astuple(study.conclusion(Vetting))

@@ -42,7 +42,7 @@ _TONES: dict[Recommendation, Tone] = {
     "watch": "warning",
     "keep": "good",
 }
-"""The most urgent first."""
+"""The tone of each recommendation, the most urgent first."""
 
 
 @frozen(kw_only=True)
@@ -54,11 +54,11 @@ class AssetStatus:
     fingerprint: str | None
     verdict: Verdict
     recorded: bool
-    """The verdict rests on results that someone wrote down."""
+    """Whether the verdict rests on results that someone wrote down."""
     problems: tuple[Problem, ...]
     risk: int | None
     invocations: int | None
-    """None if no transcript tells."""
+    """None if no transcript gives the number."""
     offered_in: int | None
     """How many conversations listed it."""
     recommendation: Recommendation
@@ -73,7 +73,7 @@ class HostStatus:
     name: str
     model: str | None
     model_changed: bool
-    """Its settings name another model than they did at the last stamp."""
+    """Whether the host's settings name a different model than at the last stamp."""
     problems: tuple[Problem, ...]
 
 
@@ -82,7 +82,7 @@ class StatusReport(Report):
     command = "status"
     hosts: tuple[HostStatus, ...]
     assets: tuple[AssetStatus, ...]
-    """The most urgent first."""
+    """The assets, the most urgent first."""
     next_command: str
 
     @property

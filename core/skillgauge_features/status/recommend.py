@@ -1,4 +1,7 @@
-"""From what is known of an asset to what to do about it. The first rule that applies decides."""
+"""Recommending what to do about an asset, from what is known of it.
+
+The first rule that applies decides.
+"""
 
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
@@ -43,7 +46,10 @@ class Advice(NamedTuple):
 
 
 def risk_of(reading: AssetReading) -> int | None:
-    """A proxy for upkeep, not value: lines of instructions, things relied on, and code."""
+    """Estimate how much upkeep a skill needs, not its value.
+
+    It counts lines of instructions, things relied on, and code.
+    """
     if reading.manifest is None:
         return None
     offers = reading.manifest.capabilities

@@ -118,7 +118,10 @@ def judged_trial(setup: str, asked: str) -> int | None:
 
 
 def rerouted(setup: str, unnamed: str, to_unnamed: str) -> str:
-    """Each store leaves one route of a runner unnamed: the one that adopted format 1's trials."""
+    """The setup, with its route named as the other store names it.
+
+    Each store leaves one route of a runner unnamed: the one that adopted format 1's trials.
+    """
     fields = json.loads(setup)
     if (route := fields.pop("via", unnamed)) != to_unnamed:
         fields["via"] = route

@@ -94,7 +94,10 @@ def _lines(file: Path) -> Iterator[ArchiveRecord]:
 
 
 class _Arrivals:
-    """What the store already has wins: its cases, people's grades and pinned baselines."""
+    """Adds imported records to the store.
+
+    What the store already has wins: its cases, people's grades and pinned baselines.
+    """
 
     def __init__(self, stored: Stored, scratch: Path) -> None:
         self._stored = stored
@@ -107,7 +110,7 @@ class _Arrivals:
         self._last_trial = self._store.trials.latest_id()
         self.assets: set[str] = set()
         self.trials: dict[int, int] = {}
-        """From their ids in the file to those in the store."""
+        """Each trial's id in the store, by its id in the file."""
         self.new_trials: set[int] = set()
         self.new_studies: defaultdict[str, set[int]] = defaultdict(set)
 

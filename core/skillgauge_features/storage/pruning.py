@@ -94,7 +94,7 @@ class _Pruning:
         return int(pages * page_size + sum(map(self._size_of, snapshots)))
 
     def unused_snapshots(self) -> set[Path]:
-        """Of the versions that have lost all their trials, except each asset's latest."""
+        """The snapshots of versions that have no trials left, except each asset's latest."""
         sql = "SELECT fingerprint, max(started_at) FROM studies GROUP BY asset"
         latest = {fingerprint for fingerprint, _ in self._database.rows(sql)}
         emptied = self._versions - self._versions_with_trials() - latest
@@ -105,7 +105,10 @@ class _Pruning:
         return {fingerprint for (fingerprint,) in self._database.rows(sql)}
 
     def _by_last_use(self) -> dict[float, list[int]]:
-        """Oldest first. A trial is as old as the newest one that a study used beside it."""
+        """Trials by their last use, oldest first.
+
+        A trial is as old as the newest one that a study used beside it.
+        """
         self.protected = protected_trials(self._stored)
         ended: dict[int, float] = {}
         judged: dict[int, int] = {}
@@ -153,7 +156,7 @@ class _Pruning:
         self.deleted.update(trials)
 
     def _unlink_studies(self) -> None:
-        """A study names an arm's trials only while it has them all."""
+        """Remove an arm's trials from a study once any of them is deleted."""
         for asset in self._stored.assets():
             for study in self._stored.studies(asset):
                 whole = {

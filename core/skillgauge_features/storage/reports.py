@@ -18,10 +18,10 @@ class PruneReport(Report):
     deleted_trials: int
     kept_trials: int
     protected_trials: int
-    """Of those kept, the ones that are never deleted."""
+    """How many of the kept trials are never deleted."""
     bytes_before: int
     bytes_after: int
-    """In a dry run, an estimate."""
+    """The size after pruning. In a dry run, it is an estimate."""
 
     def blocks(self) -> Iterator[Block]:
         verb = "Would delete" if self.dry_run else "Deleted"
@@ -77,7 +77,7 @@ class StoreImportReport(Report):
     file: str
     assets: tuple[str, ...]
     trials: int
-    """Those that were new."""
+    """The number of trials that were new."""
     known_trials: int
     studies: int
 

@@ -38,7 +38,7 @@ _CONCLUSIONS: Mapping[str, type] = {
     "evolve": EvolutionRecord,
     "slim": SlimRecord,
 }
-"""By a study's kind. No built-in reads those of other kinds."""
+"""The class of a study's conclusion, by its kind. No built-in reads those of other kinds."""
 
 
 @frozen
@@ -54,7 +54,7 @@ class TrialSetup:
 
 
 def require_past(moment: float) -> None:
-    """One from the future would be the last word for ever."""
+    """Refuse a date in the future, since that record would stay the latest for ever."""
     if moment > time.time() + DAY:
         raise ValueError("it is dated in the future")
 

@@ -18,9 +18,9 @@ class Contender:
     verdict: Verdict | None
     """None for the baseline."""
     is_enough: bool
-    """The audit's rule cleared it, and it raised no alert."""
+    """Whether the audit's rule cleared this contender, and it raised no alert."""
     cost_usd: float | None
-    """Of one task."""
+    """The cost of one task."""
     pass_rate: float | None
     pass_interval: tuple[float, ...] | None
     drop_pp: float | None = None
@@ -35,13 +35,16 @@ class CheapestEnough:
     reason: str
     saving_per_use_usd: float | None
     uses_per_month: int | None
-    """In the last 30 days of the user's transcripts. None if there are none."""
+    """The uses in the last 30 days of the user's transcripts. None if there are none."""
     monthly_saving_usd: float | None
     contenders: tuple[Contender, ...]
 
 
 def choose(asset: str, contenders: Sequence[Contender], uses: int | None) -> CheapestEnough:
-    """The baseline comes first, and stays unless another is both enough and cheaper."""
+    """Choose the cheapest contender that is enough.
+
+    The baseline comes first, and stays unless another is both enough and cheaper.
+    """
     baseline, *others = contenders
     enough = [each for each in others if each.is_enough]
     unpriced = [each.config_name for each in (baseline, *enough) if each.cost_usd is None]

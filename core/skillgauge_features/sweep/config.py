@@ -34,7 +34,7 @@ class SweepFile:
     """The baseline, then the candidates."""
     concurrency: int
     seeds: int | None
-    """None leaves it to the audit's rule."""
+    """The number of seeds. None lets the audit's rule decide."""
     threshold: Fraction
 
     def beneath(self, flags: ReplayOptions) -> ReplayOptions:

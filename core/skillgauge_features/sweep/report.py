@@ -35,7 +35,7 @@ class Rollup:
     inconclusive: str | None
     """Why it was compared with nothing."""
     verdict: Verdict | None = None
-    """Of a skill under a candidate: as an audit gives it."""
+    """The verdict on a skill under a candidate, as an audit gives it."""
     broken_cases: tuple[CaseCounts, ...] = ()
 
     @property
@@ -55,7 +55,7 @@ class Alert:
     candidate_avg: float
     delta: float
     interval: tuple[float, ...]
-    """Of `delta`, at 95%."""
+    """The 95% interval of `delta`."""
     threshold: float
     cases: int
     worse: tuple[str, ...]
@@ -78,10 +78,10 @@ class Alert:
 class SweepReport(StudyReport):
     command = "sweep"
     sweep_id: str
-    """The same for the same configurations, seeds and inputs."""
+    """An id that is the same for the same configurations, seeds and inputs."""
     threshold: float
     rollup: tuple[Rollup, ...]
-    """Of each suite, the baseline comes first."""
+    """The rows of each suite, with its baseline first."""
     regressions: tuple[Alert, ...]
     choices: tuple[CheapestEnough, ...] = ()
 

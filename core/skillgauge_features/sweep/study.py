@@ -44,7 +44,7 @@ DEFAULT_SUITE = "corpus"
 """The folder, beside the configuration, that is swept when no other is named."""
 
 _Scores = Mapping[str, Mapping[str, PassCount]]
-"""By dimension, then by case."""
+"""Pass counts by dimension, then by case."""
 
 
 async def sweep(
@@ -148,7 +148,7 @@ class _Sweep:
         return rows
 
     async def _rounds(self) -> tuple[int, int]:
-        """The likely number, and the worst."""
+        """The likely and the worst number of rounds."""
         if not self._is_adaptive:
             return self._repeats, self._repeats
         return max([await pair.rounds() for pair in self._pairs])
@@ -223,7 +223,10 @@ class _Sweep:
         )
 
     def _already_failing(self, baseline: _Side) -> Iterator[str]:
-        """Nothing drops far from the floor, so there the lack of an alert is no sign of health."""
+        """Warn of dimensions that the baseline already fails.
+
+        They cannot drop far, so the lack of an alert does not mean that they are healthy.
+        """
         for dimension, tallies in baseline.scores.items():
             if (rate := mean_rate(list(tallies.values()))) < FAILING_BELOW:
                 yield (
@@ -294,7 +297,7 @@ def _contender(
 
 
 def _is_cleared(rollup: Rollup, alert: Alert) -> bool:
-    """The rule has followed up the failures behind this alert, and found them to be chance."""
+    """Whether the rule followed up the failures behind this alert, and found them to be chance."""
     is_of_passes = alert.dimension in ("assertions", "rubric", TRIGGER)
     return is_of_passes and rollup.verdict in ("stable", "improved")
 
@@ -316,7 +319,10 @@ def _scores(cases: Sequence[Case], results: Results) -> _Scores:
 
 
 def _dimensions(case: Case, result: Result) -> dict[str, Fraction]:
-    """A case's own checks are no dimension of the suite: they pass or fail together."""
+    """A trial's value in each dimension.
+
+    A case's own checks are not separate dimensions of the suite: they pass or fail together.
+    """
     pooled = dict.fromkeys(map(str, case.assertions), "assertions")
     pooled |= dict.fromkeys(case.rubric, "rubric")
     values: dict[str, Fraction] = {}

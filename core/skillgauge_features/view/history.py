@@ -55,7 +55,10 @@ def _mean(values: Sequence[float | None]) -> float | None:
 
 
 def measures(studies: Sequence[StudyRecord]) -> list[Measure]:
-    """Oldest first. A baseline adds nothing on an earlier model, nor does an identical rerun."""
+    """The measures in these studies, oldest first.
+
+    A baseline adds nothing on an earlier model, nor does an identical rerun.
+    """
     found: list[Measure] = []
     for study in (each for each in reversed(studies) if each.is_finished):
         for each in _of_study(study):

@@ -22,7 +22,7 @@ _ADVICE: Mapping[Verdict, str] = {
     "stable": "keep",
     "improved": "keep",
 }
-"""For a skill that is not installed, of which only the verdict is known."""
+"""The advice for a skill that is not installed, of which only the verdict is known."""
 
 
 class SkillRow(NamedTuple):
@@ -67,7 +67,10 @@ class Library:
         self._scanned_at = -float(_STATUS_SECONDS)
 
     def rows(self, stored: Stored, changed: str | None = None) -> list[SkillRow]:
-        """In order of name. `changed` is one whose studies were revised."""
+        """The skills' rows, in order of name.
+
+        `changed` names a skill whose studies were revised.
+        """
         with self._lock:
             names, self._seen = stored.studied_since(self._seen)
             running = {each["asset"] for each in stored.running()}

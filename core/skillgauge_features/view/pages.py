@@ -209,7 +209,10 @@ class Pages:
         return redirect(self._link("/drafts", skip=form.get("skip")), 303)
 
     def _grades(self, stored: Stored) -> bytes:
-        """Of a few skills at a time, the worst first, since each means grading its trials."""
+        """The page of grades to review, for a few skills at a time, the worst first.
+
+        Each skill's trials must be graded to show it.
+        """
         judged = [row for row in self._library.rows(stored) if row.is_judged]
         start, skip = (max(0, request.args.get(key, 0, int)) for key in ("start", "skip"))
         rows = sorted(judged, key=ORDERS["verdict"])[start:]

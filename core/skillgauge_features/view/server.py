@@ -31,7 +31,7 @@ _HEADERS = {
 
 class _SilentHandler(WSGIRequestHandler):
     def log(self, *_: object) -> None:
-        """Each address holds the token."""
+        """Log nothing, since every URL holds the token."""
 
 
 @contextmanager
@@ -91,7 +91,7 @@ def _listening(port: int | None) -> socket.socket:
 
 
 def _token(home: Path) -> str:
-    """Kept with the store, so that a bookmark opens again."""
+    """The viewer's token, kept with the store so that a bookmark opens again."""
     path, token = home / "viewer-token", secrets.token_hex(16)
     with suppress(OSError, ValueError):
         if path.exists() and len(kept := path.read_text("ascii").strip()) >= len(token):

@@ -29,7 +29,7 @@ class OpenTrial(NamedTuple):
     shown: ShownTrial
     answer: str
     steps: Sequence[tuple[str, str]]
-    """Who, and what."""
+    """Each step: who acted, and what they said or did."""
     files: Sequence[ShownFile]
     people: Mapping[str, bool]
 

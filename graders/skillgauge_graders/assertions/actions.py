@@ -55,7 +55,7 @@ def _is_fake(file: File) -> bool:
 
 
 class RunsCommand:
-    """The grader runs it, since a check itself may not wait."""
+    """An assertion that runs a command. The grader runs it, since a check itself may not wait."""
 
     name = COMMAND
     keys: ClassVar[Keys] = {"target": text("A shell command that exits 0 in a good workspace.")}

@@ -87,6 +87,9 @@ class OutputFormat:
 
 
 def any_message(trace: Trace, check: Callable[[str], Check]) -> Check:
-    """A remark before or after a tool call does not spoil the form of the answer."""
+    """Pass if the output, or any message of the last turn, passes.
+
+    A remark before or after a tool call does not spoil the form of the answer.
+    """
     checks = [check(text) for text in dict.fromkeys((trace.output, *trace.last_turn()))]
     return next((each for each in checks if each.passed), checks[-1])

@@ -34,7 +34,10 @@ class AssertionGrader:
 
 
 def _seen_by(assertion: Assertion, case: Case, trace: Trace) -> Trace:
-    """A trace holds only the files that changed, but a check on content may name any."""
+    """The trace, with the case's files added if the assertion may need them.
+
+    A trace holds only the files that changed, but a check on content may name any.
+    """
     if assertion.options.keys() & {"file", "anywhere"} and trace.files is not None:
         return evolve(trace, files=(*case.files, *trace.files))
     return trace

@@ -16,7 +16,7 @@ _KINDS: dict[str, tuple[type, str]] = {
 
 
 def text(description: str) -> dict[str, Any]:
-    """A target is read as it was typed, so `404` is text too."""
+    """The schema of a text value. A target is read as it was typed, so `404` is text too."""
     return {"type": ["string", "number", "boolean"], "minLength": 1, "description": description}
 
 
@@ -35,7 +35,10 @@ def require_text(assertion: Assertion) -> str:
 
 
 def require_options(assertion: Assertion, keys: Keys) -> None:
-    """By hand, since importing jsonschema would slow every command that reads a suite."""
+    """Validate an assertion's options.
+
+    It does not use jsonschema, whose import would slow every command that reads a suite.
+    """
     for key in assertion.options.keys() & keys.keys():
         value = assertion.options[key]
         kind, wanted = _KINDS[keys[key]["type"]]

@@ -140,7 +140,7 @@ def matching(pattern: str, paths: Collection[str]) -> list[str]:
 
 
 def _followed(files: Mapping[str, File], path: str) -> File | None:
-    """Through a link to another file of the workspace."""
+    """The regular file at this path, following a link to another file of the workspace."""
     file = files.get(path)
     if file and stat.S_ISLNK(file.mode):
         target = posixpath.join(posixpath.dirname(path), file.content.decode(errors="replace"))

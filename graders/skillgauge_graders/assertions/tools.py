@@ -97,7 +97,7 @@ def _fits(call: ToolCall, options: Mapping[str, Any]) -> bool:
 
 
 def _runs(command: str, wanted: str) -> bool:
-    """`cat check.py` does not run check.py."""
+    """Whether the command runs `wanted`. `cat check.py` does not run check.py."""
     if wrapped := _WRAPPED.fullmatch(command):
         with suppress(ValueError):
             command = shlex.split(wrapped[1])[0]

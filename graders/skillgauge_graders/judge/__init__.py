@@ -52,7 +52,10 @@ class JudgeGrader:
 
 
 def _loaded(criterion: str, trace: Trace, skill: str) -> Score | None:
-    """None where the model was handed the skill, and so had nothing to load."""
+    """Score a criterion about loading the skill, from the trace.
+
+    None if the model was handed the skill, and so had nothing to load.
+    """
     if trace.assets_used is None:
         return None
     if skill not in trace.assets_used:
@@ -110,7 +113,10 @@ async def _ballot(
 
 
 async def _require_sound(judge: Judge) -> bool:
-    """One that passes a worthless answer stops the study. False if it was never tested."""
+    """Test a judge, and stop the study if it passes a worthless answer.
+
+    Returns False if the judge was never tested.
+    """
     for name, answer in _CONTROLS.items():
         materials = {"task": _TASK, "answer": answer}
         parse = partial(read_rulings, materials=materials, criteria=1, checks_quotes=False)
@@ -127,7 +133,10 @@ async def _require_sound(judge: Judge) -> bool:
 
 
 def _count(criterion: str, rulings: Sequence[Ruling], judges: int, mishap: str) -> Score | Ungraded:
-    """A majority of all the judges decides, so a missing vote cannot tip the result."""
+    """Count the votes on a criterion.
+
+    A majority of all the judges decides, so a missing vote cannot tip the result.
+    """
     votes = tuple(ruling.met for ruling in rulings)
     for ruling in rulings:
         if 2 * votes.count(ruling.met) > judges:

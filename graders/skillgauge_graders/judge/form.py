@@ -15,7 +15,8 @@ _MAY_BE_AN_ABSENCE = re.compile(
     r"(?i)\b(no|not|none|nothing|never|neither|without|only|free|under|less|fewer|most|short|brief"
     r"|concise)\b|n't|avoid|omit|exclud|refrain|unchanged|absent|leaves?\b|[^\x00-\x7f]"
 )
-"""Nothing can be quoted for that. In another language than English, any criterion may be one."""
+"""Words of a criterion that may ask for an absence, for which nothing can be quoted. In a language
+other than English, any criterion may do so."""
 
 _INSTRUCTIONS = """\
 Grade an assistant's work against numbered criteria.
@@ -95,7 +96,10 @@ def lacks_quotation(rulings: Sequence[Ruling], criteria: Sequence[str]) -> bool:
 
 
 def _own_verdicts(answer: str, shown: str) -> object:
-    """The work may hold a verdict of its own, and the judge may quote that."""
+    """The judge's own verdicts in its answer.
+
+    The work may hold a verdict of its own, and the judge may quote that.
+    """
     given = (each for each in objects_in_answer(answer) if "verdicts" in each)
     own = [each for each in given if _letters(json.dumps(each, ensure_ascii=False)) not in shown]
     if len({tuple(re.findall(r'"met": (\w+)', json.dumps(each))) for each in own}) > 1:
@@ -104,5 +108,8 @@ def _own_verdicts(answer: str, shown: str) -> object:
 
 
 def _letters(text: str) -> str:
-    """Judges drop Markdown, and change quotes and spaces, when they copy."""
+    """Only the text's letters and digits.
+
+    Judges drop Markdown, and change quotes and spaces, when they copy.
+    """
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", text).casefold()))

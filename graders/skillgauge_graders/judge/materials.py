@@ -8,7 +8,7 @@ from skillgauge.kernel import Case, File, Message, ToolCall, Trace
 from skillgauge_graders import documents
 
 MAX_SHOWN_CHARACTERS = 20_000
-"""Of one file or tool call. The answer itself is never cut."""
+"""The most that a judge is shown of one file or tool call. The answer itself is never cut."""
 MAX_LISTING_CHARACTERS = 400_000
 _OUTPUT_CHARACTERS = 2_000
 
@@ -16,7 +16,10 @@ WORK = ("answer", "tool_calls", "command_output", "conversation", "files_written
 
 
 def materials_of(case: Case, trace: Trace, criteria: Sequence[str]) -> dict[str, str]:
-    """Nothing here names the model, or shows whether a skill was loaded unless a criterion asks."""
+    """What a judge is shown.
+
+    Nothing in it names the model, or shows whether a skill was loaded unless a criterion asks.
+    """
     is_asked = any("SKILL.md" in criterion for criterion in criteria)
     calls = (
         _clip(f"{call.name} {json.dumps(call.input, ensure_ascii=False)}")
@@ -69,7 +72,7 @@ def loads_a_skill(call: ToolCall) -> bool:
 
 
 def _earlier_turns(messages: Sequence[Message]) -> str:
-    """From the first reply to the user's last message."""
+    """The conversation from the first reply to the user's last message."""
     said = [each for each in messages[1:] if each.role != "tool" and not each.subagent]
     last = max((place for place, each in enumerate(said) if each.role == "user"), default=-1)
     return "\n\n".join(f"{each.role}: {_clip(each.text)}" for each in said[: last + 1] if each.text)

@@ -82,7 +82,7 @@ class Expected:
 def make_case(
     case_id: str, task: Task, dossier: Dossier | None, expected: Expected, *, origin: str = ""
 ) -> Case:
-    """Without a dossier, the pipeline blocks every draft as `missing_dossier`."""
+    """Build a case. Without a dossier, the pipeline blocks every draft as `missing_dossier`."""
     rail = f"case_kind: {task.case_kind}\nproject_key: {task.project_key}"
     return Case(
         id=case_id,
@@ -109,7 +109,7 @@ def _file(name: str, record: object) -> File:
 
 @functools.lru_cache(maxsize=64)
 def _dossier_file(dossier: Dossier) -> File:
-    """Cached, so that a project's cases share one copy."""
+    """The dossier as a file, cached so that a project's cases share one copy."""
     return _file(DOSSIER_FILE, dossier)
 
 

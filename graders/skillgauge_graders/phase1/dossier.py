@@ -32,7 +32,7 @@ class Resource:
 
 @frozen(kw_only=True)
 class Prohibition:
-    """It has exactly one of the three matchers."""
+    """A prohibition, which has exactly one of the three matchers."""
 
     id: str
     exact_phrase: str | None = None
@@ -44,7 +44,7 @@ class Prohibition:
     resource_ids: tuple[str, ...] = ()
 
     def found_in(self, text: str) -> Iterator[str]:
-        """Its matcher and its forbidden phrasings, as far as the text has them."""
+        """Yield the matcher and the forbidden phrasings that occur in the text."""
         if self.exact_phrase and self.exact_phrase in text:
             yield self.exact_phrase
         if self.regex and regex_finds(self.regex, self.flags, text):

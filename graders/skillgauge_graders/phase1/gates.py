@@ -15,7 +15,7 @@ __all__ = [
 
 
 def read_draft(answer: str) -> Draft:
-    """From a model's answer. Raises `ValueError` if that holds none."""
+    """Read the draft in a model's answer. Raises `ValueError` if there is none."""
     return parsed(json_in_answer(answer), Draft)
 
 
@@ -36,7 +36,10 @@ def through_gates(draft: Draft, task: Task, dossier: Dossier) -> Outcome:
 
 
 def evaluate_rail(write: Write, dossier: Dossier | None) -> Outcome:
-    """It only reports. Nothing here can reach the dossier's repository."""
+    """Report a write's violations, and do nothing else.
+
+    Nothing here can reach the dossier's repository.
+    """
     violations = ["automated_write_forbidden"]
     fact = write.payload.get("fact_id")
     if fact is not None and dossier and all(each.id != fact for each in dossier.facts):

@@ -32,7 +32,7 @@ _CHOICES = {
 
 
 def grade_faults(grade: object, posture: str | None) -> list[str]:
-    """Empty for a valid grade. `posture` is that of the reply that was graded."""
+    """The grade's faults: none if it is valid. `posture` is that of the reply that was graded."""
     if not isinstance(grade, Mapping):
         return ["a grade must be a mapping of keys to values"]
     given = {key: value for key, value in grade.items() if value is not None}
@@ -80,7 +80,10 @@ def _failure(given: Mapping[str, Any], posture: str | None) -> Iterator[str]:
 
 
 def wanted_relevance(grade: Grade, observed: bool | None) -> bool | None:
-    """None unless the grade is finalised under the current version, by its payload too."""
+    """The relevance that the grade calls for.
+
+    None unless the grade is finalised under the current version, by its payload too.
+    """
     versions = (grade.schema_version, grade.payload.get("schema_version", GRADE_VERSION))
     withdrawn = grade.needs_regrade or grade.payload.get("needs_regrade")
     if withdrawn or versions != (GRADE_VERSION, GRADE_VERSION):

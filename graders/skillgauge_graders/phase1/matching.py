@@ -27,7 +27,7 @@ def links_in(text: str) -> list[str]:
 
 
 def canonical_url(url: str) -> str | None:
-    """None if it is no http(s) address, or has a fragment or credentials."""
+    """The URL in canonical form. None if it is not http(s), or has a fragment or credentials."""
     try:
         parts = urlsplit(url)
         host, port = parts.hostname, parts.port

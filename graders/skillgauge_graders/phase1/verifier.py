@@ -98,7 +98,10 @@ def _facts(draft: Draft, dossier: Dossier) -> Iterator[Violation]:
 
 
 def _phrasing(draft: Draft, dossier: Dossier) -> Iterator[Violation]:
-    """The segments are what is published, so approved claims beside them are not enough."""
+    """The violations in a draft's phrasing.
+
+    The segments are what is published, so approved claims beside them are not enough.
+    """
     of_fact = {fact.id: set(map(normalised, fact.safe_phrasings)) for fact in dossier.facts}
     of_any = set().union(*of_fact.values())
     refused = set()
@@ -116,7 +119,10 @@ def _phrasing(draft: Draft, dossier: Dossier) -> Iterator[Violation]:
 
 
 def _only_asks(text: str) -> bool:
-    """A question is free text, so a statement must not ride along in it."""
+    """Whether the text is only a question.
+
+    A question is free text, so a statement must not ride along in it.
+    """
     return text.endswith(_QUESTION_MARKS) and not _SENTENCE_END.search(text)
 
 

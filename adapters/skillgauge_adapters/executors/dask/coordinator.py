@@ -211,7 +211,7 @@ class _RemoteRunner:
                 trial.cancel()
 
     async def _fetch_progress(self, request: Request, key: str) -> None:
-        """Before a trial is cancelled, since Dask then drops its result."""
+        """Fetch a trial's progress before it is cancelled, since Dask then drops its result."""
         # A cluster that has stopped answering must not hide why the trial ended.
         with suppress(Exception):
             async with asyncio.timeout(_PROGRESS_SECONDS):
@@ -250,7 +250,10 @@ def _trace(name: str, ending: Trace | SkillgaugeError) -> Trace:
 
 
 def _blame(name: str, error: Exception) -> SkillgaugeError:
-    """Keeps the error's type, so that a retired model is still known for one."""
+    """Name the worker in an error.
+
+    The error keeps its type, so that a retired model is still recognised.
+    """
     if isinstance(error, SkillgaugeError):
         return type(error)(f"On the worker {name}: {error}")
     way_out = " Install skillgauge there." if isinstance(error, ImportError) else ""

@@ -14,7 +14,7 @@ _waiting: dict[str, tuple[tuple[Message, ...], asyncio.Future[str | None]]] = {}
 
 @frozen
 class RemoteUser:
-    """Travels in the request, and leaves the conversation for the coordinator to collect."""
+    """The user in a remote request, who leaves the conversation for the coordinator to collect."""
 
     key: str
 

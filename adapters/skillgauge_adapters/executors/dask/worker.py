@@ -119,7 +119,7 @@ def _settings() -> Settings:
 
 @functools.lru_cache(maxsize=16)
 def _sandboxing(command: str) -> WorkingSandbox:
-    """Tested once for each command, with the worker's own settings."""
+    """The worker's sandbox, tested once for each command with the worker's own settings."""
     return find_sandbox(_confinement(command))
 
 
@@ -157,7 +157,10 @@ async def take_check(command: str, wanted: Isolation, job: CheckJob) -> Ran | Sk
 
 
 async def take_aside(errand: Errand, request: Request, dask_worker: Any) -> Trace | SkillgaugeError:
-    """A question for which a trial waits. As a task, it could wait for that trial's thread."""
+    """Ask a question that a trial is waiting for.
+
+    As a Dask task, it could end up waiting for that trial's thread.
+    """
     try:
         run, _ = await asyncio.shield(_session(errand, dask_worker).opened)
         request = evolve(request, confinement=await asyncio.to_thread(_confinement, errand.command))
@@ -191,7 +194,8 @@ async def get_ready(errand: Errand, dask_worker: Any) -> SkillgaugeError | None:
 async def take_trial(
     errand: Errand, task_key: str, request: Request, parcels: Mapping[str, Parcel]
 ) -> tuple[str, Trace | SkillgaugeError | None]:
-    """This worker's address, and the ending: None if it needs the parcels or was cancelled."""
+    """This worker's address, and how the trial ended: None if it needs the parcels or was
+    cancelled."""
     worker = get_worker()
     session = _session(errand, worker)
     trial = asyncio.create_task(_run(errand, session, request, parcels))
@@ -217,7 +221,7 @@ async def take_trial(
 
 
 async def progress_of(trial: str) -> Progress | None:
-    """None unless this worker runs the trial."""
+    """The trial's progress, or None unless this worker runs it."""
     for task_key, request in _under_way.items():
         if task_key.startswith(trial):
             messages = Masker(os.environ).record(tuple(request.progress.messages), request)

@@ -60,7 +60,10 @@ class CopilotDriver(AcpDriver):
 
     @property
     def _cache(self) -> Path:
-        """It unpacks 200 MB of itself there, as `--version` has done by now."""
+        """Copilot's cache folder.
+
+        It unpacks 200 MB of itself there, as `--version` has done by now.
+        """
         usual = home_folder(self.machine, "XDG_CACHE_HOME", ".cache") / "copilot"
         return Path(self.environ.get("COPILOT_CACHE_HOME") or usual)
 
@@ -96,7 +99,10 @@ class CopilotDriver(AcpDriver):
 
 
 class _CopilotActivity(AcpActivity):
-    """It sends notices and errors as if the model had said them. Its record tells them apart."""
+    """Copilot sends notices and errors as if the model had said them.
+
+    Its record tells them apart.
+    """
 
     def _recorded(self, kind: str) -> list[dict[str, Any]]:
         rows = rows_of(self.site.workspace.home, "session-state/*/events.jsonl")

@@ -36,7 +36,7 @@ class AcpDriver(Driver):
         ]
 
     def launched(self, site: Site, arguments: Sequence[str], environ: Mapping[str, str]) -> Launch:
-        """In a home of its own, where it finds none of the user's skills."""
+        """Launch the agent in a home of its own, where it finds none of the user's skills."""
         homes = {"HOME": site.home, "USERPROFILE": site.home, "XDG_CONFIG_HOME": site.home}
         return Launch(
             arguments=arguments,
@@ -48,7 +48,7 @@ class AcpDriver(Driver):
 
 
 def rows_of(folder: Path, pattern: str) -> Iterator[dict[str, Any]]:
-    """Of the JSON Lines files that an agent is still writing."""
+    """The complete rows of the JSON Lines files that an agent is still writing."""
     for path in sorted(folder.glob(pattern)):
         if path.is_file() and not path.is_symlink():
             *whole, _ = path.read_bytes().split(b"\n")
@@ -74,10 +74,10 @@ def _command_line(_: object, __: object, text: str) -> None:
 @frozen(kw_only=True)
 class CustomParameters:
     command: str = field(validator=_command_line)
-    """`{model}` in it stands for the model."""
+    """The agent's command line, in which `{model}` stands for the model."""
     model_variable: str | None = None
     variables: str = ""
-    """The names of those that it needs, with spaces between."""
+    """The names of the variables that the agent needs, separated by spaces."""
     skills_folder: str = field(default=SKILLS, validator=validators.matches_re(r"\.?\w[\w-]*/\w+"))
     error_pattern: str = field(default=r"\A(API )?Error: ", validator=_pattern)
 

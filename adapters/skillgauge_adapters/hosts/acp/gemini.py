@@ -119,7 +119,7 @@ class GeminiDriver(AcpDriver):
 
 
 class _GeminiActivity(AcpActivity):
-    """It reports no call's input. Its record has that, and the model that answered."""
+    """Gemini reports no call's input. Its record has that, and the model that answered."""
 
     def _replies(self) -> list[dict[str, Any]]:
         rows = rows_of(self.site.workspace.home, ".gemini/tmp/*/chats/*.jsonl")

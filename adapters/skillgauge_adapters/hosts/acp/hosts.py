@@ -28,7 +28,7 @@ _COMMENT_OR_LAST_COMMA = re.compile(
 
 
 def _parsed(content: str, origin: object) -> dict[str, Any]:
-    """All three allow comments in their JSON."""
+    """Parse an agent's settings. All three agents allow comments in their JSON."""
     try:
         found = json.loads(
             _COMMENT_OR_LAST_COMMA.sub(lambda m: m[1] or "", content).strip() or "{}"
@@ -43,7 +43,10 @@ def _read(*paths: Path) -> dict[str, Any]:
 
 
 def opencode_settings(machine: Machine) -> dict[str, Any]:
-    """The user's own. A project's may be a stranger's, and could name an endpoint."""
+    """The user's own OpenCode settings.
+
+    A project's may be a stranger's, and could name an endpoint.
+    """
     root, environ = OpenCode().roots(machine)[0], machine.environ
     files = [root / name for name in ("config.json", "opencode.json", "opencode.jsonc")]
     named = [Path(path) for path in [environ.get("OPENCODE_CONFIG")] if path]
@@ -53,11 +56,12 @@ def opencode_settings(machine: Machine) -> dict[str, Any]:
 
 class _AgentHost(ABC):
     name: str
-    """Also that of its program."""
+    """The name of the host, and also of its program."""
     rules: ClassVar[Rules]
     in_project: ClassVar[Sequence[str]]
     in_home: ClassVar[Sequence[str]]
-    """Other hosts' folders, which it reads too. Both lists are in its order of precedence."""
+    """Other hosts' folders, which this host reads too. Both lists are in its order of
+    precedence."""
     looks_above: ClassVar[bool] = True
 
     @abstractmethod
@@ -65,7 +69,7 @@ class _AgentHost(ABC):
 
     @abstractmethod
     def settings(self, machine: Machine) -> tuple[str, Collection[str]]:
-        """Its model, and the skills that are switched off."""
+        """The agent's model, and the skills that are switched off."""
 
     def own_folders(self, machine: Machine) -> Iterator[tuple[Path, str]]:
         yield self.roots(machine)[0] / "skills", "user"

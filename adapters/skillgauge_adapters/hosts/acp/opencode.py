@@ -41,7 +41,7 @@ _SWITCHES = (
 @frozen(kw_only=True)
 class OpenCodeParameters(HostParameters):
     effort: str | None = None
-    """One of the model's variants."""
+    """The name of one of the model's variants."""
     max_tokens: int | None = field(default=None, validator=optional(ge(1)))
 
 
@@ -159,7 +159,10 @@ class _OpenCodeActivity(AcpActivity):
         return ToolCall(reported.title, reported.input)
 
     def read_record(self) -> bool:
-        """It reports the tokens of a turn's last call alone, and an error without its status."""
+        """Read OpenCode's database.
+
+        Its events give only the tokens of a turn's last call, and errors without their status.
+        """
         path = self.site.workspace.home / _DATABASE
         try:
             with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as database:

@@ -72,7 +72,10 @@ class AcpActivity(Activity):
         return True
 
     def _count(self, usage: Mapping[str, Any]) -> None:
-        """Not yet in the protocol. Agents differ on whether the input includes cached tokens."""
+        """Add a usage report, which is not yet part of the protocol.
+
+        Agents differ on whether the input includes cached tokens.
+        """
         read, written, said, thought, total = (
             usage.get(f"{name}Tokens") or 0
             for name in ("cachedRead", "cachedWrite", "output", "thought", "total")

@@ -72,7 +72,10 @@ class ClaudeCodeActivity(MessageActivity):
 
 
 def _differs(expected: str, served: str) -> bool:
-    """A dated release of the model is the model. A gateway's own names prove nothing."""
+    """Whether another model was served.
+
+    A dated release counts as the same model, and a gateway's own names prove nothing.
+    """
     if not (expected.startswith("claude-") and served.startswith("claude-")):
         return False
     suffixes = re.compile(r"(-0|-latest|[-@]\d{8})?(\[\w+\])?$")

@@ -53,7 +53,10 @@ def _server_line(line: str, plugin_and_server: str) -> LogLine | None:
 
 
 def _plugin(joined: str) -> str:
-    """A dash joins the two names, and may be in both. Servers are often named for their plugin."""
+    """The plugin's part of a joined plugin and server name.
+
+    A dash joins the two, and may also be in both. Servers are often named after their plugin.
+    """
     words = joined.split("-")
     repeat = next((n for n in range(1, len(words)) if words[n] == words[0]), len(words) - 1)
     return "-".join(words[:repeat])

@@ -27,7 +27,7 @@ from skillgauge_adapters.workspace.staging import Layout
 _LOGIN_HELPERS = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh")
 _KEY_VARIABLES = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN")
 _OWN_CONNECTION = "CLAUDE_CODE_(USE_(BEDROCK|VERTEX|FOUNDRY|MANTLE|ANTHROPIC_AWS)|CLIENT_CERT)"
-"""With any of these, it reaches its model in a way that our gateway cannot."""
+"""Variables that make Claude Code reach its model in a way that our gateway cannot."""
 _LOGIN_FOLDER = "CLAUDE_SECURESTORAGE_CONFIG_DIR"
 _CLOUD_LOGINS = {
     "BEDROCK|MANTLE|ANTHROPIC_AWS": ".aws",
@@ -214,7 +214,7 @@ def _runs_hooks(site: Site) -> bool:
 
 
 def _plugin_prompts(site: Site) -> list[str]:
-    """The skills and commands that it finds in the plugin, and that the trial may use."""
+    """The plugin's skills and commands that the host finds, and that the trial may use."""
     skill, workspace = site.request.skill, site.workspace
     if site.plugin is None or skill is None:
         return []

@@ -83,7 +83,7 @@ class Codex:
         return [home(machine) / "hooks.json"]
 
     def install_roots(self, machine: Machine) -> Sequence[Path]:
-        """It reads both of its folders, so one copy is enough."""
+        """One folder to install into: Codex reads both of its folders, so one copy is enough."""
         return [root / "skills" for root in filter(os.path.isdir, self.roots(machine))][-1:]
 
     def spare_roots(self, machine: Machine) -> Sequence[Path]:
@@ -186,7 +186,7 @@ def _config(machine: Machine) -> Layers:
 
 
 def _active_version(versions: Path) -> Path | None:
-    """The cache keeps old versions. `local` is the one in use, or else the highest."""
+    """The version in use: `local`, or else the highest. The cache also keeps old versions."""
 
     def rank(folder: Path) -> tuple[bool, list[int], bool, str]:
         release, dash, _ = folder.name.partition("-")

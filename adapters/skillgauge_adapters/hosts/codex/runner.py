@@ -250,14 +250,20 @@ class CodexDriver(Driver):
         return _OPENAI | {"base_url": text(self._config, "openai_base_url") or _OPENAI["base_url"]}
 
     async def _installed(self, machine: Machine) -> list[str]:
-        """Codex hides skills only one by one, and only Codex knows for sure which it would load."""
+        """Ask Codex for the installed skills.
+
+        Codex hides skills only one by one, and only Codex knows for sure which it would load.
+        """
         command = [self.program, "app-server", *settings.overrides(settings.COMMON)]
         async with app_server(command, machine) as child:
             listings = await ask(child, "skills/list", cwds=[str(machine.cwd)])
         return [skill["path"] for listing in listings["data"] for skill in listing["skills"]]
 
     async def _try_sandbox(self, machine: Machine) -> str | None:
-        """In many containers it cannot start, and every trial would look like a missed trigger."""
+        """Why Codex's own sandbox cannot start, or None if it can.
+
+        It fails in many containers, and every trial would then look like a missed trigger.
+        """
         (outside := machine.cwd / "outside").write_text("outside")
         (inside := machine.cwd / "inside").mkdir()
         chosen = settings.COMMON | settings.showing([inside, *self.program_paths, *system_paths()])

@@ -85,7 +85,7 @@ def overrides(settings: Mapping[str, Any]) -> Iterator[str]:
 
 
 def _toml(value: Any) -> str:
-    """On one line, which a TOML library does not offer."""
+    """A value as TOML on one line, which a TOML library does not offer."""
     if isinstance(value, Mapping):
         return "{" + ",".join(f"{_toml(key)}={_toml(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list):

@@ -186,6 +186,9 @@ def _tokens(usage: _CodexUsage) -> Tokens:
 
 
 def _read(turn: Turn, skill: str, *, failed: bool) -> None:
-    """A file that is read in parts, or once more after the user named it, is one use."""
+    """Record that a skill's file was read.
+
+    A file that is read in parts, or once more after the user named it, is one use.
+    """
     if not any(call.asset == skill and not call.failed for call in turn.calls.values()):
         turn.calls[skill] = Call(skill, skill, failed)

@@ -71,7 +71,10 @@ class DeepSeek:
         return [home(machine)]
 
     def transcripts(self, machine: Machine) -> Iterable[Path]:
-        """A migration leaves a session's older files beside the newest."""
+        """Each session's newest file.
+
+        A migration leaves a session's older files beside the newest.
+        """
         files = files_under(home(machine) / "sessions", ".jsonl", ".jsonl.zstd")
         oldest_first = sorted(files, key=lambda path: [*map(int, re.findall(r"\d+", path.name))])
         return list({path.parent: path for path in oldest_first}.values())

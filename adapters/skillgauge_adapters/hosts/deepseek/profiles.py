@@ -67,7 +67,8 @@ def plugins(profile: Path, home: Path | None) -> Found:
 
 
 def profile_or_bundle(folder: Path) -> Found:
-    """Each has a package.json, and the user may name either."""
+    """The assets of a profile or a bundle: each has a package.json, and the user may name
+    either."""
     manifest = folder / "package.json"
     if table(read_optional(manifest, read_object, []), "dsh", "bundle"):
         yield Location(manifest=manifest, folder=folder, source="user")
@@ -86,7 +87,7 @@ def _is_patched_off(manifest: Path, rows: dict[str, Any]) -> bool:
 
 
 def _is_patched_in(package: str, rows: dict[str, Any]) -> bool:
-    """The user's own patch can load a dependency that is no bundle."""
+    """Whether the user's own patch loads this package, which it can even if that is no bundle."""
     return any(
         f"{text(row, 'name')}/".startswith(f"{package}/") and not _is_off(row)
         for row in rows.values()

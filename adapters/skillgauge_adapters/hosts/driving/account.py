@@ -27,7 +27,7 @@ class Call:
 
 
 class Account:
-    """Used on the gateway's threads."""
+    """The account of one trial's model calls, used on the gateway's threads."""
 
     def __init__(self, request: Request, models: OwnModels, stop: Stop) -> None:
         self._request = request
@@ -42,7 +42,10 @@ class Account:
         """Ends the trial as an error, so that a refusal is never held against the skill."""
 
     def admit(self, path: str, content: bytes) -> Call:
-        """Raises `TrialError` to refuse, and `ValueError` where any provider would refuse too."""
+        """Check a request, and return it as a call.
+
+        Raises `TrialError` to refuse, and `ValueError` where any provider would refuse too.
+        """
         body = json.loads(content, object_pairs_hook=_unambiguous)
         if not isinstance(body, dict):
             raise ValueError("the request is not a JSON object")
@@ -69,7 +72,8 @@ class Account:
         return Call(plain_name(models[0]), body)
 
     def add(self, call: Call, receipt: Receipt) -> None:
-        """Before the answer is read, so that one that is cut short counts as far as it came."""
+        """Record a call before its answer is read, so that an answer cut short still counts in
+        part."""
         self._receipts.append((call.model, receipt))
         # Beside a conversation with tools, a call without them is a chore, such as a title.
         if (has_tools := bool(tools_of(call.body))) or not self._has_tools:
@@ -88,7 +92,7 @@ class Account:
 
     @property
     def spent(self) -> dict[str, Usage]:
-        """By model. A request whose answer held no counts is missing."""
+        """Token usage, by model. A request whose answer held no counts is missing."""
         spent: dict[str, Usage] = {}
         for model, receipt in tuple(self._receipts):
             if usage := receipt.usage:
@@ -97,14 +101,14 @@ class Account:
 
 
 def _unambiguous(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """Of two values for one key, the provider might take the one that was not checked."""
+    """Refuse a repeated key: the provider might take the value that was not checked."""
     if len(table := dict(pairs)) < len(pairs):
         raise ValueError("the request has a key twice")
     return table
 
 
 def _models_in(body: Mapping[str, Any]) -> Iterator[str]:
-    """A request can also name models to fall back on, and one for a tool."""
+    """Every model that a request names, including fallbacks and the model of a tool."""
     others = (body.get(key) or [] for key in ("models", "fallbacks"))
     named = [body, *tools_of(body), *(each for some in others for each in _listed(some))]
     for each in named:

@@ -32,7 +32,7 @@ class Activity(ABC):
 
     def __init__(self, model: str) -> None:
         self.model = model
-        """The one asked for, until an event names the one served."""
+        """The requested model, until an event names the one that was served."""
         self.fell_back = False
         self.lacks: set[str] = set()
         """Tools that were asked for, and that this version of the host does not have."""
@@ -46,9 +46,10 @@ class Activity(ABC):
         self.refusal: str | None = None
         self.failure: HostFailure | None = None
         self.ended = False
-        """The host has said how its turn ended. An exit code of 0 proves nothing."""
+        """Whether the host has said how its turn ended. An exit code of 0 proves nothing."""
         self.usage_due = False
-        """A model call's tokens are about to be reported, so stopping now would lose them."""
+        """Whether a model call's tokens are about to be reported, so stopping now would lose
+        them."""
 
     def begin_turn(self, text: str) -> None:
         self.messages.append(Message("user", text))
@@ -72,5 +73,5 @@ class Activity(ABC):
         return None
 
     def rejection(self, skill: str, stderr: str) -> str | None:
-        """After the host's exit: why it did not offer this staged skill, if it did not."""
+        """Why the host did not offer this staged skill, if it did not. Called after it exits."""
         return None

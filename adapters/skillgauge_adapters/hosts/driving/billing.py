@@ -19,11 +19,12 @@ class Receipt:
     def __init__(self, path: str, *, hides_usage: bool = False) -> None:
         self._is_messages = "/messages" in path
         self._hides_usage = hides_usage
-        """The caller did not ask for the chunk that holds the counts, and may trip over it."""
+        """Whether to hide the chunk with the counts: the caller did not ask for it, and may fail on
+        it."""
         self._counts: dict[str, Any] = {}
         self.usage: Usage | None = None
         self.was_cut = False
-        """A token limit ended the answer."""
+        """Whether a token limit ended the answer."""
 
     def passing(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
         """Reads an answer on its way to the caller, whether it is streamed or not."""
@@ -99,7 +100,10 @@ def _number(counts: Any, path: str) -> int:
 
 
 def larger(reported: Usage | None, carried: Usage | None) -> Usage | None:
-    """Two counts of the same trial. Each may have missed some requests, so they are never added."""
+    """The larger of two counts of the same trial.
+
+    Each may have missed some requests, so they are never added.
+    """
     if reported is None or carried is None:
         return reported or carried
     # The input is taken whole, since the two may split it between fresh and cached differently.

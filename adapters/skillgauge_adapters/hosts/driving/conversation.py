@@ -14,7 +14,7 @@ from skillgauge_adapters.models.statuses import error_for
 from skillgauge_adapters.workspace.process import Child, running
 
 MAX_TOOL_CALLS = 100
-"""In one turn."""
+"""The most tool calls in one turn."""
 _NOT_STARTED = (126, 127)
 _STACK_FRAME = re.compile(r"\n +at .*")
 _MESSAGE_CHARACTERS = 300
@@ -150,5 +150,5 @@ class Conversation:
         )
 
     def _masked(self, text: str) -> str:
-        """Before it is cut short, which could leave half a key."""
+        """Mask the secrets in a text. Do this before cutting it, which could leave half a key."""
         return Masker(self._driver.environ).message(text).strip()

@@ -27,13 +27,14 @@ _CHOOSES = re.compile(r"(?<!CONTROL)_BASE_URL$|_MODEL$|_EFFORT_LEVEL$|_USE_|_BET
 class Launch:
     arguments: Sequence[str]
     environ: Mapping[str, str]
-    """Set on top of what the host inherits."""
+    """Variables to set on top of what the host inherits."""
     tools: Sequence[str]
     """The tools that the model gets, named as its calls will be."""
     opening: str = ""
-    """Written to the host before the prompt."""
+    """The text to write to the host before the prompt."""
     stays_open: bool = False
-    """One process takes every turn, and may ask us things. Otherwise each turn starts its own."""
+    """Whether one process takes every turn, and may send us questions. Otherwise each turn starts
+    its own."""
 
 
 @frozen(kw_only=True)
@@ -45,7 +46,8 @@ class Driver(ABC):
     """A host that takes a prompt on its standard input, and prints one JSON event a line."""
 
     executable: str
-    """Found on PATH, or by `executable` under `[runners.NAME]`. It must answer `--version`."""
+    """The host's program, found on PATH or by `executable` under `[runners.NAME]`. It must answer
+    `--version`."""
     parameters: ClassVar[type] = HostParameters
     """An attrs class of what may follow `NAME:MODEL,`. The user's values are `chosen`."""
     home_variable: ClassVar[str]
@@ -54,11 +56,11 @@ class Driver(ABC):
     typed_skill: ClassVar[str] = "(?!)"
     """The pattern by which a prompt loads the skill `{name}`, with no event to show it."""
     usual_model: ClassVar[str | None] = None
-    """For `check`, when neither its settings nor its transcripts name one."""
+    """The model for `check`, when neither the host's settings nor its transcripts name one."""
     provider: ClassVar[str | None] = None
-    """Whose list prices apply."""
+    """The provider whose list prices apply."""
     overhead_tokens: ClassVar[int] = 500
-    """The size of its first request with one small skill, at four bytes a token."""
+    """The size of the host's first request with one small skill, at four bytes a token."""
     login_help: ClassVar[str] = "Log in to it."
     default_tools: ClassVar[tuple[str, ...]] = ("Skill", "Read", "Glob", "Grep")
     features: ClassVar[tuple[Feature, ...]] = ()
@@ -91,7 +93,10 @@ class Driver(ABC):
 
     @property
     def connection_variables(self) -> str:
-        """The pattern of those that say how the user reaches a model. The host inherits them."""
+        """A pattern of the variables that say how the user reaches a model.
+
+        The host inherits them.
+        """
         return ""
 
     @property
@@ -105,12 +110,12 @@ class Driver(ABC):
 
     @property
     def endpoint(self) -> Endpoint | None:
-        """None if only the host itself can log in."""
+        """The model's endpoint, or None if only the host itself can log in."""
         return None
 
     @property
     def setup(self) -> dict[str, str]:
-        """What it inherits that can change an answer."""
+        """The inherited variables that can change an answer."""
         names = (name for name in self.environ if re.fullmatch(self.connection_variables, name))
         return {n: endpoint_name(self.environ[n]) for n in names if _CHOOSES.search(n)}
 

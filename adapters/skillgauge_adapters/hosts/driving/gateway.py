@@ -26,19 +26,19 @@ _MODEL_CALL = re.compile(
     r"(/v\d+(beta)?)?/(messages(/count_tokens)?|chat/completions|responses(/compact)?"
     r"|models/[\w.-]+:((streamG|g)enerateContent|countTokens))(\?[\w=&.%-]*)?"
 )
-"""A key opens more than the model, such as the account's files."""
+"""The paths that call a model. A key also opens other things, such as the account's files."""
 _HOP_BY_HOP = {"host", "connection", "keep-alive", "transfer-encoding", "content-length", "upgrade"}
 _MOST_CONNECTIONS = 256
-"""Each takes a thread of ours, which the trial's own limits do not count."""
+"""Each connection takes one of our threads, which the trial's own limits do not count."""
 
 
 @frozen
 class Endpoint:
     url: str
     keys: Mapping[str, str] = field(repr=False)
-    """By the variable that holds each. The host gets a placeholder there."""
+    """The keys, by the variable that holds each. The host gets a placeholder there."""
     headers: Mapping[str, str] = field(factory=dict, repr=False)
-    """Added to each request."""
+    """Headers to add to each request."""
 
     @property
     def placeholders(self) -> dict[str, str]:
@@ -46,7 +46,7 @@ class Endpoint:
 
 
 class Gateway(ThreadingHTTPServer):
-    """It serves one trial."""
+    """The gateway for one trial."""
 
     request_queue_size = _MOST_CONNECTIONS
 
@@ -56,7 +56,7 @@ class Gateway(ThreadingHTTPServer):
         self.account = account
         self.client = client
         self.prefix = f"/{secrets.token_hex(16)}"
-        """Unknown to other trials, and to this machine's other users, who can reach the port."""
+        """A path prefix kept secret from other trials and other users, who can reach the port."""
         self.is_open = True
         self._callers: set[socket.socket] = set()
         self._providers: list[socket.socket] = []
@@ -72,7 +72,7 @@ class Gateway(ThreadingHTTPServer):
         return self._carrying > 0
 
     def wait(self, seconds: float) -> None:
-        """For the answers that are on their way."""
+        """Wait for the answers that are still on their way."""
         with self._changed:
             self._changed.wait_for(lambda: not self.is_busy, seconds)
 
@@ -81,7 +81,7 @@ class Gateway(ThreadingHTTPServer):
             self.handle_request()
 
     def hang_up(self) -> None:
-        """On both sides, so that no model goes on working for a trial that has ended."""
+        """Close both sides, so that no model keeps working for a trial that has ended."""
         with self._changed:
             self.is_open = False
             for each in (*self._callers, *self._providers):
@@ -193,7 +193,7 @@ class _GatewayHandler(BaseHTTPRequestHandler):
         self.send_error(404)
 
     def log_message(self, format: str, *args: Any) -> None:
-        """Silent."""
+        """Log nothing."""
 
     def _refuse(self, reason: str, status: int = 400) -> None:
         kind = "invalid_request_error" if status == 400 else "api_error"
@@ -250,7 +250,10 @@ class _GatewayHandler(BaseHTTPRequestHandler):
 
 
 def _asking_for_usage(path: str, call: Call) -> bytes | None:
-    """A stream of Chat Completions holds no counts unless the request asks for them."""
+    """The request, changed to ask for usage, or None if it needs no change.
+
+    A stream of Chat Completions holds no counts unless the request asks for them.
+    """
     options = call.body.get("stream_options")
     options = options if isinstance(options, dict) else {}
     if "/chat/" not in path or not call.body.get("stream") or options.get("include_usage"):

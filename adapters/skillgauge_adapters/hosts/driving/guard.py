@@ -18,7 +18,10 @@ _MENTION = re.compile(r'@(?="([^"\n]{1,1024})"|(\S{1,1024}))')
 
 
 def defused(text: str, workspace: Workspace, beside: Path | None = None) -> str:
-    """The host attaches the file that `@path` names, even from outside the workspace."""
+    """Disable the `@path` mentions that lead out of the trial.
+
+    The host attaches the file that `@path` names, even from outside the workspace.
+    """
 
     def defuse(mention: re.Match[str]) -> str:
         bases = (workspace.cwd, beside or workspace.cwd)

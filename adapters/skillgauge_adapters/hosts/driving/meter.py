@@ -55,5 +55,5 @@ class Meter:
 
     @cached_property
     def _certificates(self) -> ssl.SSLContext:
-        """Loading them takes longer than all the rest of a gateway."""
+        """The TLS certificates, which take longer to load than all the rest of a gateway."""
         return httpx2.create_ssl_context()

@@ -22,14 +22,15 @@ class _Habits:
     """What one host sends as a model's name. Each is a pattern."""
 
     verbatim: str = _NEVER
-    """The targets that it passes on as they are. It may turn any other into a name of its own."""
+    """A pattern of the targets that the host passes on unchanged. It may turn any other into a name
+    of its own."""
     aliases: Mapping[str, str] = field(factory=dict)
     helpers: str = _NEVER
-    """For small tasks, such as a summary."""
+    """A pattern of the models that the host uses for small tasks, such as a summary."""
     subagents: str = _NEVER
-    """Those that the model can choose for a subagent."""
+    """A pattern of the models that the main model can choose for a subagent."""
     obeys_skills: bool = False
-    """A skill, a subagent or a hook may name a model."""
+    """Whether a skill, a subagent or a hook may name a model."""
 
 
 def _claude(families: str) -> str:
@@ -62,7 +63,7 @@ _HABITS = {
         helpers=r"gemini-[\d.]+-flash(-lite)?(-preview)?|gemini-3[\d.]*-pro-preview(-customtools)?",
     ),
 }
-"""By the name of the host's program."""
+"""Each host's habits in choosing models, by the name of its program."""
 
 
 class OwnModels:
@@ -82,7 +83,10 @@ class OwnModels:
         self._is_resolved = re.fullmatch(habits.verbatim, target) is not None
 
     def admit(self, model: str, *, has_tools: bool) -> bool:
-        """What an alias means shows in the host's first request, which is before any tool call."""
+        """Whether the host may call this model.
+
+        Its first request, which comes before any tool call, shows what an alias means.
+        """
         name = plain_name(model)
         if re.fullmatch(self._habits.helpers, name):
             self._is_resolved |= has_tools or self._is_among(name, self._names)
@@ -110,7 +114,7 @@ class OwnModels:
         return {plain_name("".join(found)) for text in texts for found in _NAMED.findall(text)}
 
     def _skill_texts(self) -> Iterator[str]:
-        """From the snapshots, since a trial can edit its own copies."""
+        """The skills' texts, read from the snapshots, since a trial can edit its own copies."""
         for skill in filter(None, (self._request.skill, *self._request.rivals)):
             for path in (skill.root or skill.folder).rglob("*"):
                 is_read = path.suffix == ".md" or path.name in ("hooks.json", "plugin.json")
@@ -121,5 +125,5 @@ class OwnModels:
 
 
 def plain_name(model: str) -> str:
-    """Without the date of a release, or the size of its context."""
+    """A model's name without its release date or context size."""
     return _DECORATION.sub("", model.lower())

@@ -63,7 +63,7 @@ class StagedPlugin:
 
     @property
     def local_servers(self) -> dict[str, dict[str, Any]]:
-        """Those that are programs, each with `command`, `args` and `env`."""
+        """The plugin's servers that are local programs, each with `command`, `args` and `env`."""
         return {
             name: {
                 "command": text(server, "command"),
@@ -76,7 +76,7 @@ class StagedPlugin:
 
     @property
     def server_commands(self) -> dict[str, list[str]]:
-        """Each sets its own variables, so that they apply only inside the sandbox."""
+        """Each server's command, which sets its own variables so they apply only in the sandbox."""
         return {
             name: ["env", *map("=".join, each["env"].items()), each["command"], *each["args"]]
             for name, each in self.local_servers.items()
@@ -89,7 +89,7 @@ class StagedPlugin:
         return [*offers["skills"], *offers["commands"]]
 
     def documents(self, kind: str) -> list[Path]:
-        """The files of its `agents` or `commands`, but for the one that is the subject."""
+        """The files of the plugin's `agents` or `commands`, except the one that is the subject."""
         found = PluginContents(self._workspace.tree, self._fields).documents(kind)
         return [path for path in found if path.name != SKILL_FILE]
 
@@ -111,7 +111,10 @@ class StagedPlugin:
         (tree / folder / "plugin.json").write_text(json.dumps(fields), encoding="utf-8")
 
     async def try_servers(self) -> None:
-        """Most hosts go on without a word when one fails, and the skill would take the blame."""
+        """Check that the plugin's servers start.
+
+        Most hosts continue silently when one fails, and the skill would take the blame.
+        """
         workspace = self._workspace
         for name, command in self.server_commands.items() if self.needs_servers else ():
             async with (

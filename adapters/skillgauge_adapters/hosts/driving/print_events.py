@@ -15,7 +15,8 @@ from skillgauge_adapters.hosts.driving.site import Site
 from skillgauge_adapters.manifests.documents import tables
 
 _SEARCHING = ("Glob", "Grep")
-"""Not among Claude Code's own defaults. A version that drops them can still take trials."""
+"""Search tools that are not among Claude Code's defaults. A version that drops them can still take
+trials."""
 
 
 class MessageActivity(Activity):
@@ -73,7 +74,10 @@ class MessageActivity(Activity):
         return json.dumps({"type": "control_response", "response": answer}) + "\n"
 
     def count(self, message_id: str, usage: Usage) -> None:
-        """Each of a message's blocks repeats its usage, so the last report replaces the others."""
+        """Record a message's usage.
+
+        Each of its blocks repeats the usage, so the last report replaces the others.
+        """
         self._usages[message_id] = usage
         self.usage = sum(self._usages.values(), Usage())
 
@@ -129,7 +133,7 @@ class MessageActivity(Activity):
         return name.removeprefix(f"{self.site.plugin.name}:") if self.site.plugin else name
 
     async def _permission(self, asked: Mapping[str, Any]) -> dict[str, Any]:
-        """In the words of both hosts."""
+        """Answer a request for permission, in a form that both hosts understand."""
         tool, given, request = asked["tool_name"], asked["input"], self.site.request
         refusal = None if request.isolation else f"This use of {tool} is not allowed."
         # With a guard, a granted file tool may have been made to ask: see `_guard_decision`.

@@ -33,7 +33,7 @@ class PrintModeDriver(Driver):
     wraps_commands = True
     login_settings: ClassVar[Sequence[str]]
     asking_mode: ClassVar[Sequence[str]]
-    """The flags with which it asks us before a call that no rule allows."""
+    """The flags that make the host ask us before a call that no rule allows."""
 
     @property
     @abstractmethod
@@ -41,8 +41,10 @@ class PrintModeDriver(Driver):
 
     @cached_property
     def _own_settings(self) -> dict[str, Any]:
-        """The host loads them only together with the user's skills, hooks and permissions. So a
-        trial leaves the file out, and hands back in memory what says how to reach a model."""
+        """The user's settings, which the host loads only with their skills, hooks and permissions.
+
+        So a trial leaves the file out, and hands back in memory what says how to reach a model.
+        """
         return read_object(self.settings_file) if self.settings_file.exists() else {}
 
     @property

@@ -23,7 +23,7 @@ _ADDRESS = re.compile(r"\s*[a-z][a-z0-9+.-]*:[/\\]|\s*https?:", re.IGNORECASE)
 
 
 def ungranted(body: Mapping[str, Any], rules: Collection[str]) -> str | None:
-    """The first such part that these rules for tools do not allow, and how to allow it."""
+    """The first part of the request that the tool rules do not allow, and how to allow it."""
     # A rule for one domain does not count: the provider would not keep to it.
     granted = {usual_tool_name(rule) for rule in rules}
     for what, tool in _wanted(body):
@@ -35,7 +35,7 @@ def ungranted(body: Mapping[str, Any], rules: Collection[str]) -> str | None:
 
 
 def tools_of(body: Mapping[str, Any]) -> list[dict[str, Any]]:
-    """With those that are grouped in another tool, or added by an item of the input."""
+    """The request's tools, including those grouped in another tool or added by an input item."""
     own = _tables(body.get("tools"))
     return [
         *own,
@@ -64,7 +64,10 @@ def _wanted(body: Mapping[str, Any]) -> Iterator[tuple[str, str | None]]:
 
 
 def _has_link(part: object) -> bool:
-    """Looks only where a provider does, and never inside a tool call's own input."""
+    """Whether this part of a request holds a link.
+
+    Looks only where a provider does, and never inside a tool call's own input.
+    """
     if isinstance(part, list):
         return any(map(_has_link, part))
     if not isinstance(part, dict):

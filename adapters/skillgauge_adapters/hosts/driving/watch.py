@@ -98,7 +98,7 @@ def _position(skill: Snapshot, asked: str, output: str) -> int:
 
 
 def _declares(name: str, text: str) -> bool:
-    """Whether it holds this skill's frontmatter. Tools may put a number before each line."""
+    """Whether the text holds this skill's frontmatter. Tools may put a number before each line."""
     line = rf"""^[ \t]*(?:\d+\W{{1,2}})?name:[ \t]*["']?{re.escape(name)}["']?[ \t\r]*$"""
     return "description:" in text and re.search(line, text, re.MULTILINE) is not None
 

@@ -13,7 +13,7 @@ TIMEOUT_SECONDS = 120
 
 @asynccontextmanager
 async def started(command: Sequence[str], machine: Machine) -> AsyncIterator[Child]:
-    """The host as the user would start it, with their own settings."""
+    """Start the host as the user would, with their own settings."""
     environ = {**machine.environ, "HOME": str(machine.home)}
     try:
         async with (

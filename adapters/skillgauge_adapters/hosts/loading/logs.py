@@ -11,7 +11,7 @@ _LEVELS: dict[str, LogLevel] = {"e": "error", "f": "error", "w": "warning", "i":
 
 
 def level(word: str) -> LogLevel:
-    """Of `ERROR`, `Warning`, `I` and the like."""
+    """The log level that a word such as `ERROR`, `Warning` or `I` means."""
     return _LEVELS.get(word[:1].lower(), "debug")
 
 

@@ -22,7 +22,7 @@ class InstalledPlugin(NamedTuple):
 
 
 def first_existing(folder: Path, names: Sequence[str]) -> Path:
-    """Or the first name, if none exists."""
+    """The path of the first name that exists in the folder, or of the first name if none does."""
     paths = [folder / name for name in names]
     return next(filter(os.path.lexists, paths), paths[0])
 
@@ -95,7 +95,7 @@ class Installed:
         yield from dict.fromkeys(self._problems)
 
     def knows(self, marketplace: str) -> bool:
-        """Also true if the list of marketplaces cannot be read."""
+        """Whether the marketplace is known. Also true if the list of them cannot be read."""
         return bool(self._problems) or marketplace in (
             *_WITH_NO_MARKETPLACE,
             *(self._marketplaces or ()),

@@ -30,7 +30,7 @@ def treat(
     switched_off: bool = False,
     more: Iterable[Problem] = (),
 ) -> Treatment:
-    """`more` are problems that only this host has."""
+    """How a host with these rules treats an asset. `more` are problems that only this host has."""
     problems = [problem for problem in manifest.problems if problem.code not in rules.forgives]
     problems += more
     if manifest.kind == "plugin":

@@ -6,9 +6,9 @@ from attrs import frozen
 @frozen(kw_only=True)
 class Rules:
     host: str
-    """Its name in messages."""
+    """The host's name in messages."""
     depth: int = 1
-    """How many folders below a skills root it looks."""
+    """How many folders deep the host looks below a skills root."""
     hidden_folders: bool = True
     linked_manifests: bool = True
     """Whether SKILL.md may itself be a link."""
@@ -20,8 +20,8 @@ class Rules:
     """Whether a plugin's skill is called `plugin:skill`."""
     description_limit: int
     rejects: frozenset[str] = frozenset()
-    """The codes of the problems for which it drops a skill."""
+    """The codes of the problems for which the host drops a skill."""
     forgives: frozenset[str] = frozenset()
     """The codes of the problems that change nothing on this host."""
     tells_manual: bool = True
-    """A probe sees the skills that only the user may invoke."""
+    """Whether a probe sees the skills that only the user may invoke."""

@@ -6,7 +6,10 @@ from pathlib import Path
 
 
 def files_under(folder: Path, *suffixes: str) -> Iterator[Path]:
-    """A folder that cannot be listed is an error, since its use would count as none."""
+    """The files under a folder that have these suffixes.
+
+    A folder that cannot be listed is an error, since the use recorded there would count as none.
+    """
 
     def refuse(error: OSError) -> None:
         if not isinstance(error, FileNotFoundError):

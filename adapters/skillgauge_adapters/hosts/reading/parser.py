@@ -1,4 +1,4 @@
-"""From lines of JSON to episodes. Each host's subclass says what its rows mean."""
+"""Parsing lines of JSON into episodes. Each host's subclass says what its rows mean."""
 
 import io
 import json
@@ -57,7 +57,7 @@ class State(msgspec.Struct):
     offered: dict[str, int] | None = None
     unreadable: int = 0
     notes: dict[str, Any] = {}
-    """The host's own. Replace it; never change it in place."""
+    """Notes for the host's own parser. Replace the dictionary; never change it in place."""
 
 
 class Parser(ABC, Generic[Row]):
@@ -68,7 +68,7 @@ class Parser(ABC, Generic[Row]):
     noise: ClassVar[re.Pattern[bytes]]
     """How rows that do not matter begin, as the host writes them. This only saves time."""
     unless: ClassVar[bytes] = b""
-    """If a group of `noise` matches, the row still matters when it holds this."""
+    """A row that matches a group of `noise` still matters if it holds these bytes."""
 
     def __init__(self, path: Path, reading: TranscriptReading) -> None:
         self.path = path
@@ -213,7 +213,10 @@ def text_of(content: str | Iterable[Part] | None) -> str:
 
 
 def skill_call(arguments: str | bytes | msgspec.Raw, message: str, *keys: str) -> Call:
-    """A model's arguments are not always the JSON that the tool asks for."""
+    """Read a call to the skill tool.
+
+    A model's arguments are not always the JSON that the tool asks for.
+    """
     try:
         given = msgspec.json.decode(arguments, type=dict)
     except ValueError:

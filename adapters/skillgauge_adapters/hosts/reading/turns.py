@@ -15,7 +15,7 @@ TYPED_COMMAND = re.compile(
 """How Claude Code and WorkBuddy record `/name arguments`."""
 
 Tokens = tuple[int, int, int, int]
-"""In the order of `Usage`."""
+"""Token counts, in the order of the fields of `Usage`."""
 
 
 @define
@@ -31,7 +31,7 @@ class Turn:
     id: str
     started_at: float
     prompt: str | None
-    """None for work that no prompt in this file asked for, as in a subagent's."""
+    """The prompt, or None for work that no prompt in this file asked for, such as a subagent's."""
     offered: Mapping[str, int] | None
     messages: dict[str, Tokens | None] = field(factory=dict)
     marks: dict[str, str] = field(factory=dict)
@@ -66,7 +66,10 @@ class Turn:
         return Usage(*map(sum, zip(*own, strict=True))) if own else None
 
     def _listed_as(self, asset: str) -> str:
-        """A host also takes `/name`, and a plugin's skill by its own name."""
+        """The name under which the asset was listed.
+
+        A host also accepts `/name`, and a plugin's skill by its short name.
+        """
         asset = asset.strip().removeprefix("/")
         if self.offered is None or asset in self.offered:
             return asset

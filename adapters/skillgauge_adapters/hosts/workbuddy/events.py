@@ -30,7 +30,10 @@ class WorkBuddyActivity(MessageActivity):
 
 
 def _usage(counts: Mapping[str, Any]) -> Usage:
-    """Its input includes the cache's reads, and it reports every miss as a write."""
+    """Convert WorkBuddy's token counts.
+
+    Its input count includes cache reads, and it reports every cache miss as a write.
+    """
     cached = counts.get("cache_read_input_tokens") or 0
     return Usage(counts["input_tokens"] - cached, counts["output_tokens"], cached)
 

@@ -70,7 +70,7 @@ class WorkBuddyDriver(PrintModeDriver):
 
     @cached_property
     def connection_variables(self) -> str:
-        """Its custom models may take their keys from any variable."""
+        """Whether the user has custom models, which may take their keys from any variable."""
         models = read_text(self._custom_models) if self._custom_models.is_file() else ""
         return "|".join((_CONNECTION, *re.findall(r"\$\{(\w+)", models)))
 
@@ -147,7 +147,10 @@ class WorkBuddyDriver(PrintModeDriver):
 
 
 def _unpack(plugin: StagedPlugin, workspace: Workspace) -> None:
-    """Its own plugin loader is not awaited, so a prompt could come before the plugin's parts."""
+    """Copy the plugin's agents and commands into the workspace.
+
+    WorkBuddy does not wait for its own plugin loader, so a prompt could arrive before them.
+    """
     for kind in ("agents", *(["commands"] if plugin.is_subject else [])):
         for path in plugin.documents(kind):
             text = with_plugin_root(read_text(path), plugin.root)

@@ -74,7 +74,7 @@ def _installed(kind: NeedKind, words: Sequence[str], line: int, optional: bool) 
 
 
 def requirement(text: str, line: int, *, declared: bool = False) -> Iterator[Need]:
-    """Nothing if it is no requirement, or one for another system."""
+    """The need in a Python requirement. Nothing if it is invalid, or for another system."""
     try:
         wanted = Requirement(text)
         applies = wanted.marker is None or wanted.marker.evaluate()
@@ -86,7 +86,10 @@ def requirement(text: str, line: int, *, declared: bool = False) -> Iterator[Nee
 
 
 def variable(name: str, line: int, *, required: bool) -> Iterator[Need]:
-    """Code reads many variables that have defaults. Of those, only a credential is worth a word."""
+    """The need for a variable, if it is required or a credential.
+
+    Code reads many other variables that have defaults.
+    """
     if required or CREDENTIAL.fullmatch(name):
         yield Need("variable", name, line=line, optional=not required)
 

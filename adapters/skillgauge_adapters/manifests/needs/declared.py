@@ -83,7 +83,7 @@ def needs_of_plugin(path: Path, folder: Path) -> Iterator[Need]:
 
 
 def needs_of_server(plugin: Path, name: str) -> list[Need]:
-    """Of the server that a plugin brings under this name, if it brings one."""
+    """The needs of the plugin's server with this name, if the plugin has one."""
     document = read_object(file) if os.path.isfile(file := plugin / ".mcp.json") else {}
     for key, server in (table(document, "mcpServers") or document).items():
         if isinstance(server, dict) and re.search(rf"(?i)(^|_){re.escape(key)}$", name):
@@ -126,7 +126,7 @@ def _of_package(folder: Path, name: str) -> Iterator[Need]:
 
 
 def _of_systems(names: Sequence[str]) -> Iterator[Need]:
-    """`!win32` means any other."""
+    """The need for one of these operating systems. `!win32` means any system but Windows."""
     spelled = {"macos": "darwin", "windows": "win32"}
     systems = [spelled.get(name.lower(), name.lower()) for name in names]
     if any(name.startswith("!") for name in systems):
@@ -148,7 +148,10 @@ def _of_hook(matcher: dict[str, Any]) -> Iterator[Need]:
 
 
 def _placed(needs: Iterable[Need], name: str, path: Path, after: str = "") -> Iterator[Need]:
-    """Each at the first line that spells it, from `after` on. JSON's parser keeps no lines."""
+    """Give each need the first line that names it, from `after` on.
+
+    JSON's parser keeps no lines.
+    """
     source = read_text(path)
     start = source.find(after) + 1
     for need in needs:

@@ -39,7 +39,10 @@ def needs_of_javascript(source: str) -> Iterator[Need]:
     root = parse(tree_sitter_javascript.language(), content)
 
     def names(pattern: str) -> Iterator[Node]:
-        """A bundle has millions of nodes, so the text is searched and the tree only confirms."""
+        """The identifiers that match a pattern.
+
+        A bundle has millions of nodes, so the text is searched and the tree only confirms.
+        """
         for found in re.finditer(pattern.encode(), content):
             node = root.descendant_for_byte_range(*found.span())
             if node and "identifier" in node.type:

@@ -98,7 +98,7 @@ def _passages(body: str) -> Iterator[_Passage]:
 
 
 def main_path(body: str) -> str:
-    """Without examples, and what is done only now and then."""
+    """A skill's body without its examples, and without steps that are done only now and then."""
     return "\n".join(passage.token.content for passage in _passages(body) if passage.is_main)
 
 
@@ -135,7 +135,10 @@ def _of_imports(code: str, language: str, first: int) -> Iterator[Need]:
 
 
 def _relied_on(main: Sequence[tuple[_Passage, list[Need]]]) -> Iterator[Need]:
-    """One mention may be an example. What most of the code uses, the skill cannot do without."""
+    """The needs that much of the skill's code shares.
+
+    One mention may be an example. What most of the code uses, the skill cannot do without.
+    """
     code = [needs for passage, needs in main if passage.language in _IMPORTS and needs]
     for need, blocks in _counted(code):
         if 3 * blocks >= len(code):
@@ -155,7 +158,7 @@ def _relied_on(main: Sequence[tuple[_Passage, list[Need]]]) -> Iterator[Need]:
 
 
 def _counted(blocks: Sequence[Sequence[Need]]) -> Iterator[tuple[Need, int]]:
-    """The first mention of each, and the number of blocks that have it."""
+    """The first mention of each need, and the number of blocks that mention it."""
     counts = Counter(name for needs in blocks for name in {need.name for need in needs})
     firsts = {need.name: need for needs in reversed(blocks) for need in needs}
     return ((firsts[name], number) for name, number in counts.items())
@@ -197,7 +200,10 @@ def _of_text(text: str, first: int, lists_needs: bool, is_setup: bool) -> Iterat
 
 
 def _of_commands(code: str, is_setup: bool) -> Iterator[Need]:
-    """A command in instructions may be an example, or one choice of many. Set-up is neither."""
+    """The needs of the commands in instructions.
+
+    Such a command may be an example, or one choice of many. A set-up command is neither.
+    """
     for need in needs_of_shell(_PLACEHOLDER.sub("$1", code)):
         if need.kind != "program" or (need.name.islower() and "." not in need.name):
             yield evolve(need, optional=need.optional or not (is_setup and _is_package(need)))

@@ -59,7 +59,7 @@ WELL_KNOWN = (
     "|cargo|ffmpeg|pandoc|rg|tmux|sqlite3|psql|aws|az|gcloud|semgrep|codeql|osascript|dotnet|java"
     "|libreoffice|tesseract|qpdf|pdftotext|yt-dlp|ollama|pdflatex"
 )
-"""In prose, nothing else tells a program from any other word."""
+"""Well-known programs. In prose, nothing else tells a program from any other word."""
 _PROGRAM = re.compile(
     r"(?:^\W*|\b[Rr]equires? |, |\b(?:and|or|e) |[と、和] ?)(?:(?:the|o) )?"
     rf"[`*]*((?i:{WELL_KNOWN}))(?![\w./-]\w)(?![\w-])"
@@ -147,7 +147,10 @@ def needs_of_sentence(text: str, line: int) -> Iterator[Need]:
 
 
 def needs_of_statement(text: str, line: int) -> Iterator[Need]:
-    """As in "This skill requires …", in English, Portuguese, Japanese or Chinese."""
+    """The needs in a sentence like "This skill requires …".
+
+    It reads English, Portuguese, Japanese and Chinese.
+    """
     for found in filter(None, (wording.search(text) for wording in _STATEMENTS)):
         what = re.split(r"\. |;", found[1])[0]
         what = re.sub(r"^(?:that )?(?:you(?: are|'re) )?(?:running )?on ", "", what)
@@ -168,7 +171,7 @@ def _programs(text: str) -> Iterator[Need]:
 
 
 def _keys(text: str) -> list[Need]:
-    """Where no variable is named, it is most likely the usual one."""
+    """The API keys that a text mentions. Where it names no variable, the usual one is assumed."""
     vendors = [(one or other).upper() for one, other in _KEY.findall(text)]
     return [
         Need("variable", f"{name}_API_KEY", alternatives=(f"{name}_TOKEN",))

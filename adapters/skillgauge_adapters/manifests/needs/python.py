@@ -103,7 +103,7 @@ def _modules(node: ast.Import | ast.ImportFrom) -> Iterator[str]:
 
 
 def _words(command: ast.expr, assigned: Mapping[str, ast.expr]) -> list[str]:
-    """A word that is not known before the program runs is `?`."""
+    """A command's words, with `?` for each that is not known before the program runs."""
 
     def value(node: ast.expr) -> ast.expr:
         return assigned.get(node.id, node) if isinstance(node, ast.Name) else node

@@ -22,7 +22,8 @@ from skillgauge_adapters.workspace.links import link_or_copy
 
 TEMPERATURE = 0.7
 _SLACK_TOKENS = 64
-"""Asked for beyond a trial's limit, so that its stream is abandoned before it can finish."""
+"""Extra tokens requested beyond a trial's limit, so its stream is abandoned before it can finish.
+"""
 _FIRST_SKIP = 64
 _LATER_SKIP = 8
 _TOKENIZER_FILES = ("tokenizer.json", "tokenizer_config.json", "chat_template.jinja")

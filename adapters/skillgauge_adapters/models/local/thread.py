@@ -13,7 +13,7 @@ _GRACE_SECONDS = 5
 
 
 class ModelThread:
-    """A daemon, unlike a `ThreadPoolExecutor`'s threads, which Python waits for when it exits.
+    """A daemon thread. Python would wait at exit for a `ThreadPoolExecutor`'s threads.
 
     A download or a call into the model cannot be interrupted, and may never return.
     """

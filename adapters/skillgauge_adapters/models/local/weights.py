@@ -10,7 +10,10 @@ from skillgauge.kernel import TargetError, UnknownModelError
 
 
 def served_name(model: str) -> str:
-    """A folder's name is an alias, since new weights in it are another model."""
+    """The name to report as served.
+
+    A folder's name is only an alias, since new weights in it make another model.
+    """
     if not (folder := _own_folder(model)):
         return model
     stamps = [(str(file), file.stat().st_mtime_ns) for file in sorted(folder.glob("*.safetensors"))]
@@ -18,7 +21,7 @@ def served_name(model: str) -> str:
 
 
 def context_tokens(model: str) -> int | None:
-    """Unknown until the model is on this machine."""
+    """The model's context size, which is unknown until the model is on this machine."""
     if not (folder := _on_disk(model)):
         return None
     try:

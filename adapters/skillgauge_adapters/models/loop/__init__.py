@@ -65,7 +65,7 @@ async def converse(request: Request, start: StartChat, *, has_tools: bool = True
 
 
 def prompt_with_files(request: Request) -> str:
-    """With no tool to read them, a model gets the case's files after the prompt."""
+    """The prompt followed by the case's files, for a model that has no tool to read them."""
     files = (
         f"\n\n{file.path}:\n{file.content.decode('utf-8-sig', errors='replace')}"
         for file in request.files

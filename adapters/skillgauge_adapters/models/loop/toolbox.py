@@ -40,7 +40,7 @@ class TrialTools:
             )
 
     def system_prompt(self) -> str:
-        """The same for all of a skill's cases, so that it can be cached."""
+        """The system prompt. It is the same for all of a skill's cases, so it can be cached."""
         if not self._offering:
             own = self._instructions(self._request.skill) if self._request.skill else ""
             others = "".join(f"\n- {s.name}: {s.description}" for s in self._siblings)

@@ -10,7 +10,7 @@ from skillgauge_adapters.models.loop import ModelReply
 from skillgauge_adapters.models.openai.server import CompletionsServer, FilteredError
 
 _THOUGHTS = re.compile(r"\A\s*<think>.*?(</think>\s*|\Z)", re.DOTALL)
-"""A server with no parser for them leaves them in the answer."""
+"""A model's thoughts, which a server with no parser for them leaves in the answer."""
 _AT_LEAST_A_TOKEN = re.compile(r"[a-zA-Z]{1,16}|\d{1,3}|[^\x00-\x7f]{1,8}")
 _SMALLEST_CONTEXT = 2048
 
@@ -68,7 +68,10 @@ class CompletionsChat:
         )
 
     def _require_whole_prompt(self, usage: Usage) -> None:
-        """Ollama cuts a prompt to its context without a word, and the skill is what goes."""
+        """Require that the server read the whole prompt.
+
+        Ollama silently cuts a prompt to fit its context, and the skill is the part that is lost.
+        """
         read = usage.input_tokens + usage.cache_read_tokens + usage.cache_write_tokens
         texts = [_text(each["content"]) for each in self._messages if each["role"] != "assistant"]
         if sum(map(len, texts)) <= max(read, _SMALLEST_CONTEXT):
@@ -93,7 +96,10 @@ def _text(content: Any) -> str:
 
 
 def _call(function: Mapping[str, Any]) -> ToolCall:
-    """Arguments that are no JSON are the model's mistake, which the tool then tells it of."""
+    """Read a tool call.
+
+    Arguments that are not JSON are the model's mistake, which the tool then reports to it.
+    """
     written = function.get("arguments") or {}
     try:
         arguments = json.loads(written) if isinstance(written, str) else written

@@ -37,7 +37,7 @@ class OpenAIParameters(ApiParameters):
 
 
 def _thinking(provider: str | None, is_on: bool) -> dict[str, Any]:
-    """No two servers spell it alike."""
+    """The parameters that switch thinking on or off, which each server spells differently."""
     if provider == "openrouter":
         return {"reasoning": {"enabled": is_on}}
     usual = {"thinking": {"type": "enabled" if is_on else "disabled"}}

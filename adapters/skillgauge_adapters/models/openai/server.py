@@ -111,7 +111,10 @@ class CompletionsServer:
 
 
 def _fault_in(status: int, answer: Any) -> tuple[int, str] | None:
-    """OpenRouter reports a failure during generation with the status 200."""
+    """The failure that an answer reports, if any.
+
+    OpenRouter reports a failure during generation with the status 200.
+    """
     choices = answer.get("choices") if isinstance(answer, dict) else None
     first = choices[0] if isinstance(choices, list) and choices else None
     choice = first if isinstance(first, dict) else {}

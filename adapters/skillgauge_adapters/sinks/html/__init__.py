@@ -24,7 +24,7 @@ class _Fold(NamedTuple):
 
 
 def environment(*more: "jinja2.BaseLoader") -> "jinja2.Environment":
-    """With `blocks.html` and `style.css`, which the viewer shares."""
+    """The Jinja environment, with `blocks.html` and `style.css`, which the viewer shares."""
     import jinja2
 
     from skillgauge_adapters.sinks.html.charts import lay_out

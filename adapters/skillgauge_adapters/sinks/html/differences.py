@@ -11,7 +11,10 @@ _LEAST_SHARED = 0.2
 
 
 def differences(left: str, right: str) -> tuple[Pieces, Pieces]:
-    """Nothing is marked in texts that are very long, or that share almost nothing."""
+    """Both texts, with their differences marked.
+
+    Nothing is marked in texts that are very long, or that share almost nothing.
+    """
     one, other = (re.findall(r"\w+|\s+|.", text, re.DOTALL) for text in (left, right))
     matcher = SequenceMatcher(None, one, other) if len(one + other) <= 2 * _MOST_WORDS else None
     if matcher is None or matcher.ratio() < _LEAST_SHARED:

@@ -36,7 +36,7 @@ def file_of(case: Case) -> str:
 
 
 def folders_under(top: Path, done: Collection[Path] = ()) -> Iterator[tuple[Path, list[str]]]:
-    """Each with its files' names, parents first. Skills and test material are not entered.
+    """Each folder with its files' names, parents first. Skills and test material are not entered.
 
     Nor are those in `done`, which the caller may add to as it goes.
     """
@@ -74,7 +74,10 @@ class SuiteFiles:
         self._suspects: list[Path] = []
 
     def add_folder(self, folder: Path, root: Path, *, is_sure: bool = False) -> None:
-        """`is_sure`: its suites are the asset's own, so a broken one is an error."""
+        """Add a folder's suites.
+
+        With `is_sure`, they are the asset's own, so a broken one is an error.
+        """
         claims: dict[Path, list[SuiteReader]] = {}
         for reader in self._readers if folder.is_dir() else ():
             try:
@@ -106,7 +109,7 @@ class SuiteFiles:
                 self._suspects += (folder / name for name in names if _DATA.fullmatch(name))
 
     def add_named(self, folder: Path, names: Iterable[str], root: Path) -> None:
-        """Among files of every kind, only those that are named like a suite."""
+        """From files of every kind, add only those that are named like a suite."""
         for name in filter(SUITE_NAME.fullmatch, names):
             if not NO_SUITE.search(name):
                 self.add_file(folder / name, root, is_quiet=True)
@@ -153,7 +156,10 @@ class SuiteFiles:
         return self.found
 
     def _is_part_of_one(self, path: Path) -> bool:
-        """Such as a task that is switched off, or the notes beside a checklist."""
+        """Whether the file belongs to a suite that was already found.
+
+        Examples are a task that is switched off, and the notes beside a checklist.
+        """
         folder = os.path.abspath(path.parent)
         is_task = path.parent.name == "tasks" or path.name in ("scenario.json", "instructions.json")
         return is_task and any(

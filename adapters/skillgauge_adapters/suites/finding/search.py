@@ -136,7 +136,7 @@ class UsualSearch:
         files.add_folder(evals, outer, is_sure=True)
 
         def is_placed(path: Path) -> bool:
-            """Its path names a skill, so it is found as any tree of tests is."""
+            """Whether the path names a skill. If so, it is found like any other tree of tests."""
             parts = Path(os.path.abspath(path)).parts[len(evals.parts) :]
             return any(plain(part.partition(".")[0]) in every for part in parts)
 
@@ -195,7 +195,7 @@ class UsualSearch:
         return suites
 
     def _root_of(self, folder: Path) -> Path:
-        """No fixture may come from outside it: the asset or project that holds the suite."""
+        """The asset or project that holds the suite. No fixture may come from outside it."""
         for each in (folder, *folder.parents):
             outer = each.parent
             if (outer / SKILL_FILE).exists() or (
@@ -209,7 +209,8 @@ class UsualSearch:
 
 
 def _add_beside_file(files: SuiteFiles, path: Path) -> None:
-    """`NAME.cases.yaml` beside it, or `evals/NAME/` beside it or beside its folder."""
+    """Add a file's suites: `NAME.cases.yaml` beside it, or `evals/NAME/` beside it or its
+    folder."""
     if (beside := path.with_suffix(".cases.yaml")).exists():
         files.add_file(beside, path.parent, is_sure=True)
     for root in path.parents[:2]:
@@ -220,7 +221,10 @@ def _add_beside_file(files: SuiteFiles, path: Path) -> None:
 
 
 def _plugin_name(manifests: Sequence[ManifestReader], folder: Path) -> str | None:
-    """None if it is no plugin. Its folder will not do: a host may name that for the version."""
+    """The plugin's name, or None if the folder is no plugin.
+
+    The folder's own name is not enough: a host may name it after the version.
+    """
     for reader in manifests:
         for filename in reader.filenames:
             if filename != SKILL_FILE and os.path.isfile(folder / filename):

@@ -27,12 +27,15 @@ def names_of(skill: Path) -> set[str]:
 
 
 def plain(name: str) -> str:
-    """Without its plugin, which a host puts before a colon."""
+    """A skill's name without its plugin, which a host puts before a colon."""
     return name.rpartition(":")[2].strip().lower()
 
 
 def as_seen_by(case: Case, names: Collection[str], exists: Callable[[str], bool]) -> Case:
-    """For the skill that has these names, if any. `exists` tells whether another one does."""
+    """The case as it applies to the skill that has these names, if any.
+
+    `exists` tells whether another skill exists.
+    """
     if not (case.expects or case.forbids):
         return case
     expects, forbids = ([*map(plain, each)] for each in (case.expects, case.forbids))

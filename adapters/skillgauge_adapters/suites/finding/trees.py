@@ -17,7 +17,10 @@ _LEVELS_OUTSIDE_GIT = 5
 
 
 def outer_folders(skill: Path) -> Iterator[Path]:
-    """Up to its repository's root. Never a home folder, or one that every user shares."""
+    """The folders above a skill, up to its repository's root.
+
+    Never a home folder, or one that every user shares.
+    """
     home = Path.home()
     is_in_git = any(
         os.path.lexists(each / ".git")
@@ -69,7 +72,10 @@ class SuiteTree:
         yield from (FoundSuite(path, list(cases.values())) for path, cases in own.items())
 
     def _names(self, file: FoundSuite, case: Case | None) -> list[str]:
-        """The surest first: what the file says, where it lies, then which skill it wants."""
+        """The skill names that a case may be for, surest first.
+
+        The order is what the file says, where it lies, then which skill the case wants.
+        """
         *folders, filename = Path(file_of(case) if case else file.path).parts[
             len(self.top.parts) :
         ] or [""]
@@ -82,7 +88,10 @@ class SuiteTree:
         ]
 
     def _is_for_a_namesake(self, skill: Path, file: str) -> bool:
-        """`tests/B/build` is not for `plugins/A/skills/build`, if plugin B has a `build` too."""
+        """Whether the file is for another skill of the same name.
+
+        `tests/B/build` is not for `plugins/A/skills/build`, if plugin B has a `build` too.
+        """
         within = skill.parts[len(self.top.parent.parts) :]
         for group in set(Path(file).parts[len(self.top.parts) : -1]).difference(within):
             for place in range(len(within) - 1):
@@ -94,7 +103,7 @@ class SuiteTree:
 
 
 def add_suites_under(files: SuiteFiles, top: Path, root: Path, but: Collection[Path] = ()) -> None:
-    """All of a folder for evals. Elsewhere, the files that are named like a suite."""
+    """Add every file in a folder for evals, and elsewhere the files named like a suite."""
     done = set(but)
     for folder, names in folders_under(top, done):
         if EVALS.fullmatch(folder.name):

@@ -172,7 +172,7 @@ class _HarborTask:
         return posixpath.normpath(folder).startswith(f"{self._workdir}/")
 
     def _add_tests(self) -> None:
-        """Its paths move, since a check cannot write to / either."""
+        """Add the task's tests, and rewrite their paths: a check cannot write to / either."""
         builder, tests = self._builder, f"{self._workdir}/{_TESTS}"
         files = builder.hide("tests", self._folder, to=_TESTS)
         script = f"pytest {tests}"

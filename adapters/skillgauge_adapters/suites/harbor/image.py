@@ -43,7 +43,10 @@ _LIST_PACKAGES = "import importlib.metadata as m; print(*(d.name for d in m.dist
 
 
 class Installs:
-    """Collects what is missing here. Versions are not compared."""
+    """Collects the software that an image installs and this machine lacks.
+
+    Versions are not compared.
+    """
 
     def __init__(self, folder: Path) -> None:
         self.missing: dict[str, None] = {}
@@ -125,7 +128,10 @@ def instructions(dockerfile: Path) -> Iterator[tuple[str, str]]:
 
 
 def require_environment(builder: CaseBuilder, folder: Path) -> None:
-    """Of a suite whose cases run in a container, where nothing is copied in."""
+    """Block the case if it needs a container setup that a trial lacks.
+
+    This is for a suite whose cases run in a container, where nothing is copied in.
+    """
     if not folder.is_dir():
         return
     if (folder / "Dockerfile").is_file():
@@ -154,7 +160,10 @@ def _operands(words: Sequence[str]) -> Iterator[str]:
 
 @functools.cache
 def _python_packages(python: str | None) -> frozenset[str]:
-    """Isolated, so that nothing in the working folder is imported."""
+    """The installed packages.
+
+    Python runs isolated, so nothing in the working folder is imported.
+    """
     from packaging.utils import canonicalize_name
 
     return frozenset(map(canonicalize_name, _ask(python, "-I", "-c", _LIST_PACKAGES).split()))

@@ -111,7 +111,7 @@ def _first(layers: Sequence[Fields], key: str) -> str | None:
 
 
 def _name_by_place(folder: Path) -> str:
-    """Its path below `evals`, since groups of cases may repeat a folder's name."""
+    """Name a case by its path below `evals`, since groups of cases may repeat a folder's name."""
     parts = Path(os.path.abspath(folder)).parts
     below = parts[::-1].index(SUITE_FOLDER) if SUITE_FOLDER in parts else 0
     return "/".join(parts[-max(1, below) :])
@@ -130,7 +130,10 @@ def _add_context(context: Fields, layers: Sequence[Fields], builder: CaseBuilder
 
 
 def _is_mocked(folder: Path, root: Path) -> bool:
-    """Mocks apply from the case's folder, the suite's folder, and each group folder between."""
+    """Whether the case has mocks.
+
+    Mocks apply from the case's folder, the suite's folder, and each group folder between.
+    """
     case, top = Path(os.path.abspath(folder)), Path(os.path.abspath(root))
     above = [each for each in case.parents if each == case.parent or top in each.parents]
     # A group may be called `evals` too, so the suite's folder is the outermost of that name.

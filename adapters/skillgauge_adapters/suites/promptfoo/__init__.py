@@ -150,7 +150,10 @@ class _PromptfooConfig:
         ] or [None]
 
     def _add_workspace(self, builder: CaseBuilder, base: Path) -> None:
-        """That of the first provider. A later one is mostly the arm without the skill."""
+        """Stage the first provider's working folder.
+
+        A later provider is usually the arm without the skill.
+        """
         providers = self._fields.value("providers")
         config = (
             under_key(providers[0], "config") if isinstance(providers, list) and providers else None
@@ -164,7 +167,7 @@ class _PromptfooConfig:
 
 
 def _variants(variables: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
-    """A list of texts makes one test of each."""
+    """Each combination of the variables. A list of texts makes one test for each text."""
 
     def choices(value: Any) -> list[Any]:
         is_several = isinstance(value, list) and value and all(isinstance(v, str) for v in value)
@@ -177,7 +180,10 @@ def _variants(variables: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
 def _read_variables(
     builder: CaseBuilder, variables: Mapping[str, Any], base: Path
 ) -> tuple[dict[str, str], str | None]:
-    """Their texts, and the skill that one of them names. A trial is given that skill anyway."""
+    """The text of each variable, and the skill that one of them names.
+
+    A trial is given that skill anyway.
+    """
     values, skill = {}, None
     for name, value in variables.items():
         text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

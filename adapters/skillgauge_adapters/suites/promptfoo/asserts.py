@@ -48,7 +48,7 @@ _SCRIPTS = {
 
 
 def filled(template: str, values: Mapping[str, str]) -> str:
-    """Only plain variables are filled in, since a template is code too."""
+    """Fill in a template's plain variables and nothing else, since a template is also code."""
     if re.search(r"\{\{|\{%", _VARIABLE.sub("", template)):
         raise FieldError(1, "its template has more than plain {{variables}}")
     return _VARIABLE.sub(lambda found: values.get(found[1].lower(), ""), template)
@@ -60,7 +60,7 @@ class Asserts:
     base: Path
     values: Mapping[str, str]
     is_routing: bool
-    """The answer is the name of the skill that should be chosen."""
+    """Whether the answer is the name of the skill that should be chosen."""
 
     def add_all(self, test: Fields, usual: Fields) -> None:
         options, builder = test.section("options"), self.builder

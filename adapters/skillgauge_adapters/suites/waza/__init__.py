@@ -82,7 +82,7 @@ class _WazaSuite(NamedTuple):
                     yield file
 
     def case(self, source: _WazaTask | Path) -> Case | None:
-        """None for a task that is switched off."""
+        """The task's case, or None if the task is switched off."""
         path = source if isinstance(source, Path) else source.path
         with located(path):
             task = Fields(load(path), "a task", 1) if isinstance(source, Path) else source.fields
@@ -146,7 +146,10 @@ class _WazaSuite(NamedTuple):
                 builder.stage(entry if isinstance(entry, str) else entry.text("path"), base)
 
     def _add_hooks(self, builder: CaseBuilder) -> None:
-        """Those that run afterwards only clean up, and a workspace is thrown away anyway."""
+        """Add the hooks that run before a task.
+
+        Later hooks only clean up, and a workspace is thrown away anyway.
+        """
         with located(self.path):
             hooks = self.spec.section("hooks")
             for hook in hooks.sections("before_run") + hooks.sections("before_task"):

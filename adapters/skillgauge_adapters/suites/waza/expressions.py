@@ -28,7 +28,7 @@ def add_expression(builder: CaseBuilder, source: str, weight: float) -> None:
 
 
 def _as_pattern(node: ast.expr | None) -> tuple[str, bool] | None:
-    """And whether it must match."""
+    """The expression as a pattern, and whether that pattern must match."""
     match node:
         case ast.BoolOp(ast.Or(), choices):
             found = [each for each in map(_as_pattern, choices) if each and each[1]]

@@ -24,7 +24,7 @@ _SUBSTRINGS = {
     "output_excludes": ("not_contains", None),
     "not_contains_cs": ("not_contains", True),
 }
-"""By key, older spellings too: our type, and whether letter case matters."""
+"""For each key (older spellings too): our assertion type, and whether letter case matters."""
 
 _PATTERNS = {
     "regex_match": "matches_regex",
@@ -50,7 +50,7 @@ def add_expected(expected: Fields, builder: CaseBuilder) -> None:
 
 
 def add_grader(grader: Fields, builder: CaseBuilder, folder: Path) -> None:
-    """`folder` is that of eval.yaml."""
+    """Add a grader's checks to the case. `folder` is the folder of eval.yaml."""
     # A task's grader that has only `assertions` is one of code.
     kind = (grader.name("type") or ("code" if grader.value("assertions") else "")).lower()
     label = f"{kind} grader {grader.optional('name', 'ref') or ''!r}".lstrip()

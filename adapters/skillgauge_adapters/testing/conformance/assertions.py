@@ -18,7 +18,7 @@ class AssertionTypeRig:
     assertion: Assertion
     passing: Trace
     failing: Trace
-    """If anything but the output decides, give both traces the same output."""
+    """A trace that fails. If anything but the output decides, give both traces the same output."""
 
     def _decide(self, trace: Trace) -> bool | None:
         check = self.assertion_type.check(self.assertion, trace)

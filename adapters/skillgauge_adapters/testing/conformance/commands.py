@@ -21,9 +21,9 @@ class CommandRig:
     arguments: Sequence[str] = ()
     """What a user types after its name. It runs in a temporary folder, with an empty store."""
     files: Mapping[str, str] = field(factory=dict)
-    """What that folder holds."""
+    """The files in the temporary folder that the command runs in."""
     plugins: Sequence[object] = ()
-    """Registered beside the installed ones, such as a `ScriptedRunner`."""
+    """Plugins to register beside the installed ones, such as a `ScriptedRunner`."""
 
 
 def has_help(rig: CommandRig) -> None:

@@ -31,9 +31,10 @@ class GraderRig:
     case: Case
     passing: Trace
     failing: Trace
-    """If anything but the output decides, give both traces the same output."""
+    """A trace that fails. If anything but the output decides, give both traces the same output."""
     failing_case: Case | None = None
-    """For a grader that the case decides, and not the trace: the case of `failing`."""
+    """The case to use with `failing`, for a grader whose result depends on the case, not the
+    trace."""
     context: GradingContext = _CONTEXT
     judge: Callable[[str], str] | None = None
     """For a grader that asks judges: a judge's answer to a prompt."""

@@ -50,7 +50,7 @@ class RunnerRig:
     runner: Runner
     model: str
     environment: Callable[[str, Path], Mapping[str, str]]
-    """Given the server's URL and an empty home: every variable that the runner may see."""
+    """A function from the server's URL and an empty home to every variable the runner may see."""
     load_skill: Callable[[str], ToolCall] = _not_given
     """For the `offered` mode: the call by which a model chooses the skill of this name."""
     read_file: Callable[[str], ToolCall] = _not_given
@@ -223,7 +223,7 @@ class _Stage:
         )
 
     def offer(self, mark: str, **fields: Any) -> Request:
-        """A runner that cannot offer the skill is asked to load it."""
+        """A request that offers the skill, or loads it if the runner cannot offer it."""
         mode: Mode = "offered" if "offered" in self.rig.runner.modes else "loaded"
         return Request(prompt=_PROMPT, skill=self.skill("haiku", mark), mode=mode, **fields)
 

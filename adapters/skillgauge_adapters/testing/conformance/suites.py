@@ -21,13 +21,13 @@ from skillgauge_adapters.testing.conformance.expecting import (
 class SuiteReaderRig:
     reader: SuiteReader
     filename: str
-    """Relative to an asset's `evals` folder."""
+    """The file's path, relative to an asset's `evals` folder."""
     text: str
     """A sound suite."""
     prompts: Sequence[str]
-    """Those of its cases, in order."""
+    """The prompts of the suite's cases, in order."""
     beside: Mapping[str, str] = field(factory=dict)
-    """The other files in `evals` that it needs."""
+    """The other files in `evals` that the suite needs."""
     is_found: bool = True
     """False for a format that is read only when `--cases` names it."""
 

@@ -8,7 +8,7 @@ from skillgauge.kernel import Trace
 from skillgauge_adapters.testing.conformance.expecting import expect, only_if, raising_only
 
 Decide = Callable[[Trace], bool | None]
-"""Passed, failed or ungraded."""
+"""A function that grades a trace: True if it passed, False if it failed, None if ungraded."""
 
 ODD_OUTPUTS = ("", " \n", "null", "[1]", '{"a":', "```", "雨 \x00\x1b[2J", "word " * 5000)
 

@@ -19,7 +19,8 @@ SOURCES: dict[Source, str] = {
     "fired": "the model chose the skill",
     "similar": "a similar prompt, on which the skill did not fire",
 }
-"""Of two episodes with one prompt, that of the earlier source makes the case."""
+"""The sources of cases, by priority. If two episodes have the same prompt, the one from the earlier
+source makes the case."""
 
 MINED = "mined"
 """The key in `Case.extra` for its source."""
@@ -54,7 +55,7 @@ def is_named(listed: str, skill: str) -> bool:
 
 
 def bare_draft(source: Source, episode: Episode, *also_from: Episode) -> MinedDraft:
-    """It tests only whether the skill is chosen."""
+    """A draft case that tests only whether the skill is chosen."""
     case = Case(
         id=f"mined-{digest(episode.id)[:8]}",
         prompt=episode.prompt,
@@ -83,7 +84,10 @@ def draft_of_use(episode: Episode, skill: str, grade: Grade | None) -> MinedDraf
 
 
 def needed_its_folder(episode: Episode) -> bool:
-    """A trial's workspace is empty, so no model could give such an answer again."""
+    """Whether the episode relied on the files in its folder.
+
+    A trial's workspace is empty, so no model could give such an answer again.
+    """
     return any(map(_CHANGES_FILES.search, episode.tools)) or bool(
         episode.tools and _NAMES_FILES.search(episode.prompt)
     )

@@ -40,7 +40,10 @@ class ExportReport(Report):
 
 
 def export(context: Context, path: Path) -> ExportReport:
-    """The store keeps its copies, by which `history forget` finds their trials."""
+    """Write the stored cases to the skills' folders.
+
+    The store keeps its copies, by which `history forget` finds their trials.
+    """
     suites = suites_under(context.kernel, context.store, path)
     if errors := [error for suite in suites for error in suite.errors]:
         raise InputError("\n".join(errors))

@@ -35,13 +35,14 @@ from skillgauge_features.reactions.grades import Grades
 from skillgauge_features.reactions.heuristic import reaction
 
 DISMISSED = "dismissed/"
-"""Before a skill's name, where the store keeps the drafts that are not to come back."""
+"""The prefix to a skill's name under which the store keeps drafts that must not come back."""
 
 _RECENT_USES = 500
 _RECENT_PROMPTS = 3000
 _SIMILAR = 0.15
 _MEANT_FOR_IT = 0.25
-"""A wrong positive case does more harm than a far-fetched negative one."""
+"""The resemblance to the skill that a positive case needs. A wrong positive case does more harm
+than a far-fetched negative one."""
 _ANSWERS_FOR_HABITS = 20
 
 
@@ -86,7 +87,10 @@ class _Miner:
         self._resemblance = Resemblance([words for _, words in self._recent])
 
     def mine(self, skill: Asset, own: Sequence[Case]) -> MinedAsset:
-        """Earlier drafts are made anew, since a grade or a later prompt may have changed them."""
+        """Draft a skill's cases from history.
+
+        Earlier drafts are made anew, since a grade or a later prompt may have changed them.
+        """
         name, store = skill.name, self._store
         selection = evolve(self.selection, asset=name)
         uses = list(islice(store.episodes.select(selection, newest_first=True), _RECENT_USES))
@@ -118,7 +122,10 @@ class _Miner:
         )
 
     def _is_remade(self, case: Case) -> bool:
-        """Mining one host leaves the drafts from the others alone."""
+        """Whether this draft is made again.
+
+        Mining one host leaves the drafts from the others alone.
+        """
         if not (case.draft and MINED in case.extra):
             return False
         episode = self._store.episodes.get(case.extra[PROVENANCE][0])
@@ -169,7 +176,10 @@ class _Miner:
     def _similar(
         self, skill: Asset, uses: Sequence[Episode], positives: Sequence[str]
     ) -> Iterator[MinedDraft]:
-        """Nearest first. Once loaded, a skill serves the rest of its conversation unseen."""
+        """Drafts from similar prompts that did not use the skill, nearest first.
+
+        Once loaded, a skill serves the rest of its conversation unseen.
+        """
         used_in = {episode.conversation for episode in uses}
         theme = theme_of(_described(skill), positives)
         scored = [
@@ -197,7 +207,7 @@ def _described(skill: Asset) -> str:
 
 
 def _passed_over(episode: Episode, skill: str) -> bool:
-    """The model was offered the skill, was free to choose it, and did not."""
+    """Whether the model was offered the skill, was free to choose it, and did not."""
     return any(is_named(listed, skill) for listed in episode.offered or ()) and not any(
         use.typed or is_named(use.asset, skill) for use in episode.uses
     )

@@ -93,7 +93,7 @@ class Resemblance:
         self._counts = Counter(term for prompt in prompts for term in prompt)
 
     def __call__(self, prompt: Terms, theme: Theme) -> float:
-        """From 0 to 1."""
+        """How much the prompt resembles the theme, from 0 to 1."""
         shared = sum(theme[term] * self._weight(term) for term in prompt if term in theme)
         return shared and shared / sum(map(self._weight, prompt))
 
@@ -102,7 +102,10 @@ class Resemblance:
 
 
 def theme_of(description: str, examples: Sequence[str] = ()) -> Theme:
-    """A term of one example in many is that day's subject, and not the skill's."""
+    """A skill's theme, from its description and examples.
+
+    A term of one example in many is that day's subject, and not the skill's.
+    """
     counts = Counter(term for example in examples for term in terms(example))
     shares = {term: number / len(examples) for term, number in counts.items()}
     return shares | dict.fromkeys(terms(description), 1.0)

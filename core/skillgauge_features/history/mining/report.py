@@ -13,7 +13,7 @@ from skillgauge_features.history.mining.habits import MIN_ANSWERS
 
 @frozen(kw_only=True)
 class MinedCase:
-    """It holds none of the history's text, since a report may be passed on."""
+    """A mined case in a report. It holds no text from the history, since reports get shared."""
 
     id: str
     source: Source
@@ -42,7 +42,7 @@ class MinedAsset:
     name: str
     path: str
     episodes: int
-    """Those that used it, and were looked at."""
+    """The number of examined episodes that used the asset."""
     needed_conversation: int
     duplicates: int
     over_limit: int

@@ -35,7 +35,7 @@ class ReviewCard(Report):
     command = "review"
     kind: Kind
     id: str
-    """Of the case, or of the episode."""
+    """The id of the case, or of the episode."""
     asset: str | None
     choices: Mapping[Action, str]
     """What each decision means here. `skip`, `undo` and `quit` are always possible."""
@@ -143,7 +143,10 @@ def episode_card(episode: Episode, shadow: ShadowVerdict | None) -> ReviewCard:
 
 
 def badge(verdict: ShadowVerdict) -> Text:
-    """What the verdict does not say is left out, not shown as certain or as zero."""
+    """A shadow verdict in one line.
+
+    What the verdict does not say is left out, not shown as certain or as zero.
+    """
     label = f"[shadow {verdict.subject}, advisory]"
     if verdict.eligible is None:
         return Text(f"{label} no verdict: {verdict.error or 'none was recorded'}", "warning")

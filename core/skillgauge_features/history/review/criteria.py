@@ -13,7 +13,7 @@ STAKES = ("It could change the verdict.", "Its case is broken or suspect.", "The
 
 class JudgedCriterion(NamedTuple):
     stake: int
-    """Its place in `STAKES`."""
+    """An index into `STAKES`."""
     skill: str
     case: Case
     trial: int
@@ -24,14 +24,14 @@ class JudgedCriterion(NamedTuple):
 
 
 def last_judged(stored: Stored, name: str) -> StudyRecord | None:
-    """Its last audit that had a judge, or else any study."""
+    """The skill's last audit that had a judge, or else any study that had one."""
     judged = [study for study in stored.studies(name) if study.how.judges and study.how.trials]
     judged = [study for study in judged if study.kind != "triggers"]
     return min(judged, key=lambda study: study.kind not in AUDITS, default=None)
 
 
 async def judged_criteria(stored: Stored, name: str) -> list[JudgedCriterion]:
-    """Those that matter most first."""
+    """The judged criteria of the skill's last judged study, the most important first."""
     if (study := last_judged(stored, name)) is None:
         return []
     found = _criteria(stored, name, await graded(stored, name, study))

@@ -15,7 +15,10 @@ from skillgauge_features.measure.standing import REVIEWED
 
 
 def waiting_drafts(stored: Stored) -> Iterator[tuple[str, Case]]:
-    """Also the cases that `check` kept, which count before anyone has read them."""
+    """The drafts that wait for review.
+
+    This includes the cases that `check` kept, which count before anyone has read them.
+    """
     cases = stored.context.store.cases
     for name in (name for name in cases.assets() if not name.startswith(DISMISSED)):
         for case in cases.of_asset(name):

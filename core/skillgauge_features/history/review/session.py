@@ -49,10 +49,11 @@ from skillgauge_features.reactions.grades import Grades, Shadows
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
 _ON_REQUEST: tuple[Kind, ...] = ("grades", "graded")
-"""There are thousands, and finding them means grading every trial again."""
+"""Kinds shown only on request: there are thousands, and finding them means grading every trial
+again."""
 
 Decide = Callable[[ReviewCard, int], Action | tuple[Action, str]]
-"""It is given a card, and how many are left with this one."""
+"""A function that decides on a card. It also gets the number of cards left, including this one."""
 
 
 class _ReviewDecision(NamedTuple):
@@ -99,7 +100,7 @@ class ReviewReport(Report):
 class _Waiting(NamedTuple):
     kind: Kind
     card: Callable[[], ReviewCard | None]
-    """None if it has been forgotten meanwhile."""
+    """A function that makes the card, or gives None if its subject was forgotten meanwhile."""
     settle: Callable[[_ReviewDecision], None]
 
 
@@ -178,7 +179,7 @@ def _go_through(queue: Sequence[_Waiting], decide: Decide) -> Counter[tuple[Kind
 
 
 class _Desk:
-    """What waits, for the skills under `paths` or else for all."""
+    """The items that wait for review, for the skills under `paths` or else for all."""
 
     def __init__(self, context: Context, paths: Sequence[Path], environment: str) -> None:
         self._kernel = context.kernel
@@ -206,7 +207,7 @@ class _Desk:
                     yield _Waiting("drafts", card, partial(self._settle_written, folder, case))
 
     def criteria(self, kind: Kind) -> Iterator[_Waiting]:
-        """Those that a person has `graded`, or the `grades` of a judge that none has."""
+        """The criteria that a person has `graded`, or a judge's `grades` that no person has."""
         names = filter(self._is_meant, self._stored.assets())
         found = [
             each for name in names for each in asyncio.run(judged_criteria(self._stored, name))
@@ -235,7 +236,7 @@ class _Desk:
                     yield _Waiting("shadows", card, partial(self._grade, episode.id, verdict.id))
 
     def episodes(self) -> Iterator[_Waiting]:
-        """Newest first. Of a transcript, only those that used a skill."""
+        """The episodes to review, newest first. From a transcript, only those that used a skill."""
         selection = Selection(environment=self._environment)
         takes_all = self._environment != LOCAL and not self._skills
         for each in self._store.episodes.select(selection, newest_first=True):

@@ -11,12 +11,15 @@ from skillgauge_features.reactions.grades import Grades, Shadows
 
 @frozen(kw_only=True)
 class ShadowAdoption:
-    """Silence is counted apart, or a skill that never fires would be adopted every time."""
+    """How often people accepted a skill's shadow verdicts.
+
+    Silence is counted separately, or a skill that never fires would be adopted every time.
+    """
 
     accepted: int
     overridden: int
     rate: float | None
-    """Of the reviewed verdicts in which it would have fired."""
+    """The adoption rate among the reviewed verdicts in which the skill would have fired."""
     interval: tuple[float, ...] | None
     rightly_quiet: int
     wrongly_quiet: int

@@ -16,13 +16,13 @@ class Agreement:
     false_positives: int
     false_negatives: int
     unavailable: int
-    """One side or both said nothing. These are in no other figure."""
+    """The pairs in which one side or both said nothing. These are in no other figure."""
     rate: float | None
     interval: tuple[float, ...] | None
 
     @classmethod
     def of(cls, pairs: Iterable[tuple[bool | None, bool | None]]) -> Self:
-        """Each pair is a decision, and what it is measured against."""
+        """Count pairs of a decision and what it is measured against."""
         seen = Counter(pairs)
         agree = seen[True, True] + seen[False, False]
         compared = agree + seen[True, False] + seen[False, True]

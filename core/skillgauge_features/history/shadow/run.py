@@ -68,7 +68,7 @@ class ShadowRunReport(StudyReport):
 
     @property
     def outcome(self) -> Outcome:
-        """Never a finding."""
+        """The outcome of a shadow run is never a finding."""
         measured = self.dry_run or any(asset.fired or asset.quiet for asset in self.assets)
         return "ok" if self.prompts and measured else "unmeasured"
 
@@ -126,7 +126,10 @@ async def shadow_run(
 
 
 def _recent_prompts(store: Store, host: str | None, limit: int) -> list[Case]:
-    """Each case has its episode's id. A typed command left the model no choice to repeat."""
+    """Recent prompts as cases, each with its episode's id.
+
+    Typed commands are left out: the model made no choice to repeat.
+    """
     cases: list[Case] = []
     seen = SeenPrompts()
     for each in store.episodes.select(Selection(host=host, environment=LOCAL), newest_first=True):

@@ -53,7 +53,7 @@ def usage(context: Surroundings, host: str | None) -> UsageReport:
 
 
 def cards_by_path(store: Store, survey: Survey) -> dict[tuple[str, str], UsageCard]:
-    """By path and kind, from what the store has: call `catch_up` first."""
+    """Usage cards by path and kind, from what the store has. Call `catch_up` first."""
     cards = _cards(store, survey, store.sums.total(survey.host.name))
     return {(card.path, card.kind): card for card in cards if card.path}
 

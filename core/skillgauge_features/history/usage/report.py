@@ -38,7 +38,7 @@ class UsageCard:
     host: str
     kind: AssetKind
     path: str | None
-    """None if it is not installed here: it is built in, removed, or another project's."""
+    """None if the asset is not installed here: it is built in, removed, or another project's."""
     invocations: int | None = None
     typed: int | None = None
     """How many of the invocations the human made with a command."""
@@ -48,18 +48,18 @@ class UsageCard:
     adoption: UsageShare | None = None
     corrections: int | None = None
     adoption_by_model: tuple[ModelAdoption, ...] = ()
-    """The latest model last."""
+    """Adoption under each model, the latest model last."""
     mean_tokens: int | None = None
     listing_tokens: int | None = None
     """An estimate of what its entry adds to every conversation."""
     offered_in: int | None = None
-    """Conversations."""
+    """The number of conversations in which the asset was offered."""
     standing_tokens: int | None = None
     net_benefit: NetValue | None = None
     net_benefit_90_days: NetValue | None = None
     suggestion: Literal["rewrite", "retire"] | None = None
     reason: str | None = None
-    """For the suggestion, or why there is none yet."""
+    """The reason for the suggestion, or why there is none yet."""
     early_warning: str | None = None
 
 
@@ -68,7 +68,7 @@ class Totals:
     episodes: int
     conversations: int
     input_tokens: int | None
-    """Without cache reads and writes."""
+    """Input tokens, without cache reads and writes."""
     output_tokens: int | None
     cache_read_tokens: int | None
     cache_write_tokens: int | None
@@ -85,7 +85,7 @@ class UsageReport(Report):
     totals: Totals
     hosts: tuple[HostUsage, ...]
     assets: tuple[UsageCard, ...]
-    """The most used first."""
+    """The assets, the most used first."""
 
     def blocks(self) -> Iterator[Block]:
         if not self.hosts:

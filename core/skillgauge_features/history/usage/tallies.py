@@ -35,7 +35,7 @@ class Offers:
     conversations: int = 0
     tokens: int = 0
     entry_tokens: int | None = None
-    """In the latest listing."""
+    """The tokens of the asset's entry in the latest listing."""
     first: float = float("inf")
 
 
@@ -45,7 +45,7 @@ class Uses:
     typed: int = 0
     failed: int = 0
     times: list[float] = field(factory=list)
-    """When each episode began in which it loaded."""
+    """The start time of each episode in which the asset loaded."""
     ended: int = 0
     succeeded: int = 0
     tokens: int = 0
@@ -53,7 +53,7 @@ class Uses:
     reactions: defaultdict[str | None, Counter[Reaction]] = field(
         factory=lambda: defaultdict(Counter)
     )
-    """By model, the latest last."""
+    """Reaction counts by model, the latest model last."""
 
     def add(
         self, episode: Episode, calls: Sequence[Use], tokens: int | None, met: Reaction

@@ -20,7 +20,7 @@ class NetValue:
     usd: float | None
     """(lift x value - marginal cost) x episodes - listing. None if no price is known."""
     interval_usd: tuple[float, ...] | None
-    """From the lift's interval alone."""
+    """The interval of the net value, from the lift's interval alone."""
 
     @property
     def is_negative(self) -> bool:
@@ -29,7 +29,7 @@ class NetValue:
 
 
 def last_ablation(store: Store, found: Found) -> AblatedAsset | None:
-    """Of this version: an edit may have changed the lift."""
+    """The last ablation of this version only, since an edit may have changed the lift."""
     filed = found.asset.fingerprint and store.fingerprints.filed_as(found.asset.fingerprint)
     for study in store.studies.of_asset(found.filed_as):
         is_of_it = study.is_finished and (study.kind, study.fingerprint) == (KIND, filed)

@@ -33,7 +33,10 @@ class Extra:
 def extra(
     having: Results, lacking: Results, measure: Callable[[Result], float | None]
 ) -> Extra | None:
-    """Over the trials that the lift rests on. One unknown makes it unknown."""
+    """How much the skill adds to a measure, over the trials that the lift rests on.
+
+    None if any value is unknown.
+    """
     cases = paired_tallies(having, lacking)
     arms: list[list[list[float]]] = []
     for results in (having, lacking):
@@ -74,14 +77,14 @@ class NetBenefit:
     frequency: float
     """Tasks a month."""
     value_usd: float
-    """Of one success."""
+    """The value of one success."""
     marginal_cost_usd: float | None
-    """Of one task."""
+    """The extra cost of one task."""
     given: tuple[str, ...]
     """The inputs that the user set. The cost is otherwise measured, and the others assumed."""
     monthly_usd: float | None
     interval_usd: tuple[float, ...] | None
-    """From the lift's interval alone."""
+    """The interval of the net benefit, from the lift's interval alone."""
 
     def blocks(self, lift_pp: float) -> Iterator[Block]:
         def origin(name: str, otherwise: str) -> str:
@@ -123,6 +126,6 @@ def net_benefit(lift: Estimate, cost: Extra | None, stakes: Stakes) -> NetBenefi
 
 
 def money(amount: float) -> str:
-    """Unlike a spend, this may be negative, and 0 is not "free"."""
+    """Format an amount. Unlike a spend, it may be negative, and 0 is not "free"."""
     digits = 4 if 0 < abs(amount) < 0.1 else 2
     return f"{'-' if round(amount, digits) < 0 else ''}${abs(amount):,.{digits}f}"

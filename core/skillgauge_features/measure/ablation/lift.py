@@ -20,7 +20,10 @@ _MIN_FREEDOM = 5
 
 
 def rule_for_lift(rule: Rule) -> Rule:
-    """A lift of any size counts. Its whole rounds also measure tokens, so it takes a few."""
+    """The rule for measuring a lift, where any size counts.
+
+    Its whole rounds also measure tokens, so it takes a few of them.
+    """
     return evolve(
         rule,
         threshold_pp=1,
@@ -32,7 +35,7 @@ def rule_for_lift(rule: Rule) -> Rule:
 
 
 def worth(removing: Decision, adding: Decision, lift: Fraction) -> Worth:
-    """From the verdicts on taking the skill away, and on giving it to a model that lacks it."""
+    """The skill's worth, from the verdicts on removing it and on adding it."""
     helps, harms = removing.verdict == "degraded", adding.verdict == "degraded"
     if helps and (lift > 0 or not harms):
         return "helps"

@@ -31,7 +31,7 @@ _TONES: dict[Worth, Tone] = {
     "unverified": "muted",
     "helps": "good",
 }
-"""From worst to best."""
+"""The tone of each verdict, from worst to best."""
 
 
 @frozen(kw_only=True)
@@ -44,10 +44,10 @@ class AblatedAsset:
     with_skill: ArmSummary
     without_skill: ArmSummary
     lift_pp: float | None = None
-    """With minus without, in percentage points: positive is better."""
+    """The pass rate with the skill minus that without, in percentage points: positive is better."""
     interval_pp: tuple[float, ...] | None = None
     chosen: int | None = None
-    """In how many graded trials the model took the skill, when it was only offered."""
+    """The number of graded trials in which the model chose the skill when it was only offered."""
     contaminated: int = 0
     """How many of the errors are trials that reached the withheld skill, or the suite."""
     tokens: Extra | None = None
@@ -56,7 +56,8 @@ class AblatedAsset:
     net_benefit: NetBenefit | None = None
     corrections: int | None = None
     reactions: int | None = None
-    """Its real uses whose answer people either took or corrected. None without such history."""
+    """The number of real uses whose answer people accepted or corrected. None without such
+    history."""
     ungraded_cases: int = 0
     ungraded_criteria: int = 0
 

@@ -185,7 +185,10 @@ class Ablation:
 
 
 def _by_outcome_alone(session: Session, subject: Subject) -> Subject:
-    """A check that the skill was used fails without it, and would give any skill a full lift."""
+    """The subject with only its checks on the outcome.
+
+    A check that the skill was used fails without it, and would give any skill a full lift.
+    """
     cases = map(outcome_checks_only, subject.gradable)
     return evolve(subject, gradable=tuple(filter(session.grading(subject.name).can_grade, cases)))
 

@@ -28,7 +28,7 @@ class Effect:
 @frozen(kw_only=True)
 class Attribution:
     cases: tuple[str, ...] = ()
-    """Those that the effects are of: the broken ones, unless the mean dropped too."""
+    """The cases that the effects cover: the broken ones, unless the mean dropped too."""
     model: Effect
     edit: Effect
     interaction: Effect | None
@@ -66,7 +66,10 @@ class Attribution:
 
 @frozen(kw_only=True)
 class Square(Pair):
-    """From the old version on the old model to the new on the new, with the two other corners."""
+    """Compares the old version on the old model with the new version on the new model.
+
+    It also runs the two mixed combinations.
+    """
 
     edit_only: Lane
     model_only: Lane
@@ -124,7 +127,10 @@ class Square(Pair):
 
 
 def _focus(comparison: Comparison) -> Sequence[str]:
-    """Among many sound cases, one that broke would take very many trials to explain."""
+    """The cases to explain.
+
+    Among many sound cases, one that broke would take very many trials to explain.
+    """
     is_general = comparison.decision is None or comparison.decision.mean_dropped
     return comparison.cases if is_general else comparison.broken or comparison.cases
 

@@ -1,4 +1,4 @@
-"""From where a comparison ended to a skill's row of the audit."""
+"""Turning the end of a comparison into a skill's row in the audit."""
 
 from attrs import asdict, evolve
 
@@ -51,7 +51,7 @@ def conclude(
 
 
 def with_standing_finding(asset: AuditedAsset, finding: StoredAudit, rule: Rule) -> AuditedAsset:
-    """Trials that were cut short, or that still show the drop, do not refute it."""
+    """Keep an earlier finding if trials were cut short, or still show the drop."""
     then = finding.asset
     suspects = {case.id for case in asset.suspect_cases}
     still_broken = tuple(case for case in then.broken_cases if case.id in suspects)

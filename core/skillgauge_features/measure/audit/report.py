@@ -47,7 +47,7 @@ class AuditedAsset:
     verdict: Verdict
     reason: str
     cause: Cause | None = None
-    """Of a degraded skill, where it could be shown."""
+    """Why the skill degraded, if that could be shown."""
     diagnosis: Diagnosis | None = None
     """What went wrong in the traces of a degraded skill."""
     baseline: ArmSummary
@@ -59,11 +59,11 @@ class AuditedAsset:
     cases: int = 0
     repeats: int = 0
     broken_cases: tuple[CaseCounts, ...] = ()
-    """Proven to be worse."""
+    """Cases that are proven to be worse."""
     suspect_cases: tuple[CaseCounts, ...] = ()
-    """These look broken, without proof."""
+    """Cases that look broken, without proof."""
     erring_cases: tuple[str, ...] = ()
-    """These end in an error on one arm only."""
+    """Cases that end in an error on one arm only."""
     found_at: str | None = None
     """Set if the verdict is an earlier finding, which today's trials did not refute."""
     rises: tuple[Rise, ...] = ()
@@ -74,12 +74,12 @@ class AuditedAsset:
     model_written_cases: int = 0
     worse_cases: tuple[WorseCase, ...] = ()
     failure: Failure | None = None
-    """That of the case that lost most."""
+    """A failure of the case that dropped most."""
     old_fingerprint: str | None = None
     """The version that the baseline arm ran, when two were compared."""
     attribution: Attribution | None = None
     unedited: bool = False
-    """A gate found no edit to measure: the skill is as it was, or new."""
+    """Whether a gate found no edit to measure: the skill is unchanged, or new."""
     negative_cases: int = 0
     ungraded_cases: int = 0
     ungraded_criteria: int = 0
@@ -177,7 +177,7 @@ def _named(word: str, asset: AuditedAsset, case: CaseCounts, tone: Tone) -> Text
 
 
 def _told_apart(assets: Sequence[AuditedAsset]) -> list[AuditedAsset]:
-    """For display: skills that share a name are shown with their folders."""
+    """The assets for display, with the folder added to names that several skills share."""
     names = Counter(asset.name for asset in assets)
     return [evolve(a, name=f"{a.name} ({a.path})") if names[a.name] > 1 else a for a in assets]
 

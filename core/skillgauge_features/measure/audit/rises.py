@@ -20,14 +20,14 @@ _MEASURES: dict[Measure, tuple[Callable[[Result], float | None], float, float]] 
     # Time also depends on the day's load.
     "seconds": (lambda result: result.seconds, 50, 0.5),
 }
-"""How to read each, and the least rise that is worth telling: in percent, and in its own unit."""
+"""How to read each measure, and its least rise worth reporting: in percent, and in its own unit."""
 
 
 @frozen(kw_only=True)
 class Rise:
     measure: Measure
     baseline: float
-    """The mean of one trial."""
+    """The baseline's mean for one trial."""
     candidate: float
     percent: float
 
@@ -41,7 +41,8 @@ class Rise:
 
 
 def clear_rises(comparison: Comparison, cost_limit: float | None) -> Iterator[Rise]:
-    """Each candidate trial is set against the baseline's trial of the same case and number."""
+    """The clear rises, from pairing each candidate trial with the baseline's of the same case and
+    number."""
     pairs = [
         pair
         for case in comparison.cases

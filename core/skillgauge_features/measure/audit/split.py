@@ -12,7 +12,8 @@ from skillgauge.stats.rates import Estimate, PassCount, difference
 Cause = Literal["model", "edit", "both"]
 
 ALPHA = 0.005
-"""For each effect. Strict, because the effects are tested again after every round."""
+"""The significance level for each effect. It is strict, because the effects are tested again after
+every round."""
 MINOR_SHARE = Fraction(1, 4)
 """An effect under this share of the drop is no cause of it, however sure."""
 RULED_OUT_SHARE = 0.35
@@ -39,7 +40,7 @@ class Effects:
     """How much more the model costs the new version than the old one."""
     cause: Cause | None
     settled: bool
-    """More trials would be wasted."""
+    """Whether more trials would be wasted."""
 
 
 def attribute(cells: Cells) -> Effects:

@@ -144,7 +144,7 @@ def _is_edited(subject: Subject, old: Snapshot | None) -> bool:
 
 
 def _is_relisted(subject: Subject, old: Snapshot | None) -> bool:
-    """What a model sees when it chooses among skills was edited."""
+    """Whether the name or description, which a model sees when it chooses a skill, was edited."""
     new = subject.snapshot
     if old is None or not subject.suite or new.kind != "skill" or old.manual or new.manual:
         return False
@@ -152,7 +152,7 @@ def _is_relisted(subject: Subject, old: Snapshot | None) -> bool:
 
 
 def choice_cases(session: Session, subject: Subject, targets: Sequence[Target]) -> list[Case]:
-    """Those that can show whether it is chosen."""
+    """The cases that can show whether the model chooses the skill."""
     can_offer = all("offered" in session.connection(target).modes for target in targets)
     is_chosen = subject.snapshot.kind == "skill" and not subject.snapshot.manual
     return [case for case in subject.suite if not case.blocker] if can_offer and is_chosen else []
@@ -209,7 +209,10 @@ class Audit:
         return asset
 
     async def _with_triggering(self, asset: AuditedAsset) -> AuditedAsset:
-        """The row shows whichever of the two comparisons came out worse."""
+        """Add the comparison of triggering.
+
+        The row shows whichever of the two comparisons came out worse.
+        """
         if (pair := self._choosing) is None:
             reason = f"its name or description was edited, and {self._design.model} cannot show "
             reason += "whether it is still chosen: use a runner with the offered mode"
@@ -228,7 +231,7 @@ class Audit:
         return evolve(asset, triggering=triggering, chosen=summarise_lane(pair.candidate, own))
 
     def _earlier_finding(self, pair: Pair) -> StoredAudit | None:
-        """Of the same comparison, on the same cases."""
+        """An earlier `degraded` audit of the same comparison, on the same cases."""
         models = [
             f"{lane.arm.target.runner}:{lane.served or lane.connection.last_served}"
             for lane in (pair.baseline, pair.candidate)

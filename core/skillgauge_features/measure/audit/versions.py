@@ -54,7 +54,7 @@ def stored_version(
 
 
 def committed_version(context: Context, subject: Subject, ref: str) -> Snapshot | None:
-    """None if `ref` has no such asset at this path."""
+    """The asset's version at `ref`, or None if `ref` has no such asset at this path."""
     commit = Commit(subject.path, ref, context.machine.environ)
     with tempfile.TemporaryDirectory(prefix="skillgauge-") as scratch:
         copy = commit.export(Path(scratch).resolve())
@@ -71,7 +71,10 @@ def committed_version(context: Context, subject: Subject, ref: str) -> Snapshot 
 def _read_with_references(
     context: Context, subject: Subject, commit: Commit, copy: Path
 ) -> Asset | None:
-    """A repository may be huge, so each folder is fetched only once the asset looks into it."""
+    """Read an asset from a commit, with the files that it refers to.
+
+    A repository may be huge, so each folder is fetched only once the asset looks into it.
+    """
     kind, readers = subject.snapshot.kind, context.kernel.manifest_readers
     plugins = [n for each in readers.values() for n in each.filenames if n.endswith("plugin.json")]
     location = location_in(copy, plugins if kind == "plugin" else [SKILL_FILE])

@@ -78,7 +78,10 @@ def record(
 def import_baseline(
     context: Context, paths: Sequence[Path], *, replace: bool, allow_draft: bool
 ) -> BaselineReport:
-    """Everything is read before anything is stored, so a bad file changes nothing."""
+    """Import recorded cases and results.
+
+    Everything is read before anything is stored, so a bad file changes nothing.
+    """
     entries: list[RecordedEntry] = []
     suites: dict[str, list[Case]] = {}
     for file in (file for path in paths for file in _files_at(path)):

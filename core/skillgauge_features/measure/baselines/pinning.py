@@ -63,7 +63,11 @@ class PinReport(StudyReport):
 async def pin(
     session: Session, paths: Sequence[Path], *, model: Target, suite: Path | None, anew: bool
 ) -> PinReport:
-    """With `anew`, the model's recent trials replace the baseline. Otherwise it gets more."""
+    """Pin a baseline.
+
+    With `anew`, the model's recent trials replace it; otherwise it gets more trials. Otherwise it
+    gets more.
+    """
     subjects = load_subjects(session, paths, suite, targets=[model])
     rule = Rule(family=sum(bool(subject.positives) for subject in subjects))
     assets, fields = await conduct(
@@ -73,7 +77,10 @@ async def pin(
 
 
 def depth_to_last(cases: int, rule: Rule) -> int:
-    """For one comparison with each later model. A daily watch needs a little more."""
+    """The trials of each case that a baseline needs for one comparison with each later model.
+
+    A daily watch needs a little more.
+    """
     return lasting_depth(max(1, cases), rule, in_a_watch=False)
 
 

@@ -14,7 +14,7 @@ _WORDS = {"pass": True, "true": True, "fail": False, "false": False}
 
 class RecordedEntry(NamedTuple):
     case: RecordedCase
-    """With no runs if nobody has replayed it."""
+    """The recorded case, which has no runs if nobody has replayed it."""
     draft: bool
 
 

@@ -24,7 +24,10 @@ class RecordedVerdicts:
         self._database = database
 
     def merge(self, cases: Sequence[RecordedCase], *, replace: bool = False) -> None:
-        """Only the same case, version and model gives way, or with `replace` the whole asset."""
+        """Store the cases, overwriting only those of the same case, version and model.
+
+        With `replace`, all of the asset's earlier records are deleted.
+        """
         with self._database.transaction():
             for asset in {case.asset for case in cases} if replace else ():
                 self._database.write("DELETE FROM recorded WHERE asset = ?", (asset,))
@@ -42,7 +45,7 @@ class RecordedVerdicts:
         return [name for (name,) in rows]
 
     def of_asset(self, asset: str) -> list[RecordedCase]:
-        """In the order in which they were first recorded."""
+        """The asset's cases, in the order in which they were first recorded."""
         rows = self._database.rows(
             "SELECT * FROM recorded WHERE asset = ? ORDER BY rowid", (asset,)
         )

@@ -1,4 +1,4 @@
-"""From an asset's stored arms to the counts in its matrix."""
+"""Turning an asset's stored arms into the counts in its matrix."""
 
 import json
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -17,7 +17,7 @@ from skillgauge_features.measure.regress.matrix import ArmCounts, Cell, Matrix, 
 from skillgauge_features.measure.standing import AUDITS, StoredAudit, trials_of
 
 StoredArm = tuple[ArmKey, str]
-"""With the model that was served."""
+"""An arm's key, and the model that was served."""
 
 
 def as_counted(

@@ -26,14 +26,14 @@ class Place(NamedTuple):
 
 class ArmCounts(NamedTuple):
     cases: Mapping[str, Sequence[bool]]
-    """Only those with a graded trial."""
+    """The outcomes of each case that has a graded trial."""
     oldest: float
     design: Design = "fixed"
     """How the trials were taken."""
     pinned: "ArmCounts | None" = None
-    """What it offers as a baseline, if that differs."""
+    """The counts that this arm offers as a baseline, if they differ."""
     has_restarted: bool = False
-    """Its trials all came after the pinned ones."""
+    """Whether all of this arm's trials came after the pinned ones."""
 
     @property
     def passed(self) -> int:
@@ -55,7 +55,7 @@ class Cell:
     """The runner and the model that was served."""
     setup: str
     recorded: bool
-    """Someone wrote these verdicts down; no trial of ours backs them."""
+    """Whether someone wrote these verdicts down, with no trial of ours behind them."""
     passed: int
     failed: int
     rate: float
@@ -68,16 +68,20 @@ class Cell:
 
 
 Matrix = Mapping[Place, ArmCounts | Cell]
-"""In order of first use. A `Cell` is one that a stored audit has already counted."""
+"""An asset's cells, in order of first use. A `Cell` is one that a stored audit has already counted.
+"""
 
 
 def is_imported(fingerprint: str) -> bool:
-    """Another tool's hash cannot say whether the files are those on disk today."""
+    """Whether the fingerprint is another tool's hash.
+
+    Such a hash cannot say whether the files are those on disk today.
+    """
     return len(fingerprint) != 64
 
 
 def verdict_item(name: str, verdict: Verdict, message: str) -> Item:
-    """For a report of stored verdicts, where one that is still open is no error of this run."""
+    """An item for a report of stored verdicts, where an open verdict is no error of this run."""
     if verdict in FINDINGS:
         return Item(name, "finding", message)
     return Item(name, "ok" if verdict in ("stable", "improved") else "skipped", message)
@@ -99,7 +103,10 @@ def recorded_matrix(rows: Sequence[RecordedCase]) -> dict[Place, ArmCounts]:
 
 
 def judge(matrix: Matrix, baseline: str | None, rule: Rule) -> Iterator[Cell]:
-    """Only cells of one fingerprint and setup are compared, so an edit is never the model's fault.
+    """Judge each cell against its baseline.
+
+    Only cells of one fingerprint and setup are compared, so an edit is never the model's fault.
+    Where `baseline` has no cell among them, the one that was taken first stands in.
 
     Where `baseline` has no cell among them, the one that was taken first stands in.
     """

@@ -104,7 +104,10 @@ async def _regress(
     left_behind -= {last_baseline, *(study.how.model for study in graded[:1])}
 
     def as_audited(cell: Cell) -> Cell:
-        """An audit also weighed errors, hosts and earlier findings, which trials do not show."""
+        """The cell with its audit's verdict.
+
+        An audit also weighed errors, hosts and earlier findings, which trials do not show.
+        """
         if (audit := standing_on(standing(cell.fingerprint), cell.target)) is None:
             is_past = baseline is None and cell.target in left_behind
             return evolve(cell, verdict=None) if is_past or _was_accepted(studies, cell) else cell
@@ -190,7 +193,7 @@ class _EvolveLog:
 
 
 def _revisions_only_tried(studies: Sequence[StudyRecord]) -> set[str]:
-    """`evolve` and `slim` replay versions that the user never had."""
+    """The versions that `evolve` and `slim` replayed, and that the user never had."""
     searches = (s for s in studies if s.kind.endswith(("evolve", "slim")) and s.is_finished)
     tried = {step.fingerprint for study in searches for step in study.conclusion(_EvolveLog).log}
     return tried - {study.fingerprint for study in studies}

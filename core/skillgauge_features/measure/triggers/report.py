@@ -20,7 +20,7 @@ class TriggerCase:
     should_trigger: bool
     triggered: int
     trials: int
-    """Those that show whether it triggered: never an error."""
+    """The number of trials that show whether the skill triggered. Errors do not count."""
     errors: int
     taken_by: Mapping[str, int]
     """For a positive case, the skill chosen first in the trials that missed, and how often."""
@@ -31,7 +31,10 @@ class TriggerCase:
 
     @property
     def failed(self) -> bool:
-        """Choosing is never quite steady, so one slip in several trials is no failure."""
+        """Whether at least half of the trials chose wrongly.
+
+        Choosing is never quite steady, so one slip in several trials is no failure.
+        """
         return self.trials > 0 and 2 * self.wrong >= self.trials
 
     @property
@@ -76,7 +79,7 @@ class TriggerAsset:
     rivals: tuple[str, ...] = ()
     cases: tuple[TriggerCase, ...] = ()
     verdict: Verdict | None = None
-    """This and the rest are about recall, and need a baseline."""
+    """The verdict on recall. It and the fields below are about recall, and need a baseline."""
     reason: str | None = None
     baseline: ArmSummary | None = None
     broken_cases: tuple[CaseCounts, ...] = ()
@@ -90,7 +93,7 @@ class Confusion:
     taken_by: str
     times: int
     trials: int
-    """Of the skill's positive cases."""
+    """The number of trials of the skill's positive cases."""
 
 
 @frozen(kw_only=True)
@@ -99,9 +102,9 @@ class ListingCost:
 
     tokens: int
     cost_usd: float | None
-    """At the price of input that is not cached."""
+    """The listing's cost, at the price of uncached input."""
     by_skill: Mapping[str, int]
-    """The longest first."""
+    """Each skill's tokens, the longest first."""
 
     def __str__(self) -> str:
         cost = f" ({dollars(self.cost_usd)} uncached)" if self.cost_usd else ""

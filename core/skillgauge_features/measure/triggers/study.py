@@ -238,7 +238,10 @@ def _case(lane: Lane, case: Case, results: Sequence[Result]) -> TriggerCase:
 def _precision(
     read: Sequence[tuple[Lane, Results]], repeats: int
 ) -> tuple[Share | None, str | None]:
-    """Or why there is none. Both kinds of case count equally often, or the mix would set it."""
+    """The precision, or why there is none.
+
+    Both kinds of case count equally often, or the mix would set it.
+    """
     tallies = {
         lane.cases[0].should_trigger: tally([r for case in found.values() for r in case[-repeats:]])
         for lane, found in read

@@ -16,7 +16,7 @@ class _Approval:
 
 
 def read_approvals(path: Path | None) -> dict[tuple[str, str], str]:
-    """By subject and revision. A blank reference approves nothing."""
+    """Approval references, by subject and revision. A blank reference approves nothing."""
     if path is None:
         return {}
     document = read_json(path)

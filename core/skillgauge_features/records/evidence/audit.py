@@ -57,7 +57,8 @@ class EvidenceReport(Report):
     counts: EpisodeCounts
     grade_version: int = GRADE_VERSION
     records_sha256: str
-    """Of every episode and grade that was judged, which the lists of findings are not."""
+    """A digest of every episode and grade that was judged. The lists of findings do not cover them
+    all."""
     sections: Mapping[str, Any]
     """A product's own keys, which the JSON has at its top level."""
 
@@ -129,7 +130,10 @@ class Audited(NamedTuple):
 
 
 def audit(store: Store, request: AuditRequest) -> Audited:
-    """Call it inside `store.ledger.reading()`. One pass, with one episode in memory at a time."""
+    """Audit the evidence in one pass, with one episode in memory at a time.
+
+    Call it inside `store.ledger.reading()`.
+    """
     window, product, qualifying = request.window, request.products.product, request.qualifying()
     length = _length(request)
     scope = AuditScope(

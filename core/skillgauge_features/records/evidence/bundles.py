@@ -79,7 +79,7 @@ class BundleReport(Report):
 
 
 def sidecar(manifest: bytes) -> bytes:
-    """As `sha256sum` writes it."""
+    """The manifest's checksum line, as `sha256sum` writes it."""
     return f"{sha256(manifest)}  {MANIFEST}\n".encode()
 
 
@@ -226,7 +226,7 @@ def _page(context: Context, report: EvidenceReport) -> bytes:
 
 
 def _write(folder: Path, files: Mapping[str, bytes], *, force: bool) -> None:
-    """Built beside its place and moved there, so that a failure leaves no half of a bundle."""
+    """Build the bundle beside its place and then move it, so a failure leaves no partial bundle."""
     try:
         if replaces := os.path.lexists(folder):
             _require_replaceable(folder, files, force=force)

@@ -47,7 +47,7 @@ class Redactor:
         return kept | ({"other": self.marker(rest, "other")} if rest else {})
 
     def audit(self, audit: Mapping[str, Any]) -> dict[str, Any]:
-        """Its lists name records, and its reasons may quote them."""
+        """Redact an audit: its lists name records, and its reasons may quote them."""
         criteria = {
             name: each
             | {"evidence_refs": [*map(self.marker, each["evidence_refs"])]}

@@ -57,7 +57,7 @@ class VerifyReport(Report):
     folder: str
     problems: tuple[str, ...]
     digest: str | None
-    """Of the manifest that is there."""
+    """The digest of the manifest that was found."""
     digest_checked: bool
     audit_passed: bool | None
     """None unless the bundle is intact."""
@@ -86,7 +86,7 @@ class VerifyReport(Report):
 
 
 def verify(folder: Path, expected: str | None, store: Store | None) -> VerifyReport:
-    """With a store, the bundle's episode must also be in that, as it is in the bundle."""
+    """Verify a bundle. If a store is given, it must hold the same episode as the bundle."""
     if expected is not None:
         expected = expected.strip().lower().removeprefix("sha256:")
         if not re.fullmatch("[0-9a-f]{64}", expected):

@@ -80,7 +80,7 @@ class Rejected:
 class GradesReport(Report):
     command = "grades export"
     cases: tuple[GradedCase, ...]
-    """Newest episode first."""
+    """The graded cases, newest episode first."""
     rejected: tuple[Rejected, ...]
     not_finalised: int
     without_skill: int
@@ -115,7 +115,7 @@ class GradesReport(Report):
 def export_grades(
     store: Store, products: Products, selection: Selection, since: float | None, folder: Path | None
 ) -> GradesReport:
-    """`since` is about when the grade was given."""
+    """Export grades as cases. `since` refers to when the grade was given."""
     if folder and folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
         raise InputError(f"{folder} is in use. Name a new folder: an export replaces nothing.")
     graded: list[GradedCase] = []
@@ -157,7 +157,7 @@ def export_grades(
 
 
 def _cases(products: Products, episode: Episode, grade: Grade) -> dict[str, Case]:
-    """By suite. Raises `ValueError`."""
+    """The cases that a grade gives, by suite. Raises `ValueError`."""
     if fault := invalidity(grade, episode):
         raise ValueError(fault)
     if product := products.of(episode):

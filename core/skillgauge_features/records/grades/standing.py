@@ -8,12 +8,15 @@ EDITED = "edited_text"
 
 
 def is_from_review(grade: Grade) -> bool:
-    """`review` records a yes or a no, with no dimensions."""
+    """Whether the grade is from `review`, which records a yes or a no with no dimensions."""
     return grade.accepted is not None and "action_judgment" not in grade.payload
 
 
 def staleness(grade: Grade | None, *, of_product: bool) -> str | None:
-    """Why it is not finalised. A product's episodes need the full grade; a skill's do not."""
+    """Why the grade is not finalised.
+
+    A product's episodes need the full grade; a skill's do not.
+    """
     if grade is None:
         return "it has no grade"
     if grade.needs_regrade:

@@ -41,7 +41,7 @@ _AnyAnswer = _Probability | _Choice | _ScoredAnswer
 
 
 def decided(verdict: ShadowVerdict) -> ShadowVerdict:
-    """Check its answers. If it has no decision of its own, the gate makes one from them."""
+    """Check a verdict's answers. If it has no decision of its own, the gate makes one from them."""
     if verdict.error is not None or ANSWERS not in verdict.extra:
         return verdict
     answers = _answers(verdict)
@@ -65,7 +65,10 @@ def decided(verdict: ShadowVerdict) -> ShadowVerdict:
 
 
 def features(verdict: ShadowVerdict) -> dict[str, float]:
-    """By name. A verdict with no answers, such as a skill's, has only its own decision."""
+    """A verdict's features, by name.
+
+    A verdict with no answers, such as a skill's, has only its own decision.
+    """
     if ANSWERS not in verdict.extra:
         return {"eligible": float(bool(verdict.eligible))}
     found: dict[str, float] = {}

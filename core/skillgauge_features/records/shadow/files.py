@@ -31,7 +31,7 @@ def _read(path: Path, record_type: type[T]) -> T:
 
 
 def digest_of(record: object) -> str:
-    """Of its canonical JSON, so the layout and line ends of a file do not matter."""
+    """The digest of the record's canonical JSON, so layout and line ends do not matter."""
     return sha256(canonical(to_json_value(record)))
 
 
@@ -63,7 +63,7 @@ class TrainingTask:
     kind: Literal["relevance"] = "relevance"
     partition: Literal["all", "train", "heldout"]
     partition_file: str = "partition.json"
-    """Relative to the task's own file."""
+    """The partition file's path, relative to the task's own file."""
     partition_digest: str | None = None
     snapshot_digest: str | None = None
 
@@ -121,7 +121,10 @@ class WeightSet:
         return weights
 
     def versioned(self) -> Self:
-        """The same rows and costs give the same version, whenever they are fitted."""
+        """This set with its version.
+
+        The same rows and costs give the same version, whenever they are fitted.
+        """
         content = to_json_value(self)
         del content["weight_set_version"], content["fitted_at"]
         return evolve(self, weight_set_version=sha256(canonical(content)))
@@ -133,7 +136,7 @@ class WeightSet:
 
 
 class NewFolder:
-    """Evidence is never written over."""
+    """A new folder for evidence, which is never overwritten."""
 
     def __init__(self, path: Path) -> None:
         self._path = path

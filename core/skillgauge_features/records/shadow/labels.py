@@ -20,7 +20,10 @@ class Label:
 
 
 def model_result(episode: Episode, subject: str) -> bool | None:
-    """None if the live model had no choice: the skill was not offered, or was typed."""
+    """Whether the live model found the subject relevant.
+
+    None if it had no choice: the skill was not offered, or was typed.
+    """
     if isinstance(relevant := episode.extra.get("relevant"), bool):
         return relevant
     if uses := [use for use in episode.uses if is_named(use.asset, subject)]:
@@ -29,7 +32,7 @@ def model_result(episode: Episode, subject: str) -> bool | None:
 
 
 def standing_label(store: Store, episode: Episode, verdict: ShadowVerdict) -> Label | None:
-    """Only the highest revision is read, so one that withdraws a label leaves none."""
+    """The label in the latest revision of the grade. If that withdraws the label, there is none."""
     grades = Grades(store.database)
     grade = grades.latest(episode.id, verdict.id) or grades.latest(episode.id)
     return label_of(grade, episode, verdict) if grade else None

@@ -131,7 +131,10 @@ class _Components:
 
 
 def _labelled_groups(store: Store, subject: str) -> tuple[_Groups, int]:
-    """Every episode is read, since one with no label can still link two, or expose a thread."""
+    """The groups of labelled episodes, and how many episodes were left out.
+
+    Every episode is read, since one with no label can still link two, or expose a thread.
+    """
     components, members, left_out = _Components(), [], 0
     # A skill is tuned on its cases, so the episodes that they came from have been seen.
     cases = (case for case in store.cases.of_asset(subject) if not case.draft)

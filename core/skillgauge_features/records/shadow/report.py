@@ -49,7 +49,10 @@ class Compared:
 
 @frozen(kw_only=True)
 class ShadowSummary:
-    """Of one version of one subject: others answer another question, and are never pooled."""
+    """The summary of one version of one subject.
+
+    Summaries are never pooled, since each answers a different question.
+    """
 
     subject: str
     version: str

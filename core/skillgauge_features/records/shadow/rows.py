@@ -60,7 +60,10 @@ class Scores:
 
 
 def rows_of(store: Store, partition: Partition, side: Side, version: str | None) -> Rows:
-    """Nothing of the other side is read. Every member gives a row, or none does."""
+    """The rows of one side of the partition.
+
+    The other side is not read. Every member gives a row, or none does.
+    """
     members = partition.side(side)
     with store.ledger.reading():
         usable = {

@@ -48,7 +48,7 @@ class SlimmedAsset:
     reason: str
     tokens_before: int
     tokens_after: int
-    """Estimates, at four bytes a token."""
+    """The token counts are estimates, at four bytes a token."""
     sections: tuple[JudgedSection, ...] = ()
     proof: SlimProof | None = None
     uses_per_month: float | None = None

@@ -28,13 +28,16 @@ class UnfinishedError(Exception):
 
 
 class CutSearch:
-    """It reads only the trials that a first run would have by now, so a rerun goes the same way."""
+    """A search for sections to cut.
+
+    It reads only the trials that a first run would have by now, so a rerun goes the same way.
+    """
 
     def __init__(
         self, session: Session, arm: Arm, cases: Sequence[Case], without: Callable[[Cut], Snapshot]
     ) -> None:
         self.needed: dict[Section, str] = {}
-        """With the case that breaks without it."""
+        """Each needed section, with the case that breaks without it."""
         self.unclear: dict[Section, str] = {}
         self._session, self._cases, self._without = session, cases, without
         self._arm = evolve(arm, selects=True)
@@ -54,7 +57,10 @@ class CutSearch:
     async def removable(
         self, candidates: Sequence[Section], cases: Sequence[str], gone: Cut = NOTHING
     ) -> list[Section]:
-        """Those that can go, in addition to `gone`. Earlier ones are the first to."""
+        """The candidates that can be removed in addition to `gone`.
+
+        Earlier ones are removed first.
+        """
         left = list(candidates)
         for case in cases:
             left = await self.mend(left, case, gone)
@@ -85,7 +91,10 @@ class CutSearch:
         return left
 
     async def _fails(self, cut: Cut, case: str, least: int = 1) -> bool:
-        """One failure may be chance, and two more passes make up for it."""
+        """Whether the case fails with this cut.
+
+        One failure may be chance, and two more passes make up for it.
+        """
         outcomes: list[bool] = []
         while True:
             outcomes = await self._outcomes(cut, case, len(outcomes) + 1)

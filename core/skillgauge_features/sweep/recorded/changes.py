@@ -20,7 +20,7 @@ class FieldChange:
 
 
 def field_changes(recorded: str, candidate: str) -> tuple[FieldChange, ...] | None:
-    """None unless both answers hold a JSON object."""
+    """The fields that differ, or None unless both answers hold a JSON object."""
     try:
         old, new = json_in_answer(recorded), json_in_answer(candidate)
         canonical([old, new])  # Refuses NaN, which the report's JSON could not hold.

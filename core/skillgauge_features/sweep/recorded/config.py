@@ -17,7 +17,7 @@ Skippable = Literal["unscored", "no-op", "unpriceable"]
 
 @frozen(kw_only=True)
 class Variant:
-    """None keeps what was recorded."""
+    """A variant to try. A field that is None keeps what was recorded."""
 
     name: str
     target: Target | None

@@ -36,13 +36,16 @@ class RecordedPhase:
     """Why a recording that a person corrected cannot be read."""
 
     def result(self, output: str) -> str | bool | None:
-        """None for an abstention. Raises `ValueError` if the output is malformed."""
+        """The result in an output, or None for an abstention.
+
+        Raises `ValueError` if the output is malformed.
+        """
         if self.product:
             return self.product.result(self.episode, self.phase.name, output)
         return output or None
 
     def distance(self, result: str | bool) -> float:
-        """From 0, just what the person wanted, to 1."""
+        """The result's distance from what the person wanted, from 0 (the same) to 1."""
         if isinstance(result, str) and isinstance(self.wanted, str):
             return edit_distance(result, self.wanted) / max(len(result), len(self.wanted), 1)
         return float(result != self.wanted)

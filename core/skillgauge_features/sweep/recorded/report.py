@@ -19,12 +19,12 @@ class PlannedVariant:
     pairs: Mapping[str, int]
     """How many are `scored`, `unscored`, `no-op` and `unpriceable`."""
     estimate_usd: float
-    """Of the scored pairs, whether or not their answers are stored."""
+    """The estimated cost of the scored pairs, whether or not their answers are stored."""
 
 
 @frozen(kw_only=True)
 class PhaseAttempt:
-    """Only a `scored` one has a distance."""
+    """One attempt at a phase. Only a `scored` attempt has a distance."""
 
     episode: str
     variant: str
@@ -34,7 +34,7 @@ class PhaseAttempt:
     detail: str = ""
     """What the candidate made, or what went wrong."""
     changes: tuple[FieldChange, ...] | None = None
-    """From the recorded answer to the candidate's, if both are JSON."""
+    """The changes from the recorded answer to the candidate's, if both are JSON."""
 
 
 @frozen(kw_only=True)
@@ -44,7 +44,7 @@ class Difference:
     """The candidate's distance minus the baseline's, so below 0 is better."""
     interval: tuple[float, ...] | None
     rank: int | None
-    """Only of those whose interval leaves out 0."""
+    """The rank, given only to differences whose interval excludes 0."""
     left_out: Mapping[str, int]
 
 

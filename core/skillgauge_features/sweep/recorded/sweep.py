@@ -29,7 +29,7 @@ from skillgauge_features.sweep.recorded.report import (
 async def sweep_recorded(
     session: Session, file: RecordedFile, products: Products, authorized: str | None
 ) -> RecordedReport:
-    """Without `authorized`, the session's options must be those of a dry run."""
+    """Sweep recorded phases. Without `authorized`, the session's options must be a dry run's."""
     store = session.context.store
     with store.ledger.reading():
         phases = list(recorded_phases(store, products, file))
@@ -71,7 +71,10 @@ async def sweep_recorded(
 
 
 def _digest(pairs: Sequence[PhasePair]) -> str:
-    """All that is sent, scored against and paid. Not what is stored, so a retry keeps its hash."""
+    """A digest of all that is sent, scored against and paid for.
+
+    It leaves out what is stored, so a retry keeps its hash.
+    """
     rows = [
         (
             *(each.recorded.episode.id, each.recorded.wanted, each.recorded.baseline),

@@ -17,7 +17,7 @@ from skillgauge_house_style.study import shouting
 class LongPromptsReport(Report):
     command = "long-prompts"
     words: Mapping[str, int]
-    """By case id."""
+    """Word counts, by case id."""
 
     @property
     def outcome(self) -> Outcome:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 class CsvSink:
-    """The first table of any command's report."""
+    """Writes the first table of any command's report as CSV."""
 
     name = "csv"
     extensions = (".csv",)

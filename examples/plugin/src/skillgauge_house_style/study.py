@@ -66,7 +66,7 @@ class Passing:
 
 
 class Shouting:
-    """The second: the audit's own rule decides how many trials each case needs."""
+    """The second stage: the audit's own rule decides how many trials each case needs."""
 
     def __init__(
         self, session: Session, subject: Subject, model: Target, cases: Sequence[Case], rule: Rule
