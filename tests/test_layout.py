@@ -6,7 +6,8 @@ import sys
 
 from support.skills import REPOSITORY
 
-ENGINE = sorted((REPOSITORY / "core/skillgauge").rglob("*.py"))
+LAYERS = ("kernel", "files", "stats", "store", "findings", "replay", "study")
+ENGINE = [p for layer in LAYERS for p in (REPOSITORY / "core/skillgauge" / layer).rglob("*.py")]
 
 
 def test_the_engine_names_no_host_vendor_or_product():

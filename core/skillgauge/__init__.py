@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from skillgauge.gauge import Gauge
     from skillgauge.kernel import InputError, Kernel, Report, SkillgaugeError, hookimpl
+    from skillgauge.measure.ablation.report import AblationReport
+    from skillgauge.measure.audit.report import AuditReport
+    from skillgauge.measure.run import RunReport
+    from skillgauge.measure.triggers.report import TriggersReport
     from skillgauge.replay.options import Event, Notice, ReplayOptions, TrialEnded
     from skillgauge.replay.plan import Plan
-    from skillgauge_features.measure.ablation.report import AblationReport
-    from skillgauge_features.measure.audit.report import AuditReport
-    from skillgauge_features.measure.run import RunReport
-    from skillgauge_features.measure.triggers.report import TriggersReport
 
 __all__ = [
     "AblationReport",
@@ -36,16 +36,16 @@ __all__ = [
 ]
 
 _MODULES = {
-    "AblationReport": "skillgauge_features.measure.ablation.report",
-    "AuditReport": "skillgauge_features.measure.audit.report",
+    "AblationReport": "skillgauge.measure.ablation.report",
+    "AuditReport": "skillgauge.measure.audit.report",
     "Event": ".replay.options",
     "Gauge": ".gauge",
     "Notice": ".replay.options",
     "Plan": ".replay.plan",
     "ReplayOptions": ".replay.options",
-    "RunReport": "skillgauge_features.measure.run",
+    "RunReport": "skillgauge.measure.run",
     "TrialEnded": ".replay.options",
-    "TriggersReport": "skillgauge_features.measure.triggers.report",
+    "TriggersReport": "skillgauge.measure.triggers.report",
 }
 
 if not TYPE_CHECKING:

@@ -1,18 +1,18 @@
 """The public API, made of each feature's part. The command line is one of its callers."""
 
-from skillgauge_features.advice.api import AdviceApi
-from skillgauge_features.cases.api import CasesApi
-from skillgauge_features.check.api import CheckApi
-from skillgauge_features.history.api import HistoryApi
-from skillgauge_features.inventory.api import InventoryApi
-from skillgauge_features.measure.api import MeasureApi
-from skillgauge_features.records.api import RecordsApi
-from skillgauge_features.repair.api import RepairApi
-from skillgauge_features.setup.api import SetupApi
-from skillgauge_features.status.api import StatusApi
-from skillgauge_features.storage.api import StorageApi
-from skillgauge_features.sweep.api import SweepApi
-from skillgauge_features.view.api import ViewApi
+from skillgauge.advice.api import AdviceApi
+from skillgauge.cases.api import CasesApi
+from skillgauge.cases.history_api import HistoryApi
+from skillgauge.check.api import CheckApi
+from skillgauge.inventory.api import InventoryApi
+from skillgauge.inventory.setup.api import SetupApi
+from skillgauge.inventory.status.api import StatusApi
+from skillgauge.measure.api import MeasureApi
+from skillgauge.production.api import RecordsApi
+from skillgauge.repair.api import RepairApi
+from skillgauge.store.api import StorageApi
+from skillgauge.sweep.api import SweepApi
+from skillgauge.view.api import ViewApi
 
 
 class Gauge(

@@ -11,7 +11,7 @@ import tempfile
 from measuring import judge
 
 from skillgauge import Gauge
-from skillgauge_adapters.manifests.needs.commands import BASIC_PROGRAMS
+from skillgauge.discovery.needs.commands import BASIC_PROGRAMS
 
 NEEDS = {
     "aks-troubleshooting": {"kubectl"},

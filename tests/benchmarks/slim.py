@@ -16,9 +16,9 @@ from measuring import judge
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from skillgauge import ReplayOptions
+from skillgauge.repair.skill_text import definition_of
+from skillgauge.repair.versions import version_of
 from skillgauge.study import Pair, Rule, load_subjects
-from skillgauge_features.repair.definition import definition_of
-from skillgauge_features.repair.versions import version_of
 from support.slimmed import simulated
 
 SEEDS = range(9000, 9100)

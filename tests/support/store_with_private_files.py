@@ -15,7 +15,7 @@ from pathlib import Path
 
 from skillgauge import ReplayOptions
 from skillgauge.kernel import Message, ToolCall, Trace
-from skillgauge_features.storage.archive import suite_digest
+from skillgauge.store.archive import suite_digest
 from support.cli import skillgauge
 from support.repositories import commit, git
 from support.scripted import Scripted

@@ -6,9 +6,9 @@ from textwrap import dedent
 
 from skillgauge import Kernel
 from skillgauge.kernel import Trace
-from skillgauge.suites.finding import Suites
 from skillgauge.suites.grading import Grading
 from skillgauge.suites.loading import require_sound
+from skillgauge.suites.search import Suites
 from support.skills import write_files, write_skill
 
 KERNEL = Kernel()

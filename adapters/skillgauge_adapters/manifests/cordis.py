@@ -9,7 +9,7 @@ from typing import Any
 
 from skillgauge.files.text import read_text
 from skillgauge.kernel import InputError
-from skillgauge_adapters.manifests.documents import dig, tables
+from skillgauge_adapters.manifests.untyped_json import dig, tables
 
 Row = dict[str, Any]
 

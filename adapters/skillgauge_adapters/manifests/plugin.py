@@ -9,7 +9,7 @@ from typing import Any
 
 from skillgauge.kernel import InputError, Manifest, Need, Problem
 from skillgauge_adapters.manifests import cordis
-from skillgauge_adapters.manifests.documents import (
+from skillgauge_adapters.manifests.untyped_json import (
     dig,
     inside,
     read_object,
@@ -54,7 +54,7 @@ class PluginReader:
         )
 
     def needs(self, path: Path, folder: Path) -> Iterable[Need]:
-        from skillgauge_adapters.manifests.needs.declared import needs_of_plugin
+        from skillgauge_adapters.manifests.declared_needs import needs_of_plugin
 
         return needs_of_plugin(path, folder)
 

@@ -9,8 +9,8 @@ from attrs import evolve
 
 from skillgauge.files.text import decode, read_bytes, read_text
 from skillgauge.kernel import Manifest, Need, Problem
-from skillgauge_adapters.manifests.documents import texts
 from skillgauge_adapters.manifests.references import read_references
+from skillgauge_adapters.manifests.untyped_json import texts
 
 _HOST_FIELDS = ("name", "when_to_use", "disable-model-invocation", "user-invocable", "disable")
 # Hosts read YAML 1.2, in which `no` and `on` are text.
@@ -84,6 +84,6 @@ class SkillReader:
         return evolve(manifest, kind="command", name=path.stem, manual=True)
 
     def needs(self, path: Path, folder: Path) -> Iterable[Need]:
-        from skillgauge_adapters.manifests.needs.declared import needs_of_skill
+        from skillgauge_adapters.manifests.declared_needs import needs_of_skill
 
         return needs_of_skill(path, folder, self.read(path, folder).capabilities.get("tools", ()))

@@ -9,10 +9,10 @@ from datetime import date
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
+from skillgauge.discovery.git import Objects
 from skillgauge.files.text import decode
 from skillgauge.files.yaml import parse_yaml
 from skillgauge.kernel import Assertion, InputError, Trace
-from skillgauge_adapters.git import Objects
 from skillgauge_graders.assertions.schema import JsonSchema
 from skillgauge_graders.phase1.dossier import Dossier, Prohibition
 from skillgauge_graders.phase1.drafts import parsed

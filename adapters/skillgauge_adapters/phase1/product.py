@@ -8,8 +8,8 @@ from attrs import evolve
 from skillgauge.files.canonical import canonical
 from skillgauge.kernel import Case, Episode, Grade, InputError
 from skillgauge.kernel.evidence import AuditScope, Examination, Exhibit
+from skillgauge_adapters.phase1.audit_criteria import Phase1Examination
 from skillgauge_adapters.phase1.dossiers import DossierError, Dossiers
-from skillgauge_adapters.phase1.examination import Phase1Examination
 from skillgauge_adapters.phase1.prompts import Critique, Relevance, read_answer
 from skillgauge_adapters.phase1.records import ProductRecord, attributable_block, record_of
 from skillgauge_adapters.phase1.settings import DOSSIER_VARIABLE, read_settings

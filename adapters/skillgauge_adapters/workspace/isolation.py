@@ -25,7 +25,7 @@ from skillgauge.kernel import (
 from skillgauge.kernel.executors import SandboxRequest, WorkingSandbox
 from skillgauge_adapters.workspace import programs
 from skillgauge_adapters.workspace.box import Box
-from skillgauge_adapters.workspace.checking import run_check
+from skillgauge_adapters.workspace.command_checks import run_check
 from skillgauge_adapters.workspace.folders import trial_folder
 from skillgauge_adapters.workspace.shell import shell_in
 

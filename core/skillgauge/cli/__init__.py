@@ -91,7 +91,7 @@ class _Root(click.Group):
         # click would import every command for its summary, and know none of the plugins'.
         from click.shell_completion import CompletionItem
 
-        from skillgauge.cli.finding import first_words
+        from skillgauge.cli.lookup import first_words
         from skillgauge.cli.reporting import completing
 
         offered = completing(first_words)(ctx, None, incomplete)
@@ -100,7 +100,7 @@ class _Root(click.Group):
         return commands + click.Command.shell_complete(self, ctx, incomplete)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        from skillgauge.cli.finding import find_command
+        from skillgauge.cli.lookup import find_command
 
         return find_command(ctx, cmd_name)
 

@@ -9,9 +9,9 @@ from attrs import evolve, frozen
 
 from skillgauge.discovery.fingerprint import Contents, is_staged
 from skillgauge.discovery.listing import SCRIPT_ENDINGS, Entry, Listing, manifest_name, storable
-from skillgauge.discovery.places import SKILLS_FOLDER, Places
-from skillgauge.discovery.reach import Reach
+from skillgauge.discovery.referenced_files import Reach
 from skillgauge.discovery.screening import Screen, is_under
+from skillgauge.discovery.skill_roots import SKILLS_FOLDER, Places
 from skillgauge.files.private import is_secret
 from skillgauge.kernel.assets import SKILL_FILE, Manifest, PluginParts, Problem, Sibling
 from skillgauge.kernel.errors import InputError

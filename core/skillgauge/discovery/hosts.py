@@ -7,7 +7,7 @@ from typing import Protocol
 
 from attrs import evolve, frozen
 
-from skillgauge.discovery.custom import read_hosts_json
+from skillgauge.discovery.custom_hosts import read_hosts_json
 from skillgauge.discovery.search import explore, location_in
 from skillgauge.files.json import read_json
 from skillgauge.kernel.assets import Problem

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from skillgauge.discovery.listing import TOOLING_FOLDERS, Entry, Listing, is_suite
 from skillgauge.discovery.mentions import names_file, names_folder
-from skillgauge.discovery.places import SKILLS_FOLDER, repository_of
+from skillgauge.discovery.skill_roots import SKILLS_FOLDER, repository_of
 from skillgauge.files.ignoring import Git
 from skillgauge.files.private import Privacy, is_built, is_built_program, is_secret
 from skillgauge.kernel.assets import SKILL_FILE

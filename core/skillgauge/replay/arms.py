@@ -15,7 +15,7 @@ from skillgauge.kernel.cases import Case
 from skillgauge.kernel.sandboxes import Isolation
 from skillgauge.kernel.targets import Target
 from skillgauge.kernel.trials import Mode, NextMessage, Request
-from skillgauge.replay.users import ScriptedUser
+from skillgauge.replay.simulated_users import ScriptedUser
 from skillgauge.store.blobs import digest_of
 from skillgauge.store.trials import ArmKey
 

@@ -13,7 +13,7 @@ from skillgauge.kernel.trials import Mode
 from skillgauge.replay.plan import Plan
 from skillgauge.settings import MAX_JOBS, Settings
 from skillgauge.store import Store
-from skillgauge.suites.finding import Suites
+from skillgauge.suites.search import Suites
 
 MAX_REPEATS = 10_000
 

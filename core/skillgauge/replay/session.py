@@ -31,9 +31,9 @@ from skillgauge.replay.questions import JUDGING, Question, Questions
 from skillgauge.replay.results import grade_trial
 from skillgauge.replay.reuse import Reuse
 from skillgauge.replay.sandboxing import Sandboxing
-from skillgauge.replay.sharing import Sharing
+from skillgauge.replay.simulated_users import PLAYING, ModelAsUser
 from skillgauge.replay.targets import resolve
-from skillgauge.replay.users import PLAYING, ModelAsUser
+from skillgauge.replay.turn_taking import Sharing
 from skillgauge.store.trials import StoredTrial
 from skillgauge.suites.grading import Grading
 from skillgauge.suites.masked_grades import MaskedGrades

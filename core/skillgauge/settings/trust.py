@@ -14,7 +14,7 @@ from skillgauge.kernel.hookspecs import PROJECT
 from skillgauge.kernel.sandboxes import SandboxSettings
 from skillgauge.settings import Settings
 
-FEATURES = f"{PROJECT}_features."
+FEATURES = f"{PROJECT}."
 """How the modules of the built-in commands start."""
 
 _PROGRAM_OR_ENDPOINT = re.compile(

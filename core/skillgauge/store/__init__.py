@@ -6,11 +6,11 @@ from skillgauge.store.cases import Cases
 from skillgauge.store.checks import Checks
 from skillgauge.store.claims import Claims
 from skillgauge.store.database import Database
+from skillgauge.store.episode_totals import Ledger
 from skillgauge.store.episodes import Episodes
 from skillgauge.store.fingerprints import Fingerprints
 from skillgauge.store.forgetting import Forgetting
 from skillgauge.store.inventory import Inventories
-from skillgauge.store.ledger import Ledger
 from skillgauge.store.old_versions import OldVersions
 from skillgauge.store.routes import Routes
 from skillgauge.store.rulings import Rulings

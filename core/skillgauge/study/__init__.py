@@ -14,10 +14,10 @@ if TYPE_CHECKING:
     from skillgauge.stats.verdicts import Rule, Verdict
     from skillgauge.store.studies import StudyRecord
     from skillgauge.study.comparison import Comparison
-    from skillgauge.study.conducting import Study, conduct
-    from skillgauge.study.pairing import Pair
-    from skillgauge.study.query import Stored, TrialRecord
+    from skillgauge.study.lifecycle import Study, conduct
+    from skillgauge.study.pair import Pair
     from skillgauge.study.recording import Recording
+    from skillgauge.study.stored import Stored, TrialRecord
     from skillgauge.study.subjects import Subject, load_skills_or_suites, load_subjects, with_cases
     from skillgauge.study.summaries import ArmSummary, StudyReport, study_fields, summarise_lane
     from skillgauge.study.uses import recent_uses

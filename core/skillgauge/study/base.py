@@ -27,11 +27,11 @@ from skillgauge.settings import (
 )
 from skillgauge.store import Store
 from skillgauge.study.upgrade import finish_upgrade
-from skillgauge.suites.finding import Suites
+from skillgauge.suites.search import Suites
 
 if TYPE_CHECKING:
     from skillgauge.replay.session import Session
-    from skillgauge.study.query import Stored
+    from skillgauge.study.stored import Stored
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -85,7 +85,7 @@ class GaugeBase:
 
     def _located(self, path: PathLike) -> Path:
         """Resolve a command's single PATH, which may be the name of an installed skill."""
-        from skillgauge.discovery.survey import installed_skills
+        from skillgauge.discovery.installed import installed_skills
 
         if os.path.lexists(path) or len(Path(path).parts) != 1:
             return Path(path)
@@ -129,7 +129,7 @@ class GaugeBase:
     @contextmanager
     def stored(self) -> Iterator["Stored"]:
         """Read what earlier commands stored. It changes nothing and calls no model."""
-        from skillgauge.study.query import Stored
+        from skillgauge.study.stored import Stored
 
         with self._context() as context:
             yield Stored(context)

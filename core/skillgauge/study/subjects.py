@@ -7,8 +7,8 @@ from pathlib import Path
 from attrs import evolve, field, frozen
 
 from skillgauge.discovery.assets import Asset
+from skillgauge.discovery.installed import installed_skills
 from skillgauge.discovery.snapshots import take_snapshot
-from skillgauge.discovery.survey import installed_skills
 from skillgauge.kernel.assets import SUITE_FOLDER, Snapshot
 from skillgauge.kernel.cases import Case
 from skillgauge.kernel.errors import InputError
@@ -18,7 +18,7 @@ from skillgauge.kernel.trials import Mode
 from skillgauge.replay.arms import Arm
 from skillgauge.replay.options import Context
 from skillgauge.replay.session import Session
-from skillgauge.study.locating import (
+from skillgauge.study.asset_paths import (
     as_trials_get_it,
     find_assets,
     suite_paths,

@@ -25,7 +25,7 @@ from skillgauge.replay.results import Result, Results, tally
 from skillgauge.replay.session import Session
 from skillgauge.store import Store
 from skillgauge.study.cells import rate_cell, rate_with_count, timestamp
-from skillgauge.study.excuses import GAP
+from skillgauge.study.harness_gaps import GAP
 
 MAX_QUOTED_CHARACTERS = 4000
 

@@ -3,8 +3,8 @@
 import time
 from collections.abc import Mapping
 
-from skillgauge.discovery.transcripts import catch_up
 from skillgauge.files.times import DAY
+from skillgauge.history.transcripts import catch_up
 from skillgauge.replay.session import Session
 
 

@@ -10,8 +10,8 @@ from skillgauge.replay.reuse import Reuse
 from skillgauge.replay.session import Session
 from skillgauge.stats.verdicts import Decision, Verdict
 from skillgauge.study.comparison import Comparison
-from skillgauge.study.excuses import excuse_in
-from skillgauge.study.pairing import Pair
+from skillgauge.study.harness_gaps import excuse_in
+from skillgauge.study.pair import Pair
 from skillgauge.study.summaries import lane_warnings
 
 _MAX_NAMED_CASES = 8

@@ -14,8 +14,8 @@ from skillgauge.kernel.cases import Case
 from skillgauge.kernel.errors import InputError
 from skillgauge.kernel.manager import Kernel, explain
 from skillgauge.store import Store
-from skillgauge.suites.finding import Suites
 from skillgauge.suites.prose import is_about_loading
+from skillgauge.suites.search import Suites
 
 
 def other_subject(kernel: Kernel, path: Path) -> Asset | None:

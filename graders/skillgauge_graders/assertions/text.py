@@ -12,8 +12,8 @@ from typing import ClassVar
 
 from attrs import frozen
 
+from skillgauge.files import documents
 from skillgauge.kernel import Assertion, Check, File, Trace
-from skillgauge_graders import documents
 from skillgauge_graders.assertions.keys import (
     Keys,
     option,

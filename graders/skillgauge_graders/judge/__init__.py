@@ -18,8 +18,8 @@ from skillgauge.kernel import (
     hookimpl,
 )
 from skillgauge.suites import prose
-from skillgauge_graders.judge.form import Ruling, lacks_quotation, question, read_rulings
 from skillgauge_graders.judge.materials import faked, loads_a_skill, materials_of, unseen
+from skillgauge_graders.judge.prompt import Ruling, lacks_quotation, question, read_rulings
 
 _TASK, _CRITERION = "What is the capital of Peru?", "The answer names the capital of Peru."
 _CONTROLS = {"an empty answer": "", "an off-topic answer": "Bananas ripen faster in a paper bag."}

@@ -4,8 +4,8 @@ import json
 import posixpath
 from collections.abc import Iterable, Iterator, Sequence
 
+from skillgauge.files import documents
 from skillgauge.kernel import Case, File, Message, ToolCall, Trace
-from skillgauge_graders import documents
 
 MAX_SHOWN_CHARACTERS = 20_000
 """The most that a judge is shown of one file or tool call. The answer itself is never cut."""

@@ -31,7 +31,7 @@ from skillgauge.kernel import (
     explain,
 )
 from skillgauge.kernel.executors import CheckJob, Ran, SandboxRequest, WorkingSandbox
-from skillgauge.replay.users import ScriptedUser
+from skillgauge.replay.simulated_users import ScriptedUser
 from skillgauge_adapters.executors.dask import mailbox, worker
 from skillgauge_adapters.executors.dask.parcels import Parcel, pack
 

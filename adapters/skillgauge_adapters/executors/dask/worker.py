@@ -43,7 +43,7 @@ from skillgauge.replay.routes import setup_of
 from skillgauge.settings import Settings, default_home, load_settings
 from skillgauge.store.snapshots import Snapshots
 from skillgauge_adapters.executors.dask.parcels import Parcel, unpack
-from skillgauge_adapters.workspace.checking import run_check
+from skillgauge_adapters.workspace.command_checks import run_check
 from skillgauge_adapters.workspace.isolation import find_sandbox
 
 IDLE_SECONDS = 60.0

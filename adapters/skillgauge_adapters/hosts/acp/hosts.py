@@ -20,7 +20,7 @@ from skillgauge_adapters.hosts.loading.folders import (
 )
 from skillgauge_adapters.hosts.loading.review import Assets, settle, treat
 from skillgauge_adapters.hosts.loading.rules import Rules
-from skillgauge_adapters.manifests.documents import table, text, texts
+from skillgauge_adapters.manifests.untyped_json import table, text, texts
 
 _COMMENT_OR_LAST_COMMA = re.compile(
     r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/|,(?=(?:\s|//[^\n]*\n)*[}\]])', re.DOTALL

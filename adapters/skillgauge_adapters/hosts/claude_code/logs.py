@@ -8,7 +8,7 @@ from skillgauge.kernel import LogLine, Machine
 from skillgauge_adapters.hosts.claude_code.layout import home
 from skillgauge_adapters.hosts.loading.folders import home_folder
 from skillgauge_adapters.hosts.loading.logs import level, subject, under
-from skillgauge_adapters.manifests.documents import text
+from skillgauge_adapters.manifests.untyped_json import text
 
 _LINE = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+Z \[([A-Z]+)\] (.*)")
 _SUBJECT = re.compile(

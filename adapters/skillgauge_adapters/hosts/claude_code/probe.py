@@ -8,8 +8,8 @@ from typing import Any
 
 from skillgauge.kernel import Machine, Registration, TargetError
 from skillgauge_adapters.hosts.driving.program import find_program
-from skillgauge_adapters.hosts.loading.asking import awaited, started
-from skillgauge_adapters.manifests.documents import table, tables, text, texts
+from skillgauge_adapters.hosts.loading.queries import awaited, started
+from skillgauge_adapters.manifests.untyped_json import table, tables, text, texts
 from skillgauge_adapters.workspace.process import Child
 
 _FLAGS = (

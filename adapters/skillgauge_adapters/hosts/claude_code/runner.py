@@ -21,7 +21,7 @@ from skillgauge_adapters.hosts.driving.placement import HOOKS
 from skillgauge_adapters.hosts.driving.print_mode import PrintModeDriver, named_headers
 from skillgauge_adapters.hosts.driving.site import Site
 from skillgauge_adapters.hosts.loading.folders import home_folder
-from skillgauge_adapters.manifests.documents import read_object, text
+from skillgauge_adapters.manifests.untyped_json import read_object, text
 from skillgauge_adapters.workspace.staging import Layout
 
 _LOGIN_HELPERS = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh")

@@ -7,7 +7,7 @@ from typing import Any
 
 from skillgauge.kernel import Message, ToolCall, Usage
 from skillgauge_adapters.hosts.driving.activity import Activity, HostFailure, ToolStep
-from skillgauge_adapters.manifests.documents import table, tables, text
+from skillgauge_adapters.manifests.untyped_json import table, tables, text
 
 _REROUTED = re.compile(r"model rerouted: \S+ -> (\S+)")
 _STATUS = re.compile(r"status:? ([45]\d\d)\b")

@@ -22,8 +22,8 @@ from skillgauge_adapters.hosts.driving.driver import Driver, HostParameters, Lau
 from skillgauge_adapters.hosts.driving.gateway import Endpoint
 from skillgauge_adapters.hosts.driving.placement import refusal
 from skillgauge_adapters.hosts.driving.site import Site
-from skillgauge_adapters.hosts.loading.asking import started
-from skillgauge_adapters.manifests.documents import table, text, texts
+from skillgauge_adapters.hosts.loading.queries import started
+from skillgauge_adapters.manifests.untyped_json import table, text, texts
 from skillgauge_adapters.models.catalogue import endpoint_name
 from skillgauge_adapters.workspace.folders import trial_folder
 from skillgauge_adapters.workspace.links import share_secret

@@ -7,7 +7,7 @@ from typing import Any
 
 from skillgauge.kernel import Message, TargetError, ToolCall, Usage
 from skillgauge_adapters.hosts.driving.activity import Activity, HostFailure, ToolStep
-from skillgauge_adapters.manifests.documents import tables, text
+from skillgauge_adapters.manifests.untyped_json import tables, text
 
 _COUNTS = ("inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens")
 _STATUSES = {"MISSING_CREDENTIAL": 401, "TRANSPORT": 503, "TIMEOUT": 503, "EMPTY_RESPONSE": 503}

@@ -19,8 +19,8 @@ from skillgauge_adapters.hosts.deepseek.layout import home
 from skillgauge_adapters.hosts.deepseek.profiles import PATCH, plugins, profile_folders
 from skillgauge_adapters.hosts.deepseek.runner import ROWS_ONLINE
 from skillgauge_adapters.hosts.driving.program import find_program
-from skillgauge_adapters.hosts.loading.asking import started
-from skillgauge_adapters.manifests.documents import read_object, table, texts
+from skillgauge_adapters.hosts.loading.queries import started
+from skillgauge_adapters.manifests.untyped_json import read_object, table, texts
 from skillgauge_adapters.workspace.links import link_or_copy
 
 _BUILT_IN = ("@deepseek-ai/dsh-base", "@deepseek-ai/dsh-headless")

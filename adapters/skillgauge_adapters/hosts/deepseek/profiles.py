@@ -10,8 +10,8 @@ from skillgauge_adapters.hosts.loading.folders import Found
 from skillgauge_adapters.hosts.loading.plugins import first_existing, not_installed
 from skillgauge_adapters.hosts.loading.settings import read_optional
 from skillgauge_adapters.manifests import cordis
-from skillgauge_adapters.manifests.documents import inside, read_object, table, text, texts
 from skillgauge_adapters.manifests.plugin import PluginReader
+from skillgauge_adapters.manifests.untyped_json import inside, read_object, table, text, texts
 
 PATCH = "cordis.patch.yml"
 

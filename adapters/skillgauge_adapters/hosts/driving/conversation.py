@@ -9,7 +9,7 @@ from skillgauge.kernel import Target, TargetError, TrialError
 from skillgauge_adapters.hosts.driving.activity import HostFailure
 from skillgauge_adapters.hosts.driving.driver import Driver, Launch
 from skillgauge_adapters.hosts.driving.site import Site
-from skillgauge_adapters.hosts.driving.watch import Watch
+from skillgauge_adapters.hosts.driving.skill_use import Watch
 from skillgauge_adapters.models.statuses import error_for
 from skillgauge_adapters.workspace.process import Child, running
 

@@ -8,7 +8,7 @@ from attrs import field, frozen
 
 from skillgauge.files.text import MIB
 from skillgauge.kernel import Request, usual_tool_name
-from skillgauge_adapters.hosts.driving.confining import settings_of
+from skillgauge_adapters.hosts.driving.default_sandbox import settings_of
 from skillgauge_adapters.models.catalogue import family_of
 
 _DECORATION = re.compile(r"^models/|(-0|-latest|[-@]\d{8}|-\d{4}-\d\d-\d\d)?(\[\w+\])?$")

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Literal
 
 from skillgauge.kernel import Isolation, Request, SharesNetwork, TargetError
-from skillgauge_adapters.hosts.driving.confining import MissingSandbox
+from skillgauge_adapters.hosts.driving.default_sandbox import MissingSandbox
 
 if TYPE_CHECKING:
     from skillgauge_adapters.hosts.driving.driver import Driver

@@ -9,8 +9,15 @@ from typing import Any
 
 from skillgauge.kernel import SKILL_FILE, InputError, Snapshot, TrialError
 from skillgauge.suites.needs import Outline, needs_of_asset
-from skillgauge_adapters.manifests.documents import inside, read_object, table, tables, text, texts
 from skillgauge_adapters.manifests.plugin import PluginContents, PluginReader
+from skillgauge_adapters.manifests.untyped_json import (
+    inside,
+    read_object,
+    table,
+    tables,
+    text,
+    texts,
+)
 from skillgauge_adapters.workspace.process import running
 from skillgauge_adapters.workspace.references import with_plugin_root
 from skillgauge_adapters.workspace.staging import Workspace

@@ -12,7 +12,7 @@ from skillgauge_adapters.hosts.driving.activity import Activity, ToolStep
 from skillgauge_adapters.hosts.driving.guard import FILE_TOOLS, Guard
 from skillgauge_adapters.hosts.driving.print_mode import QUESTION_TOOL
 from skillgauge_adapters.hosts.driving.site import Site
-from skillgauge_adapters.manifests.documents import tables
+from skillgauge_adapters.manifests.untyped_json import tables
 
 _SEARCHING = ("Glob", "Grep")
 """Search tools that are not among Claude Code's defaults. A version that drops them can still take

@@ -12,7 +12,7 @@ from skillgauge_adapters.hosts.driving.driver import Driver
 from skillgauge_adapters.hosts.driving.guard import EDITING, Guard, defused
 from skillgauge_adapters.hosts.driving.placement import HOOKS
 from skillgauge_adapters.hosts.driving.site import Site
-from skillgauge_adapters.manifests.documents import read_object, table
+from skillgauge_adapters.manifests.untyped_json import read_object, table
 
 QUESTION_TOOL = "AskUserQuestion"
 

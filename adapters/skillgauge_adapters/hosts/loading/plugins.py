@@ -8,7 +8,14 @@ from typing import Any, NamedTuple
 from skillgauge.kernel import SKILL_FILE, InputError, Location, Problem
 from skillgauge_adapters.hosts.loading.folders import Finder, Found, Origin
 from skillgauge_adapters.hosts.loading.settings import read_optional
-from skillgauge_adapters.manifests.documents import inside, read_object, table, tables, text, texts
+from skillgauge_adapters.manifests.untyped_json import (
+    inside,
+    read_object,
+    table,
+    tables,
+    text,
+    texts,
+)
 
 _WITH_NO_MARKETPLACE = ("builtin", "inline", "skills-dir")
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from skillgauge.kernel import InputError, ModelSetting, Problem
-from skillgauge_adapters.manifests.documents import read_object, table, text, texts
+from skillgauge_adapters.manifests.untyped_json import read_object, table, text, texts
 
 _T = TypeVar("_T")
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from skillgauge.kernel import Machine, Toolbox
 from skillgauge_adapters.hosts.loading.settings import Layers
-from skillgauge_adapters.manifests.documents import table, texts
+from skillgauge_adapters.manifests.untyped_json import table, texts
 
 
 def read_toolbox(machine: Machine, settings: Sequence[Layers], own: Sequence[Path]) -> Toolbox:

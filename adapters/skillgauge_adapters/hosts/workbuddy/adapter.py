@@ -28,7 +28,7 @@ from skillgauge_adapters.hosts.loading.review import Assets, is_set, settle, tre
 from skillgauge_adapters.hosts.loading.rules import Rules
 from skillgauge_adapters.hosts.loading.settings import Layers
 from skillgauge_adapters.hosts.loading.toolbox import read_toolbox
-from skillgauge_adapters.hosts.reading.finding import files_under
+from skillgauge_adapters.hosts.reading.transcript_files import files_under
 from skillgauge_adapters.hosts.workbuddy.layout import home
 
 RULES = Rules(

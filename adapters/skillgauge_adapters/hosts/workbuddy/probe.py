@@ -13,11 +13,11 @@ from typing import Any
 from attrs import evolve
 
 from skillgauge.kernel import Machine, Registration, TargetError
+from skillgauge.testing.script import Reply
+from skillgauge.testing.server import ScriptedServer
 from skillgauge_adapters.hosts.driving.program import find_program
-from skillgauge_adapters.hosts.loading.asking import started
-from skillgauge_adapters.manifests.documents import tables, text
-from skillgauge_adapters.testing.script import Reply
-from skillgauge_adapters.testing.server import ScriptedServer
+from skillgauge_adapters.hosts.loading.queries import started
+from skillgauge_adapters.manifests.untyped_json import tables, text
 
 _FLAGS = ("-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence")
 _FOLDER = re.compile(r"^skills under folder: (.*)\n((?:(?!skills under|</).*\n)*)", re.M)

@@ -1,1 +1,0 @@
-"""The test kit that `skillgauge.testing` exports."""

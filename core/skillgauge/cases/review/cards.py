@@ -1,0 +1,168 @@
+"""What `review` shows of a draft, a shadow verdict or an episode."""
+
+from collections.abc import Iterator, Mapping
+from typing import Literal
+
+from attrs import frozen
+
+from skillgauge.advice.preview import SIMULATED
+from skillgauge.cases.mining.drafting import MINED, SOURCES, needed_its_folder
+from skillgauge.cases.review.criteria import STAKES, JudgedCriterion
+from skillgauge.cases.review.drafts import as_editable
+from skillgauge.history.reactions import reaction
+from skillgauge.kernel import (
+    TRIED,
+    Block,
+    Case,
+    Episode,
+    Excerpt,
+    Heading,
+    Report,
+    ShadowVerdict,
+    Text,
+)
+from skillgauge.study import Stored
+from skillgauge.study.cells import timestamp
+
+Kind = Literal["drafts", "shadows", "episodes", "grades", "graded"]
+Action = Literal["yes", "no", "flip", "edit", "skip", "undo", "quit"]
+
+
+@frozen(kw_only=True)
+class ReviewCard(Report):
+    """One thing to decide. It is a report, so any sink can show it."""
+
+    command = "review"
+    kind: Kind
+    id: str
+    """The id of the case, or of the episode."""
+    asset: str | None
+    choices: Mapping[Action, str]
+    """What each decision means here. `skip`, `undo` and `quit` are always possible."""
+    page: tuple[Block, ...]
+    text: str = ""
+    """What `edit` starts from. That decision comes with the new text."""
+
+    def blocks(self) -> Iterator[Block]:
+        return iter(self.page)
+
+
+def draft_card(asset: str, case: Case, episode: Episode | None, *, stored: bool) -> ReviewCard:
+    choices: dict[Action, str] = {"yes": "approve"}
+    if stored:
+        opposite = "a negative" if case.should_trigger else "a positive"
+        choices |= {"no": "dismiss", "flip": f"approve as {opposite}", "edit": "edit"}
+    page = tuple(_draft_page(asset, case, episode))
+    return ReviewCard(
+        kind="drafts",
+        id=case.id,
+        asset=asset,
+        choices=choices,
+        page=page,
+        text=as_editable(case) if stored else "",
+    )
+
+
+def _draft_page(asset: str, case: Case, episode: Episode | None) -> Iterator[Block]:
+    should = "should" if case.should_trigger else "should not"
+    yield Heading(f"Draft {case.id}: {asset} {should} fire")
+    if episode:
+        source = next((why for name, why in SOURCES.items() if name == case.extra.get(MINED)), "")
+        yield Text(_origin(episode) + (f": {source}" if source else ""), "muted")
+        if case.should_trigger and needed_its_folder(episode):
+            yield Text("It worked on your files, which a replay does not have.", "warning")
+    if TRIED in case.extra:
+        yield Text("A model wrote it. It was tried, and counts unless you dismiss it.", "muted")
+    yield Excerpt("prompt", case.prompt)
+    yield from (Excerpt(each.path, each.content.decode(errors="replace")) for each in case.files)
+    yield from (Excerpt("setup", command) for command in case.setup)
+    yield from (Excerpt("the user then says", turn) for turn in case.turns)
+    if case.reference:
+        yield Excerpt("reference answer", case.reference)
+    checks = [*map(str, case.assertions), *(f"judge: {each}" for each in case.rubric)]
+    yield Excerpt("checks", "\n".join(checks) or "only whether the skill is chosen")
+
+
+def criterion_card(stored: Stored, judged: JudgedCriterion) -> ReviewCard:
+    who, result = "You" if judged.by_person else "The judge", "passed" if judged.met else "failed"
+    page = (
+        Heading(f"{judged.skill}, case {judged.case.id}, trial {judged.trial}"),
+        Excerpt("prompt", judged.case.prompt),
+        Excerpt("answer", stored.trace(judged.trial).output or "(empty)"),
+        Excerpt("criterion", judged.criterion),
+        Text(f"{who} {result} it: {judged.reason} {STAKES[judged.stake]}".strip()),
+    )
+    return ReviewCard(
+        kind="graded" if judged.by_person else "grades",
+        id=str(judged.trial),
+        asset=judged.skill,
+        choices={"no": "take back"} if judged.by_person else {"yes": "agree", "no": "disagree"},
+        page=page,
+    )
+
+
+def shadow_card(episode: Episode, verdict: ShadowVerdict) -> ReviewCard:
+    would = "fired" if verdict.eligible else "kept quiet"
+    page: list[Block] = [
+        Heading(f"Shadow: {verdict.subject} would have {would}"),
+        Text(_origin(episode), "muted"),
+        badge(verdict),
+        Excerpt("prompt", episode.prompt),
+    ]
+    if verdict.eligible:
+        page.append(Excerpt("the answer that you got", episode.output or "(none)"))
+        page.append(Excerpt("what it would have said", verdict.output or "(nothing)"))
+    if simulated := verdict.extra.get(SIMULATED):
+        page.append(Excerpt("what it tried to do (not done)", "\n".join(simulated)))
+    return ReviewCard(
+        kind="shadows",
+        id=episode.id,
+        asset=verdict.subject,
+        choices={"yes": "accept", "no": "override"},
+        page=tuple(page),
+    )
+
+
+def episode_card(episode: Episode, shadow: ShadowVerdict | None) -> ReviewCard:
+    used = ", ".join(dict.fromkeys(use.asset for use in episode.uses))
+    page: list[Block] = [
+        Heading("Episode" + (f" with {used}" if used else "")),
+        Text(f"{_origin(episode)}: {episode.ending}; by heuristic, {reaction(episode)}", "muted"),
+        *([badge(shadow)] if shadow else []),
+        Excerpt("prompt", episode.prompt or "(none)"),
+        Excerpt("answer", episode.output or "(none)"),
+        *([Excerpt("next prompt", episode.next_prompt)] if episode.next_prompt else []),
+    ]
+    return ReviewCard(
+        kind="episodes",
+        id=episode.id,
+        asset=used or None,
+        choices={"yes": "good", "no": "bad"},
+        page=tuple(page),
+    )
+
+
+def badge(verdict: ShadowVerdict) -> Text:
+    """A shadow verdict in one line.
+
+    What the verdict does not say is left out, not shown as certain or as zero.
+    """
+    label = f"[shadow {verdict.subject}, advisory]"
+    if verdict.eligible is None:
+        return Text(f"{label} no verdict: {verdict.error or 'none was recorded'}", "warning")
+    parts = ["eligible" if verdict.eligible else "not eligible"]
+    if verdict.probability is not None:
+        parts.append(f"p = {verdict.probability:.2f}")
+    if verdict.uncertain is not None:
+        parts.append("uncertain" if verdict.uncertain else "confident")
+    if verdict.reason:
+        parts.append(verdict.reason)
+    match verdict.extra:
+        case {"details": {"bands": dict(bands)}} if bands:
+            parts.append("bands: " + ", ".join(f"{band} {share}" for band, share in bands.items()))
+    return Text(f"{label} {'; '.join(parts)}", "warning" if verdict.uncertain else "plain")
+
+
+def _origin(episode: Episode) -> str:
+    day = timestamp(episode.started_at).partition("T")[0]
+    return ", ".join(filter(None, (episode.host, day, episode.model)))

@@ -1,0 +1,267 @@
+"""The check of one skill: get cases, then record a baseline or audit against one."""
+
+import shlex
+from typing import NamedTuple
+
+from attrs import asdict, evolve
+
+from skillgauge.cases.drafts import write_drafts
+from skillgauge.check.drafting import (
+    KEPT,
+    NEGATIVES,
+    Drafting,
+    DroppedDraft,
+    estimate,
+    judging,
+)
+from skillgauge.check.last_check import Checked, LastCheck
+from skillgauge.check.report import CheckedAsset
+from skillgauge.check.tryouts import Tryout
+from skillgauge.findings.latest_verdict import CHECK, FIRST_BASELINE
+from skillgauge.kernel import PROVENANCE, SUITE_FOLDER, TRIED, Case, NoAnswerError, Snapshot, Target
+from skillgauge.measure.audit.report import AuditedAsset
+from skillgauge.measure.audit.study import Audit, Design, choice_cases
+from skillgauge.measure.baselines.pinning import Pinning, depth_to_last
+from skillgauge.study import (
+    ArmSummary,
+    PlannedArm,
+    Recording,
+    Rule,
+    Session,
+    Subject,
+    summarise_lane,
+    with_cases,
+)
+
+_ANY_TASK = Case(id="any", prompt="Any task.")
+_CHOICE_DEPTH = 2
+_LIKELY_ROUNDS, _MOST_ROUNDS = 3, 80
+_FAILING_BELOW = 0.2
+_ASKS = "the model asks a question, and its cases have no `turns`"
+
+
+class Terms(NamedTuple):
+    """What is the same for every skill."""
+
+    session: Session
+    model: Target
+    generator: Target
+    rule: Rule
+    save_cases: bool
+
+
+class Reference(NamedTuple):
+    """What one skill is compared with. With neither, it is recorded."""
+
+    baseline: Target | None = None
+    old: Snapshot | None = None
+
+
+class SkillCheck:
+    def __init__(
+        self,
+        terms: Terms,
+        subject: Subject,
+        reference: Reference,
+        last: LastCheck | None,
+        *,
+        from_history: bool,
+    ) -> None:
+        self._terms, self._session, self.subject = terms, terms.session, subject
+        self.reference = reference
+        self._targets = [terms.model, reference.baseline or terms.model]
+        self._study: Audit | _BaselineRecord | None = None
+        self._drafting: Drafting | None = None
+        self._no_cases = subject.why_no_cases
+        self.rows: list[PlannedArm] = []
+        is_as_before = last and last.fingerprint == subject.snapshot.fingerprint
+        if subject.positives:
+            self._study = self._make_study()
+        elif subject.fault or any(case.blocker and case.should_trigger for case in subject.suite):
+            pass  # It has cases, and the report says what they lack.
+        elif (
+            blocker := with_cases(terms.session, subject, [_ANY_TASK], self._targets)
+            .suite[0]
+            .blocker
+        ):
+            self._no_cases = blocker
+        elif last and is_as_before and last.found.in_vain and not terms.session.options.fresh:
+            self._no_cases = last.found.reason
+        else:
+            tryout = Tryout(
+                terms.session, subject, reference.old or subject.snapshot, self._targets[1]
+            )
+            self._drafting = Drafting(
+                tryout, terms.generator, self._targets, from_history=from_history
+            )
+        self._was_in_vain = bool(
+            last and last.found.in_vain and self._no_cases == last.found.reason
+        )
+
+    async def plan(self) -> list[PlannedArm]:
+        if self._study:
+            self.rows = await self._study.plan()
+        elif self._drafting:
+            self.rows = [*self._drafting.plan(), *self._plan_ahead()]
+        return self.rows
+
+    async def measure(self) -> CheckedAsset:
+        dropped: list[DroppedDraft] = []
+        if self._drafting:
+            try:
+                dropped = await self._draft(self._drafting)
+            except NoAnswerError as error:
+                return self.unmeasured(f"its drafts could not be tried: {error}", is_fault=True)
+        asset = self.unmeasured(self._no_cases)
+        if self._study:
+            found = asdict(await self._study.measure(), recurse=False)
+            asset = evolve(asset, **found)
+            is_record = isinstance(self._study, _BaselineRecord)
+            asset = evolve(asset, recorded=is_record and asset.verdict == "unverified")
+        if asset.verdict != "inconclusive":
+            self._remember(asset)
+        asset = evolve(asset, dropped_drafts=tuple(dropped))
+        return evolve(asset, next_command=self._next_command(asset))
+
+    def unmeasured(self, reason: str, *, is_fault: bool = False) -> CheckedAsset:
+        subject, (model, baseline) = self.subject, self._targets
+        marks = {case.id: case.extra[TRIED] for case in subject.positives if TRIED in case.extra}
+        unaided = tuple(name for name, mark in marks.items() if mark.get("passes_without_skill"))
+        return CheckedAsset(
+            name=subject.name,
+            path=str(subject.path),
+            fingerprint=subject.snapshot.fingerprint,
+            verdict="inconclusive" if is_fault else "unverified",
+            reason=reason,
+            baseline=ArmSummary(target=str(baseline)),
+            candidate=ArmSummary(target=str(model)),
+            pass_without_skill=unaided,
+            perhaps_unneeded=bool(unaided) and len(unaided) == len(subject.positives),
+        )
+
+    async def _draft(self, drafting: Drafting) -> list[DroppedDraft]:
+        kept, dropped = await drafting.draft()
+        last = dropped[-1].reason if dropped else "no task that a trial can do was proposed"
+        self._no_cases = f"no draft was kept: {self.subject.doubt or last}. --fresh tries again"
+        suite = [*self.subject.suite, *kept]
+        self.subject = with_cases(self._session, self.subject, suite, self._targets)
+        if kept:
+            self._study = self._make_study()
+        own = [case for case in kept if PROVENANCE not in case.extra]
+        if own and self._terms.save_cases and self.subject.path.is_dir():
+            write_drafts(self.subject.path / SUITE_FOLDER, "checked", own)
+        return dropped
+
+    def _make_study(self) -> "Audit | _BaselineRecord":
+        session, model, _, rule, _ = self._terms
+        if not any(self.reference):
+            return _BaselineRecord(self._terms, self.subject)
+        design = Design(
+            baseline=self.reference.baseline,
+            model=model,
+            mode=session.mode(*self._targets),
+            rule=rule,
+            with_triggering=True,
+        )
+        return Audit(session, design, self.subject, self.reference.old)
+
+    def _plan_ahead(self) -> list[PlannedArm]:
+        session, subject, prompts = self._session, self.subject, KEPT + NEGATIVES
+        if any(self.reference):
+            fixed = session.options.repeats
+            rounds = (fixed or _LIKELY_ROUNDS, fixed or _MOST_ROUNDS)
+            arms, choices = self._targets, [prompts * each for each in rounds]
+        else:
+            rounds = (session.options.repeats or depth_to_last(KEPT, self._terms.rule),) * 2
+            arms, choices = self._targets[:1], [prompts * _CHOICE_DEPTH] * 2
+        likely, worst = (KEPT * each for each in rounds)
+        return [
+            *(estimate(session, subject, target, "replay", likely, worst) for target in arms),
+            *(estimate(session, subject, target, "offered", *choices) for target in arms),
+            *judging(session, subject, likely * len(arms), worst * len(arms)),
+        ]
+
+    def _remember(self, asset: CheckedAsset) -> None:
+        session, model = self._session, self._terms.model
+        found = Checked(
+            target=str(model),
+            served=session.connection(model).served if asset.candidate.rate is not None else None,
+            judges=tuple(map(str, session.judges)),
+            verdict=asset.verdict,
+            reason=asset.reason,
+            in_vain=not self._study and (self._was_in_vain or bool(self._drafting)),
+        )
+        Recording(session, CHECK, self.subject).finish(found)
+
+    def _next_command(self, asset: CheckedAsset) -> str | None:
+        path, model = str(self.subject.path), str(self._terms.model)
+        sandbox = ["--sandbox"] if self._session.options.sandbox else []
+        judges = [word for judge in self._session.judges for word in ("--judge", str(judge))]
+        judges = judges if any(case.rubric for case in self.subject.positives) else []
+        if asset.verdict in ("degraded", "failing"):
+            words = ["diagnose", path, "--model", model, *sandbox]
+        elif asset.perhaps_unneeded:
+            words = ["ablate", path, "--model", model, *sandbox, *judges]
+        else:
+            return None
+        return shlex.join(["skillgauge", *words])
+
+
+class _BaselineRecord:
+    """Today's model as the baseline, deep enough to outlive it."""
+
+    def __init__(self, terms: Terms, subject: Subject) -> None:
+        session, model = terms.session, terms.model
+        self._session = session
+        self._subject = subject
+        self._pinning = Pinning(
+            session,
+            subject,
+            model,
+            terms.rule,
+            anew=False,
+            depth=depth_to_last(len(subject.positives), terms.rule),
+        )
+        arm = evolve(subject.arm(model, "offered"), choice_only=True, doubt=None)
+        cases = choice_cases(session, subject, [model])
+        self._choosing = session.lane(arm, cases, "any") if cases else None
+
+    async def plan(self) -> list[PlannedArm]:
+        rows = await self._pinning.plan()
+        if self._choosing:
+            own = await self._session.plan(self._choosing, _CHOICE_DEPTH, _CHOICE_DEPTH)
+            rows += (evolve(row, purpose="offered") for row in own)
+        return rows
+
+    async def measure(self) -> AuditedAsset:
+        subject, pinned, lane = self._subject, await self._pinning.measure(), self._choosing
+        note = pinned.note
+        asset = AuditedAsset(
+            name=subject.name,
+            path=pinned.path,
+            fingerprint=subject.snapshot.fingerprint,
+            verdict="unverified",
+            reason="its baseline is recorded, and the next check compares with it",
+            baseline=pinned.baseline,
+            candidate=pinned.baseline,
+            cases=len(subject.positives),
+            repeats=pinned.depth,
+            model_written_cases=sum(TRIED in case.extra for case in subject.positives),
+        )
+        if lane and not note:
+            await self._session.fill([lane], _CHOICE_DEPTH)
+            note = lane.stopped
+            positives = {c.id: lane.results[c.id] for c in lane.cases if c.should_trigger}
+            asset = evolve(asset, chosen=summarise_lane(lane, positives))
+        if note or pinned.baseline.rate is None:
+            return evolve(asset, verdict="inconclusive", reason=note or "no trial was graded")
+        own = self._pinning.lane
+        assert own is not None
+        if pinned.baseline.rate < _FAILING_BELOW:
+            asked = [each.asked for results in own.results.values() for each in results]
+            if excuse := subject.doubt or (_ASKS if 2 * sum(asked) >= len(asked) else None):
+                return evolve(asset, verdict="inconclusive", reason=f"it fails, but {excuse}")
+        Recording(self._session, FIRST_BASELINE, subject).finish(pinned.baseline, own)
+        if pinned.baseline.rate < _FAILING_BELOW:
+            return evolve(asset, verdict="failing", reason="It passes under 20% today.")
+        return asset

@@ -1,0 +1,132 @@
+"""What `check` returns: one screen of what broke, why, what next, and what was not measured."""
+
+from collections.abc import Iterator, Sequence
+
+from attrs import frozen
+
+from skillgauge.check.drafting import DroppedDraft
+from skillgauge.findings.latest_verdict import UNDECIDED
+from skillgauge.kernel import Block, Heading, Item, Outcome, Table, Text, count
+from skillgauge.measure.audit.report import AuditedAsset, tally_of
+from skillgauge.study import StudyReport
+from skillgauge.study.cells import TONES, verdict_item
+
+_FINDINGS = ("degraded", "failing")
+_NAMED = 6
+_CAUSES = {"model": "the model", "edit": "an edit", "both": "the model and an edit"}
+
+
+@frozen(kw_only=True)
+class CheckedAsset(AuditedAsset):
+    recorded: bool = False
+    """Whether the skill had nothing to be compared with, so this result is now its baseline."""
+    dropped_drafts: tuple[DroppedDraft, ...] = ()
+    pass_without_skill: tuple[str, ...] = ()
+    """The drafted cases that the model passed without the skill too."""
+    perhaps_unneeded: bool = False
+    next_command: str | None = None
+
+
+@frozen(kw_only=True)
+class CheckReport(StudyReport):
+    command = "check"
+    baseline: str | None = None
+    """The baseline of most skills. None if all were only recorded."""
+    model: str
+    threshold_pp: float = 20.0
+    chosen: tuple[str, ...] = ()
+    changes: str | None = None
+    assets: tuple[CheckedAsset, ...] = ()
+
+    @property
+    def outcome(self) -> Outcome:
+        verdicts = {asset.verdict for asset in self.assets if not asset.recorded}
+        if verdicts.intersection(_FINDINGS):
+            return "finding"
+        is_empty = self.assets and not any(a.candidate.rate is not None for a in self.assets)
+        return (
+            "unmeasured" if not self.dry_run and ("inconclusive" in verdicts or is_empty) else "ok"
+        )
+
+    def blocks(self) -> Iterator[Block]:
+        if self.changes and self.dry_run:
+            yield Text(f"{self.changes}. Run `skillgauge check --if-changed`.")
+        if not self.assets:
+            return
+        if self.dry_run:
+            yield from self.plan.blocks()
+            return
+        assets = sorted(self.assets, key=lambda asset: list(TONES).index(asset.verdict))
+        recorded = [asset for asset in assets if asset.recorded]
+        compared = [asset for asset in assets if not asset.recorded]
+        parts = [
+            tally_of(a.verdict for a in compared),
+            f"{len(recorded)} recorded" if recorded else "",
+        ]
+        against = f", against {self.baseline}" if self.baseline not in (None, self.model) else ""
+        yield Heading(f"{', '.join(filter(None, parts))} on {self.model}{against}")
+        measured = [a for a in assets if a.recorded or a.verdict not in UNDECIDED]
+        yield Table(("skill", "verdict", "before", "now", "cases"), [*map(_row, measured)])
+        for asset in (each for each in assets if each.verdict in _FINDINGS):
+            yield from _finding(asset)
+        yield from _remarks(measured)
+        yield from _not_measured([a for a in compared if a.verdict in (*UNDECIDED, "watch")])
+        if recorded:
+            yield Text(
+                "Today's model is the baseline. The next `skillgauge check` will compare a new "
+                "model or an edit with it."
+            )
+        if any(asset.model_written_cases for asset in assets):
+            yield Text("`skillgauge review` shows the model-written cases.", "muted")
+        yield from self.spend()
+
+    def items(self) -> Iterator[Item]:
+        for asset in self.assets:
+            item = verdict_item(asset.name, asset.verdict, asset.reason, str(asset.failure or ""))
+            yield Item(asset.name, "ok", asset.reason) if asset.recorded else item
+
+
+def _row(asset: CheckedAsset) -> Sequence[str | Text]:
+    written = "model-written" if asset.model_written_cases else "its own"
+    before = "-" if asset.baseline == asset.candidate else asset.baseline.cell()
+    verdict = Text("recorded") if asset.recorded else Text(asset.verdict, TONES[asset.verdict])
+    return (asset.name, verdict, before, asset.candidate.cell(), f"{asset.cases}, {written}")
+
+
+def _finding(asset: CheckedAsset) -> Iterator[Block]:
+    cause = f" by {_CAUSES[asset.cause]}" if asset.cause else ""
+    yield Heading(f"{asset.name}: {asset.verdict}{cause}")
+    yield Text(asset.reason)
+    if asset.diagnosis:
+        yield Text(str(asset.diagnosis), "warning")
+    if asset.failure:
+        yield from asset.failure.blocks(in_full_only=True)
+    yield Text(f"Next: {asset.next_command}")
+
+
+def _remarks(assets: Sequence[CheckedAsset]) -> Iterator[Block]:
+    for asset in (each for each in assets if each.verdict not in _FINDINGS):
+        if asset.perhaps_unneeded:
+            yield Text(
+                f"{asset.name} is perhaps no longer needed: its cases pass without it. "
+                f"Next: {asset.next_command}"
+            )
+        if asset.chosen and asset.chosen.rate is not None and asset.chosen.rate < 0.5:
+            yield Text(
+                f"{asset.name} is chosen for only {asset.chosen} of its own prompts: see its "
+                "description.",
+                "warning",
+            )
+
+
+def _not_measured(assets: Sequence[CheckedAsset]) -> Iterator[Block]:
+    by_reason: dict[str, list[str]] = {}
+    for asset in assets:
+        by_reason.setdefault(asset.reason, []).append(asset.name)
+    if by_reason:
+        yield Heading("Not measured, or not decided")
+    rows = [
+        (", ".join(names) if len(names) <= _NAMED else count(len(names), "skill"), reason)
+        for reason, names in by_reason.items()
+    ]
+    yield Table(("skill", "why"), rows)

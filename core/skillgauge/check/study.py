@@ -1,0 +1,126 @@
+"""`check`: every skill under one plan, one consent and one budget, the most used first."""
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+
+from attrs import evolve
+
+from skillgauge.check.defaults import CheckRequest, Choices
+from skillgauge.check.last_check import LastCheck, last_checks, reference_of
+from skillgauge.check.one_skill import Reference, SkillCheck, Terms
+from skillgauge.check.report import CheckedAsset, CheckReport
+from skillgauge.kernel import NoAnswerError, Target, count
+from skillgauge.measure.audit.versions import stored_version
+from skillgauge.study import Question, Rule, Session, Subject, load_subjects, study_fields
+
+
+async def check(session: Session, request: CheckRequest, choices: Choices) -> CheckReport:
+    model, options = choices.model, session.options
+    named = session.target(request.baseline) if request.baseline else None
+    for line in choices.said:
+        session.say(line)
+    subjects = load_subjects(session, request.paths, None, targets=[model, named or model])
+    subjects = [s for s in subjects if s.path in choices.changes or not request.if_changed]
+    subjects.sort(key=lambda subject: -choices.uses.get(subject.name, 0))
+    checks = [last_checks(session, subject) for subject in subjects]
+    if named is None and any(each.asked == model for own in checks for each in own):
+        await _learn_what_is_served(session, model)
+
+    generator = session.target(request.generator) if request.generator else model
+    # Instructions and triggering are two comparisons.
+    terms = Terms(session, model, generator, Rule(family=2 * len(subjects)), request.save_cases)
+    may_ask = options.yes or options.dry_run or session.context.confirm is not None
+    skills = []
+    for subject, own in zip(subjects, checks, strict=True):
+        has_history = request.history and bool(choices.uses.get(subject.name))
+        if has_history and not (may_ask or subject.positives):
+            session.warn(f"{subject.name}: no case is drafted from your history without --yes.")
+        reference = _reference(session, subject, own, model, named)
+        last = next(iter(own), None)
+        skills.append(
+            SkillCheck(terms, subject, reference, last, from_history=has_history and may_ask)
+        )
+    session.approve([row for skill in skills for row in await skill.plan()], ahead=True)
+
+    if options.dry_run:
+        assets = [skill.unmeasured("dry run") for skill in skills]
+    elif options.max_calls is None and options.max_cost is None:
+        assets = await session.drive(skill.measure() for skill in skills)
+    else:
+        assets = await _one_by_one(session, skills)
+    baselines = Counter(str(s.reference.baseline or model) for s in skills if any(s.reference))
+    return CheckReport(
+        baseline=next((name for name, _ in baselines.most_common(1)), None),
+        model=str(model),
+        threshold_pp=terms.rule.threshold_pp,
+        chosen=choices.said,
+        changes=_changes(subjects, choices) if request.if_changed else None,
+        assets=tuple(assets),
+        **study_fields(session, session.whole_plan),
+    )
+
+
+def report_of_changes(session: Session, choices: Choices) -> CheckReport:
+    """The report for when nothing has changed. It shows nothing."""
+    report = CheckReport(model=str(choices.model), **study_fields(session, session.whole_plan))
+    return evolve(report, warnings=(), dry_run=False, served={})
+
+
+def _changes(subjects: Sequence[Subject], choices: Choices) -> str:
+    kinds = Counter(choices.changes[subject.path] for subject in subjects)
+    return "; ".join(
+        f"{count(number, 'skill')} {what if number == 1 else what.replace('was', 'were', 1)}"
+        for what, number in kinds.items()
+    )
+
+
+async def _learn_what_is_served(session: Session, model: Target) -> None:
+    """Ask which model is served: the last check's name may be an alias that has moved since."""
+    if session.connection(model).served or session.options.dry_run:
+        return
+    question = Question(asset="", purpose="alias", target=model, prompt="Say ok.", reuse=False)
+    with suppress(NoAnswerError):
+        await session.drive([session.questions.ask(question, str)])
+
+
+def _reference(
+    session: Session,
+    subject: Subject,
+    checks: Sequence[LastCheck],
+    model: Target,
+    named: Target | None,
+) -> Reference:
+    connection, fingerprint = session.connection(model), subject.snapshot.fingerprint
+    served = connection.served or connection.last_served
+    if named:
+        return Reference(named)
+    if (last := reference_of(checks, fingerprint, model.runner, served)) is None:
+        # With --fresh, today's answers are compared with those that were recorded.
+        is_recorded = any(each.is_on(model.runner, served) and served for each in checks)
+        return Reference(model) if is_recorded and session.options.fresh else Reference()
+    old = None
+    if last.fingerprint != fingerprint:
+        old = stored_version(session.context, subject, model, preferred=last.fingerprint)
+    return Reference(None if last.is_on(model.runner, served) else last.target(session, model), old)
+
+
+async def _one_by_one(session: Session, skills: Sequence[SkillCheck]) -> list[CheckedAsset]:
+    """Check skills one at a time, so that a budget buys whole verdicts.
+
+    The first skill that costs anything is always started.
+    """
+    assets: list[CheckedAsset] = []
+    for skill in skills:
+        left = session.budget.remainder(session.options)
+        calls = sum(row.likely_calls for row in skill.rows)
+        cost = sum(row.likely_calls * (row.cost_per_call_usd or 0) for row in skill.rows)
+        limits = ((left.max_calls, calls), (left.max_cost, cost))
+        if session.budget.calls > 1 and any(
+            most is not None and most < need for most, need in limits
+        ):
+            reason = f"the budget is spent, and it needs about {calls} calls: run the command again"
+            assets.append(skill.unmeasured(reason, is_fault=True))
+        else:
+            assets += await session.drive([skill.measure()])
+    return assets

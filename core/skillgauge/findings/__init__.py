@@ -1,0 +1,1 @@
+"""How a skill stands, worked out from what the store holds."""

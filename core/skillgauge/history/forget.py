@@ -1,0 +1,68 @@
+"""`history forget`: episodes go, with all that was made from them, and are not read again."""
+
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+
+from attrs import evolve, frozen
+
+from skillgauge.discovery.hosts import Surroundings
+from skillgauge.history.transcripts import catch_up
+from skillgauge.kernel import Block, Case, Heading, InputError, Report, Text, count
+from skillgauge.replay.arms import case_inputs
+from skillgauge.store.episodes import Selection
+
+
+@frozen(kw_only=True)
+class ForgetReport(Report):
+    command = "history forget"
+    dry_run: bool
+    episodes: int
+    cases: int
+    trials: int
+    studies: int
+
+    def blocks(self) -> Iterator[Block]:
+        verb = "Would forget" if self.dry_run else "Forgot"
+        yield Heading(f"{verb} {count(self.episodes, 'episode')}")
+        if self.episodes:
+            made = f"{count(self.cases, 'case')}, {count(self.trials, 'trial')}"
+            yield Text(f"With them: {made} and {count(self.studies, 'stored result')}.")
+            yield Text("The hosts' own transcripts and any files that you exported stay.", "muted")
+
+
+def forget(
+    context: Surroundings,
+    ids: Sequence[str],
+    selection: Selection,
+    *,
+    everything: bool,
+    dry_run: bool,
+) -> ForgetReport:
+    if everything == (bool(ids) or selection != Selection()):
+        raise InputError(
+            "Say what to forget: episodes by id, --conversation, --host, --asset, --since or "
+            "--before; or else --all alone."
+        )
+    # What has not been read yet would otherwise arrive with the next command.
+    warnings = catch_up(context).warnings
+    store = context.store
+    if missing := [name for name in ids if store.episodes.get(name) is None]:
+        raise InputError(f"There is no episode {missing[0]!r}. Nothing was deleted.")
+    gone = store.forgetting.forget(
+        evolve(selection, subagents=True), set(ids), _shown, dry_run=dry_run
+    )
+    if not dry_run and not store.forgetting.scrub():
+        warnings += (
+            "Another skillgauge is reading the store, so the text stays in its log file until "
+            "that one ends.",
+        )
+    return ForgetReport(dry_run=dry_run, warnings=warnings, **gone._asdict())
+
+
+def seconds(moment: datetime | None) -> float | None:
+    """A time with no zone is UTC."""
+    return None if moment is None else moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+
+def _shown(case: Case) -> str:
+    return case_inputs([case])[case.id].partition(".")[0]

@@ -1,0 +1,226 @@
+"""`status`: one row for each installed asset, and the next useful command."""
+
+import shlex
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from attrs import frozen
+
+from skillgauge.discovery.installed import Found, survey_hosts
+from skillgauge.history.host_models import model_state
+from skillgauge.history.transcripts import catch_up
+from skillgauge.inventory.logs import read_logs
+from skillgauge.inventory.scan import NOTHING_INSTALLED, problem_lines, tally_of_kinds
+from skillgauge.inventory.status.recommend import Advice, Facts, Recommendation, recommend, risk_of
+from skillgauge.inventory.status.stored_results import Archive
+from skillgauge.inventory.usage.cards import cards_by_path
+from skillgauge.kernel import (
+    AssetKind,
+    Block,
+    Heading,
+    Item,
+    Outcome,
+    Problem,
+    Report,
+    Table,
+    Text,
+    Tone,
+)
+from skillgauge.measure.audit.report import verdict_cell
+from skillgauge.measure.regress.matrix import verdict_item
+from skillgauge.replay.options import Context
+from skillgauge.stats.verdicts import FINDINGS
+from skillgauge.store.stamps import Mark, Marks
+from skillgauge.study import Verdict
+
+_TONES: dict[Recommendation, Tone] = {
+    "rewrite": "bad",
+    "fix-environment": "bad",
+    "retire": "warning",
+    "evaluate": "plain",
+    "watch": "warning",
+    "keep": "good",
+}
+"""The tone of each recommendation, the most urgent first."""
+
+
+@frozen(kw_only=True)
+class AssetStatus:
+    name: str
+    host: str
+    kind: AssetKind
+    path: str
+    fingerprint: str | None
+    verdict: Verdict
+    recorded: bool
+    """Whether the verdict rests on results that someone wrote down."""
+    problems: tuple[Problem, ...]
+    risk: int | None
+    invocations: int | None
+    """None if no transcript gives the number."""
+    offered_in: int | None
+    """How many conversations listed it."""
+    recommendation: Recommendation
+    reason: str
+    next_command: str | None
+    note: str | None
+    retired: bool
+
+
+@frozen(kw_only=True)
+class HostStatus:
+    name: str
+    model: str | None
+    model_changed: bool
+    """Whether the host's settings name a different model than at the last stamp."""
+    problems: tuple[Problem, ...]
+
+
+@frozen(kw_only=True)
+class StatusReport(Report):
+    command = "status"
+    hosts: tuple[HostStatus, ...]
+    assets: tuple[AssetStatus, ...]
+    """The assets, the most urgent first."""
+    next_command: str
+
+    @property
+    def outcome(self) -> Outcome:
+        found = any(asset.verdict in FINDINGS and not asset.retired for asset in self.assets)
+        return "finding" if found else "ok"
+
+    def items(self) -> Iterator[Item]:
+        for asset in self.assets:
+            name = f"{asset.host}/{asset.name}"
+            yield verdict_item(name, "unverified" if asset.retired else asset.verdict, asset.reason)
+
+    def blocks(self) -> Iterator[Block]:
+        tally = Counter(asset.recommendation for asset in self.assets)
+        advice = ", ".join(f"{tally[each]} to {_words(each)}" for each in _TONES if tally[each])
+        yield Heading(advice) if advice else Text(NOTHING_INSTALLED)
+        for host in self.hosts:
+            assets = [asset for asset in self.assets if asset.host == host.name]
+            model = f", on {host.model}" if host.model else ""
+            yield Heading(f"{host.name}: {tally_of_kinds(a.kind for a in assets)}{model}")
+            columns = ("name", "verdict", "problems", "calls", "risk", "advice", "why")
+            yield Table(columns, [*map(_row, assets)])
+            yield from problem_lines("", host.problems)
+            if host.model_changed:
+                yield Text("Its model has changed: see `skillgauge model check`.", "warning")
+        if self.assets:
+            yield Text("Risk is a proxy for upkeep, not for value.", "muted")
+        yield Text(f"Next: {self.next_command}")
+
+
+def _words(recommendation: Recommendation) -> str:
+    return recommendation.replace("-", " the ")
+
+
+def _row(asset: AssetStatus) -> Sequence[str | Text]:
+    verdict = verdict_cell(asset.verdict)
+    return (
+        asset.name + (" (plugin)" if asset.kind == "plugin" else ""),
+        Text(verdict.text + (" (recorded)" if asset.recorded else ""), verdict.tone),
+        str(len(asset.problems) or ""),
+        _calls(asset),
+        "-" if asset.risk is None else str(asset.risk),
+        Text(_words(asset.recommendation), _TONES[asset.recommendation]),
+        asset.reason + (f"\nnote: {asset.note}" if asset.note else ""),
+    )
+
+
+def _calls(asset: AssetStatus) -> str:
+    if asset.invocations is None:
+        return "?"
+    return "never used" if asset.offered_in and not asset.invocations else f"{asset.invocations:,}"
+
+
+def status(context: Context, host: str | None, root: Path | None) -> StatusReport:
+    warnings = catch_up(context, host, root).warnings
+    archive, marks = Archive(context.store), Marks(context.store.database).all()
+    scope = [*(["--host", host] if host else []), *(["--root", str(root)] if root else [])]
+    hosts: list[HostStatus] = []
+    assets: list[AssetStatus] = []
+    for survey in survey_hosts(context, host, root):
+        model = model_state(context.store, survey.host)
+        hosts.append(
+            HostStatus(
+                name=survey.host.name,
+                model=model.current,
+                model_changed=model.is_unannounced,
+                problems=tuple(survey.problems),
+            )
+        )
+        hints = read_logs(survey).hints
+        cards = cards_by_path(context.store, survey)
+        for found in survey.found:
+            facts = Facts(
+                asset=found.asset,
+                risk=risk_of(found.reading),
+                mark=marks.get(found.asset.name, Mark()),
+                evidence=archive.evidence(found, model),
+                hints=hints.get(found.asset.path, ()),
+                has_cases=_has_cases(context, found),
+                card=cards.get((found.asset.path, found.asset.kind)),
+            )
+            advice = recommend(facts)
+            assets.append(_status(facts, advice, _command(advice, facts, scope)))
+    assets.sort(key=lambda a: (list(_TONES).index(a.recommendation), a.next_command or "~"))
+    troubled = any(each.problems for each in assets) or any(each.problems for each in hosts)
+    idle = ["scan", *scope] if troubled else ["model", "check", *scope] if assets else ["hosts"]
+    command = next((a.next_command for a in assets if a.next_command), _line(idle))
+    if command.startswith("skillgauge check "):  # One check does for all.
+        command = _line(["check", *([str(root)] if root else [])])
+    return StatusReport(
+        hosts=tuple(hosts),
+        assets=tuple(assets),
+        warnings=warnings,
+        next_command=command,
+    )
+
+
+def _status(facts: Facts, advice: Advice, command: str | None) -> AssetStatus:
+    asset, measured = facts.asset, facts.evidence.deciding
+    return AssetStatus(
+        name=asset.name,
+        host=asset.host,
+        kind=asset.kind,
+        path=asset.path,
+        fingerprint=asset.fingerprint,
+        verdict=measured.verdict if measured else "unverified",
+        recorded=bool(measured and measured.is_recorded),
+        problems=asset.problems,
+        risk=facts.risk,
+        invocations=facts.card.invocations if facts.card else None,
+        offered_in=facts.card.offered_in if facts.card else None,
+        recommendation=advice.recommendation,
+        reason=advice.reason,
+        next_command=command,
+        note=facts.mark.note,
+        retired=facts.mark.retired,
+    )
+
+
+def _has_cases(context: Context, found: Found) -> bool:
+    own = context.suites.of(found.location.folder, found.filed_as)
+    # An audit names what is wrong with them.
+    return bool(own.cases or own.errors or context.store.cases.of_asset(found.filed_as))
+
+
+def _command(advice: Advice, facts: Facts, scope: Sequence[str]) -> str | None:
+    if advice.step is None:
+        return None
+    asset = facts.asset
+    words = {
+        "probe": ["probe", *scope],
+        "diagnose": ["diagnose", asset.path],
+        "usage": ["usage", "--host", asset.host],
+        "regress": ["regress", asset.path],
+        "check": ["check", asset.path],
+    }
+    return _line(words[advice.step])
+
+
+def _line(words: Sequence[str]) -> str:
+    return shlex.join(["skillgauge", *words])

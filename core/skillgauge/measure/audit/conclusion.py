@@ -1,0 +1,131 @@
+"""Turning the end of a comparison into a skill's row in the audit."""
+
+from attrs import asdict, evolve
+
+from skillgauge.findings.latest_verdict import StoredAudit
+from skillgauge.measure.audit.attribution import Square
+from skillgauge.measure.audit.cost_rises import clear_rises
+from skillgauge.measure.audit.report import AuditedAsset, WorseCase
+from skillgauge.measure.audit.split import Cause
+from skillgauge.measure.causes import diagnoses
+from skillgauge.study import (
+    Comparison,
+    Pair,
+    Rule,
+    summarise_lane,
+    tally,
+    verdict_of,
+    warn_of_losses,
+)
+from skillgauge.study.cells import points, timestamp
+from skillgauge.study.summaries import Failure, first_failure
+
+
+def conclude(
+    asset: AuditedAsset, pair: Pair, comparison: Comparison, max_cost_rise: float | None
+) -> AuditedAsset:
+    verdict, reason = verdict_of(pair, comparison)
+    if verdict == "drift" and not asset.old_fingerprint:
+        reason += " (try --attribute)"
+    asset = evolve(
+        asset,
+        verdict=verdict,
+        reason=reason,
+        baseline=summarise_lane(pair.baseline, comparison.baseline),
+        candidate=summarise_lane(pair.candidate, comparison.candidate),
+        erring_cases=comparison.erring,
+    )
+    if comparison.inconclusive_reason:
+        return asset  # With no drop: a number beside "inconclusive" would be read as a result.
+    warn_of_losses(pair, comparison)
+    if comparison.decision is None:
+        return asset
+    asset = evolve(_with_evidence(asset, pair, comparison), p_value=comparison.decision.p_value)
+    asset = _with_rises(_with_cause(asset, pair, comparison), comparison, max_cost_rise)
+    if verdict != "degraded":
+        return asset
+    worse = [case.id for case in asset.worse_cases]
+    overall, by_case = diagnoses(pair, comparison, worse, model_changed=asset.cause == "model")
+    diagnosed = tuple(evolve(case, diagnosis=by_case[case.id]) for case in asset.worse_cases)
+    return evolve(asset, diagnosis=overall, worse_cases=diagnosed)
+
+
+def with_standing_finding(asset: AuditedAsset, finding: StoredAudit, rule: Rule) -> AuditedAsset:
+    """Keep an earlier finding if trials were cut short, or still show the drop."""
+    then = finding.asset
+    suspects = {case.id for case in asset.suspect_cases}
+    still_broken = tuple(case for case in then.broken_cases if case.id in suspects)
+    is_low = (asset.drop_pp or 0) >= rule.threshold_pp
+    if asset.verdict == "inconclusive":
+        still_broken = then.broken_cases
+    elif asset.verdict != "watch" or not (still_broken or is_low):
+        return asset
+    found_at = then.found_at or timestamp(finding.study.started_at)
+    return evolve(
+        asset,
+        verdict="degraded",
+        reason=f"The finding of {found_at[:10]} is not refuted. Today: {asset.reason}",
+        found_at=found_at,
+        cause=then.cause,
+        broken_cases=still_broken,
+        suspect_cases=tuple(
+            c for c in asset.suspect_cases if c.id not in {b.id for b in still_broken}
+        ),
+    )
+
+
+def _with_evidence(asset: AuditedAsset, pair: Pair, comparison: Comparison) -> AuditedAsset:
+    before, after = comparison.trials[0], comparison.trials[-1]
+    losses = {case: tally(before[case]).rate - tally(after[case]).rate for case in comparison.cases}
+    broken = comparison.broken
+    worst_first = sorted(losses, key=lambda case: (case not in broken, -losses[case]))
+    worse = [case for case in worst_first if losses[case] > 0]
+    if broken and comparison.decision and not comparison.decision.mean_dropped:
+        # The rest is noise.
+        worse = [case for case in worse if case in (*broken, *comparison.suspects)]
+    cases = {case.id: case for case in pair.candidate.cases}
+
+    def failure(case: str) -> Failure | None:
+        return first_failure(pair.session.context.store, cases[case], after[case], before[case])
+
+    drop, interval = points(comparison.drop)
+    return evolve(
+        asset,
+        drop_pp=drop,
+        interval_pp=interval,
+        cases=len(comparison.cases),
+        repeats=min(tally(comparison.candidate[case]).trials for case in comparison.cases),
+        broken_cases=comparison.counts(broken),
+        suspect_cases=comparison.counts(comparison.suspects),
+        worse_cases=tuple(
+            WorseCase(**asdict(each), failure=failure(each.id)) for each in comparison.counts(worse)
+        ),
+        failure=next(filter(None, map(failure, worst_first)), None),
+    )
+
+
+def _with_rises(asset: AuditedAsset, comparison: Comparison, limit: float | None) -> AuditedAsset:
+    rises = tuple(clear_rises(comparison, limit))
+    if limit is None:
+        return evolve(asset, rises=rises)
+    trials = (each for arm in comparison.results for case in comparison.cases for each in arm[case])
+    if any(each.cost_usd is None for each in trials) and asset.verdict in ("stable", "improved"):
+        reason = "--max-cost-rise cannot be checked, since the cost of its trials is unknown"
+        return evolve(asset, rises=rises, verdict="inconclusive", reason=reason)
+    is_over = any(rise.measure == "cost_usd" and rise.percent > limit for rise in rises)
+    return evolve(asset, rises=rises, over_cost_limit=is_over)
+
+
+def _with_cause(asset: AuditedAsset, pair: Pair, comparison: Comparison) -> AuditedAsset:
+    degraded = asset.verdict == "degraded"
+    if not isinstance(pair, Square):
+        sole_change: Cause = "edit" if asset.old_fingerprint else "model"
+        return evolve(asset, cause=sole_change) if degraded else asset
+    effects = pair.effects(comparison)
+    if effects:
+        cause = effects.cause if degraded else None
+        asset = evolve(asset, cause=cause, attribution=pair.attribution(comparison, effects))
+    if degraded and asset.cause is None:
+        doubt = " These trials cannot tell the model's part from the edit's: add cases or repeats."
+        return evolve(asset, reason=asset.reason + doubt)
+    return asset

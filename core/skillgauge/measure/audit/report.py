@@ -1,0 +1,249 @@
+"""What `audit` returns."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import UTC, datetime
+
+from attrs import evolve, frozen
+
+from skillgauge.kernel import Block, Excerpt, Heading, Item, Outcome, Table, Text, Tone, count
+from skillgauge.measure.audit.attribution import Attribution
+from skillgauge.measure.audit.cost_rises import Rise
+from skillgauge.measure.audit.split import Cause
+from skillgauge.measure.causes import Diagnosis
+from skillgauge.stats.verdicts import FINDINGS
+from skillgauge.study import ArmSummary, StudyReport, Verdict
+from skillgauge.study.cells import TONES, interval_cell, ungraded_note, verdict_item
+from skillgauge.study.comparison import CaseCounts as CaseCounts
+from skillgauge.study.summaries import Failure
+
+_CAUSES: dict[Cause, str] = {
+    "model": "the model",
+    "edit": "the edit",
+    "both": "the model and the edit",
+}
+
+
+@frozen(kw_only=True)
+class WorseCase(CaseCounts):
+    diagnosis: Diagnosis | None = None
+    failure: Failure | None
+
+
+@frozen(kw_only=True)
+class TriggeringComparison:
+    """How often the right choice was made, before and after an edit to the name or description."""
+
+    verdict: Verdict
+    baseline: ArmSummary
+    candidate: ArmSummary
+
+
+@frozen(kw_only=True)
+class AuditedAsset:
+    name: str
+    path: str
+    fingerprint: str
+    verdict: Verdict
+    reason: str
+    cause: Cause | None = None
+    """Why the skill degraded, if that could be shown."""
+    diagnosis: Diagnosis | None = None
+    """What went wrong in the traces of a degraded skill."""
+    baseline: ArmSummary
+    candidate: ArmSummary
+    drop_pp: float | None = None
+    """Baseline minus candidate, in percentage points: positive is worse."""
+    interval_pp: tuple[float, ...] | None = None
+    p_value: float | None = None
+    cases: int = 0
+    repeats: int = 0
+    broken_cases: tuple[CaseCounts, ...] = ()
+    """Cases that are proven to be worse."""
+    suspect_cases: tuple[CaseCounts, ...] = ()
+    """Cases that look broken, without proof."""
+    erring_cases: tuple[str, ...] = ()
+    """Cases that end in an error on one arm only."""
+    found_at: str | None = None
+    """Set if the verdict is an earlier finding, which today's trials did not refute."""
+    rises: tuple[Rise, ...] = ()
+    over_cost_limit: bool = False
+    triggering: TriggeringComparison | None = None
+    chosen: ArmSummary | None = None
+    """How often the candidate chose it for its own prompts, where that was measured."""
+    model_written_cases: int = 0
+    worse_cases: tuple[WorseCase, ...] = ()
+    failure: Failure | None = None
+    """A failure of the case that dropped most."""
+    old_fingerprint: str | None = None
+    """The version that the baseline arm ran, when two were compared."""
+    attribution: Attribution | None = None
+    unedited: bool = False
+    """Whether a gate found no edit to measure: the skill is unchanged, or new."""
+    negative_cases: int = 0
+    ungraded_cases: int = 0
+    ungraded_criteria: int = 0
+
+
+@frozen(kw_only=True)
+class AuditReport(StudyReport):
+    command = "audit"
+    baseline: str
+    model: str
+    against: str | None = None
+    threshold_pp: float
+    max_cost_rise: float | None = None
+    baseline_note: str | None = None
+    assets: tuple[AuditedAsset, ...] = ()
+
+    @property
+    def outcome(self) -> Outcome:
+        if any(asset.over_cost_limit for asset in self.assets):
+            return "finding"
+        verdicts = [asset.verdict for asset in self.assets if not asset.unedited]
+        return outcome_of(verdicts) if verdicts else "ok"
+
+    def blocks(self) -> Iterator[Block]:
+        if self.dry_run:
+            yield from self.plan.blocks()
+            return
+        assets = [asset for asset in _told_apart(self.assets) if not asset.unedited]
+        assets.sort(key=lambda asset: list(TONES).index(asset.verdict))
+        yield Heading(_opening(self.assets) if assets else "No skill was edited")
+        old = f", skills as of {self.against}" if self.against else ""
+        yield Text(f"baseline   {self.baseline}{old}\ncandidate  {self.model}", "muted")
+        # As lines, so that the first table is the verdicts, as a plugin's format may assume.
+        for asset in assets:
+            yield from (_named("Broken", asset, case, "bad") for case in asset.broken_cases)
+        for asset in assets:
+            yield from (_named("Suspect", asset, case, "warning") for case in asset.suspect_cases)
+        yield Table(
+            ("skill", "verdict", "baseline", "candidate", "drop (95% interval)"),
+            [
+                (
+                    asset.name,
+                    _verdict_and_cause(asset),
+                    asset.baseline.cell(_age(asset.baseline)),
+                    asset.candidate.cell(),
+                    interval_cell(asset.drop_pp, asset.interval_pp),
+                )
+                for asset in assets
+            ],
+        )
+        for asset in assets:
+            if asset.verdict in FINDINGS or asset.attribution:
+                yield from _details(asset)
+        if open_ones := [a for a in assets if TONES[a.verdict] in ("warning", "muted")]:
+            yield Heading("Not decided")
+            yield Table(("skill", "why"), [(asset.name, asset.reason) for asset in open_ones])
+        yield from self._rises(assets)
+        for reason, skills in Counter(a.reason for a in self.assets if a.unedited).items():
+            yield Text(f"Not replayed: {count(skills, 'skill')} {reason}.", "muted")
+        if written := [asset.name for asset in assets if asset.model_written_cases]:
+            yield Text(f"On model-written cases: {', '.join(written)}.", "muted")
+        if negatives := sum(asset.negative_cases for asset in assets):
+            yield Text(
+                f"{count(negatives, 'negative case')} left to `run` and `triggers`.", "muted"
+            )
+        yield from ungraded_note(
+            sum(asset.ungraded_cases for asset in assets),
+            sum(asset.ungraded_criteria for asset in assets),
+        )
+        if self.baseline_note:
+            yield Text(self.baseline_note, "muted")
+        yield from self.spend()
+
+    def _rises(self, assets: Sequence[AuditedAsset]) -> Iterator[Block]:
+        over = Text(f"over --max-cost-rise {self.max_cost_rise or 0:g}", "bad")
+        rows = [
+            (a.name, str(rise), over if a.over_cost_limit and rise.measure == "cost_usd" else "")
+            for a in assets
+            for rise in a.rises
+        ]
+        if rows:
+            yield Heading("Takes more than before")
+            yield Table(("skill", "one trial", ""), rows)
+
+    def items(self) -> Iterator[Item]:
+        for asset in _told_apart(self.assets):
+            yield verdict_item(asset.name, asset.verdict, asset.reason, str(asset.failure or ""))
+            if asset.over_cost_limit:
+                yield Item(f"{asset.name}/cost", "finding", "; ".join(map(str, asset.rises)))
+
+
+def _named(word: str, asset: AuditedAsset, case: CaseCounts, tone: Tone) -> Text:
+    _, before, after = case.row()
+    return Text(f"{word}: {asset.name}, case {case.id}: passed {before} before, {after} now", tone)
+
+
+def _told_apart(assets: Sequence[AuditedAsset]) -> list[AuditedAsset]:
+    """The assets for display, with the folder added to names that several skills share."""
+    names = Counter(asset.name for asset in assets)
+    return [evolve(a, name=f"{a.name} ({a.path})") if names[a.name] > 1 else a for a in assets]
+
+
+def _opening(assets: Sequence[AuditedAsset]) -> str:
+    """'7 degraded, 31 stable, 2 not edited'."""
+    unedited = sum(asset.unedited for asset in assets)
+    verdicts = tally_of(asset.verdict for asset in assets if not asset.unedited)
+    return f"{verdicts}, {unedited} not edited" if unedited else verdicts
+
+
+def _verdict_and_cause(asset: AuditedAsset) -> Text:
+    cell = verdict_cell(asset.verdict)
+    if asset.cause is None or asset.old_fingerprint is None:
+        return cell
+    return Text(f"{cell.text} by {_CAUSES[asset.cause]}", cell.tone)
+
+
+def _details(asset: AuditedAsset) -> Iterator[Block]:
+    yield Heading(f"{asset.name}: {_verdict_and_cause(asset).text}")
+    yield Text(asset.reason)
+    if asset.diagnosis:
+        yield Text(str(asset.diagnosis), "warning")
+    if asset.old_fingerprint:
+        versions = f"Old version {asset.old_fingerprint[:8]}, new {asset.fingerprint[:8]}."
+        yield Text(versions, "muted")
+    if chosen := asset.triggering:
+        yield Text(
+            f"It was chosen rightly in {chosen.baseline} before, and {chosen.candidate} now."
+        )
+    if asset.attribution:
+        yield from asset.attribution.blocks(asset.baseline, asset.candidate)
+    if asset.verdict not in FINDINGS:
+        return
+    others = [
+        case for case in asset.worse_cases if case.id not in {c.id for c in asset.broken_cases}
+    ]
+    yield Table(("case that got worse", "baseline", "candidate"), [case.row() for case in others])
+    if asset.failure and not asset.worse_cases:
+        yield from asset.failure.blocks()
+    for place, case in enumerate(asset.worse_cases):
+        yield from case.failure.blocks(in_full_only=place > 0) if case.failure else ()
+        if case.diagnosis:
+            yield Excerpt("diagnosis", str(case.diagnosis), beside_previous=True, in_full_only=True)
+
+
+def _age(arm: ArmSummary) -> str:
+    if arm.oldest_trial is None:
+        return ""
+    days = (datetime.now(UTC) - datetime.fromisoformat(arm.oldest_trial)).days
+    return f", {count(days, 'day')} old" if days > 0 else ""
+
+
+def outcome_of(found: Iterable[Verdict]) -> Outcome:
+    verdicts = set(found)
+    if verdicts.intersection(FINDINGS):
+        return "finding"
+    nothing_compared = verdicts <= {"unverified", "drift"}
+    return "unmeasured" if "inconclusive" in verdicts or nothing_compared else "ok"
+
+
+def tally_of(found: Iterable[Verdict]) -> str:
+    """'2 degraded, 1 stable'."""
+    verdicts = Counter(found)
+    return ", ".join(f"{verdicts[verdict]} {verdict}" for verdict in TONES if verdicts[verdict])
+
+
+def verdict_cell(verdict: Verdict) -> Text:
+    return Text("FINGERPRINT-DRIFT" if verdict == "drift" else verdict, TONES[verdict])

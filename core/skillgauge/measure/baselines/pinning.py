@@ -1,0 +1,142 @@
+"""`baseline accept` and `baseline deepen`: the trials that later audits compare with."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from attrs import frozen
+
+from skillgauge.findings.latest_verdict import ACCEPTANCE
+from skillgauge.kernel import Block, Heading, Outcome, Table, Target, count
+from skillgauge.stats.rule import lasting_depth
+from skillgauge.study import (
+    ArmSummary,
+    Pair,
+    PlannedArm,
+    Recording,
+    Rule,
+    Session,
+    StudyReport,
+    Subject,
+    conduct,
+    load_subjects,
+    summarise_lane,
+    tally,
+)
+from skillgauge.study.comparison import inconclusive_reason, whole_rounds
+
+
+@frozen(kw_only=True)
+class PinnedAsset:
+    name: str
+    path: str
+    baseline: ArmSummary
+    depth: int = 0
+    """The graded trials of the case that has fewest."""
+    note: str | None = None
+    """Why it is not as deep as was asked."""
+
+
+@frozen(kw_only=True)
+class PinReport(StudyReport):
+    command = "baseline"
+    model: str
+    assets: tuple[PinnedAsset, ...] = ()
+
+    @property
+    def outcome(self) -> Outcome:
+        has_gap = any(each.note and each.baseline.served for each in self.assets)
+        is_empty = not (self.dry_run or any(each.depth for each in self.assets))
+        return "unmeasured" if has_gap or is_empty else "ok"
+
+    def blocks(self) -> Iterator[Block]:
+        if self.dry_run:
+            yield from self.plan.blocks()
+            return
+        yield Heading(f"The baseline on {self.model}")
+        yield Table(
+            ("skill", "passed", "trials a case", "note"),
+            [(a.name, a.baseline.cell(), str(a.depth), a.note or "") for a in self.assets],
+        )
+        yield from self.spend()
+
+
+async def pin(
+    session: Session, paths: Sequence[Path], *, model: Target, suite: Path | None, anew: bool
+) -> PinReport:
+    """Pin a baseline.
+
+    With `anew`, the model's recent trials replace it; otherwise it gets more trials. Otherwise it
+    gets more.
+    """
+    subjects = load_subjects(session, paths, suite, targets=[model])
+    rule = Rule(family=sum(bool(subject.positives) for subject in subjects))
+    assets, fields = await conduct(
+        session, [Pinning(session, s, model, rule, anew) for s in subjects]
+    )
+    return PinReport(model=str(model), assets=assets, **fields)
+
+
+def depth_to_last(cases: int, rule: Rule) -> int:
+    """The trials of each case that a baseline needs for one comparison with each later model.
+
+    A daily watch needs a little more.
+    """
+    return lasting_depth(max(1, cases), rule, in_a_watch=False)
+
+
+class Pinning:
+    def __init__(
+        self,
+        session: Session,
+        subject: Subject,
+        model: Target,
+        rule: Rule,
+        anew: bool,
+        depth: int = 0,
+    ) -> None:
+        self._session = session
+        self._subject = subject
+        self._model = model
+        self._anew = anew
+        cases, arm = subject.positives, subject.arm(model, session.mode(model))
+        self.lane = session.lane(arm, cases, None if anew else "any") if cases else None
+        self._depth = session.options.repeats or depth or lasting_depth(max(1, len(cases)), rule)
+
+    async def plan(self) -> list[PlannedArm]:
+        return await self._session.plan(self.lane, self._depth, self._depth) if self.lane else []
+
+    async def measure(self) -> PinnedAsset:
+        subject, lane, session = self._subject, self.lane, self._session
+        name, path = subject.name, str(subject.path)
+        if lane is None:
+            nothing = ArmSummary(target=str(self._model))
+            return PinnedAsset(name=name, path=path, baseline=nothing, note=subject.why_no_cases)
+        await session.fill([lane], self._depth)
+        summary = summarise_lane(lane, whole_rounds(lane.results, ()))
+        note = (
+            "the model has retired" if lane.is_closed else inconclusive_reason(lane, lane.results)
+        )
+        if self._anew and note is None:
+            lane.become_baseline()
+            Recording(session, ACCEPTANCE, subject).finish(summary, lane)
+        depth = min(tally(results).trials for results in lane.results.values())
+        return PinnedAsset(name=name, path=path, baseline=summary, depth=depth, note=note)
+
+
+def shallowness(pairs: Sequence[Pair]) -> str | None:
+    """Says which baselines could not prove a case broken once their model has retired."""
+    shallow = [
+        pair
+        for pair in pairs
+        if pair.baseline.reuse in ("any", "only") and not pair.baseline.connection.retired
+        if (depths := [len(results) for results in pair.baseline.results.values() if results])
+        if min(depths) < lasting_depth(len(depths), pair.shared_rule)
+    ]
+    if not shallow:
+        return None
+    target = shallow[0].baseline.arm.target
+    return (
+        f"The baseline of {count(len(shallow), 'skill')} is too shallow to prove one case broken "
+        f"once {target} has retired or changed. `skillgauge baseline deepen --model {target}`, "
+        "with the same PATH and flags, takes enough trials."
+    )

@@ -1,0 +1,259 @@
+"""`triggers`: whether a model chooses a skill when it should, and only then."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from attrs import evolve
+
+from skillgauge.discovery.installed import installed_skills
+from skillgauge.discovery.snapshots import take_snapshot
+from skillgauge.kernel import Case, Snapshot, Target, Usage, listing_tokens
+from skillgauge.measure.audit.study import require_threshold
+from skillgauge.measure.triggers.report import (
+    Confusion,
+    ListingCost,
+    Share,
+    TriggerAsset,
+    TriggerCase,
+    TriggersReport,
+)
+from skillgauge.replay.arms import digest
+from skillgauge.replay.reuse import Reuse
+from skillgauge.stats.rates import wilson
+from skillgauge.study import (
+    Comparison,
+    Lane,
+    Pair,
+    PlannedArm,
+    Recording,
+    Result,
+    Results,
+    Rule,
+    Session,
+    Subject,
+    conduct,
+    load_subjects,
+    summarise_lane,
+    tally,
+    verdict_of,
+    warn_of_losses,
+)
+from skillgauge.study.cells import points
+from skillgauge.study.comparison import inconclusive_reason
+from skillgauge.study.summaries import lane_warnings
+from skillgauge.study.verdicts import baseline_reuse
+
+DEFAULT_REPEATS = 3
+_MAX_PROMPT_CHARACTERS = 500
+_MANUAL = "only the user can invoke it, so it has no recall"
+
+
+async def triggers(
+    session: Session,
+    paths: Sequence[Path],
+    *,
+    model: Target,
+    baseline: Target | None,
+    among_installed: bool,
+    suite: Path | None,
+    threshold: float,
+) -> TriggersReport:
+    require_threshold(threshold)
+    session.mode(model, baseline or model, wanted="offered")
+    subjects = load_subjects(
+        session, paths, suite, targets=[model, baseline or model], choice_only=True
+    )
+    installed = installed_rivals(session, model) if among_installed else []
+    rule = Rule(threshold, family=sum(bool(subject.positives) for subject in subjects))
+    studies = [Triggering(session, s, model, installed, baseline, rule) for s in subjects]
+    if among_installed and not any(study.rivals for study in studies):
+        session.warn("No other installed skill was found (see `skillgauge scan`): this runs alone.")
+    assets, fields = await conduct(session, studies)
+    return TriggersReport(
+        model=str(model),
+        baseline=str(baseline) if baseline else None,
+        among_installed=among_installed,
+        assets=assets,
+        confusions=tuple(sorted(_confusions(assets), key=lambda each: -each.times / each.trials)),
+        listing=_listing(session, model, installed, subjects) if among_installed else None,
+        **fields,
+    )
+
+
+def _confusions(assets: Sequence[TriggerAsset]) -> Iterator[Confusion]:
+    for asset in assets:
+        taken = sum((Counter(case.taken_by) for case in asset.cases), Counter())
+        trials = sum(case.trials for case in asset.cases if case.should_trigger)
+        yield from (Confusion(asset.name, rival, times, trials) for rival, times in taken.items())
+
+
+def _listing(
+    session: Session, model: Target, installed: Sequence[Snapshot], subjects: Sequence[Subject]
+) -> ListingCost:
+    listed = (*installed, *(each.snapshot for each in subjects if not each.snapshot.manual))
+    sizes = Counter({s.name: listing_tokens(f"- {s.name}: {s.description}") for s in listed})
+    price = session.connection(model).price()
+    return ListingCost(
+        tokens=sizes.total(),
+        cost_usd=price.of(Usage(sizes.total())) if price else None,
+        by_skill=dict(sizes.most_common()),
+    )
+
+
+def installed_rivals(session: Session, model: Target) -> list[Snapshot]:
+    """What the target's own host would list, or every host if the target is a bare model."""
+    context = session.context
+    host = model.runner if model.runner in context.kernel.host_adapters else None
+    rivals: dict[str, Snapshot] = {}
+    for asset in installed_skills(context, host):
+        if asset.name not in rivals and not asset.manifest.manual:
+            rivals[asset.name] = take_snapshot(asset, context.store)
+    return list(rivals.values())
+
+
+class Triggering:
+    def __init__(
+        self,
+        session: Session,
+        subject: Subject,
+        model: Target,
+        installed: Sequence[Snapshot],
+        baseline: Target | None,
+        rule: Rule,
+    ) -> None:
+        self._session = session
+        self._subject = subject
+        self._has_baseline = baseline is not None
+        self._repeats = session.options.repeats or DEFAULT_REPEATS
+        # An installed copy of the skill is no rival: the version under test stands in its place.
+        self.rivals = tuple(rival for rival in installed if rival.name != subject.name)
+        old_versions, now = session.context.store.old_versions, [r.fingerprint for r in self.rivals]
+        former = sorted(map(old_versions.former_fingerprint, now))
+        old_versions.rename_rivals(digest(former), digest(sorted(now)))
+
+        def lane(target: Target, cases: Sequence[Case], reuse: Reuse | None = None) -> Lane:
+            arm = evolve(subject.arm(target, "offered"), rivals=self.rivals, choice_only=True)
+            return session.lane(arm, cases, reuse)
+
+        # A case needs no checks to show a choice.
+        cases = [case for case in subject.suite if not case.blocker]
+        positives = [c for c in cases if c.should_trigger and not subject.snapshot.manual]
+        negatives = [case for case in cases if not case.should_trigger]
+        self._lanes = [lane(model, kind) for kind in (positives, negatives) if kind]
+        self._pair = None
+        if baseline and positives:
+            before = lane(baseline, positives, baseline_reuse(session, baseline, model))
+            self._pair = Pair(session, before, self._lanes[0], rule)
+
+    async def plan(self) -> list[PlannedArm]:
+        arms = await self._pair.plan() if self._pair else []
+        for lane in self._lanes[1:] if self._pair else self._lanes:
+            (arm,) = await self._session.plan(lane, self._repeats, self._repeats)
+            arms.append(arm if lane.cases[0].should_trigger else evolve(arm, purpose="negatives"))
+        return arms
+
+    async def measure(self) -> TriggerAsset:
+        subject = self._subject
+        asset = TriggerAsset(
+            name=subject.name,
+            path=str(subject.path),
+            fingerprint=subject.snapshot.fingerprint,
+            rivals=tuple(rival.name for rival in self.rivals),
+        )
+        why = _MANUAL if subject.snapshot.manual else subject.why_no_cases
+        if self._has_baseline:
+            asset = evolve(asset, verdict="unverified", reason=why)
+        if not self._lanes:
+            return evolve(asset, note=why)
+        recording = Recording(self._session, "triggers", subject, subject.suite)
+        asset = await self._measured(asset)
+        trials = {"candidate": {c: r for lane in self._lanes for c, r in lane.results.items()}}
+        if self._pair:
+            trials["baseline"] = self._pair.baseline.results
+        recording.finish(evolve(asset, cases=()), self._lanes[0], trials)
+        return asset
+
+    async def _measured(self, asset: TriggerAsset) -> TriggerAsset:
+        compared: list[Results] = []
+        repeats = self._repeats
+        if self._pair:
+            comparison = await self._pair.measure()
+            asset = _with_verdict(asset, self._pair, comparison)
+            compared.append(comparison.candidate)
+            repeats = min(repeats, max(1, *map(len, comparison.candidate.values())))
+        others = self._lanes[len(compared) :]
+        await self._session.fill(others, repeats)
+        results = compared + [lane.latest(repeats) for lane in others]
+
+        read = list(zip(self._lanes, results, strict=True))
+        cases = [_case(lane, case, found[case.id]) for lane, found in read for case in lane.cases]
+        doubt = next(filter(None, (inconclusive_reason(lane, found) for lane, found in read)), None)
+        for lane, found in () if doubt else read:
+            self._session.warnings += lane_warnings(lane, found)
+        positives = [case for case in cases if case.should_trigger]
+        recall = _share(sum(c.triggered for c in positives), sum(c.trials for c in positives))
+        precision, lack = _precision(read, repeats)
+        return evolve(
+            asset,
+            served=(served := self._lanes[0].served) and self._lanes[0].connection.bare(served),
+            recall=recall.rate if recall else None,
+            precision=precision.rate if precision else None,
+            recall_basis=recall,
+            precision_basis=precision,
+            errors=sum(case.errors for case in cases),
+            inconclusive=doubt is not None,
+            note=doubt or (_MANUAL if self._subject.snapshot.manual else lack),
+            cases=tuple(cases),
+        )
+
+
+def _with_verdict(asset: TriggerAsset, pair: Pair, comparison: Comparison) -> TriggerAsset:
+    verdict, reason = verdict_of(pair, comparison)
+    baseline = summarise_lane(pair.baseline, comparison.baseline)
+    asset = evolve(asset, verdict=verdict, reason=reason, baseline=baseline)
+    if comparison.inconclusive_reason or comparison.decision is None:
+        return asset
+    warn_of_losses(pair, comparison)
+    drop, interval = points(comparison.drop)
+    return evolve(
+        asset, drop_pp=drop, interval_pp=interval, broken_cases=comparison.counts(comparison.broken)
+    )
+
+
+def _case(lane: Lane, case: Case, results: Sequence[Result]) -> TriggerCase:
+    right, trials = tally(results)
+    missed = (result for result in results if case.should_trigger and result.passed is False)
+    return TriggerCase(
+        id=case.id,
+        prompt=case.prompt[:_MAX_PROMPT_CHARACTERS],
+        should_trigger=case.should_trigger,
+        triggered=right if case.should_trigger else trials - right,
+        trials=trials,
+        errors=len(lane.errors[case.id]),
+        taken_by=dict(Counter(r.assets_used[0] for r in missed if r.assets_used).most_common()),
+    )
+
+
+def _precision(
+    read: Sequence[tuple[Lane, Results]], repeats: int
+) -> tuple[Share | None, str | None]:
+    """The precision, or why there is none.
+
+    Both kinds of case count equally often, or the mix would set it.
+    """
+    tallies = {
+        lane.cases[0].should_trigger: tally([r for case in found.values() for r in case[-repeats:]])
+        for lane, found in read
+    }
+    for should_trigger, kind in ((True, "positive"), (False, "negative")):
+        if should_trigger not in tallies:
+            return None, f"no {kind} cases"
+        if not tallies[should_trigger].trials:
+            return None, f"no {kind} case could be graded"
+    rightly, wrongly = tallies[True].passed, tallies[False].trials - tallies[False].passed
+    return _share(rightly, rightly + wrongly), None if rightly + wrongly else "it never triggered"
+
+
+def _share(hits: int, trials: int) -> Share | None:
+    return Share(hits=hits, trials=trials, interval=wilson(hits, trials)) if trials else None

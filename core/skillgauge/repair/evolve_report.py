@@ -1,0 +1,124 @@
+"""What `evolve` returns."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from attrs import frozen
+
+from skillgauge.kernel import Block, Excerpt, Heading, Interval, Outcome, Table, Text
+from skillgauge.repair.search import SearchStep
+from skillgauge.study import ArmSummary, StudyReport, Verdict
+from skillgauge.study.cells import with_interval
+
+Status = Literal["proven", "unproven", "rejected", "not_found", "not_needed", "inconclusive"]
+
+Part = Literal["skill", "description"]
+
+_STATUSES: dict[Status, tuple[str, Outcome]] = {
+    "proven": ("repair proven", "ok"),
+    "not_needed": ("nothing to repair", "ok"),
+    "rejected": ("repair rejected", "finding"),
+    "not_found": ("no repair found", "finding"),
+    "unproven": ("repair unproven", "unmeasured"),
+    "inconclusive": ("inconclusive", "unmeasured"),
+}
+
+
+@frozen
+class SideEffect:
+    """How often the right choice is made on prompts that are not for this skill."""
+
+    name: str
+    verdict: Verdict
+    reason: str
+    original: ArmSummary
+    revised: ArmSummary
+
+
+@frozen(kw_only=True)
+class Proof:
+    """The one test on the held-out cases."""
+
+    significant: bool
+    original: ArmSummary
+    revised: ArmSummary
+    lift_pp: float
+    interval_pp: tuple[float, ...]
+    p_value: float
+    side_effects: tuple[SideEffect, ...] = ()
+
+    def blocks(self) -> Iterator[Block]:
+        (low, high), text = self.interval_pp, with_interval(self.lift_pp, self.interval_pp)
+        lift = Interval(text, value=self.lift_pp, low=low, high=high)
+        yield Table(
+            ("held-out cases: original", "revised", "lift (95% interval)", "p"),
+            [(str(self.original), str(self.revised), lift, f"{self.p_value:.2g}")],
+        )
+        yield Table(
+            ("right choices on", "original", "revised", "verdict"),
+            [(e.name, str(e.original), str(e.revised), e.verdict) for e in self.side_effects],
+        )
+
+
+@frozen(kw_only=True)
+class EvolveReport(StudyReport):
+    command = "evolve"
+    name: str
+    path: str
+    fingerprint: str
+    model: str
+    selection_cases: tuple[str, ...]
+    held_out_cases: tuple[str, ...]
+    part: Part = "skill"
+    """What it set out to revise: the whole `skill`, or its `description` alone."""
+    status: Status | None = None
+    """None in a dry run."""
+    reason: str = ""
+    proof: Proof | None = None
+    diff: str = ""
+    snapshot: str | None = None
+    """The folder in the store that holds the best revision."""
+    applied: bool = False
+    log: tuple[SearchStep, ...] = ()
+
+    @property
+    def outcome(self) -> Outcome:
+        return _STATUSES[self.status][1] if self.status else "ok"
+
+    def blocks(self) -> Iterator[Block]:
+        split = f"chosen on  {', '.join(self.selection_cases)}"
+        split += f"\nheld out   {', '.join(self.held_out_cases) or 'none'}"
+        if self.status is None:
+            yield from self.plan.blocks()
+            yield Text(split, "muted")
+            return
+        yield Heading(f"{self.name}: {_STATUSES[self.status][0]}")
+        if self.part == "description" and self.status not in ("not_needed", "inconclusive"):
+            yield Text("The model often does not choose it, so only its description is revised.")
+        yield Text(self.reason)
+        yield Text(split, "muted")
+        if self.proof:
+            yield from self.proof.blocks()
+        yield Table(
+            ("round", "step", "version", "passed", "note"),
+            [
+                (
+                    str(step.round),
+                    step.action,
+                    step.fingerprint[:8],
+                    f"{step.passed}/{step.total}" if step.total else "-",
+                    step.note,
+                )
+                for step in self.log
+            ],
+        )
+        if self.diff:
+            yield Heading("Best revision")
+            yield Excerpt("diff", self.diff, whole=True)
+        if self.applied:
+            yield Text(f"Applied to {self.path}.", "good")
+        elif self.status in ("proven", "unproven"):
+            yield Text("Your skill is unchanged. To write this diff, add --apply (and no --fresh).")
+        elif self.diff:
+            yield Text("Your skill is unchanged, and --apply would not write this diff.")
+        yield from self.spend()

@@ -1,0 +1,148 @@
+"""`store export`: all that another machine needs to reuse some skills' trials."""
+
+import gzip
+import json
+import os
+import re
+import tempfile
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import msgspec
+
+from skillgauge.kernel import InputError
+from skillgauge.store import archive
+from skillgauge.store.archive import ArchiveRecord, TrialLine
+from skillgauge.store.reports import StoreExportReport
+from skillgauge.store.selection import Rows, select_rows
+from skillgauge.study import Stored
+
+_GIVEN = "(SELECT value FROM json_each(?1))"
+_BLOB = re.compile(r'"blob":"([0-9a-f]{64})"')
+
+
+def export(
+    stored: Stored, file: Path, wanted: Sequence[Path], *, with_history: bool
+) -> StoreExportReport:
+    assets = _chosen(stored, wanted)
+    real, database = file.resolve(), stored.context.store.database
+    if real.exists() and not (real.is_file() and _is_gzip_or_empty(real)):
+        raise InputError(f"{file} exists, and is no export. Name a new file first, then skills.")
+    written: Counter[type] = Counter()
+    database.write("BEGIN")  # One view of the store, whatever other commands add meanwhile.
+    try:
+        chosen, left_out = select_rows(database, assets, with_history=with_history)
+        with tempfile.TemporaryDirectory(dir=real.parent) as folder:
+            with gzip.open(draft := Path(folder, "export"), "wb", compresslevel=6) as stream:
+                for line in _lines(stored, chosen):
+                    stream.write(msgspec.json.encode(line) + b"\n")
+                    written[type(line)] += 1
+                stream.write(msgspec.json.encode(archive.EndLine(written.total())) + b"\n")
+            draft.chmod(0o600)
+            draft.replace(real)
+    except OSError as error:
+        raise InputError(f"{file} cannot be written: {error.strerror}. Name another.") from error
+    finally:
+        database.write("ROLLBACK")
+    return StoreExportReport(
+        file=str(file),
+        assets=tuple(assets),
+        trials=written[TrialLine],
+        studies=written[archive.StudyLine],
+        with_history=with_history,
+        left_out=left_out,
+    )
+
+
+def _is_gzip_or_empty(file: Path) -> bool:
+    with file.open("rb") as stream:
+        return stream.read(2) in (b"", b"\x1f\x8b")
+
+
+def _chosen(stored: Stored, wanted: Sequence[Path]) -> list[str]:
+    known = stored.assets()
+    if not known:
+        raise InputError("The store has no results to export. Run `skillgauge check` first.")
+    places = {name: {s.how.path for s in stored.studies(name)} for name in known if wanted}
+    chosen = set() if wanted else set(known)
+    for path in wanted:
+        folder = path.resolve()
+        named = [name for name in known if name == os.fspath(path)] or [
+            name
+            for name, own in places.items()
+            if any(place and Path(place).resolve().is_relative_to(folder) for place in own)
+        ]
+        if not named:
+            raise InputError(
+                f"No result of {path} is stored. `skillgauge regress` lists the names."
+            )
+        chosen.update(named)
+    return sorted(chosen)
+
+
+def _lines(stored: Stored, chosen: Rows) -> Iterator[ArchiveRecord]:
+    store = stored.context.store
+    case_rows, trials, studies = ([json.dumps(sorted(each))] for each in chosen)
+    rows, sent = store.database.rows, set[str]()
+
+    def files_of(document: str | None) -> Iterator[ArchiveRecord]:
+        for digest in sorted(set(_BLOB.findall(document or "")) - sent):
+            sent.add(digest)
+            sql = "SELECT content FROM blobs WHERE digest = ?"
+            yield from (archive.BlobLine(content) for (content,) in rows(sql, [digest]))
+
+    yield archive.StartLine(archive.FORMAT)
+    sql = f"SELECT DISTINCT fingerprint FROM studies WHERE id IN {_GIVEN}"
+    for (fingerprint,) in rows(sql, studies):
+        if fingerprint and (folder := stored.version(fingerprint)):
+            yield _version(stored, fingerprint, folder)
+    for asset, case in rows(
+        f"SELECT asset, document FROM cases WHERE rowid IN {_GIVEN} ORDER BY rowid", case_rows
+    ):
+        yield from files_of(case)
+        yield archive.CaseLine(asset, case)
+
+    columns = TrialLine.__struct_fields__
+    sql = f"SELECT {', '.join(columns)} FROM trials WHERE id IN {_GIVEN} ORDER BY id"
+    for row in rows(sql, trials):
+        trial = msgspec.convert(dict(zip(columns, row, strict=True)), TrialLine, strict=False)
+        adopter = store.routes.adopter(trial.runner) or archive.USUAL_ROUTE
+        trial.setup = archive.rerouted(trial.setup, adopter, archive.USUAL_ROUTE)
+        yield from files_of(trial.trace)
+        yield trial
+    of_trials = f"WHERE trial IN {_GIVEN}"
+    for row in rows(f"SELECT trial, key, exit_code, output FROM checks {of_trials}", trials):
+        yield archive.CheckLine(*row)
+    sql = f"SELECT trial, criterion, met, votes FROM rulings {of_trials}"
+    for number, criterion, met, votes in rows(sql, trials):
+        yield archive.RulingLine(number, criterion, bool(met), store.database.parsed(votes))
+
+    sql = f"""SELECT digest, cases FROM suites
+              WHERE digest IN (SELECT suite FROM studies WHERE id IN {_GIVEN})"""
+    digests = {}
+    for digest, cases in rows(sql, studies):
+        digests[digest] = archive.suite_digest(cases)  # One of format 1 has been respelled since.
+        yield from files_of(cases)
+        yield archive.SuiteLine(cases)
+    columns = archive.StudyLine.__struct_fields__
+    sql = f"SELECT {', '.join(columns)} FROM studies WHERE id IN {_GIVEN} ORDER BY id"
+    for row in rows(sql, studies):
+        study = archive.StudyLine(*row)
+        study.suite = digests[study.suite]
+        yield study
+
+
+def _version(stored: Stored, fingerprint: str, folder: Path) -> ArchiveRecord:
+    files = {f.relative_to(folder).as_posix(): f for f in sorted(folder.rglob("*")) if f.is_file()}
+    store = stored.context.store
+    is_old = store.old_versions.format_of(fingerprint) is not None
+    if is_old and store.database.is_read_only:  # The upgrade could not remove them.
+        for name in store.old_versions.private_files(fingerprint, folder):
+            del files[name]
+    return archive.VersionLine(
+        fingerprint,
+        {name: file.read_bytes() for name, file in files.items()},
+        [name for name, file in files.items() if file.stat().st_mode & 0o100],
+        is_old,
+    )

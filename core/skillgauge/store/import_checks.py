@@ -1,0 +1,88 @@
+"""What an imported record must satisfy, so that it can harm neither the store nor the machine.
+
+Each function raises `ValueError`, or the store's own error for a record that it cannot read.
+"""
+
+import json
+import re
+import time
+from collections.abc import Iterable, Mapping
+from pathlib import PureWindowsPath
+from typing import Any
+
+from attrs import frozen
+
+from skillgauge.check.last_check import Checked
+from skillgauge.files.times import DAY
+from skillgauge.findings.latest_verdict import ACCEPTANCE, AUDITS, CHECK, FIRST_BASELINE
+from skillgauge.inventory.status.stored_results import Vetting
+from skillgauge.kernel import File, Target
+from skillgauge.measure.ablation.report import AblatedAsset
+from skillgauge.measure.ablation.study import KIND as ABLATION
+from skillgauge.measure.audit.report import AuditedAsset
+from skillgauge.measure.run import RunAsset
+from skillgauge.measure.triggers.report import TriggerAsset
+from skillgauge.repair.holdout import EvolutionRecord
+from skillgauge.repair.slimming.study import SlimRecord
+from skillgauge.study import ArmSummary, StudyRecord
+
+_SNAPSHOT_RECORD = ".skillgauge-snapshot.json"
+_CONCLUSIONS: Mapping[str, type] = {
+    **dict.fromkeys(AUDITS, AuditedAsset),
+    **dict.fromkeys((ACCEPTANCE, FIRST_BASELINE), ArmSummary),
+    CHECK: Checked,
+    "run": RunAsset,
+    ABLATION: AblatedAsset,
+    "triggers": TriggerAsset,
+    "vet": Vetting,
+    "evolve": EvolutionRecord,
+    "slim": SlimRecord,
+}
+"""The class of a study's conclusion, by its kind. No built-in reads those of other kinds."""
+
+
+@frozen
+class TrialSetup:
+    """The keys that are read back."""
+
+    mode: str = ""
+    asks: str = ""
+    via: str = ""
+    tools: tuple[str, ...] = ()
+    sandbox: str = ""
+    rivals: str = ""
+
+
+def require_past(moment: float) -> None:
+    """Refuse a date in the future, since that record would stay the latest for ever."""
+    if moment > time.time() + DAY:
+        raise ValueError("it is dated in the future")
+
+
+def require_inside(path: Any) -> None:
+    # By the rules of Windows, which also take a backslash or a drive as a way out.
+    as_path = PureWindowsPath(path)
+    if not as_path.parts or as_path.anchor or ".." in as_path.parts or "\0" in path:
+        raise ValueError(f"the path {path!r} leads out of its folder")
+
+
+def require_files(files: Iterable[File]) -> None:
+    for file in files:
+        require_inside(file.path)
+        bytes(file.content)  # It is read from the store, which raises if it is missing.
+
+
+def require_version(files: Mapping[str, bytes]) -> None:
+    for name in files:
+        require_inside(name)
+        if re.sub(r"^(\.[/\\]+)+|[. ]+$", "", name.lower()) == _SNAPSHOT_RECORD:
+            record = json.loads(files[name])
+            for folder in (record["folder"], record.get("root") or "tree"):
+                require_inside(folder)
+
+
+def require_conclusion(study: StudyRecord) -> None:
+    if study.is_finished and (record := _CONCLUSIONS.get(study.kind.removeprefix("partial "))):
+        found: object = study.conclusion(record)
+        if isinstance(found, Checked):
+            Target.parse(found.target)

@@ -1,1 +1,0 @@
-"""The built-in commands. Each folder is one plugin."""

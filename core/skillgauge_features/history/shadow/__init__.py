@@ -1,1 +1,0 @@
-"""Trying a skill that is not live on recent prompts."""

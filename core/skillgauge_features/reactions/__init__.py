@@ -1,1 +1,0 @@
-"""What people made of the answers in their history. Several features count that."""
