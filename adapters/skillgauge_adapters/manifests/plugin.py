@@ -58,6 +58,11 @@ class PluginReader:
 
         return needs_of_plugin(path, folder)
 
+    def server_needs(self, plugin: Path, server: str) -> Iterable[Need]:
+        from skillgauge_adapters.manifests.declared_needs import needs_of_server
+
+        return needs_of_server(plugin, server)
+
 
 class PluginContents:
     """What a plugin offers. Reading that notes the files it points to, and what is wrong."""

@@ -8,6 +8,7 @@ from attrs import evolve
 from skillgauge.files.canonical import canonical
 from skillgauge.kernel import Case, Episode, Grade, InputError
 from skillgauge.kernel.evidence import AuditScope, Examination, Exhibit
+from skillgauge.production.grade_schema import wanted_relevance
 from skillgauge_adapters.phase1.audit_criteria import Phase1Examination
 from skillgauge_adapters.phase1.dossiers import DossierError, Dossiers
 from skillgauge_adapters.phase1.prompts import Critique, Relevance, read_answer
@@ -16,7 +17,6 @@ from skillgauge_adapters.phase1.settings import DOSSIER_VARIABLE, read_settings
 from skillgauge_graders.phase1.cases import Expected, Post, make_case
 from skillgauge_graders.phase1.dossier import Dossier
 from skillgauge_graders.phase1.drafts import Draft, Status
-from skillgauge_graders.phase1.grades import wanted_relevance
 from skillgauge_graders.phase1.verifier import assemble
 
 

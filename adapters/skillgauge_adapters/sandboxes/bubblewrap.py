@@ -6,9 +6,9 @@ from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager
 from pathlib import PurePosixPath
 
+from skillgauge.files.programs import PYTHON
 from skillgauge.kernel import Confinement, TargetError
 from skillgauge_adapters.sandboxes.relay import HAND_OVER, PROXY_PORT, relaying
-from skillgauge_adapters.workspace.programs import PYTHON
 
 _SOCKET = "/run/relay.sock"
 _PROXY_VARIABLES = ("HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy")

@@ -9,9 +9,9 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
 
+from skillgauge.files.programs import program_paths, without_links
 from skillgauge.kernel import Confinement, TargetError
 from skillgauge_adapters.workspace.folders import trial_folder
-from skillgauge_adapters.workspace.programs import program_paths, without_links
 
 _MACOS_PRIVATE = ("/Users", "/Volumes", "/private/tmp", "/private/var/folders", "/private/var/root")
 _SHARED_TMP = "/tmp/claude"

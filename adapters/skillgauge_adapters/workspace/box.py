@@ -5,9 +5,9 @@ from collections.abc import AsyncIterator, Iterable, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path, PurePosixPath
 
+from skillgauge.files.programs import outermost
 from skillgauge.kernel import Confinement, Isolation, Mount
 from skillgauge_adapters.workspace.limits import with_system_limits
-from skillgauge_adapters.workspace.programs import outermost
 
 USUAL_WORKDIR = "/workspace"
 _GIT_SETTINGS = """\

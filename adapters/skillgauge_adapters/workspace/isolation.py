@@ -10,6 +10,7 @@ from pathlib import Path
 
 from attrs import evolve
 
+from skillgauge.files import programs
 from skillgauge.files.masking import is_secret_name
 from skillgauge.files.text import MIB
 from skillgauge.kernel import (
@@ -23,7 +24,6 @@ from skillgauge.kernel import (
     pick,
 )
 from skillgauge.kernel.executors import SandboxRequest, WorkingSandbox
-from skillgauge_adapters.workspace import programs
 from skillgauge_adapters.workspace.box import Box
 from skillgauge_adapters.workspace.command_checks import run_check
 from skillgauge_adapters.workspace.folders import trial_folder

@@ -8,11 +8,11 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 from typing import Any
 
+from skillgauge.files.programs import PYTHON
 from skillgauge.kernel import TrialError
 from skillgauge.kernel.executors import Ran
 from skillgauge_adapters.workspace.box import Box
 from skillgauge_adapters.workspace.process import Child, running
-from skillgauge_adapters.workspace.programs import PYTHON
 
 
 class ShellError(Exception):

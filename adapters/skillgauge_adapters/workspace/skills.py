@@ -5,10 +5,10 @@ import re
 import shutil
 from pathlib import Path
 
+from skillgauge.files.trees import link_or_copy
 from skillgauge.kernel import SKILL_FILE, Request, Snapshot, TrialError
 from skillgauge_adapters.workspace.box import Box
 from skillgauge_adapters.workspace.layout import Layout
-from skillgauge_adapters.workspace.links import link_or_copy
 from skillgauge_adapters.workspace.references import expand, instructions_for, without_command
 
 _LOADED_FOLDER = ".skill"  # Where no host looks, so the skill is not offered as well.

@@ -26,6 +26,7 @@ from skillgauge.discovery.needs.prose import UNNAMED_KEY
 from skillgauge.history.transcripts import catch_up
 from skillgauge.kernel import (
     LOCAL,
+    DeclaresServers,
     InputError,
     ModelInfo,
     Need,
@@ -35,7 +36,6 @@ from skillgauge.kernel import (
     listing_tokens,
 )
 from skillgauge.store.episodes import Selection
-from skillgauge_adapters.manifests.declared_needs import needs_of_server
 
 Status = Literal["missing", "unknown", "met"]
 Readiness = Literal["ready", "unclear", "blocked"]
@@ -172,8 +172,11 @@ class Environment:
 
     def _plugin_server(self, need: Need, asset: Asset) -> _NeedStatus | None:
         """Why a server that the skill's plugin brings cannot start. Otherwise None."""
+        plugin = asset.location.folder.absolute().parent.parent
+        readers = self._context.kernel.manifest_readers.values()
+        declaring = (reader for reader in readers if isinstance(reader, DeclaresServers))
         with suppress(InputError):
-            for each in needs_of_server(asset.location.folder.absolute().parent.parent, need.name):
+            for each in (n for reader in declaring for n in reader.server_needs(plugin, need.name)):
                 found = self._check(each, asset, (), ())
                 if each.kind != "variable" and found.status == "missing":
                     return _NeedStatus("missing", f"its command needs {each.name}: {found.detail}")

@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 from skillgauge.discovery.listing import MAX_FILES, TOOLING_FOLDERS
 from skillgauge.files.text import MAX_DOCUMENT_BYTES, MIB
+from skillgauge.files.trees import link_or_copy
 from skillgauge.kernel import SKILL_FILE, InputError
-from skillgauge_adapters.workspace.links import link_or_copy
 
 MAX_BYTES = 256 * MIB
 

@@ -1,6 +1,7 @@
-"""Writing a workspace from the records of its files."""
+"""Writing a tree of files and links, such as a workspace."""
 
 import os
+import shutil
 import stat
 from collections.abc import Collection, Iterable
 from pathlib import Path, PurePosixPath
@@ -37,3 +38,24 @@ def overlaid(files: Iterable[File], added: Collection[File]) -> list[File]:
         return path in taken or path in folders or not taken.isdisjoint(path.parents)
 
     return [*(file for file in files if not is_in_the_way(PurePosixPath(file.path))), *added]
+
+
+def link_or_copy(target: Path, place: Path, *, within: Path | None = None) -> None:
+    """Link `place` to `target`, or copy if no link can be made.
+
+    `target` may be relative to the folder of `place`. If it is missing, no copy is made. Nothing is
+    copied from outside `within`, and no folder into itself.
+    """
+    source = place.parent / target
+    try:
+        place.symlink_to(target, source.is_dir())
+    except FileExistsError:
+        raise
+    except OSError:
+        source = source.resolve()
+        if within and not source.is_relative_to(within.resolve()):
+            return
+        if source.is_file():
+            shutil.copy(source, place)
+        elif source.is_dir() and not place.resolve().is_relative_to(source):
+            shutil.copytree(source, place)

@@ -69,6 +69,7 @@ from skillgauge.kernel.hosts import (
 from skillgauge.kernel.manager import Kernel, explain, pick
 from skillgauge.kernel.needs import (
     DeclaresNeeds,
+    DeclaresServers,
     KeepsCatalogues,
     Need,
     NeedKind,
@@ -138,7 +139,8 @@ __all__ = [
     "ANSWER_FILE", "COMMAND", "LIVE", "LOCAL", "MAX_TOKENS", "MAX_TURNS", "MAX_WEIGHT", "NO_ANSWER",
     "PROVENANCE", "SKILL_FILE", "SUBAGENT", "SUITE_FOLDER", "TOOL_NAMES", "TRIED", "TRIGGER", "Ask",
     "AsksJudges", "Assertion", "AssertionType", "AssetKind", "Block", "Case", "Check", "Command",
-    "Confinement", "DeclaresNeeds", "DescribesKeys", "DescribesModels", "Ending", "Episode",
+    "Confinement", "DeclaresNeeds", "DeclaresServers",
+    "DescribesKeys", "DescribesModels", "Ending", "Episode",
     "Excerpt", "Feature", "File", "FoundSuite", "Grade", "Grader", "GradingContext",
     "HasUsualModel", "Heading", "HostAdapter", "InputError", "Interval", "Isolation", "Item",
     "Judge", "KeepsCatalogues", "KeepsLogs", "KeepsTranscripts", "Kernel", "LocatesUnderRoot",

@@ -54,6 +54,17 @@ class DeclaresNeeds(Protocol):
         """What the manifest and the files that it names declare. It may raise `InputError`."""
 
 
+@runtime_checkable
+class DeclaresServers(Protocol):
+    """An optional ability of a manifest reader, for the MCP servers that a plugin brings."""
+
+    def server_needs(self, plugin: Path, server: str) -> Iterable[Need]:
+        """What the server needs to start: nothing, if the plugin in that folder has no such server.
+
+        It may raise `InputError`.
+        """
+
+
 @frozen(kw_only=True)
 class Toolbox:
     """What a host's settings give to every asset. It holds names, and never a value."""

@@ -11,13 +11,13 @@ from itertools import islice
 from typing import Any, TypeVar
 from urllib.parse import urlencode
 
-import jinja2
 from flask import Flask, Response, redirect, request, send_file
 from werkzeug.exceptions import HTTPException, NotFound
 
 from skillgauge.cases.review.cards import draft_card
 from skillgauge.cases.review.criteria import STAKES, judged_criteria, rule_on
 from skillgauge.cases.review.drafts import settle_draft, waiting_drafts
+from skillgauge.html import environment
 from skillgauge.inventory.status.api import StatusApi
 from skillgauge.kernel import Case, InputError, SkillgaugeError
 from skillgauge.measure.regrading import graded
@@ -27,7 +27,6 @@ from skillgauge.study.cells import TONES, dollars, rate_with_count
 from skillgauge.view.history import measures, version_diff
 from skillgauge.view.library import ORDERS, Library, SkillRow
 from skillgauge.view.trials import image_type, open_trial
-from skillgauge_adapters.sinks.html import environment
 
 T = TypeVar("T")
 _Page = Callable[[Stored], Any]
@@ -41,7 +40,7 @@ class Pages:
     def __init__(self, gauge: StatusApi, token: str) -> None:
         self._gauge, self._token = gauge, token
         self._library = Library(gauge)
-        self._templates = environment(jinja2.PackageLoader(str(__package__)))
+        self._templates = environment(str(__package__))
         self._templates.globals |= {
             "link": self._link,
             "TONES": TONES,

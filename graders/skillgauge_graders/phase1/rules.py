@@ -4,9 +4,9 @@ import json
 from collections.abc import Callable
 
 from skillgauge.kernel import Case, Score, Trace, Ungraded
+from skillgauge.production.grade_schema import grade_faults
 from skillgauge_graders.phase1.cases import Expected, given
 from skillgauge_graders.phase1.drafts import Outcome, Status, parsed
-from skillgauge_graders.phase1.grades import grade_faults
 
 Rule = Callable[[Case, Expected, Outcome], str | None]
 """Says what is wrong, or None to pass."""

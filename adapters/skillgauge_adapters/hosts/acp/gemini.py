@@ -18,7 +18,7 @@ from skillgauge_adapters.hosts.driving.gateway import Endpoint
 from skillgauge_adapters.hosts.driving.logins import Login
 from skillgauge_adapters.hosts.driving.site import Site
 from skillgauge_adapters.hosts.loading.folders import home_folder
-from skillgauge_adapters.workspace.links import share_secret
+from skillgauge_adapters.workspace.secret_links import share_secret
 from skillgauge_adapters.workspace.staging import Layout
 
 _KEY, _URL = "GEMINI_API_KEY", "GOOGLE_GEMINI_BASE_URL"

@@ -25,7 +25,7 @@ from skillgauge_adapters.hosts.driving.site import Site
 from skillgauge_adapters.hosts.loading.folders import home_folder
 from skillgauge_adapters.manifests.untyped_json import table, text
 from skillgauge_adapters.models.catalogue import endpoint_name, look_up
-from skillgauge_adapters.workspace.links import share_secret
+from skillgauge_adapters.workspace.secret_links import share_secret
 from skillgauge_adapters.workspace.staging import Layout
 
 _DATABASE = "opencode.db"

@@ -11,6 +11,7 @@ from typing import Any, Literal
 
 from attrs import evolve, frozen
 
+from skillgauge.files.programs import system_paths
 from skillgauge.files.records import read_toml
 from skillgauge.kernel import Machine, ModelInfo, TargetError
 from skillgauge_adapters.hosts.codex import settings
@@ -26,8 +27,7 @@ from skillgauge_adapters.hosts.loading.queries import started
 from skillgauge_adapters.manifests.untyped_json import table, text, texts
 from skillgauge_adapters.models.catalogue import endpoint_name
 from skillgauge_adapters.workspace.folders import trial_folder
-from skillgauge_adapters.workspace.links import share_secret
-from skillgauge_adapters.workspace.programs import system_paths
+from skillgauge_adapters.workspace.secret_links import share_secret
 from skillgauge_adapters.workspace.staging import Layout
 
 _GRANTABLE = ("Bash", "Write", "Edit", "WebSearch")

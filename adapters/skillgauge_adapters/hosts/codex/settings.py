@@ -8,8 +8,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from skillgauge.files.programs import outermost, without_links
 from skillgauge_adapters.hosts.driving.site import Site
-from skillgauge_adapters.workspace.programs import outermost, without_links
 
 # Set through `-c`, which unlike `--disable` accepts a name that this version does not know.
 _FEATURES_OFF = (

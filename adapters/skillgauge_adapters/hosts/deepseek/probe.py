@@ -13,6 +13,7 @@ from typing import Any
 
 from attrs import evolve
 
+from skillgauge.files.trees import link_or_copy
 from skillgauge.kernel import Location, Machine, Registration, TargetError
 from skillgauge_adapters.hosts.deepseek.events import offered_skills
 from skillgauge_adapters.hosts.deepseek.layout import home
@@ -21,7 +22,6 @@ from skillgauge_adapters.hosts.deepseek.runner import ROWS_ONLINE
 from skillgauge_adapters.hosts.driving.program import find_program
 from skillgauge_adapters.hosts.loading.queries import started
 from skillgauge_adapters.manifests.untyped_json import read_object, table, texts
-from skillgauge_adapters.workspace.links import link_or_copy
 
 _BUILT_IN = ("@deepseek-ai/dsh-base", "@deepseek-ai/dsh-headless")
 _FAULT = re.compile(r"^\S+ \(([^()\s]+)\): (?!pending )(.*)", re.MULTILINE)

@@ -15,10 +15,10 @@ from pathlib import Path
 
 import psutil
 
+from skillgauge.files.programs import PYTHON
 from skillgauge.kernel import TargetError
 from skillgauge_adapters.workspace.keeper import family_of
 from skillgauge_adapters.workspace.process import running_on
-from skillgauge_adapters.workspace.programs import PYTHON
 
 _WRAPPER = """\
 import _socket, os, sys

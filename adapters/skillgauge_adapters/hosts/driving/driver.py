@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 
 from attrs import evolve, frozen
 
+from skillgauge.files.programs import program_paths
 from skillgauge.files.records import checked
 from skillgauge.kernel import Feature, Machine, ModelInfo, TargetError
 from skillgauge_adapters.hosts.driving.activity import Activity
@@ -17,7 +18,6 @@ from skillgauge_adapters.hosts.driving.logins import Login
 from skillgauge_adapters.hosts.driving.program import find_program, version_of
 from skillgauge_adapters.hosts.driving.site import Site
 from skillgauge_adapters.models.catalogue import endpoint_name, family_of, look_up
-from skillgauge_adapters.workspace.programs import program_paths
 from skillgauge_adapters.workspace.staging import Layout
 
 _CHOOSES = re.compile(r"(?<!CONTROL)_BASE_URL$|_MODEL$|_EFFORT_LEVEL$|_USE_|_BETAS$|_ENVIRONMENT$")

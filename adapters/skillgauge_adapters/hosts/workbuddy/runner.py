@@ -21,8 +21,8 @@ from skillgauge_adapters.hosts.driving.print_mode import PrintModeDriver, named_
 from skillgauge_adapters.hosts.driving.site import Site
 from skillgauge_adapters.hosts.workbuddy.events import WorkBuddyActivity
 from skillgauge_adapters.hosts.workbuddy.layout import home
-from skillgauge_adapters.workspace.links import share_secret
 from skillgauge_adapters.workspace.references import with_plugin_root
+from skillgauge_adapters.workspace.secret_links import share_secret
 from skillgauge_adapters.workspace.staging import Layout, Workspace
 
 _CONNECTION = (

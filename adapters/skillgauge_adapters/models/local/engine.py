@@ -17,8 +17,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from skillgauge.files.trees import link_or_copy
 from skillgauge.kernel import TargetError, Usage
-from skillgauge_adapters.workspace.links import link_or_copy
 
 TEMPERATURE = 0.7
 _SLACK_TOKENS = 64

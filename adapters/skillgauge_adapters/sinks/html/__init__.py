@@ -1,47 +1,21 @@
 """A report as one page that needs no network and runs no script."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, NamedTuple, TextIO
+from typing import NamedTuple, TextIO
 
+from skillgauge.html import environment
 from skillgauge.kernel import (
     Block,
     Excerpt,
     Heading,
-    Interval,
-    Rate,
     Report,
-    printable,
     readable_blocks,
 )
-
-if TYPE_CHECKING:
-    import jinja2
 
 
 class _Fold(NamedTuple):
     heading: str | None
     rows: list[list[Block]]
-
-
-def environment(*more: "jinja2.BaseLoader") -> "jinja2.Environment":
-    """The Jinja environment, with `blocks.html` and `style.css`, which the viewer shares."""
-    import jinja2
-
-    from skillgauge_adapters.sinks.html.charts import lay_out
-    from skillgauge_adapters.sinks.html.differences import differences
-
-    made = jinja2.Environment(
-        loader=jinja2.ChoiceLoader([*more, jinja2.PackageLoader(__name__, ".")]),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    made.filters["printable"] = printable
-    made.tests["a"] = isinstance
-    made.globals |= {kind.__name__: kind for kind in (*Block.__args__, Rate, Interval)}
-    made.globals |= {"lay_out": lay_out, "differences": differences}
-    return made
 
 
 class HtmlSink:
@@ -56,7 +30,7 @@ class HtmlSink:
             for place, fold in reversed(list(enumerate(folds)))
             if place and fold.heading
         }
-        template = environment().get_template("page.html")
+        template = environment(__name__, ".").get_template("page.html")
         page = template.render(report=report, folds=folds, anchors=anchors)
         # ASCII, so that it is right whatever the stream's encoding.
         stream.write(page.encode("ascii", "xmlcharrefreplace").decode())

@@ -25,12 +25,12 @@ from skillgauge.kernel import (
     count,
 )
 from skillgauge.kernel.evidence import AuditScope, Criterion, Finding, Tally
+from skillgauge.production.grade_schema import GRADE_VERSION
 from skillgauge.production.grades.current import invalidity, staleness
 from skillgauge.production.products import Products
 from skillgauge.store import Store
 from skillgauge.store.episodes import Selection
 from skillgauge.store.grades import Grades
-from skillgauge_graders.phase1.grades import GRADE_VERSION
 
 AUDIT_VERSION = 3
 PRODUCTION = "production"

@@ -1,7 +1,7 @@
 """Whether the grade that stands is one to build on."""
 
 from skillgauge.kernel import Episode, Grade
-from skillgauge_graders.phase1.grades import GRADE_VERSION, grade_faults
+from skillgauge.production.grade_schema import GRADE_VERSION, grade_faults
 
 EDITED = "edited_text"
 """The key in `Grade.payload` for the text that a person would have published."""

@@ -26,6 +26,7 @@ from skillgauge.kernel import (
     Text,
     count,
 )
+from skillgauge.production.grade_schema import DETAILS, EVIDENCE
 from skillgauge.production.grades.current import (
     EDITED,
     invalidity,
@@ -36,7 +37,6 @@ from skillgauge.production.products import Products
 from skillgauge.store import Store
 from skillgauge.store.episodes import Selection
 from skillgauge.store.grades import Grades
-from skillgauge_graders.phase1.grades import DETAILS, EVIDENCE
 
 _CHARACTERS_A_FILE = 400_000
 """Keeps each file under a suite's size limit, even if YAML must escape every character."""

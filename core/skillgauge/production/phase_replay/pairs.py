@@ -9,6 +9,7 @@ from attrs import evolve, frozen
 from skillgauge.files.canonical import sha256
 from skillgauge.kernel import Episode, Grade, InputError, Request, Target
 from skillgauge.kernel.evidence import Product
+from skillgauge.production.grade_schema import wanted_relevance
 from skillgauge.production.grades.current import EDITED, invalidity, staleness
 from skillgauge.production.import_format import KnownExtra, Phase
 from skillgauge.production.phase_replay.config import RecordedFile, Skippable, Variant
@@ -19,7 +20,6 @@ from skillgauge.store import Store
 from skillgauge.store.grades import Grades
 from skillgauge.study import Question, Session
 from skillgauge.sweep.api import DEFAULT_RUNNER
-from skillgauge_graders.phase1.grades import wanted_relevance
 
 METRIC = "normalized_edit_distance/v1"
 

@@ -4,9 +4,9 @@ from attrs import frozen
 
 from skillgauge.cases.mining.drafting import is_named
 from skillgauge.kernel import Episode, Grade, ShadowVerdict
+from skillgauge.production.grade_schema import wanted_relevance
 from skillgauge.store import Store
 from skillgauge.store.grades import Grades
-from skillgauge_graders.phase1.grades import wanted_relevance
 
 
 @frozen(kw_only=True)

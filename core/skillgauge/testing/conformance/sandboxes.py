@@ -3,12 +3,14 @@
 import asyncio
 import os
 import socket
+import subprocess
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from attrs import frozen
 
+from skillgauge.files.programs import PYTHON, interpreter_paths, outermost, system_paths
 from skillgauge.kernel import Confinement, Mount, Sandbox
 from skillgauge.testing.conformance.expecting import expect, folder_with, only_if
 from skillgauge.testing.server import ScriptedServer
@@ -44,8 +46,6 @@ def moves_a_mount(rig: SandboxRig) -> None:
 
 
 def reaches_only_its_ports(rig: SandboxRig) -> None:
-    from skillgauge_adapters.workspace.programs import PYTHON
-
     post = "import sys, urllib.request as web; web.urlopen(sys.argv[1], b'{}', 10)"
     with (
         folder_with({}) as root,
@@ -77,9 +77,6 @@ def _run(
     hidden: Sequence[Path] = (),
     ports: Sequence[int] = (),
 ) -> tuple[int, str]:
-    from skillgauge_adapters.workspace.process import running
-    from skillgauge_adapters.workspace.programs import interpreter_paths, outermost, system_paths
-
     work, scratch = root / "work", root / "scratch"
     work.mkdir()
     scratch.mkdir()
@@ -98,13 +95,19 @@ def _run(
     environ = {"PATH": os.defpath, "HOME": str(work), "TMPDIR": str(work), "GIVEN": "given"}
 
     async def run() -> tuple[int, str]:
-        async with (
-            asyncio.timeout(120),
-            rig.sandbox.confine(confinement) as words,
-            running([*words, "/bin/sh", "-c", script], cwd=work, environ=environ) as child,
-        ):
-            child.send("typed\n", last=True)
-            output = "".join([line async for line in child.lines()])
-            return await child.wait(), output
+        async with rig.sandbox.confine(confinement) as words:
+            # In a thread, since the sandbox may serve its ports on this event loop.
+            done = await asyncio.to_thread(
+                subprocess.run,
+                [*words, "/bin/sh", "-c", script],
+                cwd=work,
+                env=environ,
+                input="typed\n",
+                capture_output=True,
+                text=True,
+                timeout=120,
+                start_new_session=True,
+            )
+        return done.returncode, done.stdout
 
     return asyncio.run(run())
