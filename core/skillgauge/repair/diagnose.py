@@ -16,6 +16,7 @@ from skillgauge.repair.model_questions import Channel
 from skillgauge.repair.skill_text import definition_of
 from skillgauge.repair.verifier import Verifier
 from skillgauge.replay.arms import case_inputs
+from skillgauge.replay.grading import stored_grading
 from skillgauge.replay.results import grade_trial
 from skillgauge.replay.reuse import by_case, since_restart
 from skillgauge.store import Store
@@ -30,7 +31,6 @@ from skillgauge.study import (
     load_skills_or_suites,
     with_cases,
 )
-from skillgauge.study.stored import stored_grading
 
 
 async def diagnose(

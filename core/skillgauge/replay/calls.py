@@ -5,18 +5,12 @@ import os
 import time
 from collections.abc import Callable, Iterable
 from contextlib import AsyncExitStack, nullcontext
-from functools import cached_property
-from pathlib import Path
-from typing import cast
-
-from attrs import evolve
 
 from skillgauge.files.masking import Masker
 from skillgauge.kernel.errors import InputError, TrialError
-from skillgauge.kernel.executors import LOCAL_EXECUTOR, SandboxRequest, Workers
+from skillgauge.kernel.executors import LOCAL_EXECUTOR, Workers
 from skillgauge.kernel.manager import Kernel, pick
 from skillgauge.kernel.pipelines import RunsPhases
-from skillgauge.kernel.protocols import Runner
 from skillgauge.kernel.targets import Target
 from skillgauge.kernel.trials import Price, Request, Trace
 from skillgauge.replay.budget import Budget
@@ -40,50 +34,46 @@ class SubstitutedError(StoppedError):
 
 class Calls:
     def __init__(
-        self, context: Context, options: ReplayOptions, warn: Callable[[str], None], is_reader: bool
+        self, context: Context, options: ReplayOptions, warn: Callable[[str], None]
     ) -> None:
         self._warn = warn
-        self._is_reader = is_reader
         self._is_dry_run = options.dry_run
         self.context = context
         self.masker = Masker(os.environ)
         self.budget = Budget(options)
         self.consent = Consent(options, self.budget, context.confirm, warn)
-        self.likely = 0
-        """The calls that the plan expects."""
-        self.sessions = AsyncExitStack()
+        self.sandboxing = Sandboxing(context, options, self._connected)
         self.timeout = options.timeout or context.settings.timeout
         self._jobs = options.jobs or context.settings.jobs
         self._executor = options.executor
-        self._unconfined = options.unconfined
-        self._confinement = SandboxRequest(
-            sandboxes=context.kernel.sandboxes,
-            settings=context.settings.sandbox,
-            machine=context.machine,
-            store=context.store.home,
-        )
+        self._sessions = AsyncExitStack()
         self._workers: Workers | None = None
         self._connections: dict[Target, Connection] = {}
+        self._likely = 0
         self._slots: asyncio.Semaphore | None = None
         self._missing = MissingSoftware(lambda: self.sandboxing, context.machine.environ)
 
     def connection(self, target: Target) -> Connection:
         if target not in self._connections:
-            # A reader calls no runner, so the plugin of a judge may be gone.
-            runner = cast(Runner, None) if self._is_reader else self._runner(target)
+            runner = pick(self.context.kernel.runners, target.runner, "runner")
+            require_valid(self.context.settings, target, runner)
             # A pipeline's own steps stay here, where the budget is. Its phases go to the workers.
             if self._executor is not None and not isinstance(runner, RunsPhases):
                 runner = self._connected().stand_in(runner, target)
             self._connections[target] = Connection(
-                self.context, target, runner, self.sessions, self._route, self._missing
+                self.context,
+                target,
+                runner,
+                self._sessions,
+                self._route,
+                self._missing,
+                assumes_price=self.budget.limits_cost,
             )
-            self._connections[target].assumes_price = self.budget.limits_cost
         return self._connections[target]
 
-    def _runner(self, target: Target) -> Runner:
-        runner = pick(self.context.kernel.runners, target.runner, "runner")
-        require_valid(self.context.settings, target, runner)
-        return runner
+    def forget_connections(self) -> None:
+        """Connect anew from now on. What is open is closed with the rest."""
+        self._connections.clear()
 
     @property
     def connections(self) -> Iterable[Connection]:
@@ -91,8 +81,6 @@ class Calls:
 
     def _route(self, connection: Connection) -> str:
         store, runner = self.context.store, connection.target.runner
-        if self._is_reader:  # It needs neither the host's program nor its variables.
-            return store.routes.last_used(connection.target)
         if isinstance(connection.runner, RunsPhases):
             return ""  # Each of its phases has its own.
 
@@ -114,23 +102,23 @@ class Calls:
         options = {} if self._executor else self.context.settings.runners.get(runner, {})
         return route_of(store, connection.target, setup_of(connection.info, options), adopt)
 
-    @cached_property
-    def sandboxing(self) -> Sandboxing:
-        """Tested on first use, on the machines that will run the trials."""
-        return Sandboxing(*self._connected().sandbox(self._confinement))
-
-    def hide(self, paths: Iterable[Path]) -> None:
-        """Keep trials from these, even where the system's folders or the settings show them."""
-        hidden = {*self._confinement.hidden, *(path.resolve() for path in paths)}
-        self._confinement = evolve(self._confinement, hidden=tuple(sorted(hidden)))
-
     def _connected(self) -> Workers:
         self._workers = self._workers or _connect(self.context.kernel, self._executor)
         return self._workers
 
+    async def aclose(self) -> None:
+        try:
+            await self._sessions.aclose()
+        finally:
+            self.close()
+
     def close(self) -> None:
         if self._workers:
             self._workers.close()
+
+    def expect(self, likely_calls: int) -> None:
+        """Note how many calls the plan expects, for other commands to show as progress."""
+        self._likely = likely_calls
 
     def begin(self) -> int:
         """Allow calls, now that the plan is approved. Returns how many may run at once."""
@@ -170,10 +158,8 @@ class Calls:
         is_paid = connection.price() != Price(0, 0)
         self.budget.start(estimate, is_paid=is_paid)
         spent = {"calls": self.budget.calls, "cost_usd": self.budget.cost_usd}
-        self.context.store.claims.tell({"asset": key.asset, "likely_calls": self.likely, **spent})
-        # Workers go by their own settings, and must not be sent this machine's variables.
-        confinement = None if self._executor else self._confinement
-        request = evolve(request, confinement=confinement, unconfined=self._unconfined)
+        self.context.store.claims.tell({"asset": key.asset, "likely_calls": self._likely, **spent})
+        request = self.sandboxing.confined(request)
         ending = None
         with connection.in_use():
             async with self._slots if needs_slot else nullcontext():

@@ -28,14 +28,15 @@ class CommandChecks:
     Until it has a sandbox and `begin` is called, it gives only stored results.
     """
 
-    def __init__(self, store: Store, seconds: float) -> None:
+    def __init__(self, store: Store) -> None:
         self._store = store
-        self._seconds = seconds
+        self._seconds = 0.0
         self._sandboxing: Sandboxing | None = None
         self._missing: MissingSoftware | None = None
         self._slots = asyncio.Semaphore(1)
 
-    def begin(self, sandboxing: Sandboxing, jobs: int) -> None:
+    def begin(self, sandboxing: Sandboxing, jobs: int, seconds: float) -> None:
+        self._seconds = seconds
         self._sandboxing, self._slots = sandboxing, asyncio.Semaphore(jobs)
         self._missing = MissingSoftware(lambda: sandboxing, {})
 

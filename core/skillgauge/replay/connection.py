@@ -50,6 +50,8 @@ class Connection:
         sessions: AsyncExitStack,
         route: Callable[["Connection"], str],
         missing_software: MissingSoftware,
+        *,
+        assumes_price: bool,
     ) -> None:
         self.missing_software = missing_software
         self._find_route = route
@@ -61,13 +63,11 @@ class Connection:
 
         self.last_served = context.store.trials.last_served(target)
         # What an alias meant last time proves nothing about today: only a new trial tells.
-        self.served = self.last_served if self.last_served == self.filed(target.model) else None
-        """The served model with the target's parameters, as the store names it."""
-        self.assumes_price = False
-        self.may_retire = True
-        """Whether only baselines use this model, so stored trials will do once it retires."""
-        self.retired = False
-        self.assets: set[str] = set()
+        self._served = self.last_served if self.last_served == self.filed(target.model) else None
+        self._assumes_price = assumes_price
+        self._may_retire = True
+        self._retired = False
+        self._assets: set[str] = set()
 
         self._first_trial: asyncio.Event | None = None
         self._sessions = sessions
@@ -77,6 +77,27 @@ class Connection:
         self._masker = Masker(os.environ)
         self._resume_at = 0.0
         self._failing_assets: list[str] = []
+
+    @property
+    def served(self) -> str | None:
+        """The served model with the target's parameters, as the store names it."""
+        return self._served
+
+    @property
+    def retired(self) -> bool:
+        return self._retired
+
+    def note_served(self, served: str | None) -> None:
+        """Note which model answers for this target, unless that is known."""
+        self._served = self._served or served
+
+    def note_asset(self, asset: str) -> None:
+        """Note that this asset's calls come here, to tell an outage from one awkward skill."""
+        self._assets.add(asset)
+
+    def require_live_model(self) -> None:
+        """Make it an error if the model has retired. Only baselines can do with stored trials."""
+        self._may_retire = False
 
     @property
     def info(self) -> ModelInfo:
@@ -108,7 +129,7 @@ class Connection:
     def budgeted(self, usage: Usage | None, served: str | None) -> float | None:
         """What a call counts for against `--max-cost`."""
         price = self.price(served)
-        if price is None and self.assumes_price:
+        if price is None and self._assumes_price:
             price = self.price() or self.price(self.info.priced_like)
         return price.of(usage) if price and usage else None
 
@@ -118,7 +139,7 @@ class Connection:
     @property
     def outage(self) -> str | None:
         """A message if all recent calls failed, and not just those of one awkward skill."""
-        spread = min(OUTAGE_AFTER_ASSETS, len(self.assets))
+        spread = min(OUTAGE_AFTER_ASSETS, len(self._assets))
         failing = self._failing_assets
         is_down = len(failing) >= OUTAGE_AFTER_ERRORS and len(set(failing)) >= spread
         return f"{self.target} is not answering" if is_down else None
@@ -137,9 +158,9 @@ class Connection:
         try:
             yield
         except UnknownModelError:
-            if self.last_served is None or not self.may_retire:
+            if self.last_served is None or not self._may_retire:
                 raise
-            self.retired = True
+            self._retired = True
         # Any other error ends the study, and those who wait are cancelled with it.
         first_trial.set()
 
@@ -167,8 +188,8 @@ class Connection:
             seconds = time.monotonic() - started
             if isinstance(ending, Trace):
                 self._failing_assets.clear()
-                if self.served is None and not ending.fell_back:
-                    self.served = self.filed(ending.model)
+                if not ending.fell_back:
+                    self.note_served(self.filed(ending.model))
                 ending = await self.missing_software.noted(ending, request.isolation)
                 return self._complete(ending), seconds
             if usage := ending.usage:

@@ -19,7 +19,7 @@ class Consent:
         confirm: Callable[[Plan], bool] | None,
         warn: Callable[[str], None],
     ) -> None:
-        self.holds_history = False
+        self._holds_history = False
         self._options = options
         self._budget = budget
         self._confirm = confirm
@@ -28,12 +28,20 @@ class Consent:
         self._history_to: set[str] | None = None
         """The targets that history may go to. None until a plan has told of it."""
 
+    def note_history(self) -> None:
+        """Note that calls will hold text from the user's history, which needs their consent."""
+        self._holds_history = True
+
+    def plan(self, arms: Iterable[PlannedArm]) -> Plan:
+        """The plan of these rows, which says where history would go."""
+        return make_plan(arms, holds_history=self._holds_history)
+
     def approve(self, arms: Iterable[PlannedArm]) -> Plan:
         """Raise unless the plan is agreed to, or is small or bounded and sends no history.
 
         A later plan that stays within an earlier one asks nothing.
         """
-        plan = make_plan(arms, holds_history=self.holds_history)
+        plan = self.plan(arms)
         self._check_budget(plan)
         if self._options.dry_run:
             return plan
@@ -47,14 +55,14 @@ class Consent:
                 )
                 raise InputError(f"Cancelled. {ending}.")
         self._paid_calls = max(self._paid_calls, paid_calls)
-        if self.holds_history:
+        if self._holds_history:
             self._history_to = {*(self._history_to or ()), *plan.history_to}
         return plan
 
     def require(self, target: Target | None = None) -> None:
         """Stops a command that would send history to a target that its plan did not name."""
         named = self._history_to
-        if self.holds_history and (named is None or (target and str(target) not in named)):
+        if self._holds_history and (named is None or (target and str(target) not in named)):
             raise InputError(
                 f"Stopped: this would send text from your history to {target or 'a model'}, "
                 "which the plan did not say. Pass --yes."

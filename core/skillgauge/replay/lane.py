@@ -3,7 +3,8 @@
 import asyncio
 import time
 from collections import Counter
-from collections.abc import AsyncIterator, Callable, Collection, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cache, cached_property, partial
 from statistics import fmean
 
@@ -37,14 +38,17 @@ class Lane:
         reuse: Reuse,
         last_trial_id_at_start: int,
         last_visible: int,
-        priority: int,
+        restarts: bool,
         simulated_user: Callable[[Case], NextMessage | None],
     ) -> None:
+        """With `restarts`, this lane's new trials supersede the earlier ones."""
+        connection.note_asset(arm.asset)
+        if reuse != "any":
+            connection.require_live_model()
         self.connection = connection
         self.arm = arm
         self.cases = cases
         self.reuse = reuse
-        self.priority = priority
         self.grading = grading
         self.requests = {case.id: arm.request(case, simulated_user(case)) for case in cases}
         self.keys = {
@@ -53,16 +57,13 @@ class Lane:
         self.inputs = case_inputs(cases)
         self.has_phases = isinstance(connection.runner, RunsPhases)
 
-        self.results: dict[str, list[Result]] = {case.id: [] for case in cases}
-        self.errors: dict[str, list[str]] = {case.id: [] for case in cases}
-        self.error_kinds: Counter[str] = Counter()
-        self.running: Counter[str] = Counter()
-        self.stopped: str | None = None
-        """Why the lane could not take all the trials that its study asked for."""
-        self.was_measured_before = False
-        """Whether the store has older trials of this arm, which the lane does not count."""
-        self.restarts = False
-        """Whether this lane's new trials supersede the earlier ones."""
+        self._results: dict[str, list[Result]] = {case.id: [] for case in cases}
+        self._errors: dict[str, list[str]] = {case.id: [] for case in cases}
+        self._error_kinds: Counter[str] = Counter()
+        self._running: Counter[str] = Counter()
+        self._stopped: str | None = None
+        self._was_measured_before = False
+        self._restarts = restarts
 
         self._context = context
         self._last_trial_id_at_start = last_trial_id_at_start
@@ -72,6 +73,29 @@ class Lane:
         self._loaded = False
         self._loading = asyncio.Lock()
         self._max_cost_seen: float | None = None
+
+    @property
+    def results(self) -> dict[str, list[Result]]:
+        return self._results
+
+    @property
+    def errors(self) -> Mapping[str, Sequence[str]]:
+        """The messages of the trials that ended in an error, by case id."""
+        return self._errors
+
+    @property
+    def error_kinds(self) -> Counter[str]:
+        return self._error_kinds.copy()
+
+    @property
+    def stopped(self) -> str | None:
+        """Why the lane could not take all the trials that its study asked for."""
+        return self._stopped
+
+    @property
+    def was_measured_before(self) -> bool:
+        """Whether the store has older trials of this arm, which the lane does not count."""
+        return self._was_measured_before
 
     @property
     def is_closed(self) -> bool:
@@ -84,12 +108,12 @@ class Lane:
 
     @property
     def error_count(self) -> int:
-        return sum(map(len, self.errors.values()))
+        return sum(map(len, self._errors.values()))
 
     @property
     def contaminated(self) -> int:
         """How many of the errors are trials that saw the suite, or a withheld skill."""
-        return self.error_kinds["contaminated"]
+        return self._error_kinds["contaminated"]
 
     @cached_property
     def is_judged(self) -> bool:
@@ -104,7 +128,7 @@ class Lane:
 
         An error uses up its turn: the next run retries it.
         """
-        results = self.results[case.id]
+        results = self._results[case.id]
         if self.is_closed or self.stopped:
             return False
         # More trials would be as ungradable as the last.
@@ -113,13 +137,30 @@ class Lane:
         return self.attempts(case.id) < repeats
 
     def attempts(self, case: str) -> int:
-        return len(self.results[case]) + len(self.errors[case]) + self.running[case]
+        return len(self._results[case]) + len(self._errors[case]) + self._running[case]
 
     def latest(self, repeats: int) -> Results:
-        return {case: results[-repeats:] for case, results in self.results.items()}
+        return {case: results[-repeats:] for case, results in self._results.items()}
+
+    @contextmanager
+    def taking(self, case: Case) -> Iterator[None]:
+        """Count a trial among the case's attempts while it runs."""
+        self._running[case.id] += 1
+        try:
+            yield
+        finally:
+            self._running[case.id] -= 1
+
+    def stop(self, reason: str) -> None:
+        """Take no more trials."""
+        self._stopped = reason
+
+    def add_error(self, case: Case, message: str, kind: str) -> None:
+        self._errors[case.id].append(message)
+        self._error_kinds[kind] += 1
 
     def add(self, case: Case, result: Result) -> None:
-        self.results[case.id].append(result)
+        self._results[case.id].append(result)
         if result.cost_usd is not None:
             self._max_cost_seen = max(self._max_cost_seen or 0, result.cost_usd)
 
@@ -136,7 +177,7 @@ class Lane:
                 if self._needs_new_trials(result):
                     stored[case.id].clear()
             for case_id, results in stored.items():
-                self.results[case_id][:0] = results
+                self._results[case_id][:0] = results
             self._loaded = True
 
     def _needs_new_trials(self, result: Result) -> bool:
@@ -170,7 +211,7 @@ class Lane:
 
     def role(self, case: Case) -> Role:
         """The role of a trial of this case that has just ended."""
-        is_first = self.restarts and case.id not in self._restarted
+        is_first = self._restarts and case.id not in self._restarted
         self._restarted.add(case.id)
         return Role(pinned=self.reuse == "any", restarts=is_first)
 
@@ -187,25 +228,27 @@ class Lane:
         stored = (
             h for key in keys for h in trials.headings(key, str(self.served), trials.latest_id())
         )
-        own = [result.trial for results in self.results.values() for result in results]
+        own = [result.trial for results in self._results.values() for result in results]
         trials.pin(own, in_place_of=[each.id for each in stored if each.input in inputs])
 
-    def catch_up(self, last_id: int) -> None:
+    def catch_up(self) -> None:
         """Also count the trials that another process has stored meanwhile.
 
         Call it only before any new trial.
         """
-        self._last_visible = last_id
+        trials, connection = self._context.store.trials, self.connection
+        connection.note_served(trials.served_since(connection.target, self._last_trial_id_at_start))
+        self._last_visible = trials.latest_id()
         self.unload()
 
     def unload(self) -> None:
         """Grade the stored trials again at the next `load_stored`. Only before any new trial."""
-        self.results = {case.id: [] for case in self.cases}
+        self._results = {case.id: [] for case in self.cases}
         self._loaded = False
 
     def keep_host_versions(self, versions: Collection[str]) -> None:
         """Set aside the trials from other versions of the host, so that they are taken again."""
-        for results in self.results.values():
+        for results in self._results.values():
             results[:] = (result for result in results if result.host_version in versions)
 
     def estimate(self, case: Case) -> float | None:
@@ -297,7 +340,7 @@ class Lane:
                     for each in since_restart(trials)
                     if self._is_usable(each.id, each.ended_at, each.host_version, self.connection)
                 ]
-                self.was_measured_before |= len(counted) < len(trials)
+                self._was_measured_before |= len(counted) < len(trials)
                 self._restarted.update([case.id] if counted else ())
             yield from ((case, trial) for trial in store.trials.read(counted))
 

@@ -124,7 +124,7 @@ class MissingSoftware:
             if isolation is None:
                 return await asyncio.to_thread(self._succeeds_here, command)
             job = CheckJob(command, (), None, _PROBE_SECONDS)
-            return (await self._sandboxing().run(isolation, job)).exit_code == 0
+            return (await self._sandboxing().require().run_check(isolation, job)).exit_code == 0
         except (TrialError, OSError, ValueError, subprocess.TimeoutExpired):
             return False
 

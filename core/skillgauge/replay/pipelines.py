@@ -58,9 +58,33 @@ class Phases:
 
     def __init__(self, calls: Calls) -> None:
         self.calls = calls
-        self.locks: defaultdict[_PhaseCall, asyncio.Lock] = defaultdict(asyncio.Lock)
-        self.failed: dict[_PhaseCall, TrialError] = {}
-        self.planned: set[str] = set()
+        self._pipelines: dict[Lane, Pipeline] = {}
+        self._locks: defaultdict[_PhaseCall, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._failed: dict[_PhaseCall, TrialError] = {}
+        self._planned: set[str] = set()
+
+    def add(self, lane: Lane) -> None:
+        """Give the lane a pipeline, if its runner has phases."""
+        if isinstance(runner := lane.connection.runner, RunsPhases):
+            self._pipelines[lane] = Pipeline(runner, lane, self)
+
+    def pipeline(self, lane: Lane) -> "Pipeline | None":
+        return self._pipelines.get(lane)
+
+    def plan_once(self, entry: str) -> bool:
+        """Put an entry in the plan. False if it is there already."""
+        is_new = entry not in self._planned
+        self._planned.add(entry)
+        return is_new
+
+    def lock(self, call: _PhaseCall) -> asyncio.Lock:
+        return self._locks[call]
+
+    def note_failure(self, call: _PhaseCall, error: TrialError) -> None:
+        self._failed[call] = error
+
+    def failure(self, call: _PhaseCall) -> TrialError | None:
+        return self._failed.get(call)
 
 
 class Pipeline:
@@ -81,9 +105,9 @@ class Pipeline:
             for phase, each in phase_targets(settings, target, runner.phases).items()
         }
         for connection in self._connections.values():
-            connection.may_retire = False
-            connection.assets.add(lane.arm.asset)
-        lane.connection.served = lane.connection.filed(target.model)
+            connection.require_live_model()
+            connection.note_asset(lane.arm.asset)
+        lane.connection.note_served(lane.connection.filed(target.model))
         self._taken: Counter[str] = Counter()
         self._costs: defaultdict[str, dict[int, float]] = defaultdict(dict)
         """What each phase's answers have cost, by trial: better than an estimate."""
@@ -146,8 +170,7 @@ class Pipeline:
                 "worst": is_missing or may_have_moved,
             }
             for kind in filter(kinds.get, kinds):
-                if (entry := digest([kind, path])) not in self._shared.planned:
-                    self._shared.planned.add(entry)
+                if self._shared.plan_once(digest([kind, path])):
                     yield phase, kind
 
     async def trial(self, case: Case) -> StoredTrial | TrialError | None:
@@ -195,17 +218,17 @@ class Pipeline:
                 "Use a runner that calls a model's API."
             )
         call = self._call(case, repeat, phase, request)
-        async with shared.locks[call]:
+        async with shared.lock(call):
             while not (answer := self._stored(call, connection.served)):
-                if call in shared.failed:
-                    raise shared.failed[call]
+                if failure := shared.failure(call):
+                    raise failure
                 if not await connection.waited_for_first_trial():
                     break
             ending = answer or await self._pay(phase, call, request)
             if isinstance(ending, TrialError):
-                reason = f"{phase} on {call.target}: {ending}"
-                shared.failed[call] = TrialError(reason, ending.kind)
-                raise shared.failed[call]
+                failure = TrialError(f"{phase} on {call.target}: {ending}", ending.kind)
+                shared.note_failure(call, failure)
+                raise failure
             return ending
 
     async def _pay(
@@ -217,7 +240,7 @@ class Pipeline:
         try:
             ending = await calls.pay(connection, call.key, call.input, request, estimate)
         except StoppedError as stop:
-            self._lane.stopped = str(stop)
+            self._lane.stop(str(stop))
             raise _UnansweredError from None
         assert ending is not None, "a phase's model may not retire"
         return ending

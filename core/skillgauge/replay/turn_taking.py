@@ -26,8 +26,7 @@ class Sharing:
     async def study(self, work: Coroutine[Any, Any, T]) -> T:
         """Run one study, then release the assets that it claimed.
 
-        If claims were held for longer, two commands could wait for each other. Held for longer, two
-        commands could wait for each other.
+        If claims were held for longer, two commands could wait for each other.
         """
         held: set[str] = set()
         _held.set(held)

@@ -11,8 +11,8 @@ from attrs import frozen
 from skillgauge.kernel.cases import Case
 from skillgauge.kernel.trials import Message, Trace
 from skillgauge.replay.arms import case_inputs
-from skillgauge.replay.options import Context, ReplayOptions
-from skillgauge.replay.session import Session
+from skillgauge.replay.grading import stored_grading
+from skillgauge.replay.options import Context
 from skillgauge.store.studies import StudyRecord
 from skillgauge.suites.grading import Grading, TraceGrade
 
@@ -98,17 +98,3 @@ class Stored:
         """Grade a trial by this case's checks and the stored answers of its last judges."""
         grading = self._gradings(trial.asset, trial.choice_only)
         return await grading.grade(case, self.trace(trial.id), trial.id)
-
-
-def stored_grading(
-    context: Context, asset: str, choice_only: bool = False, judges: Sequence[str] | None = None
-) -> Grading:
-    """A grading that asks no judge.
-
-    By default, it has the stored answers of the judges that were last used.
-    """
-    if judges is None:
-        used = (study.how.judges for study in context.store.studies.of_asset(asset))
-        judges = next(filter(None, used), ())
-    reader = Session(context, ReplayOptions(judges=judges), is_reader=True)
-    return reader.grading(asset, choice_only=choice_only)
