@@ -14,6 +14,7 @@ import pytest
 
 from skillgauge import Gauge, InputError
 from skillgauge.settings import default_home
+from skillgauge.store.conclusions import AuditRecord
 from skillgauge.store.trials import Trials
 from support.cli import PROGRAM, heed_signals, skillgauge
 from support.judges import judging
@@ -223,5 +224,5 @@ def test_a_person_s_grade_does_not_blame_a_skill_for_cases_that_were_set_aside(
     review(world, "grades", lambda page: next(answers, "skip"))
 
     with world.gauge.stored() as stored:
-        revised = stored.studies("greet")[0].conclusion(type(audited))
+        revised = stored.studies("greet")[0].conclusion(AuditRecord)
     assert (audited.verdict, revised.verdict) == (verdict, verdict)

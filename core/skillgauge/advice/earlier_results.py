@@ -4,6 +4,7 @@ from attrs import frozen
 
 from skillgauge.measure.triggers.report import Share, TriggerAsset
 from skillgauge.store import Store
+from skillgauge.store.conclusions import TriggersRecord, recast
 
 
 @frozen(kw_only=True)
@@ -30,13 +31,13 @@ class TriggerRates:
         return f"{rates} on {self.target}{note}"
 
 
-def trigger_rates(asset: TriggerAsset, target: str) -> TriggerRates:
+def trigger_rates(asset: TriggerAsset | TriggersRecord, target: str) -> TriggerRates:
     return TriggerRates(
         target=target,
         precision=asset.precision,
         recall=asset.recall,
-        precision_basis=asset.precision_basis,
-        recall_basis=asset.recall_basis,
+        precision_basis=asset.precision_basis and recast(asset.precision_basis, Share),
+        recall_basis=asset.recall_basis and recast(asset.recall_basis, Share),
         inconclusive=asset.inconclusive,
         note=asset.note,
     )
@@ -46,7 +47,7 @@ def last_trigger_rates(store: Store, name: str, fingerprint: str | None) -> Trig
     filed = fingerprint and store.fingerprints.filed_as(fingerprint)
     for study in store.studies.of_asset(name):
         if study.is_finished and (study.kind, study.fingerprint) == ("triggers", filed):
-            asset = study.conclusion(TriggerAsset)
+            asset = study.conclusion(TriggersRecord)
             if not asset.inconclusive:
                 return trigger_rates(asset, str(study.how.target))
     return None

@@ -10,7 +10,6 @@ from skillgauge.advice.environment import Reconciled
 from skillgauge.advice.fit import can_choose, surroundings
 from skillgauge.advice.fit_report import environment_blocks
 from skillgauge.discovery.assets import Asset
-from skillgauge.inventory.status.stored_results import Vetting
 from skillgauge.kernel import (
     Block,
     Heading,
@@ -28,6 +27,7 @@ from skillgauge.measure.ablation.report import AblatedAsset
 from skillgauge.measure.ablation.study import Ablation
 from skillgauge.measure.triggers.report import TriggerAsset
 from skillgauge.measure.triggers.study import Triggering
+from skillgauge.store.conclusions import VetRecord
 from skillgauge.study import (
     Recording,
     Rule,
@@ -212,7 +212,7 @@ def _record(
     trials = {f"arm {place}": lane.results for place, lane in enumerate(session.lanes, 1)}
     measured = next(iter(session.lanes), None)
     Recording(session, "vet", subject, subject.suite).finish(
-        Vetting(decision, reason), measured, trials
+        VetRecord(decision, reason), measured, trials
     )
 
 

@@ -3,28 +3,17 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from attrs import evolve, frozen
+from attrs import evolve
 
-from skillgauge.findings.latest_verdict import ACCEPTANCE, CHECK, of_one_skill
+from skillgauge.findings.latest_verdict import of_one_skill
 from skillgauge.kernel import Target
-from skillgauge.study import Session, Subject, Verdict
-
-
-@frozen(kw_only=True)
-class Checked:
-    target: str
-    served: str | None
-    """The served model, as the store names it. None if the skill got no case, and so no trial."""
-    judges: tuple[str, ...]
-    verdict: Verdict
-    reason: str
-    in_vain: bool = False
-    """Whether cases were drafted and none was kept. That is not paid for again."""
+from skillgauge.store.conclusions import ACCEPTANCE, CHECK, CheckRecord
+from skillgauge.study import Session, Subject
 
 
 class LastCheck(NamedTuple):
     fingerprint: str
-    found: Checked
+    found: CheckRecord
 
     @property
     def asked(self) -> Target:
@@ -52,7 +41,7 @@ def last_checks(session: Session, subject: Subject) -> list[LastCheck]:
     accepted = {(s.fingerprint, s.how.served) for s in studies if s.kind == ACCEPTANCE}
     checks = []
     for study in (each for each in studies if each.kind == CHECK and each.is_finished):
-        found = study.conclusion(Checked)
+        found = study.conclusion(CheckRecord)
         if found.verdict == "degraded" and (study.fingerprint, found.served) in accepted:
             found = evolve(found, verdict="unverified")
         checks.append(LastCheck(study.fingerprint, found))

@@ -14,14 +14,14 @@ from skillgauge.check.drafting import (
     estimate,
     judging,
 )
-from skillgauge.check.last_check import Checked, LastCheck
+from skillgauge.check.last_check import LastCheck
 from skillgauge.check.report import CheckedAsset
 from skillgauge.check.tryouts import Tryout
-from skillgauge.findings.latest_verdict import CHECK, FIRST_BASELINE
 from skillgauge.kernel import PROVENANCE, SUITE_FOLDER, TRIED, Case, NoAnswerError, Snapshot, Target
 from skillgauge.measure.audit.report import AuditedAsset
 from skillgauge.measure.audit.study import Audit, Design, choice_cases
 from skillgauge.measure.baselines.pinning import Pinning, depth_to_last
+from skillgauge.store.conclusions import CHECK, FIRST_BASELINE, ArmRecord, CheckRecord, recast
 from skillgauge.study import (
     ArmSummary,
     PlannedArm,
@@ -183,7 +183,7 @@ class SkillCheck:
 
     def _remember(self, asset: CheckedAsset) -> None:
         session, model = self._session, self._terms.model
-        found = Checked(
+        found = CheckRecord(
             target=str(model),
             served=session.connection(model).served if asset.candidate.rate is not None else None,
             judges=tuple(map(str, session.judges)),
@@ -261,7 +261,9 @@ class _BaselineRecord:
             asked = [each.asked for results in own.results.values() for each in results]
             if excuse := subject.doubt or (_ASKS if 2 * sum(asked) >= len(asked) else None):
                 return evolve(asset, verdict="inconclusive", reason=f"it fails, but {excuse}")
-        Recording(self._session, FIRST_BASELINE, subject).finish(pinned.baseline, own)
+        Recording(self._session, FIRST_BASELINE, subject).finish(
+            recast(pinned.baseline, ArmRecord), own
+        )
         if pinned.baseline.rate < _FAILING_BELOW:
             return evolve(asset, verdict="failing", reason="It passes under 20% today.")
         return asset

@@ -7,12 +7,9 @@ from typing import NamedTuple
 from attrs import evolve
 
 from skillgauge.kernel import Case
-from skillgauge.measure.audit.report import AuditedAsset
-from skillgauge.study import StudyRecord
+from skillgauge.store.conclusions import ACCEPTANCE, AUDITS, AuditRecord
+from skillgauge.store.studies import StudyRecord
 
-AUDITS = ("audit", "attribution")
-ACCEPTANCE = "baseline accept"
-CHECK, FIRST_BASELINE = "check", "first baseline"
 REVIEWED = "reviewed"
 """The key in `Case.extra` of a model-written case that a person has approved."""
 UNDECIDED = ("inconclusive", "unverified", "drift")
@@ -20,7 +17,7 @@ UNDECIDED = ("inconclusive", "unverified", "drift")
 
 class StoredAudit(NamedTuple):
     study: StudyRecord
-    asset: AuditedAsset
+    asset: AuditRecord
 
 
 def standing_audits(studies: Iterable[StudyRecord], fingerprint: str) -> list[StoredAudit]:
@@ -36,7 +33,7 @@ def standing_audits(studies: Iterable[StudyRecord], fingerprint: str) -> list[St
         if study.kind == ACCEPTANCE:
             accepted.add(study.how.model)
         elif study.kind in AUDITS and study.how.model not in accepted:
-            asset = study.conclusion(AuditedAsset)
+            asset = study.conclusion(AuditRecord)
             comparison = asset.candidate.model, asset.baseline.model, asset.old_fingerprint
             newer = last.get(comparison)
             if not newer or (newer.asset.verdict in UNDECIDED and asset.verdict not in UNDECIDED):
@@ -57,9 +54,11 @@ def standing_on(audits: Sequence[StoredAudit], model: str | None) -> StoredAudit
 
 
 def same_cases(then: Iterable[Case], now: Iterable[Case]) -> bool:
-    """Whether each positive case of a stored suite is still there, with the same checks."""
+    """Whether each positive case of a stored suite is still there, with the same checks.
+
+    Where a stored case has no keys of its suite's top level, those are not compared.
+    """
     today = {case.id: _unmarked(case) for case in now}
-    # Store format 1 kept no keys of a suite's top level.
     return all(
         case.id in today and case in (today[case.id], evolve(today[case.id], suite_extra={}))
         for case in map(_unmarked, then)

@@ -2,10 +2,8 @@
 
 from collections.abc import Iterator
 
-from skillgauge.findings.latest_verdict import AUDITS, standing_audits, trials_of
-from skillgauge.measure.ablation.report import AblatedAsset
-from skillgauge.measure.ablation.study import KIND as ABLATION
-from skillgauge.measure.triggers.report import TriggerAsset
+from skillgauge.findings.latest_verdict import standing_audits, trials_of
+from skillgauge.store.conclusions import ABLATION, AUDITS, AblationRecord, TriggersRecord
 from skillgauge.study import Stored, StudyRecord
 
 _FINDINGS = ("degraded", "failing", "harmful")
@@ -56,5 +54,5 @@ def _is_of_format_1(stored: Stored, study: StudyRecord) -> bool:
 
 def _is_other_finding(study: StudyRecord) -> bool:
     if study.kind == ABLATION:
-        return study.conclusion(AblatedAsset).verdict in _FINDINGS
-    return study.kind == "triggers" and study.conclusion(TriggerAsset).verdict in _FINDINGS
+        return study.conclusion(AblationRecord).verdict in _FINDINGS
+    return study.kind == "triggers" and study.conclusion(TriggersRecord).verdict in _FINDINGS

@@ -6,10 +6,10 @@ from typing import NamedTuple
 from attrs import evolve
 
 from skillgauge.files.records import to_json_value
-from skillgauge.findings.latest_verdict import AUDITS, trials_of
+from skillgauge.findings.latest_verdict import trials_of
 from skillgauge.kernel import Case
-from skillgauge.measure.audit.report import AuditedAsset, CaseCounts
-from skillgauge.study import ArmSummary, Stored, StudyRecord, TraceGrade, Verdict, decide
+from skillgauge.store.conclusions import AUDITS, ArmRecord, AuditRecord, CaseRecord
+from skillgauge.study import Stored, StudyRecord, TraceGrade, Verdict, decide
 
 BASELINE, CANDIDATE = "baseline", "candidate"
 
@@ -70,11 +70,11 @@ async def revise_audits(stored: Stored, name: str, trial: int) -> None:
     """Regrade the audits that used this trial, so `status` and `regress` match the next audit."""
     for study in stored.studies(name):
         if study.kind in AUDITS and trial in trials_of(study):
-            asset = _revised(study.conclusion(AuditedAsset), await graded(stored, name, study))
+            asset = _revised(study.conclusion(AuditRecord), await graded(stored, name, study))
             stored.context.store.studies.finish(study.id, to_json_value(asset), study.how)
 
 
-def _revised(asset: AuditedAsset, now: GradedStudy) -> AuditedAsset:
+def _revised(asset: AuditRecord, now: GradedStudy) -> AuditRecord:
     by_choice = asset.triggering is not None and asset.triggering.verdict == "degraded"
     if asset.verdict == "inconclusive" or by_choice or (decision := now.decision()) is None:
         return asset
@@ -82,8 +82,8 @@ def _revised(asset: AuditedAsset, now: GradedStudy) -> AuditedAsset:
     if len(_compared(old, new)) > asset.cases:
         return asset  # The audit left cases out, as for a gap in the harness. They must not count.
 
-    def counts(case: str) -> CaseCounts:
-        return CaseCounts(
+    def counts(case: str) -> CaseRecord:
+        return CaseRecord(
             id=case,
             baseline_passed=sum(old[case]),
             baseline_trials=len(old[case]),
@@ -91,7 +91,7 @@ def _revised(asset: AuditedAsset, now: GradedStudy) -> AuditedAsset:
             candidate_trials=len(new[case]),
         )
 
-    def summary(before: ArmSummary, arm: Mapping[str, list[bool]]) -> ArmSummary:
+    def summary(before: ArmRecord, arm: Mapping[str, list[bool]]) -> ArmRecord:
         is_fixed = now.study.how.rule is not None and now.study.how.rule.design == "fixed"
         rounds = None if is_fixed else min(filter(None, map(len, arm.values())))
         flat = [passed for own in arm.values() for passed in own[:rounds]]
@@ -99,7 +99,7 @@ def _revised(asset: AuditedAsset, now: GradedStudy) -> AuditedAsset:
             before, passed=sum(flat), failed=flat.count(False), rate=sum(flat) / len(flat)
         )
 
-    verdict, broken, suspects = decision
+    verdict, broken, _ = decision
     return evolve(
         asset,
         verdict=verdict,
@@ -107,8 +107,6 @@ def _revised(asset: AuditedAsset, now: GradedStudy) -> AuditedAsset:
         baseline=summary(asset.baseline, old),
         candidate=summary(asset.candidate, new),
         broken_cases=tuple(map(counts, broken)),
-        suspect_cases=tuple(map(counts, suspects)),
         drop_pp=None,
         interval_pp=None,
-        p_value=None,
     )

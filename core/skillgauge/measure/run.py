@@ -6,6 +6,7 @@ from pathlib import Path
 from attrs import evolve, frozen
 
 from skillgauge.kernel import Block, Heading, Item, Mode, Outcome, Rate, Table, Target, Tone, count
+from skillgauge.store.conclusions import RunRecord, recast
 from skillgauge.study import (
     Lane,
     PlannedArm,
@@ -173,7 +174,7 @@ class Run:
         recording = Recording(self._session, "run", subject)
         await self._session.fill([lane], self._repeats)
         asset = _conclude(self._session, asset, lane, self._repeats)
-        recording.finish(evolve(asset, cases=()), lane, {"candidate": lane.latest(self._repeats)})
+        recording.finish(recast(asset, RunRecord), lane, {"candidate": lane.latest(self._repeats)})
         return asset
 
 

@@ -12,33 +12,16 @@ from typing import Any
 
 from attrs import frozen
 
-from skillgauge.check.last_check import Checked
 from skillgauge.files.times import DAY
-from skillgauge.findings.latest_verdict import ACCEPTANCE, AUDITS, CHECK, FIRST_BASELINE
-from skillgauge.inventory.status.stored_results import Vetting
 from skillgauge.kernel import File, Target
-from skillgauge.measure.ablation.report import AblatedAsset
-from skillgauge.measure.ablation.study import KIND as ABLATION
-from skillgauge.measure.audit.report import AuditedAsset
-from skillgauge.measure.run import RunAsset
-from skillgauge.measure.triggers.report import TriggerAsset
 from skillgauge.repair.holdout import EvolutionRecord
-from skillgauge.repair.slimming.study import SlimRecord
-from skillgauge.study import ArmSummary, StudyRecord
+from skillgauge.store.conclusions import (
+    CheckRecord,
+    record_of,
+)
+from skillgauge.store.studies import StudyRecord
 
 _SNAPSHOT_RECORD = ".skillgauge-snapshot.json"
-_CONCLUSIONS: Mapping[str, type] = {
-    **dict.fromkeys(AUDITS, AuditedAsset),
-    **dict.fromkeys((ACCEPTANCE, FIRST_BASELINE), ArmSummary),
-    CHECK: Checked,
-    "run": RunAsset,
-    ABLATION: AblatedAsset,
-    "triggers": TriggerAsset,
-    "vet": Vetting,
-    "evolve": EvolutionRecord,
-    "slim": SlimRecord,
-}
-"""The class of a study's conclusion, by its kind. No built-in reads those of other kinds."""
 
 
 @frozen
@@ -82,7 +65,8 @@ def require_version(files: Mapping[str, bytes]) -> None:
 
 
 def require_conclusion(study: StudyRecord) -> None:
-    if study.is_finished and (record := _CONCLUSIONS.get(study.kind.removeprefix("partial "))):
+    record = EvolutionRecord if study.kind.endswith("evolve") else record_of(study.kind)
+    if study.is_finished and record:
         found: object = study.conclusion(record)
-        if isinstance(found, Checked):
+        if isinstance(found, CheckRecord):
             Target.parse(found.target)

@@ -10,6 +10,7 @@ from attrs import field, frozen
 
 from skillgauge.kernel.cases import Case
 from skillgauge.stats.verdicts import Rule
+from skillgauge.store.conclusions import record_of
 from skillgauge.store.database import Database
 
 T = TypeVar("T")
@@ -37,7 +38,7 @@ class Circumstances:
     doubt: str | None = None
     rule: Rule | None = None
     trials: Mapping[str, Mapping[str, tuple[int, ...]]] = field(factory=dict)
-    """The ids of the trials that it used, by arm and case. Store format 1 recorded none."""
+    """The ids of the trials that it used, by arm and case. An arm is missing if they are not known."""
 
     @property
     def model(self) -> str | None:
@@ -89,11 +90,18 @@ class Studies:
 
     def twin(self, key: StudyKey, conclusion: Any, how: Circumstances) -> int | None:
         """A stored study that came to the same conclusion from the same trials."""
-        found: int | None = self._database.value(
-            f"SELECT id FROM studies WHERE {_SAME_KEY} AND result = ? AND how = ?",
-            (*key, json.dumps(conclusion), self._database.document(how)),
+        record = record_of(key.kind)
+
+        def read(result: str) -> object:
+            # As the record, so that stored keys which nothing reads make no difference.
+            return self._database.record(result, record) if record else result
+
+        rows = self._database.rows(
+            f"SELECT id, result FROM studies WHERE {_SAME_KEY} AND result NOT NULL AND how = ?",
+            (*key, self._database.document(how)),
         )
-        return found
+        wanted = read(json.dumps(conclusion))
+        return next((study for study, result in list(rows) if read(result) == wanted), None)
 
     def renew(self, study_id: int, in_place_of: int | None) -> None:
         """Make this study its asset's latest again, if another study or model has come since."""

@@ -6,20 +6,20 @@ from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
-from attrs import astuple, frozen
+from attrs import astuple
 
-from skillgauge.findings.latest_verdict import ACCEPTANCE, AUDITS, FIRST_BASELINE
-from skillgauge.measure.audit.report import AuditedAsset
-from skillgauge.study import ArmSummary, Stored, StudyRecord, Verdict
+from skillgauge.store.conclusions import (
+    ACCEPTANCE,
+    AUDITS,
+    FIRST_BASELINE,
+    ArmRecord,
+    AuditRecord,
+    RunRecord,
+)
+from skillgauge.study import Stored, StudyRecord, Verdict
 
 _SAMPLED_TRIALS = 10
 _LARGEST_FILE = 500_000
-
-
-@frozen
-class _Counts:
-    passed: int = 0
-    failed: int = 0
 
 
 class Measure(NamedTuple):
@@ -74,16 +74,17 @@ def measures(studies: Sequence[StudyRecord]) -> list[Measure]:
 
 
 def _of_study(study: StudyRecord) -> Iterator[Measure]:
-    def of(arm: str, summary: ArmSummary, version: str, verdict: Verdict | None) -> Measure:
+    def of(arm: str, summary: ArmRecord, version: str, verdict: Verdict | None) -> Measure:
         model = summary.model or summary.target
         return Measure(study, arm, model, version, summary.passed, summary.failed, verdict)
 
     if study.kind in AUDITS:
-        asset = study.conclusion(AuditedAsset)
+        asset = study.conclusion(AuditRecord)
         yield of("baseline", asset.baseline, asset.old_fingerprint or study.fingerprint, None)
         yield of("candidate", asset.candidate, study.fingerprint, asset.verdict)
     elif study.kind in ("run", ACCEPTANCE, FIRST_BASELINE) and study.how.model:
-        counts = astuple(study.conclusion(_Counts))
+        found = study.conclusion(RunRecord) if study.kind == "run" else study.conclusion(ArmRecord)
+        counts = found.passed, found.failed
         yield Measure(study, "candidate", study.how.model, study.fingerprint, *counts)
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from skillgauge.findings.latest_verdict import AUDITS
 from skillgauge.kernel import Case, InputError
 from skillgauge.measure.regrading import GradedStudy, graded, revise_audits
+from skillgauge.store.conclusions import AUDITS
 from skillgauge.study import Stored, StudyRecord
 
 STAKES = ("It could change the verdict.", "Its case is broken or suspect.", "The judges split.", "")

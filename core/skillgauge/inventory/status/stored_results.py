@@ -6,21 +6,20 @@ from collections.abc import Iterator, Sequence
 from attrs import astuple, evolve, frozen
 
 from skillgauge.discovery.installed import Found
-from skillgauge.findings.latest_verdict import (
-    ACCEPTANCE,
-    FIRST_BASELINE,
-    UNDECIDED,
-    StoredAudit,
-    of_one_skill,
-    standing_audits,
-)
+from skillgauge.findings.latest_verdict import UNDECIDED, StoredAudit, of_one_skill, standing_audits
 from skillgauge.history.host_models import ModelState
-from skillgauge.measure.ablation.report import AblatedAsset
 from skillgauge.measure.baselines.stored import RecordedCase, RecordedVerdicts
 from skillgauge.measure.regress.matrix import RECORDED, is_imported, judge, recorded_matrix
-from skillgauge.measure.run import RunAsset
 from skillgauge.store import Store
-from skillgauge.study import ArmSummary, Rule, StudyRecord, Verdict
+from skillgauge.store.conclusions import (
+    ACCEPTANCE,
+    FIRST_BASELINE,
+    AblationRecord,
+    ArmRecord,
+    RunRecord,
+    VetRecord,
+)
+from skillgauge.study import Rule, StudyRecord, Verdict
 from skillgauge.study.cells import rate_with_count
 
 _ENVIRONMENT = re.compile(r"\benv|环境", re.IGNORECASE)
@@ -51,14 +50,6 @@ class Measurement:
     @property
     def rate(self) -> float | None:
         return self.passed / (self.passed + self.failed) if self.passed or self.failed else None
-
-
-@frozen
-class Vetting:
-    """What `vet` records."""
-
-    decision: str
-    reason: str
 
 
 @frozen
@@ -156,9 +147,9 @@ def _conclusion(studies: Sequence[StudyRecord], kind: str, model: ModelState) ->
     """
     for study in (study for study in studies if study.kind == kind and study.is_finished):
         if kind == "vet":
-            word, reason = astuple(study.conclusion(Vetting))
+            word, reason = astuple(study.conclusion(VetRecord))
         else:
-            ablated = study.conclusion(AblatedAsset)
+            ablated = study.conclusion(AblationRecord)
             word, reason = ablated.verdict, ablated.reason
         is_on_it = model.current is None or _names(study) & {model.current, model.exact}
         if is_on_it and word not in ("inconclusive", "undecided"):
@@ -180,13 +171,13 @@ def _of_single_arm(study: StudyRecord) -> Measurement | None:
     if not study.is_finished or study.kind not in ("run", ACCEPTANCE, FIRST_BASELINE):
         return None
     if study.kind != "run":
-        return _measurement(study, study.conclusion(ArmSummary), "unverified", None)
-    run = study.conclusion(RunAsset)
+        return _measurement(study, study.conclusion(ArmRecord), "unverified", None)
+    run = study.conclusion(RunRecord)
     return _measurement(study, run, "inconclusive" if run.inconclusive else "unverified", run.note)
 
 
 def _measurement(
-    study: StudyRecord, arm: ArmSummary | RunAsset, verdict: Verdict, reason: str | None
+    study: StudyRecord, arm: ArmRecord | RunRecord, verdict: Verdict, reason: str | None
 ) -> Measurement:
     # A stop at the user's own budget is inconclusive too, but nothing is wrong with the machine.
     erred = verdict == "inconclusive" and arm.errors > 0

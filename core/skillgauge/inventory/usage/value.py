@@ -4,9 +4,8 @@ from attrs import frozen
 
 from skillgauge.discovery.installed import Found
 from skillgauge.inventory.usage.tallies import Offers
-from skillgauge.measure.ablation.report import AblatedAsset
-from skillgauge.measure.ablation.study import KIND
 from skillgauge.store import Store
+from skillgauge.store.conclusions import ABLATION, AblationRecord
 
 
 @frozen(kw_only=True)
@@ -28,17 +27,17 @@ class NetValue:
         return self.extra_successes < 0 if self.usd is None else self.usd < 0
 
 
-def last_ablation(store: Store, found: Found) -> AblatedAsset | None:
+def last_ablation(store: Store, found: Found) -> AblationRecord | None:
     """The last ablation of this version only, since an edit may have changed the lift."""
     filed = found.asset.fingerprint and store.fingerprints.filed_as(found.asset.fingerprint)
     for study in store.studies.of_asset(found.filed_as):
-        is_of_it = study.is_finished and (study.kind, study.fingerprint) == (KIND, filed)
-        if is_of_it and (ablated := study.conclusion(AblatedAsset)).net_benefit:
+        is_of_it = study.is_finished and (study.kind, study.fingerprint) == (ABLATION, filed)
+        if is_of_it and (ablated := study.conclusion(AblationRecord)).net_benefit:
             return ablated
     return None
 
 
-def net_value(ablation: AblatedAsset, episodes: int, offers: Offers) -> NetValue:
+def net_value(ablation: AblationRecord, episodes: int, offers: Offers) -> NetValue:
     stakes, lift = ablation.net_benefit, ablation.lift_pp
     assert stakes is not None
     assert lift is not None

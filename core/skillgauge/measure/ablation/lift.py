@@ -4,15 +4,13 @@ from collections.abc import Sequence
 from fractions import Fraction
 from math import sqrt
 from statistics import fmean, variance
-from typing import Literal
 
 from attrs import evolve
 
 from skillgauge.stats.rates import Z_95
 from skillgauge.stats.verdicts import MIN_REPEATS, Decision
+from skillgauge.store.conclusions import Worth
 from skillgauge.study import Rule
-
-Worth = Literal["harmful", "failing", "inconclusive", "unneeded", "unclear", "unverified", "helps"]
 
 SMALL_LIFT = Fraction(15, 100)
 """A skill is unneeded once a lift this large is unlikely."""

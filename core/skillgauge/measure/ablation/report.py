@@ -18,7 +18,7 @@ from skillgauge.kernel import (
     count,
 )
 from skillgauge.measure.ablation.benefit import Extra, NetBenefit, money
-from skillgauge.measure.ablation.lift import Worth
+from skillgauge.store.conclusions import Worth
 from skillgauge.study import ArmSummary, StudyReport
 from skillgauge.study.cells import interval_cell, ungraded_note, verdict_item
 

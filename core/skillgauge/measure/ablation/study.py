@@ -9,8 +9,9 @@ from attrs import evolve, frozen
 from skillgauge.history.reactions import reaction
 from skillgauge.kernel import Mode, Target
 from skillgauge.measure.ablation.benefit import Stakes, all_tokens, extra, net_benefit
-from skillgauge.measure.ablation.lift import SMALL_LIFT, Worth, rule_for_lift, worth
+from skillgauge.measure.ablation.lift import SMALL_LIFT, rule_for_lift, worth
 from skillgauge.measure.ablation.report import AblatedAsset, AblationReport
+from skillgauge.store.conclusions import ABLATION, AblationRecord, Worth, recast
 from skillgauge.store.grades import Grades
 from skillgauge.study import (
     ArmSummary,
@@ -31,8 +32,6 @@ from skillgauge.study import (
 from skillgauge.study.cells import points
 from skillgauge.study.pair import TwoWayPair
 from skillgauge.study.verdicts import why_none_graded
-
-KIND = "ablation"
 
 
 async def ablate(
@@ -106,11 +105,11 @@ class Ablation:
             asset = evolve(asset, corrections=met["corrected"], reactions=known)
         if pair is None:
             return asset
-        recording = Recording(pair.session, KIND, subject, subject.suite)
+        recording = Recording(pair.session, ABLATION, subject, subject.suite)
         comparison = await pair.measure()
         asset = self._conclude(asset, pair, comparison)
         trials = dict(zip(("with", "without"), comparison.trials, strict=True))
-        recording.finish(asset, pair.baseline, trials, comparison.rule)
+        recording.finish(recast(asset, AblationRecord), pair.baseline, trials, comparison.rule)
         return asset
 
     def _conclude(
@@ -177,8 +176,11 @@ class Ablation:
 
     def _earlier_lift(self, asset: AblatedAsset) -> str:
         for study in self._store.studies.of_asset(asset.name):
-            if study.is_finished and (study.kind, study.fingerprint) == (KIND, asset.fingerprint):
-                then = study.conclusion(AblatedAsset)
+            if study.is_finished and (study.kind, study.fingerprint) == (
+                ABLATION,
+                asset.fingerprint,
+            ):
+                then = study.conclusion(AblationRecord)
                 if then.verdict == "helps" and study.how.model != asset.with_skill.model:
                     return f" On {study.how.served} it gave a lift of {then.lift_pp:.0f} points."
         return ""

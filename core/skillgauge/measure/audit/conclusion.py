@@ -5,9 +5,9 @@ from attrs import asdict, evolve
 from skillgauge.findings.latest_verdict import StoredAudit
 from skillgauge.measure.audit.attribution import Square
 from skillgauge.measure.audit.cost_rises import clear_rises
-from skillgauge.measure.audit.report import AuditedAsset, WorseCase
-from skillgauge.measure.audit.split import Cause
+from skillgauge.measure.audit.report import AuditedAsset, CaseCounts, WorseCase
 from skillgauge.measure.causes import diagnoses
+from skillgauge.store.conclusions import Cause, recast
 from skillgauge.study import (
     Comparison,
     Pair,
@@ -54,10 +54,11 @@ def with_standing_finding(asset: AuditedAsset, finding: StoredAudit, rule: Rule)
     """Keep an earlier finding if trials were cut short, or still show the drop."""
     then = finding.asset
     suspects = {case.id for case in asset.suspect_cases}
-    still_broken = tuple(case for case in then.broken_cases if case.id in suspects)
+    broken = tuple(recast(case, CaseCounts) for case in then.broken_cases)
+    still_broken = tuple(case for case in broken if case.id in suspects)
     is_low = (asset.drop_pp or 0) >= rule.threshold_pp
     if asset.verdict == "inconclusive":
-        still_broken = then.broken_cases
+        still_broken = broken
     elif asset.verdict != "watch" or not (still_broken or is_low):
         return asset
     found_at = then.found_at or timestamp(finding.study.started_at)

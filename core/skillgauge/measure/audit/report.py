@@ -9,9 +9,9 @@ from attrs import evolve, frozen
 from skillgauge.kernel import Block, Excerpt, Heading, Item, Outcome, Table, Text, Tone, count
 from skillgauge.measure.audit.attribution import Attribution
 from skillgauge.measure.audit.cost_rises import Rise
-from skillgauge.measure.audit.split import Cause
 from skillgauge.measure.causes import Diagnosis
 from skillgauge.stats.verdicts import FINDINGS
+from skillgauge.store.conclusions import Cause
 from skillgauge.study import ArmSummary, StudyReport, Verdict
 from skillgauge.study.cells import TONES, interval_cell, ungraded_note, verdict_item
 from skillgauge.study.comparison import CaseCounts as CaseCounts

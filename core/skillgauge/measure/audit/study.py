@@ -16,6 +16,7 @@ from skillgauge.measure.audit.versions import committed_version, stored_version
 from skillgauge.measure.baselines.pinning import shallowness
 from skillgauge.replay.reuse import Reuse
 from skillgauge.stats.verdicts import FINDINGS
+from skillgauge.store.conclusions import AuditRecord, recast
 from skillgauge.study import (
     ArmSummary,
     Lane,
@@ -201,10 +202,8 @@ class Audit:
             rule = comparison.rule
         if self._is_relisted or (self._choosing and asset.verdict != "inconclusive"):
             asset = await self._with_triggering(asset)
-        # Outputs stay with their trials, so that forgetting a trial forgets them.
-        worse = tuple(evolve(case, failure=None) for case in asset.worse_cases)
         measured = pair or self._choosing
-        stored = evolve(asset, failure=None, worse_cases=worse)
+        stored = recast(asset, AuditRecord)
         recording.finish(stored, measured.candidate if measured else None, trials, rule)
         return asset
 
@@ -277,7 +276,7 @@ class Audit:
         if not (finding := self._earlier_finding(pair)):
             return pair
         if not ((then := finding.study.how.rule) and then.names_every_case):
-            # Store format 1 proved it by whole rounds. That is not paid for a second time.
+            # A finding is tested again only as deeply as it was proven: that needs no new trial.
             return evolve(pair, shared_rule=evolve(rule, names_every_case=False))
         broken = frozenset(case.id for case in finding.asset.broken_cases)
         return evolve(pair, watched=broken)

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from attrs import frozen
 
-from skillgauge.findings.latest_verdict import ACCEPTANCE
 from skillgauge.kernel import Block, Heading, Outcome, Table, Target, count
 from skillgauge.stats.rule import lasting_depth
+from skillgauge.store.conclusions import ACCEPTANCE, ArmRecord, recast
 from skillgauge.study import (
     ArmSummary,
     Pair,
@@ -118,7 +118,7 @@ class Pinning:
         )
         if self._anew and note is None:
             lane.become_baseline()
-            Recording(session, ACCEPTANCE, subject).finish(summary, lane)
+            Recording(session, ACCEPTANCE, subject).finish(recast(summary, ArmRecord), lane)
         depth = min(tally(results).trials for results in lane.results.values())
         return PinnedAsset(name=name, path=path, baseline=summary, depth=depth, note=note)
 

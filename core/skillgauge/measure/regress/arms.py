@@ -4,15 +4,16 @@ import json
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import starmap
 
-from skillgauge.findings.latest_verdict import AUDITS, StoredAudit, trials_of
+from skillgauge.findings.latest_verdict import StoredAudit, trials_of
 from skillgauge.kernel import Case
 from skillgauge.measure.regress.matrix import ArmCounts, Cell, Matrix, Place
 from skillgauge.replay.arms import case_inputs
 from skillgauge.replay.options import Context
 from skillgauge.replay.results import grade_trial
 from skillgauge.replay.reuse import by_case, since_restart
+from skillgauge.store.conclusions import AUDITS, ArmRecord
 from skillgauge.store.trials import ArmKey, TrialHeader
-from skillgauge.study import ArmSummary, Results, StudyRecord
+from skillgauge.study import Results, StudyRecord
 from skillgauge.study.harness_gaps import excused
 from skillgauge.study.stored import stored_grading
 
@@ -24,7 +25,7 @@ def as_counted(
     arms: Mapping[StoredArm, tuple[int, int]], audits: Sequence[StoredAudit], baseline: str | None
 ) -> dict[StoredArm, Cell]:
     """The arms whose trials are just those of one of these audits, so that none need be read."""
-    summaries: dict[tuple[str, int, int], ArmSummary] = {}
+    summaries: dict[tuple[str, int, int], ArmRecord] = {}
     for study, asset in (each for each in audits if each.asset.baseline.model == baseline):
         for side, summary in (("baseline", asset.baseline), ("candidate", asset.candidate)):
             trials = [trial for own in study.how.trials.get(side, {}).values() for trial in own]

@@ -6,20 +6,17 @@ from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from attrs import evolve, frozen
+from attrs import evolve
 
 from skillgauge.discovery.installed import survey_hosts
 from skillgauge.discovery.snapshots import adopt_old_results
 from skillgauge.findings.latest_verdict import (
-    ACCEPTANCE,
-    AUDITS,
     of_one_skill,
     same_cases,
     standing_audits,
     standing_on,
 )
 from skillgauge.kernel import Case, InputError, Target
-from skillgauge.measure.audit.report import AuditedAsset
 from skillgauge.measure.audit.study import require_threshold
 from skillgauge.measure.baselines.stored import RecordedVerdicts
 from skillgauge.measure.regress.arms import StoredArm, as_counted, graded_matrix
@@ -32,6 +29,7 @@ from skillgauge.measure.regress.matrix import (
 )
 from skillgauge.measure.regress.report import RegressAsset, RegressReport
 from skillgauge.replay.options import Context
+from skillgauge.store.conclusions import ACCEPTANCE, AUDITS, AuditRecord, SearchRecord
 from skillgauge.study import Rule, StudyRecord, Verdict
 from skillgauge.study.asset_paths import as_trials_get_it, find_assets
 from skillgauge.study.cells import TONES
@@ -71,7 +69,7 @@ async def _regress(
     suite = suite or (store.studies.suite(graded[0].suite) if graded else ())
     # The last audit's baseline, judges and rule, so that the two commands agree.
     audit = next((s for s in studies if s.kind == "audit" and s.is_finished), None)
-    last_baseline = audit.conclusion(AuditedAsset).baseline.model if audit else None
+    last_baseline = audit.conclusion(AuditRecord).baseline.model if audit else None
     rule = usual = Rule(threshold or Rule().threshold_pp, family)
     if audit and (then := audit.how.rule):
         rule = Rule(threshold or then.threshold_pp, then.family)
@@ -182,20 +180,10 @@ def _stored_versions(context: Context) -> Iterator[_AssetVersion]:
         )
 
 
-@frozen
-class _Revision:
-    fingerprint: str
-
-
-@frozen
-class _EvolveLog:
-    log: tuple[_Revision, ...]
-
-
 def _revisions_only_tried(studies: Sequence[StudyRecord]) -> set[str]:
     """The versions that `evolve` and `slim` replayed, and that the user never had."""
     searches = (s for s in studies if s.kind.endswith(("evolve", "slim")) and s.is_finished)
-    tried = {step.fingerprint for study in searches for step in study.conclusion(_EvolveLog).log}
+    tried = {step.fingerprint for study in searches for step in study.conclusion(SearchRecord).log}
     return tried - {study.fingerprint for study in studies}
 
 

@@ -21,6 +21,7 @@ from skillgauge.measure.triggers.report import (
 from skillgauge.replay.arms import digest
 from skillgauge.replay.reuse import Reuse
 from skillgauge.stats.rates import wilson
+from skillgauge.store.conclusions import TriggersRecord, recast
 from skillgauge.study import (
     Comparison,
     Lane,
@@ -171,7 +172,7 @@ class Triggering:
         trials = {"candidate": {c: r for lane in self._lanes for c, r in lane.results.items()}}
         if self._pair:
             trials["baseline"] = self._pair.baseline.results
-        recording.finish(evolve(asset, cases=()), self._lanes[0], trials)
+        recording.finish(recast(asset, TriggersRecord), self._lanes[0], trials)
         return asset
 
     async def _measured(self, asset: TriggerAsset) -> TriggerAsset:

@@ -7,7 +7,7 @@ from math import ceil, inf, log2
 from pathlib import Path
 from typing import NamedTuple
 
-from attrs import evolve, frozen
+from attrs import evolve
 
 from skillgauge.files.times import DAY
 from skillgauge.kernel import InputError, NoAnswerError, Snapshot, Target, Usage, listing_tokens
@@ -24,6 +24,7 @@ from skillgauge.repair.slimming.report import (
 )
 from skillgauge.repair.slimming.search import NOTHING, Cut, CutSearch, UnfinishedError
 from skillgauge.repair.versions import diff, file_of, version_of, write_over
+from skillgauge.store.conclusions import SearchRecord, TriedVersion
 from skillgauge.study import (
     Comparison,
     Pair,
@@ -52,17 +53,6 @@ class SlimChoices(NamedTuple):
     assume_covered: bool
     apply: bool
     frequency: float | None
-
-
-@frozen
-class _TriedText:
-    fingerprint: str
-
-
-@frozen
-class SlimRecord:
-    status: SlimStatus
-    log: tuple[_TriedText, ...]
 
 
 async def slim(
@@ -144,7 +134,7 @@ class _Slimming:
             asset = self._report("inconclusive", reason)
         tried = {str(p.candidate.keys[self._cases[0].id].fingerprint): p for p in self._tried}
         trials = {name: pair.candidate.results for name, pair in tried.items()}
-        record = SlimRecord(asset.status, tuple(map(_TriedText, tried)))
+        record = SearchRecord(tuple(map(TriedVersion, tried)))
         recording.finish(record, None, {"original": self._original.results, **trials})
         return asset
 
