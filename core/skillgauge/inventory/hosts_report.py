@@ -1,14 +1,13 @@
 """`hosts` and `hosts add`."""
 
-import json
 import os
 import re
 import tomllib
 from collections.abc import Iterator, Sequence
-from functools import partial
 from pathlib import Path
 from typing import Literal
 
+import tomli_w
 from attrs import frozen
 
 from skillgauge.discovery.hosts import Host, Surroundings, all_hosts, resolve
@@ -115,10 +114,7 @@ def write_host(folder: Path, name: str, entry: HostSettings) -> Path:
     usual = to_json_value(HostSettings())
     fields = {key: value for key, value in to_json_value(entry).items() if value != usual[key]}
     before = read_text(path) if path.exists() else ""
-    spell = partial(json.dumps, ensure_ascii=False)  # JSON's strings and lists are TOML's too.
-    table = name if re.fullmatch(r"[\w-]+", name, re.ASCII) else spell(name)
-    lines = (f"{key} = {spell(value)}\n" for key, value in fields.items())
-    addition = ("\n" if before else "") + f"[hosts.{table}]\n" + "".join(lines)
+    addition = ("\n" if before else "") + tomli_w.dumps({"hosts": {name: fields}})
     try:
         tomllib.loads(before + addition)
         addition.encode()

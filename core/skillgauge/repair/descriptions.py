@@ -10,8 +10,9 @@ from attrs import evolve
 from skillgauge.kernel import Case, InputError, NoAnswerError, Snapshot
 from skillgauge.repair.evolve_report import SideEffect
 from skillgauge.repair.generator import Generator
-from skillgauge.repair.search import ORACLE_REPEATS, SearchStep, is_malformed
+from skillgauge.repair.search import ORACLE_REPEATS, is_malformed
 from skillgauge.repair.versions import Version
+from skillgauge.store.conclusions import SearchStep
 from skillgauge.study import (
     Arm,
     Lane,

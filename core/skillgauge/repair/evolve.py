@@ -13,7 +13,6 @@ from skillgauge.repair.evolve_report import EvolveReport, Part, Proof, Status
 from skillgauge.repair.generator import Generator
 from skillgauge.repair.holdout import (
     MIN_HELD_OUT,
-    EvolutionRecord,
     Evolutions,
     choose_held_out,
     held_out_negatives,
@@ -21,13 +20,14 @@ from skillgauge.repair.holdout import (
     task_of,
 )
 from skillgauge.repair.model_questions import Channel
-from skillgauge.repair.search import MAX_RETRIES, MAX_ROUNDS, Limits, Search, SearchStep
+from skillgauge.repair.search import MAX_RETRIES, MAX_ROUNDS, Limits, Search
 from skillgauge.repair.skill_text import definition_of
 from skillgauge.repair.verifier import Verifier
 from skillgauge.repair.versions import Version, diff, file_of, write_over
 from skillgauge.replay.arms import digest
 from skillgauge.stats import verdicts
 from skillgauge.stats.verdicts import MIN_REPEATS
+from skillgauge.store.conclusions import EvolutionRecord, ProofRecord, SearchStep, recast
 from skillgauge.study import (
     Lane,
     Pair,
@@ -90,7 +90,8 @@ async def evolve(
     if not endings:
         return report
     [(status, reason, record, revision)] = endings
-    report = changed(report, status=status, reason=reason, proof=record.proof, log=record.log)
+    proof = record.proof and recast(record.proof, Proof)
+    report = changed(report, status=status, reason=reason, proof=proof, log=record.log)
     if revision is None:
         return report
     old, new = evolution.original.definition.text, revision.definition.text
@@ -228,12 +229,13 @@ class _Evolution:
                 f"It does better on the cases that chose it, which proves nothing. {_MORE_CASES}"
             )
             return _Ending("unproven", reason, record, revision)
-        if (proof := record.proof) is None:
+        if (proof := record.proof and recast(record.proof, Proof)) is None:
             found = await self._test(revision)
             if isinstance(found, str):
                 reason = f"The held-out test did not finish: {found}. The same command resumes."
                 return _Ending("inconclusive", reason, record, revision)
-            self._evolutions.write(record := changed(record, proof=(proof := found)))
+            proof = found
+            self._evolutions.write(record := changed(record, proof=recast(proof, ProofRecord)))
         cases = count(len(self.split.held_out), "held-out case")
         if harmed := [each for each in proof.side_effects if each.verdict not in _UNHARMED]:
             reason = f"It may do harm on {harmed[0].name}: {harmed[0].reason}"

@@ -6,7 +6,7 @@ from typing import Literal
 from attrs import frozen
 
 from skillgauge.kernel import Block, Excerpt, Heading, Interval, Outcome, Table, Text
-from skillgauge.repair.search import SearchStep
+from skillgauge.store.conclusions import SearchStep
 from skillgauge.study import ArmSummary, StudyReport, Verdict
 from skillgauge.study.cells import with_interval
 

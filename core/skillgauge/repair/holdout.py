@@ -3,30 +3,13 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from attrs import frozen
-
 from skillgauge.kernel import Case
-from skillgauge.repair.evolve_report import Proof
-from skillgauge.repair.search import SearchStep
 from skillgauge.replay.arms import added_inputs, digest
+from skillgauge.store.conclusions import EvolutionRecord
 from skillgauge.study import Recording, Result, Session, Subject
 
 MIN_HELD_OUT = 3
 _KIND = "evolve"
-
-
-@frozen(kw_only=True)
-class EvolutionRecord:
-    """One evolution. It is written before each step that uses up a case."""
-
-    setup: str
-    """A digest of the skill, its cases, the models and the limits."""
-    selection: tuple[str, ...]
-    held_out: tuple[str, ...]
-    revision: str | None = None
-    """The SKILL.md that was chosen. From then on, the held-out tasks are spent."""
-    log: tuple[SearchStep, ...] = ()
-    proof: Proof | None = None
 
 
 class Evolutions:

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from attrs import evolve, frozen
+from attrs import evolve
 
 from skillgauge.kernel import Assertion, Case, NoAnswerError, count
 from skillgauge.repair import checks
@@ -13,6 +13,7 @@ from skillgauge.repair.diagnostics import Diagnostic, classify, label
 from skillgauge.repair.generator import Generator
 from skillgauge.repair.verifier import CheckedOutput, NoRoomError, Verifier
 from skillgauge.repair.versions import Version
+from skillgauge.store.conclusions import Action, SearchStep
 from skillgauge.study import Arm, Lane, PlannedArm, Result, Results, Session, summarise_lane, tally
 from skillgauge.study.comparison import inconclusive_reason
 from skillgauge.study.summaries import lane_warnings
@@ -23,24 +24,6 @@ ORACLE_REPEATS = 3
 _IDLE_RETRIES = 3
 """A generator that gives nothing new this often in a row has run out of ideas."""
 _LIKELY_REVISIONS = 3
-
-
-Action = Literal["oracle", "strengthen", "revise", "describe"]
-
-
-@frozen
-class SearchStep:
-    """One line of the log."""
-
-    round: int
-    """The round's number: 0 for the original."""
-    action: Action
-    fingerprint: str
-    passed: int | None = None
-    """How many passed: for the oracle, trials of the user's cases; otherwise tasks, by the
-    verifier's checks."""
-    total: int | None = None
-    note: str = ""
 
 
 class Limits(NamedTuple):

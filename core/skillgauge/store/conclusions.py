@@ -21,6 +21,7 @@ CHECK, FIRST_BASELINE = "check", "first baseline"
 ABLATION = "ablation"
 
 Cause = Literal["model", "edit", "both"]
+Action = Literal["oracle", "strengthen", "revise", "describe"]
 Worth = Literal["harmful", "failing", "inconclusive", "unneeded", "unclear", "unverified", "helps"]
 
 
@@ -151,12 +152,71 @@ class TriedVersion:
 
 @frozen
 class SearchRecord:
-    """The versions that `slim` or `evolve` tried. `evolve` stores more, which only it reads."""
+    """The versions that `slim` or `evolve` tried. `slim` stores just this."""
 
     log: tuple[TriedVersion, ...]
 
 
-RECORDS: Mapping[str, type] = {
+@frozen
+class SearchStep:
+    """One line of the log of `evolve`."""
+
+    round: int
+    """The round's number: 0 for the original."""
+    action: Action
+    fingerprint: str
+    passed: int | None = None
+    """How many passed: for the oracle, trials of the user's cases; otherwise tasks, by the
+    verifier's checks."""
+    total: int | None = None
+    note: str = ""
+
+
+@frozen(kw_only=True)
+class ProofArmRecord(ArmRecord):
+    ungraded: int = 0
+    score: float | None = None
+    host_versions: tuple[str, ...] = ()
+    refused: int = 0
+
+
+@frozen(kw_only=True)
+class SideEffectRecord:
+    name: str
+    verdict: Verdict
+    reason: str
+    original: ProofArmRecord
+    revised: ProofArmRecord
+
+
+@frozen(kw_only=True)
+class ProofRecord:
+    """The test of a repair. It is never run twice, so all that its report shows is read back."""
+
+    significant: bool
+    original: ProofArmRecord
+    revised: ProofArmRecord
+    lift_pp: float
+    interval_pp: tuple[float, ...]
+    p_value: float
+    side_effects: tuple[SideEffectRecord, ...] = ()
+
+
+@frozen(kw_only=True)
+class EvolutionRecord:
+    """One evolution. It is written before each step that uses up a case."""
+
+    setup: str
+    """A digest of the skill, its cases, the models and the limits."""
+    selection: tuple[str, ...]
+    held_out: tuple[str, ...]
+    revision: str | None = None
+    """The SKILL.md that was chosen. From then on, the held-out tasks are spent."""
+    log: tuple[SearchStep, ...] = ()
+    proof: ProofRecord | None = None
+
+
+_RECORDS: Mapping[str, type] = {
     **dict.fromkeys(AUDITS, AuditRecord),
     **dict.fromkeys((ACCEPTANCE, FIRST_BASELINE), ArmRecord),
     CHECK: CheckRecord,
@@ -164,13 +224,14 @@ RECORDS: Mapping[str, type] = {
     ABLATION: AblationRecord,
     "triggers": TriggersRecord,
     "vet": VetRecord,
+    "evolve": EvolutionRecord,
     "slim": SearchRecord,
 }
-"""The record of each kind of study that other jobs read."""
 
 
 def record_of(kind: str) -> type | None:
-    return RECORDS.get(kind.removeprefix("partial "))
+    """None for a kind of study that no built-in command reads back."""
+    return _RECORDS.get(kind.removeprefix("partial "))
 
 
 def recast(value: object, wanted: type[T]) -> T:

@@ -14,7 +14,6 @@ from attrs import frozen
 
 from skillgauge.files.times import DAY
 from skillgauge.kernel import File, Target
-from skillgauge.repair.holdout import EvolutionRecord
 from skillgauge.store.conclusions import (
     CheckRecord,
     record_of,
@@ -65,8 +64,7 @@ def require_version(files: Mapping[str, bytes]) -> None:
 
 
 def require_conclusion(study: StudyRecord) -> None:
-    record = EvolutionRecord if study.kind.endswith("evolve") else record_of(study.kind)
-    if study.is_finished and record:
+    if study.is_finished and (record := record_of(study.kind)):
         found: object = study.conclusion(record)
         if isinstance(found, CheckRecord):
             Target.parse(found.target)

@@ -38,7 +38,7 @@ class Circumstances:
     doubt: str | None = None
     rule: Rule | None = None
     trials: Mapping[str, Mapping[str, tuple[int, ...]]] = field(factory=dict)
-    """The ids of the trials that it used, by arm and case. An arm is missing if they are not known."""
+    """The ids of the trials that it used, by arm and case, as far as they are known."""
 
     @property
     def model(self) -> str | None:

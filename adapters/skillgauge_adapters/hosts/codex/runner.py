@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
+import tomli_w
 from attrs import evolve, frozen
 
 from skillgauge.files.programs import system_paths
@@ -234,7 +235,7 @@ class CodexDriver(Driver):
 
     def _share_login(self, folder: Path) -> None:
         """In a file, since a provider's settings may hold a key, and all can see a command line."""
-        (folder / "config.toml").write_text(settings.document(self._login_settings), "utf-8")
+        (folder / "config.toml").write_text(tomli_w.dumps(self._login_settings), "utf-8")
         if self._stored_login.exists():
             share_secret(self._stored_login, folder / self._stored_login.name)
 

@@ -75,10 +75,6 @@ def _private_settings() -> tuple[Path, ...]:
     return outermost(path.resolve() for path in found)
 
 
-def document(settings: Mapping[str, Any]) -> str:
-    return "".join(f"{key} = {_toml(value)}\n" for key, value in settings.items())
-
-
 def overrides(settings: Mapping[str, Any]) -> Iterator[str]:
     for key, value in settings.items():
         yield from ("-c", f"{key}={_toml(value)}")
