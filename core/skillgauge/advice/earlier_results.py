@@ -4,7 +4,7 @@ from attrs import frozen
 
 from skillgauge.measure.triggers.report import Share, TriggerAsset
 from skillgauge.store import Store
-from skillgauge.store.conclusions import TriggersRecord, recast
+from skillgauge.store.conclusions import ShareRecord, TriggersRecord, recast
 
 
 @frozen(kw_only=True)
@@ -36,11 +36,15 @@ def trigger_rates(asset: TriggerAsset | TriggersRecord, target: str) -> TriggerR
         target=target,
         precision=asset.precision,
         recall=asset.recall,
-        precision_basis=asset.precision_basis and recast(asset.precision_basis, Share),
-        recall_basis=asset.recall_basis and recast(asset.recall_basis, Share),
+        precision_basis=_share(asset.precision_basis),
+        recall_basis=_share(asset.recall_basis),
         inconclusive=asset.inconclusive,
         note=asset.note,
     )
+
+
+def _share(basis: Share | ShareRecord | None) -> Share | None:
+    return recast(basis, Share) if basis else None
 
 
 def last_trigger_rates(store: Store, name: str, fingerprint: str | None) -> TriggerRates | None:

@@ -90,7 +90,7 @@ async def evolve(
     if not endings:
         return report
     [(status, reason, record, revision)] = endings
-    proof = record.proof and recast(record.proof, Proof)
+    proof = recast(record.proof, Proof) if record.proof else None
     report = changed(report, status=status, reason=reason, proof=proof, log=record.log)
     if revision is None:
         return report
@@ -229,7 +229,8 @@ class _Evolution:
                 f"It does better on the cases that chose it, which proves nothing. {_MORE_CASES}"
             )
             return _Ending("unproven", reason, record, revision)
-        if (proof := record.proof and recast(record.proof, Proof)) is None:
+        proof = recast(record.proof, Proof) if record.proof else None
+        if proof is None:
             found = await self._test(revision)
             if isinstance(found, str):
                 reason = f"The held-out test did not finish: {found}. The same command resumes."
