@@ -9,7 +9,6 @@ import pytest
 from skillgauge import Gauge, InputError
 from skillgauge.kernel.episodes import Episode, ShadowVerdict
 from skillgauge.store import Store
-from skillgauge.store.grades import Shadows
 from support.cli import PROGRAM, skillgauge
 from support.mined import TOPICS, adopted, cards, haiku_skill, mined
 from support.skills import write_skill
@@ -138,9 +137,7 @@ def production_record(*verdicts):
     with closing(Store(Path(os.environ["SKILLGAUGE_HOME"]))) as store, store.episodes.transaction():
         store.episodes.put(episode)
         for at, fields in enumerate(verdicts):
-            Shadows(store.database).add(
-                ShadowVerdict(episode="e1", subject="gate", decided_at=at, **fields)
-            )
+            store.shadows.add(ShadowVerdict(episode="e1", subject="gate", decided_at=at, **fields))
 
 
 def test_the_badge_shows_the_latest_shadow_verdict_and_decides_nothing():

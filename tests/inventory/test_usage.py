@@ -10,7 +10,6 @@ from skillgauge import Gauge, Kernel, ReplayOptions
 from skillgauge.kernel import InputError, ModelInfo, Price, Trace, Usage
 from skillgauge.kernel.episodes import Grade
 from skillgauge.store import Store
-from skillgauge.store.grades import Grades
 from skillgauge.testing import ScriptedRunner
 from skillgauge_adapters import hosts, manifests, suites
 from skillgauge_graders import assertions
@@ -102,7 +101,7 @@ def test_a_persons_grade_outranks_the_heuristic(home):
     Session().exchange("A haiku").exchange("Thanks", None).save(home)
     grade = Grade(episode=stored_episodes()[0].id, graded_at=0, accepted=False)
     with closing(Store(Path(os.environ["SKILLGAUGE_HOME"]))) as store:
-        Grades(store.database).add(grade)
+        store.grades.add(grade)
 
     assert card().corrections == 1
 

@@ -16,7 +16,6 @@ from skillgauge.history.reactions import reaction
 from skillgauge.kernel import LOCAL, NoAnswerError, Snapshot
 from skillgauge.replay.options import Context
 from skillgauge.store.episodes import Selection
-from skillgauge.store.grades import Grades
 from skillgauge.study import PlannedArm, Question, Session
 
 PROFILE = "USER.md"
@@ -58,9 +57,7 @@ def read_taste(context: Context, host_folders: Sequence[Path]) -> Taste | None:
     store = context.store
     recent = store.episodes.select(Selection(environment=LOCAL), newest_first=True)
     adopted = (
-        e
-        for e in recent
-        if e.output and reaction(e, Grades(store.database).latest(e.id)) == "adopted"
+        e for e in recent if e.output and reaction(e, store.grades.latest(e.id)) == "adopted"
     )
     answers = {each.id: each.output[:_ANSWER_CHARACTERS] for each in islice(adopted, _ANSWERS)}
     places = (folder / PROFILE for folder in (context.machine.cwd, store.home, *host_folders))

@@ -21,7 +21,6 @@ from skillgauge.inventory.usage.value import last_ablation
 from skillgauge.kernel import Block, Heading, Report, Text, count
 from skillgauge.replay.options import Context
 from skillgauge.stats.verdicts import FAILING_BELOW
-from skillgauge.store.stamps import Marks
 from skillgauge.study.cells import with_interval
 
 _MOST_SHOWN = 5
@@ -195,7 +194,7 @@ def _installed(
         read = read_asset(found.location, context.kernel.manifest_readers)
         needs = environment.reconcile(read, asset.host).needs
         obstacles = [str(need) for need in needs if need.is_red_flag]
-    if (mark := Marks(context.store.database).all().get(asset.name)) and mark.retired:
+    if (mark := context.store.marks.all().get(asset.name)) and mark.retired:
         obstacles.append("you marked it as retired")
     model = model_state(context.store, survey.host)
     measured = Archive(context.store).evidence(found, model).deciding

@@ -61,7 +61,7 @@ def take_snapshot(asset: Asset, store: Store) -> Snapshot:
 def _keep_whole(store: Store, fingerprint: str, fill: Callable[[Path], None]) -> Path:
     """A snapshot that has changed since it was written is written again."""
     found = store.snapshots.find(fingerprint)
-    with store.database.explained():
+    with store.explained():
         if found and found.name == fingerprint and store.seals.is_broken(found):
             store.snapshots.discard(found)
             found = None

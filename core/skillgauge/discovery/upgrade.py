@@ -13,7 +13,7 @@ from skillgauge.discovery.mentions import names_file, names_folder
 from skillgauge.files.private import is_built
 from skillgauge.kernel.tools import usual_tool_name
 from skillgauge.store import Store
-from skillgauge.store.old_versions import OldVersion
+from skillgauge.store.migrations.old_versions import OldVersion
 from skillgauge.store.snapshots import files_in
 
 
@@ -21,7 +21,7 @@ def refile_results(asset: Asset, store: Store) -> bool:
     """Move to today's fingerprint the results that had today's files. Says whether any had."""
     if not store.old_versions.to_compare(asset.name, asset.fingerprint):
         return False
-    with store.database.transaction(), store.database.explained():
+    with store.transaction(), store.explained():
         # Read again under the lock: another process may have moved them meanwhile.
         versions = store.old_versions.to_compare(asset.name, asset.fingerprint)
         return any([_Comparison(asset, old, store).settle() for old in versions])  # noqa: C419

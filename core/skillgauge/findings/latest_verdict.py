@@ -77,8 +77,3 @@ def of_one_skill(studies: Sequence[StudyRecord], path: str, fingerprint: str) ->
     versions = {fingerprint, *(s.fingerprint for s in studies if s.how.path in ours)}
     others = {s.fingerprint for s in studies if s.how.path in places - ours}
     return [s for s in studies if s.fingerprint in versions or s.fingerprint not in others]
-
-
-def trials_of(study: StudyRecord) -> set[int]:
-    """The ids of the trials that the study's conclusion rests on."""
-    return {trial for arm in study.how.trials.values() for own in arm.values() for trial in own}

@@ -2,54 +2,35 @@
 
 from collections.abc import Iterator
 
-from skillgauge.findings.latest_verdict import standing_audits, trials_of
+from skillgauge.findings.latest_verdict import standing_audits
+from skillgauge.store import Store
 from skillgauge.store.conclusions import ABLATION, AUDITS, AblationRecord, TriggersRecord
-from skillgauge.study import Stored, StudyRecord
+from skillgauge.store.studies import StudyRecord
 
 _FINDINGS = ("degraded", "failing", "harmful")
 
 
-def protected_trials(stored: Stored) -> set[int]:
-    database = stored.context.store.database
-    sql = "SELECT id FROM trials WHERE pinned UNION SELECT trial FROM rulings"
-    kept = {trial for (trial,) in database.rows(sql)}
-    for asset in stored.assets():
-        kept.update(_evidence(stored, asset))
+def protected_trials(store: Store) -> set[int]:
+    kept = store.trials.pinned_or_ruled_on()
+    for asset in store.studies.assets():
+        kept.update(_evidence(store, asset))
     return kept
 
 
-def _evidence(stored: Stored, asset: str) -> Iterator[int]:
-    studies = [study for study in stored.studies(asset) if study.is_finished]
-
-    def trials_where(condition: str, *values: object) -> Iterator[int]:
-        sql = f"SELECT id FROM trials WHERE asset = ? AND {condition}"
-        return (trial for (trial,) in stored.context.store.database.rows(sql, (asset, *values)))
-
+def _evidence(store: Store, asset: str) -> Iterator[int]:
+    studies = [study for study in store.studies.of_asset(asset) if study.is_finished]
     if any(study.kind in AUDITS and not study.fingerprint for study in studies):
         # A pipeline's baseline is put together from its phases' answers, which are not pinned.
-        yield from trials_where("TRUE")
+        yield from store.trials.ids(asset)
     for fingerprint in {study.fingerprint for study in studies}:
         for study, found in standing_audits(studies, fingerprint):
-            is_finding = found.verdict in _FINDINGS
-            if is_finding:
-                yield from trials_of(study)
-            if not study.how.trials and _is_of_format_1(stored, study):
-                # It named no trials, and pinned none.
-                models = (found.baseline.served, found.candidate.served if is_finding else None)
-                yield from trials_where(
-                    """fingerprint IN (?, ?) AND served IN (?, ?)
-                       AND id <= (SELECT last_trial FROM upgrades WHERE format = 2)""",
-                    *(fingerprint, found.old_fingerprint, *models),
-                )
+            yield from store.studies.presumed_trials(study.id, "baseline")
+            if found.verdict in _FINDINGS:
+                yield from study.trial_ids | store.studies.presumed_trials(study.id, "candidate")
     latest = {(s.kind, s.fingerprint, s.how.model): s for s in reversed(studies)}
     for study in latest.values():
         if _is_other_finding(study):
-            yield from trials_of(study) or trials_where("fingerprint IN (?, '')", study.fingerprint)
-
-
-def _is_of_format_1(stored: Stored, study: StudyRecord) -> bool:
-    sql = "SELECT last_study FROM upgrades WHERE format = 2"
-    return bool(study.id <= stored.context.store.database.value(sql))
+            yield from study.trial_ids or store.trials.ids(asset, study.fingerprint)
 
 
 def _is_other_finding(study: StudyRecord) -> bool:

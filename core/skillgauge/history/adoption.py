@@ -6,7 +6,6 @@ from skillgauge.kernel import ShadowVerdict, Text
 from skillgauge.stats.agreement import rate_and_interval
 from skillgauge.stats.rates import wilson
 from skillgauge.store import Store
-from skillgauge.store.grades import Grades, Shadows
 
 
 @frozen(kw_only=True)
@@ -36,7 +35,7 @@ ADVISORY = Text("Shadow results are advisory, and gate nothing.", "muted")
 
 def standing_verdicts(store: Store, skill: str, version: str) -> list[ShadowVerdict]:
     """For each episode, this version's latest verdict that is not an error."""
-    verdicts = Shadows(store.database).of_subject(skill)
+    verdicts = store.shadows.of_subject(skill)
     usable = (v for v in verdicts if v.version == version and v.eligible is not None)
     return list({verdict.episode: verdict for verdict in usable}.values())
 
@@ -45,7 +44,7 @@ def shadow_adoption(store: Store, skill: str, version: str) -> ShadowAdoption:
     said = [
         (verdict.eligible, grade and grade.accepted)
         for verdict in standing_verdicts(store, skill, version)
-        for grade in [Grades(store.database).latest(verdict.episode, verdict.id)]
+        for grade in [store.grades.latest(verdict.episode, verdict.id)]
     ]
     accepted, overridden = said.count((True, True)), said.count((True, False))
     reviewed = accepted + overridden

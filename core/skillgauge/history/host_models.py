@@ -8,7 +8,7 @@ from attrs import evolve, frozen
 from skillgauge.discovery.hosts import Host, Surroundings, choose_hosts, failure
 from skillgauge.kernel import ModelSetting, TellsModel
 from skillgauge.store import Store
-from skillgauge.store.stamps import Stamp, Stamps
+from skillgauge.store.stamps import Stamp
 from skillgauge.store.usage import Served
 
 
@@ -95,9 +95,7 @@ class ModelState:
 
 
 def model_state(store: Store, host: Host) -> ModelState:
-    state = ModelState(
-        stamps=Stamps(store.database).of_host(host.name), served=store.sums.served(host.name)
-    )
+    state = ModelState(stamps=store.stamps.of_host(host.name), served=store.sums.served(host.name))
     if not isinstance(host.adapter, TellsModel):
         return state
     try:

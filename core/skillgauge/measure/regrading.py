@@ -6,7 +6,6 @@ from typing import NamedTuple
 from attrs import evolve
 
 from skillgauge.files.records import to_json_value
-from skillgauge.findings.latest_verdict import trials_of
 from skillgauge.kernel import Case
 from skillgauge.store.conclusions import AUDITS, ArmRecord, AuditRecord, CaseRecord
 from skillgauge.study import Stored, StudyRecord, TraceGrade, Verdict, decide
@@ -69,7 +68,7 @@ async def graded(
 async def revise_audits(stored: Stored, name: str, trial: int) -> None:
     """Regrade the audits that used this trial, so `status` and `regress` match the next audit."""
     for study in stored.studies(name):
-        if study.kind in AUDITS and trial in trials_of(study):
+        if study.kind in AUDITS and trial in study.trial_ids:
             asset = _revised(study.conclusion(AuditRecord), await graded(stored, name, study))
             stored.context.store.studies.finish(study.id, to_json_value(asset), study.how)
 

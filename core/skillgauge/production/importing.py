@@ -20,7 +20,6 @@ from skillgauge.kernel import (
 from skillgauge.production.import_format import lines, parse
 from skillgauge.production.products import record_readers
 from skillgauge.store import Store
-from skillgauge.store.grades import Grades, Shadows
 
 _MAX_ERRORS = 20
 
@@ -74,7 +73,7 @@ class _Batch:
             kind: Counter() for kind in (Episode, Grade, ShadowVerdict)
         }
         self._store = store
-        self._grades, self._shadows = Grades(store.database), Shadows(store.database)
+        self._grades, self._shadows = store.grades, store.shadows
         self._readers = record_readers(kernel)
         self._errors: list[str] = []
         self._awaited: dict[str, str] = {}

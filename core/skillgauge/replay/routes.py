@@ -9,8 +9,8 @@ from skillgauge.kernel.targets import Target
 from skillgauge.kernel.trials import ModelInfo
 from skillgauge.replay.arms import digest
 from skillgauge.store import Store
+from skillgauge.store.routes import USUAL_ROUTE
 
-_USUAL = "default"
 _OPERATIONAL = re.compile(r"(^|_)(timeout|retries|jobs|concurrency)($|_)")
 
 
@@ -26,15 +26,10 @@ def setup_of(info: ModelInfo, options: Mapping[str, Any]) -> dict[str, str]:
 def route_of(
     store: Store, target: Target, setup: Mapping[str, str], adopt: Callable[[str], None]
 ) -> str:
-    """The name of the target's route.
-
-    It is empty for the route whose trials are filed as those of store format 1 were.
-    """
-    route = digest(sorted(setup.items()))[:8] if setup else _USUAL
+    """The name of the target's route, which is empty for the runner's unnamed route."""
+    route = digest(sorted(setup.items()))[:8] if setup else USUAL_ROUTE
     if target.variant:
         return route
-    if (adopter := store.routes.adopter(target.runner)) is None:
-        adopter = _USUAL
-        if store.routes.has_unrouted(target.runner):
-            adopt(adopter := route)
-    return "" if route == adopter else route
+    if (unnamed := store.routes.unnamed(target.runner)) is None:
+        adopt(unnamed := route)
+    return "" if route == unnamed else route

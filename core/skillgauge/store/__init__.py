@@ -1,5 +1,6 @@
 """One SQLite database and the asset snapshots, in a folder that only its owner can read."""
 
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from skillgauge.store.cases import Cases
@@ -10,12 +11,15 @@ from skillgauge.store.episode_totals import Ledger
 from skillgauge.store.episodes import Episodes
 from skillgauge.store.fingerprints import Fingerprints
 from skillgauge.store.forgetting import Forgetting
+from skillgauge.store.grades import Grades, Shadows
 from skillgauge.store.inventory import Inventories
-from skillgauge.store.old_versions import OldVersions
+from skillgauge.store.migrations.old_versions import OldVersions
+from skillgauge.store.recorded import RecordedVerdicts
 from skillgauge.store.routes import Routes
 from skillgauge.store.rulings import Rulings
 from skillgauge.store.seals import Seals
 from skillgauge.store.snapshots import Snapshots
+from skillgauge.store.stamps import Marks, Stamps
 from skillgauge.store.studies import Studies
 from skillgauge.store.transcripts import Transcripts
 from skillgauge.store.trials import Trials
@@ -41,12 +45,29 @@ class Store:
         self.inventories = Inventories(self.database)
         self.episodes = Episodes(self.database)
         self.ledger = Ledger(self.database)
+        self.grades = Grades(self.database)
+        self.shadows = Shadows(self.database)
+        self.stamps = Stamps(self.database)
+        self.marks = Marks(self.database)
+        self.recorded = RecordedVerdicts(self.database)
         self.transcripts = Transcripts(self.database)
         self.sums = Sums(self.database)
         self.forgetting = Forgetting(self.database)
         self.seals = Seals(self.database)
         self.snapshots = Snapshots(home / "snapshots")
         self.old_versions = OldVersions(self.database, self.snapshots)
+
+    @property
+    def is_read_only(self) -> bool:
+        return self.database.is_read_only
+
+    def transaction(self) -> AbstractContextManager[None]:
+        """All that the block writes is stored, or none of it."""
+        return self.database.transaction()
+
+    def explained(self) -> AbstractContextManager[None]:
+        """Turn errors from work in the store's folder into a message that explains them."""
+        return self.database.explained()
 
     def close(self) -> None:
         self.claims.close()

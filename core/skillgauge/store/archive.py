@@ -12,7 +12,6 @@ from msgspec import Meta, Struct
 FORMAT = 2
 POORLY_MASKED = 1
 """The earlier format, whose records may hold secrets."""
-USUAL_ROUTE = "default"
 
 _Digest = Annotated[str, Meta(pattern=r"\A[0-9a-f]{64}\Z")]
 _Fingerprint = Annotated[str, Meta(pattern=r"\A([0-9a-f]{64})?\Z")]
@@ -68,6 +67,8 @@ class TrialLine(_ArchiveLine, tag="trial"):
     error_kind: _Name | None
     error: str | None
     trace: str | None
+    messages: str | None = None
+    """The conversation before an error. It was masked before it was stored."""
 
 
 class CheckLine(_ArchiveLine, tag="check"):
@@ -120,7 +121,7 @@ def judged_trial(setup: str, asked: str) -> int | None:
 def rerouted(setup: str, unnamed: str, to_unnamed: str) -> str:
     """The setup, with its route named as the other store names it.
 
-    Each store leaves one route of a runner unnamed: the one that adopted format 1's trials.
+    Each store leaves one route of a runner unnamed, and not always the same one.
     """
     fields = json.loads(setup)
     if (route := fields.pop("via", unnamed)) != to_unnamed:

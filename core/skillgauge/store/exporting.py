@@ -15,6 +15,7 @@ from skillgauge.kernel import InputError
 from skillgauge.store import archive
 from skillgauge.store.archive import ArchiveRecord, TrialLine
 from skillgauge.store.reports import StoreExportReport
+from skillgauge.store.routes import USUAL_ROUTE
 from skillgauge.store.selection import Rows, select_rows
 from skillgauge.study import Stored
 
@@ -107,8 +108,8 @@ def _lines(stored: Stored, chosen: Rows) -> Iterator[ArchiveRecord]:
     sql = f"SELECT {', '.join(columns)} FROM trials WHERE id IN {_GIVEN} ORDER BY id"
     for row in rows(sql, trials):
         trial = msgspec.convert(dict(zip(columns, row, strict=True)), TrialLine, strict=False)
-        adopter = store.routes.adopter(trial.runner) or archive.USUAL_ROUTE
-        trial.setup = archive.rerouted(trial.setup, adopter, archive.USUAL_ROUTE)
+        unnamed = store.routes.unnamed(trial.runner) or USUAL_ROUTE
+        trial.setup = archive.rerouted(trial.setup, unnamed, USUAL_ROUTE)
         yield from files_of(trial.trace)
         yield trial
     of_trials = f"WHERE trial IN {_GIVEN}"

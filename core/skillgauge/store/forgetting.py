@@ -68,8 +68,6 @@ class Forgetting:
         """Rewrite the database and its log, where deleted text would otherwise stay.
 
         Returns False if another process is reading, so that the log could not be emptied.
-
-        False if another process is reading, so that the log could not be emptied.
         """
         self._database.write("VACUUM")
         return not self._database.value("PRAGMA wal_checkpoint(TRUNCATE)")

@@ -14,10 +14,11 @@ import msgspec
 from msgspec.structs import astuple
 
 from skillgauge.files.canonical import sha256
-from skillgauge.kernel import Case, InputError, SkillgaugeError, Trace
+from skillgauge.kernel import Case, InputError, Message, SkillgaugeError, Trace
 from skillgauge.store import archive, import_checks
 from skillgauge.store.archive import ArchiveRecord, StudyLine, TrialLine
 from skillgauge.store.reports import StoreImportReport
+from skillgauge.store.routes import USUAL_ROUTE
 from skillgauge.study import Stored
 from skillgauge.study.stored_secrets import SecretRemoval
 from skillgauge.study.upgrade import screen_suites
@@ -184,9 +185,9 @@ class _Arrivals:
 
     def _add_trial(self, trial: TrialLine) -> None:
         self._vet(trial)
-        adopter = self._store.routes.adopter(trial.runner) or archive.USUAL_ROUTE
+        unnamed = self._store.routes.unnamed(trial.runner) or USUAL_ROUTE
         if "," not in trial.asked:  # A target with parameters always names its route.
-            trial.setup = archive.rerouted(trial.setup, archive.USUAL_ROUTE, adopter)
+            trial.setup = archive.rerouted(trial.setup, USUAL_ROUTE, unnamed)
         if subject := archive.judged_trial(trial.setup, trial.input):
             if subject not in self.trials:
                 return  # Its number would mean another trial here.
@@ -232,6 +233,8 @@ class _Arrivals:
             json.loads(trial.error or "0"), str
         ):
             raise ValueError("a trial has either an answer or an error")
+        if trial.messages is not None:
+            self._database.record(trial.messages, tuple[Message, ...])
 
     def _add_study(self, study: StudyLine) -> None:
         import_checks.require_past(study.started_at)

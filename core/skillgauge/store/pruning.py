@@ -13,7 +13,6 @@ from pathlib import Path
 from attrs import evolve
 
 from skillgauge.files.times import DAY
-from skillgauge.findings.latest_verdict import trials_of
 from skillgauge.findings.protection import protected_trials
 from skillgauge.kernel import InputError
 from skillgauge.store.archive import judged_trial
@@ -109,7 +108,7 @@ class _Pruning:
 
         A trial is as old as the newest one that a study used beside it.
         """
-        self.protected = protected_trials(self._stored)
+        self.protected = protected_trials(self._stored.context.store)
         ended: dict[int, float] = {}
         judged: dict[int, int] = {}
         sql = "SELECT id, ended_at, asset, setup, input FROM trials"
@@ -121,8 +120,8 @@ class _Pruning:
                     self.protected.add(trial)
         self.total, last_use = len(ended), dict(ended)
         for asset in self._stored.assets():
-            for used in map(trials_of, self._stored.studies(asset)):
-                used &= ended.keys()
+            for study in self._stored.studies(asset):
+                used = study.trial_ids & ended.keys()
                 newest = max((ended[trial] for trial in used), default=0)
                 last_use.update({trial: max(last_use[trial], newest) for trial in used})
         for answer, subject in judged.items():

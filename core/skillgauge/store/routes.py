@@ -1,27 +1,27 @@
-"""A route is the digest of a runner's endpoint and options. Trials of format 1 recorded none."""
+"""A route is the digest of a runner's endpoint and options.
+
+One route of each runner is left out of its trials' keys: the unnamed route.
+"""
 
 from skillgauge.kernel.targets import Target
 from skillgauge.store.database import Database
+
+USUAL_ROUTE = "default"
 
 
 class Routes:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def adopter(self, runner: str) -> str | None:
-        """The route that the trials without one belong to, once that has been decided."""
-        sql = "SELECT setup FROM adoptions WHERE runner = ?"
-        route: str | None = self._database.value(sql, (runner,))
-        return route
-
-    def has_unrouted(self, runner: str) -> bool:
-        sql = """SELECT 1 FROM trials WHERE runner = ?
-                 AND id <= (SELECT last_trial FROM upgrades WHERE format = 2) LIMIT 1"""
-        return bool(self._database.value(sql, (runner,)))
+    def unnamed(self, runner: str) -> str | None:
+        """None if the runner has trials whose route is unknown, and no route has adopted them."""
+        route = self._database.value("SELECT setup FROM adoptions WHERE runner = ?", (runner,))
+        return USUAL_ROUTE if route is None else route or None
 
     def adopt(self, runner: str, route: str) -> None:
         if not self._database.is_read_only:
-            self._database.write("INSERT OR IGNORE INTO adoptions VALUES (?, ?)", (runner, route))
+            sql = "UPDATE adoptions SET setup = ? WHERE runner = ? AND setup = ''"
+            self._database.write(sql, (route, runner))
 
     def last_used(self, target: Target) -> str:
         route: str | None = self._database.value(

@@ -62,6 +62,11 @@ class StudyRecord:
     def is_finished(self) -> bool:
         return self._conclusion is not None
 
+    @property
+    def trial_ids(self) -> set[int]:
+        """The trials that its conclusion rests on."""
+        return {trial for arm in self.how.trials.values() for own in arm.values() for trial in own}
+
     def conclusion(self, record: type[T]) -> T:
         """A finished study's conclusion, as an attrs class that has some or all of its keys."""
         if self._conclusion is None:
@@ -161,6 +166,15 @@ class Studies:
                WHERE asset = ? AND kind IN ('audit', 'attribution') AND type = 'integer'
                    AND json_extract(result, '$.verdict') = 'degraded'""",
             (asset,),
+        )
+        return {trial for (trial,) in rows}
+
+    def presumed_trials(self, study: int, arm: str) -> set[int]:
+        """The trials that an arm may rest on, for a study that did not record its own."""
+        rows = self._database.rows(
+            """SELECT trials.id FROM studies, json_each(presumed_trials, '$.' || ?) AS presumed
+               JOIN trials ON trials.id = presumed.value WHERE studies.id = ?""",
+            (arm, study),
         )
         return {trial for (trial,) in rows}
 

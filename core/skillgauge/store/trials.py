@@ -124,6 +124,16 @@ class Trials:
             (json.dumps(list(trials)), json.dumps([*trials, *in_place_of])),
         )
 
+    def pinned_or_ruled_on(self) -> set[int]:
+        """The trials of baselines, and those that a person has graded."""
+        sql = "SELECT id FROM trials WHERE pinned UNION SELECT trial FROM rulings"
+        return {trial for (trial,) in self._database.rows(sql)}
+
+    def ids(self, asset: str, fingerprint: str | None = None) -> set[int]:
+        """The asset's trials. With a fingerprint, only those of that version or of no skill."""
+        sql = "SELECT id FROM trials WHERE asset = ?1 AND (?2 IS NULL OR fingerprint IN (?2, ''))"
+        return {trial for (trial,) in self._database.rows(sql, (asset, fingerprint))}
+
     def has_newer(self, asset: str, than: int) -> bool:
         sql = "SELECT 1 FROM trials NOT INDEXED WHERE id > ? AND asset = ? LIMIT 1"
         return bool(self._database.value(sql, (than, asset)))

@@ -91,7 +91,7 @@ class Pages:
             here=request.path,
             asked={key: value for key, value in request.args.items() if key != "token"},
             running=stored.running() if stored else (),
-            can_write=stored is not None and not stored.context.store.database.is_read_only,
+            can_write=stored is not None and not stored.context.store.is_read_only,
             **values,
         )
         return page.encode(errors="replace")

@@ -31,7 +31,6 @@ from skillgauge.history.transcripts import catch_up
 from skillgauge.kernel import LOCAL, PROVENANCE, Case, Episode, InputError
 from skillgauge.replay.options import Context
 from skillgauge.store.episodes import Selection
-from skillgauge.store.grades import Grades
 from skillgauge.study.asset_paths import find_skills
 
 DISMISSED = "dismissed/"
@@ -95,9 +94,7 @@ class _Miner:
         selection = evolve(self.selection, asset=name)
         uses = list(islice(store.episodes.select(selection, newest_first=True), _RECENT_USES))
         alone = list(filter(stands_alone, uses))
-        drafts = [
-            draft_of_use(each, name, Grades(store.database).latest(each.id)) for each in alone
-        ]
+        drafts = [draft_of_use(each, name, store.grades.latest(each.id)) for each in alone]
         drafts += self._missed(skill, uses)
         # A skill that was never used would get nothing but negatives, on its description alone.
         if drafts:
@@ -192,7 +189,7 @@ class _Miner:
         for score, episode in sorted(scored, key=lambda pair: -pair[0]):
             if score < _SIMILAR:
                 return
-            felt = reaction(episode, Grades(self._store.database).latest(episode.id))
+            felt = reaction(episode, self._store.grades.latest(episode.id))
             if episode.ending == "answered" and felt != "corrected" and episode.prompt not in fired:
                 yield bare_draft("similar", episode)
 

@@ -43,7 +43,6 @@ from skillgauge.kernel import (
 )
 from skillgauge.replay.options import Context
 from skillgauge.store.episodes import Selection
-from skillgauge.store.grades import Grades, Shadows
 from skillgauge.study import Stored
 from skillgauge.study.asset_paths import find_skills, installed_skills
 
@@ -185,8 +184,8 @@ class _Desk:
         self._kernel = context.kernel
         self._suites = context.suites
         self._store, self._stored = context.store, Stored(context)
-        self._grades = Grades(context.store.database)
-        self._verdicts = Shadows(context.store.database)
+        self._grades = context.store.grades
+        self._verdicts = context.store.shadows
         self._skills = find_skills(context, paths)
         self._environment = environment
         self._with_files = self._skills or list(installed_skills(context))

@@ -9,7 +9,7 @@ from attrs import frozen
 from skillgauge.discovery.hosts import Surroundings
 from skillgauge.discovery.installed import survey_hosts
 from skillgauge.kernel import Block, InputError, Report, Text
-from skillgauge.store.stamps import Mark, Marks
+from skillgauge.store.stamps import Mark
 
 
 @frozen(kw_only=True)
@@ -27,7 +27,7 @@ class MarkReport(Report):
 def mark(
     context: Surroundings, name: str, root: Path | None, *, note: str | None, retired: bool | None
 ) -> MarkReport:
-    marks = Marks(context.store.database).all()
+    marks = context.store.marks.all()
     names = {f.asset.name for survey in survey_hosts(context, None, root) for f in survey.found}
     if name not in names and name not in marks:
         close = difflib.get_close_matches(name, names, n=1)
@@ -38,5 +38,5 @@ def mark(
         old.note if note is None else note.strip() or None,
         old.retired if retired is None else retired,
     )
-    Marks(context.store.database).put(name, new)
+    context.store.marks.put(name, new)
     return MarkReport(name=name, note=new.note, retired=new.retired)

@@ -26,7 +26,6 @@ from skillgauge.kernel import (
     Tone,
     count,
 )
-from skillgauge.store.stamps import Marks, Stamps
 
 State = Literal["changed", "unaudited", "unknown", "stamped", "same"]
 
@@ -109,7 +108,7 @@ class ModelReport(Report):
 
 def check_models(context: Surroundings, host: str | None, root: Path | None) -> ModelReport:
     warnings = catch_up(context, host, root).warnings
-    hosts, stamps = [], Stamps(context.store.database)
+    hosts, stamps = [], context.store.stamps
     for survey in survey_hosts(context, host, root):
         state = model_state(context.store, survey.host)
         # A scheduled check needs no set-up: the first stamps what later ones compare with.
@@ -136,7 +135,7 @@ def bump_model(
         raise InputError(f"{errors[0]}.")
     if not model and not any(state.configured or state.is_unannounced for state in states):
         raise InputError("No settings name a model. Name it: skillgauge model bump MODEL --host H.")
-    hosts, stamps = [], Stamps(context.store.database)
+    hosts, stamps = [], context.store.stamps
     for survey, state in zip(surveys, states, strict=True):
         if model or state.configured or state.is_unannounced:
             stamps.add(survey.host.name, model or state.current, state.configured, note)
@@ -154,7 +153,7 @@ def _audit_command(kernel: Kernel, survey: Survey, model: ModelState) -> str:
 
 def _describe(context: Surroundings, survey: Survey, *, just_stamped: bool) -> HostModel:
     model, archive = model_state(context.store, survey.host), Archive(context.store)
-    marks = Marks(context.store.database).all()
+    marks = context.store.marks.all()
     evidence = {
         found.asset.name: archive.evidence(found, model)
         for found in survey.found

@@ -31,7 +31,7 @@ from skillgauge.measure.audit.report import verdict_cell
 from skillgauge.measure.regress.matrix import verdict_item
 from skillgauge.replay.options import Context
 from skillgauge.stats.verdicts import FINDINGS
-from skillgauge.store.stamps import Mark, Marks
+from skillgauge.store.stamps import Mark
 from skillgauge.study import Verdict
 
 _TONES: dict[Recommendation, Tone] = {
@@ -138,7 +138,7 @@ def _calls(asset: AssetStatus) -> str:
 
 def status(context: Context, host: str | None, root: Path | None) -> StatusReport:
     warnings = catch_up(context, host, root).warnings
-    archive, marks = Archive(context.store), Marks(context.store.database).all()
+    archive, marks = Archive(context.store), context.store.marks.all()
     scope = [*(["--host", host] if host else []), *(["--root", str(root)] if root else [])]
     hosts: list[HostStatus] = []
     assets: list[AssetStatus] = []

@@ -8,7 +8,6 @@ from attrs import astuple, evolve, frozen
 from skillgauge.discovery.installed import Found
 from skillgauge.findings.latest_verdict import UNDECIDED, StoredAudit, of_one_skill, standing_audits
 from skillgauge.history.host_models import ModelState
-from skillgauge.measure.baselines.stored import RecordedCase, RecordedVerdicts
 from skillgauge.measure.regress.matrix import RECORDED, is_imported, judge, recorded_matrix
 from skillgauge.store import Store
 from skillgauge.store.conclusions import (
@@ -19,6 +18,7 @@ from skillgauge.store.conclusions import (
     RunRecord,
     VetRecord,
 )
+from skillgauge.store.recorded import RecordedCase
 from skillgauge.study import Rule, StudyRecord, Verdict
 from skillgauge.study.cells import rate_with_count
 
@@ -92,16 +92,14 @@ class Archive:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._studied = set(store.studies.assets())
-        self._recorded = set(RecordedVerdicts(store.database).assets())
+        self._recorded = set(store.recorded.assets())
 
     def evidence(self, found: Found, model: ModelState) -> StoredEvidence:
         name, fingerprint = found.filed_as, found.asset.fingerprint
         if fingerprint and name in self._studied:
             fingerprint = self._store.fingerprints.filed_as(fingerprint)
         studies = self._store.studies.of_asset(name) if name in self._studied else []
-        rows = (
-            RecordedVerdicts(self._store.database).of_asset(name) if name in self._recorded else []
-        )
+        rows = self._store.recorded.of_asset(name) if name in self._recorded else []
         studies = of_one_skill(studies, str(found.location.folder), fingerprint or "")
         own = [study for study in studies if study.fingerprint == fingerprint]
         standing = standing_audits(own, fingerprint or "")

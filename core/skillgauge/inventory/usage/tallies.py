@@ -10,7 +10,6 @@ from skillgauge.history.reactions import Reaction, reaction
 from skillgauge.kernel import LOCAL, SUBAGENT, Episode, Use
 from skillgauge.store import Store
 from skillgauge.store.episodes import Selection
-from skillgauge.store.grades import Grades
 
 
 class Names:
@@ -82,7 +81,7 @@ def count_uses(store: Store, host: str, names: Names) -> dict[tuple[str, str], U
         tokens = sum(astuple(episode.usage)) if episode.usage else None
         met: Reaction = "unknown"
         if episode.run_kind != SUBAGENT:
-            met = reaction(episode, Grades(store.database).latest(episode.id))
+            met = reaction(episode, store.grades.latest(episode.id))
             tokens = None if tokens is None else tokens + store.sums.delegated_tokens(episode)
         for key, calls in _by_asset(episode.uses, names).items():
             tallies[key].add(episode, calls, tokens, met)

@@ -12,7 +12,6 @@ from skillgauge.measure.ablation.benefit import Stakes, all_tokens, extra, net_b
 from skillgauge.measure.ablation.lift import SMALL_LIFT, rule_for_lift, worth
 from skillgauge.measure.ablation.report import AblatedAsset, AblationReport
 from skillgauge.store.conclusions import ABLATION, AblationRecord, Worth, recast
-from skillgauge.store.grades import Grades
 from skillgauge.study import (
     ArmSummary,
     Comparison,
@@ -99,7 +98,7 @@ class Ablation:
             ungraded_cases=subject.ungraded_cases,
             ungraded_criteria=subject.ungraded_criteria,
         )
-        grades, uses = Grades(self._store.database), self._store.episodes.using(subject.name)
+        grades, uses = self._store.grades, self._store.episodes.using(subject.name)
         met = Counter(reaction(episode, grades.latest(episode.id)) for episode in uses)
         if known := met["adopted"] + met["corrected"]:
             asset = evolve(asset, corrections=met["corrected"], reactions=known)

@@ -10,9 +10,9 @@ from attrs import frozen
 from skillgauge.files.json import read_json
 from skillgauge.kernel import Block, Case, InputError, Outcome, Report, Table, Text, count
 from skillgauge.measure.baselines.recorded import RecordedEntry, read_entries
-from skillgauge.measure.baselines.stored import RecordedCase, RecordedVerdicts
 from skillgauge.measure.regress.matrix import recorded_matrix
 from skillgauge.replay.options import Context
+from skillgauge.store.recorded import RecordedCase
 from skillgauge.study.cells import rate_with_count
 from skillgauge.suites.loading import require_sound
 
@@ -135,9 +135,7 @@ def _merge(
             skipped["a negative case is in no pass rate"] += 1
         else:
             kept.setdefault(row.asset, []).append(row)
-    RecordedVerdicts(store.database).merge(
-        [row for rows in kept.values() for row in rows], replace=replace
-    )
+    store.recorded.merge([row for rows in kept.values() for row in rows], replace=replace)
     return BaselineReport(
         recorded=tuple(arm for name, rows in kept.items() for arm in _arms(name, rows)),
         suites=tuple(

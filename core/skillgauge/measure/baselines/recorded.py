@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from skillgauge.kernel import InputError
 from skillgauge.measure.baselines.checklist import MAX_REPEATS
-from skillgauge.measure.baselines.stored import RecordedCase
+from skillgauge.store.recorded import RecordedCase
 
 _WORDS = {"pass": True, "true": True, "fail": False, "false": False}
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import starmap
 
-from skillgauge.findings.latest_verdict import StoredAudit, trials_of
+from skillgauge.findings.latest_verdict import StoredAudit
 from skillgauge.kernel import Case
 from skillgauge.measure.regress.matrix import ArmCounts, Cell, Matrix, Place
 from skillgauge.replay.arms import case_inputs
@@ -78,7 +78,7 @@ async def graded_matrix(
         trial
         for study in studies
         if study.how.rule and study.how.rule.design != "fixed"
-        for trial in trials_of(study)
+        for trial in study.trial_ids
     }
 
     async def graded(headings: Mapping[str, Sequence[TrialHeader]]) -> Results:

@@ -6,10 +6,10 @@ from typing import NamedTuple
 from attrs import evolve, frozen
 
 from skillgauge.kernel import Item
-from skillgauge.measure.baselines.stored import RecordedCase
 from skillgauge.stats.rates import PassCount
 from skillgauge.stats.rule import counted, decide, drop_between
 from skillgauge.stats.verdicts import FINDINGS, Design
+from skillgauge.store.recorded import RecordedCase
 from skillgauge.study import Rule, Verdict
 from skillgauge.study.cells import points, timestamp
 

@@ -18,7 +18,6 @@ from skillgauge.findings.latest_verdict import (
 )
 from skillgauge.kernel import Case, InputError, Target
 from skillgauge.measure.audit.study import require_threshold
-from skillgauge.measure.baselines.stored import RecordedVerdicts
 from skillgauge.measure.regress.arms import StoredArm, as_counted, graded_matrix
 from skillgauge.measure.regress.matrix import (
     RECORDED,
@@ -121,7 +120,7 @@ async def _regress(
             interval_pp=found.interval_pp,
         )
 
-    recorded = recorded_matrix(RecordedVerdicts(store.database).of_asset(name))
+    recorded = recorded_matrix(store.recorded.of_asset(name))
     is_recorded = baseline is not None and baseline.startswith(f"{RECORDED}:")
     cells = (
         *map(as_audited, judge(matrix, baseline or last_baseline, rule)),
@@ -139,7 +138,7 @@ def _was_accepted(studies: Sequence[StudyRecord], cell: Cell) -> bool:
 def _as_stored(context: Context, baseline: Target) -> str:
     store = context.store
     if baseline.runner == RECORDED:
-        recorded = RecordedVerdicts(store.database)
+        recorded = store.recorded
         models = {row.model for name in recorded.assets() for row in recorded.of_asset(name)}
         served = baseline.model if baseline.model in models else None
     else:
@@ -160,7 +159,7 @@ def _versions_at(context: Context, paths: Sequence[Path]) -> Iterator[_AssetVers
 
 def _stored_versions(context: Context) -> Iterator[_AssetVersion]:
     """Every asset that has results, in its installed versions if it is installed."""
-    store, recorded = context.store, RecordedVerdicts(context.store.database)
+    store, recorded = context.store, context.store.recorded
     installed: dict[str, dict[str, str]] = {}
     for found in (found for survey in survey_hosts(context, None) for found in survey.found):
         if found.asset.loaded and found.asset.fingerprint:

@@ -30,7 +30,6 @@ from skillgauge.production.grades.current import invalidity, staleness
 from skillgauge.production.products import Products
 from skillgauge.store import Store
 from skillgauge.store.episodes import Selection
-from skillgauge.store.grades import Grades
 
 AUDIT_VERSION = 3
 PRODUCTION = "production"
@@ -183,9 +182,7 @@ def audit(store: Store, request: AuditRequest) -> Audited:
 
 def grades_by(store: Store, episode: Episode, end: float) -> list[Grade]:
     """The revisions that existed before `end`, lowest first."""
-    return [
-        grade for grade in Grades(store.database).revisions(episode.id) if grade.graded_at < end
-    ]
+    return [grade for grade in store.grades.revisions(episode.id) if grade.graded_at < end]
 
 
 def as_recorded(episode: Episode) -> dict[str, Any]:

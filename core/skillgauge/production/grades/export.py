@@ -36,7 +36,6 @@ from skillgauge.production.grades.current import (
 from skillgauge.production.products import Products
 from skillgauge.store import Store
 from skillgauge.store.episodes import Selection
-from skillgauge.store.grades import Grades
 
 _CHARACTERS_A_FILE = 400_000
 """Keeps each file under a suite's size limit, even if YAML must escape every character."""
@@ -124,7 +123,7 @@ def export_grades(
     not_finalised = without_skill = 0
     with store.ledger.reading():
         for episode in store.episodes.select(selection, newest_first=True):
-            grade = Grades(store.database).latest(episode.id)
+            grade = store.grades.latest(episode.id)
             if grade is None or (since is not None and grade.graded_at < since):
                 continue
             if staleness(grade, of_product=bool(products.of(episode))):

@@ -17,7 +17,6 @@ from skillgauge.production.phase_replay.distance import edit_distance
 from skillgauge.production.products import Products
 from skillgauge.replay.plan import estimate_usage
 from skillgauge.store import Store
-from skillgauge.store.grades import Grades
 from skillgauge.study import Question, Session
 from skillgauge.sweep.api import DEFAULT_RUNNER
 
@@ -75,7 +74,7 @@ def recorded_phases(
                 )
             continue
         recorded = RecordedPhase(episode=episode, phase=phase, product=products.of(episode))
-        recorded = _scored(recorded, Grades(store.database).latest(episode.id))
+        recorded = _scored(recorded, store.grades.latest(episode.id))
         if recorded.baseline is not None or recorded.fault or not file.only_corrected:
             yield recorded
 

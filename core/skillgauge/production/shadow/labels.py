@@ -6,7 +6,6 @@ from skillgauge.cases.mining.drafting import is_named
 from skillgauge.kernel import Episode, Grade, ShadowVerdict
 from skillgauge.production.grade_schema import wanted_relevance
 from skillgauge.store import Store
-from skillgauge.store.grades import Grades
 
 
 @frozen(kw_only=True)
@@ -33,7 +32,7 @@ def model_result(episode: Episode, subject: str) -> bool | None:
 
 def standing_label(store: Store, episode: Episode, verdict: ShadowVerdict) -> Label | None:
     """The label in the latest revision of the grade. If that withdraws the label, there is none."""
-    grades = Grades(store.database)
+    grades = store.grades
     grade = grades.latest(episode.id, verdict.id) or grades.latest(episode.id)
     return label_of(grade, episode, verdict) if grade else None
 

@@ -31,7 +31,6 @@ from skillgauge.production.shadow.files import (
 from skillgauge.production.shadow.labels import standing_label
 from skillgauge.store import Store
 from skillgauge.store.episodes import Selection
-from skillgauge.store.grades import Shadows
 
 _Groups = Mapping[str, Sequence[Member]]
 
@@ -72,7 +71,7 @@ class PartitionReport(Report):
 
 def freeze_partition(store: Store, out: Path, *, subject: str | None, seed: int) -> PartitionReport:
     with store.ledger.reading():
-        subject = _subject(Shadows(store.database).subjects(), subject)
+        subject = _subject(store.shadows.subjects(), subject)
         groups, left_out = _labelled_groups(store, subject)
     held_out = _held_out(groups, seed)
     members = sorted(
@@ -144,9 +143,7 @@ def _labelled_groups(store: Store, subject: str) -> tuple[_Groups, int]:
             components.join(link, f"episode {episode.id}")
         if episode.extra.get("exposed"):
             exposed.append(episode.id)
-        verdicts = [
-            v for v in Shadows(store.database).of_episode(episode.id) if v.subject == subject
-        ]
+        verdicts = [v for v in store.shadows.of_episode(episode.id) if v.subject == subject]
         usable = [verdict for verdict in verdicts if verdict.eligible is not None]
         if usable and (label := standing_label(store, episode, usable[-1])):
             members.append(

@@ -24,7 +24,6 @@ from skillgauge.production.shadow.acceptance import FixtureReplay, replay_fixtur
 from skillgauge.production.shadow.labels import model_result, standing_label
 from skillgauge.stats.agreement import Agreement
 from skillgauge.store import Store
-from skillgauge.store.grades import Shadows
 
 _MOST_ROWS = 30
 _WORDS = {True: "yes", False: "no", None: "-"}
@@ -125,7 +124,7 @@ def shadow_report(
     with store.ledger.reading():
         verdicts = tuple(
             _compared(store, episode, verdict)
-            for verdict in Shadows(store.database).latest(start, scan_id)
+            for verdict in store.shadows.latest(start, scan_id)
             if (episode := store.episodes.get(verdict.episode))
         )
     by_version = defaultdict(list)

@@ -11,7 +11,6 @@ from skillgauge.production.shadow.files import Member, Partition, Side, WeightSe
 from skillgauge.production.shadow.labels import label_of, standing_label
 from skillgauge.stats.agreement import Agreement
 from skillgauge.store import Store
-from skillgauge.store.grades import Grades, Shadows
 
 _WAY_OUT = "Use the store that it was frozen from, or freeze a new partition."
 
@@ -69,7 +68,7 @@ def rows_of(store: Store, partition: Partition, side: Side, version: str | None)
         usable = {
             member.episode: [
                 verdict
-                for verdict in Shadows(store.database).of_episode(member.episode)
+                for verdict in store.shadows.of_episode(member.episode)
                 if verdict.subject == partition.subject and verdict.eligible is not None
             ]
             for member in members
@@ -126,7 +125,7 @@ def _still_stands(store: Store, member: Member, verdicts: Sequence[ShadowVerdict
     if episode is None or sha256(episode.prompt.encode()) != member.input_digest:
         raise InputError(f"The partition's episode {member.episode!r} is not stored. {_WAY_OUT}")
     judged = [verdict for verdict in verdicts if pinned.shadow in (None, verdict.id)]
-    grades = Grades(store.database).revisions(episode.id, pinned.shadow)
+    grades = store.grades.revisions(episode.id, pinned.shadow)
     if not judged or pinned not in (label_of(grade, episode, judged[-1]) for grade in grades):
         raise InputError(
             f"Episode {episode.id!r} does not have the verdict and the label that the partition "

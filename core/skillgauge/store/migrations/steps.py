@@ -197,7 +197,7 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         """INSERT INTO upgrades VALUES (
             3, (SELECT ifnull(max(id), 0) FROM trials), (SELECT ifnull(max(id), 0) FROM studies)
         )""",
-        # Earlier releases missed many secrets. `study/stored_secrets.py` does what is noted here.
+        # Earlier releases missed many secrets. `stored_secrets.py` does what is noted here.
         "ALTER TABLE upgrades ADD COLUMN unfinished TEXT",
         """UPDATE upgrades SET unfinished = 'masking' WHERE format = 3 AND (
                last_trial OR last_study OR EXISTS (SELECT * FROM episodes)
@@ -223,5 +223,21 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
                UNION SELECT asset, fingerprint, 0 FROM recorded
            ) WHERE fingerprint != '' GROUP BY asset, fingerprint
            UNION ALL SELECT '', '', 2""",
+        # Format 1 recorded no route. An empty one is given to the first route that asks.
+        """INSERT OR IGNORE INTO adoptions SELECT DISTINCT runner, '' FROM trials
+           WHERE id <= (SELECT last_trial FROM upgrades WHERE format = 2)""",
+        # Its audits named no trials and pinned none. These are the ids that each arm may rest on.
+        "ALTER TABLE studies ADD COLUMN presumed_trials TEXT",
+        """UPDATE studies AS s SET presumed_trials = (
+               SELECT json_object(
+                   'baseline', json_group_array(t.id) FILTER (
+                       WHERE t.served = json_extract(s.result, '$.baseline.served')),
+                   'candidate', json_group_array(t.id) FILTER (
+                       WHERE t.served = json_extract(s.result, '$.candidate.served')))
+               FROM trials AS t WHERE t.asset = s.asset
+                   AND t.fingerprint IN (s.fingerprint, json_extract(s.result, '$.old_fingerprint'))
+                   AND t.id <= (SELECT last_trial FROM upgrades WHERE format = 2)
+           ) WHERE kind IN ('audit', 'attribution') AND json_valid(result)
+               AND id <= (SELECT last_study FROM upgrades WHERE format = 2)""",
     ),
 )
