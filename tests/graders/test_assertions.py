@@ -72,7 +72,7 @@ def test_a_forbidden_pattern_fails_only_where_it_matches():
 
 
 def test_a_pattern_that_runs_away_leaves_the_trial_ungraded(monkeypatch):
-    monkeypatch.setattr("skillgauge_graders.assertions.text.REGEX_TIMEOUT_SECONDS", 0.02)
+    monkeypatch.setattr("skillgauge.files.patterns.REGEX_TIMEOUT_SECONDS", 0.02)
     result = grade(case_of("not_matches_regex", r"^(a|a)*(?:\1|b)c$"), "a" * 60 + "!c")
     assert result.passed is None
     assert "TimeoutError" in result.ungraded[0].reason

@@ -9,15 +9,13 @@ from typing import Any
 
 from attrs import evolve
 
-from skillgauge.discovery.listing import manifest_name
-from skillgauge.discovery.needs.commands import needs_of_command, paths_in
-from skillgauge.discovery.needs.prose import (
-    OPTIONAL,
-    needs_of_entry,
-    needs_of_statement,
-    servers_in,
+from skillgauge.discovery.needs.declared import (
+    needs_of_program,
+    needs_of_requirements,
+    needs_of_shell,
+    needs_of_tools,
 )
-from skillgauge.discovery.needs.shell import needs_of_shell
+from skillgauge.discovery.search import manifest_name
 from skillgauge.files.text import read_text
 from skillgauge.kernel import Need
 from skillgauge_adapters.manifests.cordis import read_yaml
@@ -31,7 +29,6 @@ from skillgauge_adapters.manifests.untyped_json import (
     texts,
 )
 
-_SHELL_RULE = re.compile(r"Bash\(([\w.-]+)[ :)]")
 _VARIABLE = re.compile(r"\$\{([A-Z][A-Z0-9_]*)\}")
 _IN_PLUGIN = re.compile(
     r'(?:"command": |"args": \[(?:"(?:run|-\w)", )?)"\$\{\w*PLUGIN_ROOT\}/([^"$]+)"'
@@ -45,17 +42,14 @@ def needs_of_skill(path: Path, folder: Path, tools: Sequence[str]) -> Iterator[N
     def under(key: str, needs: Iterable[Need]) -> Iterator[Need]:
         return _placed(needs, name, path, after=f"\n{key}:")
 
-    yield from under("allowed-tools", _of_tools(tools))
+    yield from under("allowed-tools", needs_of_tools(tools))
     metadata = table(fields, "metadata")
     # Each registry has its own key, such as `openclaw`, around the same fields.
     for section in (metadata, *tables(list(metadata.values()))):
         yield from under("metadata", _of_metadata(section))
     for statement in texts(fields, "compatibility"):
-        for sentence in re.split(r"[.;]\s+|[\n。]", statement[:2_000]):
-            line = fields.lines.get("compatibility", 0) + 1
-            needs = (*needs_of_entry(sentence, line), *needs_of_statement(sentence, line))
-            is_optional = bool(OPTIONAL.search(sentence))
-            yield from (evolve(n, file=name, optional=n.optional or is_optional) for n in needs)
+        line = fields.lines.get("compatibility", 0) + 1
+        yield from (evolve(need, file=name) for need in needs_of_requirements(statement, line))
     if os.path.isfile(sidecar := folder / _SIDECAR):
         wanted = tables(read_yaml(sidecar), "dependencies", "tools")
         servers = texts([each.get("value") for each in wanted if each.get("type") == "mcp"])
@@ -105,15 +99,6 @@ def _own_files(servers: str, plugin: Path) -> Iterator[Need]:
             yield Need("path", str(plugin.absolute() / name))
 
 
-def _of_tools(tools: Sequence[str]) -> Iterator[Need]:
-    for tool in tools:
-        yield Need("tool", tool)
-        yield from servers_in(tool.replace("*", "any"))
-        if rule := _SHELL_RULE.match(tool):
-            # Leave to run a program is not yet a need for it.
-            yield from needs_of_command([rule[1]], 1, optional=True)
-
-
 def _of_metadata(section: dict[str, Any]) -> Iterator[Need]:
     yield from (Need("program", name) for name in texts(section, "requires", "bins"))
     yield from (Need("variable", name) for name in texts(section, "requires", "env"))
@@ -143,9 +128,7 @@ def _of_systems(names: Sequence[str]) -> Iterator[Need]:
 
 
 def _of_server(server: dict[str, Any]) -> Iterator[Need]:
-    yield from needs_of_command(texts(server, "command"), 1, optional=False)
-    for argument in texts(server, "args"):
-        yield from paths_in(argument, 1, optional=False)
+    yield from needs_of_program(texts(server, "command"), texts(server, "args"))
     yield from (Need("variable", name) for name in _VARIABLE.findall(json.dumps(server)))
 
 

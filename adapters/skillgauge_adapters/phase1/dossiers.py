@@ -10,13 +10,12 @@ from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 from skillgauge.discovery.git import Objects
+from skillgauge.files.schemas import schema_fault, validate_schema
 from skillgauge.files.text import decode
 from skillgauge.files.yaml import parse_yaml
-from skillgauge.kernel import Assertion, InputError, Trace
-from skillgauge_graders.assertions.schema import JsonSchema
-from skillgauge_graders.phase1.dossier import Dossier, Prohibition
-from skillgauge_graders.phase1.drafts import parsed
-from skillgauge_graders.phase1.matching import canonical_url, normalised, portable_regex
+from skillgauge.kernel import InputError
+from skillgauge_graders.phase1.corpus import Prohibition, canonical_url, normalised, portable_regex
+from skillgauge_graders.phase1.gates import Dossier, parsed
 
 INDEX = "index.yaml"
 INDEX_VERSION = "1.0.0"
@@ -121,14 +120,16 @@ def _document(objects: Objects, path: str, kind: str) -> dict[str, Any]:
         raise ValueError(f"{path} must be a mapping of keys to values")
     schema_path = f"schemas/{kind}.v1.schema.json"
     if (schema := objects.read(schema_path)) is not None:
-        fits = Assertion(JsonSchema.name, decode(schema, Path(schema_path)))
+        text = decode(schema, Path(schema_path))
         try:
-            JsonSchema().validate(fits)
-            check = JsonSchema().check(fits, Trace(output=json.dumps(document), model=""))
+            if not isinstance(rules := json.loads(text), dict):
+                raise ValueError("it must be a JSON object")
+            validate_schema(rules)
+            fault = schema_fault(document, rules)
         except Exception as error:  # jsonschema has many for a schema that it cannot follow.
             raise ValueError(f"{schema_path} cannot be used: {error}") from None
-        if not check.passed:
-            raise ValueError(f"{path} does not fit {schema_path}: {check.detail}")
+        if fault:
+            raise ValueError(f"{path} does not fit {schema_path}: {fault}")
     return document
 
 

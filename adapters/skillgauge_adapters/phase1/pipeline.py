@@ -9,10 +9,16 @@ from attrs import evolve
 from skillgauge.files.records import checked
 from skillgauge.kernel import Ask, InputError, Request
 from skillgauge_adapters.phase1.prompts import Critique, Prompts, Relevance, read_answer
-from skillgauge_graders.phase1.cases import Task, given
-from skillgauge_graders.phase1.dossier import Dossier
-from skillgauge_graders.phase1.drafts import Draft, Outcome, Segment
-from skillgauge_graders.phase1.gates import evaluate_rail, through_gates
+from skillgauge_graders.phase1.gates import (
+    Dossier,
+    Draft,
+    Outcome,
+    Segment,
+    Task,
+    evaluate_rail,
+    given,
+    through_gates,
+)
 
 T = TypeVar("T")
 

@@ -14,10 +14,8 @@ from skillgauge_adapters.phase1.dossiers import DossierError, Dossiers
 from skillgauge_adapters.phase1.prompts import Critique, Relevance, read_answer
 from skillgauge_adapters.phase1.records import ProductRecord, attributable_block, record_of
 from skillgauge_adapters.phase1.settings import DOSSIER_VARIABLE, read_settings
-from skillgauge_graders.phase1.cases import Expected, Post, make_case
-from skillgauge_graders.phase1.dossier import Dossier
-from skillgauge_graders.phase1.drafts import Draft, Status
-from skillgauge_graders.phase1.verifier import assemble
+from skillgauge_graders.phase1.corpus import Expected, Post, make_case
+from skillgauge_graders.phase1.gates import Dossier, Draft, Status, assemble
 
 
 class Phase1Product:

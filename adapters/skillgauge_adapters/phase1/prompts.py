@@ -9,9 +9,7 @@ from attrs import asdict, field, frozen, validators
 
 from skillgauge.files.answers import json_in_answer
 from skillgauge.files.records import to_json_value
-from skillgauge_graders.phase1.cases import Task
-from skillgauge_graders.phase1.dossier import Dossier
-from skillgauge_graders.phase1.drafts import Draft, parsed
+from skillgauge_graders.phase1.gates import Dossier, Draft, Task, parsed
 
 T = TypeVar("T")
 

@@ -7,8 +7,8 @@ import msgspec
 from skillgauge.files.times import instant
 from skillgauge.kernel import Episode, InputError
 from skillgauge_adapters.phase1.dossiers import Pin
-from skillgauge_graders.phase1 import EXPECTED
-from skillgauge_graders.phase1.drafts import Posture, Status
+from skillgauge_graders.phase1.corpus import EXPECTED
+from skillgauge_graders.phase1.gates import Posture, Status
 
 CONTENT_GATES = frozenset(
     (

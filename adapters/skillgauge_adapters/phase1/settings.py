@@ -14,8 +14,8 @@ from skillgauge.files.records import checked
 from skillgauge_adapters.phase1 import MANIFEST
 from skillgauge_adapters.suites.documents import load, located
 from skillgauge_adapters.suites.fields import Fields
-from skillgauge_graders.phase1.cases import Post, Task, Write
-from skillgauge_graders.phase1.verifier import DEFAULT_PLATFORMS, Limit
+from skillgauge_graders.phase1.corpus import DEFAULT_PLATFORMS, Limit, Post, Write
+from skillgauge_graders.phase1.gates import Task
 
 DOSSIER_VARIABLE = "DOSSIER_SOURCE_REPO"
 

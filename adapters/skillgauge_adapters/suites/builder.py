@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from skillgauge.discovery.mentions import names_file
+from skillgauge.discovery.fixtures import names_file
 from skillgauge.files.text import read_bytes
 from skillgauge.kernel import ANSWER_FILE, COMMAND, SKILL_FILE, Assertion, Case, File, SimulatedUser
 from skillgauge_adapters.suites.fields import FieldError, Fields

@@ -4,11 +4,11 @@ import json
 import re
 from typing import NamedTuple
 
+from skillgauge.files.patterns import search, validate_pattern
 from skillgauge.kernel import ANSWER_FILE, COMMAND, TOOL_NAMES, usual_tool_name
 from skillgauge_adapters.suites.builder import CHECKS_FOLDER, CaseBuilder
 from skillgauge_adapters.suites.fields import Fields
 from skillgauge_adapters.suites.programs import add_command
-from skillgauge_graders.assertions.text import search, validate_pattern
 
 
 class Dialect(NamedTuple):

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
-from skillgauge.files.ignoring import Git
-from skillgauge.files.private import Privacy, is_private_fixture, is_secret
+from skillgauge.discovery.fixtures import PrivateFiles
 from skillgauge.files.text import MIB, read_bytes
 from skillgauge.kernel import File
 
@@ -38,7 +37,7 @@ class Fixtures:
     def locate(self, written: str, *bases: Path) -> Path | None:
         """The path under the first of `bases` that has it; by default the suite's, or `root`."""
         found = self._find(written, *bases)
-        if found and is_secret(_real(found).name, str(found)) and self._is_private(found):
+        if found and self._private_files.is_key(found):
             raise ValueError(f"the file {written!r} is private; use a stand-in that git tracks")
         return found
 
@@ -71,7 +70,7 @@ class Fixtures:
         for path in _files(source):
             self.require_inside(path, written)
             if path not in self._contents:
-                if self._is_private(path):
+                if path in self._private_files:
                     left_out.append(path.name)
                     continue
                 self._contents[path] = read_bytes(path, MAX_FIXTURE_BYTES)
@@ -87,12 +86,9 @@ class Fixtures:
         if not _real(path).is_relative_to(self._real_root):
             raise ValueError(f"the path {written!r} leads outside {self._root}; copy it inside")
 
-    def _is_private(self, path: Path) -> bool:
-        return is_private_fixture(self._privacy, _real(self._suite), path)
-
     @cached_property
-    def _privacy(self) -> Privacy:
-        return Privacy(str(_real(self._suite)), Git())
+    def _private_files(self) -> PrivateFiles:
+        return PrivateFiles(self._suite)
 
 
 def _mode(path: Path) -> int:

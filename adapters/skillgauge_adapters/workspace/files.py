@@ -5,7 +5,7 @@ import stat
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from skillgauge.discovery.listing import TOOLING_FOLDERS
+from skillgauge.discovery.search import TOOLING_FOLDERS
 from skillgauge.files.text import MIB
 from skillgauge.kernel import File, TrialError
 from skillgauge_adapters.workspace.folders import make_readable

@@ -115,7 +115,7 @@ def _watching_processes(leaders: set[int], isolation: Isolation, stop: Stop) -> 
 
     That way, a busy event loop gives a fork loop no head start.
     """
-    from skillgauge_adapters.workspace.census import Census  # psutil is slow to import.
+    from skillgauge_adapters.workspace.process_usage import Census  # psutil is slow to import.
 
     census, ended = Census(leaders), threading.Event()
 

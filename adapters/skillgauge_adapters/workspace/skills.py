@@ -9,7 +9,7 @@ from skillgauge.files.trees import link_or_copy
 from skillgauge.kernel import SKILL_FILE, Request, Snapshot, TrialError
 from skillgauge_adapters.workspace.box import Box
 from skillgauge_adapters.workspace.layout import Layout
-from skillgauge_adapters.workspace.references import expand, instructions_for, without_command
+from skillgauge_adapters.workspace.placeholders import expand, instructions_for, without_command
 
 _LOADED_FOLDER = ".skill"  # Where no host looks, so the skill is not offered as well.
 TASK_SKILLS = ".task-skills"

@@ -11,7 +11,7 @@ from skillgauge.kernel import File, Isolation, Request, Snapshot, TrialError
 from skillgauge_adapters.workspace import files
 from skillgauge_adapters.workspace.box import Box
 from skillgauge_adapters.workspace.folders import empty, trial_folder
-from skillgauge_adapters.workspace.layout import Layout as Layout
+from skillgauge_adapters.workspace.layout import Layout
 from skillgauge_adapters.workspace.limits import limited
 from skillgauge_adapters.workspace.shell import ShellError, shell_in
 from skillgauge_adapters.workspace.skills import StagedSkills, require_plain

@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from skillgauge.discovery.listing import MAX_DEPTH, TOOLING_FOLDERS
+from skillgauge.discovery.listing import MAX_DEPTH, TOOLING_FOLDERS, manifest_name
 from skillgauge.kernel.assets import SKILL_FILE, Problem
 from skillgauge.kernel.errors import InputError
 from skillgauge.kernel.hosts import Location
 
-__all__ = ["TOOLING_FOLDERS", "explore", "location_in", "search"]
+__all__ = ["TOOLING_FOLDERS", "explore", "location_in", "manifest_name", "search"]
 
 _TEST_MATERIAL = re.compile(r"(__)?(evals?|tests?|(test[-_]?)?fixtures|test[-_]?data)(__)?", re.I)
 _TRASH = re.compile(r"\.trash(es|-\d+)?|\$recycle\.bin", re.IGNORECASE)

@@ -7,10 +7,12 @@ from typing import Any, TypeVar
 import cattrs
 
 from skillgauge.files.text import read_text
-from skillgauge.kernel.codec import from_typed_value, reasons, to_json_value
+from skillgauge.kernel.codec import from_json_value, from_typed_value, reasons, to_json_value
 from skillgauge.kernel.errors import InputError
 
-__all__ = ["checked", "read_toml", "to_json_value"]
+__all__ = [
+    "checked", "from_json_value", "from_typed_value", "read_toml", "reasons", "to_json_value",
+]  # fmt: skip
 
 T = TypeVar("T")
 

@@ -49,6 +49,7 @@ from skillgauge.kernel.errors import (
 )
 from skillgauge.kernel.hookspecs import hookimpl
 from skillgauge.kernel.hosts import (
+    OWN_SKILL,
     HostAdapter,
     KeepsLogs,
     LocatesUnderRoot,
@@ -137,6 +138,7 @@ from skillgauge.kernel.trials import (
 
 __all__ = [
     "ANSWER_FILE", "COMMAND", "LIVE", "LOCAL", "MAX_TOKENS", "MAX_TURNS", "MAX_WEIGHT", "NO_ANSWER",
+    "OWN_SKILL",
     "PROVENANCE", "SKILL_FILE", "SUBAGENT", "SUITE_FOLDER", "TOOL_NAMES", "TRIED", "TRIGGER", "Ask",
     "AsksJudges", "Assertion", "AssertionType", "AssetKind", "Block", "Case", "Check", "Command",
     "Confinement", "DeclaresNeeds", "DeclaresServers",

@@ -1,5 +1,6 @@
 """Records that describe skills and plugins."""
 
+import re
 from collections.abc import Mapping
 from os.path import normpath
 from pathlib import Path
@@ -56,6 +57,10 @@ class PluginParts:
     hooks: tuple[str, ...] = ()
     servers: tuple[str, ...] = ()
     subagents: tuple[str, ...] = ()
+
+    def servers_are_needed(self, kind: AssetKind, body: str) -> bool:
+        """Whether an asset relies on these servers: it is the whole plugin, or it mentions MCP."""
+        return bool(self.servers and (kind == "plugin" or re.search(r"(?i)\bmcp(\b|_)", body)))
 
 
 @frozen

@@ -7,6 +7,7 @@ from skillgauge.kernel.cases import File
 from skillgauge.kernel.protocols import Named, Runner
 from skillgauge.kernel.sandboxes import Isolation
 from skillgauge.kernel.sandboxes import SandboxRequest as SandboxRequest
+from skillgauge.kernel.sandboxes import SandboxSettings as SandboxSettings
 from skillgauge.kernel.targets import Target
 
 LOCAL_EXECUTOR = "local"

@@ -127,7 +127,7 @@ def needs_of_asset(outline: Outline) -> Iterator[CaseNeed]:
         yield CaseNeed("commands", "it tests a whole plugin")
     if plugin.hooks and (is_whole or re.search(r"(?i)\bhooks?\b", outline.body)):
         yield CaseNeed("hooks", "it relies on its plugin's hooks")
-    if plugin.servers and (is_whole or re.search(r"(?i)\bmcp(\b|_)", outline.body)):
+    if plugin.servers_are_needed(outline.kind, outline.body):
         yield CaseNeed("servers", "it relies on its plugin's MCP server")
     for name in plugin.subagents if outline.kind != "subagent" else ():
         named = r"(?i)\b{0}\W{{1,3}}(sub-?)?agent|(agent\W{{1,3}}|:){0}\b".format(re.escape(name))

@@ -13,6 +13,7 @@ from typing import ClassVar
 from attrs import frozen
 
 from skillgauge.files import documents
+from skillgauge.files.patterns import REGEX_TIMEOUT_SECONDS, search, validate_pattern
 from skillgauge.kernel import Assertion, Check, File, Trace
 from skillgauge_graders.assertions.keys import (
     Keys,
@@ -22,9 +23,6 @@ from skillgauge_graders.assertions.keys import (
     require_text,
     text,
 )
-
-REGEX_TIMEOUT_SECONDS = 1.0
-MAX_REGEX_REPEATS = 100_000
 
 NO_WAY_TO_WRITE = Check(None, "the model had no way to write a file")
 _FILE = option("string", "Look in this workspace file, or in any that this glob matches.")
@@ -149,31 +147,5 @@ def _followed(files: Mapping[str, File], path: str) -> File | None:
 
 
 @functools.lru_cache(maxsize=8192)
-def validate_pattern(pattern: str) -> None:
-    import regex
-
-    # Compiling unrolls counted repeats, so (a{9999}){9999} would take gigabytes, and no timeout
-    # covers that. Only a group's repeat multiplies the others.
-    longest = nested = 1
-    for group, times in regex.findall(r"(\))?\{(\d{1,12})", pattern):
-        if group:
-            nested *= max(1, int(times))
-        else:
-            longest = max(longest, int(times))
-    if longest * nested > MAX_REGEX_REPEATS:
-        raise ValueError(f"its counted repeats multiply past the limit of {MAX_REGEX_REPEATS:,}")
-    try:
-        regex.compile(pattern)
-    except (regex.error, RecursionError) as error:
-        raise ValueError(f"{pattern[:80]!r} is not a valid regular expression: {error}") from None
-
-
-def search(pattern: str, text: str) -> bool:
-    """Raises `TimeoutError`, which leaves the trial ungraded: a slow pattern is no failure."""
-    import regex
-
-    return regex.search(pattern, text, timeout=REGEX_TIMEOUT_SECONDS) is not None
-
-
 def _normal(text: str) -> str:
     return unicodedata.normalize("NFC", text).replace("\r\n", "\n")

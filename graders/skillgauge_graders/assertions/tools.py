@@ -8,6 +8,7 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 from typing import Any, ClassVar
 
+from skillgauge.files.patterns import search, validate_pattern
 from skillgauge.kernel import Assertion, Check, ToolCall, Trace, usual_tool_name
 from skillgauge_graders.assertions.keys import (
     Keys,
@@ -16,7 +17,6 @@ from skillgauge_graders.assertions.keys import (
     require_text,
     text,
 )
-from skillgauge_graders.assertions.text import search, validate_pattern
 
 _NOT_RECORDED = Check(None, "no tool calls were recorded, and prose is no evidence of one")
 

@@ -17,7 +17,7 @@ from skillgauge.kernel import (
     Ungraded,
     hookimpl,
 )
-from skillgauge.suites import prose
+from skillgauge.suites.prose import is_about_loading, wants_loading_first
 from skillgauge_graders.judge.materials import faked, loads_a_skill, materials_of, unseen
 from skillgauge_graders.judge.prompt import Ruling, lacks_quotation, question, read_rulings
 
@@ -39,7 +39,7 @@ class JudgeGrader:
     ) -> Iterable[Score | Ungraded]:
         settled: dict[str, Score | Ungraded | None] = {}
         for criterion in case.rubric:
-            if prose.is_about_loading(criterion):
+            if is_about_loading(criterion):
                 settled[criterion] = _loaded(criterion, trace, context.asset)
             elif fault := faked(trace, criterion):
                 settled[criterion] = Score(criterion, 0, detail=fault)
@@ -63,7 +63,7 @@ def _loaded(criterion: str, trace: Trace, skill: str) -> Score | None:
     calls = trace.tool_calls or ()
     place = next((place for place, call in enumerate(calls) if loads_a_skill(call)), 0)
     acted = [call.name for call in calls[:place] if call.name.lower() in ("bash", "write", "edit")]
-    if acted and prose.wants_loading_first(criterion):
+    if acted and wants_loading_first(criterion):
         return Score(criterion, 0, detail=f"it called {acted[0]} before it loaded the skill")
     return Score(criterion, 1, detail="the trace shows that the skill was loaded")
 

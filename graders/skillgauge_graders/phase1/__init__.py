@@ -20,7 +20,7 @@ class Phase1Grader:
     async def grade(
         self, case: Case, trace: Trace, context: GradingContext
     ) -> Iterable[Score | Ungraded]:
-        from skillgauge_graders.phase1.rules import score
+        from skillgauge_graders.phase1.scoring import score
 
         return [score(self.name, case, trace)]
 

@@ -6,8 +6,7 @@ from typing import Any, Literal, TypeVar
 import cattrs
 from attrs import frozen
 
-from skillgauge.files.records import to_json_value
-from skillgauge.kernel.codec import from_json_value, reasons
+from skillgauge.files.records import from_json_value, reasons, to_json_value
 
 T = TypeVar("T")
 

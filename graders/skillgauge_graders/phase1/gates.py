@@ -5,12 +5,12 @@ from attrs import evolve
 from skillgauge.files.answers import json_in_answer
 from skillgauge_graders.phase1.cases import Task, Write, given
 from skillgauge_graders.phase1.dossier import Dossier
-from skillgauge_graders.phase1.drafts import Draft, Outcome, parsed
-from skillgauge_graders.phase1.verifier import verify
+from skillgauge_graders.phase1.drafts import Draft, Outcome, Posture, Segment, Status, parsed
+from skillgauge_graders.phase1.verifier import assemble, verify
 
 __all__ = [
-    "Dossier", "Draft", "Outcome", "Task", "evaluate_rail", "given", "read_draft", "through_gates",
-    "verify",
+    "Dossier", "Draft", "Outcome", "Posture", "Segment", "Status", "Task", "assemble",
+    "evaluate_rail", "given", "parsed", "read_draft", "through_gates", "verify",
 ]  # fmt: skip
 
 

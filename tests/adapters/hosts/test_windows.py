@@ -5,7 +5,7 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 import pytest
 
 from skillgauge.files.trees import link_or_copy
-from skillgauge_adapters.hosts.driving.print_mode import rule_path
+from skillgauge_adapters.hosts.print_mode.runner import rule_path
 from skillgauge_adapters.workspace.secret_links import share_secret
 from support.cli import skillgauge
 from support.skills import say_ok_cases, write_files, write_skill

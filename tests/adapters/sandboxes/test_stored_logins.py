@@ -8,7 +8,7 @@ import re
 import pytest
 
 from skillgauge.kernel import Request, ToolCall, TrialError
-from skillgauge_adapters.hosts.driving.commands import Commands
+from skillgauge_adapters.hosts.driving.confinement.commands import Commands
 from skillgauge_adapters.workspace.folders import trial_folder
 from skillgauge_adapters.workspace.process import running
 from support.cli import skillgauge

@@ -31,8 +31,8 @@ from skillgauge.kernel import (
     explain,
 )
 from skillgauge.kernel.executors import CheckJob, Ran, SandboxRequest, WorkingSandbox
-from skillgauge.replay.simulated_users import ScriptedUser
-from skillgauge_adapters.executors.dask import mailbox, worker
+from skillgauge.replay.worker import has_live_user
+from skillgauge_adapters.executors.dask import remote_user, worker
 from skillgauge_adapters.executors.dask.parcels import Parcel, pack
 
 T = TypeVar("T")
@@ -195,8 +195,8 @@ class _RemoteRunner:
         if _is_within_trial.get():
             return await asyncio.wrap_future(cluster.start(cluster.aside(self._errand, request)))
         key = f"trial-{uuid.uuid4().hex}"
-        played = None if isinstance(request.user, ScriptedUser) else request.user
-        remote = evolve(request, user=mailbox.RemoteUser(key)) if played else request
+        played = request.user if has_live_user(request) else None
+        remote = evolve(request, user=remote_user.RemoteUser(key)) if played else request
         trial = asyncio.wrap_future(cluster.start(cluster.trial(self._errand, key, remote)))
         try:
             while not (await asyncio.wait([trial], timeout=_POLL_SECONDS))[0]:
@@ -223,13 +223,13 @@ class _RemoteRunner:
         return asyncio.wrap_future(self._cluster.start(self._cluster.on_every_worker(*call)))
 
     async def _answer(self, user: NextMessage, key: str) -> None:
-        for messages in filter(None, (await self._ask_workers(mailbox.collect, key)).values()):
+        for messages in filter(None, (await self._ask_workers(remote_user.collect, key)).values()):
             token = _is_within_trial.set(True)
             try:
                 text = await user(messages)
             finally:
                 _is_within_trial.reset(token)
-            await self._ask_workers(mailbox.deliver, key, text)
+            await self._ask_workers(remote_user.deliver, key, text)
 
 
 @frozen

@@ -1,5 +1,6 @@
 """A snapshot's files as a value, since a worker shares no disk with the coordinator."""
 
+import tempfile
 from pathlib import Path
 
 Parcel = dict[str, tuple[int, bytes]]
@@ -15,8 +16,14 @@ def pack(folder: Path) -> Parcel:
 
 
 def unpack(parcel: Parcel, folder: Path) -> None:
-    for name, (mode, content) in parcel.items():
-        copy = folder / name
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        copy.write_bytes(content)
-        copy.chmod(mode)
+    """Make the folder, unless it is there. It appears only when it is whole."""
+    if folder.is_dir():
+        return
+    with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+        (draft := Path(scratch, folder.name)).mkdir()
+        for name, (mode, content) in parcel.items():
+            copy = draft / name
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            copy.write_bytes(content)
+            copy.chmod(mode)
+        draft.rename(folder)

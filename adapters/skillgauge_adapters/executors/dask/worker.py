@@ -10,7 +10,6 @@ import os
 import tempfile
 from collections.abc import Mapping
 from contextlib import AsyncExitStack, suppress
-from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -20,14 +19,10 @@ from distributed import get_worker
 
 from skillgauge.files.masking import Masker
 from skillgauge.kernel import (
-    DescribesModels,
     Isolation,
-    Kernel,
-    Machine,
     ModelInfo,
     Progress,
     Request,
-    Runner,
     RunTrial,
     SkillgaugeError,
     Snapshot,
@@ -38,10 +33,7 @@ from skillgauge.kernel import (
     explain,
 )
 from skillgauge.kernel.executors import CheckJob, Ran, SandboxRequest, WorkingSandbox
-from skillgauge.replay.endings import masked_ending
-from skillgauge.replay.routes import setup_of
-from skillgauge.settings import Settings, default_home, load_settings
-from skillgauge.store.snapshots import Snapshots
+from skillgauge.replay.worker import Installation, masked
 from skillgauge_adapters.executors.dask.parcels import Parcel, unpack
 from skillgauge_adapters.workspace.command_checks import run_check
 from skillgauge_adapters.workspace.isolation import find_sandbox
@@ -65,16 +57,17 @@ class _OpenRunner:
     def __init__(self, errand: Errand, scratch: str) -> None:
         self.trials: set[asyncio.Task[Trace | None]] = set()
         self.used = asyncio.Event()
-        self.opened: asyncio.Future[tuple[RunTrial, Snapshots]] = asyncio.Future()
+        self.opened: asyncio.Future[tuple[RunTrial, Path]] = asyncio.Future()
         self._task = asyncio.create_task(self._serve(errand, scratch))
 
     async def _serve(self, errand: Errand, scratch: str) -> None:
         async with AsyncExitStack() as stack:
             try:
                 folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=scratch)))
-                runner, options = await asyncio.to_thread(_find, errand)
+                installation = await asyncio.to_thread(_installation, errand)
+                runner, options = installation.runner(errand.target)
                 run = await stack.enter_async_context(runner.open(errand.target.model, options))
-                self.opened.set_result((run, Snapshots(folder)))
+                self.opened.set_result((run, folder))
                 await self._until_idle()
             except Exception as error:
                 self.opened.set_exception(error)
@@ -100,21 +93,10 @@ def _session(errand: Errand, worker: Any) -> _OpenRunner:
     return _sessions[key]
 
 
-def _find(errand: Errand) -> tuple[Runner, Mapping[str, Any]]:
+def _installation(errand: Errand) -> Installation:
     if (own := version("skillgauge")) != errand.version:
         raise TargetError(f"it has skillgauge {own}, not {errand.version}. Install the same.")
-    name = errand.target.runner
-    if (runner := _kernel().runners.get(name)) is None:
-        raise TargetError(f"it has no runner {name!r}. Install or enable that plugin there.")
-    return runner, {**_settings().runners.get(name, {}), **errand.target.options}
-
-
-def _kernel() -> Kernel:
-    return Kernel(disable=_settings().plugins.disable)
-
-
-def _settings() -> Settings:
-    return load_settings(default_home(), Path.cwd())
+    return Installation()
 
 
 @functools.lru_cache(maxsize=16)
@@ -125,13 +107,7 @@ def _sandboxing(command: str) -> WorkingSandbox:
 
 @functools.lru_cache(maxsize=16)
 def _confinement(command: str) -> SandboxRequest:
-    settings = _settings()
-    return SandboxRequest(
-        sandboxes=Kernel(disable=settings.plugins.disable).sandboxes,
-        settings=settings.sandbox,
-        machine=Machine(home=Path.home(), cwd=Path.cwd(), environ=os.environ),
-        store=default_home(),
-    )
+    return Installation().sandbox_request()
 
 
 async def _isolation(command: str, wanted: Isolation) -> Isolation:
@@ -164,18 +140,14 @@ async def take_aside(errand: Errand, request: Request, dask_worker: Any) -> Trac
     try:
         run, _ = await asyncio.shield(_session(errand, dask_worker).opened)
         request = evolve(request, confinement=await asyncio.to_thread(_confinement, errand.command))
-        return _masked(await run(request), request)
+        return masked(await run(request), request)
     except Exception as error:
-        return _masked(_expected(error), request)
+        return masked(_expected(error), request)
 
 
 async def describe(errand: Errand, model: str) -> ModelInfo | SkillgaugeError:
     def ask() -> ModelInfo:
-        runner, options = _find(errand)
-        info = (
-            runner.describe(model, options) if isinstance(runner, DescribesModels) else ModelInfo()
-        )
-        return evolve(info, setup=setup_of(info, _settings().runners.get(runner.name, {})))
+        return _installation(errand).describe(errand.target, model)
 
     try:
         return await asyncio.to_thread(ask)
@@ -208,10 +180,10 @@ async def take_trial(
             await asyncio.wait([trial], timeout=_POLL_SECONDS)
             if trial.done():
                 trace = trial.result()
-                return worker.address, trace and _masked(trace, request)
+                return worker.address, trace and masked(trace, request)
         return worker.address, None
     except Exception as error:
-        return worker.address, _masked(_expected(error), request)
+        return worker.address, masked(_expected(error), request)
     finally:
         _under_way.pop(task_key, None)
         trial.cancel()
@@ -229,12 +201,6 @@ async def progress_of(trial: str) -> Progress | None:
     return None
 
 
-def _masked(ending: Trace | SkillgaugeError, request: Request) -> Trace | SkillgaugeError:
-    if isinstance(ending, Trace | TrialError):
-        return masked_ending(ending, request, Masker(os.environ))
-    return Masker(os.environ).record(ending)
-
-
 def _expected(error: BaseException) -> SkillgaugeError:
     if isinstance(error, SkillgaugeError):
         return error
@@ -250,10 +216,10 @@ async def _run(
 ) -> Trace | None:
     run, kept = await asyncio.shield(session.opened)
     for fingerprint, parcel in parcels.items():
-        kept.keep(fingerprint, partial(unpack, parcel))
+        unpack(parcel, kept / fingerprint)
     here = {}
     for snapshot in snapshots_in(request):
-        if (folder := kept.find(snapshot.fingerprint)) is None:
+        if not (folder := kept / snapshot.fingerprint).is_dir():
             return None
         inside = snapshot.folder.relative_to(snapshot.root or snapshot.folder)
         (folder / inside).mkdir(parents=True, exist_ok=True)

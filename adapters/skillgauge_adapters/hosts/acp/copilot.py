@@ -9,14 +9,18 @@ from typing import Any, Literal
 from attrs import frozen
 
 from skillgauge.kernel import TargetError, ToolCall, Usage
+from skillgauge_adapters.driver import (
+    Activity,
+    Endpoint,
+    HostFailure,
+    HostParameters,
+    Launch,
+    Layout,
+    Site,
+)
 from skillgauge_adapters.hosts.acp.driver import SKILLS, AcpDriver, rows_of
 from skillgauge_adapters.hosts.acp.session import AcpActivity, ReportedCall
-from skillgauge_adapters.hosts.driving.activity import Activity, HostFailure
-from skillgauge_adapters.hosts.driving.driver import HostParameters, Launch
-from skillgauge_adapters.hosts.driving.gateway import Endpoint
-from skillgauge_adapters.hosts.driving.site import Site
 from skillgauge_adapters.hosts.loading.folders import home_folder
-from skillgauge_adapters.workspace.staging import Layout
 
 _URL = "COPILOT_PROVIDER_BASE_URL"
 _KEYS = ("COPILOT_PROVIDER_API_KEY", "COPILOT_PROVIDER_BEARER_TOKEN")

@@ -11,11 +11,8 @@ from typing import Any, ClassVar
 from attrs import field, frozen, validators
 
 from skillgauge.kernel import Feature, InputError, Machine
+from skillgauge_adapters.driver import Activity, Driver, HostFailure, Launch, Layout, Site
 from skillgauge_adapters.hosts.acp.session import AcpActivity, opening
-from skillgauge_adapters.hosts.driving.activity import Activity, HostFailure
-from skillgauge_adapters.hosts.driving.driver import Driver, Launch
-from skillgauge_adapters.hosts.driving.site import Site
-from skillgauge_adapters.workspace.staging import Layout
 
 SKILLS = ".agents/skills"
 

@@ -10,16 +10,20 @@ from attrs import field, frozen
 from attrs.validators import ge, le, optional
 
 from skillgauge.kernel import ToolCall, Usage
+from skillgauge_adapters.driver import (
+    Activity,
+    Endpoint,
+    HostParameters,
+    Launch,
+    Layout,
+    Login,
+    ModelHabits,
+    Site,
+    share_secret,
+)
 from skillgauge_adapters.hosts.acp.driver import SKILLS, AcpDriver, rows_of
 from skillgauge_adapters.hosts.acp.session import AcpActivity, ReportedCall
-from skillgauge_adapters.hosts.driving.activity import Activity
-from skillgauge_adapters.hosts.driving.driver import HostParameters, Launch
-from skillgauge_adapters.hosts.driving.gateway import Endpoint
-from skillgauge_adapters.hosts.driving.logins import Login
-from skillgauge_adapters.hosts.driving.site import Site
 from skillgauge_adapters.hosts.loading.folders import home_folder
-from skillgauge_adapters.workspace.secret_links import share_secret
-from skillgauge_adapters.workspace.staging import Layout
 
 _KEY, _URL = "GEMINI_API_KEY", "GOOGLE_GEMINI_BASE_URL"
 _BUILT_IN_SKILLS = ("skill-creator", "antigravity-support")
@@ -41,8 +45,15 @@ class GeminiParameters(HostParameters):
         return {name: value for name, value in fields.items() if value is not None}
 
 
+_PRO = r"gemini-[\d.]+-pro(-preview)?(-customtools)?"
+
+
 class GeminiDriver(AcpDriver):
     executable = "gemini"
+    model_habits = ModelHabits(
+        aliases={"auto": _PRO, "pro": _PRO},
+        helpers=r"gemini-[\d.]+-flash(-lite)?(-preview)?|gemini-3[\d.]*-pro-preview(-customtools)?",
+    )
     parameters = GeminiParameters
     home_variable = "GEMINI_CLI_HOME"
     layout = Layout(

@@ -14,19 +14,24 @@ from attrs import evolve, field, frozen
 from attrs.validators import ge, optional
 
 from skillgauge.kernel import InputError, ModelInfo, ToolCall, Usage
+from skillgauge_adapters.driver import (
+    Activity,
+    Endpoint,
+    HostFailure,
+    HostParameters,
+    Launch,
+    Layout,
+    Login,
+    Site,
+    endpoint_name,
+    look_up,
+    share_secret,
+)
 from skillgauge_adapters.hosts.acp.driver import SKILLS, AcpDriver
 from skillgauge_adapters.hosts.acp.hosts import opencode_settings
 from skillgauge_adapters.hosts.acp.session import AcpActivity, ReportedCall
-from skillgauge_adapters.hosts.driving.activity import Activity, HostFailure
-from skillgauge_adapters.hosts.driving.driver import HostParameters, Launch
-from skillgauge_adapters.hosts.driving.gateway import Endpoint
-from skillgauge_adapters.hosts.driving.logins import Login
-from skillgauge_adapters.hosts.driving.site import Site
 from skillgauge_adapters.hosts.loading.folders import home_folder
 from skillgauge_adapters.manifests.untyped_json import table, text
-from skillgauge_adapters.models.catalogue import endpoint_name, look_up
-from skillgauge_adapters.workspace.secret_links import share_secret
-from skillgauge_adapters.workspace.staging import Layout
 
 _DATABASE = "opencode.db"
 _FROM_VARIABLE = re.compile(r"\{env:(\w+)\}")

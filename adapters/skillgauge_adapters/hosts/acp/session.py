@@ -10,8 +10,7 @@ from attrs import define, field
 from pydantic import BaseModel, ValidationError
 
 from skillgauge.kernel import Message, ToolCall, TrialError, Usage, usual_tool_name
-from skillgauge_adapters.hosts.driving.activity import Activity, HostFailure, ToolStep
-from skillgauge_adapters.hosts.driving.site import Site
+from skillgauge_adapters.driver import Activity, HostFailure, Site, ToolStep
 
 _BY_KIND = {
     "read": "Read",

@@ -5,10 +5,9 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from skillgauge.kernel import Usage
-from skillgauge_adapters.hosts.driving.activity import HostFailure
-from skillgauge_adapters.hosts.driving.guard import Guard
-from skillgauge_adapters.hosts.driving.print_events import MessageActivity, failure_text
-from skillgauge_adapters.hosts.driving.site import Site
+from skillgauge_adapters.driver import HostFailure, Site
+from skillgauge_adapters.hosts.print_mode.events import MessageActivity, failure_text
+from skillgauge_adapters.hosts.print_mode.file_guard import Guard
 
 _STATUSES = {
     "authentication_failed": 401,

@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from skillgauge.kernel import Machine, Registration, TargetError
-from skillgauge_adapters.hosts.driving.program import find_program
-from skillgauge_adapters.hosts.loading.queries import awaited, started
+from skillgauge_adapters.driver import find_program
+from skillgauge_adapters.hosts.loading.queries import Child, awaited, started
 from skillgauge_adapters.manifests.untyped_json import table, tables, text, texts
-from skillgauge_adapters.workspace.process import Child
 
 _FLAGS = (
     "-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose",

@@ -11,18 +11,22 @@ from typing import Any, Literal
 from attrs import field, frozen
 from attrs.validators import ge, optional
 
+from skillgauge_adapters.driver import (
+    HOOKS,
+    Activity,
+    Endpoint,
+    HostParameters,
+    Launch,
+    Layout,
+    Login,
+    ModelHabits,
+    Site,
+)
 from skillgauge_adapters.hosts.claude_code.events import ClaudeCodeActivity
 from skillgauge_adapters.hosts.claude_code.layout import home
-from skillgauge_adapters.hosts.driving.activity import Activity
-from skillgauge_adapters.hosts.driving.driver import HostParameters, Launch
-from skillgauge_adapters.hosts.driving.gateway import Endpoint
-from skillgauge_adapters.hosts.driving.logins import Login
-from skillgauge_adapters.hosts.driving.placement import HOOKS
-from skillgauge_adapters.hosts.driving.print_mode import PrintModeDriver, named_headers
-from skillgauge_adapters.hosts.driving.site import Site
 from skillgauge_adapters.hosts.loading.folders import home_folder
+from skillgauge_adapters.hosts.print_mode.runner import PrintModeDriver, named_headers
 from skillgauge_adapters.manifests.untyped_json import read_object, text
-from skillgauge_adapters.workspace.staging import Layout
 
 _LOGIN_HELPERS = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh")
 _KEY_VARIABLES = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN")
@@ -50,9 +54,24 @@ class ClaudeCodeParameters(HostParameters):
     max_tokens: int | None = field(default=None, validator=optional(ge(1)))
 
 
+_FAMILIES = ("haiku", "sonnet", "opus", "fable")
+
+
+def _models_of(families: str) -> str:
+    return rf"claude-(({families})(-\d+)+|(\d+-)+({families}))"
+
+
 class ClaudeCodeDriver(PrintModeDriver):
     parameters = ClaudeCodeParameters
     executable = "claude"
+    model_habits = ModelHabits(
+        verbatim=r"claude-.*",
+        aliases={name: _models_of(name) for name in _FAMILIES}
+        | {"opusplan": _models_of("opus|sonnet"), "best": _models_of("opus|fable")},
+        helpers=_models_of("haiku"),
+        subagents=_models_of("|".join(_FAMILIES)),
+        obeys_skills=True,
+    )
     home_variable = "CLAUDE_CONFIG_DIR"
     layout = Layout(
         skills_folder=".claude/skills",

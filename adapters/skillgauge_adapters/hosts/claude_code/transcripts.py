@@ -5,8 +5,8 @@ import re
 import msgspec
 
 from skillgauge.kernel import listing_tokens
-from skillgauge_adapters.hosts.reading.parser import Parser, Part, Shape, Time, skill_call
-from skillgauge_adapters.hosts.reading.turns import TYPED_COMMAND, Turn
+from skillgauge_adapters.hosts.transcripts.parser import Parser, Part, Shape, Time, skill_call
+from skillgauge_adapters.hosts.transcripts.turns import TYPED_COMMAND, Turn
 
 # A row that begins with the command's name is one that the host ran itself, such as /usage.
 _HOST_WRITTEN = re.compile(

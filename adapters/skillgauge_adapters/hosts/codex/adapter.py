@@ -40,7 +40,7 @@ from skillgauge_adapters.hosts.loading.review import (
 )
 from skillgauge_adapters.hosts.loading.rules import Rules
 from skillgauge_adapters.hosts.loading.settings import Layers
-from skillgauge_adapters.hosts.reading.transcript_files import files_under
+from skillgauge_adapters.hosts.transcripts.locations import files_under
 from skillgauge_adapters.manifests.untyped_json import dig, tables, text
 
 RULES = Rules(

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from skillgauge.kernel import Message, ToolCall, Usage
-from skillgauge_adapters.hosts.driving.activity import Activity, HostFailure, ToolStep
+from skillgauge_adapters.driver import Activity, HostFailure, ToolStep
 from skillgauge_adapters.manifests.untyped_json import table, tables, text
 
 _REROUTED = re.compile(r"model rerouted: \S+ -> (\S+)")

@@ -15,21 +15,26 @@ from attrs import evolve, frozen
 from skillgauge.files.programs import system_paths
 from skillgauge.files.records import read_toml
 from skillgauge.kernel import Machine, ModelInfo, TargetError
+from skillgauge_adapters.driver import (
+    Activity,
+    Driver,
+    Endpoint,
+    HostParameters,
+    Launch,
+    Layout,
+    ModelHabits,
+    Site,
+    endpoint_name,
+    refusal,
+    share_secret,
+    trial_folder,
+)
 from skillgauge_adapters.hosts.codex import settings
 from skillgauge_adapters.hosts.codex.events import CodexActivity
 from skillgauge_adapters.hosts.codex.layout import home
 from skillgauge_adapters.hosts.codex.probe import app_server, ask
-from skillgauge_adapters.hosts.driving.activity import Activity
-from skillgauge_adapters.hosts.driving.driver import Driver, HostParameters, Launch
-from skillgauge_adapters.hosts.driving.gateway import Endpoint
-from skillgauge_adapters.hosts.driving.placement import refusal
-from skillgauge_adapters.hosts.driving.site import Site
 from skillgauge_adapters.hosts.loading.queries import started
 from skillgauge_adapters.manifests.untyped_json import table, text, texts
-from skillgauge_adapters.models.catalogue import endpoint_name
-from skillgauge_adapters.workspace.folders import trial_folder
-from skillgauge_adapters.workspace.secret_links import share_secret
-from skillgauge_adapters.workspace.staging import Layout
 
 _GRANTABLE = ("Bash", "Write", "Edit", "WebSearch")
 _OPENAI = {"name": "OpenAI", "base_url": "https://api.openai.com/v1", "env_key": "CODEX_API_KEY"}
@@ -48,6 +53,7 @@ class CodexParameters(HostParameters):
 class CodexDriver(Driver):
     parameters = CodexParameters
     executable = "codex"
+    model_habits = ModelHabits(verbatim=".*")
     home_variable = "CODEX_HOME"
     layout = Layout(
         skills_folder=".agents/skills",

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from skillgauge.files.programs import outermost, without_links
-from skillgauge_adapters.hosts.driving.site import Site
+from skillgauge_adapters.driver import Site
 
 # Set through `-c`, which unlike `--disable` accepts a name that this version does not know.
 _FEATURES_OFF = (

@@ -6,8 +6,8 @@ from typing import Any
 import msgspec
 
 from skillgauge.kernel import listing_tokens
-from skillgauge_adapters.hosts.reading.parser import Parser, Part, Shape, Time, text_of
-from skillgauge_adapters.hosts.reading.turns import Call, Tokens, Turn
+from skillgauge_adapters.hosts.transcripts.parser import Parser, Part, Shape, Time, text_of
+from skillgauge_adapters.hosts.transcripts.turns import Call, Tokens, Turn
 
 _ROOT = re.compile(r"^- `(r\d+)` = `(.*)`$", re.MULTILINE)
 _ENTRY = re.compile(r"^- (\S+?): .*\(file: (.*)\)$", re.MULTILINE)

@@ -39,7 +39,7 @@ from skillgauge_adapters.hosts.loading.logs import level, under
 from skillgauge_adapters.hosts.loading.review import Assets, settle, treat
 from skillgauge_adapters.hosts.loading.rules import Rules
 from skillgauge_adapters.hosts.loading.settings import Layers
-from skillgauge_adapters.hosts.reading.transcript_files import files_under
+from skillgauge_adapters.hosts.transcripts.locations import files_under
 from skillgauge_adapters.manifests.cordis import read_yaml
 from skillgauge_adapters.manifests.untyped_json import texts
 

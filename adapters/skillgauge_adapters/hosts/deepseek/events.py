@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from skillgauge.kernel import Message, TargetError, ToolCall, Usage
-from skillgauge_adapters.hosts.driving.activity import Activity, HostFailure, ToolStep
+from skillgauge_adapters.driver import Activity, HostFailure, ToolStep
 from skillgauge_adapters.manifests.untyped_json import tables, text
 
 _COUNTS = ("inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens")

@@ -15,11 +15,11 @@ from attrs import evolve
 
 from skillgauge.files.trees import link_or_copy
 from skillgauge.kernel import Location, Machine, Registration, TargetError
+from skillgauge_adapters.driver import find_program
 from skillgauge_adapters.hosts.deepseek.events import offered_skills
 from skillgauge_adapters.hosts.deepseek.layout import home
 from skillgauge_adapters.hosts.deepseek.profiles import PATCH, plugins, profile_folders
 from skillgauge_adapters.hosts.deepseek.runner import ROWS_ONLINE
-from skillgauge_adapters.hosts.driving.program import find_program
 from skillgauge_adapters.hosts.loading.queries import started
 from skillgauge_adapters.manifests.untyped_json import read_object, table, texts
 

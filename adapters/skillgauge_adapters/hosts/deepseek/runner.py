@@ -7,12 +7,17 @@ from typing import Any, Literal
 from attrs import frozen
 
 from skillgauge.kernel import TargetError
+from skillgauge_adapters.driver import (
+    Activity,
+    Driver,
+    Endpoint,
+    HostParameters,
+    Launch,
+    Layout,
+    ModelHabits,
+    Site,
+)
 from skillgauge_adapters.hosts.deepseek.events import DeepSeekActivity
-from skillgauge_adapters.hosts.driving.activity import Activity
-from skillgauge_adapters.hosts.driving.driver import Driver, HostParameters, Launch
-from skillgauge_adapters.hosts.driving.gateway import Endpoint
-from skillgauge_adapters.hosts.driving.site import Site
-from skillgauge_adapters.workspace.staging import Layout
 
 _KEY = "DEEPSEEK_API_KEY"
 _GRANTABLE = ("Bash", "Write", "Edit")
@@ -41,6 +46,7 @@ class DeepSeekParameters(HostParameters):
 class DeepSeekDriver(Driver):
     parameters = DeepSeekParameters
     executable = "dsh"
+    model_habits = ModelHabits(verbatim=".*")
     home_variable = "DSH_HOME"
     layout = Layout(
         skills_folder=".dsh/skills",

@@ -9,7 +9,7 @@ import msgspec
 import zstandard
 
 from skillgauge.kernel import Ending, listing_tokens
-from skillgauge_adapters.hosts.reading.parser import Parser, Part, Shape, skill_call, text_of
+from skillgauge_adapters.hosts.transcripts.parser import Parser, Part, Shape, skill_call, text_of
 
 _ENDINGS: dict[str, Ending] = {"completed": "answered", "error": "error", "aborted": "interrupted"}
 

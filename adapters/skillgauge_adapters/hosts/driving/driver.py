@@ -13,12 +13,13 @@ from skillgauge.files.programs import program_paths
 from skillgauge.files.records import checked
 from skillgauge.kernel import Feature, Machine, ModelInfo, TargetError
 from skillgauge_adapters.hosts.driving.activity import Activity
-from skillgauge_adapters.hosts.driving.gateway import Endpoint
-from skillgauge_adapters.hosts.driving.logins import Login
+from skillgauge_adapters.hosts.driving.confinement.logins import Login
+from skillgauge_adapters.hosts.driving.gateway.own_models import ModelHabits
+from skillgauge_adapters.hosts.driving.gateway.server import Endpoint
 from skillgauge_adapters.hosts.driving.program import find_program, version_of
 from skillgauge_adapters.hosts.driving.site import Site
 from skillgauge_adapters.models.catalogue import endpoint_name, family_of, look_up
-from skillgauge_adapters.workspace.staging import Layout
+from skillgauge_adapters.workspace.layout import Layout
 
 _CHOOSES = re.compile(r"(?<!CONTROL)_BASE_URL$|_MODEL$|_EFFORT_LEVEL$|_USE_|_BETAS$|_ENVIRONMENT$")
 
@@ -39,6 +40,8 @@ class Launch:
 
 @frozen(kw_only=True)
 class HostParameters:
+    """The parameters of every host. Subclass it to add your own."""
+
     executable: str | None = None
 
 
@@ -68,6 +71,8 @@ class Driver(ABC):
     """These need the host and its commands in one sandbox."""
     model_variables: ClassVar[str] = ""
     """The pattern of the variables that hold no secret, and that it needs behind the gateway."""
+    model_habits: ClassVar[ModelHabits] = ModelHabits()
+    """The models that it calls beside the target."""
     keeps_to_workspace: ClassVar[bool] = False
     """Tests show that its file tools reach nothing else. It then runs where no sandbox works."""
     wraps_commands: ClassVar[bool] = False

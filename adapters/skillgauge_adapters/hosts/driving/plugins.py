@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from skillgauge.kernel import SKILL_FILE, InputError, Snapshot, TrialError
-from skillgauge.suites.needs import Outline, needs_of_asset
 from skillgauge_adapters.manifests.plugin import PluginContents, PluginReader
 from skillgauge_adapters.manifests.untyped_json import (
     inside,
@@ -18,8 +17,8 @@ from skillgauge_adapters.manifests.untyped_json import (
     text,
     texts,
 )
+from skillgauge_adapters.workspace.placeholders import with_plugin_root
 from skillgauge_adapters.workspace.process import running
-from skillgauge_adapters.workspace.references import with_plugin_root
 from skillgauge_adapters.workspace.staging import Workspace
 
 _DESCRIBING = ("version", "description", "author", "license")
@@ -35,14 +34,15 @@ _GREETING = {
 
 
 class StagedPlugin:
+    """The plugin of a trial's skill, with its hooks and servers at the paths that the host sees."""
+
     def __init__(self, skill: Snapshot, workspace: Workspace) -> None:
         assert skill.plugin is not None
         self.name = skill.plugin.name
         self.is_subject = skill.kind == "plugin"
         self.has_subagents = bool(skill.plugin.subagents)
         self.root = workspace.shown(workspace.tree)
-        outline = Outline(skill.kind, skill.body, plugin=skill.plugin)
-        self.needs_servers = any(need.kind == "servers" for need in needs_of_asset(outline))
+        self.needs_servers = skill.plugin.servers_are_needed(skill.kind, skill.body)
         self._workspace = workspace
         self._fields = _manifest_in(workspace.tree)
         plugin = PluginContents(workspace.tree, self._fields)

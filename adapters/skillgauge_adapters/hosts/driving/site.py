@@ -5,9 +5,9 @@ from functools import cached_property
 from attrs import frozen
 
 from skillgauge.kernel import Request
-from skillgauge_adapters.hosts.driving.commands import Commands
-from skillgauge_adapters.hosts.driving.gateway import Gateway
-from skillgauge_adapters.hosts.driving.placement import Placement
+from skillgauge_adapters.hosts.driving.confinement.commands import Commands
+from skillgauge_adapters.hosts.driving.confinement.placement import Placement
+from skillgauge_adapters.hosts.driving.gateway.server import Gateway
 from skillgauge_adapters.hosts.driving.plugins import StagedPlugin
 from skillgauge_adapters.workspace.staging import Workspace
 

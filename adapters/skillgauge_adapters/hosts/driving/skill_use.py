@@ -7,7 +7,7 @@ from functools import cached_property
 
 from skillgauge.kernel import Request, Snapshot, TrialError
 from skillgauge_adapters.hosts.driving.activity import ToolStep
-from skillgauge_adapters.workspace.references import unexpanded_part
+from skillgauge_adapters.workspace.placeholders import unexpanded_part
 from skillgauge_adapters.workspace.staging import Workspace
 
 _MIN_QUOTE_BYTES = 20  # A shorter prompt turns up in other files by chance.

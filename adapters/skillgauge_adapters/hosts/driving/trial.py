@@ -7,16 +7,19 @@ from pathlib import Path
 from attrs import evolve
 
 from skillgauge.kernel import Isolation, Request, Trace, Usage
-from skillgauge_adapters.hosts.driving.commands import Commands
+from skillgauge_adapters.hosts.driving.confinement.commands import Commands
+from skillgauge_adapters.hosts.driving.confinement.default_sandbox import (
+    DefaultSandbox,
+    MissingSandbox,
+)
+from skillgauge_adapters.hosts.driving.confinement.environment import neutral_folder
+from skillgauge_adapters.hosts.driving.confinement.placement import Placement, choose_placement
+from skillgauge_adapters.hosts.driving.confinement.startup import placed
 from skillgauge_adapters.hosts.driving.conversation import Conversation
-from skillgauge_adapters.hosts.driving.default_sandbox import DefaultSandbox, MissingSandbox
 from skillgauge_adapters.hosts.driving.driver import Driver
-from skillgauge_adapters.hosts.driving.environment import neutral_folder
-from skillgauge_adapters.hosts.driving.gateway import Gateway
-from skillgauge_adapters.hosts.driving.meter import Meter
-from skillgauge_adapters.hosts.driving.placement import Placement, choose_placement
+from skillgauge_adapters.hosts.driving.gateway.meter import Meter
+from skillgauge_adapters.hosts.driving.gateway.server import Gateway
 from skillgauge_adapters.hosts.driving.site import Site
-from skillgauge_adapters.hosts.driving.startup import placed
 from skillgauge_adapters.workspace.folders import trial_folder
 from skillgauge_adapters.workspace.staging import open_workspace
 

@@ -8,6 +8,8 @@ from typing import Any
 from skillgauge.kernel import Machine, TargetError, TrialError
 from skillgauge_adapters.workspace.process import Child, running
 
+__all__ = ["Child", "awaited", "started"]
+
 TIMEOUT_SECONDS = 120
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from skillgauge.kernel import (
+    OWN_SKILL,
     SKILL_FILE,
     Episode,
     Location,
@@ -20,7 +21,6 @@ from skillgauge.kernel import (
     Toolbox,
     TranscriptReading,
 )
-from skillgauge.kernel.hosts import OWN_SKILL
 from skillgauge_adapters.hosts.loading.folders import Finder, Found, Origin
 from skillgauge_adapters.hosts.loading.logs import level, subject, under
 from skillgauge_adapters.hosts.loading.plugins import Installed, InstalledPlugin, with_skills
@@ -28,7 +28,7 @@ from skillgauge_adapters.hosts.loading.review import Assets, is_set, settle, tre
 from skillgauge_adapters.hosts.loading.rules import Rules
 from skillgauge_adapters.hosts.loading.settings import Layers
 from skillgauge_adapters.hosts.loading.toolbox import read_toolbox
-from skillgauge_adapters.hosts.reading.transcript_files import files_under
+from skillgauge_adapters.hosts.transcripts.locations import files_under
 from skillgauge_adapters.hosts.workbuddy.layout import home
 
 RULES = Rules(

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from skillgauge.kernel import Usage
-from skillgauge_adapters.hosts.driving.activity import HostFailure
-from skillgauge_adapters.hosts.driving.print_events import MessageActivity, failure_text
+from skillgauge_adapters.driver import HostFailure
+from skillgauge_adapters.hosts.print_mode.events import MessageActivity, failure_text
 
 
 class WorkBuddyActivity(MessageActivity):

@@ -13,9 +13,8 @@ from typing import Any
 from attrs import evolve
 
 from skillgauge.kernel import Machine, Registration, TargetError
-from skillgauge.testing.script import Reply
-from skillgauge.testing.server import ScriptedServer
-from skillgauge_adapters.hosts.driving.program import find_program
+from skillgauge.testing import Reply, ScriptedServer
+from skillgauge_adapters.driver import find_program
 from skillgauge_adapters.hosts.loading.queries import started
 from skillgauge_adapters.manifests.untyped_json import tables, text
 

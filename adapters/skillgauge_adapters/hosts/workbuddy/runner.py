@@ -11,19 +11,24 @@ from attrs import frozen
 
 from skillgauge.files.text import read_text
 from skillgauge.kernel import TargetError
-from skillgauge_adapters.hosts.driving.activity import Activity
-from skillgauge_adapters.hosts.driving.driver import HostParameters, Launch
-from skillgauge_adapters.hosts.driving.gateway import Endpoint
-from skillgauge_adapters.hosts.driving.logins import Login
-from skillgauge_adapters.hosts.driving.placement import HOOKS
-from skillgauge_adapters.hosts.driving.plugins import StagedPlugin
-from skillgauge_adapters.hosts.driving.print_mode import PrintModeDriver, named_headers
-from skillgauge_adapters.hosts.driving.site import Site
+from skillgauge_adapters.driver import (
+    HOOKS,
+    Activity,
+    Endpoint,
+    HostParameters,
+    Launch,
+    Layout,
+    Login,
+    ModelHabits,
+    Site,
+    StagedPlugin,
+    Workspace,
+    share_secret,
+    with_plugin_root,
+)
+from skillgauge_adapters.hosts.print_mode.runner import PrintModeDriver, named_headers
 from skillgauge_adapters.hosts.workbuddy.events import WorkBuddyActivity
 from skillgauge_adapters.hosts.workbuddy.layout import home
-from skillgauge_adapters.workspace.references import with_plugin_root
-from skillgauge_adapters.workspace.secret_links import share_secret
-from skillgauge_adapters.workspace.staging import Layout, Workspace
 
 _CONNECTION = (
     r"CODEBUDDY_(API_KEY|AUTH_TOKEN|\w*BASE_URL|CUSTOM_HEADERS|INTERNET_ENVIRONMENT)"
@@ -47,9 +52,18 @@ class WorkBuddyParameters(HostParameters):
     effort: Literal["minimal", "low", "medium", "high", "xhigh", "max"] | None = None
 
 
+_REASONING = r"claude-opus-[\d.]+(-1m)?|gemini-[\d.]+-pro|gpt-[\d.]+(-sol|-astra)?"
+
+
 class WorkBuddyDriver(PrintModeDriver):
     parameters = WorkBuddyParameters
     executable = "codebuddy"
+    model_habits = ModelHabits(
+        aliases={"reasoning": _REASONING},
+        helpers=r"claude-haiku-[\d.]+|(deepseek-v|gemini-|glm-)[\d.]+-flash|gpt-[\d.]+-luna",
+        subagents=_REASONING,
+        obeys_skills=True,
+    )
     home_variable = "CODEBUDDY_CONFIG_DIR"
     layout = Layout(
         skills_folder=".codebuddy/skills",

@@ -4,8 +4,15 @@ import re
 
 import msgspec
 
-from skillgauge_adapters.hosts.reading.parser import Parser, Part, Shape, Time, skill_call, text_of
-from skillgauge_adapters.hosts.reading.turns import TYPED_COMMAND, Turn
+from skillgauge_adapters.hosts.transcripts.parser import (
+    Parser,
+    Part,
+    Shape,
+    Time,
+    skill_call,
+    text_of,
+)
+from skillgauge_adapters.hosts.transcripts.turns import TYPED_COMMAND, Turn
 
 _QUERY = re.compile(r".*<user_query>(.*?)</user_query>", re.DOTALL)
 _HOST_WRITTEN = re.compile(

@@ -23,7 +23,7 @@ from skillgauge.kernel import (
     hookimpl,
 )
 from skillgauge_adapters.models.local import weights
-from skillgauge_adapters.workspace.references import instructions_for
+from skillgauge_adapters.workspace.placeholders import instructions_for
 
 DEFAULT_MAX_TOKENS = 256
 

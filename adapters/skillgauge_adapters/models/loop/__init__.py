@@ -53,8 +53,9 @@ async def converse(request: Request, start: StartChat, *, has_tools: bool = True
                 toolbox.tools.clear()
             return await _talk(request, toolbox, start, messages)
         from skillgauge_adapters.models.loop.sandboxed import SandboxedFiles, plugin_variables
+        from skillgauge_adapters.workspace.layout import Layout
         from skillgauge_adapters.workspace.shell import shell_in
-        from skillgauge_adapters.workspace.staging import Layout, open_workspace
+        from skillgauge_adapters.workspace.staging import open_workspace
 
         workspace = await stack.enter_async_context(open_workspace(request, Layout()))
         async with shell_in(workspace, plugin_variables(request, workspace)) as shell:

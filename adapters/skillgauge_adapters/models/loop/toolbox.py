@@ -7,7 +7,7 @@ from typing import Any
 from skillgauge.kernel import NO_ANSWER, Message, Request, Snapshot, TargetError
 from skillgauge_adapters.models.loop import tools
 from skillgauge_adapters.models.loop.files import MAX_READ_BYTES, Files, ToolRefusal
-from skillgauge_adapters.workspace.references import instructions_for
+from skillgauge_adapters.workspace.placeholders import instructions_for
 
 
 class TrialTools:

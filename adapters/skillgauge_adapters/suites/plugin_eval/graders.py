@@ -4,12 +4,12 @@ import json
 import re
 from pathlib import Path
 
+from skillgauge.files.patterns import search, validate_pattern
 from skillgauge.kernel import MAX_WEIGHT
 from skillgauge_adapters.suites.builder import CaseBuilder
 from skillgauge_adapters.suites.checks import from_javascript
 from skillgauge_adapters.suites.fields import Fields
 from skillgauge_adapters.suites.finding.skills import names_of, skills_in
-from skillgauge_graders.assertions.text import search, validate_pattern
 
 _OUTPUT = "last_message"
 _JUDGE_SEES = {"trace": "the tool calls and the answer", "files": "the files written"}

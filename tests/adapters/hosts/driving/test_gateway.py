@@ -12,10 +12,13 @@ import pytest
 
 from skillgauge.kernel import Isolation, Machine, Request, Trace, TrialError, Usage
 from skillgauge.testing import Reply
+from skillgauge_adapters.hosts.acp.gemini import GeminiDriver
+from skillgauge_adapters.hosts.acp.opencode import OpenCodeDriver
 from skillgauge_adapters.hosts.claude_code.runner import ClaudeCodeDriver
-from skillgauge_adapters.hosts.driving.billing import Receipt
-from skillgauge_adapters.hosts.driving.meter import Meter
-from skillgauge_adapters.hosts.driving.own_models import OwnModels
+from skillgauge_adapters.hosts.codex.runner import CodexDriver
+from skillgauge_adapters.hosts.driving.gateway.billing import Receipt
+from skillgauge_adapters.hosts.driving.gateway.meter import Meter
+from skillgauge_adapters.hosts.driving.gateway.own_models import ModelHabits, OwnModels
 from support.host_rigs import program, snapshot
 
 MODEL = "claude-sonnet-4-6"
@@ -239,27 +242,39 @@ def test_a_provider_that_is_down_is_named(rig, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("host", "target", "served", "refused"),
+    ("habits", "target", "served", "refused"),
     [
-        ("claude", MODEL, [f"{MODEL}-20260101", "claude-haiku-4-5"], "claude-opus-4-6"),
-        ("claude", "default", ["claude-haiku-4-5", "claude-opus-5-6"], MODEL),
-        ("claude", "sonnet[1m]", [MODEL], "claude-opus-4-6"),
-        ("claude", "opusplan", [MODEL, "claude-opus-4-6"], "claude-opus-side"),
-        ("codex", "gpt-5.5", [], "gpt-5.5-pro"),
-        ("gemini", "auto", ["gemini-3.5-flash-lite", "gemini-3.1-pro-preview"], "gemma-4"),
-        ("opencode", "router/acme/m", ["acme/m"], "acme/n"),
-        ("any-host", "best", ["its-own-name", "its-own-name"], "another"),
+        (
+            ClaudeCodeDriver.model_habits,
+            MODEL,
+            [f"{MODEL}-20260101", "claude-haiku-4-5"],
+            "claude-opus-4-6",
+        ),
+        (ClaudeCodeDriver.model_habits, "default", ["claude-haiku-4-5", "claude-opus-5-6"], MODEL),
+        (ClaudeCodeDriver.model_habits, "sonnet[1m]", [MODEL], "claude-opus-4-6"),
+        (ClaudeCodeDriver.model_habits, "opusplan", [MODEL, "claude-opus-4-6"], "claude-opus-side"),
+        (CodexDriver.model_habits, "gpt-5.5", [], "gpt-5.5-pro"),
+        (
+            GeminiDriver.model_habits,
+            "auto",
+            ["gemini-3.5-flash-lite", "gemini-3.1-pro-preview"],
+            "gemma-4",
+        ),
+        (OpenCodeDriver.model_habits, "router/acme/m", ["acme/m"], "acme/n"),
+        (ModelHabits(), "best", ["its-own-name", "its-own-name"], "another"),
     ],
 )
-def test_a_trials_own_models(host, target, served, refused):
-    models = OwnModels(host, target, {}, Request(prompt=""))
+def test_a_trials_own_models(habits, target, served, refused):
+    models = OwnModels(habits, target, {}, Request(prompt=""))
     assert all(models.admit(name, has_tools=False) for name in served)
     assert not models.admit(refused, has_tools=True)
 
 
 def test_the_users_settings_a_skill_and_subagents_add_models(tmp_path):
     def admits(model, settings=None, **request):
-        models = OwnModels("claude", MODEL, settings or {}, Request(prompt="", **request))
+        models = OwnModels(
+            ClaudeCodeDriver.model_habits, MODEL, settings or {}, Request(prompt="", **request)
+        )
         return models.admit(model, has_tools=True)
 
     skill = snapshot(tmp_path, frontmatter="model: opus\n")

@@ -7,8 +7,7 @@ from typing import NoReturn
 from attrs import evolve, frozen
 
 from skillgauge.kernel import Confinement, Isolation, Machine, Request, TargetError
-from skillgauge.kernel.executors import SandboxRequest
-from skillgauge.kernel.sandboxes import SandboxSettings
+from skillgauge.kernel.executors import SandboxRequest, SandboxSettings
 from skillgauge.settings import default_home
 from skillgauge_adapters.sandboxes import skillgauge_sandboxes
 from skillgauge_adapters.workspace.isolation import find_sandbox, isolation_in

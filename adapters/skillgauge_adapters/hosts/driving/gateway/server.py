@@ -17,8 +17,8 @@ import httpx2
 from attrs import field, frozen
 
 from skillgauge.kernel import TrialError
-from skillgauge_adapters.hosts.driving.account import Account, Call
-from skillgauge_adapters.hosts.driving.billing import Receipt
+from skillgauge_adapters.hosts.driving.gateway.account import Account, Call
+from skillgauge_adapters.hosts.driving.gateway.billing import Receipt
 from skillgauge_adapters.models.catalogue import endpoint_name
 from skillgauge_adapters.workspace.process import MAX_LINE_BYTES
 

@@ -9,11 +9,11 @@ import httpx2
 from attrs import evolve
 
 from skillgauge.kernel import Price, Request, Trace, TrialError
-from skillgauge_adapters.hosts.driving.account import Account
-from skillgauge_adapters.hosts.driving.billing import billed, larger
 from skillgauge_adapters.hosts.driving.driver import Driver
-from skillgauge_adapters.hosts.driving.gateway import Gateway, gateway_to
-from skillgauge_adapters.hosts.driving.own_models import OwnModels
+from skillgauge_adapters.hosts.driving.gateway.account import Account
+from skillgauge_adapters.hosts.driving.gateway.billing import billed, larger
+from skillgauge_adapters.hosts.driving.gateway.own_models import OwnModels
+from skillgauge_adapters.hosts.driving.gateway.server import Gateway, gateway_to
 from skillgauge_adapters.models.catalogue import look_up
 from skillgauge_adapters.workspace.limits import stoppable
 
@@ -31,7 +31,7 @@ class Meter:
         driver = self._driver
         if (endpoint := driver.endpoint) is None:
             return await trial(request, None)
-        models = OwnModels(driver.executable, driver.model, driver.setup, request)
+        models = OwnModels(driver.model_habits, driver.model, driver.setup, request)
         try:
             async with stoppable() as stop:
                 account = Account(request, models, stop)

@@ -8,7 +8,7 @@ from attrs import field, frozen
 
 from skillgauge.files.text import MIB
 from skillgauge.kernel import Request, usual_tool_name
-from skillgauge_adapters.hosts.driving.default_sandbox import settings_of
+from skillgauge_adapters.hosts.driving.confinement.default_sandbox import settings_of
 from skillgauge_adapters.models.catalogue import family_of
 
 _DECORATION = re.compile(r"^models/|(-0|-latest|[-@]\d{8}|-\d{4}-\d\d-\d\d)?(\[\w+\])?$")
@@ -18,13 +18,14 @@ _NEVER = "(?!)"
 
 
 @frozen(kw_only=True)
-class _Habits:
-    """What one host sends as a model's name. Each is a pattern."""
+class ModelHabits:
+    """The model names that a host sends by itself. The gateway serves these, and no others."""
 
     verbatim: str = _NEVER
     """A pattern of the targets that the host passes on unchanged. It may turn any other into a name
     of its own."""
     aliases: Mapping[str, str] = field(factory=dict)
+    """For each of the host's aliases, a pattern of the models that it can mean."""
     helpers: str = _NEVER
     """A pattern of the models that the host uses for small tasks, such as a summary."""
     subagents: str = _NEVER
@@ -33,45 +34,12 @@ class _Habits:
     """Whether a skill, a subagent or a hook may name a model."""
 
 
-def _claude(families: str) -> str:
-    return rf"claude-(({families})(-\d+)+|(\d+-)+({families}))"
-
-
-_CLAUDE_FAMILIES = ("haiku", "sonnet", "opus", "fable")
-_ANY_CLAUDE = _claude("|".join(_CLAUDE_FAMILIES))
-_GEMINI_PRO = r"gemini-[\d.]+-pro(-preview)?(-customtools)?"
-_CODEBUDDY_REASONING = r"claude-opus-[\d.]+(-1m)?|gemini-[\d.]+-pro|gpt-[\d.]+(-sol|-astra)?"
-_HABITS = {
-    "claude": _Habits(
-        verbatim=r"claude-.*",
-        aliases={name: _claude(name) for name in _CLAUDE_FAMILIES}
-        | {"opusplan": _claude("opus|sonnet"), "best": _claude("opus|fable")},
-        helpers=_claude("haiku"),
-        subagents=_ANY_CLAUDE,
-        obeys_skills=True,
-    ),
-    "codebuddy": _Habits(
-        aliases={"reasoning": _CODEBUDDY_REASONING},
-        helpers=r"claude-haiku-[\d.]+|(deepseek-v|gemini-|glm-)[\d.]+-flash|gpt-[\d.]+-luna",
-        subagents=_CODEBUDDY_REASONING,
-        obeys_skills=True,
-    ),
-    "codex": _Habits(verbatim=".*"),
-    "dsh": _Habits(verbatim=".*"),
-    "gemini": _Habits(
-        aliases={"auto": _GEMINI_PRO, "pro": _GEMINI_PRO},
-        helpers=r"gemini-[\d.]+-flash(-lite)?(-preview)?|gemini-3[\d.]*-pro-preview(-customtools)?",
-    ),
-}
-"""Each host's habits in choosing models, by the name of its program."""
-
-
 class OwnModels:
     def __init__(
-        self, executable: str, target: str, settings: Mapping[str, str], request: Request
+        self, habits: ModelHabits, target: str, settings: Mapping[str, str], request: Request
     ) -> None:
         """`settings` are the user's own for this host, some of which rename models."""
-        self._habits = habits = _HABITS.get(executable, _Habits())
+        self._habits = habits
         self._request = request
         self._family = family_of(target)
         renamings = (value for name, value in settings.items() if "model" in name.lower())

@@ -5,11 +5,11 @@ from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 
 from skillgauge.kernel import Mount, TrialError
-from skillgauge_adapters.hosts.driving.commands import Commands
+from skillgauge_adapters.hosts.driving.confinement.commands import Commands
+from skillgauge_adapters.hosts.driving.confinement.environment import inherited
+from skillgauge_adapters.hosts.driving.confinement.logins import beside_logins, login_mounts
+from skillgauge_adapters.hosts.driving.confinement.placement import runs_commands
 from skillgauge_adapters.hosts.driving.driver import Driver
-from skillgauge_adapters.hosts.driving.environment import inherited
-from skillgauge_adapters.hosts.driving.logins import beside_logins, login_mounts
-from skillgauge_adapters.hosts.driving.placement import runs_commands
 from skillgauge_adapters.hosts.driving.site import Site
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from math import inf
 
-from skillgauge_adapters.phase1.entries import Faults, Rail, Response
+from skillgauge_adapters.phase1.case_files import Faults, Rail, Response
 from skillgauge_adapters.phase1.settings import Phase1Settings
 
 _TAG_MINIMA = "coverage_minima"

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Literal
 
 from skillgauge.kernel import Isolation, Request, SharesNetwork, TargetError
-from skillgauge_adapters.hosts.driving.default_sandbox import MissingSandbox
+from skillgauge_adapters.hosts.driving.confinement.default_sandbox import MissingSandbox
 
 if TYPE_CHECKING:
     from skillgauge_adapters.hosts.driving.driver import Driver
@@ -43,7 +43,7 @@ def choose_placement(driver: "Driver", request: Request, isolation: Isolation | 
         return "together"
     if runs_commands(request) and not driver.wraps_commands:
         raise refusal(driver, "Its shell could read the login that it holds. Use an API key")
-    if isinstance(isolation.sandbox, SharesNetwork):
+    if isinstance(isolation.sandbox, SharesNetwork) and isolation.sandbox.shares_network:
         return "apart"
     if driver.keeps_to_workspace:
         return "outside"
@@ -52,7 +52,7 @@ def choose_placement(driver: "Driver", request: Request, isolation: Isolation | 
 
 
 def refusal(driver: "Driver", reason: str) -> TargetError:
-    """`reason` ends with the better way out."""
+    """The error for a host that cannot be confined. `reason` ends with the better way out."""
     return TargetError(
         f"{driver.name} cannot be confined here, so its trial was not run. {reason}, or add "
         "--unconfined to accept that a skill can read and send your files."

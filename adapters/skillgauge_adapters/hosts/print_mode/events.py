@@ -8,10 +8,9 @@ from typing import Any
 from attrs import evolve
 
 from skillgauge.kernel import NO_ANSWER, Message, TargetError, ToolCall, Usage
-from skillgauge_adapters.hosts.driving.activity import Activity, ToolStep
-from skillgauge_adapters.hosts.driving.guard import FILE_TOOLS, Guard
-from skillgauge_adapters.hosts.driving.print_mode import QUESTION_TOOL
-from skillgauge_adapters.hosts.driving.site import Site
+from skillgauge_adapters.driver import Activity, Site, ToolStep
+from skillgauge_adapters.hosts.print_mode.file_guard import FILE_TOOLS, Guard
+from skillgauge_adapters.hosts.print_mode.runner import QUESTION_TOOL
 from skillgauge_adapters.manifests.untyped_json import tables
 
 _SEARCHING = ("Glob", "Grep")

@@ -8,10 +8,8 @@ from functools import cached_property
 from pathlib import Path, PurePath
 from typing import Any, ClassVar
 
-from skillgauge_adapters.hosts.driving.driver import Driver
-from skillgauge_adapters.hosts.driving.guard import EDITING, Guard, defused
-from skillgauge_adapters.hosts.driving.placement import HOOKS
-from skillgauge_adapters.hosts.driving.site import Site
+from skillgauge_adapters.driver import HOOKS, Driver, Site
+from skillgauge_adapters.hosts.print_mode.file_guard import EDITING, Guard, defused
 from skillgauge_adapters.manifests.untyped_json import read_object, table
 
 QUESTION_TOOL = "AskUserQuestion"

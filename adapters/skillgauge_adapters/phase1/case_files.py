@@ -8,9 +8,8 @@ from attrs import frozen
 from skillgauge.production.grade_schema import grade_faults
 from skillgauge_adapters.phase1.dossiers import Pin
 from skillgauge_adapters.phase1.settings import Phase1Settings
-from skillgauge_graders.phase1.cases import Expected, Post, Task, Write
-from skillgauge_graders.phase1.dossier import Dossier
-from skillgauge_graders.phase1.drafts import Posture, Status
+from skillgauge_graders.phase1.corpus import Expected, Post, Write
+from skillgauge_graders.phase1.gates import Dossier, Posture, Status, Task
 
 Faults = Iterator[tuple[str, str]]
 """Faults, each as a key of the case and what is wrong with it."""

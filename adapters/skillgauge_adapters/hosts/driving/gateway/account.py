@@ -9,10 +9,10 @@ from typing import Any
 from attrs import frozen
 
 from skillgauge.kernel import Request, TrialError, Usage
-from skillgauge_adapters.hosts.driving.billing import Receipt, larger
-from skillgauge_adapters.hosts.driving.default_sandbox import settings_of
-from skillgauge_adapters.hosts.driving.own_models import OwnModels, plain_name
-from skillgauge_adapters.hosts.driving.provider_tools import tools_of, ungranted
+from skillgauge_adapters.hosts.driving.confinement.default_sandbox import settings_of
+from skillgauge_adapters.hosts.driving.gateway.billing import Receipt, larger
+from skillgauge_adapters.hosts.driving.gateway.own_models import OwnModels, plain_name
+from skillgauge_adapters.hosts.driving.gateway.provider_tools import tools_of, ungranted
 from skillgauge_adapters.workspace.limits import Stop
 
 _MODEL_IN_PATH = re.compile(r"/models/([\w.-]+):")

@@ -9,7 +9,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
-from skillgauge_adapters.workspace.staging import Workspace
+from skillgauge_adapters.driver import Workspace
 
 EDITING = frozenset({"Write", "Edit", "MultiEdit", "NotebookEdit"})
 FILE_TOOLS = EDITING | {"Read", "Glob", "Grep"}

@@ -23,7 +23,7 @@ from skillgauge.kernel import (
     count,
     printable,
 )
-from skillgauge_adapters.hosts.reading.turns import Call, Tokens, Turn
+from skillgauge_adapters.hosts.transcripts.turns import Call, Tokens, Turn
 from skillgauge_adapters.workspace.folders import TRIAL_PREFIX
 
 Row = TypeVar("Row")

@@ -1,0 +1,1 @@
+"""Confining a host: where it runs, and what it sees there."""

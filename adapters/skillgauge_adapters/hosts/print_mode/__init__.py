@@ -1,0 +1,1 @@
+"""What Claude Code and CodeBuddy share: the `-p` mode, written on the public driver."""
