@@ -1,10 +1,7 @@
 """Advice on taking a skill up."""
 
-from collections.abc import Iterable
-
-from skillgauge.kernel import Command, hookimpl, lazy_commands
-
-
-@hookimpl
-def skillgauge_commands() -> Iterable[Command]:
-    return lazy_commands(f"{__name__}.commands", "fit", "vet", "suggest")
+HELP_ROWS = [
+    ("Installed skills", 30, "fit", "Check that this machine has what each skill needs."),
+    ("Installed skills", 40, "vet", "Decide on a new skill: environment, triggering and lift."),
+    ("Installed skills", 50, "suggest", "Find an installed asset for a need, or candidates."),
+]

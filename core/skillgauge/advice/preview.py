@@ -48,7 +48,7 @@ _MAX_CALL_CHARACTERS = 2000
 
 
 @frozen(kw_only=True)
-class ShadowAsset:
+class PreviewedAsset:
     name: str
     path: str
     fingerprint: str
@@ -60,15 +60,15 @@ class ShadowAsset:
 
 
 @frozen(kw_only=True)
-class ShadowRunReport(StudyReport):
+class PreviewReport(StudyReport):
     command = "shadow run"
     model: str
     prompts: int
-    assets: tuple[ShadowAsset, ...]
+    assets: tuple[PreviewedAsset, ...]
 
     @property
     def outcome(self) -> Outcome:
-        """The outcome of a shadow run is never a finding."""
+        """The outcome of a preview is never a finding."""
         measured = self.dry_run or any(asset.fired or asset.quiet for asset in self.assets)
         return "ok" if self.prompts and measured else "unmeasured"
 
@@ -96,7 +96,7 @@ class ShadowRunReport(StudyReport):
         yield from self.spend()
 
 
-async def shadow_run(
+async def preview(
     session: Session,
     paths: Sequence[Path],
     *,
@@ -104,7 +104,7 @@ async def shadow_run(
     host: str | None,
     limit: int,
     among_installed: bool,
-) -> ShadowRunReport:
+) -> PreviewReport:
     require_limit(limit)
     if session.options.allowed_tools:
         raise InputError(
@@ -120,9 +120,9 @@ async def shadow_run(
         session.warn(warning)
     cases = _recent_prompts(context.store, host, limit)
     rivals = installed_rivals(session, model) if among_installed else []
-    studies = [_Shadowing(session, skill, model, rivals, cases) for skill in skills if cases]
+    studies = [_Preview(session, skill, model, rivals, cases) for skill in skills if cases]
     assets, fields = await conduct(session, studies)
-    return ShadowRunReport(model=str(model), prompts=len(cases), assets=assets, **fields)
+    return PreviewReport(model=str(model), prompts=len(cases), assets=assets, **fields)
 
 
 def _recent_prompts(store: Store, host: str | None, limit: int) -> list[Case]:
@@ -142,7 +142,7 @@ def _recent_prompts(store: Store, host: str | None, limit: int) -> list[Case]:
     return cases
 
 
-class _Shadowing:
+class _Preview:
     def __init__(
         self,
         session: Session,
@@ -169,7 +169,7 @@ class _Shadowing:
     async def plan(self) -> list[PlannedArm]:
         return await self._session.plan(self._lane, 1, 1)
 
-    async def measure(self) -> ShadowAsset:
+    async def measure(self) -> PreviewedAsset:
         lane, skill = self._lane, self._skill
         for episode, trial_input in lane.inputs.items():
             self._store.episodes.quoted_in(trial_input, [episode])
@@ -184,7 +184,7 @@ class _Shadowing:
         if not_tried := len(lane.cases) - len(verdicts):
             problem = f"{count(not_tried, 'prompt')} not tried: {lane.stopped}"
             self._session.warnings.append(f"{skill.name}: {problem}.")
-        return ShadowAsset(
+        return PreviewedAsset(
             name=skill.name,
             path=str(skill.location.folder),
             fingerprint=skill.fingerprint,

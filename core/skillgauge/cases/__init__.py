@@ -1,12 +1,12 @@
-"""Listing, checking and approving cases."""
+"""Listing, checking, mining and approving cases."""
 
-from collections.abc import Iterable
-
-from skillgauge.kernel import Command, hookimpl, lazy_commands
-
-
-@hookimpl
-def skillgauge_commands() -> Iterable[Command]:
-    return lazy_commands(
-        f"{__name__}.commands", "cases list", "cases lint", "cases approve", "cases schema", "grade"
-    )
+HELP_ROWS = [
+    ("Cases and results", 10, "cases", "List, lint, generate, mine and approve a skill's cases."),
+    (
+        "Cases and results",
+        20,
+        "review",
+        "Approve drafts, judge shadow verdicts and grade episodes.",
+    ),
+    ("Cases and results", 30, "grade", "Check a saved response against one case."),
+]

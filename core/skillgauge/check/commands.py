@@ -1,52 +1,71 @@
-"""The flags and help of this feature's command."""
+"""The commands of `check`, and their options."""
 
-from typing import Any
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Annotated
 
-import click
+from attrs import field
 
-from skillgauge.check.api import CheckApi
-from skillgauge.kernel import Report
-from skillgauge.study import flags
+from skillgauge.check.notice import NoticeSink
+from skillgauge.kernel import Command, ReportSink, hookimpl
+from skillgauge.replay.options import ReplayOptions
+from skillgauge.settings.flags import Flag
+from skillgauge.study.flags import SkillPaths, replay_flags_except
+from skillgauge.study.requests import command, commands_in
+from skillgauge.study.workbench import Workbench
+
+if TYPE_CHECKING:
+    from skillgauge.check.report import CheckReport
 
 
-@click.command()
-@flags.paths
-@click.option("--model", metavar="TARGET", help="RUNNER:MODEL to check.  [default: your host's]")
-@click.option(
-    "--baseline", metavar="TARGET", help="RUNNER:MODEL that worked.  [default: the last checked]"
-)
-@click.option(
-    "--generator", metavar="TARGET", help="The model that drafts cases.  [default: --model]"
-)
-@click.option(
-    "--if-changed",
-    is_flag=True,
-    help="Skip the skills already checked in this version on this model.",
-)
-@click.option(
-    "--no-history",
-    "history",
-    flag_value=False,
-    default=True,
-    help="Draft no cases from your conversations.",
-)
-@click.option(
-    "--no-sandbox",
-    "sandbox_if_any",
-    flag_value=False,
-    default=True,
-    help="Run trials with no sandbox, and so with no shell.",
-)
-@click.option(
-    "--save-cases", is_flag=True, help="Also write the kept drafts to each skill's evals/."
-)
-@flags.replay_options_except("case_ids", "allow_draft")
-@click.pass_obj
-def check(gauge: CheckApi, /, **arguments: Any) -> Report:
+@hookimpl
+def skillgauge_commands() -> Iterable[Command]:
+    return commands_in(__name__)
+
+
+@command("check")
+class CheckRequest:
     """Say which skills broke, even those with no cases. It needs no flag.
 
     PATH is a skill, a folder of skills, or an installed skill's name; without one, all that are
     installed. A skill with no cases gets a few, drafted and then tried. The first check records
     today's model. Each later one compares a new model or an edit with that.
     """
-    return gauge.check(**arguments)
+
+    paths: SkillPaths = field(kw_only=False, default=())
+    model: Annotated[
+        str | None, Flag(metavar="TARGET", help="RUNNER:MODEL to check.  [default: your host's]")
+    ] = None
+    baseline: Annotated[
+        str | None,
+        Flag(metavar="TARGET", help="RUNNER:MODEL that worked.  [default: the last checked]"),
+    ] = None
+    generator: Annotated[
+        str | None, Flag(metavar="TARGET", help="The model that drafts cases.  [default: --model]")
+    ] = None
+    if_changed: Annotated[
+        bool, Flag(help="Skip the skills already checked in this version on this model.")
+    ] = False
+    history: Annotated[
+        bool, Flag("--no-history", help="Draft no cases from your conversations.")
+    ] = True
+    sandbox_if_any: Annotated[
+        bool, Flag("--no-sandbox", help="Run trials with no sandbox, and so with no shell.")
+    ] = True
+    save_cases: Annotated[bool, Flag(help="Also write the kept drafts to each skill's evals/.")] = (
+        False
+    )
+    options: Annotated[ReplayOptions | None, replay_flags_except("case_ids", "allow_draft")] = None
+
+    async def run(self, bench: Workbench) -> "CheckReport":
+        """Audit each skill against its last check, with drafted cases where it has none.
+
+        Whatever is left out is chosen: the host's model, a judge, and a sandbox that works.
+        """
+        from skillgauge.check.running import run_check
+
+        return await run_check(bench, self)
+
+
+@hookimpl
+def skillgauge_report_sinks() -> Iterable[ReportSink]:
+    return [NoticeSink()]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from attrs import evolve, frozen
 
@@ -11,20 +12,12 @@ from skillgauge.check.last_check import LastCheck, last_checks
 from skillgauge.kernel import HasUsualModel, InputError, SkillgaugeError, Target, TargetError
 from skillgauge.measure.targets import host_models
 from skillgauge.study import Session, Subject, load_subjects, recent_uses
+from skillgauge.study.workbench import as_paths
+
+if TYPE_CHECKING:
+    from skillgauge.check.commands import CheckRequest
 
 RECENT_DAYS = 90
-
-
-@frozen(kw_only=True)
-class CheckRequest:
-    paths: Sequence[Path]
-    model: str | None
-    baseline: str | None
-    generator: str | None
-    if_changed: bool
-    history: bool
-    sandbox_if_any: bool
-    save_cases: bool
 
 
 @frozen(kw_only=True)
@@ -38,9 +31,9 @@ class Choices:
     """What is new in each skill that has not been checked in its current state."""
 
 
-def choose(session: Session, request: CheckRequest, options: ReplayOptions) -> Choices:
+def choose(session: Session, request: "CheckRequest", options: ReplayOptions) -> Choices:
     uses = recent_uses(session, RECENT_DAYS) or {}
-    subjects = load_subjects(session, request.paths, None)
+    subjects = load_subjects(session, as_paths(request.paths), None)
     checks = {subject.path: last_checks(session, subject) for subject in subjects}
     earlier = [each for own in checks.values() for each in own]
     model, why = (session.target(request.model), "") if request.model else _model(session, earlier)

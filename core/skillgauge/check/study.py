@@ -3,24 +3,31 @@
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from attrs import evolve
 
-from skillgauge.check.defaults import CheckRequest, Choices
+from skillgauge.check.defaults import Choices
 from skillgauge.check.last_check import LastCheck, last_checks, reference_of
 from skillgauge.check.one_skill import Reference, SkillCheck, Terms
 from skillgauge.check.report import CheckedAsset, CheckReport
 from skillgauge.kernel import NoAnswerError, Target, count
 from skillgauge.measure.audit.versions import stored_version
 from skillgauge.study import Question, Rule, Session, Subject, load_subjects, study_fields
+from skillgauge.study.workbench import as_paths
+
+if TYPE_CHECKING:
+    from skillgauge.check.commands import CheckRequest
 
 
-async def check(session: Session, request: CheckRequest, choices: Choices) -> CheckReport:
+async def check(session: Session, request: "CheckRequest", choices: Choices) -> CheckReport:
     model, options = choices.model, session.options
     named = session.target(request.baseline) if request.baseline else None
     for line in choices.said:
         session.say(line)
-    subjects = load_subjects(session, request.paths, None, targets=[model, named or model])
+    subjects = load_subjects(
+        session, as_paths(request.paths), None, targets=[model, named or model]
+    )
     subjects = [s for s in subjects if s.path in choices.changes or not request.if_changed]
     subjects.sort(key=lambda subject: -choices.uses.get(subject.name, 0))
     checks = [last_checks(session, subject) for subject in subjects]

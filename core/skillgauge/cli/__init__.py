@@ -3,9 +3,14 @@
 import atexit
 import gc
 import os
+import re
 import signal
 import sys
 from contextlib import suppress
+from glob import glob
+from importlib import import_module
+from itertools import groupby
+from operator import itemgetter
 from types import FrameType
 from typing import TYPE_CHECKING, Any
 
@@ -14,58 +19,49 @@ import click
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
 
-_HELP = {
-    "Start here": {
-        "check": "Say which skills broke, even those with no cases.",
-        "status": "Show what is installed, and what to do next (the default).",
-        "view": "Read the trials, correct the judge and see the trend.",
-        "audit": "Compare skills on two models, or before and after an edit.",
-        "diagnose": "Say why stored trials failed, and where to mend the skill.",
-        "evolve": "Repair a copy of a skill, and prove it on held-out cases.",
-    },
-    "Measure": {
-        "run": "Run skills' suites on one model.",
-        "triggers": "Measure whether a model chooses each skill when it should.",
-        "ablate": "Measure what each skill adds, and what it costs.",
-        "slim": "Find the sections that a model no longer needs.",
-        "sweep": "Compare configurations of models with a baseline.",
-    },
-    "Cases and results": {
-        "cases": "List, lint, generate, mine and approve a skill's cases.",
-        "review": "Approve drafts, judge shadow verdicts and grade episodes.",
-        "grade": "Check a saved response against one case.",
-        "show": "Print a case's stored trials in full, or restore a workspace.",
-        "regress": "Show stored pass rates by fingerprint and model.",
-        "baseline": "Accept or deepen a baseline, or record one by hand.",
-        "store": "Free space, or move results to another machine.",
-    },
-    "Installed skills": {
-        "scan": "List installed skills and plugins, their problems and changes.",
-        "probe": "Look for failing assets in hosts' logs, or ask the host.",
-        "fit": "Check that this machine has what each skill needs.",
-        "vet": "Decide on a new skill: environment, triggering and lift.",
-        "suggest": "Find an installed asset for a need, or candidates.",
-        "mark": "Keep a note or a retire mark on an asset.",
-        "fingerprint": "Show an asset's hash and the files that count.",
-    },
-    "Your history": {
-        "usage": "Show each asset's real use and net value.",
-        "history": "Import and forget episodes.",
-        "shadow": "Try what is not live, compare its verdicts, and fit weights.",
-        "grades": "Turn people's grades into cases.",
-        "evidence": "Audit production records, and bundle the proof.",
-    },
-    "Set up": {
-        "hosts": "Show each host and its folders, or add one.",
-        "model": "Notice when a host's model changes.",
-        "install": "Teach each host's agent to use skillgauge.",
-        "trust": "Trust this folder's skillgauge.toml.",
-        "plugins": "List plugins, what they add, and any that are broken.",
-    },
+JOBS = {
+    "advice": "skillgauge.advice",
+    "cases": "skillgauge.cases",
+    "check": "skillgauge.check",
+    "inventory": "skillgauge.inventory",
+    "measure": "skillgauge.measure",
+    "records": "skillgauge.production",
+    "repair": "skillgauge.repair",
+    "storage": "skillgauge.storage",
+    "sweep": "skillgauge.sweep",
+    "view": "skillgauge.view",
 }
-"""The first words of the built-in commands, by task. Asking the plugins would slow `--help`."""
+"""Each job's package, by the name of its plugin."""
 
-SUMMARIES = {name: summary for task in _HELP.values() for name, summary in task.items()}
+_TASKS = (
+    "Start here",
+    "Measure",
+    "Cases and results",
+    "Installed skills",
+    "Your history",
+    "Set up",
+)
+
+_ROWS: list[tuple[str, int, str, str]] = sorted(
+    (row for package in JOBS.values() for row in import_module(package).HELP_ROWS),
+    key=lambda row: (_TASKS.index(row[0]), row[1]),
+)
+"""The task, the place in that task, the first word and the summary of each built-in command.
+
+A job lists them in its `__init__.py`, which imports nothing. Loading plugins would slow `--help`.
+"""
+
+SUMMARIES = {word: summary for _, _, word, summary in _ROWS}
+
+
+def _has_other_plugins() -> bool:
+    """Whether another package declares a plugin. `importlib.metadata` would slow `--help`."""
+    for folder in sys.path:
+        for name in glob("*-info/entry_points.txt", root_dir=folder or None):
+            with suppress(OSError), open(os.path.join(folder, name), "rb") as file:
+                if b"[skillgauge]" in file.read() and not re.match(r"skillgauge-\d", name):
+                    return True
+    return False
 
 
 class _Root(click.Group):
@@ -92,7 +88,7 @@ class _Root(click.Group):
         from click.shell_completion import CompletionItem
 
         from skillgauge.cli.lookup import first_words
-        from skillgauge.cli.reporting import completing
+        from skillgauge.cli.plugins import completing
 
         offered = completing(first_words)(ctx, None, incomplete)
         names = dict.fromkeys([*(n for n in SUMMARIES if n.startswith(incomplete)), *offered])
@@ -105,11 +101,19 @@ class _Root(click.Group):
         return find_command(ctx, cmd_name)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        (first, usual), *others = _HELP.items()
+        (first, usual), *others = (
+            (task, [word for _, _, word, _ in rows]) for task, rows in groupby(_ROWS, itemgetter(0))
+        )
         with formatter.section(first):
-            formatter.write_dl(list(usual.items()))
+            formatter.write_dl([(word, SUMMARIES[word]) for word in usual])
         with formatter.section("More (each has its own --help)"):
-            formatter.write_dl([(task, ", ".join(names)) for task, names in others])
+            formatter.write_dl([(task, ", ".join(words)) for task, words in others])
+        if _has_other_plugins():
+            from skillgauge.cli.lookup import added_commands
+
+            if added := added_commands(ctx):
+                with formatter.section("From plugins"):
+                    formatter.write_dl(added)
 
 
 @click.group(

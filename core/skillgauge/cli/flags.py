@@ -2,12 +2,15 @@
 
 from functools import partial
 from pathlib import Path
+from typing import Annotated
 
 import click
 
-from skillgauge.cli.reporting import completing, kernel_of
+from skillgauge.cli.plugins import completing, kernel_of
 from skillgauge.settings import default_home, load_settings
-from skillgauge.study.flags import ANY_PATH
+from skillgauge.settings.flags import Flag
+from skillgauge.study.parameters import parameter
+from skillgauge.study.workbench import PathLike
 
 
 def _hosts(context: click.Context) -> list[str]:
@@ -17,10 +20,12 @@ def _hosts(context: click.Context) -> list[str]:
     return sorted({*kernel_of(context).host_adapters, *custom, GENERIC})
 
 
-host_option = partial(click.option, "--host", metavar="NAME", shell_complete=completing(_hosts))
+host_flag = partial(Flag, metavar="NAME", shell_complete=completing(_hosts))
 
+Host = Annotated[str | None, host_flag(help="Only this host.  [default: all]")]
+Root = Annotated[PathLike | None, Flag(help="Look here, not in the host's own folders.")]
 
-host = host_option(help="Only this host.  [default: all]")
-
-
-root = click.option("--root", type=ANY_PATH, help="Look here, not in the host's own folders.")
+# The same, as decorators for a plugin's command.
+host = parameter("host", Host, None)
+root = parameter("root", Root, None)
+host_option = partial(click.option, "--host", **host_flag().settings)

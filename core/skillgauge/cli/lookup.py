@@ -1,22 +1,43 @@
 """Finding the plugin command, or group of commands, for the word that the user typed."""
 
+import sys
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from functools import partial
 from importlib.metadata import entry_points
 
 import click
 
-from skillgauge.cli import SUMMARIES
-from skillgauge.cli.reporting import kernel_of, reporting
+from skillgauge.cli import JOBS, SUMMARIES
+from skillgauge.cli.plugins import kernel_of
+from skillgauge.cli.reporting import reporting
 from skillgauge.kernel.errors import SkillgaugeError
 from skillgauge.kernel.hookspecs import PROJECT
 from skillgauge.kernel.manager import Kernel, explain
-from skillgauge.kernel.reports import Report
-from skillgauge.settings.trust import FEATURES
+from skillgauge.kernel.reports import Report, printable
 
 
 def first_words(context: click.Context) -> list[str]:
     return [name.partition(" ")[0] for name in kernel_of(context).commands]
+
+
+def added_commands(context: click.Context) -> list[tuple[str, str]]:
+    """The name and summary of each command that another package provides."""
+    try:
+        kernel = kernel_of(context)
+    except SkillgaugeError:  # Without the settings, it is unknown which plugins may be imported.
+        return []
+    others = (plugin for plugin in kernel.plugins if plugin.distribution != PROJECT)
+    names = sorted(name for plugin in others for name in plugin.provides.get("commands", ()))
+    return [(name, _summary(kernel, name)) for name in names]
+
+
+def _summary(kernel: Kernel, name: str) -> str:
+    try:
+        with redirect_stdout(sys.stderr):
+            return printable(_built(kernel, name).get_short_help_str(limit=80))
+    except click.UsageError:
+        return "Broken. Run it to see why."
 
 
 def find_command(context: click.Context, word: str) -> click.Command | None:
@@ -26,8 +47,8 @@ def find_command(context: click.Context, word: str) -> click.Command | None:
         if word not in SUMMARIES:
             raise click.UsageError(str(error)) from error
         # Help needs no settings, and the command itself will report them in the chosen format.
-        others = (e.name for e in entry_points(group=PROJECT) if not e.module.startswith(FEATURES))
-        kernel = Kernel(disable=set(others))
+        installed = {each.name for each in entry_points(group=PROJECT)}
+        kernel = Kernel(disable=installed - JOBS.keys())
     if word in kernel.commands:
         return _built(kernel, word)
     if names := [name for name in kernel.commands if name.startswith(f"{word} ")]:

@@ -1,13 +1,13 @@
 """Progress and questions, on stderr."""
 
-import os
 import signal
 import sys
 import time
-from typing import TYPE_CHECKING, Self, TextIO
+from typing import TYPE_CHECKING, Self
 
 import click
 
+from skillgauge.files.terminal import say
 from skillgauge.kernel.reports import count, printable
 from skillgauge.replay.options import Event, Notice
 from skillgauge.replay.plan import Plan
@@ -16,18 +16,6 @@ if TYPE_CHECKING:
     import rich.progress
 
 _LOG_EVERY_SECONDS = 15
-
-
-def say(message: str) -> None:
-    try:
-        click.echo(printable(message), file=sys.stderr)
-    except OSError:  # The reader or the terminal has gone.
-        discard(sys.stderr)
-
-
-def discard(stream: TextIO) -> None:
-    """Send the rest to nowhere, or Python's last flush would fail and change the exit code."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 class Progress:

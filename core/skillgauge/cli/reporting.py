@@ -6,7 +6,7 @@ import io
 import json
 import signal
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import redirect_stdout
 from functools import partial
 from operator import call
@@ -16,7 +16,9 @@ from typing import Any, TextIO
 import click
 from attrs import frozen
 
-from skillgauge.cli.progress import Progress, discard, say
+from skillgauge.cli.plugins import completing, kernel_of
+from skillgauge.cli.progress import Progress
+from skillgauge.files.terminal import discard, say
 from skillgauge.files.text import write_text
 from skillgauge.gauge import Gauge
 from skillgauge.kernel.errors import InputError, SkillgaugeError
@@ -115,32 +117,6 @@ def _parse(
 def _print_as_json(error: str) -> None:
     # Not through a sink: settings that cannot be read leave no plugins.
     click.echo(json.dumps(ErrorReport(error=error).to_dict()))
-
-
-def completing(names: Callable[[click.Context], Iterable[str]]) -> Callable[..., list[str]]:
-    """A parameter's `shell_complete`. Bad settings offer nothing: the command will say why."""
-
-    def complete(context: click.Context, parameter: object, typed: str) -> list[str]:
-        try:
-            return [name for name in names(context) if name.startswith(typed)]
-        except SkillgaugeError:
-            return []
-
-    return complete
-
-
-def kernel_of(context: click.Context) -> Kernel:
-    """The installed plugins that the settings leave on, loaded once.
-
-    They are needed before the command's flags can be parsed, so trust is not yet known. A folder's
-    settings can only leave plugins out here, and no command runs until trust has been checked.
-    """
-    if __name__ not in context.meta:
-        settings = load_settings(default_home(), Path.cwd(), trusted=True)
-        with redirect_stdout(sys.stderr):
-            context.meta[__name__] = Kernel(disable=settings.plugins.disable)
-    kernel: Kernel = context.meta[__name__]
-    return kernel
 
 
 def _execute(

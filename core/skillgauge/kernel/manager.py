@@ -170,22 +170,23 @@ class Kernel:
         try:
             self._manager.register(plugin, name)
             self._manager.check_pending()
-            return self._record(name, distribution, *self._collect(name))
         except Exception as error:
-            return self._record(name, distribution, {}, [explain(error)])
-        finally:
-            # One plugin at a time, so that each object and each failure has a known owner.
-            if self._manager.has_plugin(name):
+            if self._manager.has_plugin(name):  # Its faulty hook would fail every later check.
                 self._manager.unregister(name=name)
+            return self._record(name, distribution, {}, [explain(error)])
+        return self._record(name, distribution, *self._collect(plugin, name))
 
     def _has_plugin(self, name: str) -> bool:
         return any(info.name == name for info in self._plugins)
 
-    def _collect(self, name: str) -> tuple[dict[str, tuple[str, ...]], list[str]]:
+    def _collect(self, plugin: object, name: str) -> tuple[dict[str, tuple[str, ...]], list[str]]:
         provides: dict[str, tuple[str, ...]] = {}
         errors: list[str] = []
-        for kind in _PROTOCOLS:
-            hook = getattr(self._manager.hook, f"{PROJECT}_{kind}")
+        implemented = {hook.name for hook in self._manager.get_hookcallers(plugin) or ()}
+        others = [each for _, each in self._manager.list_name_plugin() if each is not plugin]
+        for kind in (each for each in _PROTOCOLS if f"{PROJECT}_{each}" in implemented):
+            # This plugin's part of the hook, so that each object and each failure has an owner.
+            hook = self._manager.subset_hook_caller(f"{PROJECT}_{kind}", remove_plugins=others)
             try:
                 offered = [item for items in hook() for item in items]
             except (Exception, SystemExit) as error:
@@ -248,6 +249,10 @@ def _clash(kind: str, name: str, other: str) -> bool:
     """`cases` cannot be a command beside `cases list`."""
     groups = (name.partition(" ")[0], other.partition(" ")[0])
     return name == other or (kind == "commands" and (name == groups[1] or other == groups[0]))
+
+
+def is_built_in(entry_point: EntryPoint) -> bool:
+    return entry_point.dist is not None and entry_point.dist.name == PROJECT
 
 
 def _load_order(entry_point: EntryPoint) -> tuple[bool, str, str]:

@@ -1,37 +1,51 @@
-"""The flags and help of this feature's commands."""
+"""The commands of `measure`, and their options."""
 
-from typing import Any
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
-import click
+from attrs import field
 
-from skillgauge.cases.flags import dossier_root
-from skillgauge.kernel import Report
-from skillgauge.measure.api import MeasureApi
-from skillgauge.study import flags
-
-
-@click.command()
-@flags.paths
-@click.option(
-    "--baseline", metavar="TARGET", help="RUNNER:MODEL that worked.  [default: the previous]"
+from skillgauge.kernel import Command, hookimpl
+from skillgauge.replay.options import ReplayOptions
+from skillgauge.settings.flags import Argument, Flag
+from skillgauge.study.flags import (
+    THRESHOLD,
+    Cases,
+    DossierRoot,
+    Model,
+    Options,
+    PathArgument,
+    SkillPaths,
+    replay_flags_except,
 )
-@click.option("--model", metavar="TARGET", help="RUNNER:MODEL to measure.  [default: the current]")
-@click.option(
-    "--attribute", is_flag=True, help="Replay the last stored version too: model or edit?"
-)
-@click.option("--against", metavar="GIT_REF", help="As --attribute, with the version from git.")
-@flags.cases
-@dossier_root
-@flags.threshold(default=20.0)
-@click.option(
-    "--max-cost-rise",
-    type=float,
-    metavar="PERCENT",
-    help="A clear rise in a trial's cost past this is a finding.",
-)
-@flags.replay_options
-@click.pass_obj
-def audit(gauge: MeasureApi, /, **arguments: Any) -> Report:
+from skillgauge.study.requests import command, commands_in
+from skillgauge.study.workbench import PathLike, Paths, Workbench, as_path, as_paths
+
+if TYPE_CHECKING:
+    from skillgauge.measure.ablation.report import AblationReport
+    from skillgauge.measure.audit.report import AuditReport
+    from skillgauge.measure.baselines.by_hand import BaselineReport
+    from skillgauge.measure.baselines.checklist import ChecklistReport
+    from skillgauge.measure.baselines.pinning import PinReport
+    from skillgauge.measure.regress.report import RegressReport
+    from skillgauge.measure.run import RunReport
+    from skillgauge.measure.show import ShowReport
+    from skillgauge.measure.triggers.report import TriggersReport
+
+
+_AllowDraft = Annotated[bool, Flag(help="Take draft cases too.")]
+_Replace = Annotated[bool, Flag(help="First drop all that was recorded for the assets in it.")]
+
+
+@hookimpl
+def skillgauge_commands() -> Iterable[Command]:
+    return commands_in(__name__)
+
+
+@command("audit")
+class AuditRequest:
     """Say which skills got worse from --baseline to --model.
 
     PATH is a skill, or a folder that holds skills; without one, the installed skills. Each is
@@ -41,163 +55,323 @@ def audit(gauge: MeasureApi, /, **arguments: Any) -> Report:
     With --against and no --baseline it is the gate for a pull request: it replays the skills that
     were edited, in both versions, on --model alone.
     """
-    return gauge.audit(**arguments)
+
+    paths: SkillPaths = field(kw_only=False, default=())
+    baseline: Annotated[
+        str | None,
+        Flag(metavar="TARGET", help="RUNNER:MODEL that worked.  [default: the previous]"),
+    ] = None
+    model: Annotated[
+        str | None, Flag(metavar="TARGET", help="RUNNER:MODEL to measure.  [default: the current]")
+    ] = None
+    attribute: Annotated[bool, Flag(help="Replay the last stored version too: model or edit?")] = (
+        False
+    )
+    against: Annotated[
+        str | None, Flag(metavar="GIT_REF", help="As --attribute, with the version from git.")
+    ] = None
+    cases: Cases = None
+    dossier_root: DossierRoot = None
+    threshold: Annotated[float, THRESHOLD] = 20.0
+    max_cost_rise: Annotated[
+        float | None,
+        Flag(metavar="PERCENT", help="A clear rise in a trial's cost past this is a finding."),
+    ] = None
+    among: int = 1
+    options: Options = None
+
+    async def run(self, bench: Workbench) -> "AuditReport":
+        """Say which skills got worse from the `baseline` target to the `model` target.
+
+        With `attribute`, each skill's last stored version is replayed too, to tell the model's
+        effect from the edit's. `against` takes that version from a git ref. With either and no
+        `baseline`, the two versions are compared on `model` alone. Otherwise a target that is
+        left out is the host's previous or current model.
+
+        Where one audit is split over several calls, `among` is the number of skills in all of
+        them, so that together they keep one audit's chance of a false alarm.
+        """
+        from skillgauge.measure.audit.study import audit
+        from skillgauge.measure.targets import audit_targets
+
+        async with bench.session(self.options) as session:
+            is_gate = self.attribute or self.against is not None
+            old, new = audit_targets(session, self.baseline, self.model, is_gate=is_gate)
+            return await audit(
+                session,
+                as_paths(self.paths),
+                baseline=old,
+                model=new,
+                suite=as_path(self.cases),
+                threshold=self.threshold,
+                attribute=self.attribute,
+                against=self.against,
+                max_cost_rise=self.max_cost_rise,
+                among=self.among,
+                repository=as_path(self.dossier_root),
+            )
 
 
-@click.command()
-@flags.paths
-@flags.model
-@flags.cases
-@dossier_root
-@flags.replay_options
-@click.pass_obj
-def run(gauge: MeasureApi, /, **arguments: Any) -> Report:
+@command("run")
+class RunRequest:
     """Run each skill's suite on one model, once unless --repeats says more.
 
     PATH may also be a suite that needs no skill, such as a Phase 1 corpus.
     """
-    return gauge.run(**arguments)
+
+    paths: SkillPaths = field(kw_only=False, default=())
+    model: Model
+    cases: Cases = None
+    dossier_root: DossierRoot = None
+    options: Options = None
+
+    async def run(self, bench: Workbench) -> "RunReport":
+        """Run each skill's suite, or a suite that needs no skill, on one target."""
+        from skillgauge.measure.run import run
+
+        async with bench.session(self.options) as session:
+            return await run(
+                session,
+                as_paths(self.paths),
+                model=bench.target(self.model),
+                suite=as_path(self.cases),
+                repository=as_path(self.dossier_root),
+            )
 
 
-@click.command()
-@flags.paths
-@flags.model
-@click.option("--baseline", metavar="TARGET", help="Give a verdict on recall lost since this one.")
-@click.option("--among-installed", is_flag=True, help="Offer your other installed skills too.")
-@flags.cases
-@flags.threshold(default=20.0)
-@flags.replay_options_except("mode", "judges")
-@click.pass_obj
-def triggers(gauge: MeasureApi, /, **arguments: Any) -> Report:
+@command("triggers")
+class TriggersRequest:
     """Measure whether a model chooses each skill when it should, and only then.
 
     The model is shown the skill's name and description, and a trial ends once it is chosen. Each
     case runs 3 times, unless --repeats or a --baseline's verdict takes another number.
     """
-    return gauge.triggers(**arguments)
+
+    paths: SkillPaths = field(kw_only=False, default=())
+    model: Model
+    baseline: Annotated[
+        str | None, Flag(metavar="TARGET", help="Give a verdict on recall lost since this one.")
+    ] = None
+    among_installed: Annotated[bool, Flag(help="Offer your other installed skills too.")] = False
+    cases: Cases = None
+    threshold: Annotated[float, THRESHOLD] = 20.0
+    options: Annotated[ReplayOptions | None, replay_flags_except("mode", "judges")] = None
+
+    async def run(self, bench: Workbench) -> "TriggersReport":
+        """How well `model` chooses each skill; with a `baseline`, whether its recall dropped."""
+        from skillgauge.measure.triggers.study import triggers
+
+        async with bench.session(self.options) as session:
+            return await triggers(
+                session,
+                as_paths(self.paths),
+                model=bench.target(self.model),
+                baseline=None if self.baseline is None else bench.target(self.baseline),
+                among_installed=self.among_installed,
+                suite=as_path(self.cases),
+                threshold=self.threshold,
+            )
 
 
-@click.command()
-@flags.paths
-@flags.model
-@click.option("--frequency", type=float, metavar="N", help="Such tasks a month.  [default: 30]")
-@click.option("--value", type=float, metavar="USD", help="What a success is worth.  [default: 1]")
-@click.option(
-    "--marginal-cost",
-    type=float,
-    metavar="USD",
-    help="What the skill adds to a task's cost.  [default: as measured]",
-)
-@flags.cases
-@flags.replay_options
-@click.pass_obj
-def ablate(gauge: MeasureApi, /, **arguments: Any) -> Report:
+@command("ablate")
+class AblateRequest:
     """Run the same cases with and without each skill: does it earn its tokens?
 
     Each skill is replayed in rounds until it is known to help, to harm, or to be unneeded.
     """
-    return gauge.ablate(**arguments)
+
+    paths: SkillPaths = field(kw_only=False, default=())
+    model: Model
+    frequency: Annotated[
+        float | None, Flag(metavar="N", help="Such tasks a month.  [default: 30]")
+    ] = None
+    value: Annotated[
+        float | None, Flag(metavar="USD", help="What a success is worth.  [default: 1]")
+    ] = None
+    marginal_cost: Annotated[
+        float | None,
+        Flag(metavar="USD", help="What the skill adds to a task's cost.  [default: as measured]"),
+    ] = None
+    cases: Cases = None
+    options: Options = None
+
+    async def run(self, bench: Workbench) -> "AblationReport":
+        """What each skill adds on `model`, and at what cost.
+
+        The net benefit is for `frequency` tasks a month. `value` is the dollars that a success is
+        worth, and `marginal_cost` replaces the measured extra dollars of a task.
+        """
+        from skillgauge.measure.ablation.benefit import Stakes
+        from skillgauge.measure.ablation.study import ablate
+
+        stakes = Stakes(
+            frequency=self.frequency, value=self.value, marginal_cost=self.marginal_cost
+        )
+        async with bench.session(self.options) as session:
+            return await ablate(
+                session,
+                as_paths(self.paths),
+                model=bench.target(self.model),
+                suite=as_path(self.cases),
+                stakes=stakes,
+            )
 
 
-@click.command()
-@flags.paths
-@click.option("--baseline", metavar="TARGET", help="[default: that of each skill's last audit]")
-@flags.threshold()
-@click.pass_obj
-def regress(gauge: MeasureApi, /, **arguments: Any) -> Report:
+@command("regress")
+class RegressRequest:
     """Show stored pass rates by fingerprint and model, with verdicts. No model is called.
 
     Without PATH it shows every skill in the store.
     """
-    return gauge.regress(**arguments)
+
+    paths: SkillPaths = field(kw_only=False, default=())
+    baseline: Annotated[
+        str | None, Flag(metavar="TARGET", help="[default: that of each skill's last audit]")
+    ] = None
+    threshold: Annotated[float | None, THRESHOLD] = None
+
+    async def run(self, bench: Workbench) -> "RegressReport":
+        """The stored pass rates by fingerprint and model, with verdicts. It takes no trial."""
+        from skillgauge.measure.regress.study import regress
+
+        target = bench.target(self.baseline) if self.baseline else None
+        with bench.context() as context:
+            return await regress(
+                context, as_paths(self.paths), baseline=target, threshold=self.threshold
+            )
 
 
-@click.command()
-@click.argument("skill")
-@click.argument("case")
-@click.option("--model", metavar="TARGET", help="Only the trials on this target.")
-@click.option("--trial", type=int, metavar="ID", help="Only this trial.")
-@click.option(
-    "--restore",
-    type=flags.ANY_PATH,
-    metavar="DIR",
-    help="Write the last trial's workspace into this new folder.",
-)
-@click.pass_obj
-def show(gauge: MeasureApi, /, **arguments: Any) -> Report:
+@command("show")
+class ShowRequest:
     """Print a case's stored trials: every message, tool call, result and check.
 
     SKILL is a name or a path, and CASE is a case's id. No model is called.
     """
-    return gauge.show(**arguments)
+
+    skill: PathArgument = field(kw_only=False)
+    case: Annotated[str, Argument()] = field(kw_only=False)
+    model: Annotated[str | None, Flag(metavar="TARGET", help="Only the trials on this target.")] = (
+        None
+    )
+    trial: Annotated[int | None, Flag(metavar="ID", help="Only this trial.")] = None
+    restore: Annotated[
+        PathLike | None,
+        Flag(metavar="DIR", help="Write the last trial's workspace into this new folder."),
+    ] = None
+
+    async def run(self, bench: Workbench) -> "ShowReport":
+        """A case's stored trials in full. `restore` is a new folder for the last one's files."""
+        from skillgauge.measure.show import show
+
+        target = bench.target(self.model) if self.model else None
+        with bench.context() as context:
+            return await show(
+                context,
+                os.fspath(self.skill),
+                self.case,
+                model=target,
+                trial=self.trial,
+                restore=as_path(self.restore),
+            )
 
 
-@click.command()
-@flags.paths
-@flags.model
-@flags.cases
-@flags.replay_options
-@click.pass_obj
-def baseline_accept(gauge: MeasureApi, /, **arguments: Any) -> Report:
+@command("baseline accept")
+class AcceptBaselineRequest:
     """Make --model, as it is now, the baseline, and close the findings on it.
 
     It takes the trials that the baseline lacks to outlive the model, or --repeats of each case.
     """
-    return gauge.accept_baseline(**arguments)
+
+    paths: SkillPaths = field(kw_only=False, default=())
+    model: Model
+    cases: Cases = None
+    options: Options = None
+
+    async def run(self, bench: Workbench) -> "PinReport":
+        """Make the model's recent trials its baseline, and close the findings on it."""
+        return await _pin(bench, self, anew=True)
 
 
-@click.command()
-@flags.paths
-@flags.model
-@flags.cases
-@flags.replay_options_except("fresh")
-@click.pass_obj
-def baseline_deepen(gauge: MeasureApi, /, **arguments: Any) -> Report:
+@command("baseline deepen")
+class DeepenBaselineRequest:
     """Add trials to the baseline of --model, so that it can outlive that model."""
-    return gauge.deepen_baseline(**arguments)
+
+    paths: SkillPaths = field(kw_only=False, default=())
+    model: Model
+    cases: Cases = None
+    options: Annotated[ReplayOptions | None, replay_flags_except("fresh")] = None
+
+    async def run(self, bench: Workbench) -> "PinReport":
+        """Add trials to the model's baseline, until it can outlive the model."""
+        return await _pin(bench, self, anew=False)
 
 
-allow_draft = click.option("--allow-draft", is_flag=True, help="Take draft cases too.")
-
-
-replace = click.option(
-    "--replace", is_flag=True, help="First drop all that was recorded for the assets in it."
-)
-
-
-@click.command()
-@flags.paths
-@click.option("--model", required=True, metavar="NAME", help="The model that will answer.")
-@click.option(
-    "--to",
-    type=flags.ANY_PATH,
-    default="checklist.json",
-    show_default=True,
-    help="The file to create.",
-)
-@click.option("--repeats", default=3, show_default=True, metavar="K", help="Replays of each case.")
-@allow_draft
-@click.pass_obj
-def baseline_checklist(gauge: MeasureApi, /, **arguments: Any) -> Report:
+@command("baseline checklist")
+class WriteChecklistRequest:
     """Write the cases to replay by hand, with a slot for each verdict."""
-    return gauge.write_checklist(**arguments)
+
+    paths: SkillPaths = field(kw_only=False, default=())
+    model: Annotated[str, Flag(metavar="NAME", help="The model that will answer.")]
+    to: Annotated[PathLike, Flag(show_default=True, help="The file to create.")] = "checklist.json"
+    repeats: Annotated[int, Flag(metavar="K", show_default=True, help="Replays of each case.")] = 3
+    allow_draft: _AllowDraft = False
+
+    def run(self, bench: Workbench) -> "ChecklistReport":
+        """Write the cases to replay by hand into a new file, with a slot for each verdict."""
+        from skillgauge.measure.baselines.checklist import write_checklist
+
+        with bench.context() as context:
+            return write_checklist(
+                context,
+                as_paths(self.paths),
+                model=self.model,
+                file=Path(self.to),
+                repeats=self.repeats,
+                allow_draft=self.allow_draft,
+            )
 
 
-@click.command()
-@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=flags.ANY_PATH)
-@replace
-@allow_draft
-@click.pass_obj
-def baseline_record(gauge: MeasureApi, /, **arguments: Any) -> Report:
+@command("baseline record")
+class RecordBaselineRequest:
     """Merge the verdicts of filled-in checklists. Other models' rows stay."""
-    return gauge.record_baseline(**arguments)
+
+    files: Annotated[Paths, Argument(metavar="FILE...")] = field(kw_only=False)
+    replace: _Replace = False
+    allow_draft: _AllowDraft = False
+
+    def run(self, bench: Workbench) -> "BaselineReport":
+        """Merge the verdicts of filled-in checklists into the store."""
+        from skillgauge.measure.baselines.by_hand import record
+
+        with bench.context() as context:
+            return record(
+                context, as_paths(self.files), replace=self.replace, allow_draft=self.allow_draft
+            )
 
 
-@click.command()
-@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=flags.ANY_PATH)
-@replace
-@allow_draft
-@click.pass_obj
-def baseline_import(gauge: MeasureApi, /, **arguments: Any) -> Report:
+@command("baseline import")
+class ImportBaselineRequest:
     """Take in a Skill Auditor's golden/*.json and baseline-results.json, or their folder."""
-    return gauge.import_baseline(**arguments)
+
+    paths: Annotated[Paths, Argument(metavar="PATH...")] = field(kw_only=False)
+    replace: _Replace = False
+    allow_draft: _AllowDraft = False
+
+    def run(self, bench: Workbench) -> "BaselineReport":
+        """Take in a Skill Auditor's golden sets and results: the files, or their folder."""
+        from skillgauge.measure.baselines.by_hand import import_baseline
+
+        with bench.context() as context:
+            return import_baseline(
+                context, as_paths(self.paths), replace=self.replace, allow_draft=self.allow_draft
+            )
+
+
+async def _pin(
+    bench: Workbench, given: AcceptBaselineRequest | DeepenBaselineRequest, *, anew: bool
+) -> "PinReport":
+    from skillgauge.measure.baselines.pinning import pin
+
+    async with bench.session(given.options) as session:
+        target, suite = bench.target(given.model), as_path(given.cases)
+        return await pin(session, as_paths(given.paths), model=target, suite=suite, anew=anew)

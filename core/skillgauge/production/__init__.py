@@ -1,21 +1,7 @@
 """A product's own records: importing them, and turning them into cases and evidence."""
 
-from collections.abc import Iterable
-
-from skillgauge.kernel import Command, hookimpl, lazy_commands
-
-
-@hookimpl
-def skillgauge_commands() -> Iterable[Command]:
-    return lazy_commands(
-        f"{__name__}.commands",
-        "history import",
-        "evidence audit",
-        "evidence bundle",
-        "evidence verify",
-        "grades export",
-        "shadow report",
-        "shadow partition",
-        "shadow train",
-        "shadow evaluate",
-    )
+HELP_ROWS = [
+    ("Your history", 30, "shadow", "Try what is not live, compare its verdicts, and fit weights."),
+    ("Your history", 40, "grades", "Turn people's grades into cases."),
+    ("Your history", 50, "evidence", "Audit production records, and bundle the proof."),
+]

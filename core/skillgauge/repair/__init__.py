@@ -1,10 +1,7 @@
 """Generating checks for a skill, diagnosing its failures, and repairing it."""
 
-from collections.abc import Iterable
-
-from skillgauge.kernel import Command, hookimpl, lazy_commands
-
-
-@hookimpl
-def skillgauge_commands() -> Iterable[Command]:
-    return lazy_commands(f"{__name__}.commands", "cases generate", "diagnose", "evolve", "slim")
+HELP_ROWS = [
+    ("Start here", 50, "diagnose", "Say why stored trials failed, and where to mend the skill."),
+    ("Start here", 60, "evolve", "Repair a copy of a skill, and prove it on held-out cases."),
+    ("Measure", 40, "slim", "Find the sections that a model no longer needs."),
+]

@@ -1,97 +1,220 @@
-"""The flags and help of this feature's commands."""
+"""The commands of `repair`, and their options."""
 
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Annotated
 
-import click
+from attrs import field
 
-from skillgauge.cases.flags import dossier_root, read_response
-from skillgauge.kernel import Report
-from skillgauge.repair.api import RepairApi
-from skillgauge.study import flags
+from skillgauge.kernel import Command, InputError, hookimpl
+from skillgauge.replay.options import ReplayOptions
+from skillgauge.settings.flags import Flag
+from skillgauge.study.flags import (
+    Cases,
+    DossierRoot,
+    Model,
+    Options,
+    PathArgument,
+    SkillPaths,
+    read_response,
+    replay_flags_except,
+)
+from skillgauge.study.requests import command, commands_in
+from skillgauge.study.workbench import PathLike, Workbench, as_path, as_paths
+
+if TYPE_CHECKING:
+    from skillgauge.repair.diagnose_report import DiagnoseReport
+    from skillgauge.repair.evolve_report import EvolveReport
+    from skillgauge.repair.generate import GenerateReport
+    from skillgauge.repair.slimming.report import SlimReport
 
 
-@click.command()
-@click.argument("path", type=flags.ANY_PATH)
-@click.option("--model", required=True, metavar="TARGET", help="RUNNER:MODEL that writes them.")
-@click.option(
-    "--prompt", "prompts", multiple=True, metavar="TEXT", help="A task to write checks for."
-)
-@click.option(
-    "--count",
-    type=int,
-    metavar="N",
-    help="Tasks to propose.  [default: 6, if there are none to work on]",
-)
-@click.option(
-    "--section", "sections", multiple=True, metavar="HEADING", help="Draft for this section only."
-)
-@click.option(
-    "--no-sandbox", "shell", flag_value=False, default=True, help="Write none that need one."
-)
-@flags.replay_options_except("repeats", "mode", "judges", "allowed_tools", "allow_draft")
-@click.pass_obj
-def cases_generate(gauge: RepairApi, /, **arguments: Any) -> Report:
+@hookimpl
+def skillgauge_commands() -> Iterable[Command]:
+    return commands_in(__name__)
+
+
+@command("cases generate")
+class GenerateCasesRequest:
     """Write draft cases for a skill, into a new file in its evals folder.
 
     The tasks are those of --prompt, or else the suite's cases that have no assertions, or else
     new ones that the model proposes, with near misses as negative cases.
     """
-    return gauge.generate_cases(**arguments)
+
+    path: PathArgument = field(kw_only=False)
+    model: Annotated[str, Flag(metavar="TARGET", help="RUNNER:MODEL that writes them.")]
+    prompts: Annotated[
+        Iterable[str], Flag("--prompt", metavar="TEXT", help="A task to write checks for.")
+    ] = ()
+    count: Annotated[
+        int | None,
+        Flag(metavar="N", help="Tasks to propose.  [default: 6, if there are none to work on]"),
+    ] = None
+    sections: Annotated[
+        Iterable[str], Flag("--section", metavar="HEADING", help="Draft for this section only.")
+    ] = ()
+    shell: Annotated[bool, Flag("--no-sandbox", help="Write none that need one.")] = True
+    options: Annotated[
+        ReplayOptions | None,
+        replay_flags_except("repeats", "mode", "judges", "allowed_tools", "allow_draft"),
+    ] = None
+
+    async def run(self, bench: Workbench) -> "GenerateReport":
+        """Have `model` write draft cases: for `prompts`, and for `count` tasks that it proposes.
+
+        Without `shell`, none of them needs a sandbox.
+        """
+        from skillgauge.repair.generate import generate
+
+        given = [self.prompts] if isinstance(self.prompts, str) else [*self.prompts]
+        async with bench.session(self.options) as session:
+            return await generate(
+                session,
+                Path(self.path),
+                model=bench.target(self.model),
+                prompts=given,
+                proposals=self.count,
+                shell=self.shell,
+                sections=[self.sections] if isinstance(self.sections, str) else [*self.sections],
+            )
 
 
-@click.command()
-@flags.paths
-@click.option("--model", metavar="TARGET", help="Whose failures.  [default: the last measured]")
-@click.option("--verifier", metavar="TARGET", help="A model that adds root causes and wording.")
-@click.option("--experiment", is_flag=True, help="Replay failing cases loaded and offered.")
-@click.option("--response", type=flags.ANY_PATH, help="A saved output to diagnose, or - for stdin.")
-@click.option("--prompt", metavar="TEXT", help="The task of --response, if it is no --case.")
-@flags.cases
-@dossier_root
-@flags.replay_options_except("mode")
-@click.pass_obj
-def diagnose(gauge: RepairApi, /, response: Path | None, **arguments: Any) -> Report:
+@command("diagnose")
+class DiagnoseRequest:
     """Say why stored trials failed, and where in SKILL.md to mend it.
 
     No model is called without --verifier or --experiment.
     """
-    return gauge.diagnose(response=read_response(response) if response else None, **arguments)
+
+    paths: SkillPaths = field(kw_only=False, default=())
+    model: Annotated[
+        str | None, Flag(metavar="TARGET", help="Whose failures.  [default: the last measured]")
+    ] = None
+    verifier: Annotated[
+        str | None, Flag(metavar="TARGET", help="A model that adds root causes and wording.")
+    ] = None
+    experiment: Annotated[bool, Flag(help="Replay failing cases loaded and offered.")] = False
+    response: Annotated[
+        str | None,
+        Flag(
+            reads=PathLike,
+            convert=read_response,
+            help="A saved output to diagnose, or - for stdin.",
+        ),
+    ] = None
+    prompt: Annotated[
+        str | None, Flag(metavar="TEXT", help="The task of --response, if it is no --case.")
+    ] = None
+    cases: Cases = None
+    dossier_root: DossierRoot = None
+    options: Annotated[ReplayOptions | None, replay_flags_except("mode")] = None
+
+    async def run(self, bench: Workbench) -> "DiagnoseReport":
+        """Classify the stored failures on `model`, by default the one measured last.
+
+        No model is called, unless a `verifier` is to explain them or an `experiment` to prove one.
+        With `response`, it is that output which is classified: for one case, or for `prompt`.
+        """
+        from skillgauge.repair.diagnose import diagnose
+        from skillgauge.repair.saved_output import diagnose_saved
+
+        if (self.model or self.experiment) if self.response is not None else self.prompt:
+            raise InputError("--response goes with --prompt, and not with --model or --experiment.")
+        explainer = None if self.verifier is None else bench.target(self.verifier)
+        async with bench.session(self.options) as session:
+            if self.response is not None:
+                where, suite = as_paths(self.paths), as_path(self.cases)
+                return await diagnose_saved(
+                    session,
+                    where,
+                    self.response,
+                    prompt=self.prompt,
+                    verifier=explainer,
+                    suite=suite,
+                )
+            return await diagnose(
+                session,
+                as_paths(self.paths),
+                model=None if self.model is None else bench.target(self.model),
+                verifier=explainer,
+                suite=as_path(self.cases),
+                experiments=self.experiment,
+                repository=as_path(self.dossier_root),
+            )
 
 
-@click.command()
-@click.argument("path", type=flags.ANY_PATH)
-@click.option("--model", required=True, metavar="TARGET", help="RUNNER:MODEL it must work on.")
-@click.option("--generator", metavar="TARGET", help="Revises the skill.  [default: --model]")
-@click.option("--verifier", metavar="TARGET", help="Checks revisions.  [default: --model]")
-@click.option("--rounds", default=5, metavar="N", show_default=True, help="Oracle rounds.")
-@click.option("--retries", default=15, metavar="N", show_default=True, help="Revisions a round.")
-@click.option("--apply", is_flag=True, help="Write the repair to SKILL.md, unless it is rejected.")
-@flags.cases
-@flags.replay_options
-@click.pass_obj
-def evolve(gauge: RepairApi, /, **arguments: Any) -> Report:
+@command("evolve")
+class EvolveRequest:
     """Repair a copy of a skill, and prove the repair on held-out cases.
 
     Half of the skill's cases choose the repair, and the others test it once. The result is a diff
     and a log. The same command resumes, or shows the same result again.
     """
-    return gauge.evolve(**arguments)
+
+    path: PathArgument = field(kw_only=False)
+    model: Annotated[str, Flag(metavar="TARGET", help="RUNNER:MODEL it must work on.")]
+    generator: Annotated[
+        str | None, Flag(metavar="TARGET", help="Revises the skill.  [default: --model]")
+    ] = None
+    verifier: Annotated[
+        str | None, Flag(metavar="TARGET", help="Checks revisions.  [default: --model]")
+    ] = None
+    rounds: Annotated[int, Flag(metavar="N", show_default=True, help="Oracle rounds.")] = 5
+    retries: Annotated[int, Flag(metavar="N", show_default=True, help="Revisions a round.")] = 15
+    apply: Annotated[bool, Flag(help="Write the repair to SKILL.md, unless it is rejected.")] = (
+        False
+    )
+    cases: Cases = None
+    options: Options = None
+
+    async def run(self, bench: Workbench) -> "EvolveReport":
+        """Repair a copy of a skill for `model`. Only `apply` changes the skill itself."""
+        from skillgauge.repair.evolve import Models, evolve
+        from skillgauge.repair.search import Limits
+
+        models = Models(
+            *map(
+                bench.target,
+                (self.model, self.generator or self.model, self.verifier or self.model),
+            )
+        )
+        async with bench.session(self.options) as session:
+            limits = Limits(self.rounds, self.retries)
+            return await evolve(
+                session,
+                Path(self.path),
+                models,
+                limits,
+                suite=as_path(self.cases),
+                apply=self.apply,
+            )
 
 
-@click.command()
-@click.argument("path", type=flags.ANY_PATH)
-@flags.model
-@click.option("--assume-covered", is_flag=True, help="Your cases exercise all that matters.")
-@click.option("--frequency", type=float, metavar="N", help="Uses a month.  [default: real use]")
-@click.option("--apply", is_flag=True, help="Write the slimmed text, if it is proven.")
-@flags.cases
-@flags.replay_options_except("mode")
-@click.pass_obj
-def slim(gauge: RepairApi, /, **arguments: Any) -> Report:
+@command("slim")
+class SlimRequest:
     """Find the sections of a skill, CLAUDE.md or AGENTS.md that --model no longer needs.
 
     A section that no case exercises is never cut. The slimmed text is proven no worse than the
     original on new trials. The result is a diff.
     """
-    return gauge.slim(**arguments)
+
+    path: PathArgument = field(kw_only=False)
+    model: Model
+    assume_covered: Annotated[bool, Flag(help="Your cases exercise all that matters.")] = False
+    frequency: Annotated[
+        float | None, Flag(metavar="N", help="Uses a month.  [default: real use]")
+    ] = None
+    apply: Annotated[bool, Flag(help="Write the slimmed text, if it is proven.")] = False
+    cases: Cases = None
+    options: Annotated[ReplayOptions | None, replay_flags_except("mode")] = None
+
+    async def run(self, bench: Workbench) -> "SlimReport":
+        """Find the sections that `model` no longer needs. Only `apply` changes the file."""
+        from skillgauge.repair.slimming.study import SlimChoices, slim
+
+        choices = SlimChoices(self.assume_covered, self.apply, self.frequency)
+        async with bench.session(self.options) as session:
+            return await slim(
+                session, Path(self.path), bench.target(self.model), as_path(self.cases), choices
+            )

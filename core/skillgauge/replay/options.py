@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from math import inf
-from typing import Any
+from typing import Annotated, Any
 
 from attrs import field, frozen
 
@@ -12,6 +12,7 @@ from skillgauge.kernel.manager import Kernel
 from skillgauge.kernel.trials import Mode
 from skillgauge.replay.plan import Plan
 from skillgauge.settings import MAX_JOBS, Settings
+from skillgauge.settings.flags import Flag
 from skillgauge.store import Store
 from skillgauge.suites.search import Suites
 
@@ -26,28 +27,55 @@ def _names(given: str | Iterable[str]) -> tuple[str, ...]:
 class ReplayOptions:
     """The flags of every command that calls a model. None leaves the choice to the default."""
 
-    repeats: int | None = None
-    jobs: int | None = None
-    executor: str | None = None
-    """`NAME://ADDRESS`, to make the calls on that cluster's workers."""
-    timeout: float | None = None
-    max_calls: int | None = None
-    max_cost: float | None = None
-    mode: Mode | None = None
-    judges: tuple[str, ...] = field(default=(), converter=_names)
-    """Targets that score prose criteria."""
-    allowed_tools: tuple[str, ...] = field(default=(), converter=_names)
-    sandbox: bool = False
-    unconfined: bool = False
-    """Run hosts with the user's own rights, in no sandbox."""
-    user_model: str | None = None
-    """The target that plays a case's `user`. By default, the first judge."""
-    case_ids: tuple[str, ...] = field(default=(), converter=_names)
-    """Only the cases with these ids."""
-    allow_draft: bool = False
-    fresh: bool = False
-    dry_run: bool = False
-    yes: bool = False
+    repeats: Annotated[
+        int | None, Flag(metavar="K", help="Take exactly K trials of each case.")
+    ] = None
+    jobs: Annotated[int | None, Flag(metavar="N", help="Calls at once.  [default: 4]")] = None
+    executor: Annotated[
+        str | None, Flag(metavar="dask://ADDRESS", help="Make the calls on a Dask cluster.")
+    ] = None
+    timeout: Annotated[float | None, Flag(metavar="SECONDS", help="Per call.  [default: 300]")] = (
+        None
+    )
+    max_calls: Annotated[int | None, Flag(metavar="N", help="Stop after this many calls.")] = None
+    max_cost: Annotated[float | None, Flag(metavar="USD", help="Stop before spending more.")] = None
+    mode: Annotated[
+        Mode | None,
+        Flag(help="Give the model the skill, or let it choose.  [default: the runner's]"),
+    ] = None
+    judges: Annotated[
+        tuple[str, ...],
+        Flag("--judge", metavar="TARGET", help="A model that grades prose criteria. Several vote."),
+    ] = field(default=(), converter=_names)
+    allowed_tools: Annotated[
+        tuple[str, ...],
+        Flag(
+            "--allow-tool",
+            metavar="TOOL",
+            help="Let trials use this host tool too, beside the read-only ones.",
+        ),
+    ] = field(default=(), converter=_names)
+    sandbox: Annotated[
+        bool,
+        Flag(help="Give each trial shell and write tools, and run its setup and command checks."),
+    ] = False
+    unconfined: Annotated[
+        bool, Flag(help="Run hosts in no sandbox. A skill can then read and send your files.")
+    ] = False
+    user_model: Annotated[
+        str | None,
+        Flag(
+            metavar="TARGET",
+            help="The model that plays a case's `user`.  [default: the first --judge]",
+        ),
+    ] = None
+    case_ids: Annotated[
+        tuple[str, ...], Flag("--case", metavar="ID", help="Run only this case. Repeatable.")
+    ] = field(default=(), converter=_names)
+    allow_draft: Annotated[bool, Flag(help="Run draft cases too.")] = False
+    fresh: Annotated[bool, Flag(help="Count only new calls to --model.")] = False
+    dry_run: Annotated[bool, Flag(help="Show the plan and its cost; call no model.")] = False
+    yes: Annotated[bool, Flag(help="Do not ask before a large spend, or sending history.")] = False
 
     def __attrs_post_init__(self) -> None:
         if self.sandbox and self.unconfined:

@@ -11,11 +11,9 @@ from attrs import fields
 
 from skillgauge.kernel.errors import InputError
 from skillgauge.kernel.hookspecs import PROJECT
+from skillgauge.kernel.manager import is_built_in
 from skillgauge.kernel.sandboxes import SandboxSettings
 from skillgauge.settings import Settings
-
-FEATURES = f"{PROJECT}."
-"""How the modules of the built-in commands start."""
 
 _PROGRAM_OR_ENDPOINT = re.compile(
     r"exec|program|command|cmd|binary|script|shell|args|env|url|uri|endpoint|host|port|proxy"
@@ -82,8 +80,10 @@ def _may_grade(plugin: str) -> bool:
 
     This does not import it, since disabling a plugin promises not to.
     """
-    modules = (each.module for each in entry_points(group=PROJECT, name=plugin))
-    return any(not module.startswith((FEATURES, f"{PROJECT}_adapters.")) for module in modules)
+    return any(
+        not is_built_in(each) or each.module.startswith(f"{PROJECT}_graders.")
+        for each in entry_points(group=PROJECT, name=plugin)
+    )
 
 
 def marker_of(home: Path, path: Path, text: str) -> Path:

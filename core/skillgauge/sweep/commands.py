@@ -1,34 +1,70 @@
-"""The flags and help of this feature's commands."""
+"""The commands of `sweep`, and their options."""
 
-from typing import Any
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 import click
+from attrs import field
 
-from skillgauge.cases.flags import dossier_root
-from skillgauge.kernel import InputError, Report
-from skillgauge.study import flags
-from skillgauge.sweep.api import SweepApi
+from skillgauge.kernel import Command, InputError, Report, hookimpl, lazy_commands
+from skillgauge.replay.options import ReplayOptions
+from skillgauge.settings.flags import Flag
+from skillgauge.study.flags import ANY_PATH, Cases, DossierRoot, Options, SkillPaths
+from skillgauge.study.parameters import flags_of
+from skillgauge.study.requests import request
+from skillgauge.study.workbench import PathLike, Workbench, as_path, as_paths
+
+if TYPE_CHECKING:
+    from skillgauge.gauge import Gauge
+    from skillgauge.sweep.report import SweepReport
+
+
+@hookimpl
+def skillgauge_commands() -> Iterable[Command]:
+    return lazy_commands(__name__, "sweep")
+
+
+@request
+class SweepRequest:
+    paths: SkillPaths = field(kw_only=False, default=())
+    configs: Annotated[
+        PathLike,
+        Flag(
+            metavar="FILE",
+            help="A YAML file with a baseline and candidates; with --recorded, with variants.",
+        ),
+    ]
+    dossier_root: DossierRoot = None
+    cases: Cases = None
+    options: Options = None
+
+    async def run(self, bench: Workbench) -> "SweepReport":
+        """Compare the candidates in the file `configs` with its baseline, on skills or a corpus."""
+        from skillgauge.sweep.config import read_sweep_file
+        from skillgauge.sweep.study import sweep
+
+        file = read_sweep_file(bench.kernel, bench.target_in_file, Path(self.configs))
+        async with bench.session(file.beneath(self.options or ReplayOptions())) as session:
+            return await sweep(
+                session,
+                file,
+                as_paths(self.paths),
+                suite=as_path(self.cases),
+                repository=as_path(self.dossier_root),
+            )
 
 
 @click.command()
-@flags.paths
-@click.option(
-    "--configs",
-    required=True,
-    type=flags.ANY_PATH,
-    metavar="FILE",
-    help="A YAML file with a baseline and candidates; with --recorded, with variants.",
-)
+@flags_of(SweepRequest, "paths", "configs")
 @click.option("--recorded", is_flag=True, help="Replay imported episodes' phases, not a suite.")
 @click.option(
     "--authorize-plan-sha256", metavar="HASH", help="With --recorded: run the plan of this hash."
 )
-@click.option("--corpus", type=flags.ANY_PATH, help="With --recorded: the product's corpus.")
-@dossier_root
-@flags.cases
-@flags.replay_options
+@click.option("--corpus", type=ANY_PATH, help="With --recorded: the product's corpus.")
+@flags_of(SweepRequest, "dossier_root", "cases", "options")
 @click.pass_obj
-def sweep(gauge: SweepApi, /, recorded: bool, **arguments: Any) -> Report:
+def sweep(gauge: "Gauge", /, recorded: bool, **arguments: Any) -> Report:
     """Compare configurations of models with a baseline, dimension by dimension.
 
     PATH is a skill, a folder of skills, or a Phase 1 corpus; without one, the folder `corpus`

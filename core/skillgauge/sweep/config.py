@@ -1,6 +1,6 @@
 """A sweep's configuration file."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -9,11 +9,10 @@ from attrs import evolve, field, frozen, validators
 
 from skillgauge import ReplayOptions
 from skillgauge.files.records import checked
-from skillgauge.files.text import read_text, with_templates
-from skillgauge.files.yaml import YamlError, YamlMap, parse_yaml
+from skillgauge.files.text import with_templates
+from skillgauge.files.yaml import YamlMap
 from skillgauge.kernel import InputError, Kernel, RunsPhases, Target, pick
-
-ReadTarget = Callable[[str], Target]
+from skillgauge.study.config_files import ReadTarget, read_mapping
 
 _AUTO = "auto"
 MAX_SEEDS = 1000
@@ -50,16 +49,6 @@ class _WrittenSweep:
     concurrency: int = field(default=1, validator=validators.ge(1))
     seeds: Any = 1
     threshold: float = field(default=0.05, validator=[validators.ge(0), validators.le(1)])
-
-
-def read_mapping(path: Path, contents: str) -> YamlMap:
-    try:
-        document = parse_yaml(read_text(path))
-    except YamlError as error:
-        raise InputError(f"{path}:{error.line}: the YAML is refused: {error.reason}.") from None
-    if not isinstance(document, YamlMap):
-        raise InputError(f"{path} must be a mapping with {contents}.")
-    return document
 
 
 def read_sweep_file(kernel: Kernel, read_target: ReadTarget, path: Path) -> SweepFile:

@@ -1,10 +1,5 @@
 """`view`: the store in a browser."""
 
-from collections.abc import Iterable
-
-from skillgauge.kernel import Command, hookimpl, lazy_commands
-
-
-@hookimpl
-def skillgauge_commands() -> Iterable[Command]:
-    return lazy_commands(f"{__name__}.commands", "view")
+HELP_ROWS = [
+    ("Start here", 30, "view", "Read the trials, correct the judge and see the trend."),
+]

@@ -7,11 +7,12 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from skillgauge.findings.latest_verdict import standing_audits, standing_on
-from skillgauge.inventory.status.api import StatusApi
+from skillgauge.inventory.commands import StatusRequest
 from skillgauge.inventory.status.overview import AssetStatus
 from skillgauge.kernel import SkillgaugeError
 from skillgauge.study import Stored, Verdict
 from skillgauge.study.cells import TONES
+from skillgauge.study.workbench import Workbench
 from skillgauge.view.history import Measure, measures
 
 _STATUS_SECONDS = 60
@@ -56,8 +57,8 @@ ORDERS: Mapping[str, Callable[[SkillRow], Any]] = {
 
 
 class Library:
-    def __init__(self, gauge: StatusApi) -> None:
-        self._gauge = gauge
+    def __init__(self, bench: Workbench) -> None:
+        self._bench = bench
         self._lock = threading.Lock()
         self._studied: dict[str, SkillRow] = {}
         self._installed: dict[str, AssetStatus] = {}
@@ -96,7 +97,9 @@ class Library:
         self._scanned_at = time.monotonic()
         with suppress(SkillgaugeError):  # As with a store that cannot be written.
             skills = (
-                each for each in reversed(self._gauge.status().assets) if each.kind == "skill"
+                each
+                for each in reversed(StatusRequest().run(self._bench).assets)
+                if each.kind == "skill"
             )
             self._installed = {each.name.rpartition(":")[2]: each for each in skills}
 

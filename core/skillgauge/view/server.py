@@ -12,8 +12,8 @@ from flask import Flask, Response, request
 from werkzeug.exceptions import Forbidden
 from werkzeug.serving import WSGIRequestHandler, make_server
 
-from skillgauge.inventory.status.api import StatusApi
 from skillgauge.kernel import InputError
+from skillgauge.study.workbench import Workbench
 from skillgauge.view.pages import Pages
 
 _LOOPBACK, _USUAL_PORT = "127.0.0.1", 8642
@@ -35,8 +35,8 @@ class _SilentHandler(WSGIRequestHandler):
 
 
 @contextmanager
-def serving(gauge: StatusApi, home: Path, port: int | None) -> Iterator[str]:
-    pages = Pages(gauge, token := _token(home))
+def serving(bench: Workbench, port: int | None) -> Iterator[str]:
+    pages = Pages(bench, token := _token(bench.home))
     with _listening(port) as listener:
         port = listener.getsockname()[1]
         app = _guarded(token, {f"{_LOOPBACK}:{port}", f"localhost:{port}"})

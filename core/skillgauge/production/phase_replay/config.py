@@ -10,7 +10,7 @@ from skillgauge.files.text import read_text
 from skillgauge.files.times import Window
 from skillgauge.kernel import InputError, Target
 from skillgauge.store.episodes import Selection
-from skillgauge.sweep.config import ReadTarget, read_mapping
+from skillgauge.study.config_files import ReadTarget, read_mapping
 
 Skippable = Literal["unscored", "no-op", "unpriceable"]
 
@@ -43,7 +43,7 @@ class _WrittenVariant:
 
 
 @frozen(kw_only=True)
-class _WrittenRecordedSweep(_WrittenVariant):
+class _WrittenReplay(_WrittenVariant):
     version: Literal[1] = 1
     axis: Literal["prompt", "model"] | None = None
     phase: str = "reply_draft"
@@ -63,7 +63,7 @@ def read_recorded_file(read_target: ReadTarget, path: Path) -> RecordedFile:
         given["scan_id"] = document.spelling["scan_id"]
     if spelt := getattr(given.get("episodes"), "spelling", None):
         given["episodes"] = [spelt.get(n, each) for n, each in enumerate(given["episodes"])]
-    written = checked(given, _WrittenRecordedSweep, path, "sweep")
+    written = checked(given, _WrittenReplay, path, "sweep")
     try:
         selectors = sum(map(bool, (written.episodes, written.scan_id, start or end)))
         if selectors > 1:
@@ -89,7 +89,7 @@ def read_recorded_file(read_target: ReadTarget, path: Path) -> RecordedFile:
 
 
 def _variants(
-    read_target: ReadTarget, written: _WrittenRecordedSweep, folder: Path
+    read_target: ReadTarget, written: _WrittenReplay, folder: Path
 ) -> tuple[Variant, ...]:
     variants: list[Variant] = []
     for each in written.variants:

@@ -26,10 +26,10 @@ from skillgauge.study import PlannedArm, Session, study_fields
 from skillgauge.study.summaries import MAX_QUOTED_CHARACTERS, commonest
 
 
-async def sweep_recorded(
+async def replay_phases(
     session: Session, file: RecordedFile, products: Products, authorized: str | None
 ) -> RecordedReport:
-    """Sweep recorded phases. Without `authorized`, the session's options must be a dry run's."""
+    """Replay recorded phases. Without `authorized`, the session's options must be a dry run's."""
     store = session.context.store
     with store.ledger.reading():
         phases = list(recorded_phases(store, products, file))

@@ -1,17 +1,11 @@
-"""What every feature's part of `Gauge` needs: the kernel, the store and the settings.
+"""What a job works with: the plugins, the settings, the store, and sessions over them."""
 
-Each command imports its own modules when it is called, so that none slows the others' start.
-"""
-
-import asyncio
-import functools
 import os
-from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from contextlib import asynccontextmanager, closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-from skillgauge.kernel.errors import InputError
 from skillgauge.kernel.hosts import Machine
 from skillgauge.kernel.manager import Kernel
 from skillgauge.kernel.targets import Target
@@ -33,8 +27,10 @@ if TYPE_CHECKING:
     from skillgauge.replay.session import Session
     from skillgauge.study.stored import Stored
 
-P = ParamSpec("P")
 T = TypeVar("T")
+
+DEFAULT_RUNNER = "anthropic"
+"""The runner of a model that a file names without one."""
 
 _LEAST_DISAGREEMENTS, _GOOD_AGREEMENT = 3, 4
 """A judge should agree four times for each time that it does not."""
@@ -43,80 +39,67 @@ PathLike = str | os.PathLike[str]
 Paths = PathLike | Iterable[PathLike]
 
 
-def blocking(method: Callable[P, Coroutine[Any, Any, T]]) -> Callable[P, T]:
-    @functools.wraps(method)
-    def call(*args: P.args, **kwargs: P.kwargs) -> T:
-        try:
-            asyncio.get_running_loop()
-        except RuntimeError:
-            pass
-        else:
-            raise InputError(f"An event loop is running: use `await gauge.{method.__name__}(...)`.")
-        return asyncio.run(method(*args, **kwargs))
+class Workbench:
+    """Each `Gauge` has one, and hands it to the request that it runs."""
 
-    return call
-
-
-class GaugeBase:
     def __init__(
         self,
-        kernel: Kernel | None = None,
+        kernel: Kernel | None,
         *,
-        home: PathLike | None = None,
-        machine: Machine | None = None,
-        on_event: Callable[[Event], object] | None = None,
-        confirm: Callable[[Plan], bool] | None = None,
-        trust_settings: bool = False,
+        home: PathLike | None,
+        machine: Machine | None,
+        on_event: Callable[[Event], object] | None,
+        confirm: Callable[[Plan], bool] | None,
+        trust_settings: bool,
     ) -> None:
         self._trust_settings = trust_settings
-        self._home = Path(home or default_home()).absolute()
-        self._machine = machine or Machine(home=Path.home(), cwd=Path.cwd(), environ=os.environ)
-        self._on_event = on_event or (lambda event: None)
+        self.home = Path(home or default_home()).absolute()
+        self.machine = machine or Machine(home=Path.home(), cwd=Path.cwd(), environ=os.environ)
+        self.on_event = on_event or (lambda event: None)
         self._confirm = confirm
         self.kernel = kernel or Kernel(disable=self._read_settings().plugins.disable)
 
     def _read_settings(self) -> Settings:
-        return load_settings(self._home, self._machine.cwd, trusted=self._trust_settings)
+        return load_settings(self.home, self.machine.cwd, trusted=self._trust_settings)
 
-    def _settings(self) -> Settings:
+    def settings(self) -> Settings:
         settings = self._read_settings()
         require_plugins(self.kernel, settings.plugins.require)
         return settings
 
-    def _located(self, path: PathLike) -> Path:
+    def located(self, path: PathLike) -> Path:
         """Resolve a command's single PATH, which may be the name of an installed skill."""
         from skillgauge.discovery.installed import installed_skills
 
         if os.path.lexists(path) or len(Path(path).parts) != 1:
             return Path(path)
-        with self._context() as context:
+        with self.context() as context:
             named = (each for each in installed_skills(context) if each.name == os.fspath(path))
             return next((each.location.folder for each in named), Path(path))
 
-    def _target(self, text: str) -> Target:
-        return resolve(self._settings(), text)
+    def target(self, text: str) -> Target:
+        return resolve(self.settings(), text)
 
-    def _target_in_file(self, text: str, usual_runner: str) -> Target:
-        return resolve_from_file(self._settings(), self.kernel, text, usual_runner)
+    def target_in_file(self, text: str) -> Target:
+        return resolve_from_file(self.settings(), self.kernel, text, DEFAULT_RUNNER)
 
-    def settings(self, record: type[T]) -> T:
-        """The user's values for a plugin's `SettingsTable`, or else its defaults."""
-        values = plugin_settings(self.kernel, self._settings())
+    def plugin_table(self, record: type[T]) -> T:
+        values = plugin_settings(self.kernel, self.settings())
         return values[record] if record in values else record()
 
     @contextmanager
-    def _context(self) -> Iterator[Context]:
-        settings = self._settings()
+    def context(self) -> Iterator[Context]:
+        settings = self.settings()
         of_plugins = plugin_settings(self.kernel, settings)
-        with closing(Store(self._home)) as store:
+        with closing(Store(self.home)) as store:
             context = Context(
                 kernel=self.kernel,
                 store=store,
                 settings=settings,
                 plugin_settings=of_plugins,
                 suites=Suites(self.kernel),
-                machine=self._machine,
-                emit=self._on_event,
+                machine=self.machine,
+                emit=self.on_event,
                 confirm=self._confirm,
             )
             if store.database.value("SELECT unfinished FROM upgrades WHERE format = 3"):
@@ -128,18 +111,16 @@ class GaugeBase:
 
     @contextmanager
     def stored(self) -> Iterator["Stored"]:
-        """Read what earlier commands stored. It changes nothing and calls no model."""
         from skillgauge.study.stored import Stored
 
-        with self._context() as context:
+        with self.context() as context:
             yield Stored(context)
 
     @asynccontextmanager
     async def session(self, options: ReplayOptions | None = None) -> AsyncIterator["Session"]:
-        """A session for your own study: one budget, one consent and one set of connections."""
         from skillgauge.replay.session import Session
 
-        with self._context() as context:
+        with self.context() as context:
             async with Session(context, options or ReplayOptions()) as session:
                 for warning in _setup_warnings(self.kernel, context.settings):
                     session.warn(warning)
