@@ -123,7 +123,7 @@ skillgauge_commands = hookimpl(lambda: [Command()])
 """
     install(monkeypatch, tmp_path, "usurper", source)
 
-    assert "'setup' already has 'plugins'" in listed()["usurper"]["error"]
+    assert "'inventory' already has 'plugins'" in listed()["usurper"]["error"]
 
 
 def test_a_second_plugin_of_one_name_is_shown_and_not_loaded(tmp_path, monkeypatch):

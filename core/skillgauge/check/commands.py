@@ -11,7 +11,7 @@ from skillgauge.replay.options import ReplayOptions
 from skillgauge.settings.flags import Flag
 from skillgauge.study.flags import SkillPaths, replay_flags_except
 from skillgauge.study.requests import command, commands_in
-from skillgauge.study.workbench import Workbench
+from skillgauge.study.workbench import Workbench, as_paths
 
 if TYPE_CHECKING:
     from skillgauge.check.report import CheckReport
@@ -31,7 +31,7 @@ class CheckRequest:
     today's model. Each later one compares a new model or an edit with that.
     """
 
-    paths: SkillPaths = field(kw_only=False, default=())
+    paths: SkillPaths = field(kw_only=False, default=(), converter=as_paths)
     model: Annotated[
         str | None, Flag(metavar="TARGET", help="RUNNER:MODEL to check.  [default: your host's]")
     ] = None

@@ -10,14 +10,13 @@ from skillgauge.check.report import CheckReport
 from skillgauge.check.study import check, report_of_changes
 from skillgauge.kernel import UnknownModelError
 from skillgauge.replay.options import ReplayOptions
-from skillgauge.study.workbench import Workbench, as_paths
+from skillgauge.study.workbench import Workbench
 
 if TYPE_CHECKING:
     from skillgauge.check.commands import CheckRequest
 
 
 async def run_check(bench: Workbench, request: "CheckRequest") -> CheckReport:
-    request = evolve(request, paths=as_paths(request.paths))  # An iterator is read only once.
     options = evolve(request.options or ReplayOptions(), case_ids=())
     quiet = copy.copy(bench)
     quiet.on_event = lambda event: None  # The real session will say what matters.

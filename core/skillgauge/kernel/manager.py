@@ -182,13 +182,12 @@ class Kernel:
     def _collect(self, plugin: object, name: str) -> tuple[dict[str, tuple[str, ...]], list[str]]:
         provides: dict[str, tuple[str, ...]] = {}
         errors: list[str] = []
-        implemented = {hook.name for hook in self._manager.get_hookcallers(plugin) or ()}
-        others = [each for _, each in self._manager.list_name_plugin() if each is not plugin]
-        for kind in (each for each in _PROTOCOLS if f"{PROJECT}_{each}" in implemented):
-            # This plugin's part of the hook, so that each object and each failure has an owner.
-            hook = self._manager.subset_hook_caller(f"{PROJECT}_{kind}", remove_plugins=others)
+        for kind in _PROTOCOLS:
+            hook = getattr(self._manager.hook, f"{PROJECT}_{kind}")
+            # Each implementation alone, so that each object and each failure has a known owner.
+            own = [each for each in reversed(hook.get_hookimpls()) if each.plugin is plugin]
             try:
-                offered = [item for items in hook() for item in items]
+                offered = [item for each in own for item in _offered(each)]
             except (Exception, SystemExit) as error:
                 errors.append(f"{hook.name} failed: {explain(error)}")
                 if kind == "graders":
@@ -232,6 +231,13 @@ class Kernel:
         info = PluginInfo(name=name, distribution=distribution, provides=provides, error=error)
         self._plugins.append(info)
         return info
+
+
+def _offered(implementation: pluggy.HookImpl) -> Iterable[Any]:
+    if implementation.wrapper or implementation.hookwrapper:
+        raise TypeError("a hook only hands over objects, and cannot be a wrapper")
+    items: Any = implementation.function()
+    return () if items is None else list(items)
 
 
 def _misfit(kind: str, item: object) -> str | None:

@@ -18,12 +18,12 @@ from skillgauge.cases.review.cards import draft_card
 from skillgauge.cases.review.criteria import STAKES, judged_criteria, rule_on
 from skillgauge.cases.review.drafts import settle_draft, waiting_drafts
 from skillgauge.html import environment
-from skillgauge.inventory.status.api import StatusApi
 from skillgauge.kernel import Case, InputError, SkillgaugeError
 from skillgauge.measure.regrading import graded
 from skillgauge.stats.rates import wilson
 from skillgauge.study import Stored, StudyRecord
 from skillgauge.study.cells import TONES, dollars, rate_with_count
+from skillgauge.study.workbench import Workbench
 from skillgauge.view.history import measures, version_diff
 from skillgauge.view.library import ORDERS, Library, SkillRow
 from skillgauge.view.trials import image_type, open_trial
@@ -37,9 +37,9 @@ _OF_A_FILE = "sandbox; default-src 'none'"
 
 
 class Pages:
-    def __init__(self, gauge: StatusApi, token: str) -> None:
-        self._gauge, self._token = gauge, token
-        self._library = Library(gauge)
+    def __init__(self, bench: Workbench, token: str) -> None:
+        self._bench, self._token = bench, token
+        self._library = Library(bench)
         self._templates = environment(str(__package__))
         self._templates.globals |= {
             "link": self._link,
@@ -50,7 +50,7 @@ class Pages:
             "when": lambda at: f"{datetime.fromtimestamp(at).astimezone():%Y-%m-%d %H:%M}",
             "command": lambda *words: shlex.join(["skillgauge", *words]),
         }
-        with gauge.stored() as stored:
+        with bench.stored() as stored:
             self._library.rows(stored)
 
     def add_to(self, app: Flask) -> None:
@@ -75,7 +75,7 @@ class Pages:
 
     def _serve(self, page: _Page) -> Any:
         try:
-            with self._gauge.stored() as stored:
+            with self._bench.stored() as stored:
                 return page(stored)
         except HTTPException as error:
             return self._page("error", None, message=error.description), error.code

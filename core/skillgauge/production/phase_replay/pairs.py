@@ -18,7 +18,7 @@ from skillgauge.production.products import Products
 from skillgauge.replay.plan import estimate_usage
 from skillgauge.store import Store
 from skillgauge.study import Question, Session
-from skillgauge.sweep.api import DEFAULT_RUNNER
+from skillgauge.study.workbench import DEFAULT_RUNNER
 
 METRIC = "normalized_edit_distance/v1"
 
