@@ -16,7 +16,6 @@ from skillgauge.study.flags import (
     DossierRoot,
     Model,
     Options,
-    PathArgument,
     SkillPaths,
     replay_flags_except,
 )
@@ -248,7 +247,7 @@ class ShowRequest:
     SKILL is a name or a path, and CASE is a case's id. No model is called.
     """
 
-    skill: PathArgument = field(kw_only=False)
+    skill: Annotated[PathLike, Argument(reads=str)] = field(kw_only=False)
     case: Annotated[str, Argument()] = field(kw_only=False)
     model: Annotated[str | None, Flag(metavar="TARGET", help="Only the trials on this target.")] = (
         None
