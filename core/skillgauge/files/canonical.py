@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from typing import Any
 
 
 def canonical(value: object) -> bytes:
@@ -9,6 +10,12 @@ def canonical(value: object) -> bytes:
     return json.dumps(
         value, sort_keys=True, separators=(",", ":"), ensure_ascii=False, allow_nan=False
     ).encode()
+
+
+def parse_strictly(text: str) -> Any:
+    """Raises `ValueError` also for JSON that has no canonical spelling, such as NaN."""
+    canonical(value := json.loads(text))
+    return value
 
 
 def sha256(content: bytes) -> str:

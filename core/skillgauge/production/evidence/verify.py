@@ -7,13 +7,14 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
-import msgspec
+import cattrs
 from attrs import frozen
 
-from skillgauge.files.canonical import canonical, sha256
+from skillgauge.files.canonical import canonical, parse_strictly, sha256
 from skillgauge.files.text import MIB, read_bytes
 from skillgauge.files.times import instant
 from skillgauge.kernel import Block, Heading, InputError, Outcome, Report, Text
+from skillgauge.kernel.codec import from_json_value, reasons
 from skillgauge.production.evidence.audit import as_recorded
 from skillgauge.production.evidence.bundles import (
     AUDIT,
@@ -33,22 +34,32 @@ from skillgauge.store import Store
 _MAX_FILE_BYTES = 32 * MIB
 
 
-class _BundledApproval(msgspec.Struct):
+@frozen
+class _BundledApproval:
     revision: str
     reference: str
 
 
-class _Identities(msgspec.Struct):
-    evaluation: str | dict[str, Any]
+@frozen
+class _Identities:
+    evaluation: Any
+    """The episode's id, or what stands for it in a redacted bundle."""
     revision: str
     approval: _BundledApproval
 
 
-class _BundleManifest(msgspec.Struct):
+@frozen
+class _BundleManifest:
     schema_version: Literal[1, 2]
     audit_schema_version: Literal[3]
     artifacts: dict[str, str]
     identities: _Identities
+
+
+def _object(content: bytes) -> dict[str, Any]:
+    if not isinstance(value := parse_strictly(content.decode()), dict):
+        raise ValueError("it is not a JSON object")
+    return value
 
 
 @frozen(kw_only=True)
@@ -126,7 +137,10 @@ class _BundleCheck:
         if self._read(SIDECAR) != sidecar(content):
             yield f"{MANIFEST} does not match {SIDECAR}."
         try:
-            manifest = msgspec.json.decode(content, type=_BundleManifest)
+            manifest = from_json_value(_object(content), _BundleManifest)
+        except cattrs.BaseValidationError as error:
+            yield f"{MANIFEST} is not a manifest that this version reads: {reasons(error, '$')[0]}."
+            return
         except (ValueError, RecursionError) as error:
             yield f"{MANIFEST} is not a manifest that this version reads: {error}."
             return
@@ -155,7 +169,7 @@ class _BundleCheck:
                 manifest.schema_version == REDACTED_VERSION and name != AUDIT_PAGE
             ):
                 try:
-                    self.documents[name] = msgspec.json.decode(content, type=dict)
+                    self.documents[name] = _object(content)
                 except (ValueError, RecursionError):
                     yield f"{name} is not a JSON object."
 

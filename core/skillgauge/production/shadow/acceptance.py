@@ -1,12 +1,13 @@
 """Fixed answers with their known decisions, replayed so that a change in the mapping shows."""
 
+import json
 from importlib.resources import files
 from typing import Any
 
-import msgspec
 from attrs import frozen
 
 from skillgauge.kernel import InputError, ShadowVerdict, SkillgaugeError
+from skillgauge.kernel.codec import from_json_value
 from skillgauge.production.shadow.answers import ANSWERS, decided, features
 
 FIXTURE = files(__package__) / "acceptance.json"
@@ -19,7 +20,8 @@ class FixtureReplay:
     failures: tuple[str, ...]
 
 
-class _Example(msgspec.Struct):
+@frozen
+class _Example:
     name: str
     answers: dict[str, Any]
     expected: dict[str, Any]
@@ -27,8 +29,8 @@ class _Example(msgspec.Struct):
 
 def replay_fixture() -> FixtureReplay:
     try:
-        examples = msgspec.json.decode(FIXTURE.read_bytes(), type=list[_Example])
-    except (OSError, msgspec.DecodeError) as error:
+        examples = from_json_value(json.loads(FIXTURE.read_bytes()), tuple[_Example, ...])
+    except (OSError, ValueError, TypeError, ExceptionGroup) as error:
         raise SkillgaugeError(
             f"{FIXTURE} cannot be read: {error}. Install skillgauge again."
         ) from error

@@ -6,13 +6,14 @@ from math import fsum, tanh
 from pathlib import Path
 from typing import Literal, Self, TypeVar
 
-import msgspec
+import cattrs
 from attrs import evolve, frozen
 
-from skillgauge.files.canonical import canonical, sha256
+from skillgauge.files.canonical import canonical, parse_strictly, sha256
 from skillgauge.files.records import to_json_value
 from skillgauge.files.text import MIB, decode, read_bytes
 from skillgauge.kernel import InputError
+from skillgauge.kernel.codec import from_json_value, reasons
 from skillgauge.production.shadow.labels import Label
 
 T = TypeVar("T")
@@ -22,12 +23,14 @@ _MAX_BYTES = 256 * MIB
 
 
 def _read(path: Path, record_type: type[T]) -> T:
+    invalid = f"{path} is not a valid {record_type.__name__.removeprefix('Training')} file"
     try:
-        return msgspec.json.decode(decode(read_bytes(path, _MAX_BYTES), path), type=record_type)
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise InputError(
-            f"{path} is not a valid {record_type.__name__.removeprefix('Training')} file: {error}."
-        ) from error
+        text = decode(read_bytes(path, _MAX_BYTES), path)
+        return from_json_value(parse_strictly(text), record_type)
+    except cattrs.BaseValidationError as error:
+        raise InputError(f"{invalid}: {reasons(error, '$')[0]}.") from error
+    except (ValueError, TypeError, RecursionError) as error:
+        raise InputError(f"{invalid}: {error}.") from error
 
 
 def digest_of(record: object) -> str:
