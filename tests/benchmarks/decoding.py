@@ -4,9 +4,11 @@ The attrs classes are made from msgspec's, without their limits on lengths and r
 """
 
 import json
+import sys
 import time
 import types
 from functools import cache
+from pathlib import Path
 from typing import Annotated, Any, Union, get_args, get_origin
 
 import attrs
@@ -18,9 +20,12 @@ from skillgauge.production.shadow.answers import _Probability
 from skillgauge.store.archive import TrialLine
 from skillgauge_adapters.hosts.claude_code.transcripts import _ClaudeRow
 from skillgauge_adapters.phase1.records import ProductRecord
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
 from support.transcripts import Session
 
-LINES, ROUNDS = 3000, 5
+LINES, ROUNDS, TARGET = 3000, 5, 2
 TEXT = "A line of an ordinary answer, as a model might write it.\n" * 20
 
 
@@ -84,8 +89,8 @@ def compare(name, struct, rows):
     rounds = [[seconds(side, lines) for side in sides] for _ in range(ROUNDS)]
     slow, fast = map(min, zip(*rounds, strict=True))
     print(f"{name}: {slow / fast:.1f}x ({1e6 * slow / LINES:.1f} microseconds a record)")
+    return slow / fast
 
 
 if __name__ == "__main__":
-    for sample in samples():
-        compare(*sample)
+    sys.exit(min(compare(*sample) for sample in samples()) < TARGET)

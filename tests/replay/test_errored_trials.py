@@ -1,6 +1,8 @@
 """A trial that ends in an error keeps its conversation, and is never scored."""
 
 import asyncio
+import gzip
+from pathlib import Path
 
 import httpx2
 import pytest
@@ -70,6 +72,17 @@ def test_messages_that_cannot_be_stored_do_not_lose_the_error(skill):
 
     Scripted(script).run(skill)
     assert "it broke" in shown(skill)
+
+
+def test_an_export_carries_them_masked(skill, tmp_path, monkeypatch):
+    Scripted(crash).run(skill)
+    Scripted(None).gauge.export_store("out.gz")
+    monkeypatch.setenv("SKILLGAUGE_HOME", str(tmp_path / "second"))
+
+    Scripted(None).gauge.import_store("out.gz")
+
+    assert SECRET.encode() not in gzip.decompress(Path("out.gz").read_bytes())
+    assert "STEP-ONE [key]" in shown(skill)
 
 
 def test_the_viewer_shows_them(skill):
