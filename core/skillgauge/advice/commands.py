@@ -18,7 +18,7 @@ from skillgauge.study.flags import (
     replay_flags_except,
 )
 from skillgauge.study.requests import command, commands_in
-from skillgauge.study.workbench import Paths, Workbench, as_path, as_paths
+from skillgauge.study.workbench import Paths, Workbench, as_path, as_paths, as_texts
 
 if TYPE_CHECKING:
     from skillgauge.advice.fit_report import FitReport
@@ -69,7 +69,7 @@ class FitRequest:
         waivers = {
             name: is_waived
             for names, is_waived in ((self.waive, True), (self.unwaive, False))
-            for name in ([names] if isinstance(names, str) else names)
+            for name in as_texts(names)
         }
         async with bench.session(self.options) as session:
             located = [*map(bench.located, as_paths(self.paths))]
@@ -161,11 +161,4 @@ class ShadowRunRequest:
         from skillgauge.advice.preview import preview
 
         async with bench.session(self.options) as session:
-            return await preview(
-                session,
-                as_paths(self.paths),
-                model=bench.target(self.model),
-                host=self.host,
-                limit=self.limit,
-                among_installed=self.among_installed,
-            )
+            return await preview(session, self)

@@ -3,14 +3,14 @@
 import json
 import time
 from collections.abc import Iterator, Sequence
-from pathlib import Path
+from typing import TYPE_CHECKING
 
 from attrs import evolve, frozen
 
 from skillgauge.cases.mining.mine import require_limit
 from skillgauge.discovery.assets import Asset
 from skillgauge.discovery.snapshots import take_snapshot
-from skillgauge.history.adoption import ADVISORY, ShadowAdoption, shadow_adoption
+from skillgauge.history.adoption import ADVISORY, SIMULATED, ShadowAdoption, shadow_adoption
 from skillgauge.history.prompts import SeenPrompts, stands_alone
 from skillgauge.history.transcripts import catch_up
 from skillgauge.kernel import (
@@ -36,9 +36,10 @@ from skillgauge.study import Arm, PlannedArm, Session, StudyReport, conduct
 from skillgauge.study.asset_paths import find_skills
 from skillgauge.study.cells import rate_with_count
 from skillgauge.study.summaries import commonest
+from skillgauge.study.workbench import as_paths
 
-SIMULATED = "simulated"
-"""The key in `ShadowVerdict.extra` for the calls to tools that the trial did not have."""
+if TYPE_CHECKING:
+    from skillgauge.advice.commands import ShadowRunRequest
 
 _SIMULATE = (
     "\n\n(Nothing can be changed or sent from here. Where you would write a file or run a command, "
@@ -96,16 +97,9 @@ class PreviewReport(StudyReport):
         yield from self.spend()
 
 
-async def preview(
-    session: Session,
-    paths: Sequence[Path],
-    *,
-    model: Target,
-    host: str | None,
-    limit: int,
-    among_installed: bool,
-) -> PreviewReport:
-    require_limit(limit)
+async def preview(session: Session, request: "ShadowRunRequest") -> PreviewReport:
+    paths, model = as_paths(request.paths), session.target(request.model)
+    require_limit(request.limit)
     if session.options.allowed_tools:
         raise InputError(
             "A shadow run only simulates writes, so it cannot be given more tools. "
@@ -116,10 +110,10 @@ async def preview(
     session.mode(model, wanted="offered")
     context = session.context
     skills = find_skills(context, paths)
-    for warning in catch_up(context, host).warnings:
+    for warning in catch_up(context, request.host).warnings:
         session.warn(warning)
-    cases = _recent_prompts(context.store, host, limit)
-    rivals = installed_rivals(session, model) if among_installed else []
+    cases = _recent_prompts(context.store, request.host, request.limit)
+    rivals = installed_rivals(session, model) if request.among_installed else []
     studies = [_Preview(session, skill, model, rivals, cases) for skill in skills if cases]
     assets, fields = await conduct(session, studies)
     return PreviewReport(model=str(model), prompts=len(cases), assets=assets, **fields)

@@ -23,7 +23,7 @@ from skillgauge.study.flags import (
 )
 from skillgauge.study.parameters import flags_of
 from skillgauge.study.requests import command, commands_in, request
-from skillgauge.study.workbench import PathLike, Workbench, as_path, as_paths
+from skillgauge.study.workbench import PathLike, Workbench, as_path, as_paths, as_texts
 
 if TYPE_CHECKING:
     from skillgauge.cases.approval import ApproveReport
@@ -110,9 +110,8 @@ class ApproveCasesRequest:
         """Promote the drafts with these ids, or all of them."""
         from skillgauge.cases.approval import approve
 
-        ids = [self.cases] if isinstance(self.cases, str) else [*self.cases]
         with _store_if_any(bench) as store:
-            return approve(bench.kernel, store, bench.located(self.path), ids)
+            return approve(bench.kernel, store, bench.located(self.path), as_texts(self.cases))
 
 
 @command("cases schema")

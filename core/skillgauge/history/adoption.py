@@ -30,6 +30,9 @@ class ShadowAdoption:
         return rate + (f", rightly quiet on {self.rightly_quiet}/{quiet}" if quiet else "")
 
 
+SIMULATED = "simulated"
+"""The key in `ShadowVerdict.extra` for the calls to tools that the trial did not have."""
+
 ADVISORY = Text("Shadow results are advisory, and gate nothing.", "muted")
 
 

@@ -91,13 +91,16 @@ class Kernel:
                 name += f"-{len(self._plugins) + 1}"
         return self._register(plugin, name, None)
 
-    def built_in(self, name: str) -> "Kernel":
-        """A kernel of that built-in plugin alone. It is empty if this kernel disables the name."""
-        alone = Kernel(load_entry_points=False)
-        for entry_point in entry_points(group=PROJECT, name=name):
-            if entry_point.dist and entry_point.dist.name == PROJECT:
-                alone._load(entry_point, disabled=name in self._disabled)
-        return alone
+    def built_in(self, plugin: str, kind: str) -> Mapping[str, Any]:
+        """The objects of one kind that a built-in plugin gives, without registering it.
+
+        There are none if this kernel disables the plugin.
+        """
+        if plugin in self._disabled:
+            return {}
+        ours = filter(is_built_in, entry_points(group=PROJECT, name=plugin))
+        hooks = (getattr(each.load(), f"{PROJECT}_{kind}") for each in ours)
+        return {item.name: item for hook in hooks for item in hook()}
 
     @property
     def plugins(self) -> tuple[PluginInfo, ...]:

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from attrs import field
@@ -91,24 +90,9 @@ class AuditRequest:
         them, so that together they keep one audit's chance of a false alarm.
         """
         from skillgauge.measure.audit.study import audit
-        from skillgauge.measure.targets import audit_targets
 
         async with bench.session(self.options) as session:
-            is_gate = self.attribute or self.against is not None
-            old, new = audit_targets(session, self.baseline, self.model, is_gate=is_gate)
-            return await audit(
-                session,
-                as_paths(self.paths),
-                baseline=old,
-                model=new,
-                suite=as_path(self.cases),
-                threshold=self.threshold,
-                attribute=self.attribute,
-                against=self.against,
-                max_cost_rise=self.max_cost_rise,
-                among=self.among,
-                repository=as_path(self.dossier_root),
-            )
+            return await audit(session, self)
 
 
 @command("run")
@@ -129,13 +113,7 @@ class RunRequest:
         from skillgauge.measure.run import run
 
         async with bench.session(self.options) as session:
-            return await run(
-                session,
-                as_paths(self.paths),
-                model=bench.target(self.model),
-                suite=as_path(self.cases),
-                repository=as_path(self.dossier_root),
-            )
+            return await run(session, self)
 
 
 @command("triggers")
@@ -161,15 +139,7 @@ class TriggersRequest:
         from skillgauge.measure.triggers.study import triggers
 
         async with bench.session(self.options) as session:
-            return await triggers(
-                session,
-                as_paths(self.paths),
-                model=bench.target(self.model),
-                baseline=None if self.baseline is None else bench.target(self.baseline),
-                among_installed=self.among_installed,
-                suite=as_path(self.cases),
-                threshold=self.threshold,
-            )
+            return await triggers(session, self)
 
 
 @command("ablate")
@@ -320,14 +290,7 @@ class WriteChecklistRequest:
         from skillgauge.measure.baselines.checklist import write_checklist
 
         with bench.context() as context:
-            return write_checklist(
-                context,
-                as_paths(self.paths),
-                model=self.model,
-                file=Path(self.to),
-                repeats=self.repeats,
-                allow_draft=self.allow_draft,
-            )
+            return write_checklist(context, self)
 
 
 @command("baseline record")

@@ -1,7 +1,7 @@
 """`run`: each skill's suite on one model."""
 
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from attrs import evolve, frozen
 
@@ -23,6 +23,10 @@ from skillgauge.study.cells import rate_with_count, ungraded_note
 from skillgauge.study.comparison import inconclusive_reason
 from skillgauge.study.harness_gaps import excuse_in, excused
 from skillgauge.study.summaries import Failure, first_failure, lane_warnings
+from skillgauge.study.workbench import as_path, as_paths
+
+if TYPE_CHECKING:
+    from skillgauge.measure.commands import RunRequest
 
 
 @frozen(kw_only=True)
@@ -124,16 +128,11 @@ def _passed(asset: RunAsset) -> str | Rate:
     return Rate(text, tone, value=asset.passed / graded) if graded else text
 
 
-async def run(
-    session: Session,
-    paths: Sequence[Path],
-    *,
-    model: Target,
-    suite: Path | None,
-    repository: Path | None,
-) -> RunReport:
+async def run(session: Session, request: "RunRequest") -> RunReport:
+    model = session.target(request.model)
+    paths, suite = as_paths(request.paths), as_path(request.cases)
     mode = session.mode(model)
-    subjects = load_skills_or_suites(session, paths, suite, repository, [model])
+    subjects = load_skills_or_suites(session, paths, suite, as_path(request.dossier_root), [model])
     runs = [Run(session, subject, model, mode) for subject in subjects]
     if skipped := sum(each.skipped_negatives for each in runs):
         session.warn(

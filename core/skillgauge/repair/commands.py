@@ -67,17 +67,8 @@ class GenerateCasesRequest:
         """
         from skillgauge.repair.generate import generate
 
-        given = [self.prompts] if isinstance(self.prompts, str) else [*self.prompts]
         async with bench.session(self.options) as session:
-            return await generate(
-                session,
-                Path(self.path),
-                model=bench.target(self.model),
-                prompts=given,
-                proposals=self.count,
-                shell=self.shell,
-                sections=[self.sections] if isinstance(self.sections, str) else [*self.sections],
-            )
+            return await generate(session, self)
 
 
 @command("diagnose")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from attrs import evolve, frozen
 
@@ -32,6 +33,10 @@ from skillgauge.repair.verifier import Verifier
 from skillgauge.study import PlannedArm, Session, StudyReport, conduct
 from skillgauge.study.asset_paths import find_skills
 from skillgauge.study.subjects import suite_of
+from skillgauge.study.workbench import as_texts
+
+if TYPE_CHECKING:
+    from skillgauge.repair.commands import GenerateCasesRequest
 
 PROPOSED = 6
 """The number of tasks to propose: enough for `evolve` to hold some out."""
@@ -94,27 +99,23 @@ class GenerateReport(StudyReport):
         yield from self.spend()
 
 
-async def generate(
-    session: Session,
-    path: Path,
-    *,
-    model: Target,
-    prompts: Sequence[str],
-    proposals: int | None,
-    shell: bool,
-    sections: Sequence[str],
-) -> GenerateReport:
+async def generate(session: Session, request: "GenerateCasesRequest") -> GenerateReport:
+    model = session.target(request.model)
+    prompts, sections = as_texts(request.prompts), as_texts(request.sections)
+    proposals = request.count
     if proposals is not None and not 1 <= proposals <= MAX_PROPOSED:
         raise InputError(f"--count must be from 1 to {MAX_PROPOSED}: {proposals}.")
     if not all(prompt.strip() for prompt in prompts):
         raise InputError("A --prompt is empty. Give a task, or leave it out to have some proposed.")
-    skills = find_skills(session.context, [path])
+    skills = find_skills(session.context, [Path(request.path)])
     if prompts and len(skills) > 1:
         raise InputError(
             f"--prompt needs one skill, but {len(skills)} were found. Name its folder."
         )
     proposals = proposals or (min(MAX_PROPOSED, max(3, len(sections))) if sections else None)
-    studies = [_Generation(session, model, s, prompts, proposals, shell, sections) for s in skills]
+    studies = [
+        _Generation(session, model, s, prompts, proposals, request.shell, sections) for s in skills
+    ]
     assets, fields = await conduct(session, studies)
     return GenerateReport(model=str(model), assets=assets, **fields)
 

@@ -191,7 +191,7 @@ class Calls:
 
 def _connect(kernel: Kernel, executor: str | None) -> Workers:
     # An embedder's kernel may hold nothing but their own runner.
-    executors = kernel.executors or kernel.built_in("executors").executors
+    executors = kernel.executors or kernel.built_in("executors", "executors")
     if executor is None:
         return pick(executors, LOCAL_EXECUTOR, "executor").connect("")
     name, _, address = executor.strip().partition("://")

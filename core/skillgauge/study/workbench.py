@@ -153,5 +153,9 @@ def as_paths(paths: Paths) -> list[Path]:
     return [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(p) for p in paths]
 
 
+def as_texts(texts: str | Iterable[str]) -> list[str]:
+    return [texts] if isinstance(texts, str) else [*texts]
+
+
 def as_path(path: PathLike | None) -> Path | None:
     return None if path is None else Path(path)

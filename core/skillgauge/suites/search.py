@@ -90,7 +90,7 @@ class Suites:
             for each in kernel.suite_readers.values()
         ]
         # An embedder's kernel may hold nothing but their own readers.
-        finders = kernel.suite_finders or kernel.built_in("suite-finder").suite_finders
+        finders = kernel.suite_finders or kernel.built_in("suite-finder", "suite_finders")
         return [
             each.begin(readers, [*kernel.manifest_readers.values()]) for each in finders.values()
         ]

@@ -5,10 +5,10 @@ from typing import Literal
 
 from attrs import frozen
 
-from skillgauge.advice.preview import SIMULATED
 from skillgauge.cases.mining.drafting import MINED, SOURCES, needed_its_folder
 from skillgauge.cases.review.criteria import STAKES, JudgedCriterion
 from skillgauge.cases.review.drafts import as_editable
+from skillgauge.history.adoption import SIMULATED
 from skillgauge.history.reactions import reaction
 from skillgauge.kernel import (
     TRIED,

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from math import inf
-from pathlib import Path
+from typing import TYPE_CHECKING
 
 from attrs import evolve, frozen
 
@@ -14,6 +14,7 @@ from skillgauge.measure.audit.cost_rises import MIN_PAIRS
 from skillgauge.measure.audit.report import AuditedAsset, AuditReport, TriggeringComparison
 from skillgauge.measure.audit.versions import committed_version, stored_version
 from skillgauge.measure.baselines.pinning import shallowness
+from skillgauge.measure.targets import audit_targets
 from skillgauge.replay.reuse import Reuse
 from skillgauge.stats.verdicts import FINDINGS
 from skillgauge.store.conclusions import AuditRecord, recast
@@ -32,6 +33,10 @@ from skillgauge.study import (
 )
 from skillgauge.study.cells import TONES
 from skillgauge.study.verdicts import baseline_reuse
+from skillgauge.study.workbench import as_path, as_paths
+
+if TYPE_CHECKING:
+    from skillgauge.measure.commands import AuditRequest
 
 
 @frozen(kw_only=True)
@@ -48,22 +53,11 @@ class Design:
     with_triggering: bool = False
 
 
-async def audit(
-    session: Session,
-    paths: Sequence[Path],
-    *,
-    baseline: Target | None,
-    model: Target,
-    suite: Path | None,
-    threshold: float,
-    attribute: bool = False,
-    against: str | None = None,
-    max_cost_rise: float | None = None,
-    among: int = 1,
-    repository: Path | None = None,
-) -> AuditReport:
-    require_threshold(threshold)
-    attribute = attribute or against is not None
+async def audit(session: Session, request: "AuditRequest") -> AuditReport:
+    attribute = request.attribute or request.against is not None
+    baseline, model = audit_targets(session, request.baseline, request.model, is_gate=attribute)
+    paths, suite = as_paths(request.paths), as_path(request.cases)
+    require_threshold(request.threshold)
     if attribute and baseline == model and not session.options.fresh:
         baseline = None
     if baseline:
@@ -73,12 +67,14 @@ async def audit(
             "There is nothing to compare with. Name the model that worked with --baseline, or "
             "the version that worked with --against GIT_REF."
         )
-    if max_cost_rise is not None:
-        _require_prices(session, max_cost_rise, (model, baseline or model))
+    if request.max_cost_rise is not None:
+        _require_prices(session, request.max_cost_rise, (model, baseline or model))
     mode = session.mode(model, baseline or model)
     # The most used first, so that a budget is spent where a drop would hurt most.
     used = session.context.store.sums.episodes_by_skill()
-    subjects = load_skills_or_suites(session, paths, suite, repository, [model, baseline or model])
+    subjects = load_skills_or_suites(
+        session, paths, suite, as_path(request.dossier_root), [model, baseline or model]
+    )
     subjects.sort(key=lambda each: -used[each.name])
 
     def old_version(subject: Subject) -> Snapshot | None:
@@ -86,8 +82,8 @@ async def audit(
             raise InputError(
                 f"{subject.name} is no skill, and has no versions. Use --baseline alone."
             )
-        if against is not None:
-            return committed_version(session.context, subject, against)
+        if request.against is not None:
+            return committed_version(session.context, subject, request.against)
         return stored_version(session.context, subject, baseline or model) if attribute else None
 
     olds = [old_version(subject) for subject in subjects]
@@ -100,9 +96,9 @@ async def audit(
         baseline=baseline,
         model=model,
         mode=mode,
-        rule=Rule(threshold, family=max(family, among)),
-        against=against,
-        max_cost_rise=max_cost_rise,
+        rule=Rule(request.threshold, family=max(family, request.among)),
+        against=request.against,
+        max_cost_rise=request.max_cost_rise,
     )
     audits = []
     for subject, old in zip(subjects, olds, strict=True):
@@ -113,9 +109,9 @@ async def audit(
     return AuditReport(
         baseline=str(baseline or model),
         model=str(model),
-        against=against,
-        threshold_pp=threshold,
-        max_cost_rise=max_cost_rise,
+        against=request.against,
+        threshold_pp=request.threshold,
+        max_cost_rise=request.max_cost_rise,
         baseline_note=shallowness([each.pair for each in audits if each.pair]) if assets else None,
         assets=assets,
         **fields,

@@ -4,9 +4,9 @@ import hashlib
 import json
 import os
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from attrs import frozen
 
@@ -18,6 +18,10 @@ from skillgauge.kernel.reports import SCHEMA_VERSION
 from skillgauge.replay.options import Context
 from skillgauge.study.asset_paths import find_skills
 from skillgauge.study.subjects import suite_of
+from skillgauge.study.workbench import as_paths
+
+if TYPE_CHECKING:
+    from skillgauge.measure.commands import WriteChecklistRequest
 
 MAX_REPEATS = 1000
 _INSTRUCTIONS = (
@@ -54,18 +58,11 @@ class ChecklistReport(Report):
         yield Text(f"Next: skillgauge baseline record {shlex.quote(self.file)}")
 
 
-def write_checklist(
-    context: Context,
-    paths: Sequence[Path],
-    *,
-    model: str,
-    file: Path,
-    repeats: int,
-    allow_draft: bool,
-) -> ChecklistReport:
-    if not 1 <= repeats <= MAX_REPEATS:
-        raise InputError(f"--repeats must be from 1 to {MAX_REPEATS:,}: {repeats}.")
-    if not (model := model.strip()):
+def write_checklist(context: Context, request: "WriteChecklistRequest") -> ChecklistReport:
+    paths, file = as_paths(request.paths), Path(request.to)
+    if not 1 <= request.repeats <= MAX_REPEATS:
+        raise InputError(f"--repeats must be from 1 to {MAX_REPEATS:,}: {request.repeats}.")
+    if not (model := request.model.strip()):
         raise InputError("--model needs the name of the model that will answer.")
     assets: list[ListedAsset] = []
     rows: list[dict[str, Any]] = []
@@ -74,11 +71,11 @@ def write_checklist(
     for asset in {(skill.name, skill.fingerprint): skill for skill in skills}.values():
         # As in every rate, negative cases have no part.
         positives = [case for case in suite_of(context, asset) if case.should_trigger]
-        cases = [case for case in positives if allow_draft or not case.draft]
+        cases = [case for case in positives if request.allow_draft or not case.draft]
         drafts = len(positives) - len(cases)
         for case in (case for case in cases if case.blocker):
             warnings.append(f"{asset.name}: case {case.id!r} is left out: {case.blocker}.")
-        listed = [_row(asset, case, model, repeats) for case in cases if not case.blocker]
+        listed = [_row(asset, case, model, request.repeats) for case in cases if not case.blocker]
         rows += listed
         assets.append(
             ListedAsset(
@@ -94,7 +91,11 @@ def write_checklist(
         raise InputError(f"There is no positive case to replay. {way_out}.")
     _save(file, {"schema_version": SCHEMA_VERSION, "how": _INSTRUCTIONS, "results": rows})
     return ChecklistReport(
-        file=str(file), model=model, repeats=repeats, assets=tuple(assets), warnings=tuple(warnings)
+        file=str(file),
+        model=model,
+        repeats=request.repeats,
+        assets=tuple(assets),
+        warnings=tuple(warnings),
     )
 
 

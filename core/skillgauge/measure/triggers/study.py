@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from pathlib import Path
+from typing import TYPE_CHECKING
 
 from attrs import evolve
 
@@ -44,40 +44,38 @@ from skillgauge.study.cells import points
 from skillgauge.study.comparison import inconclusive_reason
 from skillgauge.study.summaries import lane_warnings
 from skillgauge.study.verdicts import baseline_reuse
+from skillgauge.study.workbench import as_path, as_paths
+
+if TYPE_CHECKING:
+    from skillgauge.measure.commands import TriggersRequest
 
 DEFAULT_REPEATS = 3
 _MAX_PROMPT_CHARACTERS = 500
 _MANUAL = "only the user can invoke it, so it has no recall"
 
 
-async def triggers(
-    session: Session,
-    paths: Sequence[Path],
-    *,
-    model: Target,
-    baseline: Target | None,
-    among_installed: bool,
-    suite: Path | None,
-    threshold: float,
-) -> TriggersReport:
-    require_threshold(threshold)
+async def triggers(session: Session, request: "TriggersRequest") -> TriggersReport:
+    model = session.target(request.model)
+    baseline = None if request.baseline is None else session.target(request.baseline)
+    paths, suite = as_paths(request.paths), as_path(request.cases)
+    require_threshold(request.threshold)
     session.mode(model, baseline or model, wanted="offered")
     subjects = load_subjects(
         session, paths, suite, targets=[model, baseline or model], choice_only=True
     )
-    installed = installed_rivals(session, model) if among_installed else []
-    rule = Rule(threshold, family=sum(bool(subject.positives) for subject in subjects))
+    installed = installed_rivals(session, model) if request.among_installed else []
+    rule = Rule(request.threshold, family=sum(bool(subject.positives) for subject in subjects))
     studies = [Triggering(session, s, model, installed, baseline, rule) for s in subjects]
-    if among_installed and not any(study.rivals for study in studies):
+    if request.among_installed and not any(study.rivals for study in studies):
         session.warn("No other installed skill was found (see `skillgauge scan`): this runs alone.")
     assets, fields = await conduct(session, studies)
     return TriggersReport(
         model=str(model),
         baseline=str(baseline) if baseline else None,
-        among_installed=among_installed,
+        among_installed=request.among_installed,
         assets=assets,
         confusions=tuple(sorted(_confusions(assets), key=lambda each: -each.times / each.trials)),
-        listing=_listing(session, model, installed, subjects) if among_installed else None,
+        listing=_listing(session, model, installed, subjects) if request.among_installed else None,
         **fields,
     )
 
