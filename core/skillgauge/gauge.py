@@ -8,7 +8,7 @@ from skillgauge.advice import commands as advice_job
 from skillgauge.cases import commands as cases_job
 from skillgauge.check import commands as check_job
 from skillgauge.inventory import commands as inventory_job
-from skillgauge.kernel.hosts import Machine
+from skillgauge.kernel.machine import Machine
 from skillgauge.kernel.manager import Kernel
 from skillgauge.measure import commands as measure_job
 from skillgauge.production import commands as production_job

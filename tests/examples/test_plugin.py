@@ -1,6 +1,7 @@
 """examples/plugin. `.ci/run` also installs it beside the built wheel."""
 
 import csv
+import os
 import sys
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from skillgauge import Gauge
 from skillgauge.testing import Reply
 from support.cli import skillgauge
 from support.plugins import install
+from support.sandboxing import needs
 from support.skills import REPOSITORY, say_ok_cases, write_files, write_skill
 
 SOURCE = REPOSITORY / "examples/plugin/src"
@@ -109,11 +111,12 @@ def host(tmp_path, monkeypatch, serve):
     program = (SOURCE / "skillgauge_house_style/program.py").read_text()
     write_files(tmp_path, {"bin/house-agent": f"#!{sys.executable} -S\n{program}\nmain()"})
     (tmp_path / "bin/house-agent").chmod(0o755)
-    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"), prepend=os.pathsep)
     monkeypatch.setenv("HOUSE_AGENT_URL", server.url)
     return server
 
 
+@needs()
 def test_its_host_is_driven_and_shows_which_skill_it_chose(tmp_path, host):
     cases = [
         {"id": "yes", "prompt": "Greet Ann."},
@@ -128,6 +131,7 @@ def test_its_host_is_driven_and_shows_which_skill_it_chose(tmp_path, host):
     assert "no working login" in skillgauge(*command, "--model=house-agent:other").stderr
 
 
+@needs()
 def test_its_study_runs_two_stages_and_is_stored_with_its_trials(tmp_path, host):
     skill = write_skill(tmp_path, cases=say_ok_cases(4))
 

@@ -166,7 +166,8 @@ def run_host(machine, monkeypatch):
         path = program(Path.cwd(), f"{_NO_SKILLS}\ncat {Path.cwd()}/events")["executable"]
         write_files(default_home(), {"skillgauge.toml": f"[runners.{host}]\nexecutable = '{path}'"})
         command = ("run", "skills", f"--model={host}:m", "--mode=loaded", "--format=json")
-        return skillgauge(*command).json["assets"][0]
+        # The stand-in reads its events from a file that no sandbox shows.
+        return skillgauge(*command, "--unconfined").json["assets"][0]
 
     return run
 

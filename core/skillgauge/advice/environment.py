@@ -25,7 +25,6 @@ from skillgauge.discovery.installed import Survey
 from skillgauge.discovery.needs.prose import UNNAMED_KEY
 from skillgauge.history.transcripts import catch_up
 from skillgauge.kernel import (
-    LOCAL,
     DeclaresServers,
     InputError,
     ModelInfo,
@@ -35,6 +34,7 @@ from skillgauge.kernel import (
     Toolbox,
     listing_tokens,
 )
+from skillgauge.kernel.episodes import LOCAL
 from skillgauge.store.episodes import Selection
 
 Status = Literal["missing", "unknown", "met"]

@@ -13,7 +13,8 @@ from skillgauge.files.masking import Masker
 from skillgauge.files.quoting import quoted
 from skillgauge.files.text import read_text
 from skillgauge.history.reactions import reaction
-from skillgauge.kernel import LOCAL, NoAnswerError, Snapshot
+from skillgauge.kernel import NoAnswerError, Snapshot
+from skillgauge.kernel.episodes import LOCAL
 from skillgauge.replay.options import Context
 from skillgauge.store.episodes import Selection
 from skillgauge.study import PlannedArm, Question, Session

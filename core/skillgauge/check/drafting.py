@@ -10,7 +10,8 @@ from skillgauge.cases.drafts import new_drafts
 from skillgauge.cases.mining.drafting import MINED
 from skillgauge.cases.mining.mine import DISMISSED, mine
 from skillgauge.check.tryouts import PASSES_IN_A_ROW, Tryout
-from skillgauge.kernel import TRIED, Case, NoAnswerError, Target
+from skillgauge.kernel import Case, NoAnswerError, Target
+from skillgauge.kernel.cases import TRIED
 from skillgauge.repair.drafting import Abilities, Drafter
 from skillgauge.repair.model_questions import Channel
 from skillgauge.repair.skill_text import definition_of

@@ -12,7 +12,8 @@ from skillgauge.discovery.search import explore, location_in
 from skillgauge.files.json import read_json
 from skillgauge.kernel.assets import Problem
 from skillgauge.kernel.errors import InputError
-from skillgauge.kernel.hosts import HostAdapter, LocatesUnderRoot, Location, Machine
+from skillgauge.kernel.hosts import HostAdapter, LocatesUnderRoot, Location
+from skillgauge.kernel.machine import Machine
 from skillgauge.kernel.manager import Kernel, explain, pick
 from skillgauge.settings import HostSettings, Settings
 from skillgauge.store import Store

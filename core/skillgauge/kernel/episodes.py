@@ -6,7 +6,7 @@ from typing import Any, Literal, Protocol, runtime_checkable
 
 from attrs import field, frozen
 
-from skillgauge.kernel.hosts import Machine
+from skillgauge.kernel.machine import Machine
 from skillgauge.kernel.trials import Usage
 
 Ending = Literal["answered", "interrupted", "rejected", "error", "unfinished"]

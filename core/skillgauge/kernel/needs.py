@@ -7,7 +7,7 @@ from typing import Literal, Protocol, runtime_checkable
 from attrs import frozen
 
 from skillgauge.kernel.assets import Problem
-from skillgauge.kernel.hosts import Machine
+from skillgauge.kernel.machine import Machine
 
 NeedKind = Literal[
     "program",

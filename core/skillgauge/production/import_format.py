@@ -11,7 +11,8 @@ from msgspec.structs import asdict
 
 from skillgauge.files.text import MAX_DOCUMENT_BYTES, MIB
 from skillgauge.files.times import instant
-from skillgauge.kernel import Ending, Episode, Grade, InputError, ShadowVerdict, Usage, Use
+from skillgauge.kernel import Ending, Episode, Grade, InputError, Usage, Use
+from skillgauge.kernel.episodes import ShadowVerdict
 from skillgauge.production.shadow.answers import decided
 
 MAX_DEPTH = 32

@@ -6,17 +6,8 @@ from pathlib import Path
 
 from attrs import evolve, frozen
 
-from skillgauge.kernel import (
-    Block,
-    Episode,
-    Grade,
-    InputError,
-    Kernel,
-    Report,
-    ShadowVerdict,
-    Table,
-    Text,
-)
+from skillgauge.kernel import Block, Episode, Grade, InputError, Kernel, Report, Table, Text
+from skillgauge.kernel.episodes import ShadowVerdict
 from skillgauge.production.import_format import lines, parse
 from skillgauge.production.products import record_readers
 from skillgauge.store import Store

@@ -5,7 +5,8 @@ from typing import TypeVar
 
 from attrs import frozen
 
-from skillgauge.kernel import PROVENANCE, Case, Target
+from skillgauge.kernel import Case, Target
+from skillgauge.kernel.episodes import PROVENANCE
 from skillgauge.repair.skill_text import size_of
 from skillgauge.study import PlannedArm, Question, Session
 

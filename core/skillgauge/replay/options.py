@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from attrs import field, frozen
 
 from skillgauge.kernel.errors import InputError
-from skillgauge.kernel.hosts import Machine
+from skillgauge.kernel.machine import Machine
 from skillgauge.kernel.manager import Kernel
 from skillgauge.kernel.trials import Mode
 from skillgauge.replay.plan import Plan

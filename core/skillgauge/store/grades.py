@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from attrs import evolve
 
 from skillgauge.files.records import to_json_value
-from skillgauge.kernel import Grade, ShadowVerdict
+from skillgauge.kernel import Grade
+from skillgauge.kernel.episodes import ShadowVerdict
 from skillgauge.store.database import Database
 
 

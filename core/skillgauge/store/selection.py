@@ -4,7 +4,8 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from skillgauge.kernel import PROVENANCE, Case
+from skillgauge.kernel import Case
+from skillgauge.kernel.episodes import PROVENANCE
 from skillgauge.replay.arms import case_inputs
 from skillgauge.store.archive import judged_trial
 from skillgauge.store.database import Database

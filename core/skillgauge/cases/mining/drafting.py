@@ -7,7 +7,8 @@ from attrs import evolve
 
 from skillgauge.history.prompts import terms
 from skillgauge.history.reactions import reaction
-from skillgauge.kernel import PROVENANCE, Case, Episode, Grade
+from skillgauge.kernel import Case, Episode, Grade
+from skillgauge.kernel.episodes import PROVENANCE
 from skillgauge.replay.arms import digest
 
 Source = Literal["corrected", "adopted", "typed", "fired", "similar"]

@@ -28,7 +28,8 @@ from skillgauge.history.prompts import (
 )
 from skillgauge.history.reactions import reaction
 from skillgauge.history.transcripts import catch_up
-from skillgauge.kernel import LOCAL, PROVENANCE, Case, Episode, InputError
+from skillgauge.kernel import Case, Episode, InputError
+from skillgauge.kernel.episodes import LOCAL, PROVENANCE
 from skillgauge.replay.options import Context
 from skillgauge.store.episodes import Selection
 from skillgauge.study.asset_paths import find_skills

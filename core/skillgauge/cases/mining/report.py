@@ -8,7 +8,8 @@ from attrs import frozen
 
 from skillgauge.cases.mining.drafting import SOURCES, MinedDraft, Source
 from skillgauge.cases.mining.habits import MIN_ANSWERS
-from skillgauge.kernel import PROVENANCE, Block, Outcome, Report, Table, Text, count
+from skillgauge.kernel import Block, Outcome, Report, Table, Text, count
+from skillgauge.kernel.episodes import PROVENANCE
 
 
 @frozen(kw_only=True)

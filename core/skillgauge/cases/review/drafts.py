@@ -10,7 +10,9 @@ from skillgauge.cases.drafts import as_yaml
 from skillgauge.cases.lint import lint_cases
 from skillgauge.cases.mining.mine import DISMISSED
 from skillgauge.findings.latest_verdict import REVIEWED
-from skillgauge.kernel import PROVENANCE, TRIED, Case, InputError, Kernel
+from skillgauge.kernel import Case, InputError, Kernel
+from skillgauge.kernel.cases import TRIED
+from skillgauge.kernel.episodes import PROVENANCE
 from skillgauge.study import Stored
 
 

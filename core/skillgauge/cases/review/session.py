@@ -30,17 +30,8 @@ from skillgauge.history.adoption import (
     standing_verdicts,
 )
 from skillgauge.history.transcripts import catch_up
-from skillgauge.kernel import (
-    LOCAL,
-    PROVENANCE,
-    Block,
-    Case,
-    Grade,
-    InputError,
-    Report,
-    Table,
-    Text,
-)
+from skillgauge.kernel import Block, Case, Grade, InputError, Report, Table, Text
+from skillgauge.kernel.episodes import LOCAL, PROVENANCE
 from skillgauge.replay.options import Context
 from skillgauge.store.episodes import Selection
 from skillgauge.study import Stored

@@ -7,7 +7,8 @@ from attrs import astuple, define, field
 
 from skillgauge.discovery.installed import Found
 from skillgauge.history.reactions import Reaction, reaction
-from skillgauge.kernel import LOCAL, SUBAGENT, Episode, Use
+from skillgauge.kernel import SUBAGENT, Episode, Use
+from skillgauge.kernel.episodes import LOCAL
 from skillgauge.store import Store
 from skillgauge.store.episodes import Selection
 

@@ -11,7 +11,6 @@ from skillgauge.files.records import to_json_value
 from skillgauge.files.times import DAY, Window, utc
 from skillgauge.kernel import (
     LIVE,
-    LOCAL,
     Block,
     Episode,
     Grade,
@@ -24,6 +23,7 @@ from skillgauge.kernel import (
     Text,
     count,
 )
+from skillgauge.kernel.episodes import LOCAL
 from skillgauge.kernel.evidence import AuditScope, Criterion, Finding, Tally
 from skillgauge.production.grade_schema import GRADE_VERSION
 from skillgauge.production.grades.current import invalidity, staleness

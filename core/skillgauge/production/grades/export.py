@@ -14,7 +14,6 @@ from skillgauge.cases.mining.drafting import CORRECTION, bare_draft, draft_of_us
 from skillgauge.files.times import utc
 from skillgauge.history.prompts import stands_alone
 from skillgauge.kernel import (
-    PROVENANCE,
     Block,
     Case,
     Episode,
@@ -26,6 +25,7 @@ from skillgauge.kernel import (
     Text,
     count,
 )
+from skillgauge.kernel.episodes import PROVENANCE
 from skillgauge.production.grade_schema import DETAILS, EVIDENCE
 from skillgauge.production.grades.current import (
     EDITED,

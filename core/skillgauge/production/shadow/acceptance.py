@@ -6,8 +6,9 @@ from typing import Any
 
 from attrs import frozen
 
-from skillgauge.kernel import InputError, ShadowVerdict, SkillgaugeError
+from skillgauge.kernel import InputError, SkillgaugeError
 from skillgauge.kernel.codec import from_json_value
+from skillgauge.kernel.episodes import ShadowVerdict
 from skillgauge.production.shadow.answers import ANSWERS, decided, features
 
 FIXTURE = files(__package__) / "acceptance.json"

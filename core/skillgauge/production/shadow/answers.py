@@ -7,7 +7,8 @@ import msgspec
 from attrs import evolve
 from msgspec import Meta, Struct
 
-from skillgauge.kernel import InputError, ShadowVerdict
+from skillgauge.kernel import InputError
+from skillgauge.kernel.episodes import ShadowVerdict
 
 ANSWERS = "answers"
 """The key in `ShadowVerdict.extra`."""

@@ -3,7 +3,8 @@
 from attrs import frozen
 
 from skillgauge.cases.mining.drafting import is_named
-from skillgauge.kernel import Episode, Grade, ShadowVerdict
+from skillgauge.kernel import Episode, Grade
+from skillgauge.kernel.episodes import ShadowVerdict
 from skillgauge.production.grade_schema import wanted_relevance
 from skillgauge.store import Store
 

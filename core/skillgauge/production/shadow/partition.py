@@ -9,17 +9,8 @@ from pathlib import Path
 from attrs import evolve, frozen
 
 from skillgauge.files.canonical import canonical, sha256
-from skillgauge.kernel import (
-    LOCAL,
-    PROVENANCE,
-    Block,
-    Episode,
-    InputError,
-    Report,
-    Table,
-    Text,
-    count,
-)
+from skillgauge.kernel import Block, Episode, InputError, Report, Table, Text, count
+from skillgauge.kernel.episodes import LOCAL, PROVENANCE
 from skillgauge.production.shadow.files import (
     Member,
     NewFolder,

@@ -9,17 +9,8 @@ from attrs import frozen
 
 from skillgauge.files.times import instant, utc
 from skillgauge.history.adoption import ADVISORY
-from skillgauge.kernel import (
-    Block,
-    Episode,
-    InputError,
-    Report,
-    ShadowVerdict,
-    Table,
-    Text,
-    Tone,
-    count,
-)
+from skillgauge.kernel import Block, Episode, InputError, Report, Table, Text, Tone, count
+from skillgauge.kernel.episodes import ShadowVerdict
 from skillgauge.production.shadow.acceptance import FixtureReplay, replay_fixture
 from skillgauge.production.shadow.labels import model_result, standing_label
 from skillgauge.stats.agreement import Agreement

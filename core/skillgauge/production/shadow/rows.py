@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from attrs import frozen
 
 from skillgauge.files.canonical import sha256
-from skillgauge.kernel import InputError, ShadowVerdict, Table, count
+from skillgauge.kernel import InputError, Table, count
+from skillgauge.kernel.episodes import ShadowVerdict
 from skillgauge.production.shadow.answers import ANSWERS, features
 from skillgauge.production.shadow.files import Member, Partition, Side, WeightSet
 from skillgauge.production.shadow.labels import label_of, standing_label
