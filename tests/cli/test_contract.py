@@ -47,6 +47,14 @@ def test_every_command_has_help_and_the_shared_flags(command):
     assert command[0] in skillgauge("--help").stdout.replace(",", "").split()
 
 
+def test_every_command_that_can_spend_calls_can_be_unconfined():
+    flags = {words: set(skillgauge(*words, "--help").stdout.split()) for words in leaves(cli)}
+    calling = [words for words in flags if flags[words] & {"--max-calls", "--timeout", "--jobs"}]
+
+    assert ("grade",) in calling
+    assert [words for words in calling if "--unconfined" not in flags[words]] == []
+
+
 def test_help_imports_none_of_the_engine():
     command = [sys.executable, "-X", "importtime", "-m", "skillgauge", "--help"]
 

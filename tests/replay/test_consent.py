@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 
 from skillgauge import InputError, ReplayOptions
@@ -61,9 +63,11 @@ def test_reading_stored_trials_needs_no_consent_but_judging_them_does(skill):
         scripted.run(skill, judges="scripted:judge")
 
 
-def test_a_command_that_goes_on_without_an_approved_plan_is_stopped(skill):
+def test_a_command_that_goes_on_without_an_approved_plan_is_stopped(skill, recwarn):
     scripted = says_ok()
     options = ReplayOptions(judges="scripted:judge", dry_run=True)
     with pytest.raises(InputError, match="which the plan did not say"):
         scripted.gauge.grade(skill, case="case-0", response="ok", options=options)
+    gc.collect()
     assert not scripted.calls
+    assert not [each for each in recwarn if "never awaited" in str(each.message)]

@@ -72,11 +72,20 @@ class Asset:
         return evolve(self, entries=entries, fingerprint=Contents().fingerprint(entries))
 
 
+class PlacesAndSiblings(Places):
+    """The places around skills, and the siblings that have been read there."""
+
+    def __init__(self, readers: Mapping[str, ManifestReader]) -> None:
+        super().__init__(readers)
+        self.read_alone: dict[str, Asset] = {}
+        """By folder, the skills that others invoke."""
+
+
 def read_asset(
     location: Location,
     readers: Mapping[str, ManifestReader],
     *,
-    places: Places | None = None,
+    places: PlacesAndSiblings | None = None,
     project: Path | None = None,
     manifest: Manifest | None = None,
     siblings: Sequence[Path] | None = (),
@@ -88,7 +97,7 @@ def read_asset(
     is_subject = manifest is not None
     manifest = manifest or read_manifest(location, readers)
     listing = Listing(location.folder, location.manifest, manifest.links)
-    contents, places = Contents(), places or Places(readers)
+    contents, places = Contents(), places or PlacesAndSiblings(readers)
     asset = Asset(location, manifest, "", [], listing.skipped_folders, ())
     if is_subject or (manifest.kind == "skill" and location.manifest != location.folder):
         reach = Reach(location, manifest, listing, contents, places, project)
@@ -137,7 +146,7 @@ def _with_siblings(
     reach: Reach,
     wanted: list[str],
     readers: Mapping[str, ManifestReader],
-    places: Places,
+    places: PlacesAndSiblings,
     project: Path | None,
 ) -> Asset:
     """And with those that they invoke in turn. One that lies elsewhere is put beside the skill."""

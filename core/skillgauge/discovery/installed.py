@@ -6,10 +6,9 @@ from pathlib import Path
 
 from attrs import evolve, field, frozen
 
-from skillgauge.discovery.assets import Asset, read_asset
+from skillgauge.discovery.assets import Asset, PlacesAndSiblings, read_asset
 from skillgauge.discovery.hosts import Host, Surroundings, choose_hosts, failure
 from skillgauge.discovery.scan_cache import AssetReading, Readings
-from skillgauge.discovery.skill_roots import Places
 from skillgauge.discovery.snapshots import adopt_old_results
 from skillgauge.kernel.assets import AssetKind, Problem
 from skillgauge.kernel.codec import from_json_value
@@ -127,7 +126,7 @@ def installed_skills(context: Surroundings, host: str | None = None) -> Iterator
     """The skills that a host would load, or any host. One that hosts share comes once."""
     folders: set[str] = set()
     readers = context.kernel.manifest_readers
-    places = Places(readers)
+    places = PlacesAndSiblings(readers)
     for each in survey_hosts(context, host):
         for found in each.found:
             folder = os.path.realpath(found.location.folder)

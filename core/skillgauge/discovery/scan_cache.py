@@ -9,9 +9,8 @@ from contextlib import suppress
 
 from attrs import evolve, frozen
 
-from skillgauge.discovery.assets import read_asset
+from skillgauge.discovery.assets import PlacesAndSiblings, read_asset
 from skillgauge.discovery.listing import Entry, Listing
-from skillgauge.discovery.skill_roots import Places
 from skillgauge.kernel.assets import Manifest, Problem
 from skillgauge.kernel.errors import InputError
 from skillgauge.kernel.hosts import Location
@@ -37,7 +36,7 @@ class AssetReading:
 class Readings:
     def __init__(self, readers: Mapping[str, ManifestReader]) -> None:
         self._readers = readers
-        self._places = Places(readers)
+        self._places = PlacesAndSiblings(readers)
         self._done: dict[tuple[str, str], AssetReading] = {}
         self._code = _installed_at([Readings, *map(type, readers.values())])
 

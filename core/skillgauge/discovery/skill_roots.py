@@ -4,15 +4,12 @@ import os
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from skillgauge.discovery.siblings import Neighbours
 from skillgauge.files.ignoring import Git
 from skillgauge.kernel.assets import Manifest
 from skillgauge.kernel.protocols import ManifestReader
-
-if TYPE_CHECKING:
-    from skillgauge.discovery.assets import Asset
 
 SKILLS_FOLDER = "skills"
 MAX_LEVELS_IN_PLUGIN = 3
@@ -39,8 +36,6 @@ class Places:
         self._plugins: dict[str, EnclosingPlugin | None] = {}
         self.git = Git()
         self.neighbours = Neighbours()
-        self.read_alone: dict[str, Asset] = {}
-        """By folder, the skills that others invoke."""
 
     def plugin_of(self, folder: str, own_names: set[str]) -> EnclosingPlugin | None:
         """The plugin that holds this folder, if any.

@@ -75,7 +75,7 @@ class Lane:
         self._max_cost_seen: float | None = None
 
     @property
-    def results(self) -> dict[str, list[Result]]:
+    def results(self) -> Results:
         return self._results
 
     @property

@@ -3,17 +3,15 @@
 import base64
 import hashlib
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from cattrs.preconf.json import JsonConverter
 
 from skillgauge.kernel.cases import File
 from skillgauge.kernel.codec import strict_converter
-
-if TYPE_CHECKING:
-    from skillgauge.store.database import Database
 
 _USUAL_MODE = File("", b"").mode
 _DOCUMENTS = {"trials": "trace", "suites": "cases", "cases": "document"}
@@ -57,8 +55,18 @@ def digest_of(file: File) -> str:
     return hashlib.sha256(file.content).hexdigest()
 
 
+class _Database(Protocol):
+    """What the blobs need of the database that holds them."""
+
+    def value(self, sql: str, parameters: Sequence[object] = ()) -> Any: ...
+
+    def write(self, sql: str, parameters: Sequence[object] = ()) -> object: ...
+
+    def decoding(self) -> AbstractContextManager[None]: ...
+
+
 class Blobs:
-    def __init__(self, database: "Database") -> None:
+    def __init__(self, database: _Database) -> None:
         self._database = database
 
     @cached_property

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from attrs import evolve
 
-from skillgauge.discovery.assets import Asset, read_again, read_asset
+from skillgauge.discovery.assets import Asset, PlacesAndSiblings, read_again, read_asset
 from skillgauge.discovery.fingerprint import is_staged
 from skillgauge.discovery.hosts import Surroundings
 from skillgauge.discovery.installed import installed_skills as installed_skills
 from skillgauge.discovery.listing import Entry
 from skillgauge.discovery.search import search
-from skillgauge.discovery.skill_roots import Places, repository_of
+from skillgauge.discovery.skill_roots import repository_of
 from skillgauge.files.frontmatter import declared_name
 from skillgauge.kernel.assets import SKILL_FILE
 from skillgauge.kernel.cases import Case
@@ -29,7 +29,7 @@ def find_assets(
 ) -> list[Asset]:
     """A path that does not exist may be the name of an installed skill."""
     kernel = context.kernel
-    places = Places(kernel.manifest_readers)
+    places = PlacesAndSiblings(kernel.manifest_readers)
     found: dict[Path, Asset] = {}
     for path in paths:
         assets: list[Asset] = []

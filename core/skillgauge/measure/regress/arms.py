@@ -8,6 +8,7 @@ from skillgauge.findings.latest_verdict import StoredAudit
 from skillgauge.kernel import Case
 from skillgauge.measure.regress.matrix import ArmCounts, Cell, Matrix, Place
 from skillgauge.replay.arms import case_inputs
+from skillgauge.replay.grading import stored_grading
 from skillgauge.replay.options import Context
 from skillgauge.replay.results import grade_trial
 from skillgauge.replay.reuse import by_case, since_restart
@@ -15,7 +16,6 @@ from skillgauge.store.conclusions import AUDITS, ArmRecord
 from skillgauge.store.trials import ArmKey, TrialHeader
 from skillgauge.study import Results, StudyRecord
 from skillgauge.study.harness_gaps import excused
-from skillgauge.study.stored import stored_grading
 
 StoredArm = tuple[ArmKey, str]
 """An arm's key, and the model that was served."""
