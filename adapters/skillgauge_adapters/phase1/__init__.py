@@ -21,9 +21,7 @@ from skillgauge.kernel import (
     hookimpl,
 )
 from skillgauge.kernel.evidence import Product
-
-MANIFEST = "manifest.yaml"
-CASES_FOLDER = "cases"
+from skillgauge_adapters.phase1.layout import CASES_FOLDER, MANIFEST
 
 
 class CorpusReader:

@@ -12,11 +12,11 @@ from attrs import asdict, evolve
 from skillgauge.files.times import DAY
 from skillgauge.kernel import Episode, Grade, InputError
 from skillgauge.kernel.evidence import MAX_LISTED, AuditScope, Criterion, Finding, Tally
-from skillgauge_adapters.phase1 import MANIFEST
 from skillgauge_adapters.phase1.audit_settings import read_audit_settings
 from skillgauge_adapters.phase1.audit_surfacing import Surfacing
 from skillgauge_adapters.phase1.corpus import load_corpus
 from skillgauge_adapters.phase1.dossiers import DossierError, Dossiers, Pin, unreadiness
+from skillgauge_adapters.phase1.layout import MANIFEST
 from skillgauge_adapters.phase1.records import ProductRecord, attributable_block, record_of
 from skillgauge_adapters.phase1.settings import Phase1Settings
 from skillgauge_graders.phase1.gates import Draft, parsed, verify

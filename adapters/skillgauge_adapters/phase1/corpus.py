@@ -12,10 +12,10 @@ from attrs import frozen
 from skillgauge.files.records import from_typed_value, reasons
 from skillgauge.files.yaml import YamlMap
 from skillgauge.kernel import Case, InputError
-from skillgauge_adapters.phase1 import CASES_FOLDER, MANIFEST
 from skillgauge_adapters.phase1.case_files import Rail, Response
 from skillgauge_adapters.phase1.coverage import shortfalls
 from skillgauge_adapters.phase1.dossiers import Dossiers, Pin, unreadiness
+from skillgauge_adapters.phase1.layout import CASES_FOLDER, MANIFEST
 from skillgauge_adapters.phase1.settings import DOSSIER_VARIABLE, Phase1Settings, read_settings
 from skillgauge_adapters.suites.documents import files_named, load
 from skillgauge_graders.phase1.corpus import make_case

@@ -11,7 +11,7 @@ from typing import Any
 from attrs import field, frozen, validators
 
 from skillgauge.files.records import checked
-from skillgauge_adapters.phase1 import MANIFEST
+from skillgauge_adapters.phase1.layout import MANIFEST
 from skillgauge_adapters.suites.documents import load, located
 from skillgauge_adapters.suites.fields import Fields
 from skillgauge_graders.phase1.corpus import DEFAULT_PLATFORMS, Limit, Post, Write

@@ -3,9 +3,7 @@
 from collections.abc import Iterable
 
 from skillgauge.kernel import Case, Grader, GradingContext, Score, Trace, Ungraded, hookimpl
-
-EXPECTED = "phase1"
-"""The key of `Case.extra` that makes a case one of Phase 1."""
+from skillgauge_graders.phase1.marker import EXPECTED
 
 
 class Phase1Grader:

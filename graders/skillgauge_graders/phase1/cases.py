@@ -13,9 +13,9 @@ from attrs import field, frozen
 
 from skillgauge.files.records import to_json_value
 from skillgauge.kernel import Case, File
-from skillgauge_graders.phase1 import EXPECTED
 from skillgauge_graders.phase1.dossier import Dossier
 from skillgauge_graders.phase1.drafts import Draft, Posture, Status, parsed
+from skillgauge_graders.phase1.marker import EXPECTED
 from skillgauge_graders.phase1.verifier import Limit, Verification, verify
 
 TASK_FILE = "task.json"

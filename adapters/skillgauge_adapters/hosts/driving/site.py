@@ -1,17 +1,26 @@
 """One trial as a driver sees it: what was asked, and where the host runs."""
 
 from functools import cached_property
+from typing import Literal
 
 from attrs import frozen
 
 from skillgauge.kernel import Request
 from skillgauge_adapters.hosts.driving.confinement.commands import Commands
-from skillgauge_adapters.hosts.driving.confinement.placement import Placement
 from skillgauge_adapters.hosts.driving.gateway.server import Gateway
 from skillgauge_adapters.hosts.driving.plugins import StagedPlugin
 from skillgauge_adapters.workspace.staging import Workspace
 
 _SANDBOX_TOOLS = ("Bash", "Write", "Edit")
+
+Placement = Literal["together", "apart", "outside", "unconfined"]
+"""
+- `together`: the host and its commands share one sandbox. The key stays out, in the gateway.
+- `apart`: the host needs its login or the network, so it has a sandbox to itself. Its commands run
+  in another, which has neither.
+- `outside`: no sandbox of ours can hold the host. It keeps its own tools to the workspace.
+- `unconfined`: the user gave `--unconfined`.
+"""
 
 
 @frozen(kw_only=True, slots=False)

@@ -13,13 +13,13 @@ from skillgauge_adapters.hosts.driving.confinement.default_sandbox import (
     MissingSandbox,
 )
 from skillgauge_adapters.hosts.driving.confinement.environment import neutral_folder
-from skillgauge_adapters.hosts.driving.confinement.placement import Placement, choose_placement
+from skillgauge_adapters.hosts.driving.confinement.placement import choose_placement
 from skillgauge_adapters.hosts.driving.confinement.startup import placed
 from skillgauge_adapters.hosts.driving.conversation import Conversation
 from skillgauge_adapters.hosts.driving.driver import Driver
 from skillgauge_adapters.hosts.driving.gateway.meter import Meter
 from skillgauge_adapters.hosts.driving.gateway.server import Gateway
-from skillgauge_adapters.hosts.driving.site import Site
+from skillgauge_adapters.hosts.driving.site import Placement, Site
 from skillgauge_adapters.workspace.folders import trial_folder
 from skillgauge_adapters.workspace.staging import open_workspace
 

@@ -1,24 +1,12 @@
 """Deciding where a trial's host runs, so that it reaches nothing of the user's."""
 
-from typing import TYPE_CHECKING, Literal
-
 from skillgauge.kernel import Isolation, Request, SharesNetwork, TargetError
 from skillgauge_adapters.hosts.driving.confinement.default_sandbox import MissingSandbox
-
-if TYPE_CHECKING:
-    from skillgauge_adapters.hosts.driving.driver import Driver
+from skillgauge_adapters.hosts.driving.driver import Driver
+from skillgauge_adapters.hosts.driving.site import Placement
 
 HOOKS = "hooks"
 """Granted like a tool, it lets a skill's hooks run."""
-
-Placement = Literal["together", "apart", "outside", "unconfined"]
-"""
-- `together`: the host and its commands share one sandbox. The key stays out, in the gateway.
-- `apart`: the host needs its login or the network, so it has a sandbox to itself. Its commands run
-  in another, which has neither.
-- `outside`: no sandbox of ours can hold the host. It keeps its own tools to the workspace.
-- `unconfined`: the user gave `--unconfined`.
-"""
 
 
 def runs_commands(request: Request) -> bool:
@@ -26,7 +14,7 @@ def runs_commands(request: Request) -> bool:
     return request.isolation is not None or any(granted)
 
 
-def choose_placement(driver: "Driver", request: Request, isolation: Isolation | None) -> Placement:
+def choose_placement(driver: Driver, request: Request, isolation: Isolation | None) -> Placement:
     """The safest that works, or `TargetError` if none is safe. `--unconfined` has no isolation."""
     if isolation is None:
         return "unconfined"
@@ -51,7 +39,7 @@ def choose_placement(driver: "Driver", request: Request, isolation: Isolation | 
     raise refusal(driver, needed)
 
 
-def refusal(driver: "Driver", reason: str) -> TargetError:
+def refusal(driver: Driver, reason: str) -> TargetError:
     """The error for a host that cannot be confined. `reason` ends with the better way out."""
     return TargetError(
         f"{driver.name} cannot be confined here, so its trial was not run. {reason}, or add "

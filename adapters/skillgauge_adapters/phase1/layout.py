@@ -1,0 +1,4 @@
+"""The names in a corpus's folder."""
+
+MANIFEST = "manifest.yaml"
+CASES_FOLDER = "cases"
