@@ -10,7 +10,8 @@ import click
 import pytest
 
 from skillgauge import Kernel
-from skillgauge.cli import SUMMARIES, cli
+from skillgauge.cli import cli
+from skillgauge.cli.jobs import SUMMARIES
 from skillgauge.testing import Reply
 from support.cli import skillgauge
 from support.plugins import install
@@ -60,7 +61,11 @@ def test_help_imports_none_of_the_engine():
 
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
 
-    assert set(re.findall(r"\bskillgauge\S*", imports)) == {"skillgauge", "skillgauge.cli"}
+    assert set(re.findall(r"\bskillgauge\S*", imports)) == {
+        "skillgauge",
+        "skillgauge.cli",
+        "skillgauge.cli.jobs",
+    }
 
 
 @pytest.mark.parametrize("command", [RUN, AUDIT], ids=["run", "audit"])

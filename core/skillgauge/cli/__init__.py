@@ -8,7 +8,6 @@ import signal
 import sys
 from contextlib import suppress
 from glob import glob
-from importlib import import_module
 from itertools import groupby
 from operator import itemgetter
 from types import FrameType
@@ -16,42 +15,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from skillgauge.cli.jobs import ROWS, SUMMARIES
+
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
-
-JOBS = {
-    "advice": "skillgauge.advice",
-    "cases": "skillgauge.cases",
-    "check": "skillgauge.check",
-    "inventory": "skillgauge.inventory",
-    "measure": "skillgauge.measure",
-    "records": "skillgauge.production",
-    "repair": "skillgauge.repair",
-    "storage": "skillgauge.storage",
-    "sweep": "skillgauge.sweep",
-    "view": "skillgauge.view",
-}
-"""Each job's package, by the name of its plugin."""
-
-_TASKS = (
-    "Start here",
-    "Measure",
-    "Cases and results",
-    "Installed skills",
-    "Your history",
-    "Set up",
-)
-
-_ROWS: list[tuple[str, int, str, str]] = sorted(
-    (row for package in JOBS.values() for row in import_module(package).HELP_ROWS),
-    key=lambda row: (_TASKS.index(row[0]), row[1]),
-)
-"""The task, the place in that task, the first word and the summary of each built-in command.
-
-A job lists them in its `__init__.py`, which imports nothing. Loading plugins would slow `--help`.
-"""
-
-SUMMARIES = {word: summary for _, _, word, summary in _ROWS}
 
 
 def _has_other_plugins() -> bool:
@@ -102,7 +69,7 @@ class _Root(click.Group):
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         (first, usual), *others = (
-            (task, [word for _, _, word, _ in rows]) for task, rows in groupby(_ROWS, itemgetter(0))
+            (task, [word for _, _, word, _ in rows]) for task, rows in groupby(ROWS, itemgetter(0))
         )
         with formatter.section(first):
             formatter.write_dl([(word, SUMMARIES[word]) for word in usual])

@@ -8,7 +8,7 @@ from importlib.metadata import entry_points
 
 import click
 
-from skillgauge.cli import JOBS, SUMMARIES
+from skillgauge.cli.jobs import JOBS, SUMMARIES
 from skillgauge.cli.plugins import kernel_of
 from skillgauge.cli.reporting import reporting
 from skillgauge.kernel.errors import SkillgaugeError

@@ -75,7 +75,7 @@ class Lane:
         self._max_cost_seen: float | None = None
 
     @property
-    def results(self) -> Results:
+    def results(self) -> dict[str, list[Result]]:
         return self._results
 
     @property

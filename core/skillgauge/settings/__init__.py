@@ -1,61 +1,34 @@
 """`skillgauge.toml`, and where the store lives."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import platformdirs
-from attrs import evolve, field, frozen, validators
+from attrs import evolve
 
 from skillgauge.files.records import checked, parse_toml
 from skillgauge.files.text import read_text
 from skillgauge.kernel.errors import InputError
 from skillgauge.kernel.manager import Kernel
-from skillgauge.kernel.sandboxes import SandboxSettings
-from skillgauge.kernel.trials import Price
+from skillgauge.settings.schema import MAX_JOBS, HostSettings, PluginSettings, Settings
+
+__all__ = [
+    "MAX_JOBS",
+    "SETTINGS_FILE",
+    "TRUST_VARIABLE",
+    "HostSettings",
+    "PluginSettings",
+    "Settings",
+    "default_home",
+    "load_settings",
+    "plugin_settings",
+    "require_plugins",
+]
 
 SETTINGS_FILE = "skillgauge.toml"
 TRUST_VARIABLE = "SKILLGAUGE_TRUST_SETTINGS"
-MAX_JOBS = 10_000
-
-
-@frozen(kw_only=True)
-class HostSettings:
-    """A custom host, or additions to one that has an adapter."""
-
-    root: str | None = None
-    manifests: tuple[str, ...] = ()
-    """The file names that mark an asset. The first that exists wins."""
-    discover: Literal["dirs", "deps"] = "dirs"
-    """Search the root's folders, or take the dependencies in its package.json."""
-    logs: tuple[str, ...] = ()
-
-
-@frozen(kw_only=True)
-class PluginSettings:
-    """Plugins to require or disable, by the names that `skillgauge plugins` shows."""
-
-    require: tuple[str, ...] = ()
-    disable: tuple[str, ...] = ()
-
-
-@frozen(kw_only=True)
-class Settings:
-    jobs: int = field(default=4, validator=[validators.ge(1), validators.le(MAX_JOBS)])
-    timeout: float = field(default=300.0, validator=validators.gt(0))
-    max_age_days: float = field(default=7.0, validator=validators.ge(0))
-    prices: Mapping[str, Price] = field(factory=dict)
-    """Prices, by model name."""
-    runners: Mapping[str, Mapping[str, Any]] = field(factory=dict)
-    runner_folders: Mapping[str, str] = field(factory=dict)
-    """Where the file lies that has each `[runners.NAME]`."""
-    targets: Mapping[str, Mapping[str, Any]] = field(factory=dict)
-    hosts: Mapping[str, HostSettings] = field(factory=dict)
-    plugins: PluginSettings = PluginSettings()
-    plugin_tables: Mapping[str, Mapping[str, Any]] = field(factory=dict)
-    """Each `[plugins.NAME]`, as it was written."""
-    sandbox: SandboxSettings = field(factory=SandboxSettings)
 
 
 def default_home() -> Path:

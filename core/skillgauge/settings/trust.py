@@ -13,7 +13,7 @@ from skillgauge.kernel.errors import InputError
 from skillgauge.kernel.hookspecs import PROJECT
 from skillgauge.kernel.manager import is_built_in
 from skillgauge.kernel.sandboxes import SandboxSettings
-from skillgauge.settings import Settings
+from skillgauge.settings.schema import Settings
 
 _PROGRAM_OR_ENDPOINT = re.compile(
     r"exec|program|command|cmd|binary|script|shell|args|env|url|uri|endpoint|host|port|proxy"
