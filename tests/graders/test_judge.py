@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skillgauge import InputError
+from skillgauge import Gauge, InputError, ReplayOptions
 from skillgauge.files.answers import json_in_answer
 from skillgauge.kernel import ModelInfo, TargetError, ToolCall, Trace, TrialError
 from support.cli import skillgauge
@@ -55,6 +55,18 @@ def test_a_judged_drop_takes_five_repeats_and_shows_its_evidence(skill):
     assert (asset.verdict, asset.repeats, asset.ungraded_criteria) == ("degraded", 5, 0)
     assert (report.calls, report.questions) == (40, 42)
     assert asset.failure.failed_checks == ('It is polite.: So it reads. ("Go away")',)
+
+
+def test_a_dry_run_of_grade_asks_no_judge(skill):
+    scripted = Scripted(with_judge(fair))
+    options = ReplayOptions(judges=JUDGE, dry_run=True)
+    report = scripted.gauge.grade(skill, case="case-0", response="Dear friend", options=options)
+    assert (report.outcome, scripted.calls) == ("unmeasured", [])
+
+
+def test_stored_verdicts_are_read_without_the_judge_s_plugin(skill):
+    Scripted(with_judge(fair)).audit(skill, judges=JUDGE)
+    assert Gauge().regress(skill).assets[0].verdict == "degraded"
 
 
 def test_verdicts_are_stored_for_reruns_and_for_regress(skill):

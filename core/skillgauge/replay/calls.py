@@ -25,7 +25,7 @@ from skillgauge.store.trials import ArmKey, Role, StoredTrial
 
 
 class StoppedError(Exception):
-    """The budget or an outage forbids the call. The message says which."""
+    """The budget, an outage or a dry run forbids the call. The message says which."""
 
 
 class SubstitutedError(StoppedError):
@@ -152,6 +152,8 @@ class Calls:
         been masked, and its answer may be a draft that must stay whole.
         """
         assert self._slots is not None
+        if self._is_dry_run:
+            raise StoppedError("a dry run calls no model")
         if refusal := connection.outage or self.budget.refusal(estimate):
             raise StoppedError(refusal)
         self.consent.require(connection.target)
