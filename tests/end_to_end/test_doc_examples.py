@@ -1,5 +1,6 @@
 """The examples in the manual work: its Python runs, and its TOML and YAML load."""
 
+import json
 import re
 import sys
 import tomllib
@@ -9,9 +10,9 @@ from types import ModuleType
 from unittest import SkipTest
 
 import pytest
-import yaml
 
 from skillgauge import Kernel
+from skillgauge.files.yaml import parse_yaml
 from skillgauge.kernel import Target
 from skillgauge.production.phase_replay.config import read_recorded_file
 from skillgauge.settings import default_home, load_settings
@@ -68,20 +69,20 @@ def test_toml_loads(text):
 
 @every_block("yaml")
 def test_yaml_loads(text):
-    document = yaml.load(text, yaml.BaseLoader)  # Every scalar stays text, as in our readers.
+    document = parse_yaml(text)
     # Every file that the example names.
     files = dict.fromkeys(re.findall(r"[\w-]+\.(?:py|txt)\b", text), "Text.")
     path = write_files(Path(), {**files, "example.yaml": text}) / "example.yaml"
     match document:
         case list() | {"cases": _}:
             cases = document if isinstance(document, list) else document["cases"]
-            suite = text if "cases" in document else yaml.safe_dump({"cases": cases})
+            suite = text if "cases" in document else json.dumps({"cases": cases})
             beside = {f"evals/{name}": content for name, content in files.items()}
             skill = write_files(write_skill(Path()), {**beside, "evals/cases.yaml": suite})
             listed = skillgauge("cases", "list", skill)
             assert listed.code == 0, listed.stderr
             assert all(case["id"] in listed.stdout for case in cases)
-            assert skillgauge("cases", "lint", skill).code == 0
+            assert " 0 errors" in skillgauge("cases", "lint", skill).stdout
         case {"candidates": candidates}:
             assert len(read_sweep_file(Kernel(), target, path).configs) == 1 + len(candidates)
         case {"variants": variants}:
@@ -91,7 +92,7 @@ def test_yaml_loads(text):
         case {"templates": _}:
             baseline = {"name": "usual", "model": "phase1:anthropic:m"}
             sweep = {"baseline": baseline, "candidates": [baseline | document | {"name": "mine"}]}
-            path.write_text(yaml.safe_dump(sweep))
+            path.write_text(json.dumps(sweep))
             _, mine = read_sweep_file(Kernel(), target, path).configs
             assert mine.options["templates"]["relevance"] == "Text."
         case _:

@@ -9,7 +9,8 @@ import click
 from attrs import evolve, field
 
 from skillgauge.cli.flags import host_flag
-from skillgauge.kernel import LOCAL, Command, Report, hookimpl, lazy_commands
+from skillgauge.kernel import Command, Report, hookimpl, lazy_commands
+from skillgauge.kernel.episodes import LOCAL
 from skillgauge.replay.options import ReplayOptions
 from skillgauge.settings import plugin_settings
 from skillgauge.settings.flags import Flag, FlagsOf
@@ -147,7 +148,7 @@ class GradeRequest:
     async def run(self, bench: Workbench) -> "GradeReport":
         """Check the text of a response against one case. Only a judge needs the store."""
         from skillgauge.cases.listing import case_in, grade_response
-        from skillgauge.kernel import PROVENANCE
+        from skillgauge.kernel.episodes import PROVENANCE
         from skillgauge.replay.questions import JUDGING
         from skillgauge.study import Question
         from skillgauge.suites.grading import Grading

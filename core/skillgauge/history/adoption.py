@@ -2,7 +2,8 @@
 
 from attrs import frozen
 
-from skillgauge.kernel import ShadowVerdict, Text
+from skillgauge.kernel import Text
+from skillgauge.kernel.episodes import ShadowVerdict
 from skillgauge.stats.agreement import rate_and_interval
 from skillgauge.stats.rates import wilson
 from skillgauge.store import Store

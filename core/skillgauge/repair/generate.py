@@ -11,7 +11,6 @@ from skillgauge.cases.lint import MIN_NEGATIVES, LintFinding, lint_cases
 from skillgauge.discovery.assets import Asset
 from skillgauge.files.text import read_text
 from skillgauge.kernel import (
-    PROVENANCE,
     SUITE_FOLDER,
     Assertion,
     Block,
@@ -25,6 +24,7 @@ from skillgauge.kernel import (
     Text,
     count,
 )
+from skillgauge.kernel.episodes import PROVENANCE
 from skillgauge.repair.concurrent_questions import together
 from skillgauge.repair.drafting import Abilities, Drafter, task_of
 from skillgauge.repair.model_questions import Channel

@@ -10,17 +10,9 @@ from skillgauge.cases.review.criteria import STAKES, JudgedCriterion
 from skillgauge.cases.review.drafts import as_editable
 from skillgauge.history.adoption import SIMULATED
 from skillgauge.history.reactions import reaction
-from skillgauge.kernel import (
-    TRIED,
-    Block,
-    Case,
-    Episode,
-    Excerpt,
-    Heading,
-    Report,
-    ShadowVerdict,
-    Text,
-)
+from skillgauge.kernel import Block, Case, Episode, Excerpt, Heading, Report, Text
+from skillgauge.kernel.cases import TRIED
+from skillgauge.kernel.episodes import ShadowVerdict
 from skillgauge.study import Stored
 from skillgauge.study.cells import timestamp
 

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 from attrs import evolve, frozen
 
 from skillgauge.findings.latest_verdict import StoredAudit, same_cases, standing_audits
-from skillgauge.kernel import TRIED, Case, InputError, Mode, Snapshot, Target
+from skillgauge.kernel import Case, InputError, Mode, Snapshot, Target
+from skillgauge.kernel.cases import TRIED
 from skillgauge.measure.audit.attribution import Square
 from skillgauge.measure.audit.conclusion import conclude, with_standing_finding
 from skillgauge.measure.audit.cost_rises import MIN_PAIRS
