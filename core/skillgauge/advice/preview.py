@@ -31,7 +31,6 @@ from skillgauge.kernel import (
 from skillgauge.measure.triggers.study import installed_rivals
 from skillgauge.store import Store
 from skillgauge.store.episodes import Selection
-from skillgauge.store.grades import Shadows
 from skillgauge.study import Arm, PlannedArm, Session, StudyReport, conduct
 from skillgauge.study.asset_paths import find_skills
 from skillgauge.study.cells import rate_with_count
@@ -204,9 +203,9 @@ class _Preview:
         else:
             return None
         # A rerun that finds the same trial must not ask for the same review again.
-        earlier = Shadows(self._store.database).of_episode(episode)
+        earlier = self._store.shadows.of_episode(episode)
         if all(evolve(each, decided_at=verdict.decided_at) != verdict for each in earlier):
-            Shadows(self._store.database).add(verdict)
+            self._store.shadows.add(verdict)
         return verdict
 
 

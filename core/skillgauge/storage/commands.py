@@ -89,12 +89,19 @@ class PruneStoreRequest:
 
     def run(self, bench: Workbench) -> "PruneReport":
         """Delete old trials that no baseline, person's grade or standing finding rests on."""
+        from skillgauge.findings.protection import protected_trials
         from skillgauge.store.pruning import prune
 
         has_limit = self.older_than_days is not None or self.max_bytes is not None
         days = self.older_than_days if has_limit else USUAL_DAYS
         with bench.stored() as stored:
-            return prune(stored, days, self.max_bytes, dry_run=self.dry_run)
+            return prune(
+                stored.context.store,
+                days,
+                self.max_bytes,
+                protected=protected_trials,
+                dry_run=self.dry_run,
+            )
 
 
 @command("store export")
@@ -121,7 +128,10 @@ class ExportStoreRequest:
 
         with bench.stored() as stored:
             return export(
-                stored, Path(self.file), as_paths(self.skills), with_history=self.with_history
+                stored.context.store,
+                Path(self.file),
+                as_paths(self.skills),
+                with_history=self.with_history,
             )
 
 
@@ -134,9 +144,12 @@ class ImportStoreRequest:
     def run(self, bench: Workbench) -> "StoreImportReport":
         """Add what an exported file holds and the store lacks: all of it, or nothing."""
         from skillgauge.store.importing import import_file
+        from skillgauge.study.grading_while_masking import GradingWhileMasking
 
         with bench.stored() as stored:
-            return import_file(stored, Path(self.file))
+            context = stored.context
+            grading = GradingWhileMasking(context)
+            return import_file(context.store, Path(self.file), context.machine.environ, grading)
 
 
 @command("history forget")

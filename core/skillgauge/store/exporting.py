@@ -12,22 +12,21 @@ from pathlib import Path
 import msgspec
 
 from skillgauge.kernel import InputError
-from skillgauge.store import archive
+from skillgauge.store import Store, archive
 from skillgauge.store.archive import ArchiveRecord, TrialLine
 from skillgauge.store.reports import StoreExportReport
 from skillgauge.store.routes import USUAL_ROUTE
 from skillgauge.store.selection import Rows, select_rows
-from skillgauge.study import Stored
 
 _GIVEN = "(SELECT value FROM json_each(?1))"
 _BLOB = re.compile(r'"blob":"([0-9a-f]{64})"')
 
 
 def export(
-    stored: Stored, file: Path, wanted: Sequence[Path], *, with_history: bool
+    store: Store, file: Path, wanted: Sequence[Path], *, with_history: bool
 ) -> StoreExportReport:
-    assets = _chosen(stored, wanted)
-    real, database = file.resolve(), stored.context.store.database
+    assets = _chosen(store, wanted)
+    real, database = file.resolve(), store.database
     if real.exists() and not (real.is_file() and _is_gzip_or_empty(real)):
         raise InputError(f"{file} exists, and is no export. Name a new file first, then skills.")
     written: Counter[type] = Counter()
@@ -36,7 +35,7 @@ def export(
         chosen, left_out = select_rows(database, assets, with_history=with_history)
         with tempfile.TemporaryDirectory(dir=real.parent) as folder:
             with gzip.open(draft := Path(folder, "export"), "wb", compresslevel=6) as stream:
-                for line in _lines(stored, chosen):
+                for line in _lines(store, chosen):
                     stream.write(msgspec.json.encode(line) + b"\n")
                     written[type(line)] += 1
                 stream.write(msgspec.json.encode(archive.EndLine(written.total())) + b"\n")
@@ -61,11 +60,11 @@ def _is_gzip_or_empty(file: Path) -> bool:
         return stream.read(2) in (b"", b"\x1f\x8b")
 
 
-def _chosen(stored: Stored, wanted: Sequence[Path]) -> list[str]:
-    known = stored.assets()
+def _chosen(store: Store, wanted: Sequence[Path]) -> list[str]:
+    known = store.studies.assets()
     if not known:
         raise InputError("The store has no results to export. Run `skillgauge check` first.")
-    places = {name: {s.how.path for s in stored.studies(name)} for name in known if wanted}
+    places = {name: {s.how.path for s in store.studies.of_asset(name)} for name in known if wanted}
     chosen = set() if wanted else set(known)
     for path in wanted:
         folder = path.resolve()
@@ -82,8 +81,7 @@ def _chosen(stored: Stored, wanted: Sequence[Path]) -> list[str]:
     return sorted(chosen)
 
 
-def _lines(stored: Stored, chosen: Rows) -> Iterator[ArchiveRecord]:
-    store = stored.context.store
+def _lines(store: Store, chosen: Rows) -> Iterator[ArchiveRecord]:
     case_rows, trials, studies = ([json.dumps(sorted(each))] for each in chosen)
     rows, sent = store.database.rows, set[str]()
 
@@ -96,8 +94,8 @@ def _lines(stored: Stored, chosen: Rows) -> Iterator[ArchiveRecord]:
     yield archive.StartLine(archive.FORMAT)
     sql = f"SELECT DISTINCT fingerprint FROM studies WHERE id IN {_GIVEN}"
     for (fingerprint,) in rows(sql, studies):
-        if fingerprint and (folder := stored.version(fingerprint)):
-            yield _version(stored, fingerprint, folder)
+        if fingerprint and (folder := store.snapshots.find(fingerprint)):
+            yield _version(store, fingerprint, folder)
     for asset, case in rows(
         f"SELECT asset, document FROM cases WHERE rowid IN {_GIVEN} ORDER BY rowid", case_rows
     ):
@@ -123,7 +121,7 @@ def _lines(stored: Stored, chosen: Rows) -> Iterator[ArchiveRecord]:
               WHERE digest IN (SELECT suite FROM studies WHERE id IN {_GIVEN})"""
     digests = {}
     for digest, cases in rows(sql, studies):
-        digests[digest] = archive.suite_digest(cases)  # One of format 1 has been respelled since.
+        digests[digest] = archive.suite_digest(cases)  # A migration may have respelled it.
         yield from files_of(cases)
         yield archive.SuiteLine(cases)
     columns = archive.StudyLine.__struct_fields__
@@ -134,9 +132,8 @@ def _lines(stored: Stored, chosen: Rows) -> Iterator[ArchiveRecord]:
         yield study
 
 
-def _version(stored: Stored, fingerprint: str, folder: Path) -> ArchiveRecord:
+def _version(store: Store, fingerprint: str, folder: Path) -> ArchiveRecord:
     files = {f.relative_to(folder).as_posix(): f for f in sorted(folder.rglob("*")) if f.is_file()}
-    store = stored.context.store
     is_old = store.old_versions.format_of(fingerprint) is not None
     if is_old and store.database.is_read_only:  # The upgrade could not remove them.
         for name in store.old_versions.private_files(fingerprint, folder):

@@ -6,7 +6,7 @@ import shutil
 import tempfile
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -15,13 +15,12 @@ from msgspec.structs import astuple
 
 from skillgauge.files.canonical import sha256
 from skillgauge.kernel import Case, InputError, Message, SkillgaugeError, Trace
-from skillgauge.store import archive, import_checks
+from skillgauge.store import Store, archive, import_checks
 from skillgauge.store.archive import ArchiveRecord, StudyLine, TrialLine
+from skillgauge.store.migrations.private_files import screen_suites
+from skillgauge.store.migrations.stored_secrets import Regrading, SecretRemoval
 from skillgauge.store.reports import StoreImportReport
 from skillgauge.store.routes import USUAL_ROUTE
-from skillgauge.study import Stored
-from skillgauge.study.stored_secrets import SecretRemoval
-from skillgauge.study.upgrade import screen_suites
 
 MAX_LINE_BYTES = 384 * 2**20
 """Room for the largest workspace or version, in base64."""
@@ -32,19 +31,22 @@ _SAME_CASE = "asset = ? AND fingerprint = ? AND runner = ? AND setup = ? AND inp
 _MALFORMED = (ValueError, TypeError, LookupError, AttributeError, RecursionError, OverflowError)
 
 
-def import_file(stored: Stored, file: Path) -> StoreImportReport:
+def import_file(
+    store: Store, file: Path, environ: Mapping[str, str], grading: Regrading
+) -> StoreImportReport:
+    """`environ` and `grading` serve to mask the secrets in an earlier release's file."""
     if not file.is_file():
         raise InputError(f"{file} is not a file. Name one that `skillgauge store export` wrote.")
-    store, number = stored.context.store, 1
+    number = 1
     with tempfile.TemporaryDirectory(prefix="skillgauge-") as scratch:
-        batch = _Arrivals(stored, Path(scratch))
+        batch = _Arrivals(store, Path(scratch))
         with store.database.transaction():
             try:
                 for line in _lines(file):
                     batch.add(line)
                     number += 1
                 batch.finish()
-                had_secrets = batch.remove_secrets()
+                had_secrets = batch.remove_secrets(environ, grading)
                 for fingerprint in batch.old_versions:
                     store.old_versions.screen_imported(fingerprint, Path(scratch, fingerprint))
                 if batch.old_versions:
@@ -60,7 +62,7 @@ def import_file(stored: Stored, file: Path) -> StoreImportReport:
                     "Write the file again with `skillgauge store export`."
                 ) from error
         for version in Path(scratch).iterdir():
-            if not stored.version(version.name):
+            if not store.snapshots.find(version.name):
                 fill = partial(shutil.copytree, version, dirs_exist_ok=True)
                 store.snapshots.keep(f"{version.name}.imported", fill)
     if had_secrets:
@@ -100,9 +102,8 @@ class _Arrivals:
     What the store already has wins: its cases, people's grades and pinned baselines.
     """
 
-    def __init__(self, stored: Stored, scratch: Path) -> None:
-        self._stored = stored
-        self._store = stored.context.store
+    def __init__(self, store: Store, scratch: Path) -> None:
+        self._store = store
         self._database = self._store.database
         self._scratch = scratch
         self._pinned: defaultdict[tuple[object, ...], set[int]] = defaultdict(set)
@@ -156,20 +157,20 @@ class _Arrivals:
             if {trial for (trial,) in self._database.rows(sql, case)} < theirs:
                 self._store.trials.pin(theirs)
         for asset, added in self.new_studies.items():
-            for study in self._stored.studies(asset):
+            for study in self._store.studies.of_asset(asset):
                 if study.id in added:
                     import_checks.require_conclusion(study)
 
-    def remove_secrets(self) -> bool:
-        """Of an earlier release's file, as the upgrade does. True if it had any."""
+    def remove_secrets(self, environ: Mapping[str, str], grading: Regrading) -> bool:
+        """Mask an earlier release's file, as the upgrade does. True if it had any."""
         if not self._is_poorly_masked:
             return False
 
         def folder_of(fingerprint: str) -> Path | None:
             arrived = self._scratch / fingerprint
-            return arrived if arrived.is_dir() else self._stored.version(fingerprint)
+            return arrived if arrived.is_dir() else self._store.snapshots.find(fingerprint)
 
-        removal = SecretRemoval(self._stored.context, folder_of)
+        removal = SecretRemoval(self._store, environ, grading, folder_of)
         removal.from_results(after_trial=self._last_trial)
         return bool(removal.found)
 

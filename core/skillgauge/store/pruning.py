@@ -4,7 +4,7 @@ import json
 import shutil
 import time
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from functools import cache
 from math import ceil, inf
@@ -13,11 +13,10 @@ from pathlib import Path
 from attrs import evolve
 
 from skillgauge.files.times import DAY
-from skillgauge.findings.protection import protected_trials
 from skillgauge.kernel import InputError
+from skillgauge.store import Store
 from skillgauge.store.archive import judged_trial
 from skillgauge.store.reports import PruneReport
-from skillgauge.study import Stored
 
 _GIVEN = "(SELECT value FROM json_each(?))"
 
@@ -27,14 +26,19 @@ class _RehearsalOverError(Exception):
 
 
 def prune(
-    stored: Stored, days: float | None, max_bytes: int | None, *, dry_run: bool
+    store: Store,
+    days: float | None,
+    max_bytes: int | None,
+    *,
+    protected: Callable[[Store], set[int]],
+    dry_run: bool,
 ) -> PruneReport:
+    """`protected` names the trials that must stay. It is asked while the store is locked."""
     if not (0 <= (days or 0) < inf and (max_bytes or 0) >= 0):
         raise InputError("An age or a size must be a number from 0 up.")
-    if stored.running() and not dry_run:
+    if any(store.claims.running()) and not dry_run:
         raise InputError("Another command is taking trials. Prune when it has ended.")
-    store = stored.context.store
-    pruning = _Pruning(stored)
+    pruning = _Pruning(store, protected)
     before = pruning.size(with_free_pages=True)
     with suppress(_RehearsalOverError), store.database.transaction():
         pruning.delete(-inf if days is None else time.time() - days * DAY, max_bytes)
@@ -64,9 +68,10 @@ def prune(
 
 
 class _Pruning:
-    def __init__(self, stored: Stored) -> None:
-        self._stored = stored
-        self._database = stored.context.store.database
+    def __init__(self, store: Store, protected: Callable[[Store], set[int]]) -> None:
+        self._store = store
+        self._find_protected = protected
+        self._database = store.database
         self._versions = self._versions_with_trials()
         self._size_of = cache(_folder_size)
         self.deleted: set[int] = set()
@@ -87,7 +92,7 @@ class _Pruning:
             self._database.value(f"PRAGMA {name}")
             for name in ("page_count", "freelist_count", "page_size")
         )
-        snapshots = set(self._stored.context.store.home.glob("snapshots/*"))
+        snapshots = set(self._store.home.glob("snapshots/*"))
         if not with_free_pages:
             pages, snapshots = pages - free, snapshots - self.unused_snapshots()
         return int(pages * page_size + sum(map(self._size_of, snapshots)))
@@ -97,7 +102,7 @@ class _Pruning:
         sql = "SELECT fingerprint, max(started_at) FROM studies GROUP BY asset"
         latest = {fingerprint for fingerprint, _ in self._database.rows(sql)}
         emptied = self._versions - self._versions_with_trials() - latest
-        return set(filter(None, map(self._stored.version, emptied)))
+        return set(filter(None, map(self._store.snapshots.find, emptied)))
 
     def _versions_with_trials(self) -> set[str]:
         sql = "SELECT DISTINCT fingerprint FROM trials WHERE fingerprint != ''"
@@ -108,7 +113,7 @@ class _Pruning:
 
         A trial is as old as the newest one that a study used beside it.
         """
-        self.protected = protected_trials(self._stored.context.store)
+        self.protected = self._find_protected(self._store)
         ended: dict[int, float] = {}
         judged: dict[int, int] = {}
         sql = "SELECT id, ended_at, asset, setup, input FROM trials"
@@ -119,8 +124,8 @@ class _Pruning:
                 if not asset:  # Without its control questions, a judge's answers do not count.
                     self.protected.add(trial)
         self.total, last_use = len(ended), dict(ended)
-        for asset in self._stored.assets():
-            for study in self._stored.studies(asset):
+        for asset in self._store.studies.assets():
+            for study in self._store.studies.of_asset(asset):
                 used = study.trial_ids & ended.keys()
                 newest = max((ended[trial] for trial in used), default=0)
                 last_use.update({trial: max(last_use[trial], newest) for trial in used})
@@ -156,8 +161,8 @@ class _Pruning:
 
     def _unlink_studies(self) -> None:
         """Remove an arm's trials from a study once any of them is deleted."""
-        for asset in self._stored.assets():
-            for study in self._stored.studies(asset):
+        for asset in self._store.studies.assets():
+            for study in self._store.studies.of_asset(asset):
                 whole = {
                     arm: cases
                     for arm, cases in study.how.trials.items()

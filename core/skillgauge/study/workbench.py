@@ -102,11 +102,7 @@ class Workbench:
                 emit=self.on_event,
                 confirm=self._confirm,
             )
-            if store.database.value("SELECT unfinished FROM upgrades WHERE format = 3"):
-                from skillgauge.study.stored_secrets import remove_stored_secrets
-
-                remove_stored_secrets(context)
-            finish_upgrade(store)
+            finish_upgrade(context)
             yield context
 
     @contextmanager

@@ -9,10 +9,10 @@ import hashlib
 import json
 import re
 from collections import defaultdict
-from collections.abc import Callable, Coroutine, Iterator, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, Protocol
 
 from attrs import evolve
 
@@ -23,57 +23,77 @@ from skillgauge.files.secret_values import looks_random
 from skillgauge.kernel.cases import Case
 from skillgauge.kernel.codec import from_json_value
 from skillgauge.kernel.episodes import LOCAL, PROVENANCE, Episode
-from skillgauge.kernel.errors import NoAnswerError, StoreError
-from skillgauge.kernel.protocols import AsksJudges, GradingContext
-from skillgauge.kernel.targets import Target
+from skillgauge.kernel.errors import StoreError
 from skillgauge.kernel.trials import Trace
 from skillgauge.replay.arms import case_inputs
-from skillgauge.replay.options import Context, Notice
-from skillgauge.replay.questions import JUDGING, Question
-from skillgauge.study.upgrade import finish_upgrade
-from skillgauge.suites.grading import Grading
-from skillgauge.suites.masked_grades import MaskedGrades
+from skillgauge.store import Store
+from skillgauge.store.migrations.private_files import remove_private_files
+from skillgauge.store.migrations.unfinished import note_work, unfinished_work
 
 _MOST_BYTES = 1 << 20
 _ASSIGNED = re.compile(r"""(?m)^[\w ]+= ?["']?([\w+/=!@#$%^&*-]+)["']?$""")
-_NOTE = "UPDATE upgrades SET unfinished = ? WHERE format = 3"
 _ASKS = "json_extract(setup, '$.asks')"
 _OF_LOCAL_EPISODES = f"episode IN (SELECT id FROM episodes WHERE environment = '{LOCAL}')"
 
 
-def remove_stored_secrets(context: Context) -> None:
-    """A kill at any point leaves the note, and the next command goes on from there."""
-    database = context.store.database
+class Regrading(Protocol):
+    """The work that takes the graders, which the store cannot import."""
+
+    def keep_grades(
+        self, asset: str, case: Case, original: Trace, masked: Trace, trial: int
+    ) -> None:
+        """Store the grades that masking would change."""
+
+    def judges_inputs(self, asset: str, case: Case, trace: Trace, trial: int) -> Iterable[str]:
+        """The keys of the judges' answers about this trace. No judge is called."""
+
+
+def remove_stored_secrets(
+    store: Store, environ: Mapping[str, str], grading: Regrading
+) -> str | None:
+    """Returns a warning, if there is one.
+
+    A kill at any point leaves the note, and the next command goes on from there.
+    """
+    database = store.database
     if database.is_read_only:
         database.write("PRAGMA query_only = OFF")  # Its older format was converted in a copy.
     with database.transaction():
         # Read again under the lock: another process may have done it meanwhile.
-        if database.value("SELECT unfinished FROM upgrades WHERE format = 3") == "masking":
-            removal = SecretRemoval(context, context.store.snapshots.find)
+        if unfinished_work(store) == "masking":
+            removal = SecretRemoval(store, environ, grading, store.snapshots.find)
             removal.from_history()
             removal.from_results()
-            database.write(_NOTE, ["rewriting"])
+            note_work(store, "rewriting")
     if database.is_read_only:
         database.write("PRAGMA query_only = ON")
-        return
+        return None
     # Only now: the private files have told which texts in the traces are secrets.
-    finish_upgrade(context.store)
+    remove_private_files(store)
     try:
-        if context.store.forgetting.scrub():
-            database.write(_NOTE, [None])
+        if store.forgetting.scrub():
+            note_work(store, None)
     except StoreError as error:
-        context.emit(Notice(f"Old secrets stay in the store's unused space for now. {error}"))
+        return f"Old secrets stay in the store's unused space for now. {error}"
+    return None
 
 
 class SecretRemoval:
     """Call its methods inside a transaction. A damaged row is left for its reader to report."""
 
-    def __init__(self, context: Context, folder_of: Callable[[str], Path | None]) -> None:
-        self._context = context
-        self._database = context.store.database
+    def __init__(
+        self,
+        store: Store,
+        environ: Mapping[str, str],
+        grading: Regrading,
+        folder_of: Callable[[str], Path | None],
+    ) -> None:
+        self._store = store
+        self._database = store.database
+        self._grading = grading
         self._folder_of = folder_of
-        self._masker = Masker(context.machine.environ)
-        self._history = HistoryMasking(context.machine.environ)
+        self._masker = Masker(environ)
+        self._history = HistoryMasking(environ)
         self._of_episode: dict[str, Masks] = {}
         self._of_version: dict[str, Masks] = {}
         self._cases: defaultdict[tuple[str, str], list[tuple[Case, Case, str, Masks]]]
@@ -109,9 +129,7 @@ class SecretRemoval:
 
         self._rewrite("trials", "error", later, self._error)
         if self.found:
-            self._rewrite(
-                "trials", "trace", f"{later} AND {_ASKS} != '{JUDGING}'", self.found.apply
-            )
+            self._rewrite("trials", "trace", f"{later} AND {_ASKS} != 'judge'", self.found.apply)
             self._rewrite("studies", "result", "1", self.found.apply)
         sql = "SELECT rowid, output FROM checks WHERE trial > ? AND key NOT LIKE 'before masking %'"
         for row, output in list(self._database.rows(sql, [after_trial])):
@@ -225,13 +243,7 @@ class SecretRemoval:
         self.found.update({k: v for k, v in masks.items() if k not in self.found})
         sql = "UPDATE trials SET trace = ? WHERE id = ?"
         self._database.write(sql, (self._database.document(masked), trial))
-        grading = Grading(
-            self._context.kernel,
-            asset,
-            settings=self._context.plugin_settings,
-            masked_grades=MaskedGrades(self._context.store.checks),
-        )
-        answers = f"asset = ? AND {_ASKS} = '{JUDGING}' AND fingerprint = ''"
+        answers = f"asset = ? AND {_ASKS} = 'judge' AND fingerprint = ''"
         for old, new, _, _ in versions:
             for was, now in zip(old.rubric, new.rubric, strict=True):
                 sql = (
@@ -239,9 +251,10 @@ class SecretRemoval:
                 )
                 self._database.write(sql, (now, trial, was))
             if masked is not original:
-                _run_at_once(grading.before_masking(new, original, masked, trial))
-            asked = self._asked(asset, old, original, trial), self._asked(asset, new, masked, trial)
-            for was, now in zip(*asked, strict=False):
+                self._grading.keep_grades(asset, new, original, masked, trial)
+            before = self._grading.judges_inputs(asset, old, original, trial)
+            after = self._grading.judges_inputs(asset, new, masked, trial)
+            for was, now in zip(before, after, strict=False):
                 sql = f"UPDATE trials SET input = ? WHERE {answers} AND input = ?"
                 self._database.write(sql, (now, asset, was))
         sql = f"SELECT id FROM trials WHERE {answers} AND input GLOB '{trial:d}:*'"
@@ -253,7 +266,7 @@ class SecretRemoval:
         if fingerprint not in self._of_version:
             masks = self._of_version[fingerprint] = Masks()
             if folder := self._folder_of(fingerprint) if fingerprint else None:
-                for name in self._context.store.old_versions.private_files(fingerprint, folder):
+                for name in self._store.old_versions.private_files(fingerprint, folder):
                     if is_secret(name, "") and (folder / name).stat().st_size < _MOST_BYTES:
                         text = (folder / name).read_text("utf-8", "replace")
                         self._masker.history(text, masks)
@@ -261,38 +274,6 @@ class SecretRemoval:
                         masks.update({value.encode(): REDACTED.encode() for value in values})
         return self._of_version[fingerprint]
 
-    def _asked(self, asset: str, case: Case, trace: Trace, trial: int) -> Iterator[str]:
-        """The keys of the judges' answers about this trace. No judge is called."""
-        prompts: list[str] = []
-
-        async def judge(prompt: str, parse: object) -> NoReturn:
-            prompts.append(prompt)
-            raise NoAnswerError("only its question is wanted")
-
-        kernel = self._context.kernel
-        context = GradingContext(
-            asset=asset,
-            assertion_types=kernel.assertion_types,
-            plugin_settings=self._context.plugin_settings,
-            judges=[judge],
-        )
-        for grader in kernel.graders.values():
-            with suppress(Exception):  # A broken grader is reported when it grades.
-                if isinstance(grader, AsksJudges) and grader.applies(case):
-                    _run_at_once(grader.grade(case, trace, context))
-        target = Target("", "")
-        for prompt in prompts:
-            yield Question(
-                asset=asset, purpose=JUDGING, target=target, prompt=prompt, sample=trial
-            ).input
-
     def _read(self, text: str, record_type: Any) -> Any:
         with suppress(StoreError):
             return self._database.record(text, record_type)
-
-
-def _run_at_once(grading: Coroutine[Any, Any, object]) -> None:
-    """An event loop may or may not be running. With no judge or command, grading never waits."""
-    with suppress(StopIteration):
-        grading.send(None)
-    grading.close()
