@@ -19,7 +19,7 @@ from unittest import mock
 
 from skillgauge import Gauge, Kernel, ReplayOptions
 from skillgauge.kernel import File, Message, ModelInfo, Price, ToolCall, Trace, TrialError, Usage
-from skillgauge.store.migrations.steps import MIGRATIONS
+from skillgauge.store.schema import MIGRATIONS
 from skillgauge.testing import ScriptedRunner
 from support import phase1, records, workshop
 from support.judges import judging

@@ -1,15 +1,17 @@
-"""The sessions of a `check`."""
+"""The session of a `check`: a first look to choose what was not given, and then the study."""
 
-import copy
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from attrs import evolve
 
-from skillgauge.check.defaults import choose
+from skillgauge.check.defaults import Choices, choose
 from skillgauge.check.report import CheckReport
 from skillgauge.check.study import check, report_of_changes
 from skillgauge.kernel import UnknownModelError
 from skillgauge.replay.options import ReplayOptions
+from skillgauge.study import Session
+from skillgauge.study.setup_warnings import warn_of_setup
 from skillgauge.study.workbench import Workbench
 
 if TYPE_CHECKING:
@@ -18,19 +20,24 @@ if TYPE_CHECKING:
 
 async def run_check(bench: Workbench, request: "CheckRequest") -> CheckReport:
     options = evolve(request.options or ReplayOptions(), case_ids=())
-    quiet = copy.copy(bench)
-    quiet.on_event = lambda event: None  # The real session will say what matters.
-    async with quiet.session(evolve(options, dry_run=True)) as looking:
-        choices = choose(looking, request, options)
-        if request.if_changed and not choices.changes:
-            return report_of_changes(looking, choices)
-    async with bench.session(choices.options) as session:
-        try:
-            return await check(session, request, choices)
-        except UnknownModelError:
-            if options.judges or session.judges == (choices.model,):
-                raise
-            rest = session.budget.remainder(choices.options)
-    # The judge of earlier checks may have retired with its model.
-    async with bench.session(evolve(rest, judges=str(choices.model))) as session:
-        return await check(session, request, choices)
+    with bench.context() as context:
+        async with Session(context, options) as session:
+            with session.muted():
+                choices = choose(session, request, options)
+            if request.if_changed and not choices.changes:
+                return report_of_changes(session, choices)
+            try:
+                return await _judged_by(choices.options.judges, session, request, choices)
+            except UnknownModelError:
+                if options.judges or session.judges == (choices.model,):
+                    raise
+            # The judge of earlier checks may have retired with its model.
+            return await _judged_by([str(choices.model)], session, request, choices)
+
+
+async def _judged_by(
+    judges: Sequence[str], session: Session, request: "CheckRequest", choices: Choices
+) -> CheckReport:
+    session.start_over(judges=judges, mode=choices.options.mode, sandbox=choices.options.sandbox)
+    warn_of_setup(session)
+    return await check(session, request, choices)

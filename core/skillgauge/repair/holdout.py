@@ -36,7 +36,7 @@ class Evolutions:
 
     def write(self, record: EvolutionRecord) -> None:
         self._recording = self._recording or Recording(self._session, _KIND, self._subject)
-        trials: dict[str, dict[str, list[Result]]] = {}
+        trials: dict[str, dict[str, Sequence[Result]]] = {}
         for lane in self._session.lanes:
             if version := lane.arm.snapshot:
                 trials.setdefault(version.fingerprint, {}).update(lane.results)

@@ -32,6 +32,10 @@ class Consent:
         """Note that calls will hold text from the user's history, which needs their consent."""
         self._holds_history = True
 
+    def forget_history(self) -> None:
+        """Note that the calls that held history were dropped. What was agreed to still stands."""
+        self._holds_history = False
+
     def plan(self, arms: Iterable[PlannedArm]) -> Plan:
         """The plan of these rows, which says where history would go."""
         return make_plan(arms, holds_history=self._holds_history)

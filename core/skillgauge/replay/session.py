@@ -80,6 +80,7 @@ class Session:
         What was spent still counts against the budget, and the user's consent still holds.
         """
         self._calls.forget_connections()
+        self._calls.consent.forget_history()
         self._start(evolve(self.options, judges=judges, mode=mode, sandbox=sandbox))
 
     async def __aenter__(self) -> Self:

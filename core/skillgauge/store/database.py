@@ -13,7 +13,7 @@ import cattrs
 
 from skillgauge.kernel.errors import InputError, StoreError
 from skillgauge.store.blobs import Blobs
-from skillgauge.store.migrations.steps import MIGRATIONS
+from skillgauge.store.schema import MIGRATIONS
 from skillgauge.store.syncing import Syncer
 
 T = TypeVar("T")

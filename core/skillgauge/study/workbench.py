@@ -32,8 +32,6 @@ T = TypeVar("T")
 DEFAULT_RUNNER = "anthropic"
 """The runner of a model that a file names without one."""
 
-_LEAST_DISAGREEMENTS, _GOOD_AGREEMENT = 3, 4
-"""A judge should agree four times for each time that it does not."""
 
 PathLike = str | os.PathLike[str]
 Paths = PathLike | Iterable[PathLike]
@@ -115,34 +113,12 @@ class Workbench:
     @asynccontextmanager
     async def session(self, options: ReplayOptions | None = None) -> AsyncIterator["Session"]:
         from skillgauge.replay.session import Session
+        from skillgauge.study.setup_warnings import warn_of_setup
 
         with self.context() as context:
             async with Session(context, options or ReplayOptions()) as session:
-                for warning in _setup_warnings(self.kernel, context.settings):
-                    session.warn(warning)
-                agreement = context.store.rulings.agreement() if session.judges else {}
-                for judge in map(str, session.judges):
-                    agreed, differed = agreement.get(judge, (0, 0))
-                    if differed >= _LEAST_DISAGREEMENTS and agreed < _GOOD_AGREEMENT * differed:
-                        session.warn(
-                            f"The judge {judge} agreed with people on only {agreed} of "
-                            f"{agreed + differed} grades. Reword the criteria, or use another."
-                        )
+                warn_of_setup(session)
                 yield session
-
-
-def _setup_warnings(kernel: Kernel, settings: Settings) -> Iterator[str]:
-    for plugin in kernel.plugins:
-        # A grader that is silently missing would turn failures into passes.
-        if plugin.error:
-            yield f"The plugin {plugin.name!r} is broken: {plugin.error}"
-    for name in settings.runners.keys() - kernel.runners.keys():
-        yield (
-            f"[runners.{name}] in skillgauge.toml is ignored: that runner is unknown. "
-            f"The runners are {', '.join(sorted(kernel.runners))}."
-        )
-    for name in settings.plugin_tables.keys() - kernel.settings_tables.keys():
-        yield f"[plugins.{name}] in skillgauge.toml is ignored: no plugin has such settings."
 
 
 def as_paths(paths: Paths) -> list[Path]:

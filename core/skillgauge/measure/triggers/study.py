@@ -169,7 +169,7 @@ class Triggering:
         asset = await self._measured(asset)
         trials = {"candidate": {c: r for lane in self._lanes for c, r in lane.results.items()}}
         if self._pair:
-            trials["baseline"] = self._pair.baseline.results
+            trials["baseline"] = dict(self._pair.baseline.results)
         recording.finish(recast(asset, TriggersRecord), self._lanes[0], trials)
         return asset
 

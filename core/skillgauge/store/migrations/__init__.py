@@ -1,5 +1,4 @@
-"""Bringing an older store to today's format.
+"""The parts of an upgrade that need the user's files or the graders, and so run later.
 
-`steps` is the SQL, which runs when the store is opened. The other modules do what needs the user's
-files or the graders, and so runs later.
+The SQL is in `store.schema`, and runs when the store is opened.
 """
