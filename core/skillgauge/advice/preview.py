@@ -14,13 +14,10 @@ from skillgauge.history.adoption import ADVISORY, SIMULATED, ShadowAdoption, sha
 from skillgauge.history.prompts import SeenPrompts, stands_alone
 from skillgauge.history.transcripts import catch_up
 from skillgauge.kernel import (
-    LOCAL,
-    PROVENANCE,
     Block,
     Case,
     InputError,
     Outcome,
-    ShadowVerdict,
     Snapshot,
     Table,
     Target,
@@ -28,6 +25,7 @@ from skillgauge.kernel import (
     Trace,
     count,
 )
+from skillgauge.kernel.episodes import LOCAL, PROVENANCE, ShadowVerdict
 from skillgauge.measure.triggers.study import installed_rivals
 from skillgauge.store import Store
 from skillgauge.store.episodes import Selection
