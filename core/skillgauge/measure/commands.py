@@ -24,9 +24,9 @@ from skillgauge.study.workbench import PathLike, Paths, Workbench, as_path, as_p
 if TYPE_CHECKING:
     from skillgauge.measure.ablation.report import AblationReport
     from skillgauge.measure.audit.report import AuditReport
-    from skillgauge.measure.baselines.by_hand import BaselineReport
-    from skillgauge.measure.baselines.checklist import ChecklistReport
     from skillgauge.measure.baselines.pinning import PinReport
+    from skillgauge.measure.recorded.by_hand import BaselineReport
+    from skillgauge.measure.recorded.checklist import ChecklistReport
     from skillgauge.measure.regress.report import RegressReport
     from skillgauge.measure.run import RunReport
     from skillgauge.measure.show import ShowReport
@@ -287,7 +287,7 @@ class WriteChecklistRequest:
 
     def run(self, bench: Workbench) -> "ChecklistReport":
         """Write the cases to replay by hand into a new file, with a slot for each verdict."""
-        from skillgauge.measure.baselines.checklist import write_checklist
+        from skillgauge.measure.recorded.checklist import write_checklist
 
         with bench.context() as context:
             return write_checklist(context, self)
@@ -303,7 +303,7 @@ class RecordBaselineRequest:
 
     def run(self, bench: Workbench) -> "BaselineReport":
         """Merge the verdicts of filled-in checklists into the store."""
-        from skillgauge.measure.baselines.by_hand import record
+        from skillgauge.measure.recorded.by_hand import record
 
         with bench.context() as context:
             return record(
@@ -321,7 +321,7 @@ class ImportBaselineRequest:
 
     def run(self, bench: Workbench) -> "BaselineReport":
         """Take in a Skill Auditor's golden sets and results: the files, or their folder."""
-        from skillgauge.measure.baselines.by_hand import import_baseline
+        from skillgauge.measure.recorded.by_hand import import_baseline
 
         with bench.context() as context:
             return import_baseline(

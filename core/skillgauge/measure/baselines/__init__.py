@@ -1,1 +1,1 @@
-"""`baseline`: what audits compare with."""
+"""The stored trials that later audits compare with."""

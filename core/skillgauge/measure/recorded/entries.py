@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from skillgauge.kernel import InputError
-from skillgauge.measure.baselines.checklist import MAX_REPEATS
+from skillgauge.measure.recorded.checklist import MAX_REPEATS
 from skillgauge.store.recorded import RecordedCase
 
 _WORDS = {"pass": True, "true": True, "fail": False, "false": False}

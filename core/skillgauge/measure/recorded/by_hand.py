@@ -9,7 +9,7 @@ from attrs import frozen
 
 from skillgauge.files.json import read_json
 from skillgauge.kernel import Block, Case, InputError, Outcome, Report, Table, Text, count
-from skillgauge.measure.baselines.recorded import RecordedEntry, read_entries
+from skillgauge.measure.recorded.entries import RecordedEntry, read_entries
 from skillgauge.measure.regress.matrix import recorded_matrix
 from skillgauge.replay.options import Context
 from skillgauge.store.recorded import RecordedCase
