@@ -1,5 +1,6 @@
 """examples/embedding.py, and the code in docs/plugins.md."""
 
+import ast
 import asyncio
 import os
 import re
@@ -108,11 +109,12 @@ def test_only_the_command_line_has_code_that_prints_or_exits():
         path for top in ("core", "adapters", "graders") for path in (REPOSITORY / top).rglob("*.py")
     ]
 
-    speaking = [path for path in sources if speaks.search(path.read_text())]
+    # Unparsed, a script that is kept in a string is on one line, and does not match.
+    speaking = [path for path in sources if speaks.search(ast.unparse(ast.parse(path.read_text())))]
 
-    # `view` has to print its address long before it has a report.
+    # `view` has to print its address long before it has a report, and `review` asks questions.
     others = [path.parts[-2:] for path in speaking if path.parent.name != "cli"]
-    assert others == [("view", "commands.py")]
+    assert sorted(others) == [("files", "terminal.py"), ("view", "commands.py")]
 
 
 def test_the_manual_s_conformance_test_passes_on_the_manual_s_plugin(monkeypatch):

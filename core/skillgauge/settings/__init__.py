@@ -27,6 +27,8 @@ __all__ = [
     "require_plugins",
 ]
 
+DEFAULT_RUNNER = "anthropic"
+"""The runner of a model that a file names without one."""
 SETTINGS_FILE = "skillgauge.toml"
 TRUST_VARIABLE = "SKILLGAUGE_TRUST_SETTINGS"
 

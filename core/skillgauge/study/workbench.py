@@ -13,6 +13,7 @@ from skillgauge.replay.options import Context, Event, ReplayOptions
 from skillgauge.replay.plan import Plan
 from skillgauge.replay.targets import resolve, resolve_from_file
 from skillgauge.settings import (
+    DEFAULT_RUNNER,
     Settings,
     default_home,
     load_settings,
@@ -28,9 +29,6 @@ if TYPE_CHECKING:
     from skillgauge.study.stored import Stored
 
 T = TypeVar("T")
-
-DEFAULT_RUNNER = "anthropic"
-"""The runner of a model that a file names without one."""
 
 
 PathLike = str | os.PathLike[str]

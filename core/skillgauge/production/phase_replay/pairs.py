@@ -16,9 +16,9 @@ from skillgauge.production.phase_replay.config import RecordedFile, Skippable, V
 from skillgauge.production.phase_replay.distance import edit_distance
 from skillgauge.production.products import Products
 from skillgauge.replay.plan import estimate_usage
+from skillgauge.settings import DEFAULT_RUNNER
 from skillgauge.store import Store
 from skillgauge.study import Question, Session
-from skillgauge.study.workbench import DEFAULT_RUNNER
 
 METRIC = "normalized_edit_distance/v1"
 
