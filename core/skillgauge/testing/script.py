@@ -44,6 +44,8 @@ class Reply:
     delay: float = 0.0
     disconnect: bool = False
     """Drop the connection without an answer."""
+    error: Mapping[str, Any] = field(factory=dict)
+    """Fields to set in the `error` object of a reply whose status is not 200."""
 
 
 class WireFormat(Protocol):

@@ -92,7 +92,9 @@ class _Handler(BaseHTTPRequestHandler):
         if self.server.closing.wait(reply.delay) or reply.disconnect:
             self.close_connection = True
         elif reply.status != 200:
-            self._send(reply.status, json.dumps(wire.error(reply)), reply.headers)
+            refusal = wire.error(reply)
+            refusal["error"] |= reply.error
+            self._send(reply.status, json.dumps(refusal), reply.headers)
         elif request.body.get("stream"):
             text = "".join(map(_frame, wire.events(request, reply)))
             self._send(200, text, {"content-type": "text/event-stream", **reply.headers})
