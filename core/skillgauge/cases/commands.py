@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import click
 from attrs import evolve, field
 
-from skillgauge.cli.flags import host_flag
+from skillgauge.cli.flags import DossierRoot, host_flag
 from skillgauge.kernel import Command, Report, hookimpl, lazy_commands
 from skillgauge.kernel.episodes import LOCAL
 from skillgauge.replay.options import ReplayOptions
@@ -16,7 +16,6 @@ from skillgauge.settings import plugin_settings
 from skillgauge.settings.flags import Flag, FlagsOf
 from skillgauge.store import Store
 from skillgauge.study.flags import (
-    DossierRoot,
     PathArgument,
     SkillPaths,
     read_response,

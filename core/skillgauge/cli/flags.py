@@ -24,8 +24,11 @@ host_flag = partial(Flag, metavar="NAME", shell_complete=completing(_hosts))
 
 Host = Annotated[str | None, host_flag(help="Only this host.  [default: all]")]
 Root = Annotated[PathLike | None, Flag(help="Look here, not in the host's own folders.")]
+DossierRoot = Annotated[
+    PathLike | None, Flag(metavar="DIR", help="The git repository of a corpus's dossiers.")
+]
 
-# The same, as decorators for a plugin's command.
+# Decorators for a plugin's command.
 host = parameter("host", Host, None)
 root = parameter("root", Root, None)
 host_option = partial(click.option, "--host", **host_flag().settings)

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Annotated
 
 from attrs import field
 
+from skillgauge.cli.flags import DossierRoot
 from skillgauge.kernel import Command, hookimpl
 from skillgauge.replay.options import ReplayOptions
 from skillgauge.settings.flags import Argument, Flag
 from skillgauge.study.flags import (
     THRESHOLD,
     Cases,
-    DossierRoot,
     Model,
     Options,
     SkillPaths,

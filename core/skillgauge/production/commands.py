@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING, Annotated
 import click
 from attrs import evolve, field
 
-from skillgauge.cli.flags import host_flag
+from skillgauge.cli.flags import DossierRoot, host_flag
 from skillgauge.kernel import Command, Report, hookimpl, lazy_commands
 from skillgauge.replay.options import ReplayOptions
 from skillgauge.settings.flags import Argument, Flag
 from skillgauge.store.episodes import Selection
-from skillgauge.study.flags import DossierRoot, PathArgument
+from skillgauge.study.flags import PathArgument
 from skillgauge.study.parameters import flags_of
 from skillgauge.study.requests import command, commands_in, request
 from skillgauge.study.workbench import PathLike, Paths, Workbench, as_path, as_paths

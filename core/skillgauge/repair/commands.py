@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Annotated
 
 from attrs import field
 
+from skillgauge.cli.flags import DossierRoot
 from skillgauge.kernel import Command, InputError, hookimpl
 from skillgauge.replay.options import ReplayOptions
 from skillgauge.settings.flags import Flag
 from skillgauge.study.flags import (
     Cases,
-    DossierRoot,
     Model,
     Options,
     PathArgument,

@@ -34,9 +34,6 @@ SkillPaths = Annotated[Paths, Argument(metavar="[PATH]...")]
 PathArgument = Annotated[PathLike, Argument()]
 Model = Annotated[str, Flag(metavar="TARGET", help="RUNNER:MODEL to measure.")]
 Cases = Annotated[PathLike | None, Flag(help="A suite to use in place of the skill's own.")]
-DossierRoot = Annotated[
-    PathLike | None, Flag(metavar="DIR", help="The git repository of a corpus's dossiers.")
-]
 Options = Annotated[ReplayOptions | None, replay_flags_except()]
 THRESHOLD = Flag(metavar="POINTS", help="The smallest drop that counts as degraded.  [default: 20]")
 

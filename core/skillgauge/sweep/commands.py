@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 import click
 from attrs import field
 
+from skillgauge.cli.flags import DossierRoot
 from skillgauge.kernel import Command, InputError, Report, hookimpl, lazy_commands
 from skillgauge.replay.options import ReplayOptions
 from skillgauge.settings.flags import Flag
-from skillgauge.study.flags import ANY_PATH, Cases, DossierRoot, Options, SkillPaths
+from skillgauge.study.flags import ANY_PATH, Cases, Options, SkillPaths
 from skillgauge.study.parameters import flags_of
 from skillgauge.study.requests import request
 from skillgauge.study.workbench import PathLike, Workbench, as_path, as_paths
