@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager, closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from skillgauge.kernel.hosts import Machine
+from skillgauge.kernel.machine import Machine
 from skillgauge.kernel.manager import Kernel
 from skillgauge.kernel.targets import Target
 from skillgauge.replay.options import Context, Event, ReplayOptions
