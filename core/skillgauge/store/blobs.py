@@ -1,8 +1,6 @@
 """The content of files, stored once under its hash and read only when someone looks at it."""
 
-import base64
 import hashlib
-import json
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from functools import cached_property
@@ -73,23 +71,9 @@ class Blobs:
     def converter(self) -> JsonConverter:
         """Spells a file as its hash. Spelling one stores it, so do that inside a transaction."""
         converter = strict_converter(forbid_extra_keys=False)
-        converter.register_unstructure_hook_func(_is_file, self._keep)
+        converter.register_unstructure_hook_func(_is_file, self.keep)
         converter.register_structure_hook_func(_is_file, self._find)
         return converter
-
-    def moved_out(self, document: str) -> str:
-        """A trace, case or suite of format 1, with its inline files replaced by their hashes."""
-        try:
-            value = json.loads(document)
-            for record in value if isinstance(value, list) else [value]:
-                if record.get("files"):
-                    record["files"] = [
-                        self._keep(File(file["path"], base64.b85decode(file["content"])))
-                        for file in record["files"]
-                    ]
-        except (ValueError, TypeError, LookupError, AttributeError):
-            return document  # Damage is reported when the record is read.
-        return json.dumps(value, separators=(",", ":"))
 
     def drop_unused(self) -> None:
         used = " UNION ".join(
@@ -99,7 +83,7 @@ class Blobs:
         )
         self._database.write(f"DELETE FROM blobs WHERE digest NOT IN ({used})")
 
-    def _keep(self, file: File) -> dict[str, Any]:
+    def keep(self, file: File) -> dict[str, Any]:
         digest = digest_of(file)
         if not self._database.value("SELECT 1 FROM blobs WHERE digest = ?", (digest,)):
             self._database.write("INSERT INTO blobs VALUES (?, ?)", (digest, file.content))

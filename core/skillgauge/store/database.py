@@ -6,6 +6,7 @@ import sqlite3
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,6 +14,7 @@ import cattrs
 
 from skillgauge.kernel.errors import InputError, StoreError
 from skillgauge.store.blobs import Blobs
+from skillgauge.store.migrations.inline_files import move_files_out
 from skillgauge.store.schema import MIGRATIONS
 from skillgauge.store.syncing import Syncer
 
@@ -137,7 +139,9 @@ class Database:
             if self.is_read_only:
                 self._use_temporary_copy()
             self._enter_wal_mode()
-            self._connection.create_function("move_files_out", 1, self.blobs.moved_out)
+            self._connection.create_function(
+                "move_files_out", 1, partial(move_files_out, self.blobs)
+            )
             with self.transaction():
                 # Read again under the lock: another process may have migrated meanwhile.
                 for step in MIGRATIONS[self._version() :]:
