@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import TypeVar
 
 from skillgauge.kernel.errors import NoAnswerError, TrialError
@@ -13,15 +13,19 @@ from skillgauge.replay.connection import Connection
 from skillgauge.replay.endings import TraceMasking
 from skillgauge.replay.options import TrialEnded
 from skillgauge.replay.plan import PlannedArm
-from skillgauge.replay.questions import Question, first_parsed, not_asked, stored_answers
+from skillgauge.replay.questions import JUDGING, Question, first_parsed, not_asked, stored_answers
+from skillgauge.replay.work_queue import WorkQueue
 from skillgauge.store.trials import StoredTrial
 
 T = TypeVar("T")
 
 
 class Questions:
-    def __init__(self, calls: Calls) -> None:
+    def __init__(self, calls: Calls, queue: WorkQueue) -> None:
         self.asked = 0
+        self.refusals: dict[str, str] = {}
+        """Why a question was not allowed, by asset."""
+        self._queue = queue
         self._calls = calls
         self._called: set[Target] = set()
         self._control_lock = asyncio.Lock()
@@ -45,6 +49,14 @@ class Questions:
 
         Until the session is driven, only the store answers.
         """
+        # A judge and a simulated user are asked for a trial, in that trial's turn.
+        is_for_trial = question.within_trial or question.purpose == JUDGING
+        async with (
+            self._queue.turn() if self._calls.has_begun and not is_for_trial else nullcontext()
+        ):
+            return await self._ask(question, parse)
+
+    async def _ask(self, question: Question, parse: Callable[[str], T]) -> T:
         connection = self._connection(question.target)
         while True:
             with suppress(NoAnswerError):
@@ -105,6 +117,7 @@ class Questions:
         except SubstitutedError as substitution:
             ending = TrialError(str(substitution))
         except StoppedError as stop:
+            self.refusals[question.asset] = str(stop)
             raise NoAnswerError(str(stop)) from None
         self.asked += 1
         self._called.add(question.target)

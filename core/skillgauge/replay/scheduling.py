@@ -1,14 +1,14 @@
-"""Scheduling a session: which trial is taken next, and by which of its workers."""
+"""Scheduling a session: which trials a study still needs, and taking each."""
 
-import asyncio
-import itertools
 from collections import defaultdict
 from collections.abc import Coroutine, Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from skillgauge.kernel.cases import Case
 from skillgauge.kernel.errors import TrialError
+from skillgauge.replay.asking import Questions
 from skillgauge.replay.calls import Calls, StoppedError, SubstitutedError
 from skillgauge.replay.endings import TraceMasking
 from skillgauge.replay.lane import Lane
@@ -16,23 +16,18 @@ from skillgauge.replay.options import TrialEnded
 from skillgauge.replay.pipelines import Phases
 from skillgauge.replay.results import grade_trial
 from skillgauge.replay.turn_taking import Sharing
+from skillgauge.replay.work_queue import WorkQueue
 from skillgauge.store.trials import StoredTrial
 
 T = TypeVar("T")
 
 
-class _Job(NamedTuple):
-    priority: int
-    order: int
-    lane: Lane
-    case: Case
-    repeats: int
-    peers: Sequence[Lane]
-    done: asyncio.Future[None]
-
-
 class Scheduler:
-    def __init__(self, calls: Calls, phases: Phases) -> None:
+    def __init__(
+        self, calls: Calls, phases: Phases, questions: Questions, queue: WorkQueue
+    ) -> None:
+        self._questions = questions
+        self._queue = queue
         self._calls = calls
         self._phases = phases
         self._trials = calls.context.store.trials
@@ -41,10 +36,6 @@ class Scheduler:
         self._caught_up: set[str] = set()
         self._new_lanes: defaultdict[str, list[Lane]] = defaultdict(list)
         """The lanes of this stage, by asset."""
-        self._places: dict[str, int] = {}
-        """The assets, numbered in the order of their first lanes."""
-        self._queue: asyncio.PriorityQueue[_Job] = asyncio.PriorityQueue()
-        self._order = itertools.count()
 
     @property
     def last_visible(self) -> int:
@@ -52,7 +43,6 @@ class Scheduler:
         return self._last_visible
 
     def add(self, lane: Lane) -> None:
-        self._places.setdefault(lane.arm.asset, len(self._places))
         self._new_lanes[lane.arm.asset].append(lane)
 
     async def drive(self, studies: Iterable[Coroutine[Any, Any, T]], jobs: int) -> list[T]:
@@ -61,22 +51,12 @@ class Scheduler:
             if lane.waits_to_grade:
                 lane.unload()  # While planning, only stored results were at hand.
         try:
-            async with asyncio.TaskGroup() as group:
-                tasks = [group.create_task(self._sharing.study(each)) for each in studies]
-                workers = [group.create_task(self._work()) for _ in range(jobs)]
-                if tasks:
-                    await asyncio.wait(tasks)
-                for worker in workers:
-                    worker.cancel()
-        except BaseExceptionGroup as errors:
-            first = errors.exceptions[0]
-            raise first from first.__cause__
+            found = await self._queue.run([partial(self._sharing.study, s) for s in studies], jobs)
         finally:
-            self._queue = asyncio.PriorityQueue()
             self._new_lanes.clear()
             self._caught_up.clear()
         self._last_visible = self._trials.latest_id()
-        return [task.result() for task in tasks]
+        return found
 
     async def fill(self, wanted: Mapping[Lane, Mapping[str, int]]) -> None:
         if not self._calls.has_begun:
@@ -86,7 +66,9 @@ class Scheduler:
         if lanes:
             own = [*lanes, *self._new_lanes[asset := lanes[0].arm.asset]]
             await self._sharing.wait_for(asset, lambda: {str(lane.arm.target) for lane in own})
-        await self._load(lanes)
+        # Judging the stored trials can take as many calls as new trials do.
+        async with self._queue.turn() if any(lane.is_judged for lane in lanes) else nullcontext():
+            await self._load(lanes)
         # Round by round, and arm beside arm, so that both meet the same conditions.
         missing = sorted(
             (depth, place, side)
@@ -95,23 +77,15 @@ class Scheduler:
             if (repeats := wanted[lane].get(case.id, 0)) and lane.needs(case, repeats)
             for depth in range(lane.attempts(case.id), repeats)
         )
-        loop = asyncio.get_running_loop()
-        waiting = [loop.create_future() for _ in missing]
-        for (_, place, side), done in zip(missing, waiting, strict=True):
+        waiting = []
+        for _, place, side in missing:
             lane = lanes[side]
             case = lane.cases[place]
-            repeats = wanted[lane][case.id]
-            self._queue.put_nowait(
-                _Job(self._priority(lane), next(self._order), lane, case, repeats, lanes, done)
-            )
+            take = partial(self._take, lane, case, wanted[lane][case.id], lanes)
+            waiting.append(self._queue.add(take))
         for done in waiting:
             await done
         await self._load(lanes)
-
-    def _priority(self, lane: Lane) -> int:
-        # Under a budget, earlier assets go first, so a stop leaves verdicts and not fragments.
-        # Otherwise the last asset's long chain of follow-ups would run alone at the end.
-        return self._places[lane.arm.asset] if self._calls.budget.is_bounded else 0
 
     async def _load(self, lanes: Iterable[Lane]) -> None:
         for lane in lanes:
@@ -119,6 +93,15 @@ class Scheduler:
             lane.pin()
             if not lane.stopped and (reason := lane.connection.wrong_family):
                 lane.stop(reason)
+            if not lane.stopped and (reason := self._unjudged(lane)):
+                lane.stop(reason)
+
+    def _unjudged(self, lane: Lane) -> str | None:
+        """Why a judge was kept from grading the lane's trials. The rest could give a wrong rate."""
+        if not (reason := self._questions.refusals.get(lane.arm.asset)):
+            return None
+        lost = (each.ungraded for results in lane.results.values() for each in results)
+        return reason if any(each and each.crashed for each in lost) else None
 
     def _catch_up(self, asset: str) -> None:
         if asset not in self._caught_up and self._trials.has_newer(asset, self._last_visible):
@@ -126,23 +109,16 @@ class Scheduler:
                 lane.catch_up()
         self._caught_up.add(asset)
 
-    async def _work(self) -> None:
-        while True:
-            job = await self._queue.get()
-            await self._take(job)
-            if not job.done.cancelled():
-                job.done.set_result(None)
-
-    async def _take(self, job: _Job) -> None:
-        lane, case, connection = job.lane, job.case, job.lane.connection
+    async def _take(self, lane: Lane, case: Case, repeats: int, peers: Sequence[Lane]) -> None:
+        connection = lane.connection
         while True:
             await lane.load_stored()
             lane.pin()
-            if not lane.needs(case, job.repeats):
+            if not lane.needs(case, repeats):
                 return
             if not await connection.waited_for_first_trial():
                 break
-        stops = (p.stopped or p.connection.outage for p in job.peers)
+        stops = (p.stopped or p.connection.outage for p in peers)
         if refusal := next(filter(None, stops), None):
             lane.stop(refusal)
             return

@@ -30,6 +30,7 @@ from skillgauge.replay.sandboxing import Sandboxing
 from skillgauge.replay.scheduling import Scheduler
 from skillgauge.replay.simulated_users import ModelAsUser
 from skillgauge.replay.targets import resolve
+from skillgauge.replay.work_queue import WorkQueue
 from skillgauge.suites.grading import Grading
 
 T = TypeVar("T")
@@ -49,7 +50,8 @@ class Session:
         self._is_muted = False
         self._calls = Calls(context, options, self.warn)
         self.budget = self._calls.budget
-        self.questions = Questions(self._calls)
+        self._queue = WorkQueue()
+        self.questions = Questions(self._calls, self._queue)
         try:
             self._start(options)
         except BaseException:
@@ -68,7 +70,7 @@ class Session:
         self._planner = Planner(
             self._calls, self.questions, self._phases, self.judges, is_dry_run=options.dry_run
         )
-        self._scheduler = Scheduler(self._calls, self._phases)
+        self._scheduler = Scheduler(self._calls, self._phases, self.questions, self._queue)
         # Later trials are this run's own, or another process's.
         self._last_trial_id_at_start = self._scheduler.last_visible
         for target in filter(None, (*self.judges, self.user_model)):
@@ -224,7 +226,10 @@ class Session:
         return self._planner.approve(arms, ahead=ahead)
 
     async def drive(self, studies: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
-        """Run one stage: the coroutines that call `fill` or ask questions. An error cancels all."""
+        """Run one stage: the coroutines that call `fill` or ask questions. An error cancels all.
+
+        An earlier one's calls go first, and later ones take the jobs that it leaves free.
+        """
         studies = list(studies)
         try:
             self._calls.consent.require()

@@ -1,5 +1,6 @@
 """A study plans before it measures, so that several can share one replay and one approval."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Protocol, TypeVar
 
@@ -25,13 +26,21 @@ async def conduct(
     session: Session, studies: Sequence[Study[T_co]]
 ) -> tuple[tuple[T_co, ...], StudyFields]:
     """Each study's conclusion (none in a dry run), and what the report says of the spend."""
-    session.approve([arm for study in studies for arm in await study.plan()])
-    dry_run = session.options.dry_run
-    found = [] if dry_run else await session.drive(study.measure() for study in studies)
+    plans = [await study.plan() for study in studies]
+    session.approve([arm for rows in plans for arm in rows])
+    order = [] if session.options.dry_run else _most_used_first(session, plans)
+    conclusions = await session.drive(studies[n].measure() for n in order) if order else []
+    found = dict(zip(order, conclusions, strict=True))
     for target in dict.fromkeys(lane.arm.target for lane in session.lanes):
         if session.connection(target).retired:
             session.warnings.append(
                 f"{target} is no longer served, so only its stored trials count."
             )
     session.warnings += caching_warnings(session.lanes)
-    return tuple(found), study_fields(session, session.whole_plan)
+    return tuple(found[n] for n in sorted(found)), study_fields(session, session.whole_plan)
+
+
+def _most_used_first(session: Session, plans: Sequence[Sequence[PlannedArm]]) -> list[int]:
+    """The studies' places, so that a stop spares the skills whose drop would hurt most."""
+    uses = session.context.store.sums.episodes_by_skill() if len(plans) > 1 else Counter()
+    return sorted(range(len(plans)), key=lambda n: -uses[plans[n][0].asset] if plans[n] else 0)
