@@ -1,3 +1,4 @@
+import asyncio
 import os
 from contextlib import ExitStack
 
@@ -25,11 +26,17 @@ def pytest_runtest_makereport(item):
     return report
 
 
-def pytest_collection_modifyitems(items):
-    """About one run in 200, CodeBuddy crashes inside its own web server ("write after end")."""
-    for item in items:
-        if "real_host" in item.keywords and "workbuddy" in item.nodeid:
-            item.add_marker(pytest.mark.flaky(reruns=1))
+@pytest.fixture(autouse=True)
+def waits(monkeypatch):
+    """The seconds of each wait before a retry. They pass a thousand times as fast."""
+    seconds = []
+
+    async def sleep(wait):
+        seconds.append(wait)
+        await asyncio.sleep(wait / 1000)
+
+    monkeypatch.setattr("skillgauge.replay.retries._sleep", sleep)
+    return seconds
 
 
 @pytest.fixture(autouse=True)

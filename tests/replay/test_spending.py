@@ -106,5 +106,5 @@ def test_the_tokens_of_a_failed_attempt_count_against_max_cost(skill):
         raise TrialError("too many requests", usage=Usage(9000, 1000))
 
     report = Scripted(waste, info=PRICED).run(skill, repeats=25, max_cost=0.25, jobs=1)
-    assert (report.calls, report.uncosted_calls) == (3, 0)
-    assert report.cost_usd == pytest.approx(0.3)
+    assert (report.calls, report.uncosted_calls) == (2, 0)
+    assert report.cost_usd == pytest.approx(0.2)

@@ -4,7 +4,7 @@ import asyncio
 import shlex
 from functools import partial
 
-from skillgauge.kernel import Kernel, Request, Snapshot, ToolCall
+from skillgauge.kernel import Kernel, Request, Snapshot, ToolCall, TrialError
 from skillgauge.testing import Reply, RunnerRig
 from support.host_setup import point_at
 from support.skills import write_skill
@@ -94,7 +94,17 @@ def trial(host, request, model=None, options=None):
         ):
             return await run(request)
 
-    return asyncio.run(run_one())
+    return once_more_if_interrupted(host, lambda: asyncio.run(run_one()))
+
+
+def once_more_if_interrupted(host, work):
+    """As a study does. About one run in 200, CodeBuddy crashes inside its own web server."""
+    try:
+        return work()
+    except TrialError as error:
+        if (host, error.kind) != ("workbuddy", "interrupted"):
+            raise
+    return work()
 
 
 def program(folder, script, version="echo 1.2.3"):

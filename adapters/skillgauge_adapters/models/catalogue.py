@@ -1,10 +1,11 @@
 """List prices and context sizes, from the table that genai-prices ships. Nothing is fetched."""
 
 import re
+from decimal import Decimal
 
 from skillgauge.kernel import ModelInfo, Price
 
-_SAMPLE_TOKENS = 1000  # Below every long-context tier.
+_SAMPLE_TOKENS = 1000  # Fewer than lie between any two tiers.
 _FAMILY = re.compile(
     r"(?<![a-z])(opus|sonnet|haiku|fable|gpt|gemini|gemma|deepseek|glm|qwen|llama|mistral|kimi|grok)"
 )
@@ -29,34 +30,42 @@ def provider_at(url: str) -> str | None:
 
 def look_up(provider: str, model: str) -> ModelInfo:
     from genai_prices import Usage, calc_price
+    from genai_prices.types import TieredPrices
 
     try:
-        entry = calc_price(Usage(), model, provider_id=provider).model
+        found = calc_price(Usage(), model, provider_id=provider)
     except LookupError:
         return ModelInfo(family=family_of(model), priced_like=newest_like(provider, model))
+    rates = (rate for rate in vars(found.model_price).values() if isinstance(rate, TieredPrices))
+    starts = {tier.start for rate in rates for tier in rate.tiers}
     # The table does not tell who sees images, but every model that Anthropic serves does.
     images = True if provider == "anthropic" else None
     return ModelInfo(
         price=_price(provider, model),
-        context_tokens=entry.context_window,
+        long_prices={start: _price(provider, model, start) for start in starts},
+        context_tokens=found.model.context_window,
         images=images,
         family=family_of(model),
     )
 
 
-def _price(provider: str, model: str) -> Price:
+def _price(provider: str, model: str, above_tokens: int = 0) -> Price:
+    """The price of a request whose prompt is a little longer than `above_tokens`."""
     from genai_prices import Usage, calc_price
 
-    def per_million(**tokens: int) -> float:
-        cost = calc_price(Usage(**tokens), model, provider_id=provider).total_price
-        return float(cost * 1_000_000 / _SAMPLE_TOKENS)
+    size = above_tokens + _SAMPLE_TOKENS
 
-    # Its input count includes the cached tokens.
+    def per_million(**tokens: int) -> Decimal:
+        # Its input count includes the cached tokens.
+        usage = Usage(input_tokens=size, **tokens)
+        return calc_price(usage, model, provider_id=provider).total_price * 1_000_000 / size
+
+    fresh = per_million()
     return Price(
-        per_million(input_tokens=_SAMPLE_TOKENS),
-        per_million(output_tokens=_SAMPLE_TOKENS),
-        per_million(input_tokens=_SAMPLE_TOKENS, cache_read_tokens=_SAMPLE_TOKENS),
-        per_million(input_tokens=_SAMPLE_TOKENS, cache_write_tokens=_SAMPLE_TOKENS),
+        float(fresh),
+        float(per_million(output_tokens=size) - fresh),
+        float(per_million(cache_read_tokens=size)),
+        float(per_million(cache_write_tokens=size)),
     )
 
 

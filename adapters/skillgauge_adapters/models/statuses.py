@@ -1,11 +1,14 @@
 """What an HTTP status from a model's server means: for this trial, or for every trial."""
 
 import re
+import time
+from email.utils import parsedate_to_datetime
 
 from skillgauge.kernel import Target, TargetError, TrialError, UnknownModelError
 
 _NO_CREDIT = re.compile("credit balance|insufficient.quota", re.IGNORECASE)
 _SPEND_LIMIT = re.compile("usage limits|spend.limit", re.IGNORECASE)
+_OVERLOADED = re.compile(r"overload|high demand|at capacity|\b(503|529)\b", re.IGNORECASE)
 _NO_SUCH_MODEL = re.compile("Invalid model name|not a valid model|Model Not Exist", re.IGNORECASE)
 """Some gateways report an unknown model with status 400 and one of these messages."""
 
@@ -44,8 +47,25 @@ def error_for(
         return UnknownModelError(
             f"The model {target.model!r} was not found {where} ({said}). {name_help}"
         )
+    return (may_retry and passing_failure(status, said, body, retry_after)) or TrialError(said)
+
+
+def passing_failure(status: int, said: str, body: str, retry_after: str) -> TrialError | None:
+    """The error for a status after which the same request may yet succeed."""
     # In a stream, an error comes after the status 200.
-    if may_retry and (status in (200, 408, 409, 429) or status >= 500):
-        wait = float(retry_after) if retry_after.replace(".", "", 1).isdecimal() else None
-        return TrialError(said, "rate_limit" if status == 429 else "unavailable", wait)
-    return TrialError(said)
+    if status not in (200, 408, 409, 429) and status < 500:
+        return None
+    text, wait = f"{said} {body}", _seconds(retry_after)
+    if status == 429 or "rate_limit_e" in text:
+        return TrialError(said, "rate_limit", wait)
+    return TrialError(said, "overloaded" if _OVERLOADED.search(text) else "unavailable", wait)
+
+
+def _seconds(retry_after: str) -> float | None:
+    """The wait that a `retry-after` header asks for, as a number of seconds or as a date."""
+    if retry_after.replace(".", "", 1).isdecimal():
+        return float(retry_after)
+    try:
+        return max(0.0, parsedate_to_datetime(retry_after).timestamp() - time.time())
+    except ValueError:
+        return None

@@ -7,8 +7,9 @@ if TYPE_CHECKING:
     from skillgauge.kernel.trials import Message, Usage
 
 ErrorKind = Literal[
-    "rate_limit", "unavailable", "timeout", "rejected", "contaminated", "crash", "setup"
-]
+    "rate_limit", "overloaded", "unavailable", "interrupted", "timeout", "rejected",
+    "contaminated", "crash", "setup",
+]  # fmt: skip
 
 
 class SkillgaugeError(Exception):
@@ -42,8 +43,9 @@ class NotAskedError(NoAnswerError):
 class TrialError(SkillgaugeError):
     """One trial ended without a trace. It is stored as an error and never scored.
 
-    The replay retries `rate_limit` and `unavailable` with back-off, waiting at least
-    `retry_after` seconds. Other kinds are left to the next run.
+    `rate_limit`, `overloaded` and `unavailable` are retried with back-off, after at least
+    `retry_after` seconds. `interrupted`, for a program that ended with no result, is tried once
+    more. Other kinds are left to the next run.
 
     `messages` is the conversation so far, and `usage` the tokens billed so far. Left out, they are
     taken from the request's `progress`.

@@ -8,6 +8,7 @@ from attrs import astuple, define, field, frozen
 
 from skillgauge.kernel.assets import Snapshot
 from skillgauge.kernel.cases import ONLY_WHEN_SET, File
+from skillgauge.kernel.errors import TrialError
 from skillgauge.kernel.sandboxes import Isolation, SandboxRequest
 
 Mode = Literal["loaded", "offered"]
@@ -44,12 +45,28 @@ class Message:
     subagent: bool = False
 
 
+_NO_REPLY = Message("assistant")
+
 NextMessage = Callable[[Sequence[Message]], Awaitable[str | None]]
 """A function from the conversation so far to the user's next message. None if they have no more to
 say."""
 
 NO_ANSWER = "The user gave no answer. Go on with your best guess."
 """What a question tool returns when the user has no more to say."""
+
+
+@define
+class Charge:
+    """One request to a model. Note it before it is sent, and fill it in from the answer."""
+
+    model: str | None = None
+    """The model, if it may be another than the trial's own."""
+    usage: "Usage | None" = None
+    """The tokens reported so far. `Usage()` for a request that the server turned away."""
+    is_whole: bool = False
+    """Whether the server's answer came to its end."""
+    max_output_tokens: int = 0
+    """The request's limit. If the answer is lost, it counts for that much against `--max-cost`."""
 
 
 @define
@@ -60,6 +77,31 @@ class Progress:
     """The conversation so far. Assign the list that the runner appends to."""
     usage: "Usage | None" = None
     """The tokens billed so far."""
+    charges: list[Charge] = field(factory=list)
+    """The requests so far, if the runner sees them. Each is then priced on its own."""
+
+
+class Gate:
+    """Says when a trial may send a request, and when to send a failed one again.
+
+    A runner that asks it keeps to `--max-cost` within a trial, and loses no finished step to a
+    retry. Time spent waiting in it does not count against `--timeout`. Use it on the event loop.
+    Outside a study, it admits every request and repeats none.
+    """
+
+    async def admit(self) -> None:
+        """Call it before each request. It waits while the server is busy, and raises `TrialError`
+        once the money is spent."""
+
+    def require_money(self) -> None:
+        """Like `admit`, for a request that the runner cannot hold back: it never waits."""
+
+    async def wait_to_retry(self, error: TrialError) -> bool:
+        """Whether to send the failed request again, after `admit`. If not, raise the error."""
+        return False
+
+    def note_answer(self) -> None:
+        """Call it when a request has been answered."""
 
 
 @frozen(kw_only=True)
@@ -98,6 +140,7 @@ class Request:
     """The whole system prompt, where there is no skill. Needs the feature `system`."""
     progress: Progress = field(factory=Progress, eq=False, repr=False)
     """The trial's progress, which the runner fills in. It is kept if the trial ends in an error."""
+    gate: Gate = field(factory=Gate, eq=False, repr=False)
 
 
 @frozen
@@ -108,6 +151,11 @@ class Usage:
     output_tokens: int = 0
     cache_read_tokens: int = 0
     cache_write_tokens: int = 0
+
+    @property
+    def prompt_tokens(self) -> int:
+        """All the input, cached or not."""
+        return self.input_tokens + self.cache_read_tokens + self.cache_write_tokens
 
     def __add__(self, other: "Usage") -> "Usage":
         return Usage(
@@ -147,6 +195,8 @@ class ModelInfo:
     """What a runner knows about a model without calling it. None means unknown."""
 
     price: Price | None = None
+    long_prices: Mapping[int, Price] = field(factory=dict, hash=False)
+    """Prices for the whole of a request whose prompt has more than this many tokens."""
     host_version: str | None = None
     max_jobs: int | None = None
     """The most trials that can usefully run at once."""
@@ -202,11 +252,12 @@ class Trace:
 
     @property
     def was_cut_before_any_text(self) -> bool:
-        """Whether the answer was cut before any output, as when thinking took all the tokens.
+        """Whether the last reply was cut before any output, as when thinking took all the tokens.
 
         That says nothing of the skill.
         """
-        return self.truncated and not (self.output.strip() or self.tool_calls)
+        is_empty = not (self.output.strip() or self.tool_calls)
+        return self.truncated and (is_empty or (self.messages or ())[-1:] == (_NO_REPLY,))
 
     def last_turn(self) -> list[str]:
         """The texts that `output` is made of, one for each message of the model."""

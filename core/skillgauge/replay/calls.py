@@ -154,19 +154,20 @@ class Calls:
         assert self._slots is not None
         if self._is_dry_run:
             raise StoppedError("a dry run calls no model")
+        if estimate is not None:
+            estimate = max(estimate, connection.dearest_failure_usd)
         if refusal := connection.outage or self.budget.refusal(estimate):
             raise StoppedError(refusal)
         self.consent.require(connection.target)
         is_paid = connection.price() != Price(0, 0)
-        self.budget.start(estimate, is_paid=is_paid)
-        spent = {"calls": self.budget.calls, "cost_usd": self.budget.cost_usd}
-        self.context.store.claims.tell({"asset": key.asset, "likely_calls": self._likely, **spent})
+        tab = connection.tab(estimate)
         request = self.sandboxing.confined(request)
         ending = None
-        with connection.in_use():
+        with self.budget.spending(tab, is_paid=is_paid), connection.in_use():
+            self._tell_progress(key.asset)
             async with self._slots if needs_slot else nullcontext():
                 ending, seconds = await connection.trial(
-                    key.asset, request, self.timeout, self.budget
+                    key.asset, request, self.timeout, self.budget, tab
                 )
             if isinstance(ending, Trace):
                 ending = (mask or self.masker.keys_only)(ending)
@@ -175,20 +176,17 @@ class Calls:
                 *(key, connection.target, case_input, seconds, ending),
                 role() if isinstance(ending, Trace) and not substitution else Role(),
             )
-        if ending is None:
-            self.budget.end(estimate, 0.0, None)
-            return None
-        if isinstance(ending, TrialError):
-            if is_paid:
-                self.budget.fail(estimate, ending)
+        if not isinstance(ending, Trace):
             return ending
-        assumed = (
-            connection.budgeted(ending.usage, ending.model) if ending.cost_usd is None else None
-        )
-        self.budget.end(estimate, ending.cost_usd, assumed)
         if substitution:
             raise SubstitutedError(substitution)
         return StoredTrial(trial_id, time.time(), case_input, seconds, ending)
+
+    def _tell_progress(self, asset: str) -> None:
+        budget = self.budget
+        spent = {"cost_usd": budget.cost_usd, "cost_at_least_usd": budget.cost_at_least_usd}
+        calls = {"calls": budget.calls, "likely_calls": self._likely}
+        self.context.store.claims.tell({"asset": asset, **calls, **spent})
 
 
 def _connect(kernel: Kernel, executor: str | None) -> Workers:

@@ -1,13 +1,11 @@
-"""One target during one study: its session, its retries, and the model that it really serves."""
+"""One target during one study: its session, its prices, and the model that it really serves."""
 
 import asyncio
 import json
 import os
-import random
-import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AsyncExitStack, contextmanager
-from functools import cached_property
+from contextlib import AsyncExitStack, contextmanager, suppress
+from functools import cached_property, partial
 from typing import Any
 
 import cattrs
@@ -26,17 +24,16 @@ from skillgauge.kernel.errors import (
 from skillgauge.kernel.manager import explain
 from skillgauge.kernel.protocols import DescribesModels, Runner, RunTrial
 from skillgauge.kernel.targets import Target
-from skillgauge.kernel.trials import Mode, ModelInfo, Price, Progress, Request, Trace, Usage
-from skillgauge.replay.budget import Budget
+from skillgauge.kernel.trials import Mode, ModelInfo, Price, Request, Trace, Usage
+from skillgauge.replay.billing import bill
+from skillgauge.replay.budget import Budget, Tab
 from skillgauge.replay.endings import masked_ending
 from skillgauge.replay.missing_software import MissingSoftware
-from skillgauge.replay.options import Context
+from skillgauge.replay.options import Context, Notice
 from skillgauge.replay.plan import estimate_usage
+from skillgauge.replay.retries import CallGate, Server
 from skillgauge.replay.targets import options_of
 
-MAX_ATTEMPTS = 6
-FIRST_BACKOFF_SECONDS = 0.25
-MAX_RETRY_AFTER_SECONDS = 120.0
 OUTAGE_AFTER_ERRORS = 8
 OUTAGE_AFTER_ASSETS = 3
 
@@ -75,7 +72,8 @@ class Connection:
         self._opening = asyncio.Lock()
         self._run: RunTrial | None = None
         self._masker = Masker(os.environ)
-        self._resume_at = 0.0
+        self._server = Server(target, lambda text: context.emit(Notice(text, is_warning=False)))
+        self.dearest_failure_usd = 0.0
         self._failing_assets: list[str] = []
 
     @property
@@ -126,12 +124,38 @@ class Connection:
         prices = self._settings.prices
         return prices.get(model) or prices.get(self.target.model) or self._describe(model).price
 
-    def budgeted(self, usage: Usage | None, served: str | None) -> float | None:
-        """What a call counts for against `--max-cost`."""
-        price = self.price(served)
-        if price is None and self._assumes_price:
-            price = self.price() or self.price(self.info.priced_like)
-        return price.of(usage) if price and usage else None
+    def budgeted(self, usage: Usage, served: str | None) -> float | None:
+        """What one request counts for against `--max-cost`."""
+        return self._cost(served and self.bare(served), usage, True, may_assume=True)
+
+    def _cost(
+        self, model: str | None, usage: Usage, is_one_request: bool, *, may_assume: bool = False
+    ) -> float | None:
+        own = self.bare(self.served or self.target.model)
+        # One model has several names: an alias, a dated one, one with its provider's prefix.
+        is_own = not model or any(model in n or n in model for n in (own, self.target.model))
+        names = [model or own, *([own, self.target.model] if is_own else [])]
+        chosen = self._settings.prices
+        price = next((chosen[name] for name in names if name in chosen), None)
+        prompt_tokens = usage.prompt_tokens if is_one_request else 0
+        price = price or self._listed(names, prompt_tokens) or chosen.get(self.target.model)
+        if price is None and may_assume and self._assumes_price:
+            alike = filter(None, (own, self.target.model, self.info.priced_like))
+            price = self._listed(list(alike), prompt_tokens)
+        return price.of(usage) if price else None
+
+    def _listed(self, names: Sequence[str], prompt_tokens: int) -> Price | None:
+        """The list price of the first of these models that has one, for a prompt of this size."""
+        for name in names:
+            with suppress(SkillgaugeError):  # A host may call a model that is no valid target.
+                info = self._describe(name)
+                passed = [start for start in info.long_prices if prompt_tokens > start]
+                if info.price:
+                    return info.long_prices[max(passed)] if passed else info.price
+        return None
+
+    def tab(self, estimate: float | None) -> Tab:
+        return Tab(estimate, self._cost, partial(self._cost, may_assume=True))
 
     def estimate(self, request: Request, served: str | None = None) -> float | None:
         return self.budgeted(estimate_usage(request, self.info.overhead_tokens), served)
@@ -142,7 +166,7 @@ class Connection:
         spread = min(OUTAGE_AFTER_ASSETS, len(self._assets))
         failing = self._failing_assets
         is_down = len(failing) >= OUTAGE_AFTER_ERRORS and len(set(failing)) >= spread
-        return f"{self.target} is not answering" if is_down else None
+        return f"{self.target} is not answering" if is_down else self._server.outage
 
     async def waited_for_first_trial(self) -> bool:
         """A target's first trial goes alone: it tells which model this is, and a bad key costs
@@ -171,43 +195,40 @@ class Connection:
         return f"{trace.model} answered in place of {self.served or self.target}"
 
     async def trial(
-        self, asset: str, request: Request, timeout: float, budget: Budget
+        self, asset: str, request: Request, timeout: float, budget: Budget, tab: Tab
     ) -> tuple[Trace | TrialError, float]:
-        """How the trial ended, and the seconds that its last attempt took. Each attempt that
-        fails is billed here, since only the last is returned."""
+        """How the trial ended, and the seconds that its last attempt took.
+
+        A runner that sees its requests repeats a failed one itself, through the gate. The trial of
+        any other starts over. Every attempt goes on the tab.
+        """
         async with self._opening:
             run = self._run or await self._open()
-        for attempt in range(1, MAX_ATTEMPTS + 1):
-            while (wait := self._resume_at - time.monotonic()) > 0:
-                await asyncio.sleep(wait)
-            started = time.monotonic()
-            request = evolve(request, progress=Progress())
-            ending = await _attempt(run, request, timeout)
-            if isinstance(ending, TrialError):
-                ending = masked_ending(ending, request, self._masker)
-            seconds = time.monotonic() - started
+        gate = CallGate(self._server, budget)
+        while True:
+            try:
+                await gate.admit()
+            except TrialError as stop:
+                return stop, gate.seconds
+            request = evolve(request, progress=tab.begin_attempt(), gate=gate)
+            ending = await _attempt(run, request, gate, timeout)
             if isinstance(ending, Trace):
-                self._failing_assets.clear()
-                if not ending.fell_back:
-                    self.note_served(self.filed(ending.model))
-                ending = await self.missing_software.noted(ending, request.isolation)
-                return self._complete(ending), seconds
-            if usage := ending.usage:
-                price = self.price(self.served)
-                budget.bill(price.of(usage) if price else None, self.budgeted(usage, self.served))
-            if attempt == MAX_ATTEMPTS or self.outage or not _is_worth_retrying(ending):
                 break
-            backoff = FIRST_BACKOFF_SECONDS * 2 ** (attempt - 1) * random.uniform(0.5, 1)
-            delay = backoff if ending.retry_after is None else ending.retry_after
-            if ending.kind == "rate_limit":
-                # The limit is the account's, so every job waits, not only this one.
-                self._resume_at = max(self._resume_at, time.monotonic() + delay)
-            else:
-                await asyncio.sleep(delay)
-        assert isinstance(ending, TrialError)
-        if ending.kind in ("rate_limit", "unavailable", "timeout"):
-            self._failing_assets.append(asset)
-        return ending, seconds
+            ending = masked_ending(ending, request, self._masker)
+            assert isinstance(ending, TrialError)
+            tab.end_attempt(request, ending)
+            if self.outage or not await gate.wait_to_start_over(ending):
+                if ending.kind in ("rate_limit", "overloaded", "unavailable", "timeout"):
+                    self._failing_assets.append(asset)
+                self.dearest_failure_usd = max(self.dearest_failure_usd, tab.known_usd)
+                return ending, gate.seconds
+        gate.note_answer()
+        self._failing_assets.clear()
+        if not ending.fell_back:
+            self.note_served(self.filed(ending.model))
+        trace = self._complete(ending, request)
+        tab.end_attempt(request, trace)
+        return await self.missing_software.noted(trace, request.isolation), gate.seconds
 
     @property
     def wrong_family(self) -> str | None:
@@ -251,20 +272,28 @@ class Connection:
         except (Exception, SystemExit) as error:
             raise TargetError(f"{self.target} failed as it closed: {explain(error)}") from error
 
-    def _complete(self, trace: Trace) -> Trace:
+    def _complete(self, trace: Trace, request: Request) -> Trace:
         if trace.host_version is None and self.info.host_version is not None:
             trace = evolve(trace, host_version=self.info.host_version)
-        if trace.cost_usd is None and (price := self.price(trace.model)):
-            if trace.usage is not None:
-                return evolve(trace, cost_usd=price.of(trace.usage))
-            if price == Price(0, 0):
-                return evolve(trace, cost_usd=0.0)
-        return trace
+        if trace.usage is None:
+            is_free = trace.cost_usd is None and self.price(trace.model) == Price(0, 0)
+            return evolve(trace, cost_usd=0.0) if is_free else trace
+        # A lost answer is on the study's bill, but says nothing of what the task costs.
+        answered = [each for each in request.progress.charges if each.is_whole]
+        if trace.cost_usd is not None and not answered:
+            return trace
+        listed = bill(answered, trace.usage, lambda m, *more: self._cost(m or trace.model, *more))
+        if trace.cost_usd is None and (listed.lacks_price or not self.price(trace.model)):
+            return trace
+        # A host's own figure may hold fees that list prices lack.
+        return evolve(trace, cost_usd=max(listed.known_usd, trace.cost_usd or 0))
 
 
-async def _attempt(run: RunTrial, request: Request, timeout: float) -> Trace | TrialError:
+async def _attempt(
+    run: RunTrial, request: Request, gate: CallGate, timeout: float
+) -> Trace | TrialError:
     try:
-        async with asyncio.timeout(timeout):
+        async with gate.timing(timeout):
             trace: object = await run(request)
     except TimeoutError:
         return TrialError(f"no answer within {timeout:g} s (raise --timeout?)", "timeout")
@@ -295,8 +324,3 @@ async def _attempt(run: RunTrial, request: Request, timeout: float) -> Trace | T
 def _emptied(files: Sequence[File] | None) -> Any:
     """The files without their content, which is stored as it is: JSON would be slow."""
     return files and tuple(evolve(file, content=file.content[:0]) for file in files)
-
-
-def _is_worth_retrying(error: TrialError) -> bool:
-    in_time = (error.retry_after or 0) <= MAX_RETRY_AFTER_SECONDS
-    return error.kind in ("rate_limit", "unavailable") and in_time

@@ -44,6 +44,8 @@ class Reply:
     delay: float = 0.0
     disconnect: bool = False
     """Drop the connection without an answer."""
+    breaks_off: bool = False
+    """Drop the connection halfway: in a stream, after the first event."""
     error: Mapping[str, Any] = field(factory=dict)
     """Fields to set in the `error` object of a reply whose status is not 200."""
 

@@ -34,6 +34,8 @@ class ScriptedServer:
     def __init__(self, script: Callable[[ModelRequest], Reply | str]) -> None:
         self.script = script
         self.requests: list[ModelRequest] = []
+        self.models: dict[str, Mapping[str, Any]] = {}
+        """By name, what the Models API says of each model. It knows no others."""
         self._http = _Http(self)
 
     @property
@@ -96,26 +98,37 @@ class _Handler(BaseHTTPRequestHandler):
             refusal["error"] |= reply.error
             self._send(reply.status, json.dumps(refusal), reply.headers)
         elif request.body.get("stream"):
-            text = "".join(map(_frame, wire.events(request, reply)))
-            self._send(200, text, {"content-type": "text/event-stream", **reply.headers})
+            frames = [*map(_frame, wire.events(request, reply))]
+            headers = {"content-type": "text/event-stream", **reply.headers}
+            self._send(200, "".join(frames), headers, len(frames[0]) if reply.breaks_off else None)
         else:
-            self._send(200, json.dumps(wire.answer(request, reply)), reply.headers)
+            text = json.dumps(wire.answer(request, reply))
+            self._send(200, text, reply.headers, len(text) // 2 if reply.breaks_off else None)
         return None
 
     def do_GET(self) -> None:
-        self._send(404, "{}")
+        _, found, name = unquote(urlsplit(self.path).path).partition("/models/")
+        model = self.server.owner.models.get(name) if found else None
+        self._send(404 if model is None else 200, json.dumps({"id": name, **(model or {})}))
 
     def log_message(self, format: str, *args: Any) -> None:
         """Log nothing."""
 
-    def _send(self, status: int, text: str, headers: Mapping[str, str] | None = None) -> None:
+    def _send(
+        self,
+        status: int,
+        text: str,
+        headers: Mapping[str, str] | None = None,
+        cut_at: int | None = None,
+    ) -> None:
         content = text.encode()
         self.send_response(status)
         defaults = {"content-type": "application/json", "content-length": str(len(content))}
         for name, value in (defaults | dict(headers or {})).items():
             self.send_header(name, value)
         self.end_headers()
-        self.wfile.write(content)
+        self.wfile.write(content[:cut_at])
+        self.close_connection |= cut_at is not None
 
 
 def _frame(event: Mapping[str, Any] | str) -> str:

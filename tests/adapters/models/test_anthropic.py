@@ -217,7 +217,7 @@ def test_an_endpoint_that_counts_no_tokens_leaves_them_unknown(serve):
 def test_an_answer_that_a_token_or_turn_limit_ends_is_marked(serve, skill, reply):
     server = serve(lambda asked: reply)
 
-    assert trial(Request(prompt="go", skill=skill)).truncated
+    assert trial(Request(prompt="go", skill=skill, max_tokens=9)).truncated
     assert len(server.requests) <= 12
 
 

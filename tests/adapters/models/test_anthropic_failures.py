@@ -25,7 +25,7 @@ def ask():
         (Reply(status=429, headers={"retry-after": "soon"}), "rate_limit", None),
         (Reply(status=408), "unavailable", None),
         (Reply(status=500), "unavailable", None),
-        (Reply(status=529, headers={"retry-after": "0.5"}), "unavailable", 0.5),
+        (Reply(status=529, headers={"retry-after": "0.5"}), "overloaded", 0.5),
         (Reply(disconnect=True), "unavailable", None),
         (Reply("prompt is too long", status=400), "rejected", None),
         (Reply(status=413), "rejected", None),

@@ -51,7 +51,7 @@ def test_without_the_extra_the_message_says_what_to_install(tmp_path, monkeypatc
 
 @pytest.mark.real_model
 def test_a_plain_question_gets_a_whole_answer_and_a_limit_cuts_one_short(weights):
-    question = Request(prompt="What is the capital of France? Answer in one word.")
+    question = Request(prompt="What is the capital of France? Answer in one word.", max_tokens=256)
     essay = Request(prompt="Write a long story about a dragon.", max_tokens=3)
 
     *answers, cut = trials(f"local:{MODEL}", *[question] * 5, essay)

@@ -16,6 +16,7 @@ from distributed import Client, KilledWorker
 
 from skillgauge.kernel import (
     Confinement,
+    Gate,
     InputError,
     Isolation,
     ModelInfo,
@@ -112,15 +113,16 @@ class Cluster:
     async def trial(self, errand: worker.Errand, key: str, request: Request) -> Trace:
         # The files go only to a worker that lacks them. As a dependency of the task, they
         # would draw every trial to the one worker that has them.
-        name, ending = await self._submit(errand, key, request, {})
+        name, ending, charges = await self._submit(errand, key, request, {})
         if ending is None:
             parcels = {
                 each.fingerprint: pack(each.root or each.folder)
                 for each in worker.snapshots_in(request)
             }
-            name, ending = await self._submit(
+            name, ending, charges = await self._submit(
                 errand, f"{key}-files", request, parcels, workers=[name], allow_other_workers=True
             )
+        request.progress.charges += charges
         return _trace(name, ending)
 
     async def _submit(
@@ -192,6 +194,7 @@ class _RemoteRunner:
 
     async def _run(self, request: Request) -> Trace:
         cluster = self._cluster
+        request = evolve(request, gate=Gate())  # The study's own cannot leave this process.
         if _is_within_trial.get():
             return await asyncio.wrap_future(cluster.start(cluster.aside(self._errand, request)))
         key = f"trial-{uuid.uuid4().hex}"
@@ -218,6 +221,7 @@ class _RemoteRunner:
                 answers = await self._ask_workers(worker.progress_of, key)
             for found in filter(None, answers.values()):
                 request.progress.messages, request.progress.usage = found.messages, found.usage
+                request.progress.charges = found.charges
 
     def _ask_workers(self, *call: Any) -> asyncio.Future[dict[str, Any]]:
         return asyncio.wrap_future(self._cluster.start(self._cluster.on_every_worker(*call)))

@@ -19,6 +19,7 @@ from distributed import get_worker
 
 from skillgauge.files.masking import Masker
 from skillgauge.kernel import (
+    Charge,
     Isolation,
     ModelInfo,
     Progress,
@@ -165,9 +166,11 @@ async def get_ready(errand: Errand, dask_worker: Any) -> SkillgaugeError | None:
 
 async def take_trial(
     errand: Errand, task_key: str, request: Request, parcels: Mapping[str, Parcel]
-) -> tuple[str, Trace | SkillgaugeError | None]:
-    """This worker's address, and how the trial ended: None if it needs the parcels or was
-    cancelled."""
+) -> tuple[str, Trace | SkillgaugeError | None, list[Charge]]:
+    """This worker's address, how the trial ended, and its charges.
+
+    The ending is None if the trial needs the parcels or was cancelled.
+    """
     worker = get_worker()
     session = _session(errand, worker)
     trial = asyncio.create_task(_run(errand, session, request, parcels))
@@ -180,10 +183,10 @@ async def take_trial(
             await asyncio.wait([trial], timeout=_POLL_SECONDS)
             if trial.done():
                 trace = trial.result()
-                return worker.address, trace and masked(trace, request)
-        return worker.address, None
+                return worker.address, trace and masked(trace, request), request.progress.charges
+        return worker.address, None, []
     except Exception as error:
-        return worker.address, masked(_expected(error), request)
+        return worker.address, masked(_expected(error), request), request.progress.charges
     finally:
         _under_way.pop(task_key, None)
         trial.cancel()
@@ -197,7 +200,7 @@ async def progress_of(trial: str) -> Progress | None:
     for task_key, request in _under_way.items():
         if task_key.startswith(trial):
             messages = Masker(os.environ).record(tuple(request.progress.messages), request)
-            return Progress(messages, request.progress.usage)
+            return evolve(request.progress, messages=messages)
     return None
 
 

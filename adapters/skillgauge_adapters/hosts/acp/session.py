@@ -73,14 +73,15 @@ class AcpActivity(Activity):
     def _count(self, usage: Mapping[str, Any]) -> None:
         """Add a usage report, which is not yet part of the protocol.
 
-        Agents differ on whether the input includes cached tokens.
+        Agents differ on whether the input includes cached tokens. The output includes thoughts.
         """
         read, written, said, thought, total = (
             usage.get(f"{name}Tokens") or 0
             for name in ("cachedRead", "cachedWrite", "output", "thought", "total")
         )
-        fresh = max(0, total - said - thought - read - written)
-        self.usage = (self.usage or Usage()) + Usage(fresh, said + thought, read, written)
+        said = max(said, thought)
+        fresh = max(0, total - said - read - written)
+        self.usage = (self.usage or Usage()) + Usage(fresh, said, read, written)
 
     def take_text(self) -> str:
         text, self.said = "".join(self.said), []

@@ -46,7 +46,9 @@ _OWN_INSTRUCTIONS = ("AGENTS.md", "AGENTS.override.md")
 
 @frozen(kw_only=True)
 class CodexParameters(HostParameters):
-    effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None = None
+    effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max", "ultra"] | None = (
+        None
+    )
     verbosity: Literal["low", "medium", "high"] | None = None
 
 
@@ -64,7 +66,7 @@ class CodexDriver(Driver):
     typed_skill = r"\${name}(?![\w:-])"
     has_own_sandbox = True
     provider = "openai"
-    usual_model = "gpt-5.5"
+    usual_model = "gpt-6-sol"
     overhead_tokens = 8000
     login_help = "Run `codex login`, or set CODEX_API_KEY."
     features = ("turns", "sandbox")

@@ -5,9 +5,10 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 
 from skillgauge.files.masking import Masker
-from skillgauge.kernel import Target, TargetError, TrialError
+from skillgauge.kernel import Target, TargetError, TrialError, Usage
 from skillgauge_adapters.hosts.driving.activity import HostFailure
 from skillgauge_adapters.hosts.driving.driver import Driver, Launch
+from skillgauge_adapters.hosts.driving.gateway.billing import larger
 from skillgauge_adapters.hosts.driving.site import Site
 from skillgauge_adapters.hosts.driving.skill_use import Watch
 from skillgauge_adapters.models.statuses import error_for
@@ -86,6 +87,7 @@ class Conversation:
         if activity.refusal is not None:
             return None
         if (text := await user(activity.messages)) is not None:
+            self._site.request.gate.require_money()
             activity.begin_turn(text)
             self.watch.hear(text)
         return text
@@ -101,14 +103,23 @@ class Conversation:
                 child.send(answer)
             for step in activity.steps[seen:]:
                 self.watch.see(step)
-            seen = len(activity.steps)
+            has_new_steps, seen = len(activity.steps) > seen, len(activity.steps)
+            self._report_progress()
             if until():
                 break
             if seen and not activity.usage_due and not activity.ended:
                 activity.truncated |= seen - earlier >= MAX_TOOL_CALLS
                 if awaited in self.watch.used or seen - earlier >= MAX_TOOL_CALLS:
                     return False
+            if has_new_steps and not activity.ended:  # Their results go out in a new request.
+                request.gate.require_money()
         return True
+
+    def _report_progress(self) -> None:
+        # Behind a gateway that reports no tokens, hosts report zeros.
+        if self.activity.usage not in (None, Usage()):
+            progress = self._site.request.progress
+            progress.usage = larger(self.activity.usage, progress.usage)
 
     def _check_ending(self, child: Child, code: int) -> None:
         activity, driver = self.activity, self._driver
@@ -124,7 +135,7 @@ class Conversation:
                     "Add the folder that it lacks to `read` under [sandbox] in skillgauge.toml."
                 )
             ending = f"{driver.executable} exited with code {code} and no result"
-            raise TrialError(f"{ending}: {said or 'no message'}", "crash")
+            raise TrialError(f"{ending}: {said or 'no message'}", "interrupted")
         # A skill that the model never saw has neither missed a prompt nor kept quiet on one.
         skill = self._site.request.skill
         if skill is None or skill.name not in self._site.workspace.offered or skill.manual:

@@ -50,7 +50,7 @@ class AnthropicRunner:
         async with client:
             access.require_usable()
             chat = functools.partial(MessagesChat, client, access, chosen)
-            yield lambda request: converse(request, functools.partial(chat, request.max_tokens))
+            yield lambda request: converse(request, functools.partial(chat, request))
 
 
 @hookimpl

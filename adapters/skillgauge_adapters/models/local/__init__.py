@@ -11,6 +11,7 @@ from attrs import field, frozen
 from attrs.validators import ge, le, optional
 
 from skillgauge.kernel import (
+    Message,
     Mode,
     ModelInfo,
     Price,
@@ -25,7 +26,7 @@ from skillgauge.kernel import (
 from skillgauge_adapters.models.local import weights
 from skillgauge_adapters.workspace.placeholders import instructions_for
 
-DEFAULT_MAX_TOKENS = 256
+DEFAULT_MAX_TOKENS = 1024
 
 
 @frozen(kw_only=True)
@@ -55,7 +56,7 @@ class LocalRunner:
     async def open(self, model: str, options: Mapping[str, Any]) -> AsyncIterator[RunTrial]:
         from skillgauge_adapters.models.local.engine import Engine
         from skillgauge_adapters.models.local.thread import ModelThread
-        from skillgauge_adapters.models.loop import prompt_with_files
+        from skillgauge_adapters.models.loop import cut_by_default_limit, prompt_with_files
 
         # A mistralrs model cannot be shared between threads.
         thread = ModelThread()
@@ -84,6 +85,9 @@ class LocalRunner:
                 raise TrialError(str(error)) from error
             finally:
                 cancelled.set()
+            if truncated and not (chosen.max_tokens or request.max_tokens):
+                request.progress.messages = (Message("user", prompt), Message("assistant", output))
+                raise cut_by_default_limit()
             return Trace(
                 output=output,
                 model=served,

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol
 
 from attrs import evolve
 
-from skillgauge.kernel import Feature, Message, Request, ToolCall, Trace, Usage
+from skillgauge.kernel import Feature, Message, Request, ToolCall, Trace, TrialError, Usage
 from skillgauge_adapters.models.loop.files import TableOfFiles, ToolRefusal
 from skillgauge_adapters.models.loop.toolbox import TrialTools
 
@@ -25,6 +25,8 @@ class ModelReply(NamedTuple):
     usage: Usage | None
     truncated: bool
     refusal: str | None = None
+    met_default_limit: bool = False
+    """Whether it was cut by a token limit that neither the case nor the target had set."""
 
 
 class Chat(Protocol):
@@ -65,6 +67,10 @@ async def converse(request: Request, start: StartChat, *, has_tools: bool = True
         return evolve(trace, workspace=left, files=written)
 
 
+def cut_by_default_limit() -> TrialError:
+    return TrialError("the default token limit cut the answer (set max_tokens in the case)")
+
+
 def prompt_with_files(request: Request) -> str:
     """The prompt followed by the case's files, for a model that has no tool to read them."""
     files = (
@@ -88,6 +94,8 @@ async def _talk(
         results = [await _answer(toolbox, call, messages) for call in reply.calls]
         is_chosen = request.skill is not None and request.skill.name in toolbox.skills_used
         is_stopped = request.stop_on_trigger and is_chosen
+        if reply.met_default_limit and not is_stopped:
+            raise cut_by_default_limit()
         truncated = reply.truncated or (bool(results) and steps >= most and not is_stopped)
         if truncated or is_stopped or reply.refusal is not None:
             break
@@ -108,7 +116,7 @@ async def _talk(
         tools_offered=tuple(tool["name"] for tool in toolbox.tools),
         assets_used=tuple(toolbox.skills_used) if request.mode == "offered" else None,
         usage=request.progress.usage,
-        truncated=truncated,
+        truncated=truncated and not (is_stopped and reply.met_default_limit),
         refusal=reply.refusal,
         messages=tuple(messages),
     )

@@ -1,4 +1,4 @@
-"""`openai:MODEL`: Chat Completions, at OpenAI or at any server that speaks it."""
+"""`openai:MODEL`: the Responses API at OpenAI, and Chat Completions at other servers."""
 
 import functools
 import os
@@ -40,14 +40,16 @@ class OpenAIRunner:
     async def open(self, model: str, options: Mapping[str, Any]) -> AsyncIterator[RunTrial]:
         from skillgauge_adapters.models.loop import converse
         from skillgauge_adapters.models.openai.chat import CompletionsChat
-        from skillgauge_adapters.models.openai.server import CompletionsServer
+        from skillgauge_adapters.models.openai.responses import ResponsesChat
+        from skillgauge_adapters.models.openai.server import Server
 
         chosen = OpenAIParameters(**options)
-        server = CompletionsServer(Target(self.name, model), chosen)
+        server = Server(Target(self.name, model), chosen)
+        chat = ResponsesChat if server.uses_responses else CompletionsChat
         async with server.client:
             yield lambda request: converse(
                 request,
-                functools.partial(CompletionsChat, server, request.max_tokens),
+                functools.partial(chat, server, request),
                 has_tools=chosen.tools,
             )
 

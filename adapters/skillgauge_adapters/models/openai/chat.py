@@ -5,9 +5,9 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from skillgauge.kernel import Message, ToolCall, TrialError, Usage
+from skillgauge.kernel import Message, Request, ToolCall, TrialError, Usage
 from skillgauge_adapters.models.loop import ModelReply
-from skillgauge_adapters.models.openai.server import CompletionsServer, FilteredError
+from skillgauge_adapters.models.openai.server import FilteredError, Server, usage_in
 
 _THOUGHTS = re.compile(r"\A\s*<think>.*?(</think>\s*|\Z)", re.DOTALL)
 """A model's thoughts, which a server with no parser for them leaves in the answer."""
@@ -18,14 +18,14 @@ _SMALLEST_CONTEXT = 2048
 class CompletionsChat:
     def __init__(
         self,
-        server: CompletionsServer,
-        max_tokens: int | None,
+        server: Server,
+        request: Request,
         shared: str,
         own: str,
         tools: Sequence[Mapping[str, Any]],
     ) -> None:
         self._server = server
-        self._max_tokens = max_tokens
+        self._request = request
         system = "\n\n".join(filter(None, (shared, own)))
         self._messages: list[dict[str, Any]] = []
         if system:
@@ -45,12 +45,12 @@ class CompletionsChat:
         return await self._send()
 
     async def _send(self) -> ModelReply:
-        request = {"messages": self._messages, **self._tools}
+        body = {"messages": self._messages, **self._tools}
         try:
-            answer = await self._server.complete(request, self._max_tokens)
+            answer = await self._server.complete(self._request, body)
         except FilteredError as reason:
             return ModelReply("", (), self._server.model, None, False, str(reason))
-        if usage := _usage(answer.get("usage") or {}):
+        if usage := usage_in(answer):
             self._require_whole_prompt(usage)
         message, ending = answer["choices"][0]["message"], answer["choices"][0].get("finish_reason")
         calls = message.get("tool_calls") or ()
@@ -60,11 +60,12 @@ class CompletionsChat:
         self._messages.append({"role": "assistant", "content": ""} | kept)
         return ModelReply(
             text=_THOUGHTS.sub("", _text(message.get("content"))),
-            calls=[_call(call["function"]) for call in calls],
+            calls=[read_call(call["function"]) for call in calls],
             model=answer.get("model") or self._server.model,
             usage=usage,
             truncated=ending == "length",
             refusal=message.get("refusal") or (ending if ending == "content_filter" else None),
+            met_default_limit=ending == "length" and not self._server.has_own_limit(self._request),
         )
 
     def _require_whole_prompt(self, usage: Usage) -> None:
@@ -72,7 +73,7 @@ class CompletionsChat:
 
         Ollama silently cuts a prompt to fit its context, and the skill is the part that is lost.
         """
-        read = usage.input_tokens + usage.cache_read_tokens + usage.cache_write_tokens
+        read = usage.prompt_tokens
         texts = [_text(each["content"]) for each in self._messages if each["role"] != "assistant"]
         if sum(map(len, texts)) <= max(read, _SMALLEST_CONTEXT):
             return
@@ -95,7 +96,7 @@ def _text(content: Any) -> str:
     return content or ""
 
 
-def _call(function: Mapping[str, Any]) -> ToolCall:
+def read_call(function: Mapping[str, Any]) -> ToolCall:
     """Read a tool call.
 
     Arguments that are not JSON are the model's mistake, which the tool then reports to it.
@@ -108,14 +109,3 @@ def _call(function: Mapping[str, Any]) -> ToolCall:
     return ToolCall(
         function["name"], arguments if isinstance(arguments, dict) else {"malformed": written}
     )
-
-
-def _usage(counts: Mapping[str, Any]) -> Usage | None:
-    if not (sent := counts.get("prompt_tokens")) or counts.get("completion_tokens") is None:
-        return None
-    details = counts.get("prompt_tokens_details") or {}
-    read = details.get("cached_tokens") or counts.get("prompt_cache_hit_tokens") or 0
-    written = details.get("cache_write_tokens") or 0
-    # Most servers count reasoning as part of the completion. The others have it only in the total.
-    output = max(counts["completion_tokens"], (counts.get("total_tokens") or 0) - sent)
-    return Usage(max(0, sent - read - written), output, read, written)

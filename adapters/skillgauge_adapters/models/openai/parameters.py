@@ -1,6 +1,7 @@
 """What may follow `openai:MODEL,`."""
 
 import os
+import re
 from typing import Any, Literal
 
 from attrs import field, frozen
@@ -10,10 +11,13 @@ from skillgauge_adapters.models.access import ApiParameters
 from skillgauge_adapters.models.catalogue import endpoint_name, provider_at
 
 USUAL_URL = "https://api.openai.com/v1"
+_NEEDS_RESPONSES = re.compile(r"gpt-(5\.([6-9]|\d\d)|[6-9])(?!\d)")
+"""The models that take tools only through the Responses API, whatever proxy is in between."""
 
 
 @frozen(kw_only=True)
 class OpenAIParameters(ApiParameters):
+    api: Literal["responses", "chat"] | None = None
     effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None = None
     temperature: float | None = field(default=None, validator=optional([ge(0), le(2)]))
     top_p: float | None = field(default=None, validator=optional([ge(0), le(1)]))
@@ -25,9 +29,18 @@ class OpenAIParameters(ApiParameters):
     def url(self) -> str:
         return endpoint_name(self.base_url or os.environ.get("OPENAI_BASE_URL") or USUAL_URL)
 
-    def request_fields(self) -> dict[str, Any]:
+    def uses_responses(self, model: str) -> bool:
+        if self.api:
+            return self.api == "responses"
+        provider = provider_at(self.url)
+        return provider == "openai" or (
+            provider in (None, "azure") and _NEEDS_RESPONSES.match(model) is not None
+        )
+
+    def request_fields(self, *, for_responses: bool) -> dict[str, Any]:
+        effort = {"reasoning": self.effort and {"effort": self.effort}}
         fields: dict[str, Any] = {
-            "reasoning_effort": self.effort,
+            **(effort if for_responses else {"reasoning_effort": self.effort}),
             "temperature": self.temperature,
             "top_p": self.top_p,
         }

@@ -1,32 +1,43 @@
-"""One server that speaks Chat Completions: which token limit it takes, and how it fails."""
+"""One server that speaks an API of OpenAI's: which token limit it takes, and how it fails."""
 
 import os
 import re
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import httpx2
 import openai
 
-from skillgauge.kernel import Target, TargetError, TrialError
-from skillgauge_adapters.models.access import NO_KEY, THINKING_TOKENS, Access, keys_in
+from skillgauge.kernel import Charge, Request, Target, TargetError, TrialError, Usage
+from skillgauge_adapters.models.access import NO_KEY, Access, keys_in, thinking_tokens
 from skillgauge_adapters.models.catalogue import provider_at
 from skillgauge_adapters.models.openai.parameters import OpenAIParameters
+from skillgauge_adapters.models.sending import send, waive, was_never_sent
 
 _OLD_FIELD, _NEW_FIELD = "max_tokens", "max_completion_tokens"
 _UNKNOWN_FIELD = re.compile(r"(?i)unsupported|not supported|unknown|unrecognized|not permitted")
-_TOO_MANY = re.compile(r"(?i)max_(completion_)?tokens|in the (completion|output)|output tokens")
+_TOO_MANY = re.compile(
+    r"(?i)max_(completion_|output_)?tokens|in the (completion|output)|output tokens"
+)
 _NO_TOOLS = re.compile(
     r"(?i)not support (tools|function call)|enable-auto-tool-choice|support tool use|--jinja"
 )
-_FILTERED = re.compile(r"(?i)content.?(filter|policy)|flagged|moderation|content exists risk")
+_FILTERED = re.compile(
+    r"(?i)content.?(filter|policy)|flagged|moderation|content exists risk|(bio|cyber)_policy"
+    r"|misalignment_policy"
+)
+_NEEDS_RESPONSES = re.compile(r"(?i)v1/responses|responses api")
+_NO_REASONING = re.compile(r"(?i)encrypted.content")
+_FAILED_WITH = {"server_error": 500, "rate_limit_exceeded": 429}
+"""The status that a failed response's code stands for. Any other is the request's own fault."""
 
 
 class FilteredError(Exception):
     """The provider would not let the model see the prompt."""
 
 
-class CompletionsServer:
+class Server:
     def __init__(self, target: Target, chosen: OpenAIParameters) -> None:
         self.model = target.model
         provider = provider_at(chosen.url)
@@ -43,7 +54,8 @@ class CompletionsServer:
             max_retries=0,
             timeout=openai.Timeout(None, connect=10),
         )
-        self._fields = chosen.request_fields()
+        self.uses_responses = chosen.uses_responses(target.model)
+        self._fields = chosen.request_fields(for_responses=self.uses_responses)
         self._access = Access(
             target=target,
             url=self.client.base_url,
@@ -57,16 +69,32 @@ class CompletionsServer:
         # OpenAI refuses the old field for some models, and Ollama passes over the new one.
         usual = _NEW_FIELD if provider in ("openai", "azure") else _OLD_FIELD
         self._limit_field = chosen.token_limit_field or usual
+        self._path = "/chat/completions"
+        if self.uses_responses:
+            self._path, self._limit_field = "/responses", "max_output_tokens"
+            # With nothing stored, the reasoning must come back to us for the next step to have it.
+            self._fields |= {"store": False, "include": ["reasoning.encrypted_content"]}
 
-    async def complete(self, request: Mapping[str, Any], case_limit: int | None) -> dict[str, Any]:
-        """The answer, which has a first choice with a message."""
-        limit = self._chosen.max_tokens or (case_limit and case_limit + THINKING_TOKENS)
-        may_swap = self._chosen.token_limit_field is None
+    def has_own_limit(self, request: Request) -> bool:
+        return bool(self._chosen.max_tokens or request.max_tokens)
+
+    async def complete(self, request: Request, body: Mapping[str, Any]) -> dict[str, Any]:
+        """The answer. It has an `output`, or a first choice with a message."""
+        return await send(request, partial(self._attempt, body, request.max_tokens))
+
+    async def _attempt(
+        self, body: Mapping[str, Any], case_limit: int | None, charge: Charge
+    ) -> dict[str, Any]:
+        room = thinking_tokens(self._chosen.effort)
+        limit = self._chosen.max_tokens or (case_limit and case_limit + room)
+        may_swap = self._chosen.token_limit_field is None and not self.uses_responses
         while True:
             name = self._limit_field
             extra = self._fields | ({name: limit} if limit else {})
-            status, answer, headers = await self._post({**request, **extra})
-            if (fault := _fault_in(status, answer)) is None:
+            charge.usage, charge.is_whole, charge.max_output_tokens = None, False, limit or 0
+            status, answer, headers = await self._post({**body, **extra}, charge)
+            read_fault = _fault_in_response if self.uses_responses else _fault_in_completion
+            if (fault := read_fault(status, answer)) is None:
                 return dict(answer)
             status, message = fault
             is_about_limit = bool(limit) and status in (400, 422)
@@ -77,32 +105,48 @@ class CompletionsServer:
                 if self._chosen.max_tokens:
                     raise self._unusable("does not take that max_tokens", message)
                 limit = case_limit  # A small model has no room to think.
+            elif status == 400 and "include" in extra and _NO_REASONING.search(message):
+                self._fields.pop("include", None)  # This model does not reason.
             else:
                 raise self._failure(status, message, answer, headers)
 
-    async def _post(self, request: Mapping[str, Any]) -> tuple[int, Any, Mapping[str, str]]:
+    async def _post(
+        self, body: Mapping[str, Any], charge: Charge
+    ) -> tuple[int, Any, Mapping[str, str]]:
         try:
             # Plain JSON both ways: servers add keys of their own, and want them back.
-            body = {"model": self.model, **request}
             response = await self.client.post(
-                "/chat/completions", body=body, cast_to=httpx2.Response
+                self._path, body={"model": self.model, **body}, cast_to=httpx2.Response
             )
-            return 200, response.json(), response.headers
+            answer = response.json()
         except openai.APIConnectionError as error:
+            if was_never_sent(error.__cause__):
+                waive(charge)
             raise self._access.no_answer(error) from None
         except openai.APIStatusError as error:
+            waive(charge)
             return error.status_code, {"error": error.body or error.message}, error.response.headers
         except ValueError:
             return 200, None, {}
+        if isinstance(answer, dict):
+            charge.model, charge.usage = answer.get("model"), usage_in(answer)
+            charge.is_whole = True
+        return 200, answer, response.headers
 
     def _failure(
         self, status: int, message: str, answer: object, headers: Mapping[str, str]
     ) -> Exception:
+        if not self.uses_responses and _NEEDS_RESPONSES.search(message):
+            way_out = "Add ,api=responses to the target."
+            return self._unusable("needs the Responses API", message, way_out)
         if _NO_TOOLS.search(message):
             way_out = "Turn them on in the server, or add ,tools=false to the target."
             return self._unusable("cannot call tools", message, way_out)
         if status in (400, 403) and _FILTERED.search(str(answer)):
             return FilteredError(self._access.quote(message))
+        if self.uses_responses and status in (404, 405) and "model" not in message.lower():
+            way_out = "Check its address, or add ,api=chat to the target."
+            return self._unusable("has no Responses API", message, way_out)
         return self._access.failure(status, message, answer, headers)
 
     def _unusable(self, what: str, message: str, way_out: str = "") -> TargetError:
@@ -110,8 +154,38 @@ class CompletionsServer:
         return TargetError(f"{self._access.target} {what} ({said}). {way_out}".strip())
 
 
-def _fault_in(status: int, answer: Any) -> tuple[int, str] | None:
-    """The failure that an answer reports, if any.
+def usage_in(answer: Mapping[str, Any]) -> Usage | None:
+    """The tokens of an answer from either API."""
+    counts = answer.get("usage") or {}
+    sent = counts.get("prompt_tokens") or counts.get("input_tokens")
+    said = counts.get("completion_tokens", counts.get("output_tokens"))
+    if not sent or said is None:
+        return None
+    details = counts.get("prompt_tokens_details") or counts.get("input_tokens_details") or {}
+    read = details.get("cached_tokens") or counts.get("prompt_cache_hit_tokens") or 0
+    written = details.get("cache_write_tokens") or 0
+    # Most servers count reasoning as part of the output. The others have it only in the total.
+    output = max(said, (counts.get("total_tokens") or 0) - sent)
+    return Usage(max(0, sent - read - written), output, read, written)
+
+
+def _fault_in_response(status: int, answer: Any) -> tuple[int, str] | None:
+    """The failure that an answer of the Responses API reports, if any."""
+    error = answer.get("error") if isinstance(answer, dict) else None
+    if isinstance(error, dict):
+        own = _FAILED_WITH.get(str(error.get("code")), 400) if status == 200 else status
+        return own, str(error.get("message") or error)
+    if error:
+        return status, str(error)
+    if not (isinstance(answer, dict) and isinstance(answer.get("output"), list)):
+        raise TrialError("the endpoint's answer is not a response", "unavailable")
+    if answer.get("status") not in (None, "completed", "incomplete"):
+        return status, f"the response is {answer['status']}"
+    return None
+
+
+def _fault_in_completion(status: int, answer: Any) -> tuple[int, str] | None:
+    """The failure that an answer of Chat Completions reports, if any.
 
     OpenRouter reports a failure during generation with the status 200.
     """

@@ -155,7 +155,7 @@ def test_past_the_cap_the_trial_is_an_error_that_is_billed(rig):
     assert rig.send(*[CALLS["chat"]] * 2, request=request).usage == SPENT + SPENT
 
     with pytest.raises(TrialError, match=r"over 2 requests .*`requests`") as caught:
-        rig.send(*[CALLS["chat"]] * 5, request=request)
+        rig.send(*[CALLS["chat"]] * 5, request=Request(prompt="", isolation=request.isolation))
 
     assert (caught.value.usage, len(rig.server.requests)) == (SPENT + SPENT, 4)
 
@@ -237,8 +237,9 @@ def test_a_provider_that_is_down_is_named(rig, tmp_path):
     with socket.socket() as unheard:
         unheard.bind(("127.0.0.1", 0))
         down = type("Down", (), {"url": f"http://127.0.0.1:{unheard.getsockname()[1]}"})
-        (rig := Rig(down, tmp_path)).send(CALLS["messages"])
-    assert (rig.answers[0].status_code, down.url in rig.answers[0].text) == (502, True)
+        with pytest.raises(TrialError, match=f"cannot connect to {down.url}") as caught:
+            Rig(down, tmp_path).send(CALLS["messages"])
+    assert caught.value.kind == "unavailable"
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,12 @@
 """One trial's account at the gateway: what it may ask for, and what it has spent."""
 
+import asyncio
+import concurrent.futures
 import json
 import re
 import threading
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Callable, Coroutine, Iterator, Mapping
+from typing import Any, TypeVar
 
 from attrs import frozen
 
@@ -15,7 +17,10 @@ from skillgauge_adapters.hosts.driving.gateway.own_models import OwnModels, plai
 from skillgauge_adapters.hosts.driving.gateway.provider_tools import tools_of, ungranted
 from skillgauge_adapters.workspace.limits import Stop
 
+T = TypeVar("T")
+
 _MODEL_IN_PATH = re.compile(r"/models/([\w.-]+):")
+_COUNTING = re.compile("count_tokens|countTokens")
 
 
 @frozen
@@ -24,6 +29,8 @@ class Call:
 
     model: str
     body: Mapping[str, Any]
+    is_free: bool
+    """Whether it only counts tokens."""
 
 
 class Account:
@@ -34,7 +41,10 @@ class Account:
         self._models = models
         self._most = (request.isolation or settings_of(request)).requests
         self._requests = 0
-        self._receipts: list[tuple[str, Receipt]] = []
+        self._charges = request.progress.charges
+        self._loop = asyncio.get_running_loop()
+        self._waits: set[concurrent.futures.Future[Any]] = set()
+        self._is_open = True
         self._last: Receipt | None = None
         self._has_tools = False
         self._lock = threading.Lock()
@@ -69,21 +79,50 @@ class Account:
                     f"the trial sent over {self._most:,} requests to its model "
                     "(`requests` under [sandbox] in the settings)"
                 )
-        return Call(plain_name(models[0]), body)
+        return Call(plain_name(models[0]), body, is_free=bool(_COUNTING.search(path)))
+
+    def wait_for_turn(self) -> None:
+        """Wait until the study lets a request go. Raises `TrialError` if it never will."""
+        self._on_loop(self._request.gate.admit)
+
+    def wait_to_retry(self, error: TrialError) -> bool:
+        return self._on_loop(lambda: self._request.gate.wait_to_retry(error))
+
+    def note_answer(self) -> None:
+        self._loop.call_soon_threadsafe(self._request.gate.note_answer)
+
+    def close(self) -> None:
+        """End every wait, since the trial is over."""
+        with self._lock:
+            self._is_open = False
+            for wait in self._waits:
+                wait.cancel()
+
+    def _on_loop(self, work: Callable[[], Coroutine[Any, Any, T]]) -> T:
+        with self._lock:
+            if not self._is_open:
+                raise ConnectionAbortedError
+            self._waits.add(wait := asyncio.run_coroutine_threadsafe(work(), self._loop))
+        try:
+            return wait.result()
+        except concurrent.futures.CancelledError:
+            raise ConnectionAbortedError from None
+
+    def is_chore(self, call: Call) -> bool:
+        """Beside a conversation with tools, a call without them is a chore, such as a title."""
+        return self._has_tools and not tools_of(call.body)
 
     def add(self, call: Call, receipt: Receipt) -> None:
-        """Record a call before its answer is read, so that an answer cut short still counts in
-        part."""
-        self._receipts.append((call.model, receipt))
-        # Beside a conversation with tools, a call without them is a chore, such as a title.
-        if (has_tools := bool(tools_of(call.body))) or not self._has_tools:
-            self._last, self._has_tools = receipt, has_tools
+        """Record a call before it is sent, so that an answer cut short still counts in part."""
+        if call.is_free:
+            return
+        receipt.charge.model = call.model
+        self._charges.append(receipt.charge)
+        if not self.is_chore(call):
+            self._last, self._has_tools = receipt, bool(tools_of(call.body))
 
     def report_progress(self) -> None:
-        if spent := self.spent:
-            self._request.progress.usage = larger(
-                self._request.progress.usage, sum(spent.values(), Usage())
-            )
+        self._request.progress.usage = larger(self._request.progress.usage, self.spent)
 
     @property
     def was_cut(self) -> bool:
@@ -91,13 +130,15 @@ class Account:
         return self._last is not None and self._last.was_cut
 
     @property
-    def spent(self) -> dict[str, Usage]:
-        """Token usage, by model. A request whose answer held no counts is missing."""
-        spent: dict[str, Usage] = {}
-        for model, receipt in tuple(self._receipts):
-            if usage := receipt.usage:
-                spent[model] = spent.get(model, Usage()) + usage
-        return spent
+    def spent(self) -> Usage | None:
+        """The tokens of all the answers that held counts, or None if none did."""
+        spent = sum((each.usage for each in tuple(self._charges) if each.usage), Usage())
+        return None if spent == Usage() else spent
+
+    @property
+    def models_paid(self) -> set[str]:
+        paid = (each for each in tuple(self._charges) if each.usage not in (None, Usage()))
+        return {each.model or "" for each in paid}
 
 
 def _unambiguous(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -2,12 +2,12 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from attrs import astuple, evolve
 
-from skillgauge.kernel import Price, Trace, Usage
+from skillgauge.kernel import Charge, Price, Trace, Usage
 from skillgauge_adapters.workspace.process import MAX_LINE_BYTES
 
 _CUT = re.compile(rb'"(stop_reason|finish_reason|finishReason)": ?"(max_tokens|length|MAX_TOKENS)"')
@@ -22,9 +22,13 @@ class Receipt:
         """Whether to hide the chunk with the counts: the caller did not ask for it, and may fail on
         it."""
         self._counts: dict[str, Any] = {}
-        self.usage: Usage | None = None
+        self.charge = Charge()
         self.was_cut = False
         """Whether a token limit ended the answer."""
+
+    @property
+    def usage(self) -> Usage | None:
+        return self.charge.usage
 
     def passing(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
         """Reads an answer on its way to the caller, whether it is streamed or not."""
@@ -40,6 +44,7 @@ class Receipt:
                 kept.append(line)
             yield b"".join(kept)
         self._read(bytes(whole))
+        self.charge.is_whole = True
 
     def _total(self) -> Usage | None:
         def count(*paths: str) -> int:
@@ -75,7 +80,7 @@ class Receipt:
                     | {"response": {"usage": dict(counts)}}
                 ):
                     self._counts |= {name: value for name, value in counts.items() if value}
-                    self.usage = self._total()
+                    self.charge.usage = self._total()
         return data
 
     def _is_hidden(self, event: object) -> bool:
@@ -107,22 +112,19 @@ def larger(reported: Usage | None, carried: Usage | None) -> Usage | None:
     if reported is None or carried is None:
         return reported or carried
     # The input is taken whole, since the two may split it between fresh and cached differently.
-    inputs = max(reported, carried, key=lambda usage: sum(astuple(usage)) - usage.output_tokens)
+    inputs = max(reported, carried, key=lambda usage: usage.prompt_tokens)
     return evolve(inputs, output_tokens=max(reported.output_tokens, carried.output_tokens))
 
 
-def billed(trace: Trace, spent: Mapping[str, Usage], prices: Iterable[Price | None]) -> Trace:
-    """Adds the calls that the host did not report. `prices` are those of the models in `spent`."""
-    usage = larger(trace.usage, sum(spent.values(), Usage()) if spent else None)
+def billed(trace: Trace, carried: Usage | None, prices: Sequence[Price | None]) -> Trace:
+    """Adds the calls that the host did not report. `prices` are those of the models called."""
+    usage = larger(trace.usage, carried)
     if usage is None or usage == trace.usage:
         return trace
-    cost = None  # The study works it out from the tokens.
-    if trace.usage is not None and trace.cost_usd is not None:
-        known = [price for price in prices if price]
-        if len(known) == len(spent):
-            pairs = zip(astuple(usage), astuple(trace.usage), strict=True)
-            more = Usage(*(max(0, whole - part) for whole, part in pairs))
-            listed = sum(map(Price.of, known, spent.values()))
-            # The host's own figure may hold fees that list prices lack.
-            cost = max(listed, trace.cost_usd + min(price.of(more) for price in known))
+    cost = None  # The study works it out from the requests.
+    if trace.usage is not None and trace.cost_usd is not None and all(prices):
+        # The host's own figure may hold fees that list prices lack. The study takes the larger.
+        pairs = zip(astuple(usage), astuple(trace.usage), strict=True)
+        more = Usage(*(max(0, whole - part) for whole, part in pairs))
+        cost = trace.cost_usd + min(price.of(more) for price in prices if price)
     return evolve(trace, usage=usage, cost_usd=cost)

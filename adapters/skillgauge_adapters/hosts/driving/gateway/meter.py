@@ -3,6 +3,7 @@
 import asyncio
 import ssl
 from collections.abc import Awaitable, Callable
+from contextlib import closing
 from functools import cached_property
 
 import httpx2
@@ -35,7 +36,7 @@ class Meter:
         try:
             async with stoppable() as stop:
                 account = Account(request, models, stop)
-                with gateway_to(endpoint, account, self._certificates) as gateway:
+                with closing(account), gateway_to(endpoint, account, self._certificates) as gateway:
                     trace = await trial(request, gateway)
                     # A command may have left without its answer, which is paid for all the same.
                     if gateway.is_busy and not (request.stop_on_trigger or trace.truncated):
@@ -46,9 +47,8 @@ class Meter:
             raise
         finally:
             account.report_progress()  # All that is left of a trial that timed out.
-        spent = account.spent
         trace = evolve(trace, truncated=trace.truncated or account.was_cut)
-        return billed(trace, spent, map(self._price, spent))
+        return billed(trace, account.spent, [*map(self._price, account.models_paid)])
 
     def _price(self, model: str) -> Price | None:
         return look_up(self._driver.provider, model).price if self._driver.provider else None

@@ -3,12 +3,13 @@
 import json
 import re
 import secrets
+import selectors
 import socket
 import ssl
 import sys
 import threading
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 from urllib.parse import urlsplit
@@ -20,6 +21,8 @@ from skillgauge.kernel import TrialError
 from skillgauge_adapters.hosts.driving.gateway.account import Account, Call
 from skillgauge_adapters.hosts.driving.gateway.billing import Receipt
 from skillgauge_adapters.models.catalogue import endpoint_name
+from skillgauge_adapters.models.sending import waive, was_never_sent
+from skillgauge_adapters.models.statuses import passing_failure
 from skillgauge_adapters.workspace.process import MAX_LINE_BYTES
 
 _MODEL_CALL = re.compile(
@@ -28,6 +31,11 @@ _MODEL_CALL = re.compile(
 )
 """The paths that call a model. A key also opens other things, such as the account's files."""
 _HOP_BY_HOP = {"host", "connection", "keep-alive", "transfer-encoding", "content-length", "upgrade"}
+_ACCOUNT_LIMIT = re.compile(
+    r"(?i)usage.(limit|not.included)|quota|credit|balance|spend.(cap|limit)"
+)
+"""A limit of the user's plan or account. Only the host knows what it means, and when it ends."""
+_QUOTED_CHARACTERS = 300
 _MOST_CONNECTIONS = 256
 """Each connection takes one of our threads, which the trial's own limits do not count."""
 
@@ -184,10 +192,12 @@ class _GatewayHandler(BaseHTTPRequestHandler):
             self.server.account.stop(error)
             return self._refuse(str(error))
         try:
-            return self._forward(path, call, content)
-        except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError) as error:
-            address = endpoint_name(self.server.endpoint.url)
-            return self._refuse(f"cannot connect to {address}: {error}", 502)
+            return self._deliver(path, call, content)
+        except TrialError as error:
+            # A host may go on after a failure, and its answer would then be held against the skill.
+            if not self.server.account.is_chore(call):
+                self.server.account.stop(error)
+            return self._refuse(str(error))
 
     def do_GET(self) -> None:
         self.send_error(404)
@@ -195,24 +205,67 @@ class _GatewayHandler(BaseHTTPRequestHandler):
     def log_message(self, format: str, *args: Any) -> None:
         """Log nothing."""
 
-    def _refuse(self, reason: str, status: int = 400) -> None:
-        kind = "invalid_request_error" if status == 400 else "api_error"
-        error = {"type": kind, "message": reason}
+    def _refuse(self, reason: str) -> None:
+        error = {"type": "invalid_request_error", "message": reason}
         content = json.dumps({"type": "error", "error": error}).encode()
-        self.send_response_only(status)
+        self.send_response_only(400)
         self.send_header("content-type", "application/json")
         self.send_header("content-length", str(len(content)))
         self.end_headers()
         self.wfile.write(content)
 
+    def _deliver(self, path: str, call: Call, content: bytes) -> None:
+        """Forward the request until it is answered. The host sees none of the failures between."""
+        account = self.server.account
+        account.wait_for_turn()
+        while True:
+            try:
+                return self._forward(path, call, content)
+            except TrialError as error:
+                if not account.wait_to_retry(error):
+                    raise
+            account.wait_for_turn()
+            if self._has_caller_left():
+                raise ConnectionAbortedError
+
+    def _has_caller_left(self) -> bool:
+        with selectors.DefaultSelector() as selector:
+            selector.register(self.connection, selectors.EVENT_READ)
+            return bool(selector.select(0)) and not self.connection.recv(1, socket.MSG_PEEK)
+
     def _forward(self, path: str, call: Call, content: bytes) -> None:
-        headers = self._headers(self.server.endpoint)
         if counting := _asking_for_usage(path, call):
-            with self.server.sending(path, headers, counting) as response:
+            receipt = Receipt(path, hides_usage=True)
+            with self._sending(path, call, counting, receipt) as response:
                 if response.status_code not in (400, 422):  # Not every server knows the option.
-                    return self._relay(response, call, Receipt(path, hides_usage=True))
-        with self.server.sending(path, headers, content) as response:
-            return self._relay(response, call, Receipt(path))
+                    return self._relay(response, receipt)
+        with self._sending(path, call, content, receipt := Receipt(path)) as response:
+            return self._relay(response, receipt)
+
+    @contextmanager
+    def _sending(
+        self, path: str, call: Call, content: bytes, receipt: Receipt
+    ) -> Iterator[httpx2.Response]:
+        endpoint = self.server.endpoint
+        self.server.account.add(call, receipt)
+        with ExitStack() as stack:
+            try:
+                sending = self.server.sending(path, self._headers(endpoint), content)
+                response = stack.enter_context(sending)
+            except httpx2.TransportError as error:
+                if not self.server.is_open:
+                    raise
+                if is_unsent := was_never_sent(error):
+                    waive(receipt.charge)
+                what = "cannot connect to" if is_unsent else "no answer from"
+                reason = self._without_keys(str(error).encode()).decode()
+                message = f"{what} {endpoint_name(endpoint.url)}: {reason}"
+                raise TrialError(message, "unavailable") from None
+            if response.is_error:
+                waive(receipt.charge)
+            else:
+                self.server.account.note_answer()
+            yield response
 
     def _headers(self, endpoint: Endpoint) -> httpx2.Headers:
         headers = httpx2.Headers()
@@ -225,14 +278,19 @@ class _GatewayHandler(BaseHTTPRequestHandler):
         headers.update({"accept-encoding": "identity", **endpoint.headers})
         return headers
 
-    def _relay(self, response: httpx2.Response, call: Call, receipt: Receipt) -> None:
+    def _without_keys(self, content: bytes) -> bytes:
+        """Some servers quote the key that they refuse."""
         endpoint = self.server.endpoint
-        self.server.account.add(call, receipt)
+        for key in (*endpoint.keys.values(), *endpoint.headers.values()):
+            content = content.replace(key.encode(), b"[key]") if len(key) >= 8 else content
+        return content
+
+    def _relay(self, response: httpx2.Response, receipt: Receipt) -> None:
         chunks = receipt.passing(response.iter_bytes())
-        if response.is_error:  # Some servers quote the key that they refuse.
-            content = b"".join(chunks)
-            for key in (*endpoint.keys.values(), *endpoint.headers.values()):
-                content = content.replace(key.encode(), b"[key]") if len(key) >= 8 else content
+        if response.is_error:
+            content = self._without_keys(b"".join(chunks))
+            if failure := _worth_retrying(response, content.decode(errors="replace")):
+                raise failure
             chunks = iter([content])
         try:
             self.send_response_only(response.status_code)
@@ -247,6 +305,15 @@ class _GatewayHandler(BaseHTTPRequestHandler):
         finally:
             for _ in chunks:  # The caller may have hung up before the counts came.
                 pass
+
+
+def _worth_retrying(response: httpx2.Response, text: str) -> TrialError | None:
+    headers, status = response.headers, response.status_code
+    is_plan_spent = headers.get("anthropic-ratelimit-unified-status") == "rejected"
+    if is_plan_spent or _ACCOUNT_LIMIT.search(text) or headers.get("x-should-retry") == "false":
+        return None
+    said = f"HTTP {status}: {text.strip()[:_QUOTED_CHARACTERS]}"
+    return passing_failure(status, said, text, headers.get("retry-after", ""))
 
 
 def _asking_for_usage(path: str, call: Call) -> bytes | None:
