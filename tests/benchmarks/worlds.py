@@ -36,6 +36,27 @@ def coins(chance, changed):
     return [0.5] * 10, [0.5] * 10
 
 
+CHECKED_SKILLS, LOSING_SKILLS = 40, 10
+
+
+def several_checks(chance, changed):
+    """18 cases of 2 to 8 checks, each wrong one time in twenty. 2% of the checks always fail.
+
+    Gives each check's chance before and after, and the places of the case and check that is lost.
+    """
+    old = [
+        [0 if chance.random() < 0.02 else 0.95 for _ in range(chance.randint(2, 8))]
+        for _ in range(18)
+    ]
+    if not changed:
+        return old, old, None
+    working = [(case, n) for case, rates in enumerate(old) for n, rate in enumerate(rates) if rate]
+    case, check = chance.choice(working)
+    new = [list(rates) for rates in old]
+    new[case][check] = 0.05
+    return old, new, (case, check)
+
+
 def _u_shaped(share):
     """The quantile of Beta(0.25, 0.25). With x = t ** 4 its density has no pole on [0, 1/2]."""
     if share > 0.5:

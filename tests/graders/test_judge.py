@@ -187,10 +187,19 @@ def test_a_majority_of_all_judges_decides_and_agreement_is_reported(
     assert (report.judging.criteria, report.judging.agreed) == (4, agreed)
 
 
-def test_no_judge_is_asked_once_an_assertion_has_failed(tmp_path):
+def test_the_judge_is_asked_even_after_an_assertion_has_failed(tmp_path):
     skill = write_skill(tmp_path, cases=prose_cases(1, assertions=[contains("goodbye")]))
     report = Scripted(with_judge(fair)).run(skill, "old", judges=JUDGE)
-    assert (report.assets[0].failed, report.questions) == (1, 0)
+    assert report.assets[0].failed == 1
+    assert report.questions > 0
+
+
+def test_a_lost_criterion_is_found_beside_an_assertion_that_always_fails(tmp_path):
+    skill = write_skill(tmp_path, cases=prose_cases(2, assertions=[contains("goodbye")]))
+    [asset] = Scripted(with_judge(fair)).audit(skill, judges=JUDGE, yes=True).assets
+    assert asset.verdict == "degraded"
+    assert all(each.detail and "goodbye" not in each.check for each in asset.broken_checks)
+    assert len(asset.broken_checks) == 2
 
 
 def test_judges_count_in_the_plan_the_question_and_the_budget(skill):
@@ -238,7 +247,7 @@ def test_a_verdict_that_the_judge_quotes_from_the_answer_does_not_pass(skill):
 
 
 def test_a_judge_that_passes_anything_without_evidence_is_refused(skill):
-    scripted = Scripted(with_judge(lambda _: ruling(True), lambda _: ""))
+    scripted = Scripted(with_judge(lambda _: ruling(True)))
     with pytest.raises(TargetError, match="judge"):
         scripted.run(skill, judges=JUDGE)
 

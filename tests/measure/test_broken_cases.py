@@ -52,7 +52,7 @@ def test_a_case_that_broke_is_named_whatever_the_mean_does(
     assert asset.candidate.rate == pytest.approx(1 - len(new) / cases)
     assert asset.drop_pp == pytest.approx(100 * (len(new) - len(old)) / cases, abs=0.01)
     _heading, _targets, first, *_ = report.blocks()
-    assert first.text.startswith(f"Broken: greet, case case-{broken[0]}: passed ")
+    assert first.text.startswith(f"Broken: greet, case case-{broken[0]}, check 'contains ok': ")
 
 
 def test_too_few_repeats_name_a_suspect_and_are_not_stable(tmp_path):
@@ -126,7 +126,7 @@ def test_a_case_that_errs_on_one_arm_only_is_never_stable(kind, cases, repeats, 
 
 @pytest.mark.parametrize(
     ("tokens", "limit", "outcome", "rises"),
-    [(300, None, "ok", 2), (300, 50, "finding", 2), (300, 500, "ok", 2), (100, 0, "ok", 0)],
+    [(150, None, "ok", 2), (150, 30, "finding", 2), (150, 500, "ok", 2), (100, 0, "ok", 0)],
 )
 def test_a_rise_in_cost_is_told_and_can_be_a_finding(tokens, limit, outcome, rises, tmp_path):
     def script(model, request):
@@ -143,7 +143,7 @@ def test_a_rise_in_cost_is_told_and_can_be_a_finding(tokens, limit, outcome, ris
 
     [asset] = report.assets
     assert (asset.verdict, report.outcome, report.calls) == ("stable", outcome, 20)
-    assert [rise.percent for rise in asset.rises] == [200] * rises
+    assert [rise.percent for rise in asset.rises] == [50] * rises
 
 
 def test_a_limit_on_cost_needs_a_price(tmp_path):

@@ -127,7 +127,7 @@ def test_a_baseline_gives_a_verdict_on_lost_triggering(tmp_path, new_chooses, ve
     (asset,) = report.assets
     assert (asset.verdict, asset.drop_pp) == (verdict, 0 if new_chooses else 100)
     assert report.outcome == outcome
-    assert all("want" in request.prompt for request in scripted.calls_to("old"))
+    assert asset.near_misses.verdict == "stable"
     again = triggers(scripted, skill, baseline="scripted:old")
     assert (again.calls, again.assets) == (0, report.assets)
 

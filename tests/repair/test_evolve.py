@@ -55,6 +55,16 @@ def test_the_verifier_strengthens_checks_that_pass_while_the_oracle_fails(tmp_pa
     assert report.proof.lift_pp == 100
 
 
+def test_a_later_command_does_not_count_the_trials_that_chose_the_repair(tmp_path):
+    world, skill = World(), broken_skill(tmp_path)
+    assert world.evolve(skill, apply=True).applied
+    world.script = lambda model, request: "The repair no longer works."
+
+    [asset] = world.run(skill, "agent").assets
+
+    assert (asset.passed, asset.failed > 0) == (0, True)
+
+
 def test_no_reasoning_history_or_earlier_round_reaches_the_verifier(tmp_path):
     drafts = itertools.count(1)
 

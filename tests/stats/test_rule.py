@@ -1,28 +1,32 @@
 """The adaptive rule alone, on simulated trials."""
 
 import random
+from itertools import count
 from math import comb
+from statistics import fmean
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from skillgauge.stats import betting
+from skillgauge.stats.estimates import fair_rounds
+from skillgauge.stats.graded import WHOLE_CASE
 from skillgauge.stats.rule import decide, lasting_depth, most_trials
 from skillgauge.stats.verdicts import Rule
+from support import simulation
+from support.simulation import trial
 
 chances = st.sampled_from([0, 0.1, 0.5, 0.9, 1])
 
 
 def follow(rates, rule, chance, depth=1):
     """The final decision, and each arm's trials."""
-    old = [[chance.random() < before for _ in range(depth)] for before, _ in rates]
-    new = [[chance.random() < after] for _, after in rates]
-    while wanted := (decision := decide(old, new, rule)).wanted:
-        for side, arm in enumerate((old, new)):
-            for trials, most, rate in zip(arm, wanted[side], rates, strict=True):
-                trials += (chance.random() < rate[side] for _ in range(most - len(trials)))
-    return decision, old, new
+
+    def take(side, case):
+        return chance.random() < rates[case][side]
+
+    return simulation.follow(take, len(rates), rule, depth=depth)
 
 
 @given(
@@ -40,7 +44,7 @@ def test_it_ends_within_its_plan_and_never_blames_a_sure_case(rates, design, dep
     assert design == "adaptive" or {len(trials) for trials in old} == {depth}
     assert all(rates[place][0] > 0 and rates[place][1] < 1 for place in decision.broken)
     assert not decision.broken or decision.verdict == "degraded"
-    assert not decision.suspects or decision.verdict in ("degraded", "watch")
+    assert not decision.suspects or decision.verdict in ("degraded", "failing", "watch")
 
 
 @pytest.mark.parametrize("rate", [0.05, 0.3, 0.5, 0.9])
@@ -76,3 +80,73 @@ def test_a_baseline_of_the_lasting_depth_proves_a_broken_case_and_a_shallower_on
     depth = lasting_depth(10, rule)
     ends = [follow(rates, rule, random.Random(), each)[0] for each in (depth, depth - 1)]
     assert [(end.broken, end.suspects) for end in ends] == [((0,), ()), ((), (0,))]
+
+
+@pytest.mark.parametrize(("depth", "verdict", "trials"), [(2, "watch", 3), (3, "failing", 20)])
+def test_a_check_fails_now_if_a_closed_baseline_passed_it_three_times(depth, verdict, trials):
+    rule, rates = Rule(family=100, design="closed"), [(1, 0)] + [(1, 1)] * 9
+    decision, _, new = follow(rates, rule, random.Random(), depth)
+    assert (decision.verdict, decision.suspects, len(new[0])) == (verdict, (0,), trials)
+    assert len(decision.fails_now) == (verdict == "failing")
+
+
+@pytest.mark.parametrize("design", ["adaptive", "fixed"])
+def test_checks_that_always_agree_raise_no_more_false_alarms(design):
+    chance = random.Random(0)
+
+    def take(side, case):
+        return trial([chance.random() < 0.5] * 4, tokens=round(1000 * chance.lognormvariate(0, 1)))
+
+    def verdict():
+        rule = Rule(design=design, tests_size=True)
+        if design == "adaptive":
+            return simulation.follow(take, 3, rule)[0].verdict
+        arms = ([[take(side, case) for _ in range(6)] for case in range(3)] for side in (0, 1))
+        return decide(*arms, rule).verdict
+
+    assert [verdict() for _ in range(120)].count("degraded") <= 0.05 * 120
+
+
+def test_a_case_that_fails_another_check_each_time_is_broken_as_a_whole():
+    turns = count()
+
+    def take(side, case):
+        lost = next(turns) % 6 if (side, case) == (1, 0) else None
+        return trial([number != lost for number in range(6)])
+
+    decision, _, _ = simulation.follow(take, 10, Rule())
+    assert [(each.case, each.check) for each in decision.checks] == [(0, WHOLE_CASE)]
+    assert decision.verdict == "degraded"
+
+
+def test_one_slip_of_the_baseline_does_not_hide_a_broken_check():
+    turns = count()
+
+    def take(side, case):
+        return trial([True, case > 0 or (side == 0 and next(turns) > 0)])
+
+    decision, _, _ = simulation.follow(take, 10, Rule())
+    assert [(each.case, each.check) for each in decision.broken_checks] == [(0, "check 1")]
+
+
+def test_near_misses_are_not_diluted_by_the_other_cases():
+    def arm(results):
+        near = [[trial([passed], is_near_miss=True) for passed in results]] * 4
+        return [[trial([True])] * 6] * 16 + near
+
+    decision = decide(arm([True] * 6), arm([True, False] * 3), Rule(design="fixed"))
+    assert (decision.verdict, decision.dropped) == ("degraded", ("near_misses",))
+
+
+@pytest.mark.parametrize("min_rounds", [1, 3])
+def test_the_reported_rates_are_unbiased(min_rounds):
+    chance, rule, gaps = random.Random(0), Rule(min_rounds=min_rounds), []
+    for _ in range(500):
+        decision, *arms = follow([(0.7, 0.7)] * 5, rule, chance)
+        old, new = (
+            fmean(passed for case in arm for passed in case[:rounds])
+            for arm, rounds in zip(arms, fair_rounds(arms, rule, decision), strict=True)
+        )
+        gaps.append(old - new)
+    # All the trials together put the candidate 14 points ahead.
+    assert abs(fmean(gaps)) < 0.04

@@ -1,6 +1,7 @@
 """The check of one skill: get cases, then record a baseline or audit against one."""
 
 import shlex
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from attrs import asdict, evolve
@@ -20,7 +21,8 @@ from skillgauge.check.tryouts import Tryout
 from skillgauge.kernel import PROVENANCE, SUITE_FOLDER, TRIED, Case, NoAnswerError, Snapshot, Target
 from skillgauge.measure.audit.report import AuditedAsset
 from skillgauge.measure.audit.study import Audit, Design, choice_cases
-from skillgauge.measure.baselines.pinning import Pinning, depth_to_last
+from skillgauge.measure.baselines.pinning import Pinning, depth_to_last, parts_of
+from skillgauge.stats.verdicts import Growth
 from skillgauge.store.conclusions import CHECK, FIRST_BASELINE, ArmRecord, CheckRecord, recast
 from skillgauge.study import (
     ArmSummary,
@@ -32,11 +34,11 @@ from skillgauge.study import (
     summarise_lane,
     with_cases,
 )
+from skillgauge.study.harness_gaps import is_failing
 
 _ANY_TASK = Case(id="any", prompt="Any task.")
 _CHOICE_DEPTH = 2
 _LIKELY_ROUNDS, _MOST_ROUNDS = 3, 80
-_FAILING_BELOW = 0.2
 _ASKS = "the model asks a question, and its cases have no `turns`"
 
 
@@ -97,6 +99,10 @@ class SkillCheck:
         self._was_in_vain = bool(
             last and last.found.in_vain and self._no_cases == last.found.reason
         )
+
+    @property
+    def growth(self) -> Sequence[Growth]:
+        return self._study.growth if isinstance(self._study, Audit) else ()
 
     async def plan(self) -> list[PlannedArm]:
         if self._study:
@@ -185,7 +191,9 @@ class SkillCheck:
         session, model = self._session, self._terms.model
         found = CheckRecord(
             target=str(model),
-            served=session.connection(model).served if asset.candidate.rate is not None else None,
+            served=session.connection(model).served
+            if asset.candidate.check_rate is not None
+            else None,
             judges=tuple(map(str, session.judges)),
             verdict=asset.verdict,
             reason=asset.reason,
@@ -220,7 +228,7 @@ class _BaselineRecord:
             model,
             terms.rule,
             anew=False,
-            depth=depth_to_last(len(subject.positives), terms.rule),
+            depth=depth_to_last(parts_of(subject.positives), terms.rule),
         )
         arm = evolve(subject.arm(model, "offered"), choice_only=True, doubt=None)
         cases = choice_cases(session, subject, [model])
@@ -253,17 +261,18 @@ class _BaselineRecord:
             note = lane.stopped
             positives = {c.id: lane.results[c.id] for c in lane.cases if c.should_trigger}
             asset = evolve(asset, chosen=summarise_lane(lane, positives))
-        if note or pinned.baseline.rate is None:
+        if note or pinned.baseline.check_rate is None:
             return evolve(asset, verdict="inconclusive", reason=note or "no trial was graded")
         own = self._pinning.lane
         assert own is not None
-        if pinned.baseline.rate < _FAILING_BELOW:
+        fails = is_failing([each for results in own.results.values() for each in results])
+        if fails:
             asked = [each.asked for results in own.results.values() for each in results]
             if excuse := subject.doubt or (_ASKS if 2 * sum(asked) >= len(asked) else None):
                 return evolve(asset, verdict="inconclusive", reason=f"it fails, but {excuse}")
         Recording(self._session, FIRST_BASELINE, subject).finish(
             recast(pinned.baseline, ArmRecord), own
         )
-        if pinned.baseline.rate < _FAILING_BELOW:
+        if fails:
             return evolve(asset, verdict="failing", reason="It passes under 20% today.")
         return asset

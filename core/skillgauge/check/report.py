@@ -7,7 +7,13 @@ from attrs import frozen
 from skillgauge.check.drafting import DroppedDraft
 from skillgauge.findings.latest_verdict import UNDECIDED
 from skillgauge.kernel import Block, Heading, Item, Outcome, Table, Text, count
-from skillgauge.measure.audit.report import AuditedAsset, tally_of
+from skillgauge.measure.audit.report import (
+    AuditedAsset,
+    named_checks,
+    note_on_first_rounds,
+    tally_of,
+)
+from skillgauge.measure.audit.rises import ModelRise
 from skillgauge.study import StudyReport
 from skillgauge.study.cells import TONES, verdict_item
 
@@ -37,13 +43,14 @@ class CheckReport(StudyReport):
     chosen: tuple[str, ...] = ()
     changes: str | None = None
     assets: tuple[CheckedAsset, ...] = ()
+    model_rises: tuple[ModelRise, ...] = ()
 
     @property
     def outcome(self) -> Outcome:
         verdicts = {asset.verdict for asset in self.assets if not asset.recorded}
-        if verdicts.intersection(_FINDINGS):
+        if self.model_rises or verdicts.intersection(_FINDINGS):
             return "finding"
-        is_empty = self.assets and not any(a.candidate.rate is not None for a in self.assets)
+        is_empty = self.assets and all(a.candidate.check_rate is None for a in self.assets)
         return (
             "unmeasured" if not self.dry_run and ("inconclusive" in verdicts or is_empty) else "ok"
         )
@@ -65,11 +72,14 @@ class CheckReport(StudyReport):
         ]
         against = f", against {self.baseline}" if self.baseline not in (None, self.model) else ""
         yield Heading(f"{', '.join(filter(None, parts))} on {self.model}{against}")
+        yield from named_checks(assets)
+        yield from (Text(str(rise), "bad") for rise in self.model_rises)
         measured = [a for a in assets if a.recorded or a.verdict not in UNDECIDED]
         yield Table(("skill", "verdict", "before", "now", "cases"), [*map(_row, measured)])
         for asset in (each for each in assets if each.verdict in _FINDINGS):
             yield from _finding(asset)
         yield from _remarks(measured)
+        yield from note_on_first_rounds(measured, self.threshold_pp)
         yield from _not_measured([a for a in compared if a.verdict in (*UNDECIDED, "watch")])
         if recorded:
             yield Text(
@@ -84,6 +94,7 @@ class CheckReport(StudyReport):
         for asset in self.assets:
             item = verdict_item(asset.name, asset.verdict, asset.reason, str(asset.failure or ""))
             yield Item(asset.name, "ok", asset.reason) if asset.recorded else item
+        yield from (Item(f"model/{r.measure}", "finding", str(r)) for r in self.model_rises)
 
 
 def _row(asset: CheckedAsset) -> Sequence[str | Text]:

@@ -12,6 +12,7 @@ from skillgauge.check.last_check import LastCheck, last_checks, reference_of
 from skillgauge.check.one_skill import Reference, SkillCheck, Terms
 from skillgauge.check.report import CheckedAsset, CheckReport
 from skillgauge.kernel import NoAnswerError, Target, count
+from skillgauge.measure.audit.conclusion import with_shared_rises
 from skillgauge.measure.audit.versions import stored_version
 from skillgauge.study import Question, Rule, Session, Subject, load_subjects, study_fields
 from skillgauge.study.workbench import as_paths
@@ -56,6 +57,7 @@ async def check(session: Session, request: "CheckRequest", choices: Choices) -> 
         assets = await session.drive(skill.measure() for skill in skills)
     else:
         assets = await _one_by_one(session, skills)
+    checked, model_rises = with_shared_rises(assets, [skill.growth for skill in skills])
     baselines = Counter(str(s.reference.baseline or model) for s in skills if any(s.reference))
     return CheckReport(
         baseline=next((name for name, _ in baselines.most_common(1)), None),
@@ -63,7 +65,8 @@ async def check(session: Session, request: "CheckRequest", choices: Choices) -> 
         threshold_pp=terms.rule.threshold_pp,
         chosen=choices.said,
         changes=_changes(subjects, choices) if request.if_changed else None,
-        assets=tuple(assets),
+        assets=checked,
+        model_rises=model_rises,
         **study_fields(session, session.whole_plan),
     )
 

@@ -168,8 +168,10 @@ def diagnoses(
     by_case: dict[str, Counter[_Shown]] = {}
     for case in (case for case in lane.cases if case.id in worse):
         shown = by_case[case.id] = Counter()
-        good = [trace_of(result.trial) for result in comparison.trials[0][case.id] if result.passed]
-        for result in (each for each in comparison.trials[-1][case.id] if each.passed is False):
+        # Where a check always fails, the baseline's best trials stand in for passing ones.
+        best = max(map(_merit, comparison.trials[0][case.id]))
+        good = [trace_of(r.trial) for r in comparison.trials[0][case.id] if _merit(r) == best]
+        for result in (r for r in comparison.trials[-1][case.id] if r.graded and _merit(r) < best):
             trace = trace_of(result.trial)
             if not case.should_trigger:
                 shown[_Shown("not_triggered", "it was triggered when it should not be")] += 1
@@ -180,6 +182,11 @@ def diagnoses(
                 shown[ending or _in_the_work(case, result, trace, good, model_changed)] += 1
     overall = _commonest(sum(by_case.values(), Counter()))
     return overall, {case: _commonest(shown) for case, shown in by_case.items()}
+
+
+def _merit(result: Result) -> float:
+    """A pass ranks above every share of the checks, and an ungraded trial below."""
+    return -1 if result.graded is None else 2 if result.passed else result.graded.share
 
 
 def _is_missed(name: str, trace: Trace) -> bool:

@@ -95,7 +95,8 @@ class DescriptionSearch:
                     self.best, best = revised, results
 
     def _lane(self, version: Version) -> Lane:
-        return self._session.lane(evolve(self._arm, snapshot=version.snapshot), self._cases)
+        arm = evolve(self._arm, snapshot=version.snapshot, is_revision=version != self._original)
+        return self._session.lane(arm, self._cases)
 
     async def _try(self, version: Version, number: int) -> Results:
         await self._session.fill([lane := self._lane(version)], self._repeats)
@@ -172,7 +173,8 @@ class SideEffects:
 
     def _arms(self, version: Snapshot) -> Iterator[tuple[str, Arm, Sequence[Case]]]:
         if self._near_misses:
-            yield _NEAR_MISSES, evolve(self._arm, snapshot=version), self._near_misses
+            arm = evolve(self._arm, snapshot=version, is_revision=version != self._original)
+            yield _NEAR_MISSES, arm, self._near_misses
         for neighbour, cases in self._neighbours.items():
             rivals = (version, *(each for each in self._arm.rivals if each != neighbour))
             arm = evolve(self._arm, asset=neighbour.name, snapshot=neighbour, rivals=rivals)

@@ -266,7 +266,7 @@ class _Evolution:
             return f"only {count(graded, 'case')} could be graded on both versions"
         lift, interval = points(comparison.drop)
         harm = pair.mirrored(comparison)
-        breaks_nothing = not (harm.broken or harm.suspects) and lift > 0
+        breaks_nothing = not (harm.broken or harm.suspects) and comparison.lead > 0
         is_better = comparison.decision.verdict == "degraded" and breaks_nothing
         watching = self._side_effects if is_better else None
         effects = await watching.measure(revision.snapshot) if watching else ()
@@ -283,9 +283,8 @@ class _Evolution:
         )
 
     def _lane(self, version: Version) -> Lane:
-        return self._session.lane(
-            changed(self._arm, snapshot=version.snapshot), self.split.held_out
-        )
+        arm = changed(self._arm, snapshot=version.snapshot, is_revision=version != self.original)
+        return self._session.lane(arm, self.split.held_out)
 
     def _hold_out(self, positives: list[Case]) -> tuple[str, ...]:
         """Says what cannot be proven, before anything is spent."""

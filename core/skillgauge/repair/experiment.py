@@ -61,7 +61,7 @@ async def experiment(pair: Pair) -> Experiment:
     offered = summarise_lane(pair.candidate, comparison.candidate)
     if is_compared:
         warn_of_losses(pair, comparison)
-    cause, reason = _interpret(pair, comparison, loaded, offered)
+    cause, reason = _interpret(pair, comparison)
     return Experiment(
         cause=cause,
         reason=reason,
@@ -72,14 +72,13 @@ async def experiment(pair: Pair) -> Experiment:
     )
 
 
-def _interpret(
-    pair: Pair, comparison: Comparison, loaded: ArmSummary, offered: ArmSummary
-) -> tuple[Shown, str]:
+def _interpret(pair: Pair, comparison: Comparison) -> tuple[Shown, str]:
+    loaded, offered = map(summarise_lane, pair.lanes, comparison.rounds)
     verdict, reason = verdict_of(pair, comparison)
     if comparison.inconclusive_reason or comparison.decision is None:
         return "inconclusive", f"Inconclusive: {reason}."
     if verdict == "degraded":
-        failing = (r for case in comparison.candidate.values() for r in case if r.passed is False)
+        failing = (r for case in comparison.rounds[-1].values() for r in case if r.passed is False)
         chosen = sum(pair.candidate.arm.asset in (r.assets_used or ()) for r in failing)
         if 2 * chosen > offered.failed:
             return "unproven", "It is worse when offered, though chosen: not by its description."

@@ -222,7 +222,9 @@ class Search:
 
     def _lane(self, version: Version) -> Lane:
         if (fingerprint := version.snapshot.fingerprint) not in self._lanes:
-            arm = evolve(self._arm, snapshot=version.snapshot)
+            arm = evolve(
+                self._arm, snapshot=version.snapshot, is_revision=version != self._original
+            )
             self._lanes[fingerprint] = self._session.lane(arm, self._cases)
         return self._lanes[fingerprint]
 

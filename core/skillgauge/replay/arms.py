@@ -40,6 +40,8 @@ class Arm:
     selects: bool = False
     """Whether this arm's trials decide which cases are kept. Such trials are stored separately, and
     count in no rate."""
+    is_revision: bool = False
+    """Whether `evolve` is trying this version. No other arm counts the trials that it took."""
     isolation: Isolation | None = None
     policy: str = ""
     """A text that identifies what the sandbox allows, if there is a sandbox."""

@@ -132,7 +132,7 @@ class Lane:
         if self.is_closed or self.stopped:
             return False
         # More trials would be as ungradable as the last.
-        if results and results[-1].ungraded and not results[-1].ungraded.crashed:
+        if results and results[-1].is_ungradable:
             return False
         return self.attempts(case.id) < repeats
 
@@ -270,7 +270,7 @@ class Lane:
                 host_changed |= host_version not in (None, trial.trace.host_version)
                 if (questions := self.grading.questions(case)) or stand_ins(trial.trace):
                     result = await grade_trial(self.grading, case, trial)
-                    unjudged += questions if result.passed is None else 0
+                    unjudged += questions if result.ungraded else 0
                     if self._needs_new_trials(result):
                         stored[case.id] = 0
         costs = [cost for cost in costs if cost is not None] or [*map(self.estimate, self.cases)]
@@ -326,9 +326,12 @@ class Lane:
             for key in dict.fromkeys(self.keys.values())
         }
         found_worse = cache(partial(store.studies.trials_found_worse, self.arm.asset))
+        # A repair was chosen because these trials passed, so they would flatter it.
+        chose = () if self.arm.is_revision else store.studies.trials_of_revisions(self.arm.asset)
         self._unpinned.clear()
         for case in self.cases:
             trials = stored[self.keys[case.id]].get(self.inputs[case.id], [])
+            trials = [each for each in trials if each.id not in chose]
             if self.reuse in ("any", "only"):
                 # Another process's fresh trials are today's candidate, not its past.
                 earlier = [t for t in trials if t.pinned or t.id <= self._last_trial_id_at_start]

@@ -1,13 +1,16 @@
 """Graded trials. Their traces stay in the store, so memory does not grow with the outputs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
+
+from attrs import astuple
 
 from skillgauge.kernel.cases import Case
 from skillgauge.kernel.trials import Score, Trace, Ungraded, Usage
+from skillgauge.stats.graded import Graded, weighted_share
 from skillgauge.stats.rates import PassCount
 from skillgauge.store.trials import StoredTrial
-from skillgauge.suites.grading import Grading, TraceGrade
+from skillgauge.suites.grading import CheckResult, Grading, TraceGrade
 from skillgauge.suites.prose import ends_in_question
 
 
@@ -32,6 +35,19 @@ class Result(NamedTuple):
     refused: bool = False
     answer: tuple[int, int] = (0, 0)
     """The output's length and hash."""
+    checks: tuple[CheckResult, ...] = ()
+    graded: Graded | None = None
+    """The trial as the rule sees it. None if not one of its checks is graded."""
+
+    @property
+    def is_ungradable(self) -> bool:
+        """Whether it has no grade at all, and another trial of its case would have none either."""
+        return self.graded is None and self.ungraded is not None and not self.ungraded.crashed
+
+    def detail(self, check: str) -> str:
+        """What was said of this check, or of the whole trial if it failed every check at once."""
+        fails_all = self.graded is not None and self.graded.fails_all
+        return next((each.detail for each in self.checks if each.check == check or fails_all), "")
 
     @classmethod
     def of(
@@ -41,12 +57,35 @@ class Result(NamedTuple):
         trial: int = 0,
         ended_at: float = 0,
         seconds: float = 0,
+        *,
+        is_near_miss: bool = False,
     ) -> "Result":
+        passed = grade.passed if grade.complete or grade.fails_unjudged else None
+        checks: dict[str, bool] = {}
+        weights: dict[str, float] = {}
+        for check, met, weight, _ in () if grade.fails_all else grade.checks:
+            if met is not None:
+                checks[check] = checks.get(check, True) and met
+                weights[check] = weights.get(check, 0) + weight
+        graded = Graded(
+            passed=passed,
+            checks=checks,
+            weights=weights,
+            share=weighted_share(checks, weights) if checks else 0.0,
+            fails_all=grade.fails_all,
+            is_near_miss=is_near_miss,
+            tokens=sum(astuple(trace.usage)) if trace.usage else None,
+            length=len(trace.output),
+            cost_usd=trace.cost_usd,
+            seconds=seconds,
+        )
         return cls(
             trial=trial,
             ended_at=ended_at,
             seconds=seconds,
-            passed=grade.passed if grade.complete else None,
+            passed=passed,
+            checks=grade.checks,
+            graded=graded if grade.scores else None,
             score=grade.score,
             scores=grade.scores,
             failed_checks=tuple(
@@ -76,9 +115,22 @@ Results = Mapping[str, Sequence[Result]]
 async def grade_trial(grading: Grading, case: Case, trial: StoredTrial) -> Result:
     trace = trial.trace
     grade = await grading.grade(case, trace, trial.id)
-    return Result.of(grade, trace, trial.id, trial.ended_at, trial.seconds)
+    return Result.of(
+        grade, trace, trial.id, trial.ended_at, trial.seconds, is_near_miss=not case.should_trigger
+    )
 
 
 def tally(results: Sequence[Result]) -> PassCount:
     graded = [result.passed for result in results if result.passed is not None]
     return PassCount(sum(graded), len(graded))
+
+
+def depth(results: Sequence[Result]) -> int:
+    """The trials that have at least one graded check."""
+    return sum(result.graded is not None for result in results)
+
+
+def check_rate(results: Iterable[Result]) -> float | None:
+    """The weighted share of checks that pass, as the mean over the trials."""
+    shares = [result.graded.share for result in results if result.graded]
+    return sum(shares) / len(shares) if shares else None

@@ -1,36 +1,41 @@
 """Evidence that stays valid however often it is looked at. docs/verdicts.md has the proof.
 
-Each function gives what a stake of 1 has grown to, in a bet that is at best fair when the claim
+Evidence is what a stake of 1 has grown to, in a bet that is at best fair when the claim
 that it bets against is true. Then the chance of ever reaching B is at most 1/B.
 """
 
 import functools
+from collections import Counter
+from collections.abc import Iterable
 from math import exp, lgamma, log
 
 STAKE = 0.6
 """The share of its wealth that the bet loses on the worst outcome of a pair."""
 _SURE, _UNSURE = 4.5, 0.5
-"""A Beta prior that expects a case nearly always to have passed before, and to fail now."""
+"""A Beta prior that expects a check nearly always to have passed before, and to fail now."""
 _MOST_GROWTH = 700  # A float holds no more.
 
 
 @functools.lru_cache(maxsize=4096)
 def against_no_worse(old_passed: int, old_trials: int, new_passed: int, new_trials: int) -> float:
-    """The likelihood that one case broke, divided by that of the best single pass rate."""
+    """The likelihood that one check broke, divided by that of the best single pass rate."""
     if old_passed * new_trials <= new_passed * old_trials:
         return 0.0
     broke = _log_likelihood(old_passed, old_trials - old_passed)
     broke += _log_likelihood(new_trials - new_passed, new_passed)
     passed, trials = old_passed + new_passed, old_trials + new_trials
     unchanged = sum(number * log(number / trials) for number in (passed, trials - passed))
-    return exp(min(broke - unchanged, _MOST_GROWTH))
+    return evidence(broke - unchanged)
 
 
-def against_mean_at_most(mean: float, wins: int, losses: int, pairs: int) -> float:
-    """The evidence against a mean of at most `mean`, from trial pairs that score 1, -1 or 0."""
+def growth(mean: float, values: Iterable[float]) -> float:
+    """The logarithm of the evidence against a mean of at most `mean`, for values from -1 to 1."""
     size = STAKE / (1 + mean)
-    growth = wins * log(1 + size * (1 - mean)) + losses * log(1 - STAKE)
-    return exp(min(growth + (pairs - wins - losses) * log(1 - size * mean), _MOST_GROWTH))
+    return sum(times * log(1 + size * (value - mean)) for value, times in Counter(values).items())
+
+
+def evidence(logarithm: float) -> float:
+    return exp(min(logarithm, _MOST_GROWTH))
 
 
 def _log_likelihood(expected: int, unexpected: int) -> float:

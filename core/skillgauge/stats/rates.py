@@ -26,13 +26,34 @@ class PassCount(NamedTuple):
         return Fraction(self.passed, self.trials)
 
 
+class ShareCount(NamedTuple):
+    """Like `PassCount`, for trials that can pass in part.
+
+    A share varies no more than a pass or fail with the same mean, so the same intervals hold it.
+    """
+
+    passed: float
+    trials: int
+
+    @classmethod
+    def of(cls, shares: Sequence[float]) -> "ShareCount":
+        return cls(sum(shares), len(shares))
+
+    @property
+    def rate(self) -> Fraction:
+        return Fraction(self.passed).limit_denominator(10_000) / self.trials
+
+
+Counts = Sequence[PassCount | ShareCount]
+
+
 class Estimate(NamedTuple):
     value: Fraction
     low: float
     high: float
 
 
-def mean_rate(arm: Sequence[PassCount]) -> Fraction:
+def mean_rate(arm: Counts) -> Fraction:
     """The mean pass rate. Each case weighs the same, however many of its trials were graded."""
     return sum((tally.rate for tally in arm), Fraction(0)) / len(arm)
 
@@ -43,7 +64,7 @@ def wilson(passed: int, trials: int) -> tuple[float, float]:
     return max(0.0, low), min(1.0, high)
 
 
-def rate_variance(arm: Sequence[PassCount]) -> float:
+def rate_variance(arm: Counts) -> float:
     """The sampling variance of `mean_rate`.
 
     A few trials say little about a case's variance, and one says nothing, so each case borrows
@@ -55,9 +76,7 @@ def rate_variance(arm: Sequence[PassCount]) -> float:
     return total / len(arm) ** 2
 
 
-def difference(
-    first: Sequence[PassCount], second: Sequence[PassCount], z: float = Z_95
-) -> Estimate:
+def difference(first: Counts, second: Counts, z: float = Z_95) -> Estimate:
     """`first` minus `second`, over the same cases in the same order."""
     value = mean_rate(first) - mean_rate(second)
     observed = float(value)

@@ -169,6 +169,17 @@ class Studies:
         )
         return {trial for (trial,) in rows}
 
+    def trials_of_revisions(self, asset: str) -> set[int]:
+        """The trials by which `evolve` chose and tested the revisions that it wrote."""
+        rows = self._database.rows(
+            """SELECT trial.atom FROM studies, json_each(how, '$.trials') AS version,
+                   json_tree(version.value) AS trial
+               WHERE asset = ? AND kind LIKE '%evolve' AND version.key != fingerprint
+                   AND trial.type = 'integer'""",
+            (asset,),
+        )
+        return {trial for (trial,) in rows}
+
     def presumed_trials(self, study: int, arm: str) -> set[int]:
         """The trials that an arm may rest on, for a study that did not record its own."""
         rows = self._database.rows(

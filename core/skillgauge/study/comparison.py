@@ -7,11 +7,12 @@ from attrs import frozen
 
 from skillgauge.kernel.reports import count
 from skillgauge.replay.lane import Lane
-from skillgauge.replay.results import Result, Results, tally
+from skillgauge.replay.results import Result, Results, depth, tally
 from skillgauge.stats import verdicts
-from skillgauge.stats.rates import Estimate, PassCount
-from skillgauge.stats.rule import drop_between
-from skillgauge.stats.verdicts import Decision, Outcomes, Rule
+from skillgauge.stats.estimates import check_drop_between, drop_between, fair_rounds
+from skillgauge.stats.graded import WHOLE_CASE, Outcomes
+from skillgauge.stats.rates import Estimate
+from skillgauge.stats.verdicts import CheckEvidence, Decision, Rule
 from skillgauge.study.summaries import commonest, lost_trials
 
 _ERRORS_BEFORE_GIVING_UP = 3
@@ -32,6 +33,27 @@ class CaseCounts:
         return self.id, before, f"{self.candidate_passed}/{self.candidate_trials}"
 
 
+@frozen(kw_only=True)
+class CheckCounts:
+    """Counts over all the results of one check of one case, follow-ups included."""
+
+    case: str
+    check: str
+    baseline_passed: int
+    baseline_trials: int
+    candidate_passed: int
+    candidate_trials: int
+    detail: str = ""
+    """What the assertion found or the judge said, in the candidate's latest failure."""
+
+    def __str__(self) -> str:
+        check = "" if self.check == WHOLE_CASE else f", check {self.check!r}"
+        return (
+            f"case {self.case}{check}: passed {self.baseline_passed}/{self.baseline_trials} "
+            f"before, {self.candidate_passed}/{self.candidate_trials} now"
+        )
+
+
 @frozen(slots=False)
 class Comparison:
     trials: tuple[Results, ...]
@@ -46,11 +68,21 @@ class Comparison:
     """The cases that end in an error on one arm only."""
 
     @cached_property
-    def results(self) -> tuple[Results, ...]:
-        """The trials that rates are made of. Follow-ups of failures would bias them."""
+    def rounds(self) -> tuple[Results, ...]:
+        """The trials without the follow-ups of failures, so that each case has as many."""
         if self.rule.design == "fixed":
             return self.trials
         return tuple(whole_rounds(arm, self.cases) for arm in self.trials)
+
+    @cached_property
+    def results(self) -> tuple[Results, ...]:
+        """The trials that reported rates are made of: those that early stopping does not bias."""
+        if self.rule.design == "fixed" or self.decision is None:
+            return self.rounds
+        first, *between, last = self.rounds
+        ends = [outcomes(arm, self.cases) for arm in (first, last)]
+        old, new = fair_rounds(ends, self.rule, self.decision)
+        return first_rounds(first, old), *between, first_rounds(last, new)
 
     @property
     def baseline(self) -> Results:
@@ -62,8 +94,48 @@ class Comparison:
 
     @cached_property
     def drop(self) -> Estimate:
-        old, new = (outcomes(arm, self.cases) for arm in (self.trials[0], self.trials[-1]))
+        """The drop in the share of trials that pass."""
+        old, new = (outcomes(arm, self.cases) for arm in (self.baseline, self.candidate))
         return drop_between(old, new, self.rule.design)
+
+    @cached_property
+    def check_drop(self) -> Estimate:
+        """The drop in the weighted share of checks that pass."""
+        old, new = (outcomes(arm, self.cases) for arm in (self.baseline, self.candidate))
+        return check_drop_between(old, new, self.rule.design)
+
+    @cached_property
+    def lead(self) -> float:
+        """Which arm did better over all whole rounds: above 0 for the baseline."""
+        old, new = (outcomes(self.trials[end], self.cases) for end in (0, -1))
+        checks, cases = (f(old, new, self.rule.design) for f in (check_drop_between, drop_between))
+        return float(checks.value or cases.value)
+
+    @property
+    def broken_checks(self) -> tuple[CheckCounts, ...]:
+        return self._check_counts(self.decision.broken_checks if self.decision else ())
+
+    @property
+    def suspect_checks(self) -> tuple[CheckCounts, ...]:
+        return self._check_counts(self.decision.suspect_checks if self.decision else ())
+
+    @property
+    def fails_now(self) -> tuple[CheckCounts, ...]:
+        return self._check_counts(self.decision.fails_now if self.decision else ())
+
+    def _check_counts(self, found: Iterable[CheckEvidence]) -> tuple[CheckCounts, ...]:
+        return tuple(
+            CheckCounts(
+                case=self.cases[each.case],
+                check=each.check,
+                baseline_passed=each.old.passed,
+                baseline_trials=each.old.trials,
+                candidate_passed=each.new.passed,
+                candidate_trials=each.new.trials,
+                detail=_latest_failure(self.trials[-1][self.cases[each.case]], each.check),
+            )
+            for each in found
+        )
 
     @property
     def broken(self) -> list[str]:
@@ -89,45 +161,53 @@ class Comparison:
         )
 
 
+def _latest_failure(results: Sequence[Result], check: str) -> str:
+    failures = (r for r in reversed(results) if r.graded and r.graded.result(check) is False)
+    return next((result.detail(check) for result in failures), "")
+
+
 def outcomes(arm: Results, cases: Sequence[str]) -> Outcomes:
-    return [[r.passed for r in arm[case] if r.passed is not None] for case in cases]
+    return [[result.graded for result in arm[case] if result.graded] for case in cases]
 
 
 def whole_rounds(arm: Results, cases: Collection[str]) -> Results:
-    depths = (tally(arm[case]).trials for case in cases or arm)
-    rounds = min(filter(None, depths), default=1)
+    depths = (depth(arm[case]) for case in cases or arm)
+    return first_rounds(arm, min(filter(None, depths), default=1))
 
+
+def first_rounds(arm: Results, rounds: int) -> Results:
     def first(results: Sequence[Result]) -> Sequence[Result]:
-        graded = [place for place, result in enumerate(results) if result.passed is not None]
+        graded = [place for place, result in enumerate(results) if result.graded]
         return results[: graded[rounds]] if len(graded) > rounds else results
 
     return {case: first(results) for case, results in arm.items()}
 
 
-def paired_tallies(*arms: Results) -> dict[str, tuple[PassCount, ...]]:
-    """The cases that have a graded trial on every arm."""
-    tallies = {case: tuple(tally(arm.get(case, ())) for arm in arms) for case in arms[0]}
-    return {case: each for case, each in tallies.items() if all(t.trials for t in each)}
-
-
 def is_given_up(lane: Lane, case: str) -> bool:
     """Whether more trials of this case would give no grade either."""
     results = lane.results[case]
-    if results and (last := results[-1].ungraded) and not last.crashed:
+    if results and results[-1].is_ungradable:
         return True
     attempts = lane.attempts(case)
     if attempts < _ERRORS_BEFORE_GIVING_UP:
         return False
-    return attempts - 2 * tally(results).trials >= _ERRORS_BEFORE_GIVING_UP
+    return attempts - 2 * depth(results) >= _ERRORS_BEFORE_GIVING_UP
 
 
-def inconclusive_reason(lane: Lane, results: Results) -> str | None:
-    """Why the lane's results on these cases cannot be trusted, if they cannot."""
+def inconclusive_reason(
+    lane: Lane, results: Results, *, counts_partial: bool = False
+) -> str | None:
+    """Why the lane's results on these cases cannot be trusted, if they cannot.
+
+    With `counts_partial`, a trial is not lost if any of its checks is graded.
+    """
     if lane.stopped:
         return lane.stopped
+    graded = sum(depth(each) if counts_partial else tally(each).trials for each in results.values())
+    if counts_partial:
+        results = {case: [r for r in each if not r.graded] for case, each in results.items()}
     if not (lost := lost_trials(lane, results)):
         return None
-    graded = sum(tally(trials).trials for trials in results.values())
     if not verdicts.too_many_errors(len(lost), graded):
         return None
     share = f"{len(lost)} of {count(len(lost) + graded, 'trial')}"

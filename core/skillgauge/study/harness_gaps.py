@@ -6,7 +6,7 @@ The baseline decides. If it can pass a case as it stands, a failure elsewhere is
 from collections.abc import Sequence
 
 from skillgauge.kernel.trials import Ungraded
-from skillgauge.replay.results import Result, Results, tally
+from skillgauge.replay.results import Result, Results, check_rate, tally
 from skillgauge.stats.verdicts import FAILING_BELOW
 
 GAP = "not measured"
@@ -17,8 +17,7 @@ def excused(arms: Sequence[Results], doubt: str | None) -> list[Results]:
     """The arms' results, baseline first, with those that prove nothing left ungraded."""
     baseline = arms[0]
     reasons = {case: NEEDS_TURNS for case, results in baseline.items() if _mostly_asks(results)}
-    passed, graded = tally([result for results in baseline.values() for result in results])
-    if doubt and graded and passed / graded < FAILING_BELOW:
+    if doubt and is_failing([result for results in baseline.values() for result in results]):
         reasons = dict.fromkeys(baseline, f"it may fail for what it lacks: {doubt}") | reasons
     if not reasons:
         return list(arms)
@@ -31,6 +30,12 @@ def excused(arms: Sequence[Results], doubt: str | None) -> list[Results]:
         }
         for arm in arms
     ]
+
+
+def is_failing(results: Sequence[Result]) -> bool:
+    """Whether under a fifth of the checks pass, and of the whole trials too."""
+    rate, (passed, graded) = check_rate(results), tally(results)
+    return rate is not None and max(rate + 1e-9, passed / max(1, graded)) < float(FAILING_BELOW)
 
 
 def excuse_in(results: Results) -> str | None:
@@ -48,6 +53,7 @@ def _mostly_asks(results: Sequence[Result]) -> bool:
 
 
 def _ungraded(result: Result, reason: str) -> Result:
-    if result.passed is None:
+    if result.graded is None:
         return result
-    return result._replace(passed=None, score=None, scores=(), ungraded=Ungraded(GAP, reason))
+    gap = Ungraded(GAP, reason)
+    return result._replace(passed=None, score=None, scores=(), checks=(), graded=None, ungraded=gap)

@@ -8,7 +8,7 @@ from attrs import evolve, frozen
 from skillgauge.kernel.reports import count
 from skillgauge.replay.lane import Lane
 from skillgauge.replay.plan import PlannedArm
-from skillgauge.replay.results import Results, tally
+from skillgauge.replay.results import Results, depth, tally
 from skillgauge.replay.session import Session
 from skillgauge.stats import verdicts
 from skillgauge.stats.rule import decide, most_trials, unreachable_verdicts
@@ -131,8 +131,11 @@ class Pair:
         are_few = not verdicts.too_many_errors(cases - len(comparison.cases), len(comparison.cases))
         left_out = set(self.candidate.results).difference(comparison.cases) if are_few else set()
         left_out.update(erring if comparison.cases else ())
+        # A check that could not be graded takes nothing from the proof that another one broke.
+        is_proven = bool(comparison.broken)
         for lane, arm in zip(reversed(self.lanes), reversed(comparison.trials), strict=True):
-            if reason := inconclusive_reason(lane, {c: arm[c] for c in arm if c not in left_out}):
+            kept = {case: arm[case] for case in arm if case not in left_out}
+            if reason := inconclusive_reason(lane, kept, counts_partial=is_proven):
                 return reason
         if not erring or (comparison.decision and comparison.decision.verdict == "degraded"):
             return None
@@ -167,6 +170,12 @@ class Pair:
 
     def _first_grades(self, comparison: Comparison) -> Wanted:
         wanted = {lane: dict.fromkeys(lane.results, 1) for lane in self.lanes}
+        for lane, arm in zip(self.lanes, comparison.trials, strict=True):
+            for case, results in arm.items():
+                # A mishap of one grader must not leave its check without any result.
+                if results and (last := results[-1]).graded and not tally(results).trials:
+                    is_retried = last.ungraded is not None and last.ungraded.crashed
+                    wanted[lane][case] = min(depth(results) + is_retried, MIN_REPEATS)
         # One unlucky trial must not set a case aside.
         set_aside = (case for case, results in comparison.trials[0].items() if is_excused(results))
         wanted[self.baseline] |= dict.fromkeys(set_aside, MIN_REPEATS)
@@ -177,7 +186,7 @@ class Pair:
         for lane, arm in zip(self.lanes, comparison.trials, strict=True):
             compared = {case: arm[case] for case in comparison.cases}
             if inconclusive_reason(lane, compared):
-                rounds = min(tally(results).trials for results in compared.values())
+                rounds = min(map(depth, compared.values()))
                 is_last = rounds >= comparison.rule.max_rounds(len(compared))
                 return {} if is_last else {lane: dict.fromkeys(compared, rounds + 1)}
         return None if comparison.erring else {}
@@ -185,8 +194,8 @@ class Pair:
     def _missing(self, wanted: Wanted) -> Wanted:
         missing: dict[Lane, dict[str, int]] = {}
         for lane in (lane for lane in wanted if not lane.is_closed):
-            for case, depth in wanted[lane].items():
-                lacking = depth and depth - tally(lane.results[case]).trials
+            for case, trials in wanted[lane].items():
+                lacking = trials and trials - depth(lane.results[case])
                 if lacking > 0 and not is_given_up(lane, case):
                     missing.setdefault(lane, {})[case] = lane.attempts(case) + lacking
         return missing
@@ -283,7 +292,7 @@ class TwoWayPair(Pair):
 
 
 def _has_grade(lane: Lane, arm: Results, case: str) -> bool:
-    return any(each.passed is not None for each in arm[case]) and not is_given_up(lane, case)
+    return any(each.graded for each in arm[case]) and not is_given_up(lane, case)
 
 
 def _by_lane(depths: Depths | None, cases: Sequence[str], old: Lane, new: Lane) -> Wanted:

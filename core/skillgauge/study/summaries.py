@@ -21,8 +21,9 @@ from skillgauge.kernel.reports import (
 from skillgauge.kernel.targets import Target
 from skillgauge.replay.lane import Lane
 from skillgauge.replay.plan import Plan, dollars
-from skillgauge.replay.results import Result, Results, tally
+from skillgauge.replay.results import Result, Results, check_rate, tally
 from skillgauge.replay.session import Session
+from skillgauge.stats.graded import WHOLE_CASE
 from skillgauge.store import Store
 from skillgauge.study.cells import rate_cell, rate_with_count, timestamp
 from skillgauge.study.harness_gaps import GAP
@@ -39,6 +40,9 @@ class ArmSummary:
     errors: int = 0
     ungraded: int = 0
     rate: float | None = None
+    """The share of trials that pass."""
+    check_rate: float | None = None
+    """The weighted share of checks that pass."""
     score: float | None = None
     """The mean weighted score."""
     oldest_trial: str | None = None
@@ -49,7 +53,13 @@ class ArmSummary:
     def __str__(self) -> str:
         errors = f", {count(self.errors, 'error')}" if self.errors else ""
         refused = f", {self.refused} refused" if self.refused else ""
-        return rate_with_count(self.passed, self.failed) + errors + refused
+        return rate_with_count(self.passed, self.failed) + self._checks + errors + refused
+
+    @property
+    def _checks(self) -> str:
+        if self.check_rate is None or f"{self.check_rate:.0%}" == f"{self.rate or 0:.0%}":
+            return ""
+        return f", {self.check_rate:.0%} of checks"
 
     @property
     def model(self) -> str | None:
@@ -79,6 +89,7 @@ def summarise(target: str, served: str | None, results: Results, errors: int = 0
         errors=errors,
         ungraded=len(flat) - graded,
         rate=passed / graded if graded else None,
+        check_rate=check_rate(flat),
         score=fmean(scores) if scores else None,
         oldest_trial=None if oldest is None else timestamp(oldest),
         host_versions=host_versions(results),
@@ -98,7 +109,7 @@ def host_versions(results: Results) -> tuple[str, ...]:
 def lost_trials(lane: Lane, results: Results) -> list[str]:
     """Why trials gave no grade, one entry each: errors, and graders that crashed."""
     reasons = [error for case in results for error in lane.errors[case]]
-    ungraded = (result.ungraded for case in results.values() for result in case)
+    ungraded = (r.ungraded for case in results.values() for r in case if r.passed is None)
     return reasons + [each.reason for each in ungraded if each and each.crashed]
 
 
@@ -118,7 +129,8 @@ def lane_warnings(lane: Lane, results: Results) -> Iterator[str]:
         if ungraded.dimension == GAP:
             gaps.setdefault(ungraded.reason, []).append(case)
         else:
-            yield f"{where}: case {case!r} is ungraded: {ungraded.dimension}: {ungraded.reason}."
+            extent = "partly ungraded" if trials[-1].graded else "ungraded"
+            yield f"{where}: case {case!r} is {extent}: {ungraded.dimension}: {ungraded.reason}."
     for reason, cases in gaps.items():
         yield f"{lane.arm.asset}: not measured in {', '.join(cases)}: {reason}."
     if refused := [case for case, trials in results.items() if any(r.refused for r in trials)]:
@@ -157,19 +169,28 @@ class Failure:
 
 
 def first_failure(
-    store: Store, case: Case, results: Sequence[Result], baseline: Sequence[Result] = ()
+    store: Store,
+    case: Case,
+    results: Sequence[Result],
+    baseline: Sequence[Result] = (),
+    check: str = WHOLE_CASE,
 ) -> Failure | None:
+    """A trial that fails the check, beside a baseline trial that passes it."""
+
     def output(result: Result) -> str:
         return store.trials.trace(result.trial).output[:MAX_QUOTED_CHARACTERS]
 
+    def passes(result: Result) -> bool | None:
+        return result.graded.result(check) if result.graded else None
+
     for result in results:
-        if result.passed is False:
-            passing = next((output(each) for each in baseline if each.passed), None)
+        if passes(result) is False:
+            passing = next((output(each) for each in baseline if passes(each)), None)
             return Failure(
                 case=case.id,
                 prompt=case.prompt[:MAX_QUOTED_CHARACTERS],
                 output=output(result),
-                failed_checks=result.failed_checks,
+                failed_checks=result.failed_checks or (check,),
                 baseline_output=passing,
                 difference=passing and _difference(passing, output(result)),
             )

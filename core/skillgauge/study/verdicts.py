@@ -5,16 +5,21 @@ from collections.abc import Sequence
 from skillgauge.kernel.errors import InputError
 from skillgauge.kernel.reports import count
 from skillgauge.kernel.targets import Target
-from skillgauge.replay.results import tally
+from skillgauge.replay.results import check_rate
 from skillgauge.replay.reuse import Reuse
 from skillgauge.replay.session import Session
-from skillgauge.stats.verdicts import Decision, Verdict
-from skillgauge.study.comparison import Comparison
+from skillgauge.stats.graded import WHOLE_CASE
+from skillgauge.stats.verdicts import Decision, Growth, RateName, Verdict
+from skillgauge.study.comparison import CheckCounts, Comparison
 from skillgauge.study.harness_gaps import excuse_in
 from skillgauge.study.pair import Pair
 from skillgauge.study.summaries import lane_warnings
 
 _MAX_NAMED_CASES = 8
+_CHOICE: dict[RateName, str] = {
+    "chosen": "It is chosen less often for its own prompts",
+    "near_misses": "It is chosen more often for its near misses",
+}
 
 
 def baseline_reuse(session: Session, baseline: Target, model: Target) -> Reuse:
@@ -47,7 +52,15 @@ def verdict_of(pair: Pair, comparison: Comparison) -> tuple[Verdict, str]:
         return "inconclusive", comparison.inconclusive_reason
     if comparison.decision is None:
         return _why_not_compared(pair, comparison)
-    return comparison.decision.verdict, _reason(comparison, comparison.decision)
+    decision = comparison.decision
+    reason = reason_on_checks(comparison, decision)
+    if decision.verdict == decision.on_checks and not decision.grown:
+        return decision.verdict, reason
+    if not decision.grown:
+        suspects = (g for g in decision.growth if g.state == "suspect" and g.measure != "cost_usd")
+        return decision.verdict, f"{_grown(next(suspects)).lower()}, which is not proven"
+    grown = " ".join(f"{_grown(each)}." for each in decision.grown)
+    return decision.verdict, f"{reason} {grown}" if decision.on_checks == "degraded" else grown
 
 
 def why_none_graded(comparison: Comparison) -> str:
@@ -66,22 +79,30 @@ def _why_not_compared(pair: Pair, comparison: Comparison) -> tuple[Verdict, str]
     return "unverified", "no baseline is stored for these cases, and none can be taken"
 
 
-def _reason(comparison: Comparison, decision: Decision) -> str:
+def reason_on_checks(comparison: Comparison, decision: Decision) -> str:
+    """The reason for the verdict that leaves tokens and length out."""
     rule, cases = comparison.rule, count(len(comparison.cases), "case")
-    rates = [
-        (tally(comparison.baseline[c]).rate, tally(comparison.candidate[c]).rate)
-        for c in comparison.cases
-    ]
-    if decision.verdict == "failing":
+    before, after = comparison.rounds[0], comparison.rounds[-1]
+    rates = [(check_rate(before[c]) or 0, check_rate(after[c]) or 0) for c in comparison.cases]
+    if decision.on_checks == "failing" and decision.fails_now:
+        return (
+            f"It now fails nearly always in {_named(comparison, comparison.fails_now)}. Its "
+            "baseline passed, but is too shallow for a proof."
+        )
+    if decision.on_checks == "failing":
         return "It passes under 20% on both arms: already broken."
-    if decision.verdict == "stable":
+    if decision.on_checks == "stable":
         return f"No case looks broken, and a drop of {100 * rule.ruled_out:g} points is unlikely."
-    if decision.verdict == "improved":
+    if decision.on_checks == "improved":
         return f"{sum(new > old for old, new in rates)} of {cases} got better, significantly."
-    significance = f"p = {decision.p_value:.2g}, limit {rule.alpha:.2g}"
+    limit = rule.alpha if decision.broken else rule.rate_alpha
+    significance = f"p = {decision.p_value:.2g}, limit {limit:.2g}"
     if broken := comparison.broken:
-        return f"{len(broken)} of {cases} broke: {listed(broken)} ({significance})."
-    if decision.verdict == "degraded":
+        named = _named(comparison, comparison.broken_checks)
+        return f"{len(broken)} of {cases} broke: {named} ({significance})."
+    if choice := next((_CHOICE[name] for name in decision.dropped if name in _CHOICE), None):
+        return f"{choice} ({significance})."
+    if decision.on_checks == "degraded":
         return f"{sum(new < old for old, new in rates)} of {cases} got worse ({significance})."
     way_out = {
         "adaptive": "add cases, or --repeats",
@@ -89,10 +110,29 @@ def _reason(comparison: Comparison, decision: Decision) -> str:
         "closed": "the stored baseline is too shallow to tell",
     }[rule.design]
     if decision.suspects:
-        return f"{listed(comparison.suspects)} may be broken, which is not proven; {way_out}"
+        named = _named(comparison, comparison.suspect_checks)
+        return f"{named} may be broken, which is not proven; {way_out}"
     if rule.design == "fixed" and min(map(len, comparison.candidate.values())) < rule.min_repeats:
         return f"a drop takes at least {rule.min_repeats} repeats to prove, and is not ruled out"
     return f"a drop is neither proven nor ruled out ({significance}); {way_out}"
+
+
+def _grown(growth: Growth) -> str:
+    if growth.measure == "tokens":
+        what, unit = f"A task takes {growth.ratio:.1f} times the tokens", ""
+    else:
+        what, unit = f"An answer is {growth.ratio:.1f} times as long", " characters"
+    return f"{what}: {growth.after:,.0f}{unit}, and {growth.before:,.0f} before"
+
+
+def _named(comparison: Comparison, checks: Sequence[CheckCounts]) -> str:
+    """The cases of these checks. A case that has several also says which."""
+    by_case: dict[str, list[str]] = {}
+    for each in checks:
+        has_several = any(len(result.checks) > 1 for result in comparison.trials[0][each.case])
+        own = by_case.setdefault(each.case, [])
+        own += [each.check] if has_several and each.check != WHOLE_CASE else []
+    return listed([f"{case} ({'; '.join(own)})" if own else case for case, own in by_case.items()])
 
 
 def listed(cases: Sequence[str]) -> str:

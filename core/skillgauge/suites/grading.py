@@ -1,8 +1,10 @@
 """Running the graders over one trace."""
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+import json
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from hashlib import sha256
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from attrs import evolve, frozen
 
@@ -21,17 +23,41 @@ Panel = Callable[[int | None], Sequence[Judge]]
 RunCommand = Callable[[Case, Trace, int, str], Awaitable[Check]]
 
 
+EMPTY = "empty answer"
+"""The dimension on which a trial fails if it says and does nothing."""
+
+
+class CheckResult(NamedTuple):
+    check: str
+    """The check's text, which also identifies it within its case."""
+    passed: bool | None
+    weight: float
+    detail: str
+    """What the assertion found, the judge's reason, or why it is ungraded."""
+
+
 @frozen
 class TraceGrade:
     scores: tuple[Score, ...]
     ungraded: tuple[Ungraded, ...]
     pass_mark: float | None = None
+    checks: tuple[CheckResult, ...] = ()
+    """The scores and the ungraded dimensions together, in the order of the case."""
+    fails_all: bool = False
+    """Whether there was no answer to check. Its one score then stands for every check."""
+    fails_unjudged: bool = False
+    """Whether it fails whatever the judges say, and only judges have anything left to grade."""
+
+    @classmethod
+    def without_answer(cls, dimension: str, reason: str) -> "TraceGrade":
+        check = CheckResult(dimension, False, 1.0, reason)
+        return cls((Score(dimension, 0, detail=reason),), (), checks=(check,), fails_all=True)
 
     @property
     def complete(self) -> bool:
         """Whether there are scores, and nothing is ungraded.
 
-        Only complete grades enter a rate: an incomplete one could fail but never pass.
+        Only these enter the pass rate of whole trials: an incomplete one could fail but never pass.
         """
         return bool(self.scores) and not self.ungraded
 
@@ -108,18 +134,23 @@ class Grading:
             reason = f"the provider refused to answer ({trace.refusal or 'no reason given'})"
             if self._choice_only or not case.should_trigger:
                 return TraceGrade((), (Ungraded(REFUSED, reason, crashed=True),))
-            return TraceGrade((Score(REFUSED, 0, detail=reason),), ())
+            return TraceGrade.without_answer(REFUSED, reason)
+        is_checked = case.should_trigger and not self._choice_only
+        if is_checked and is_its_own and _is_empty(case, trace):
+            return TraceGrade.without_answer(EMPTY, "the model said nothing")
         context = self._context_of(case, trace, trial)
         results: list[Score | Ungraded] = []
-        is_checked = case.should_trigger and not self._choice_only
+        fails_unjudged = False
         for grader in self._graders:
-            has_failed = any(isinstance(r, Score) and not r.passed for r in results)
-            if has_failed and case.pass_mark is None and isinstance(grader, AsksJudges):
-                continue  # No verdict could save it.
+            if fails_unjudged and not is_its_own and isinstance(grader, AsksJudges):
+                continue  # A made-up trace only has to pass or fail.
             given = await self._results(grader, case, trace, context)
             if self._masked_grades and is_its_own and is_checked and _reads_text(grader):
                 given = self._masked_grades.restored(trial, grader.name, case, trace, given)
             results += given
+            if case.pass_mark is None and not isinstance(grader, AsksJudges):
+                scores = [result for result in results if isinstance(result, Score)]
+                fails_unjudged = len(scores) == len(results) and not all(s.passed for s in scores)
         if case.rubric and is_its_own and (people := self._people(trial)):
             results = [
                 _by_person(r, people[r.dimension]) if r.dimension in people else r for r in results
@@ -132,13 +163,19 @@ class Grading:
             results.append(
                 Score(TRIGGER, int(chosen), detail="" if chosen else "it was not chosen")
             )
-        scores = (result for result in results if isinstance(result, Score))
+        if case.weights:
+            results = [
+                evolve(r, weight=case.weights.get(r.dimension, r.weight))
+                if isinstance(r, Score)
+                else r
+                for r in results
+            ]
         return TraceGrade(
-            tuple(evolve(s, weight=case.weights.get(s.dimension, s.weight)) for s in scores)
-            if case.weights
-            else tuple(scores),
+            tuple(result for result in results if isinstance(result, Score)),
             tuple(result for result in results if isinstance(result, Ungraded)),
             case.pass_mark if is_checked else None,
+            tuple(_check_results(case, results)),
+            fails_unjudged=fails_unjudged,
         )
 
     async def before_masking(self, case: Case, original: Trace, masked: Trace, trial: int) -> None:
@@ -180,6 +217,34 @@ class Grading:
         What comes after the choice is then ignored.
         """
         return (trace.assets_used or ()) if self._choice_only or not case.should_trigger else ()
+
+
+def _is_empty(case: Case, trace: Trace) -> bool:
+    """Whether the trial gave nothing that the case's checks could be about.
+
+    It would pass every check that only forbids something.
+    """
+    if trace.output.strip() or trace.files or (case.standalone and trace.extra):
+        return False
+    only_forbids = all(each.type.startswith("not_") for each in case.assertions)
+    return not trace.tool_calls or (bool(case.assertions) and only_forbids and not case.rubric)
+
+
+def _check_results(case: Case, results: Sequence[Score | Ungraded]) -> Iterator[CheckResult]:
+    # An assertion's text does not show a target that is a mapping, so a digest tells those apart.
+    unshown: dict[str, list[object]] = {}
+    for assertion in case.assertions:
+        if isinstance(assertion.target, Mapping):
+            unshown.setdefault(str(assertion), []).append(assertion.target)
+    for result in results:
+        text = result.dimension
+        if targets := unshown.get(text):
+            target = json.dumps(targets.pop(0), default=str)
+            text += f" [{sha256(target.encode()).hexdigest()[:6]}]"
+        if isinstance(result, Score):
+            yield CheckResult(text, result.passed, result.weight, result.detail)
+        else:
+            yield CheckResult(text, None, 0.0, result.reason)
 
 
 def _reads_text(grader: Grader) -> bool:

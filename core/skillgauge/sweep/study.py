@@ -279,7 +279,9 @@ def _contender(
     tasks = [side.results[case.id] for case in side.lane.cases if case.should_trigger]
     graded = [result for results in tasks for result in results if result.passed is not None]
     cost = total(result.cost_usd for result in graded) if graded else None
-    passed, trials = tally(graded)
+    # The rate is that of the comparison, which early stopping does not bias.
+    fair = comparison.candidate if comparison else side.results
+    passed, trials = tally([r for c in side.lane.cases if c.should_trigger for r in fair[c.id]])
     drop = comparison.drop if comparison and comparison.cases else None
     drop_pp, interval_pp = points(drop) if drop else (None, None)
     is_cleared = rollup.verdict in ("stable", "improved") and not rollup.inconclusive
@@ -288,7 +290,7 @@ def _contender(
         target=rollup.target,
         verdict=rollup.verdict,
         is_enough=is_cleared and rollup.config_name not in alerted,
-        cost_usd=None if cost is None else cost / trials,
+        cost_usd=None if cost is None else cost / len(graded),
         pass_rate=passed / trials if trials else None,
         pass_interval=wilson(passed, trials) if trials else None,
         drop_pp=drop_pp,

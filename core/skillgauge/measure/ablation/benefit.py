@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterator, Sequence
 from math import isfinite
 from statistics import fmean
 
-from attrs import asdict, astuple, frozen
+from attrs import asdict, frozen
 
 from skillgauge.kernel import Block, InputError, Table, Text
 from skillgauge.measure.ablation.lift import margin_of_means
+from skillgauge.replay.results import depth
 from skillgauge.stats.rates import Estimate
 from skillgauge.study import Result, Results
-from skillgauge.study.comparison import paired_tallies
 
 ASSUMED_FREQUENCY = 30.0
 ASSUMED_VALUE_USD = 1.0
@@ -37,10 +37,10 @@ def extra(
 
     None if any value is unknown.
     """
-    cases = paired_tallies(having, lacking)
+    cases = [case for case in having if depth(having[case]) and depth(lacking[case])]
     arms: list[list[list[float]]] = []
     for results in (having, lacking):
-        read = [[measure(r) for r in results[case] if r.passed is not None] for case in cases]
+        read = [[measure(r) for r in results[case] if r.graded] for case in cases]
         if any(None in values for values in read):
             return None
         arms.append([[value for value in values if value is not None] for values in read])
@@ -55,7 +55,7 @@ def extra(
 
 
 def all_tokens(result: Result) -> int | None:
-    return sum(astuple(result.usage)) if result.usage else None
+    return result.graded.tokens if result.graded else None
 
 
 @frozen(kw_only=True)

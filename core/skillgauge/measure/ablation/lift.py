@@ -32,7 +32,7 @@ def rule_for_lift(rule: Rule) -> Rule:
     )
 
 
-def worth(removing: Decision, adding: Decision, lift: Fraction) -> Worth:
+def worth(removing: Decision, adding: Decision, lift: float) -> Worth:
     """The skill's worth, from the verdicts on removing it and on adding it."""
     helps, harms = removing.verdict == "degraded", adding.verdict == "degraded"
     if helps and (lift > 0 or not harms):

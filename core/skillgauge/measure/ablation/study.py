@@ -52,7 +52,7 @@ class _WithAndWithout(TwoWayPair):
 
     def worth(self, comparison: Comparison) -> Worth:
         assert comparison.decision is not None
-        return worth(comparison.decision, self.mirrored(comparison), comparison.drop.value)
+        return worth(comparison.decision, self.mirrored(comparison), comparison.lead)
 
     def unreachable(self, rounds: int) -> Sequence[str]:
         names = {"degraded": "harmful", "stable": "unneeded"}
@@ -114,12 +114,12 @@ class Ablation:
     def _conclude(
         self, asset: AblatedAsset, pair: _WithAndWithout, comparison: Comparison
     ) -> AblatedAsset:
-        having, lacking = comparison.results
+        having, lacking = comparison.rounds
         asset = evolve(
             asset,
-            with_skill=summarise_lane(pair.baseline, having),
-            without_skill=summarise_lane(pair.candidate, lacking),
-            chosen=_times_chosen(asset.name, having)
+            with_skill=summarise_lane(pair.baseline, comparison.baseline),
+            without_skill=summarise_lane(pair.candidate, comparison.candidate),
+            chosen=_times_chosen(asset.name, comparison.baseline)
             if pair.baseline.arm.mode == "offered"
             else None,
             contaminated=pair.baseline.contaminated + pair.candidate.contaminated,

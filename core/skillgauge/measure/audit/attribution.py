@@ -1,16 +1,21 @@
 """Model or edit: replaying two versions of a skill on two models."""
 
 from collections.abc import Iterator, Sequence
+from math import log
 
 from attrs import evolve, frozen
 
 from skillgauge.kernel import Block, Interval, Table, Text, count
-from skillgauge.measure.audit.split import Cells, Effects, attribute
-from skillgauge.stats.rates import Estimate
+from skillgauge.measure.audit.split import MINOR_SHARE, Cells, Effects, attribute
+from skillgauge.replay.results import depth
+from skillgauge.stats.graded import WHOLE_CASE, paired
+from skillgauge.stats.growth import DOUBLE, tested_growth
+from skillgauge.stats.rates import Estimate, PassCount
 from skillgauge.stats.verdicts import MAX_CASE_TRIALS
-from skillgauge.study import ArmSummary, Comparison, Lane, Pair, summarise_lane, tally
+from skillgauge.store.conclusions import Cause
+from skillgauge.study import ArmSummary, Comparison, Lane, Pair, Result, Results, summarise_lane
 from skillgauge.study.cells import interval_cell, points
-from skillgauge.study.comparison import is_given_up, paired_tallies, whole_rounds
+from skillgauge.study.comparison import is_given_up, outcomes, whole_rounds
 from skillgauge.study.pair import Wanted
 
 _MOST_PAIRS = 120
@@ -83,7 +88,7 @@ class Square(Pair):
             return wanted
         focus = _focus(comparison)
         lanes = [lane for lane in self.lanes if not lane.is_closed]
-        depths = [tally(n.results[c]).trials for n in lanes for c in focus if not is_given_up(n, c)]
+        depths = [depth(n.results[c]) for n in lanes for c in focus if not is_given_up(n, c)]
         most = min(
             MAX_CASE_TRIALS, evolve(comparison.rule, most_pairs=_MOST_PAIRS).max_rounds(len(focus))
         )
@@ -92,7 +97,7 @@ class Square(Pair):
     def _is_explained(self, comparison: Comparison) -> bool:
         if comparison.decision is None or (effects := self.effects(comparison)) is None:
             return True
-        if comparison.decision.verdict == "degraded":
+        if comparison.decision.on_checks == "degraded":
             return effects.settled
         # All four arms may hint at a drop that the two ends missed by luck.
         limit = comparison.rule.threshold
@@ -104,8 +109,8 @@ class Square(Pair):
         if comparison.rule.design != "fixed":
             arms = (dict(whole_rounds(arm, ())) for arm in arms)
         before, edit_only, model_only, after = arms
-        three = paired_tallies(before, model_only, after)
-        four = paired_tallies(before, edit_only, model_only, after)
+        three = _tallies(comparison, before, model_only, after)
+        four = _tallies(comparison, before, edit_only, model_only, after)
         # A retired model's stray trials of the new version must not narrow the cases that count.
         if four and (len(four) == len(three) or not self.edit_only.is_closed):
             return attribute(Cells(*zip(*four.values(), strict=True)))
@@ -113,6 +118,22 @@ class Square(Pair):
             return None
         old, moved, new = zip(*three.values(), strict=True)
         return attribute(Cells(old, None, moved, new))
+
+    def cause_of_growth(self, comparison: Comparison) -> Cause | None:
+        """Which change made a task take more, from the old version's trials on the new model."""
+        before, _, moved, _ = comparison.trials
+        cases = [case for case in comparison.cases if depth(moved[case])]
+        if not (cases and comparison.decision and comparison.decision.grown):
+            return None
+        whole = comparison.decision.grown[0]
+        both = list(map(paired, outcomes(before, cases), outcomes(moved, cases)))
+        growth, _ = tested_growth(both, whole.measure, DOUBLE, 1, comparison.rule)
+        if growth is None:
+            return None
+        by_model = log(max(1, growth.ratio)) / log(whole.ratio)
+        return (
+            "edit" if by_model < MINOR_SHARE else "model" if by_model > 1 - MINOR_SHARE else "both"
+        )
 
     def attribution(self, comparison: Comparison, effects: Effects) -> Attribution:
         _, edit_only, model_only, _ = comparison.results
@@ -124,6 +145,36 @@ class Square(Pair):
             model_only=summarise_lane(self.model_only, model_only),
             edit_only=summarise_lane(self.edit_only, edit_only),
         )
+
+
+def _tallies(comparison: Comparison, *arms: Results) -> dict[str, tuple[PassCount, ...]]:
+    """The cases that have a grade on every arm, where a trial passes if it lacks nothing that the
+    baseline could do.
+
+    So a check that always fails hides nothing.
+    """
+    tallies = {}
+    for case in arms[0]:
+        known = [result.graded for result in comparison.trials[0][case] if result.graded]
+        lost = [each.check for each in comparison.broken_checks if each.case == case]
+        checks = dict.fromkeys(check for trial in known for check in trial.checks)
+        able = [check for check in checks if any(trial.result(check) for trial in known)]
+        if (
+            not lost
+            and (len(able) in (0, len(checks)))
+            and all(t.passed is not None for t in known)
+        ):
+            able = [WHOLE_CASE]
+        counts = tuple(_tally(arm[case], lost or able) for arm in arms)
+        if all(each.trials for each in counts):
+            tallies[case] = counts
+    return tallies
+
+
+def _tally(results: Sequence[Result], checks: Sequence[str]) -> PassCount:
+    trials = ([r.graded.result(check) for check in checks] for r in results if r.graded)
+    passes = [all(each) for each in trials if None not in each]
+    return PassCount(sum(passes), len(passes))
 
 
 def _focus(comparison: Comparison) -> Sequence[str]:

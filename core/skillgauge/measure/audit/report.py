@@ -1,20 +1,32 @@
 """What `audit` returns."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 
 from attrs import evolve, frozen
 
-from skillgauge.kernel import Block, Excerpt, Heading, Item, Outcome, Table, Text, Tone, count
+from skillgauge.kernel import (
+    Block,
+    Excerpt,
+    Heading,
+    Interval,
+    Item,
+    Outcome,
+    Table,
+    Text,
+    Tone,
+    count,
+)
 from skillgauge.measure.audit.attribution import Attribution
-from skillgauge.measure.audit.cost_rises import Rise
+from skillgauge.measure.audit.rises import ModelRise, Rise
 from skillgauge.measure.causes import Diagnosis
 from skillgauge.stats.verdicts import FINDINGS
 from skillgauge.store.conclusions import Cause
 from skillgauge.study import ArmSummary, StudyReport, Verdict
 from skillgauge.study.cells import TONES, interval_cell, ungraded_note, verdict_item
 from skillgauge.study.comparison import CaseCounts as CaseCounts
+from skillgauge.study.comparison import CheckCounts
 from skillgauge.study.summaries import Failure
 
 _CAUSES: dict[Cause, str] = {
@@ -55,11 +67,22 @@ class AuditedAsset:
     drop_pp: float | None = None
     """Baseline minus candidate, in percentage points: positive is worse."""
     interval_pp: tuple[float, ...] | None = None
+    check_drop_pp: float | None = None
+    """The same for the weighted share of checks that pass."""
+    check_interval_pp: tuple[float, ...] | None = None
+    verdict_on_checks: Verdict | None = None
+    """The verdict if tokens and length are left out."""
+    reason_on_checks: str | None = None
     p_value: float | None = None
     cases: int = 0
     repeats: int = 0
+    broken_checks: tuple[CheckCounts, ...] = ()
+    """Checks that are proven to be worse."""
+    fails_now: tuple[CheckCounts, ...] = ()
+    """Checks that now nearly always fail, with a baseline too shallow for a proof."""
+    suspect_checks: tuple[CheckCounts, ...] = ()
     broken_cases: tuple[CaseCounts, ...] = ()
-    """Cases that are proven to be worse."""
+    """The cases of the broken checks."""
     suspect_cases: tuple[CaseCounts, ...] = ()
     """Cases that look broken, without proof."""
     erring_cases: tuple[str, ...] = ()
@@ -95,10 +118,11 @@ class AuditReport(StudyReport):
     max_cost_rise: float | None = None
     baseline_note: str | None = None
     assets: tuple[AuditedAsset, ...] = ()
+    model_rises: tuple[ModelRise, ...] = ()
 
     @property
     def outcome(self) -> Outcome:
-        if any(asset.over_cost_limit for asset in self.assets):
+        if self.model_rises or any(asset.over_cost_limit for asset in self.assets):
             return "finding"
         verdicts = [asset.verdict for asset in self.assets if not asset.unedited]
         return outcome_of(verdicts) if verdicts else "ok"
@@ -113,10 +137,8 @@ class AuditReport(StudyReport):
         old = f", skills as of {self.against}" if self.against else ""
         yield Text(f"baseline   {self.baseline}{old}\ncandidate  {self.model}", "muted")
         # As lines, so that the first table is the verdicts, as a plugin's format may assume.
-        for asset in assets:
-            yield from (_named("Broken", asset, case, "bad") for case in asset.broken_cases)
-        for asset in assets:
-            yield from (_named("Suspect", asset, case, "warning") for case in asset.suspect_cases)
+        yield from named_checks(assets)
+        yield from (Text(str(rise), "bad") for rise in self.model_rises)
         yield Table(
             ("skill", "verdict", "baseline", "candidate", "drop (95% interval)"),
             [
@@ -125,7 +147,7 @@ class AuditReport(StudyReport):
                     _verdict_and_cause(asset),
                     asset.baseline.cell(_age(asset.baseline)),
                     asset.candidate.cell(),
-                    interval_cell(asset.drop_pp, asset.interval_pp),
+                    _drop_cell(asset),
                 )
                 for asset in assets
             ],
@@ -136,6 +158,7 @@ class AuditReport(StudyReport):
         if open_ones := [a for a in assets if TONES[a.verdict] in ("warning", "muted")]:
             yield Heading("Not decided")
             yield Table(("skill", "why"), [(asset.name, asset.reason) for asset in open_ones])
+        yield from note_on_first_rounds(assets, self.threshold_pp)
         yield from self._rises(assets)
         for reason, skills in Counter(a.reason for a in self.assets if a.unedited).items():
             yield Text(f"Not replayed: {count(skills, 'skill')} {reason}.", "muted")
@@ -169,11 +192,38 @@ class AuditReport(StudyReport):
             yield verdict_item(asset.name, asset.verdict, asset.reason, str(asset.failure or ""))
             if asset.over_cost_limit:
                 yield Item(f"{asset.name}/cost", "finding", "; ".join(map(str, asset.rises)))
+        yield from (Item(f"model/{r.measure}", "finding", str(r)) for r in self.model_rises)
 
 
-def _named(word: str, asset: AuditedAsset, case: CaseCounts, tone: Tone) -> Text:
-    _, before, after = case.row()
-    return Text(f"{word}: {asset.name}, case {case.id}: passed {before} before, {after} now", tone)
+def named_checks(assets: Sequence[AuditedAsset]) -> Iterator[Text]:
+    """One line for each check that is worse, the proven ones first."""
+    kinds: list[tuple[str, Tone, Callable[[AuditedAsset], Sequence[CheckCounts]]]] = [
+        ("Broken", "bad", lambda asset: asset.broken_checks),
+        ("Fails now", "bad", lambda asset: asset.fails_now),
+        ("Suspect", "warning", lambda asset: asset.suspect_checks),
+    ]
+    for word, tone, checks_of in kinds:
+        for asset in assets:
+            yield from (Text(f"{word}: {asset.name}, {each}", tone) for each in checks_of(asset))
+
+
+def note_on_first_rounds(assets: Sequence[AuditedAsset], threshold_pp: float) -> Iterator[Text]:
+    """Explains a row that is `stable` beside a large drop."""
+    cleared = [a.name for a in assets if a.verdict == "stable" and (a.drop_pp or 0) >= threshold_pp]
+    if cleared:
+        yield Text(
+            f"Looked worse at first, and cleared by more trials: {', '.join(cleared)}. The rates "
+            "are those of the first round, since later ones would bias them.",
+            "muted",
+        )
+
+
+def _drop_cell(asset: AuditedAsset) -> str | Interval:
+    """The drop of whole trials, or that of the checks where it is the larger."""
+    if (asset.check_drop_pp or 0) <= max(0, asset.drop_pp or 0):
+        return interval_cell(asset.drop_pp, asset.interval_pp)
+    cell = interval_cell(asset.check_drop_pp, asset.check_interval_pp)
+    return evolve(cell, text=f"{cell.text} of checks") if isinstance(cell, Interval) else cell
 
 
 def _told_apart(assets: Sequence[AuditedAsset]) -> list[AuditedAsset]:

@@ -10,14 +10,13 @@ from skillgauge.findings.latest_verdict import StoredAudit, same_cases, standing
 from skillgauge.kernel import Case, InputError, Mode, Snapshot, Target
 from skillgauge.kernel.cases import TRIED
 from skillgauge.measure.audit.attribution import Square
-from skillgauge.measure.audit.conclusion import conclude, with_standing_finding
-from skillgauge.measure.audit.cost_rises import MIN_PAIRS
+from skillgauge.measure.audit.conclusion import conclude, with_shared_rises, with_standing_finding
 from skillgauge.measure.audit.report import AuditedAsset, AuditReport, TriggeringComparison
 from skillgauge.measure.audit.versions import committed_version, stored_version
 from skillgauge.measure.baselines.pinning import shallowness
 from skillgauge.measure.targets import audit_targets
 from skillgauge.replay.reuse import Reuse
-from skillgauge.stats.verdicts import FINDINGS
+from skillgauge.stats.verdicts import FINDINGS, Growth
 from skillgauge.store.conclusions import AuditRecord, recast
 from skillgauge.study import (
     ArmSummary,
@@ -107,6 +106,7 @@ async def audit(session: Session, request: "AuditRequest") -> AuditReport:
             session.warn(f"{subject.name}: no older version was found, so only the model changes.")
         audits.append(Audit(session, design, subject, old))
     assets, fields = await conduct(session, audits)
+    assets, model_rises = with_shared_rises(assets, [each.growth for each in audits])
     return AuditReport(
         baseline=str(baseline or model),
         model=str(model),
@@ -115,6 +115,7 @@ async def audit(session: Session, request: "AuditRequest") -> AuditReport:
         max_cost_rise=request.max_cost_rise,
         baseline_note=shallowness([each.pair for each in audits if each.pair]) if assets else None,
         assets=assets,
+        model_rises=model_rises,
         **fields,
     )
 
@@ -172,6 +173,8 @@ class Audit:
             self._studies.of_asset(subject.name), subject.snapshot.fingerprint
         )
         self.pair = self._make_pair() if subject.positives else None
+        self.growth: Sequence[Growth] = ()
+        """How tokens and length grew with the model, once that is measured."""
         self._is_relisted = design.baseline is None and _is_relisted(subject, self._old)
         # With one model and one description, the choice cannot have changed.
         may_differ = self._is_relisted or (design.with_triggering and design.baseline)
@@ -192,7 +195,9 @@ class Audit:
         trials, rule = {}, None
         if pair:
             comparison = await pair.measure()
-            asset = conclude(asset, pair, comparison, self._design.max_cost_rise)
+            asset = conclude(asset, pair, comparison)
+            if self._design.baseline and comparison.decision and asset.verdict_on_checks:
+                self.growth = comparison.decision.growth
             if finding := self._earlier_finding(pair):
                 asset = with_standing_finding(asset, finding, self._design.rule)
             trials = {"baseline": comparison.trials[0], "candidate": comparison.trials[-1]}
@@ -215,7 +220,7 @@ class Audit:
             is_finding = asset.verdict in FINDINGS
             return asset if is_finding else evolve(asset, verdict="inconclusive", reason=reason)
         comparison = await pair.measure()
-        chosen = conclude(self._unmeasured(), pair, comparison, None)
+        chosen = conclude(self._unmeasured(), pair, comparison)
         own = {c.id: comparison.candidate[c.id] for c in pair.candidate.cases if c.should_trigger}
         triggering = TriggeringComparison(
             verdict=chosen.verdict, baseline=chosen.baseline, candidate=chosen.candidate
@@ -249,8 +254,8 @@ class Audit:
             design.rule,
             self._subject.positives,
         )
-        if design.max_cost_rise is not None:
-            rule = evolve(rule, min_rounds=-(-2 * MIN_PAIRS // len(cases)))
+        limit = None if design.max_cost_rise is None else 1 + design.max_cost_rise / 100
+        rule = evolve(rule, tests_size=True, cost_limit=limit)
 
         def lane(version: Snapshot, target: Target, reuse: Reuse | None = None) -> Lane:
             arm = evolve(self._subject, snapshot=version).arm(target, design.mode)

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from attrs import frozen
 
-from skillgauge.kernel import Block, Heading, Outcome, Table, Target, count
+from skillgauge.kernel import Block, Case, Heading, Outcome, Table, Target, count
+from skillgauge.replay.results import depth as graded_trials
 from skillgauge.stats.rule import lasting_depth
 from skillgauge.store.conclusions import ACCEPTANCE, ArmRecord, recast
 from skillgauge.study import (
@@ -20,7 +21,6 @@ from skillgauge.study import (
     conduct,
     load_subjects,
     summarise_lane,
-    tally,
 )
 from skillgauge.study.comparison import inconclusive_reason, whole_rounds
 
@@ -76,12 +76,18 @@ async def pin(
     return PinReport(model=str(model), assets=assets, **fields)
 
 
-def depth_to_last(cases: int, rule: Rule) -> int:
+def parts_of(cases: Sequence[Case]) -> int:
+    """Into how many parts the rule divides its significance level, for the largest of the cases."""
+    checks = max((len(c.assertions) + len(c.rubric) + bool(c.expects) for c in cases), default=1)
+    return max(1, len(cases)) * (checks + 1 if checks > 1 else 1)
+
+
+def depth_to_last(parts: int, rule: Rule) -> int:
     """The trials of each case that a baseline needs for one comparison with each later model.
 
     A daily watch needs a little more.
     """
-    return lasting_depth(max(1, cases), rule, in_a_watch=False)
+    return lasting_depth(parts, rule, in_a_watch=False)
 
 
 class Pinning:
@@ -100,7 +106,7 @@ class Pinning:
         self._anew = anew
         cases, arm = subject.positives, subject.arm(model, session.mode(model))
         self.lane = session.lane(arm, cases, None if anew else "any") if cases else None
-        self._depth = session.options.repeats or depth or lasting_depth(max(1, len(cases)), rule)
+        self._depth = session.options.repeats or depth or lasting_depth(parts_of(cases), rule)
 
     async def plan(self) -> list[PlannedArm]:
         return await self._session.plan(self.lane, self._depth, self._depth) if self.lane else []
@@ -119,8 +125,8 @@ class Pinning:
         if self._anew and note is None:
             lane.become_baseline()
             Recording(session, ACCEPTANCE, subject).finish(recast(summary, ArmRecord), lane)
-        depth = min(tally(results).trials for results in lane.results.values())
-        return PinnedAsset(name=name, path=path, baseline=summary, depth=depth, note=note)
+        rounds = min(map(graded_trials, lane.results.values()))
+        return PinnedAsset(name=name, path=path, baseline=summary, depth=rounds, note=note)
 
 
 def shallowness(pairs: Sequence[Pair]) -> str | None:
@@ -130,7 +136,7 @@ def shallowness(pairs: Sequence[Pair]) -> str | None:
         for pair in pairs
         if pair.baseline.reuse in ("any", "only") and not pair.baseline.connection.retired
         if (depths := [len(results) for results in pair.baseline.results.values() if results])
-        if min(depths) < lasting_depth(len(depths), pair.shared_rule)
+        if min(depths) < lasting_depth(parts_of(pair.baseline.cases), pair.shared_rule)
     ]
     if not shallow:
         return None

@@ -6,8 +6,9 @@ from typing import NamedTuple
 from attrs import evolve, frozen
 
 from skillgauge.kernel import Item
+from skillgauge.stats.estimates import counted, drop_between
 from skillgauge.stats.rates import PassCount
-from skillgauge.stats.rule import counted, decide, drop_between
+from skillgauge.stats.rule import decide
 from skillgauge.stats.verdicts import FINDINGS, Design
 from skillgauge.store.recorded import RecordedCase
 from skillgauge.study import Rule, Verdict

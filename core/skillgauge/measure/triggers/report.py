@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from attrs import frozen
 
 from skillgauge.kernel import Block, Heading, Item, Outcome, Table, Text, count
-from skillgauge.measure.audit.report import outcome_of, tally_of, verdict_cell
+from skillgauge.measure.audit.report import TriggeringComparison, outcome_of, tally_of, verdict_cell
 from skillgauge.study import ArmSummary, StudyReport, Verdict
 from skillgauge.study.cells import dollars, interval_cell, rate_cell, verdict_item
 from skillgauge.study.comparison import CaseCounts
@@ -79,12 +79,15 @@ class TriggerAsset:
     rivals: tuple[str, ...] = ()
     cases: tuple[TriggerCase, ...] = ()
     verdict: Verdict | None = None
-    """The verdict on recall. It and the fields below are about recall, and need a baseline."""
+    """The worse of the verdicts on recall and on near misses. It and the fields below need a
+    baseline. The baseline's counts and the drop are those of recall."""
     reason: str | None = None
     baseline: ArmSummary | None = None
     broken_cases: tuple[CaseCounts, ...] = ()
     drop_pp: float | None = None
     interval_pp: tuple[float, ...] | None = None
+    near_misses: TriggeringComparison | None = None
+    """How often it was rightly not chosen, on each arm."""
 
 
 @frozen
@@ -191,9 +194,9 @@ class TriggersReport(StudyReport):
 
     def _verdicts(self) -> Iterator[Block]:
         verdicts = [asset.verdict or "unverified" for asset in self.assets]
-        yield Heading(f"Recall against {self.baseline}: {tally_of(verdicts)}")
+        yield Heading(f"Choice against {self.baseline}: {tally_of(verdicts)}")
         yield Table(
-            ("skill", "verdict", "baseline", "drop (95% interval)", "why"),
+            ("skill", "verdict", "baseline recall", "drop (95% interval)", "why"),
             [
                 (
                     asset.name,

@@ -9,6 +9,7 @@ from attrs import evolve
 from skillgauge.discovery.installed import installed_skills
 from skillgauge.discovery.snapshots import take_snapshot
 from skillgauge.kernel import Case, Snapshot, Target, Usage, listing_tokens
+from skillgauge.measure.audit.report import TriggeringComparison
 from skillgauge.measure.audit.study import require_threshold
 from skillgauge.measure.triggers.report import (
     Confusion,
@@ -21,6 +22,7 @@ from skillgauge.measure.triggers.report import (
 from skillgauge.replay.arms import digest
 from skillgauge.replay.reuse import Reuse
 from skillgauge.stats.rates import wilson
+from skillgauge.stats.verdicts import FINDINGS
 from skillgauge.store.conclusions import TriggersRecord, recast
 from skillgauge.study import (
     Comparison,
@@ -40,7 +42,7 @@ from skillgauge.study import (
     verdict_of,
     warn_of_losses,
 )
-from skillgauge.study.cells import points
+from skillgauge.study.cells import TONES, points
 from skillgauge.study.comparison import inconclusive_reason
 from skillgauge.study.summaries import lane_warnings
 from skillgauge.study.verdicts import baseline_reuse
@@ -64,7 +66,9 @@ async def triggers(session: Session, request: "TriggersRequest") -> TriggersRepo
         session, paths, suite, targets=[model, baseline or model], choice_only=True
     )
     installed = installed_rivals(session, model) if request.among_installed else []
-    rule = Rule(request.threshold, family=sum(bool(subject.positives) for subject in subjects))
+    # Its own prompts and its near misses are two comparisons.
+    kinds = sum(len({c.should_trigger for c in s.suite if not c.blocker}) for s in subjects)
+    rule = Rule(request.threshold, family=kinds)
     studies = [Triggering(session, s, model, installed, baseline, rule) for s in subjects]
     if request.among_installed and not any(study.rivals for study in studies):
         session.warn("No other installed skill was found (see `skillgauge scan`): this runs alone.")
@@ -140,16 +144,26 @@ class Triggering:
         positives = [c for c in cases if c.should_trigger and not subject.snapshot.manual]
         negatives = [case for case in cases if not case.should_trigger]
         self._lanes = [lane(model, kind) for kind in (positives, negatives) if kind]
-        self._pair = None
-        if baseline and positives:
-            before = lane(baseline, positives, baseline_reuse(session, baseline, model))
-            self._pair = Pair(session, before, self._lanes[0], rule)
+        self._pairs = [
+            Pair(
+                session,
+                lane(baseline, own.cases, baseline_reuse(session, baseline, model)),
+                own,
+                rule,
+            )
+            for own in self._lanes
+            if baseline
+        ]
 
     async def plan(self) -> list[PlannedArm]:
-        arms = await self._pair.plan() if self._pair else []
-        for lane in self._lanes[1:] if self._pair else self._lanes:
-            (arm,) = await self._session.plan(lane, self._repeats, self._repeats)
-            arms.append(arm if lane.cases[0].should_trigger else evolve(arm, purpose="negatives"))
+        arms: list[PlannedArm] = []
+        for place, lane in enumerate(self._lanes):
+            if self._pairs:
+                own = await self._pairs[place].plan()
+            else:
+                own = await self._session.plan(lane, self._repeats, self._repeats)
+            is_positive = lane.cases[0].should_trigger
+            arms += (arm if is_positive else evolve(arm, purpose="negatives") for arm in own)
         return arms
 
     async def measure(self) -> TriggerAsset:
@@ -168,22 +182,21 @@ class Triggering:
         recording = Recording(self._session, "triggers", subject, subject.suite)
         asset = await self._measured(asset)
         trials = {"candidate": {c: r for lane in self._lanes for c, r in lane.results.items()}}
-        if self._pair:
-            trials["baseline"] = dict(self._pair.baseline.results)
+        if self._pairs:
+            trials["baseline"] = {c: r for p in self._pairs for c, r in p.baseline.results.items()}
         recording.finish(recast(asset, TriggersRecord), self._lanes[0], trials)
         return asset
 
     async def _measured(self, asset: TriggerAsset) -> TriggerAsset:
-        compared: list[Results] = []
         repeats = self._repeats
-        if self._pair:
-            comparison = await self._pair.measure()
-            asset = _with_verdict(asset, self._pair, comparison)
-            compared.append(comparison.candidate)
-            repeats = min(repeats, max(1, *map(len, comparison.candidate.values())))
-        others = self._lanes[len(compared) :]
-        await self._session.fill(others, repeats)
-        results = compared + [lane.latest(repeats) for lane in others]
+        if self._pairs:
+            comparisons = [await pair.measure() for pair in self._pairs]
+            asset = _with_verdict(asset, self._pairs, comparisons)
+            results = [comparison.candidate for comparison in comparisons]
+            repeats = min(max(1, *map(len, found.values())) for found in results)
+        else:
+            await self._session.fill(self._lanes, repeats)
+            results = [lane.latest(repeats) for lane in self._lanes]
 
         read = list(zip(self._lanes, results, strict=True))
         cases = [_case(lane, case, found[case.id]) for lane, found in read for case in lane.cases]
@@ -207,17 +220,33 @@ class Triggering:
         )
 
 
-def _with_verdict(asset: TriggerAsset, pair: Pair, comparison: Comparison) -> TriggerAsset:
-    verdict, reason = verdict_of(pair, comparison)
-    baseline = summarise_lane(pair.baseline, comparison.baseline)
-    asset = evolve(asset, verdict=verdict, reason=reason, baseline=baseline)
-    if comparison.inconclusive_reason or comparison.decision is None:
-        return asset
-    warn_of_losses(pair, comparison)
-    drop, interval = points(comparison.drop)
-    return evolve(
-        asset, drop_pp=drop, interval_pp=interval, broken_cases=comparison.counts(comparison.broken)
-    )
+def _with_verdict(
+    asset: TriggerAsset, pairs: Sequence[Pair], comparisons: Sequence[Comparison]
+) -> TriggerAsset:
+    """The skill's verdict is the worse of those on its own prompts and on its near misses."""
+    for pair, comparison in zip(pairs, comparisons, strict=True):
+        verdict, reason = verdict_of(pair, comparison)
+        baseline = summarise_lane(pair.baseline, comparison.baseline)
+        drop = interval = None
+        if not comparison.inconclusive_reason and comparison.decision:
+            warn_of_losses(pair, comparison)
+            drop, interval = points(comparison.drop)
+            broken = (*asset.broken_cases, *comparison.counts(comparison.broken))
+            asset = evolve(asset, broken_cases=broken)
+        if pair.candidate.cases[0].should_trigger:
+            asset = evolve(asset, verdict=verdict, reason=reason, baseline=baseline)
+            asset = evolve(asset, drop_pp=drop, interval_pp=interval)
+            continue
+        candidate = summarise_lane(pair.candidate, comparison.candidate)
+        near_misses = TriggeringComparison(verdict=verdict, baseline=baseline, candidate=candidate)
+        asset, rank = evolve(asset, near_misses=near_misses), list(TONES).index
+        # A skill that was always chosen too often has not changed.
+        is_telling = verdict != "unverified" and (verdict != "failing" or comparison.fails_now)
+        if is_telling and rank(verdict) < rank(asset.verdict or "unverified"):
+            too_often = "It is chosen more often for its near misses."
+            lead = too_often if verdict in FINDINGS else "On its near misses:"
+            asset = evolve(asset, verdict=verdict, reason=f"{lead} {reason}")
+    return asset
 
 
 def _case(lane: Lane, case: Case, results: Sequence[Result]) -> TriggerCase:
