@@ -95,6 +95,7 @@ from skillgauge.kernel.protocols import (
     SettingsTable,
     SuiteReader,
     TakesParameters,
+    TellsLifecycle,
 )
 from skillgauge.kernel.reports import (
     Block,
@@ -124,6 +125,7 @@ from skillgauge.kernel.trials import (
     Check,
     Feature,
     Gate,
+    Lifecycle,
     Message,
     Mode,
     ModelInfo,
@@ -192,6 +194,7 @@ __all__ = [
     "KeepsLogs",
     "KeepsTranscripts",
     "Kernel",
+    "Lifecycle",
     "LocatesUnderRoot",
     "Location",
     "LogLevel",
@@ -246,6 +249,7 @@ __all__ = [
     "TakesSkills",
     "Target",
     "TargetError",
+    "TellsLifecycle",
     "TellsModel",
     "TellsToolbox",
     "Text",

@@ -10,7 +10,16 @@ from attrs import field, frozen
 from skillgauge.kernel.assets import Manifest
 from skillgauge.kernel.cases import Assertion, Case
 from skillgauge.kernel.reports import Report
-from skillgauge.kernel.trials import Check, Mode, ModelInfo, Request, Score, Trace, Ungraded
+from skillgauge.kernel.trials import (
+    Check,
+    Lifecycle,
+    Mode,
+    ModelInfo,
+    Request,
+    Score,
+    Trace,
+    Ungraded,
+)
 
 if TYPE_CHECKING:
     import click
@@ -91,6 +100,14 @@ class HasUsualModel(Protocol):
 
         None if the runner has no key or program on this machine.
         """
+
+
+@runtime_checkable
+class TellsLifecycle(Protocol):
+    """An optional ability of the function that `Runner.open` yields."""
+
+    async def lifecycle(self, model: str) -> Lifecycle:
+        """Ask the provider when this served model retires. Whatever it raises is ignored."""
 
 
 @runtime_checkable

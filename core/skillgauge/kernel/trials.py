@@ -8,7 +8,6 @@ from attrs import astuple, define, field, frozen
 
 from skillgauge.kernel.assets import Snapshot
 from skillgauge.kernel.cases import ONLY_WHEN_SET, File
-from skillgauge.kernel.errors import TrialError
 from skillgauge.kernel.sandboxes import Isolation, SandboxRequest
 
 Mode = Literal["loaded", "offered"]
@@ -96,8 +95,11 @@ class Gate:
     def require_money(self) -> None:
         """Like `admit`, for a request that the runner cannot hold back: it never waits."""
 
-    async def wait_to_retry(self, error: TrialError) -> bool:
-        """Whether to send the failed request again, after `admit`. If not, raise the error."""
+    async def wait_to_retry(self, error: Exception) -> bool:
+        """Whether to `admit` and send again a request that ended in this `TrialError`.
+
+        If not, raise the error.
+        """
         return False
 
     def note_answer(self) -> None:
@@ -217,6 +219,15 @@ class ModelInfo:
     """The model's modes, if it has fewer than its runner."""
     priced_like: str | None = None
     """For a model with no price, the model whose price `--max-cost` may assume."""
+
+
+@frozen
+class Lifecycle:
+    """What a provider says of a model's future. A `deprecated` model is going to retire."""
+
+    stage: Literal["active", "deprecated", "retired"]
+    retires_at: float | None = None
+    """In seconds since 1970, if a date is set."""
 
 
 @frozen(kw_only=True)

@@ -28,6 +28,7 @@ from skillgauge.kernel.trials import Mode, ModelInfo, Price, Request, Trace, Usa
 from skillgauge.replay.billing import bill
 from skillgauge.replay.budget import Budget, Tab
 from skillgauge.replay.endings import masked_ending
+from skillgauge.replay.lifecycles import note_lifecycle
 from skillgauge.replay.missing_software import MissingSoftware
 from skillgauge.replay.options import Context, Notice
 from skillgauge.replay.plan import estimate_usage
@@ -55,6 +56,8 @@ class Connection:
         self.target = target
         self.runner = runner
         self._settings = context.settings
+        self._store = context.store
+        self._lifecycle: asyncio.Task[None] | None = None
         self._options = options_of(context.settings, target)
         self._described: dict[str, ModelInfo] = {}
 
@@ -133,7 +136,9 @@ class Connection:
     ) -> float | None:
         own = self.bare(self.served or self.target.model)
         # One model has several names: an alias, a dated one, one with its provider's prefix.
-        is_own = not model or any(model in n or n in model for n in (own, self.target.model))
+        is_own = not (model and self.served) or any(
+            name in str(model) or str(model) in name for name in (own, self.target.model)
+        )
         names = [model or own, *([own, self.target.model] if is_own else [])]
         chosen = self._settings.prices
         price = next((chosen[name] for name in names if name in chosen), None)
@@ -226,6 +231,10 @@ class Connection:
         self._failing_assets.clear()
         if not ending.fell_back:
             self.note_served(self.filed(ending.model))
+            if self._lifecycle is None:
+                self._lifecycle = asyncio.create_task(
+                    note_lifecycle(self._store, run, ending.model)
+                )
         trace = self._complete(ending, request)
         tab.end_attempt(request, trace)
         return await self.missing_software.noted(trace, request.isolation), gate.seconds
@@ -267,6 +276,8 @@ class Connection:
         return self._run
 
     async def _close(self) -> None:
+        if self._lifecycle:
+            await asyncio.wait([self._lifecycle])
         try:
             await self._session.aclose()
         except (Exception, SystemExit) as error:

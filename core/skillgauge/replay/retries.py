@@ -48,7 +48,7 @@ class Server:
         """Every request waits for this."""
         self._target = target
         self._say = say
-        self._seconds = 0.0
+        self._pause_ends_at = 0.0
         self._pauses = 0
         self._paused_seconds = 0.0
         self._has_told = False
@@ -63,17 +63,19 @@ class Server:
         """Make every request wait, unless that is of no use. Returns the seconds to wait."""
         asked = error.retry_after or 0
         is_paused = self.pause is not None and not self.pause.done()
-        if is_paused and asked <= self._seconds:
-            return self._seconds  # It was sent before the pause began.
-        self._seconds = seconds = max(asked, _backoff(self._pauses))
+        left = max(0.0, self._pause_ends_at - time.monotonic()) if is_paused else 0.0
+        if is_paused and asked <= left:
+            return left  # It was sent before the pause began.
+        seconds = asked if is_paused else max(asked, _backoff(self._pauses))
         condition = f"{self._target} {_CONDITIONS.get(error.kind, 'is unavailable')}"
         if asked > PATIENCE_SECONDS:
             self.outage = f"{condition}, and asks for a wait of {asked / 60:,.0f} minutes"
         elif self._paused_seconds >= PATIENCE_SECONDS:
             self.outage = f"{condition}, even after {self._paused_seconds / 60:.0f} minutes"
         else:
-            self._pauses += 1
-            self._paused_seconds += seconds
+            self._pauses += not is_paused
+            self._paused_seconds += seconds - left
+            self._pause_ends_at = time.monotonic() + seconds
             self.pause = asyncio.create_task(_sleep(seconds))
             if self._paused_seconds >= _NOTICE_AFTER_SECONDS and not self._has_told:
                 self._has_told = True
@@ -111,8 +113,8 @@ class CallGate(Gate):
                 await asyncio.shield(pause)
         self.require_money()
 
-    async def wait_to_retry(self, error: TrialError) -> bool:
-        if self._has_given_up or self._server.outage:
+    async def wait_to_retry(self, error: Exception) -> bool:
+        if not isinstance(error, TrialError) or self._has_given_up or self._server.outage:
             return False
         if error.kind == "interrupted":
             self._failures[error.kind] += 1

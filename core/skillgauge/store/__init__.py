@@ -15,6 +15,7 @@ from skillgauge.store.grades import Grades, Shadows
 from skillgauge.store.inventory import Inventories
 from skillgauge.store.migrations.old_versions import OldVersions
 from skillgauge.store.recorded import RecordedVerdicts
+from skillgauge.store.retirements import Retirements
 from skillgauge.store.routes import Routes
 from skillgauge.store.rulings import Rulings
 from skillgauge.store.seals import Seals
@@ -35,6 +36,7 @@ class Store:
         self.database = Database(home / "skillgauge.db")
         self.trials = Trials(self.database)
         self.studies = Studies(self.database)
+        self.retirements = Retirements(self.database)
         self.routes = Routes(self.database)
         self.claims = Claims(self.database, home / "running")
         self.rulings = Rulings(self.database)

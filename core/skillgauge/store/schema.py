@@ -239,5 +239,12 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
                    AND t.id <= (SELECT last_trial FROM upgrades WHERE format = 2)
            ) WHERE kind IN ('audit', 'attribution') AND json_valid(result)
                AND id <= (SELECT last_study FROM upgrades WHERE format = 2)""",
+        # What each model's provider last said of its retirement.
+        """CREATE TABLE lifecycles (
+            model TEXT PRIMARY KEY,
+            stage TEXT NOT NULL,
+            retires_at REAL,
+            asked_at REAL NOT NULL
+        ) WITHOUT ROWID""",
     ),
 )

@@ -26,8 +26,14 @@ def parse(body: Mapping[str, Any], headers: Mapping[str, str]) -> ModelRequest:
 
 def answer(request: ModelRequest, reply: Reply) -> dict[str, Any]:
     output: list[dict[str, Any]] = []
+    if reply.reasoning:
+        thought = {"type": "reasoning", "id": f"rs_{uuid.uuid4().hex}", "summary": []}
+        output.append(thought | {"encrypted_content": reply.reasoning})
+    is_refusal = reply.stop_reason == "refusal"
+    cut_by = None if is_refusal else reply.stop_reason
     if reply.text:
         content = [{"type": "output_text", "text": reply.text, "annotations": []}]
+        content = [{"type": "refusal", "refusal": reply.text}] if is_refusal else content
         message = {"type": "message", "role": "assistant", "content": content}
         output.append(message | {"id": f"msg_{uuid.uuid4().hex}"})
     output += (_call(call, request) for call in reply.tool_calls)
@@ -37,8 +43,8 @@ def answer(request: ModelRequest, reply: Reply) -> dict[str, Any]:
         "id": f"resp_{uuid.uuid4().hex}",
         "object": "response",
         "model": reply.model or request.model,
-        "status": "incomplete" if reply.stop_reason else "completed",
-        "incomplete_details": {"reason": reply.stop_reason} if reply.stop_reason else None,
+        "status": "incomplete" if cut_by else "completed",
+        "incomplete_details": {"reason": cut_by} if cut_by else None,
         "output": output,
         "usage": {
             "input_tokens": sent,

@@ -46,6 +46,8 @@ class Reply:
     """Drop the connection without an answer."""
     breaks_off: bool = False
     """Drop the connection halfway: in a stream, after the first event."""
+    reasoning: str = ""
+    """In the Responses API, the encrypted content of a reasoning item before the answer."""
     error: Mapping[str, Any] = field(factory=dict)
     """Fields to set in the `error` object of a reply whose status is not 200."""
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from skillgauge.kernel import Usage
+from skillgauge.kernel import ToolCall, Usage
 from skillgauge.testing import Reply
 from support.cli import skillgauge
 from support.sandboxing import connect, target
@@ -93,3 +93,37 @@ def test_a_hosts_effort_is_part_of_a_trial(serve, home, tmp_path, monkeypatch):
         run(tmp_path, model=target("claude-code"))
 
     assert [each.body["output_config"]["effort"] for each in server.requests] == ["low", "max"]
+
+
+@pytest.mark.parametrize(("effort", "limit"), [("low", 20_480), ("high", 32_000), ("max", 64_000)])
+def test_the_room_to_think_grows_with_effort(effort, limit, serve, tmp_path):
+    server = serve(lambda _: "ok")
+    run(tmp_path, model=f"anthropic:m,effort={effort}")
+    assert server.requests[0].body["max_tokens"] == limit
+
+
+@pytest.mark.parametrize(
+    ("text", "limit", "failed"),
+    [("", {}, 0), ("half", {}, 0), ("", {"max_tokens": 9}, 0), ("half", {"max_tokens": 9}, 1)],
+)
+def test_after_a_tool_call_only_the_cases_own_limit_can_fail_it(
+    text, limit, failed, serve, tmp_path
+):
+    step = Reply("Let me look.", [ToolCall("Read", {"file_path": "."})])
+    serve(lambda asked: Reply(text, stop_reason="max_tokens") if asked.tool_results else step)
+    strict = [{"type": "contains", "target": "whole"}]
+    [asset] = run(tmp_path, assertions=strict, **limit).json["assets"]
+    assert (asset["failed"], asset["errors"]) == (failed, 1 - failed)
+
+
+def test_a_paused_turn_goes_on(serve, tmp_path):
+    replies = iter([Reply("o", stop_reason="pause_turn"), "k"])
+    server = serve(lambda _: next(replies))
+    assert run(tmp_path).code == 0
+    assert server.requests[1].body["messages"][-1]["role"] == "assistant"
+
+
+def test_an_answer_that_the_api_discards_is_an_error(serve, tmp_path):
+    serve(lambda _: Reply("ok", stop_reason="schema_enforcement_failed"))
+    [asset] = run(tmp_path).json["assets"]
+    assert (asset["passed"], asset["errors"]) == (0, 1)

@@ -2,13 +2,13 @@
 
 import functools
 import os
-from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from typing import Any
 
 from attrs import evolve
 
-from skillgauge.kernel import Mode, ModelInfo, Runner, RunTrial, Target, hookimpl
+from skillgauge.kernel import Mode, ModelInfo, Request, Runner, RunTrial, Target, Trace, hookimpl
 from skillgauge_adapters.models.anthropic.parameters import AnthropicParameters
 from skillgauge_adapters.models.catalogue import look_up, newest_like
 
@@ -42,15 +42,20 @@ class AnthropicRunner:
     @asynccontextmanager
     async def open(self, model: str, options: Mapping[str, Any]) -> AsyncIterator[RunTrial]:
         from skillgauge_adapters.models.anthropic.chat import MessagesChat
-        from skillgauge_adapters.models.anthropic.clients import connect
+        from skillgauge_adapters.models.anthropic.clients import connect, lifecycle
         from skillgauge_adapters.models.loop import converse
+        from skillgauge_adapters.models.session import ApiSession
 
         chosen = AnthropicParameters(**options)
         client, access = connect(Target(self.name, model), chosen)
         async with client:
             access.require_usable()
             chat = functools.partial(MessagesChat, client, access, chosen)
-            yield lambda request: converse(request, functools.partial(chat, request))
+
+            def run(request: Request) -> Awaitable[Trace]:
+                return converse(request, functools.partial(chat, request))
+
+            yield ApiSession(run, functools.partial(lifecycle, client))
 
 
 @hookimpl

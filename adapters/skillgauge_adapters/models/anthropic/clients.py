@@ -6,7 +6,7 @@ from typing import Any
 
 import anthropic
 
-from skillgauge.kernel import Target, TargetError, TrialError
+from skillgauge.kernel import Lifecycle, Target, TargetError, TrialError
 from skillgauge_adapters.models.access import Access, keys_in
 from skillgauge_adapters.models.anthropic.parameters import URL_VARIABLES, AnthropicParameters
 
@@ -56,6 +56,13 @@ def connect(target: Target, chosen: AnthropicParameters) -> tuple[Client, Access
         ],
     )
     return client, access
+
+
+async def lifecycle(client: Client, model: str) -> Lifecycle:
+    if not isinstance(client, anthropic.AsyncAnthropic):
+        raise LookupError("Bedrock and Vertex have no Models API.")
+    info = await client.models.retrieve(model)
+    return Lifecycle(info.lifecycle, info.retires_at.timestamp() if info.retires_at else None)
 
 
 def _require_login_library(target: Target, provider: str) -> None:

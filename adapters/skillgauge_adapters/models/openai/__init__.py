@@ -2,13 +2,13 @@
 
 import functools
 import os
-from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from typing import Any
 
 from attrs import evolve
 
-from skillgauge.kernel import Mode, ModelInfo, Runner, RunTrial, Target, hookimpl
+from skillgauge.kernel import Mode, ModelInfo, Request, Runner, RunTrial, Target, Trace, hookimpl
 from skillgauge_adapters.models.catalogue import look_up, newest_like, provider_at
 from skillgauge_adapters.models.openai.parameters import USUAL_URL, OpenAIParameters
 
@@ -42,16 +42,18 @@ class OpenAIRunner:
         from skillgauge_adapters.models.openai.chat import CompletionsChat
         from skillgauge_adapters.models.openai.responses import ResponsesChat
         from skillgauge_adapters.models.openai.server import Server
+        from skillgauge_adapters.models.session import ApiSession
 
         chosen = OpenAIParameters(**options)
         server = Server(Target(self.name, model), chosen)
         chat = ResponsesChat if server.uses_responses else CompletionsChat
+
+        def run(request: Request) -> Awaitable[Trace]:
+            start = functools.partial(chat, server, request)
+            return converse(request, start, has_tools=chosen.tools)
+
         async with server.client:
-            yield lambda request: converse(
-                request,
-                functools.partial(chat, server, request),
-                has_tools=chosen.tools,
-            )
+            yield ApiSession(run, server.lifecycle)
 
 
 @hookimpl

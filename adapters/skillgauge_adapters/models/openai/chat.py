@@ -49,7 +49,7 @@ class CompletionsChat:
         try:
             answer = await self._server.complete(self._request, body)
         except FilteredError as reason:
-            return ModelReply("", (), self._server.model, None, False, str(reason))
+            return ModelReply("", (), self._server.model, Usage(), False, str(reason))
         if usage := usage_in(answer):
             self._require_whole_prompt(usage)
         message, ending = answer["choices"][0]["message"], answer["choices"][0].get("finish_reason")

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from skillgauge.kernel import Message, Request, TrialError
+from skillgauge.kernel import Message, Request, TrialError, Usage
 from skillgauge_adapters.models.loop import ModelReply
 from skillgauge_adapters.models.openai.chat import read_call
 from skillgauge_adapters.models.openai.server import FilteredError, Server, usage_in
@@ -42,7 +42,7 @@ class ResponsesChat:
         try:
             answer = await self._server.complete(self._request, body)
         except FilteredError as reason:
-            return ModelReply("", (), self._server.model, None, False, str(reason))
+            return ModelReply("", (), self._server.model, Usage(), False, str(reason))
         ending = (answer.get("incomplete_details") or {}).get("reason")
         is_cut = ending == "max_output_tokens"
         if answer.get("status") == "incomplete" and not is_cut and ending != "content_filter":

@@ -3,13 +3,15 @@
 import os
 import re
 from collections.abc import Mapping
+from datetime import UTC, datetime
 from functools import partial
 from typing import Any
+from urllib.parse import quote
 
 import httpx2
 import openai
 
-from skillgauge.kernel import Charge, Request, Target, TargetError, TrialError, Usage
+from skillgauge.kernel import Charge, Lifecycle, Request, Target, TargetError, TrialError, Usage
 from skillgauge_adapters.models.access import NO_KEY, Access, keys_in, thinking_tokens
 from skillgauge_adapters.models.catalogue import provider_at
 from skillgauge_adapters.models.openai.parameters import OpenAIParameters
@@ -74,6 +76,12 @@ class Server:
             self._path, self._limit_field = "/responses", "max_output_tokens"
             # With nothing stored, the reasoning must come back to us for the next step to have it.
             self._fields |= {"store": False, "include": ["reasoning.encrypted_content"]}
+
+    async def lifecycle(self, model: str) -> Lifecycle:
+        response = await self.client.get(f"/models/{quote(model)}", cast_to=httpx2.Response)
+        if not (day := response.json().get("shutdown_date")):
+            return Lifecycle("active")
+        return Lifecycle("deprecated", datetime.fromisoformat(day).replace(tzinfo=UTC).timestamp())
 
     def has_own_limit(self, request: Request) -> bool:
         return bool(self._chosen.max_tokens or request.max_tokens)

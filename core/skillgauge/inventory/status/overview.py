@@ -13,6 +13,7 @@ from skillgauge.history.transcripts import catch_up
 from skillgauge.inventory.logs import read_logs
 from skillgauge.inventory.scan import NOTHING_INSTALLED, problem_lines, tally_of_kinds
 from skillgauge.inventory.status.recommend import Advice, Facts, Recommendation, recommend, risk_of
+from skillgauge.inventory.status.retirement import retirement_warnings
 from skillgauge.inventory.status.stored_results import Archive
 from skillgauge.inventory.usage.cards import cards_by_path
 from skillgauge.kernel import (
@@ -175,7 +176,7 @@ def status(context: Context, host: str | None, root: Path | None) -> StatusRepor
     return StatusReport(
         hosts=tuple(hosts),
         assets=tuple(assets),
-        warnings=warnings,
+        warnings=(*warnings, *retirement_warnings(context.store)),
         next_command=command,
     )
 
