@@ -19,8 +19,9 @@ from skillgauge.kernel.reports import (
     count,
 )
 from skillgauge.kernel.targets import Target
+from skillgauge.replay.billing import cost_text
 from skillgauge.replay.lane import Lane
-from skillgauge.replay.plan import Plan, dollars
+from skillgauge.replay.plan import Plan
 from skillgauge.replay.results import Result, Results, check_rate, tally
 from skillgauge.replay.session import Session
 from skillgauge.stats.graded import WHOLE_CASE
@@ -220,8 +221,10 @@ class StudyReport(Report):
     questions: int = 0
     """The number of calls that were not trials: those to judges and generators."""
     cost_usd: float | None = 0.0
+    cost_at_least_usd: float | None = None
+    """The known part of the cost, if a price or some tokens are unknown. Otherwise None."""
     uncosted_calls: int = 0
-    """Paid calls that ended in an error. Whatever they cost is not in `cost_usd`."""
+    """Paid calls that failed and reported no tokens. What they cost is not in `cost_usd`."""
     plan: Plan
     dry_run: bool = False
     judging: Judging | None = None
@@ -240,10 +243,7 @@ class StudyReport(Report):
             return
         split = f" ({count(self.calls, 'trial')})" if self.questions and self.calls else ""
         calls = count(self.calls + self.questions, "call")
-        cost = dollars(self.cost_usd)
-        if self.uncosted_calls:
-            errors = f"{cost} and {count(self.uncosted_calls, 'error')} of unknown cost"
-            cost = errors if self.cost_usd else dollars(None)
+        cost = cost_text(self.cost_usd, self.cost_at_least_usd)
         yield Text(f"{calls}{split}, {cost}.", "muted")
 
 
@@ -251,6 +251,7 @@ class StudyFields(TypedDict):
     calls: int
     questions: int
     cost_usd: float | None
+    cost_at_least_usd: float | None
     uncosted_calls: int
     plan: Plan
     dry_run: bool
@@ -272,6 +273,7 @@ def study_fields(session: Session, plan: Plan) -> StudyFields:
         calls=session.budget.calls - session.questions.asked,
         questions=session.questions.asked,
         cost_usd=session.budget.cost_usd,
+        cost_at_least_usd=session.budget.cost_at_least_usd,
         uncosted_calls=session.budget.uncosted_calls,
         plan=plan,
         dry_run=session.options.dry_run,

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Mapping
 from attrs import frozen
 
 from skillgauge.kernel import Block, Heading, Interval, Item, Outcome, Table, Text, count
+from skillgauge.replay.billing import cost_text
 from skillgauge.study import StudyReport, Verdict
-from skillgauge.study.cells import TONES, dollars, rate_cell
+from skillgauge.study.cells import TONES, rate_cell
 from skillgauge.study.comparison import CaseCounts
 from skillgauge.study.summaries import Failure
 from skillgauge.study.verdicts import listed
@@ -28,6 +29,8 @@ class Rollup:
     scored: Mapping[str, int]
     """How many runs each dimension's mean is of."""
     avg_cost_usd: float | None
+    avg_cost_at_least_usd: float | None
+    """The known part of that mean, if some runs' cost is unknown."""
     avg_latency_ms: float | None
     success_rate: float | None
     """The share of its `n` runs that ended without an error."""
@@ -113,7 +116,10 @@ class SweepReport(StudyReport):
             [
                 *((name, *(_mean(rollup, name) for rollup in rollups)) for name in dimensions),
                 *([("verdict", *map(_verdict, rollups))] if rollups[-1].verdict else ()),
-                ("cost a run", *(dollars(rollup.avg_cost_usd) for rollup in rollups)),
+                (
+                    "cost a run",
+                    *map(_cost, rollups),
+                ),
                 ("latency", *map(_latency, rollups)),
                 ("errors", *(f"{rollup.errors} of {rollup.n}" for rollup in rollups)),
             ],
@@ -162,6 +168,10 @@ def _verdict(rollup: Rollup) -> Text:
         return Text("baseline", "muted")
     broken = listed([case.id for case in rollup.broken_cases])
     return Text(f"{rollup.verdict}: {broken}" if broken else rollup.verdict, TONES[rollup.verdict])
+
+
+def _cost(rollup: Rollup) -> str:
+    return cost_text(rollup.avg_cost_usd, rollup.avg_cost_at_least_usd)
 
 
 def _latency(rollup: Rollup) -> str:

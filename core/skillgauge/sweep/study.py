@@ -202,6 +202,7 @@ class _Sweep:
         runs = len(ended) + lane.error_count
         categories = lane.error_kinds + Counter(grader=lost - lane.error_count)
         cost = total(result.cost_usd for result in graded) if graded else None
+        known = fmean(result.cost_usd or 0 for result in graded) if graded else None
         return Rollup(
             asset=self._subject.name,
             config_name=side.config.name,
@@ -215,6 +216,7 @@ class _Sweep:
             },
             scored={name: sum(t.trials for t in ts.values()) for name, ts in side.scores.items()},
             avg_cost_usd=None if cost is None else cost / len(graded),
+            avg_cost_at_least_usd=known if cost is None else None,
             avg_latency_ms=round(1000 * fmean(r.seconds for r in graded), 1) if graded else None,
             success_rate=(runs - lost) / runs if runs else None,
             error_categories=dict(categories),

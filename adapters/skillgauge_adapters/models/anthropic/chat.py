@@ -145,7 +145,7 @@ class MessagesChat:
 
     def _system(self) -> list[dict[str, Any]]:
         mark: dict[str, Any] = {"cache_control": _CACHED} if self._caches else {}
-        parts = ((self._shared, mark), (self._own, {}))
+        parts: list[tuple[str, dict[str, Any]]] = [(self._shared, mark), (self._own, {})]
         return [{"type": "text", "text": text, **more} for text, more in parts if text]
 
     def _conversation(self) -> list[Any]:
