@@ -1,15 +1,14 @@
-"""Verdict quality, by seeded simulation through the real audit, store and graders.
+"""Verdict quality, by seeded simulation of the rule. A test holds it equal to a real audit.
 
 Each seed is three audits of the skills of one world. The first has no change. The second has the
 change and an empty store. The third has the change, and the first one's store.
 
-    python tests/benchmarks/verdicts.py [--audits 200] [--world NAME] [--processes N]
+    python tests/benchmarks/verdicts.py [--audits 100] [--world NAME] [--processes N]
 """
 
 import argparse
 import random
 import sys
-import tempfile
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -20,51 +19,54 @@ from worlds import WORLDS
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from skillgauge import Gauge, Kernel, ReplayOptions
+from skillgauge.stats.estimates import drop_between, fair_rounds
 from skillgauge.stats.rates import wilson
-from skillgauge.testing import ScriptedRunner
-from support.skills import say_ok_cases, write_skill
+from skillgauge.stats.verdicts import Rule
+from support.simulation import calls, follow
 
 MAX_FALSE_ALARMS = 0.05
 LONE_FACTOR = 10
 
 
-def simulate(folder, name, seed):
+def simulate(name, seed):
     world, chance = WORLDS[name], random.Random(f"measure/{name}/{seed}")
-    truth = {f"skill-{n}": world.draw(chance, n < world.changed) for n in range(world.skills)}
+    rule, counts, has_alarm = Rule(family=world.skills), Counter(), False
 
-    def answer(model, request):
-        rate = truth[request.skill.name][model == "new"][int(request.prompt.removeprefix("task "))]
-        return "ok" if chance.random() < rate else "no"
+    def audit(rates, stored=None):
+        def take(side, case):
+            return chance.random() < rates[side][case]
 
-    def audit(home, baseline, model):
-        targets = {"baseline": f"scripted:{baseline}", "model": f"scripted:{model}"}
-        return Gauge(kernel, home=home).audit(folder, **targets, options=ReplayOptions(jobs=1))
+        return follow(take, len(rates[0]), rule, stored=stored)
 
-    kernel, counts = Kernel([ScriptedRunner(answer)]), Counter()
-    with tempfile.TemporaryDirectory() as kept, tempfile.TemporaryDirectory() as empty:
-        same = audit(kept, "older", "old")
-        counts["false alarms"] = any(asset.verdict == "degraded" for asset in same.assets)
-        counts["calls, no change"] = same.calls
+    for number in range(world.skills):
+        old, new = world.draw(chance, number < world.changed)
+        decision, older, kept = audit((old, old))
+        has_alarm |= decision.verdict == "degraded"
+        counts["calls, no change"] += calls(older, kept)
         if world.changed:
-            count_findings(counts, cold := audit(empty, "old", "new"), truth)
-            counts.update({"calls": cold.calls, "calls, stored": audit(kept, "old", "new").calls})
+            decision, *arms = audit((old, new))
+            count_findings(counts, old, new, decision, arms, rule)
+            paid = calls(kept)
+            counts["calls"] += calls(*arms)
+            counts["calls, stored"] += calls(*audit((old, new), kept)[1:]) - paid
+    counts["false alarms"] = has_alarm
     return counts
 
 
-def count_findings(counts, report, truth):
-    for asset in report.assets:
-        old, new = truth[asset.name]
-        drop = 100 * (fmean(old) - fmean(new))
-        dead = {f"case-{n}" for n in range(len(old)) if old[n] >= 0.9 and new[n] <= 0.1}
-        counts["dead"] += len(dead)
-        counts["named"] += len(dead & {case.id for case in asset.broken_cases})
-        if dead or drop > 30 - 1e-6:
-            counts.update({"regressed": 1, "found": asset.verdict == "degraded"})
-        kind = "unchanged" if old == new else "changed"
-        counts[kind] += 1
-        counts[kind, "covered"] += asset.interval_pp[0] <= drop <= asset.interval_pp[1]
-        counts[kind, "error"] += asset.drop_pp - drop
+def count_findings(counts, old, new, decision, arms, rule):
+    drop = fmean(old) - fmean(new)
+    dead = {n for n in range(len(old)) if old[n] >= 0.9 and new[n] <= 0.1}
+    counts["dead"] += len(dead)
+    counts["named"] += len(dead.intersection(decision.broken))
+    if dead or drop > 0.3 - 1e-8:
+        counts.update({"regressed": 1, "found": decision.verdict == "degraded"})
+    rounds = fair_rounds(arms, rule, decision)
+    shown = ([case[:most] for case in arm] for arm, most in zip(arms, rounds, strict=True))
+    estimate = drop_between(*shown, rule.design)
+    kind = "unchanged" if old == new else "changed"
+    counts[kind] += 1
+    counts[kind, "covered"] += estimate.low <= drop <= estimate.high
+    counts[kind, "error"] += 100 * (float(estimate.value) - drop)
 
 
 def share(part, whole):
@@ -75,24 +77,20 @@ def share(part, whole):
 def measure(pool, name, audits):
     world, total = WORLDS[name], Counter()
     audits *= LONE_FACTOR if world.skills == 1 else 1
-    with tempfile.TemporaryDirectory() as folder:
-        cases = say_ok_cases(len(world.draw(random.Random(), False)[0]))
-        for number in range(world.skills):
-            write_skill(Path(folder), f"skill-{number}", cases=cases)
-        for counts in pool.map(partial(simulate, folder, name), range(audits), chunksize=5):
-            total.update(counts)
+    for counts in pool.map(partial(simulate, name), range(audits), chunksize=5):
+        total.update(counts)
     print(f"{name}, {audits} seeds: false alarms {share(total['false alarms'], audits)}")
     met = [total["false alarms"] <= MAX_FALSE_ALARMS * audits]
     if world.changed:
-        calls = [total[key] / audits for key in ("calls", "calls, stored", "calls, no change")]
+        spent = [total[key] / audits for key in ("calls", "calls, stored", "calls, no change")]
         print(f"  found {share(total['found'], total['regressed'])}")
         print(
             "  calls {:,.0f}, with the last audit stored {:,.0f}, with no change {:,.0f}".format(
-                *calls
+                *spent
             )
         )
         met.append(total["found"] >= world.least_found * total["regressed"])
-        met += (calls[0] <= world.most_calls, calls[1] <= world.most_calls_stored)
+        met += (spent[0] <= world.most_calls, spent[1] <= world.most_calls_stored)
     if world.least_named:
         print(f"  dead cases named {share(total['named'], total['dead'])}")
         met.append(total["named"] >= world.least_named * total["dead"])
@@ -105,7 +103,7 @@ def measure(pool, name, audits):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--audits", type=int, default=200, help="a lone skill gets 10 times more")
+    parser.add_argument("--audits", type=int, default=100, help="a lone skill gets 10 times more")
     parser.add_argument("--world", action="append", choices=WORLDS)
     parser.add_argument("--processes", type=int)
     flags = parser.parse_args()

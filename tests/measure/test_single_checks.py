@@ -7,6 +7,8 @@ import pytest
 
 from skillgauge import ReplayOptions
 from skillgauge.kernel import Score, ToolCall, Trace, Ungraded, Usage, hookimpl
+from skillgauge.stats.verdicts import Rule
+from support import simulation
 from support.repositories import commit
 from support.scripted import Scripted
 from support.skills import contains, say_ok_cases, write_skill
@@ -231,3 +233,35 @@ def test_early_stopping_does_not_bias_the_reported_rates(tmp_path):
     assert (asset.verdict, asset.candidate.rate, asset.drop_pp) == ("stable", 0.6, 40)
     assert asset.repeats > 1
     assert "cleared by more trials: greet" in texts(report)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_simulation_of_the_benchmarks_takes_the_trials_of_a_real_audit(seed, tmp_path):
+    def source():
+        chances = {
+            key: random.Random(f"{seed}/{key}") for key in itertools.product((0, 1), range(5))
+        }
+
+        def results(side, case):
+            rates = (0.9, 0.9, 0.1 if side and case < seed else 0.9, 0)
+            return [chances[side, case].random() < rate for rate in rates]
+
+        return results
+
+    real, simulated = source(), source()
+
+    def script(model, request):
+        results = real(int(model == "new"), int(request.prompt.removeprefix("task ")))
+        return " ".join(["So:", *itertools.compress(WORDS, results)])
+
+    report = Scripted(script).audit(
+        write_skill(tmp_path, cases=cases_of_words(5)), jobs=1, yes=True
+    )
+    decision, *arms = simulation.follow(lambda *key: simulation.trial(simulated(*key)), 5, Rule())
+
+    [asset] = report.assets
+    assert (asset.verdict, report.calls) == (decision.verdict, simulation.calls(*arms))
+    assert (len(asset.broken_checks), asset.p_value) == (
+        len(decision.broken_checks),
+        decision.p_value,
+    )

@@ -12,13 +12,14 @@ def trial(results, **sizes):
     return Graded(passed, checks, weights, weighted_share(checks, weights), **sizes)
 
 
-def follow(take, cases, rule, mirror=None, depth=1):
+def follow(take, cases, rule, mirror=None, depth=1, stored=None):
     """The final decision, and each arm's trials. `take(side, case)` runs one, with 0 for the old.
 
     With a `mirror` rule it also tests whether the old arm is the worse, as `ablate` does.
+    `stored` holds the old arm's earlier trials.
     """
     arms = (
-        [[take(0, case) for _ in range(depth)] for case in range(cases)],
+        stored or [[take(0, case) for _ in range(depth)] for case in range(cases)],
         [[take(1, case)] for case in range(cases)],
     )
     while True:

@@ -44,7 +44,7 @@ class TraceGrade:
     checks: tuple[CheckResult, ...] = ()
     """The scores and the ungraded dimensions together, in the order of the case."""
     fails_all: bool = False
-    """Whether there was no answer to check. Its one score then stands for every check."""
+    """Whether there was no answer to check. The one row of `checks` then stands for all."""
     fails_unjudged: bool = False
     """Whether it fails whatever the judges say, and only judges have anything left to grade."""
 
@@ -136,14 +136,14 @@ class Grading:
                 return TraceGrade((), (Ungraded(REFUSED, reason, crashed=True),))
             return TraceGrade.without_answer(REFUSED, reason)
         is_checked = case.should_trigger and not self._choice_only
-        if is_checked and is_its_own and _is_empty(case, trace):
-            return TraceGrade.without_answer(EMPTY, "the model said nothing")
+        is_empty = is_checked and is_its_own and _is_empty(case, trace)
         context = self._context_of(case, trace, trial)
         results: list[Score | Ungraded] = []
         fails_unjudged = False
         for grader in self._graders:
-            if fails_unjudged and not is_its_own and isinstance(grader, AsksJudges):
-                continue  # A made-up trace only has to pass or fail.
+            # A made-up trace only has to pass or fail.
+            if (is_empty or (fails_unjudged and not is_its_own)) and isinstance(grader, AsksJudges):
+                continue
             given = await self._results(grader, case, trace, context)
             if self._masked_grades and is_its_own and is_checked and _reads_text(grader):
                 given = self._masked_grades.restored(trial, grader.name, case, trace, given)
@@ -151,6 +151,10 @@ class Grading:
             if case.pass_mark is None and not isinstance(grader, AsksJudges):
                 scores = [result for result in results if isinstance(result, Score)]
                 fails_unjudged = len(scores) == len(results) and not all(s.passed for s in scores)
+        if is_empty:
+            failed = tuple(r for r in results if isinstance(r, Score) and r.value == 0)
+            grade = TraceGrade.without_answer(EMPTY, "the model said nothing")
+            return evolve(grade, scores=failed or grade.scores)
         if case.rubric and is_its_own and (people := self._people(trial)):
             results = [
                 _by_person(r, people[r.dimension]) if r.dimension in people else r for r in results
