@@ -63,7 +63,8 @@ def program_paths(program: Path, home: Path, depth: int = 3) -> Iterator[Path]:
     yield from real.parent.glob(f"{real.stem}-*")
     for folder in real.parents:
         if folder.parent.name in _PACKAGE_FOLDERS:
-            yield folder
+            # npm puts a package's dependencies, and its program for this platform, beside it.
+            yield folder.parent if folder.parent.name == "node_modules" else folder
     with real.open("rb") as file:
         start = os.fsdecode(file.read(_WRAPPER_BYTES))
     if not (interpreter := re.match(r"#!\s*(/\S+)", start)):

@@ -182,7 +182,7 @@ def test_a_trial_that_nobody_waits_for_is_ended_on_its_worker(tmp_path, cluster,
         )
         for name in "ab":
             install_host(cluster, name, f'exec {sys.executable} -Sc "{report_and_stall}"')
-        command = ("run", tmp_path, "--model=claude-code:m", "--repeats=1")
+        command = ("run", tmp_path, "--model=claude-code:m", "--repeats=1", "--unconfined")
         timeout = f"--timeout={8 if stop == 'timeout' else 10 * PATIENCE_SECONDS}"
         with subprocess.Popen(
             [*PROGRAM, *command, timeout, f"--executor={cluster.executor}"],

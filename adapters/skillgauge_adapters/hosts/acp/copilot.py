@@ -73,8 +73,7 @@ class CopilotDriver(AcpDriver):
 
     @cached_property
     def program_paths(self) -> list[Path]:
-        packages = (p for p in Path(self.program).resolve().parents if p.name == "node_modules")
-        return [*super().program_paths, *packages, self._cache / "pkg"]
+        return [*super().program_paths, self._cache / "pkg"]
 
     async def prepare(self) -> None:
         if not any(map(self.environ.get, (_URL, *_TOKENS))):

@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 from attrs import field, frozen, validators
 
 from skillgauge.kernel import Feature, InputError, Machine
-from skillgauge_adapters.driver import Activity, Driver, HostFailure, Launch, Layout, Site
+from skillgauge_adapters.driver import Activity, Driver, HostFailure, Launch, Layout, Login, Site
 from skillgauge_adapters.hosts.acp.session import AcpActivity, opening
 
 SKILLS = ".agents/skills"
@@ -100,6 +100,13 @@ class CustomDriver(AcpDriver):
     @property
     def connection_variables(self) -> str:
         return "|".join(map(re.escape, self.chosen.variables.split()))
+
+    @property
+    def logins(self) -> Sequence[Login]:
+        """The folders that its `variables` name, unless they hold the whole home."""
+        named = (Path(self.environ.get(name, "")) for name in self.chosen.variables.split())
+        folders = (path for path in named if path.is_absolute() and path.is_dir())
+        return [Login(path) for path in folders if not self.machine.home.is_relative_to(path)]
 
     def launch(self, site: Site) -> Launch:
         variable = self.chosen.model_variable

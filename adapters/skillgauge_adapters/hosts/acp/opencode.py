@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 import sqlite3
 from collections.abc import Sequence
 from contextlib import closing
@@ -13,6 +12,7 @@ from typing import Any
 from attrs import evolve, field, frozen
 from attrs.validators import ge, optional
 
+from skillgauge.files.trees import link_or_copy
 from skillgauge.kernel import InputError, ModelInfo, ToolCall, Usage
 from skillgauge_adapters.driver import (
     Activity,
@@ -103,6 +103,16 @@ class OpenCodeDriver(AcpDriver):
         return home_folder(self.machine, "XDG_DATA_HOME", ".local/share") / "opencode/auth.json"
 
     @property
+    def _downloads(self) -> list[Path]:
+        """Its list of models, and the ripgrep that it fetches where PATH has none."""
+        cache = home_folder(self.machine, "XDG_CACHE_HOME", ".cache") / "opencode"
+        return [path for path in (cache / "models.json", cache / "bin") if path.exists()]
+
+    @cached_property
+    def program_paths(self) -> list[Path]:
+        return [*super().program_paths, *self._downloads]
+
+    @property
     def setup(self) -> dict[str, str]:
         provider = self._provider[1]
         url = self.endpoint.url if self.endpoint else text(table(provider, "options"), "baseURL")
@@ -150,9 +160,8 @@ class OpenCodeDriver(AcpDriver):
         environ |= dict.fromkeys(("XDG_DATA_HOME", "XDG_CACHE_HOME"), f"{site.home}/data")
         if not site.gateway and self._stored_login.is_file():
             share_secret(self._stored_login, own / self._stored_login.name)
-        known = home_folder(self.machine, "XDG_CACHE_HOME", ".cache") / "opencode/models.json"
-        if known.is_file():  # Its list of models, which is newer than the one that it ships.
-            shutil.copyfile(known, own / known.name)
+        for path in self._downloads:
+            link_or_copy(path, own / path.name)
         return self.launched(site, ["acp"], environ)
 
     def activity(self, launch: Launch, site: Site) -> Activity:
