@@ -84,14 +84,12 @@ def test_opening_it_loses_no_row_and_every_field_of_every_record_is_read(fixture
     before.pop("upgrades", None)  # Each upgrade adds a row.
     assert before.items() <= row_counts().items()
     with closing(Database(default_home() / "skillgauge.db")) as database:
-        converter = database.blobs.converter
-        read = converter.loads
         for sql, record_type in RECORDS.items():
             assert stored[sql]
             for text, old in zip(column(sql), stored[sql], strict=True):
-                record = read(text, record_type)
+                record = database.record(text, record_type)
                 # Format 1 held the content of its files, and later ones hold a hash.
-                spell = to_json_value if fixture.name == "1" else converter.unstructure
+                spell = to_json_value if fixture.name == "1" else database.blobs.unstructure
                 assert holds(json.loads(json.dumps(spell(record))), old)
 
 

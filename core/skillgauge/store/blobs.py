@@ -3,13 +3,16 @@
 import hashlib
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from functools import cached_property
-from typing import Any, Protocol
+from contextvars import ContextVar
+from functools import cache
+from typing import Any, Protocol, TypeVar
 
 from cattrs.preconf.json import JsonConverter
 
 from skillgauge.kernel.cases import File
 from skillgauge.kernel.codec import strict_converter
+
+T = TypeVar("T")
 
 _USUAL_MODE = File("", b"").mode
 _DOCUMENTS = {"trials": "trace", "suites": "cases", "cases": "document"}
@@ -67,13 +70,19 @@ class Blobs:
     def __init__(self, database: _Database) -> None:
         self._database = database
 
-    @cached_property
-    def converter(self) -> JsonConverter:
+    def structure(self, value: object, record_type: type[T]) -> T:
+        return self._converting(lambda: _converter().structure(value, record_type))
+
+    def unstructure(self, record: object) -> Any:
         """Spells a file as its hash. Spelling one stores it, so do that inside a transaction."""
-        converter = strict_converter(forbid_extra_keys=False)
-        converter.register_unstructure_hook_func(_is_file, self.keep)
-        converter.register_structure_hook_func(_is_file, self._find)
-        return converter
+        return self._converting(lambda: _converter().unstructure(record))
+
+    def _converting(self, convert: Callable[[], T]) -> T:
+        token = _IN_USE.set(self)
+        try:
+            return convert()
+        finally:
+            _IN_USE.reset(token)
 
     def drop_unused(self) -> None:
         used = " UNION ".join(
@@ -90,7 +99,7 @@ class Blobs:
         mode = {} if file.mode == _USUAL_MODE else {"mode": file.mode}
         return {"path": file.path, "blob": digest, **mode}
 
-    def _find(self, value: dict[str, Any], _: object) -> File:
+    def find(self, value: dict[str, Any]) -> File:
         path, mode, digest = value["path"], value.get("mode", _USUAL_MODE), value["blob"]
         if (type(path), type(mode), type(digest)) != (str, int, str):
             raise TypeError(f"expected a file, not {value!r}")
@@ -101,6 +110,18 @@ class Blobs:
             return bytes(
                 self._database.value("SELECT content FROM blobs WHERE digest = ?", (digest,))
             )
+
+
+_IN_USE: ContextVar[Blobs] = ContextVar("blobs")
+
+
+@cache
+def _converter() -> JsonConverter:
+    """The converter of every store. Generating its code takes longer than most reads."""
+    converter = strict_converter(forbid_extra_keys=False)
+    converter.register_unstructure_hook_func(_is_file, lambda file: _IN_USE.get().keep(file))
+    converter.register_structure_hook_func(_is_file, lambda value, _: _IN_USE.get().find(value))
+    return converter
 
 
 def _is_file(kind: Any) -> bool:

@@ -85,11 +85,11 @@ class Database:
 
     def record(self, document: str, record_type: type[T]) -> T:
         with self.decoding():
-            return self.blobs.converter.structure(json.loads(document), record_type)
+            return self.blobs.structure(json.loads(document), record_type)
 
     def document(self, record: object, *, sort_keys: bool = False) -> str:
         """A record as JSON. Its files are stored, so call this inside the row's transaction."""
-        value = self.blobs.converter.unstructure(record)
+        value = self.blobs.unstructure(record)
         return json.dumps(value, separators=(",", ":"), sort_keys=sort_keys)
 
     def parsed(self, document: str) -> Any:

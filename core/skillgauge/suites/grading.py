@@ -107,7 +107,9 @@ class Grading:
             if (panel or not isinstance(grader, AsksJudges))
             and (grader.name == TRIGGER or not choice_only)
         ]
-        self._graders.sort(key=lambda grader: isinstance(grader, AsksJudges))
+        # Testing for a protocol takes longer than most graders do, so it is done once.
+        self._judging = {each.name for each in self._graders if isinstance(each, AsksJudges)}
+        self._graders.sort(key=lambda grader: grader.name in self._judging)
         self._context = GradingContext(
             asset=asset, assertion_types=kernel.assertion_types, plugin_settings=settings or {}
         )
@@ -142,13 +144,13 @@ class Grading:
         fails_unjudged = False
         for grader in self._graders:
             # A made-up trace only has to pass or fail.
-            if (is_empty or (fails_unjudged and not is_its_own)) and isinstance(grader, AsksJudges):
+            if (is_empty or (fails_unjudged and not is_its_own)) and grader.name in self._judging:
                 continue
             given = await self._results(grader, case, trace, context)
-            if self._masked_grades and is_its_own and is_checked and _reads_text(grader):
+            if self._masked_grades and is_its_own and is_checked and self._reads_text(grader):
                 given = self._masked_grades.restored(trial, grader.name, case, trace, given)
             results += given
-            if case.pass_mark is None and not isinstance(grader, AsksJudges):
+            if case.pass_mark is None and grader.name not in self._judging:
                 scores = [result for result in results if isinstance(result, Score)]
                 fails_unjudged = len(scores) == len(results) and not all(s.passed for s in scores)
         if is_empty:
@@ -186,12 +188,19 @@ class Grading:
         """Grade a trace that will not be stored, so that its masked copy gets the same grade."""
         if not self._masked_grades or self._choice_only or not case.should_trigger:
             return
-        for grader in filter(_reads_text, self._graders):
+        for grader in filter(self._reads_text, self._graders):
             real, seen = [
                 await self._results(grader, case, trace, self._context_of(case, trace, trial))
                 for trace in (original, masked)
             ]
             self._masked_grades.keep(trial, grader.name, case, original, real, seen)
+
+    def _reads_text(self, grader: Grader) -> bool:
+        """Whether masking can change this grader's result.
+
+        A judge is only ever shown the masked text, and masking hides no choice of skill.
+        """
+        return grader.name != TRIGGER and grader.name not in self._judging
 
     def _context_of(self, case: Case, trace: Trace, trial: int) -> GradingContext:
         context = self._context
@@ -249,14 +258,6 @@ def _check_results(case: Case, results: Sequence[Score | Ungraded]) -> Iterator[
             yield CheckResult(text, result.passed, result.weight, result.detail)
         else:
             yield CheckResult(text, None, 0.0, result.reason)
-
-
-def _reads_text(grader: Grader) -> bool:
-    """Whether masking can change this grader's result.
-
-    A judge is only ever shown the masked text, and masking hides no choice of skill.
-    """
-    return grader.name != TRIGGER and not isinstance(grader, AsksJudges)
 
 
 def _by_person(judged: Score | Ungraded, met: bool) -> Score:
