@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skillgauge.measure.audit.split import Cells, attribute
+from skillgauge.stats.attribution import Cells, attribute
 from skillgauge.stats.rates import PassCount, mean_rate
 
 tallies = st.integers(1, 12).flatmap(lambda n: st.builds(PassCount, st.integers(0, n), st.just(n)))

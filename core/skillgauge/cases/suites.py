@@ -73,7 +73,11 @@ def _of_skill(kernel: Kernel, suites: Suites, store: Store | None, skill: Locati
         broken = FoundCases((FoundSuite(skill.manifest, error=str(error)),))
         return Suite(name=folder.name, path=folder, found=broken)
     found = suites.of(folder, name)
-    stored = tuple(stored_beside(found.cases, store, name)) if store else ()
+    stored: tuple[Case, ...] = ()
+    if store and store.cases.assets():
+        stored = tuple(
+            stored_beside(found.cases, store, read_asset(skill, kernel.manifest_readers))
+        )
     return Suite(name=name, path=folder, found=found, location=skill, is_skill=True, stored=stored)
 
 

@@ -11,7 +11,7 @@ from skillgauge.cases.mining.drafting import MINED
 from skillgauge.cases.mining.mine import DISMISSED, mine
 from skillgauge.check.tryouts import PASSES_IN_A_ROW, Tryout
 from skillgauge.kernel import Case, NoAnswerError, Target
-from skillgauge.kernel.cases import TRIED
+from skillgauge.kernel.cases import DRAFTED_FOR, TRIED
 from skillgauge.repair.drafting import Abilities, Drafter
 from skillgauge.repair.model_questions import Channel
 from skillgauge.repair.skill_text import definition_of
@@ -77,7 +77,7 @@ class Drafting:
         unaided = await self._tryout.pass_without_skill(kept)
         has_negatives = any(not case.should_trigger for case in subject.suite)
         negatives = self._near_misses[:NEGATIVES] if kept and not has_negatives else []
-        marks = {"on": str(self._tryout.target)}
+        marks = {"on": str(self._tryout.target), DRAFTED_FOR: subject.snapshot.fingerprint}
         cases = [
             evolve(c, extra={**c.extra, TRIED: marks | {"passes_without_skill": c.id in unaided}})
             for c in (*kept, *negatives)

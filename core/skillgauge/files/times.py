@@ -49,3 +49,8 @@ class Window:
 
     def __str__(self) -> str:
         return f"[{utc(self.start)}, {utc(self.end)})"
+
+
+def timestamp(seconds: float) -> str:
+    """An instant as reports give it."""
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")

@@ -16,6 +16,8 @@ COMMAND = "command"
 """The assertion type that runs a shell command on the workspace."""
 TRIED = "tried"
 """The key in `Case.extra` of a model-written case that `check` has tried and kept."""
+DRAFTED_FOR = "version"
+"""The key, under `TRIED`, of the fingerprint of the skill that the case was kept for."""
 ANSWER_FILE = ".skillgauge/answer.txt"
 """A command that names this file finds the trial's output in it."""
 

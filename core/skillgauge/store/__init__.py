@@ -9,6 +9,7 @@ from skillgauge.store.claims import Claims
 from skillgauge.store.database import Database
 from skillgauge.store.episode_totals import Ledger
 from skillgauge.store.episodes import Episodes
+from skillgauge.store.facts import Facts
 from skillgauge.store.fingerprints import Fingerprints
 from skillgauge.store.forgetting import Forgetting
 from skillgauge.store.grades import Grades, Shadows
@@ -37,6 +38,7 @@ class Store:
         self.trials = Trials(self.database)
         self.studies = Studies(self.database)
         self.retirements = Retirements(self.database)
+        self.facts = Facts(self.database)
         self.routes = Routes(self.database)
         self.claims = Claims(self.database, home / "running")
         self.rulings = Rulings(self.database)
@@ -57,7 +59,7 @@ class Store:
         self.forgetting = Forgetting(self.database)
         self.seals = Seals(self.database)
         self.snapshots = Snapshots(home / "snapshots")
-        self.old_versions = OldVersions(self.database, self.snapshots)
+        self.old_versions = OldVersions(self.database, self.snapshots, self.facts)
 
     @property
     def is_read_only(self) -> bool:

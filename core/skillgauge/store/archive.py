@@ -95,6 +95,20 @@ class StudyLine(_ArchiveLine, tag="study"):
     result: str | None
 
 
+class SightingLine(_ArchiveLine, tag="place"):
+    name: _Name
+    path: _Name
+    version: _Fingerprint
+    description: _Name
+    body: _Name
+
+
+class FactLine(_ArchiveLine, tag="fact"):
+    name: _Name
+    path: _Name
+    fact: str
+
+
 class EndLine(_ArchiveLine, tag="end"):
     lines: int
 
@@ -109,6 +123,8 @@ ArchiveRecord = (
     | CheckLine
     | RulingLine
     | StudyLine
+    | SightingLine
+    | FactLine
     | EndLine
 )
 

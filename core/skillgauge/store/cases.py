@@ -1,6 +1,7 @@
 """Cases that live in the store and not in an asset's folder."""
 
-from collections.abc import Iterable
+import json
+from collections.abc import Collection, Iterable
 
 from skillgauge.kernel.cases import Case
 from skillgauge.store.database import Database
@@ -21,6 +22,13 @@ class Cases:
                        ON CONFLICT (asset, id) DO UPDATE SET document = excluded.document""",
                     (asset, case.id, self._database.document(case)),
                 )
+
+    def rename(self, old: str, new: str, ids: Collection[str]) -> None:
+        """Give these cases, and those that were dismissed, to an asset's new name."""
+        sql = "UPDATE OR IGNORE cases SET asset = ? WHERE asset = ?"
+        given = " AND id IN (SELECT value FROM json_each(?))"
+        self._database.write(sql + given, (new, old, json.dumps(list(ids))))
+        self._database.write(sql, (f"dismissed/{new}", f"dismissed/{old}"))
 
     def assets(self) -> list[str]:
         rows = self._database.rows("SELECT DISTINCT asset FROM cases ORDER BY asset")

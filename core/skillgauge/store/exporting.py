@@ -10,13 +10,15 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import msgspec
+from attrs import evolve
 
 from skillgauge.kernel import InputError
 from skillgauge.store import Store, archive
 from skillgauge.store.archive import ArchiveRecord, TrialLine
+from skillgauge.store.facts import FiledFact
 from skillgauge.store.reports import StoreExportReport
 from skillgauge.store.routes import USUAL_ROUTE
-from skillgauge.store.selection import Rows, select_rows
+from skillgauge.store.selection import Rows, select_facts, select_rows
 
 _GIVEN = "(SELECT value FROM json_each(?1))"
 _BLOB = re.compile(r'"blob":"([0-9a-f]{64})"')
@@ -33,9 +35,10 @@ def export(
     database.write("BEGIN")  # One view of the store, whatever other commands add meanwhile.
     try:
         chosen, left_out = select_rows(database, assets, with_history=with_history)
+        facts = select_facts(store.facts, assets, with_history=with_history)
         with tempfile.TemporaryDirectory(dir=real.parent) as folder:
             with gzip.open(draft := Path(folder, "export"), "wb", compresslevel=6) as stream:
-                for line in _lines(store, chosen):
+                for line in _lines(store, chosen, facts):
                     stream.write(msgspec.json.encode(line) + b"\n")
                     written[type(line)] += 1
                 stream.write(msgspec.json.encode(archive.EndLine(written.total())) + b"\n")
@@ -61,10 +64,13 @@ def _is_gzip_or_empty(file: Path) -> bool:
 
 
 def _chosen(store: Store, wanted: Sequence[Path]) -> list[str]:
-    known = store.studies.assets()
+    filed = [place for place, _ in store.facts.latest_places()]
+    known = sorted({*store.studies.assets(), *(place.name for place in filed)})
     if not known:
         raise InputError("The store has no results to export. Run `skillgauge check` first.")
     places = {name: {s.how.path for s in store.studies.of_asset(name)} for name in known if wanted}
+    for each in filed if wanted else ():
+        places[each.name].add(each.path)
     chosen = set() if wanted else set(known)
     for path in wanted:
         folder = path.resolve()
@@ -78,10 +84,11 @@ def _chosen(store: Store, wanted: Sequence[Path]) -> list[str]:
                 f"No result of {path} is stored. `skillgauge regress` lists the names."
             )
         chosen.update(named)
-    return sorted(chosen)
+    # A skill's trials stay under the name that it had when they were taken.
+    return sorted(chosen | {each.fact.name for each in store.facts.named(chosen)})
 
 
-def _lines(store: Store, chosen: Rows) -> Iterator[ArchiveRecord]:
+def _lines(store: Store, chosen: Rows, facts: Sequence[FiledFact]) -> Iterator[ArchiveRecord]:
     case_rows, trials, studies = ([json.dumps(sorted(each))] for each in chosen)
     rows, sent = store.database.rows, set[str]()
 
@@ -93,7 +100,8 @@ def _lines(store: Store, chosen: Rows) -> Iterator[ArchiveRecord]:
 
     yield archive.StartLine(archive.FORMAT)
     sql = f"SELECT DISTINCT fingerprint FROM studies WHERE id IN {_GIVEN}"
-    for (fingerprint,) in rows(sql, studies):
+    studied = [fingerprint for (fingerprint,) in rows(sql, studies)]
+    for fingerprint in dict.fromkeys([*studied, *(each.fact.version for each in facts)]):
         if fingerprint and (folder := store.snapshots.find(fingerprint)):
             yield _version(store, fingerprint, folder)
     for asset, case in rows(
@@ -118,9 +126,10 @@ def _lines(store: Store, chosen: Rows) -> Iterator[ArchiveRecord]:
         yield archive.RulingLine(number, criterion, bool(met), store.database.parsed(votes))
 
     sql = f"""SELECT digest, cases FROM suites
-              WHERE digest IN (SELECT suite FROM studies WHERE id IN {_GIVEN})"""
+              WHERE digest IN (SELECT suite FROM studies WHERE id IN {_GIVEN})
+                  OR digest IN (SELECT value FROM json_each(?2))"""
     digests = {}
-    for digest, cases in rows(sql, studies):
+    for digest, cases in rows(sql, [*studies, json.dumps([each.fact.suite for each in facts])]):
         digests[digest] = archive.suite_digest(cases)  # A migration may have respelled it.
         yield from files_of(cases)
         yield archive.SuiteLine(cases)
@@ -130,6 +139,11 @@ def _lines(store: Store, chosen: Rows) -> Iterator[ArchiveRecord]:
         study = archive.StudyLine(*row)
         study.suite = digests[study.suite]
         yield study
+    places = {each.place for each in facts}
+    yield from (archive.SightingLine(*s) for s in store.facts.sightings() if s.place in places)
+    for _, place, fact in facts:
+        respelled = evolve(fact, suite=digests.get(fact.suite, ""))
+        yield archive.FactLine(*place, store.database.document(respelled))
 
 
 def _version(store: Store, fingerprint: str, folder: Path) -> ArchiveRecord:

@@ -8,6 +8,7 @@ from skillgauge.kernel.cases import Case
 from skillgauge.kernel.episodes import PROVENANCE, SUBAGENT
 from skillgauge.store.database import Database
 from skillgauge.store.episodes import Selection
+from skillgauge.store.facts import Facts
 
 _GIVEN = "(SELECT value FROM json_each(?))"
 _UP_TO = "substr(input, 1, instr(input, '{}') - 1)"
@@ -55,6 +56,7 @@ class Forgetting:
             )
             if not dry_run:
                 self._delete(episodes, {"cases": cases, "studies": studies, "trials": trials})
+                Facts(self._database).strike({case.id for case in made})
                 self._write(f"DELETE FROM suites WHERE digest IN {_GIVEN}", suites)
                 for table in ("checks", "rulings"):
                     self._write(f"DELETE FROM {table} WHERE trial IN {_GIVEN}", trials)

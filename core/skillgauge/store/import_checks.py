@@ -7,6 +7,7 @@ import json
 import re
 import time
 from collections.abc import Iterable, Mapping
+from math import inf
 from pathlib import PureWindowsPath
 from typing import Any
 
@@ -14,10 +15,12 @@ from attrs import frozen
 
 from skillgauge.files.times import DAY
 from skillgauge.kernel import File, Target
+from skillgauge.stats.verdicts import Rule
 from skillgauge.store.conclusions import (
     CheckRecord,
     record_of,
 )
+from skillgauge.store.fact_records import Fact
 from skillgauge.store.studies import StudyRecord
 
 _SNAPSHOT_RECORD = ".skillgauge-snapshot.json"
@@ -68,3 +71,32 @@ def require_conclusion(study: StudyRecord) -> None:
         found: object = study.conclusion(record)
         if isinstance(found, CheckRecord):
             Target.parse(found.target)
+
+
+def require_fact(fact: Fact) -> None:
+    """A fact is read by every later command, so it must not be able to fail there."""
+    times = [fact.at]
+    for observation in fact.observations:
+        rule = observation.rule or Rule()
+        is_sound = 1 <= rule.threshold_pp <= 100 and 0 < rule.ruled_out < 1 and rule.family < 1e9
+        for side in observation.sides:
+            Target.parse(side.asked)
+            for case in side.cases.values():
+                times += (trial.at for trial in case.trials)
+                lengths = {len(case.weights), *(len(trial.results) for trial in case.trials)}
+                sizes = [size or 0 for t in case.trials for size in (t.tokens, t.length)]
+                is_sound &= lengths == {len(case.checks)}
+                is_sound &= all(0 <= number < 1e18 for number in (*case.weights, *sizes))
+        for proof in observation.reading.proofs if observation.reading else ():
+            times += (proof.first_at, proof.last_at)
+            is_sound &= bool(proof.changes and observation.baseline)
+            is_sound &= all(
+                0 <= each.before <= 1 and 0 <= each.now <= 1 and 0 <= each.weight <= 1
+                and each.before_trials > 0 and each.now_trials > 0
+                for each in proof.changes
+            )  # fmt: skip
+        if not is_sound:
+            raise ValueError("its results do not fit together")
+    Target.parse(fact.asked)
+    for moment in times:
+        require_past(moment if moment >= 0 else inf)

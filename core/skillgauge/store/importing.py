@@ -17,6 +17,8 @@ from skillgauge.files.canonical import sha256
 from skillgauge.kernel import Case, InputError, Message, SkillgaugeError, Trace
 from skillgauge.store import Store, archive, import_checks
 from skillgauge.store.archive import ArchiveRecord, StudyLine, TrialLine
+from skillgauge.store.fact_records import Fact
+from skillgauge.store.facts import Place, Sighting
 from skillgauge.store.migrations.private_files import screen_suites
 from skillgauge.store.migrations.stored_secrets import Regrading, SecretRemoval
 from skillgauge.store.reports import StoreImportReport
@@ -150,6 +152,14 @@ class _Arrivals:
                 self._add_trial(line)
             case StudyLine():
                 self._add_study(line)
+            case archive.SightingLine():
+                self._store.facts.note(Sighting(*astuple(line)))
+            case archive.FactLine(name, path, document):
+                fact = record(document, Fact)
+                import_checks.require_fact(fact)
+                self.assets.add(name)
+                if not self._store.facts.has(fact):
+                    self._store.facts.add(Place(name, path), fact.renumbered(self.trials))
 
     def finish(self) -> None:
         sql = f"SELECT id FROM trials WHERE {_SAME_CASE} AND served = ? AND pinned"
@@ -254,5 +264,6 @@ class _Arrivals:
         )
         if not is_known:
             columns = ", ".join(StudyLine.__struct_fields__)
-            sql = f"INSERT INTO studies ({columns}) VALUES (?, ?, ?, ?, ?, ?, ?)"
-            self.new_studies[study.asset].add(self._database.write(sql, astuple(study)))
+            sql = f"INSERT INTO studies ({columns}, lacks_fact) VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
+            row = (*astuple(study), self._is_poorly_masked)  # The releases that stored no facts.
+            self.new_studies[study.asset].add(self._database.write(sql, row))

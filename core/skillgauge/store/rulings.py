@@ -14,6 +14,15 @@ class Rulings:
         rows = self._database.rows("SELECT criterion, met FROM rulings WHERE trial = ?", (trial,))
         return {criterion: bool(met) for criterion, met in rows}
 
+    def all(self) -> dict[int, dict[str, bool]]:
+        """Every grade, by trial and criterion."""
+        grades: dict[int, dict[str, bool]] = {}
+        for trial, criterion, met in self._database.rows(
+            "SELECT trial, criterion, met FROM rulings"
+        ):
+            grades.setdefault(trial, {})[criterion] = bool(met)
+        return grades
+
     def set(self, trial: int, criterion: str, met: bool | None, votes: Mapping[str, bool]) -> None:
         """Record a person's ruling, or remove it if `met` is None. `votes` are the judges'."""
         if met is None:

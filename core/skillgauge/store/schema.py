@@ -246,5 +246,47 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             retires_at REAL,
             asked_at REAL NOT NULL
         ) WITHOUT ROWID""",
+        # What each command asked of a skill and observed, by the place where the skill lies.
+        """CREATE TABLE facts (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            name TEXT NOT NULL,
+            path TEXT NOT NULL,
+            version TEXT NOT NULL,
+            at REAL NOT NULL,
+            document TEXT NOT NULL
+        )""",
+        "CREATE INDEX facts_by_place ON facts (name, path, version, at)",
+        "CREATE INDEX facts_by_time ON facts (at)",
+        # Where each studied version lay, with digests that recognise it under another name.
+        """CREATE TABLE sightings (
+            name TEXT NOT NULL,
+            path TEXT NOT NULL,
+            version TEXT NOT NULL,
+            description TEXT NOT NULL,
+            body TEXT NOT NULL,
+            PRIMARY KEY (name, path, version)
+        )""",
+        # A cache. Its rows go when a fact or a person's grade changes, and `revision` counts that.
+        """CREATE TABLE standings (
+            name TEXT, path TEXT, inputs TEXT, document TEXT NOT NULL,
+            PRIMARY KEY (name, path, inputs)
+        )""",
+        "CREATE TABLE revision AS SELECT 0 AS number",
+        *(
+            f"""CREATE TRIGGER {table}_{event.lower()} AFTER {event} ON {table} BEGIN
+                    DELETE FROM standings WHERE {outdated};
+                    UPDATE revision SET number = number + 1;
+                END"""
+            for table, event, outdated in (
+                ("facts", "INSERT", "name = NEW.name"),
+                ("facts", "UPDATE", "name IN (OLD.name, NEW.name)"),
+                ("facts", "DELETE", "name = OLD.name"),
+                *(("rulings", event, "TRUE") for event in ("INSERT", "UPDATE", "DELETE")),
+            )
+        ),
+        # Earlier releases stored verdicts, and no facts. `old_verdicts.py` converts these.
+        "ALTER TABLE studies ADD COLUMN lacks_fact INTEGER NOT NULL DEFAULT 0",
+        "UPDATE studies SET lacks_fact = 1",
+        "CREATE INDEX studies_to_convert ON studies (asset) WHERE lacks_fact",
     ),
 )

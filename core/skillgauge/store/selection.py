@@ -9,6 +9,7 @@ from skillgauge.kernel.episodes import PROVENANCE
 from skillgauge.replay.arms import case_inputs
 from skillgauge.store.archive import judged_trial
 from skillgauge.store.database import Database
+from skillgauge.store.facts import Facts, FiledFact, mined_in
 from skillgauge.store.reports import LeftOut
 
 _OURS = "asset IN (SELECT value FROM json_each(?))"
@@ -43,6 +44,15 @@ def select_rows(
     private.trials.intersection_update(every.trials)
     chosen = Rows(*(own - withheld for own, withheld in zip(every, private, strict=True)))
     return chosen, LeftOut(*map(len, private))
+
+
+def select_facts(facts: Facts, assets: Sequence[str], *, with_history: bool) -> list[FiledFact]:
+    chosen = []
+    for asset in assets:
+        filed = facts.named([asset])
+        mined = () if with_history else mined_in(each.fact for each in filed)
+        chosen += [each._replace(fact=each.fact.without(mined)) for each in filed]
+    return chosen
 
 
 def _add_private(database: Database, asset: str, private: Rows) -> None:

@@ -29,6 +29,9 @@ class Stamps:
             (host, time.time(), model, configured, note, SUBAGENT),
         )
 
+    def last_at(self) -> float:
+        return self._database.value("SELECT max(stamped_at) FROM stamps") or 0.0
+
     def of_host(self, host: str) -> list[Stamp]:
         """The host's stamps, newest first."""
         rows = self._database.rows(

@@ -1,8 +1,8 @@
 """The cells and lines from which studies' reports are made."""
 
 from collections.abc import Iterator
-from datetime import UTC, datetime
 
+from skillgauge.files.times import timestamp as timestamp
 from skillgauge.kernel.reports import (
     Block,
     Interval,
@@ -63,10 +63,6 @@ def rate_cell(text: str, rate: float | None) -> str | Rate:
 def verdict_item(name: str, verdict: str, reason: str, detail: str = "") -> Item:
     """A skill as a CI system lists it. What proves nothing either way is not green."""
     return Item(name, _ITEM_OUTCOMES.get(verdict, "skipped"), f"{verdict}: {reason}", detail)
-
-
-def timestamp(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")
 
 
 def rate_with_count(passed: int, failed: int) -> str:

@@ -66,6 +66,8 @@ class Comparison:
     """Why the comparison is inconclusive whatever the counts say, if it is."""
     erring: tuple[str, ...] = ()
     """The cases that end in an error on one arm only."""
+    on_older_host: "Comparison | None" = None
+    """The comparison with the baseline's stored trials, if they were then taken again."""
 
     @cached_property
     def rounds(self) -> tuple[Results, ...]:

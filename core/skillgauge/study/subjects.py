@@ -2,13 +2,16 @@
 
 import os
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from pathlib import Path
 
 from attrs import evolve, field, frozen
 
 from skillgauge.discovery.assets import Asset
 from skillgauge.discovery.installed import installed_skills
+from skillgauge.discovery.lineage import Identity, note_place
 from skillgauge.discovery.snapshots import take_snapshot
+from skillgauge.findings.present import Shapes, shapes_of
 from skillgauge.kernel.assets import SUITE_FOLDER, Snapshot
 from skillgauge.kernel.cases import Case
 from skillgauge.kernel.errors import InputError
@@ -51,6 +54,19 @@ class Subject:
     hidden: tuple[str, ...] = ()
     """The skill's files that belong to its suite."""
     outline: Outline = field(factory=Outline)
+    written: tuple[Case, ...] | None = None
+    """All its cases, with the drafts and those that `--case` leaves out. None if unreadable."""
+    source: str | None = None
+    """The suite that `--cases` named."""
+
+    @cached_property
+    def shapes(self) -> Shapes | None:
+        return None if self.written is None else shapes_of(self.written)
+
+    @property
+    def identity(self) -> Identity:
+        own = self.snapshot
+        return Identity(own.name, self.path, own.fingerprint, own.description)
 
     @property
     def name(self) -> str:
@@ -91,7 +107,7 @@ def suite_of(
     if warn:
         for line in found.unread:
             warn(line)
-    return own + stored_beside(own, context.store, asset.name)
+    return own + stored_beside(own, context.store, asset)
 
 
 def load_subjects(
@@ -138,7 +154,10 @@ def load_subjects(
         # A copy shares its trials with the original, so it would only repeat its result.
         if (identity := (asset.name, asset.fingerprint, cases)) not in seen:
             seen.append(identity)
-            subjects.append(_subject(session, asset, cases, given, choice_only))
+            subject = _subject(session, asset, cases, given, choice_only)
+            subjects.append(evolve(subject, source=os.path.abspath(suite) if suite else None))
+    for subject in subjects:
+        note_place(context.store, subject.identity)
     _warn_of_namesakes(session, subjects)
     return _narrowed(session, subjects)
 
@@ -200,6 +219,7 @@ def load_skills_or_suites(
             nothing = Snapshot(name=name, description="", body="", fingerprint="", folder=path)
             subject, given = Subject(path=path, snapshot=nothing), _provisions(session, targets)
             subjects.append(_with_cases(session, subject, cases, given, False, session.warn))
+            note_place(session.context.store, subject.identity)
         elif not suite:
             others.append(path)
     if others or not subjects:
@@ -255,7 +275,7 @@ def _with_cases(
     choice_only: bool,
     warn: Callable[[str], None],
 ) -> Subject:
-    snapshot, options = subject.snapshot, session.options
+    snapshot, options, written = subject.snapshot, session.options, tuple(cases)
     files = suite_paths(cases)
     session.hide([*files, *(f for path in files for f in path.parents if f.name == SUITE_FOLDER)])
     cases = [case for case in cases if case.id in options.case_ids or not options.case_ids]
@@ -276,6 +296,7 @@ def _with_cases(
     unjudged = (case for case in ready if case.should_trigger and not grading.questions(case))
     return evolve(
         subject,
+        written=written,
         suite=tuple(ready),
         gradable=tuple(case for case in ready if not case.blocker and grading.can_grade(case)),
         ungraded_criteria=sum(len(case.rubric) for case in unjudged)

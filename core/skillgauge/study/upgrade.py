@@ -2,7 +2,7 @@
 
 from skillgauge.replay.options import Context, Notice
 from skillgauge.store.migrations.private_files import remove_private_files
-from skillgauge.store.migrations.unfinished import unfinished_work
+from skillgauge.store.migrations.unfinished import has_old_verdicts, unfinished_work
 
 
 def finish_upgrade(context: Context) -> None:
@@ -16,3 +16,8 @@ def finish_upgrade(context: Context) -> None:
         if warning := remove_stored_secrets(store, context.machine.environ, grading):
             context.emit(Notice(warning))
     remove_private_files(store)
+    if has_old_verdicts(store):
+        from skillgauge.findings.present import shapes_of
+        from skillgauge.store.migrations.old_verdicts import convert_verdicts
+
+        convert_verdicts(store, shapes_of)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from attrs import evolve
 
 from skillgauge.discovery.assets import Asset, read_again, read_single_file
+from skillgauge.discovery.lineage import Identity, stored_cases
 from skillgauge.discovery.search import location_in, search
 from skillgauge.kernel.assets import SKILL_FILE, SUITE_FOLDER
 from skillgauge.kernel.cases import Case
@@ -44,10 +45,12 @@ def standalone_cases(
     return cases
 
 
-def stored_beside(own: Sequence[Case], store: Store, name: str) -> list[Case]:
+def stored_beside(own: Sequence[Case], store: Store, asset: Asset) -> list[Case]:
     """The cases that the store keeps for a skill, but for those whose id its folder has too."""
     taken = {case.id for case in own}
-    return [case for case in store.cases.of_asset(name) if case.id not in taken]
+    version = store.fingerprints.filed_as(asset.fingerprint)
+    skill = Identity(asset.name, asset.location.folder, version, asset.manifest.description)
+    return [case for case in stored_cases(store, skill) if case.id not in taken]
 
 
 class Fault(NamedTuple):

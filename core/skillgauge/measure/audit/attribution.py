@@ -6,8 +6,8 @@ from math import log
 from attrs import evolve, frozen
 
 from skillgauge.kernel import Block, Interval, Table, Text, count
-from skillgauge.measure.audit.split import MINOR_SHARE, Cells, Effects, attribute
 from skillgauge.replay.results import depth
+from skillgauge.stats.attribution import MINOR_SHARE, Cells, Effects, attribute
 from skillgauge.stats.graded import WHOLE_CASE, paired
 from skillgauge.stats.growth import DOUBLE, tested_growth
 from skillgauge.stats.rates import Estimate, PassCount

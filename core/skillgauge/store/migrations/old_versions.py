@@ -17,6 +17,7 @@ from skillgauge.files.ignoring import Git
 from skillgauge.kernel.cases import Case, File
 from skillgauge.store.blobs import digest_of
 from skillgauge.store.database import Database
+from skillgauge.store.facts import Facts
 from skillgauge.store.snapshots import Snapshots, name_in, private_files
 
 _OWN = "asset = ? AND fingerprint = ?"
@@ -34,7 +35,8 @@ class OldVersion(NamedTuple):
 
 
 class OldVersions:
-    def __init__(self, database: Database, snapshots: Snapshots) -> None:
+    def __init__(self, database: Database, snapshots: Snapshots, facts: Facts) -> None:
+        self._facts = facts
         self._database = database
         self._snapshots = snapshots
         self._git = Git()
@@ -173,6 +175,12 @@ class OldVersions:
             return
         for table in ("trials", "studies"):
             database.write(f"UPDATE {table} SET fingerprint = ? WHERE {_OWN}", (new, *own))
+        for table in ("facts", "sightings"):
+            sql = f"UPDATE OR REPLACE {table} SET version = ? WHERE name = ? AND version = ?"
+            database.write(sql, (new, *own))
+        sql = "UPDATE facts SET document = replace(document, ?, ?) WHERE name = ?"
+        database.write(sql, (*change, old.asset))
+        self._facts.index = None
         for table, column in (("studies", "result"), ("cases", "document")):
             sql = f"UPDATE {table} SET {column} = replace({column}, ?, ?) WHERE asset = ?"
             database.write(sql, (*change, old.asset))

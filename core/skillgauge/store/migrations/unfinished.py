@@ -14,3 +14,7 @@ def unfinished_work(store: Store) -> Work | None:
 
 def note_work(store: Store, work: Work | None) -> None:
     store.database.write("UPDATE upgrades SET unfinished = ? WHERE format = 3", [work])
+
+
+def has_old_verdicts(store: Store) -> bool:
+    return bool(store.database.value("SELECT 1 FROM studies WHERE lacks_fact LIMIT 1"))

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from attrs import frozen
 
 from skillgauge.stats.permutation import p_value_of_drop
 from skillgauge.stats.rates import Estimate, PassCount, difference
-from skillgauge.store.conclusions import Cause
+
+Cause = Literal["model", "edit", "both"]
 
 ALPHA = 0.005
 """The significance level for each effect. It is strict, because the effects are tested again after

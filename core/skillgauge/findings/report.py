@@ -1,0 +1,65 @@
+"""The lines in which every report tells of findings."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from skillgauge.findings.records import Closing, Finding
+from skillgauge.kernel.reports import Block, Text, count
+from skillgauge.store.fact_records import Cause
+
+CAUSES: dict[Cause, str] = {
+    "model": "the model",
+    "host": "the host",
+    "edit": "an edit",
+    "both": "the model and an edit",
+    "unknown": "unknown",
+}
+_SHOWN = 8
+_CLOSINGS: dict[Closing, str] = {"fixed": "Fixed", "accepted": "Accepted", "deleted": "Deleted"}
+
+
+def headline(finding: Finding) -> str:
+    """What broke, the counts, the cause and the date."""
+    since, last_seen = finding.since[:10], finding.last_seen[:10]
+    seen = f", last seen {last_seen}" if last_seen > since else ""
+    return f"{finding.summary}. Cause: {CAUSES[finding.cause]}. Since {since}{seen}."
+
+
+def finding_blocks(
+    name: str,
+    findings: Sequence[Finding],
+    closed: Sequence[Finding] = (),
+    elsewhere: Sequence[Finding] = (),
+) -> Iterator[Block]:
+    """What is broken, then what has closed, then what is broken on other targets."""
+    for finding in findings[:_SHOWN]:
+        yield Text(f"Broken: {name}: {headline(finding)}", "bad")
+        yield from (Text(f"  {line}") for line in (finding.reason, finding.note) if line)
+    yield from _rest(name, findings, "finding")
+    for finding in closed[:_SHOWN]:
+        assert finding.closed is not None
+        when = f" on {finding.closed_at[:10]}" if finding.closed_at else ""
+        note = f", since {finding.closed_note}" if finding.closed_note else ""
+        yield Text(
+            f"{_CLOSINGS[finding.closed]}{when}{note}: {name}: {finding.summary}.",
+            "good" if finding.closed == "fixed" else "muted",
+        )
+    yield from _rest(name, closed, "closed finding")
+    for target in dict.fromkeys(each.target for each in elsewhere):
+        first, *more = (each for each in elsewhere if each.target == target)
+        rest = f" And {count(len(more), 'more finding')}." if more else ""
+        yield Text(f"On {target}, which is not in use: {name}: {headline(first)}{rest}", "muted")
+
+
+def model_blocks(findings: Iterable[Finding]) -> Iterator[Block]:
+    """One line for each rise that most skills share, with the first skill's figures."""
+    by_id: dict[str, list[Finding]] = {}
+    for finding in findings:
+        by_id.setdefault(finding.id, []).append(finding)
+    for first, *others in by_id.values():
+        skills = count(1 + len(others), "skill")
+        yield Text(f"{first.target} takes more for {skills}. In one: {headline(first)}", "bad")
+
+
+def _rest(name: str, findings: Sequence[Finding], noun: str) -> Iterator[Block]:
+    if rest := findings[_SHOWN:]:
+        yield Text(f"{name} has {count(len(rest), f'more {noun}')}: see --format json.", "muted")
