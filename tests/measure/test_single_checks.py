@@ -53,13 +53,17 @@ def test_a_case_that_goes_from_three_checks_of_four_to_none_names_them(repeats, 
 @pytest.mark.parametrize(
     ("edit", "verdict"), [("A typo fixed.", "stable"), ("Gutted.", "degraded")]
 )
-def test_a_check_that_always_fails_hides_nothing(edit, verdict, tmp_path):
+@pytest.mark.parametrize("repeats", [None, 3])
+def test_a_check_that_always_fails_hides_nothing(edit, verdict, repeats, tmp_path):
     skill = write_skill(tmp_path, cases=cases_of_words(5))
     commit(tmp_path)
     write_skill(tmp_path, body=edit)
     scripted = Scripted(lambda _, request: "lost" if "Gutted" in request.skill.body else SOUND)
 
-    [asset] = scripted.gauge.audit(skill, model="scripted:m", against="HEAD").assets
+    options = ReplayOptions(repeats=repeats)
+    [asset] = scripted.gauge.audit(
+        skill, model="scripted:m", against="HEAD", options=options
+    ).assets
 
     assert asset.verdict == verdict
 

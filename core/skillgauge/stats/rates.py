@@ -25,19 +25,22 @@ class PassCount(NamedTuple):
     def rate(self) -> Fraction:
         return Fraction(self.passed, self.trials)
 
+    @property
+    def squares(self) -> int:
+        return self.passed
+
 
 class ShareCount(NamedTuple):
-    """Like `PassCount`, for trials that can pass in part.
-
-    A share varies no more than a pass or fail with the same mean, so the same intervals hold it.
-    """
+    """Like `PassCount`, for trials that can pass in part."""
 
     passed: float
     trials: int
+    squares: float
+    """The sum of the squares of the trials' shares."""
 
     @classmethod
     def of(cls, shares: Sequence[float]) -> "ShareCount":
-        return cls(sum(shares), len(shares))
+        return cls(sum(shares), len(shares), sum(share**2 for share in shares))
 
     @property
     def rate(self) -> Fraction:
@@ -70,9 +73,11 @@ def rate_variance(arm: Counts) -> float:
     A few trials say little about a case's variance, and one says nothing, so each case borrows
     one degree of freedom from the whole arm.
     """
-    smoothed = (sum(t.passed for t in arm) + 1) / (sum(t.trials for t in arm) + 2)
-    borrowed = smoothed * (1 - smoothed)
-    total = sum((t.passed * (t.trials - t.passed) / t.trials + borrowed) / t.trials**2 for t in arm)
+    # As if the arm had one more pass and one more failure.
+    trials = sum(t.trials for t in arm) + 2
+    smoothed = (sum(t.passed for t in arm) + 1) / trials
+    borrowed = (sum(t.squares for t in arm) + 1) / trials - smoothed**2
+    total = sum((t.squares - t.passed**2 / t.trials + borrowed) / t.trials**2 for t in arm)
     return total / len(arm) ** 2
 
 
