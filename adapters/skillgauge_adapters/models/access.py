@@ -7,7 +7,6 @@ from typing import Any
 
 from attrs import field, frozen, validators
 
-from skillgauge.files.masking import Masker
 from skillgauge.kernel import Target, TargetError, TrialError
 from skillgauge_adapters.models.statuses import error_for
 
@@ -99,6 +98,8 @@ class Access:
         )
 
     def quote(self, text: str) -> str:
+        from skillgauge.files.masking import Masker  # Every start loads this module.
+
         # Masked before it is cut, which could leave half a key. Some gateways quote theirs back.
         keys = [key for key in self.keys if key != NO_KEY]
         return Masker(os.environ, keys).message(text)[:_MAX_QUOTED_CHARACTERS]

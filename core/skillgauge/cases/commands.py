@@ -14,7 +14,6 @@ from skillgauge.kernel.episodes import LOCAL
 from skillgauge.replay.options import ReplayOptions
 from skillgauge.settings import plugin_settings
 from skillgauge.settings.flags import Flag, FlagsOf
-from skillgauge.store import Store
 from skillgauge.study.flags import (
     PathArgument,
     SkillPaths,
@@ -35,6 +34,7 @@ if TYPE_CHECKING:
     from skillgauge.cases.review.session import Decide, ReviewReport
     from skillgauge.cases.schema import SchemaReport
     from skillgauge.gauge import Gauge
+    from skillgauge.store import Store
 
 DRAFTS_OF_A_SOURCE = 10
 _KINDS = ("drafts", "shadows", "episodes", "grades", "graded")
@@ -259,6 +259,8 @@ def review(gauge: "Gauge", /, **arguments: Any) -> Report:
     return gauge.review(decide=partial(decide_by_key, gauge.kernel), **arguments)
 
 
-def _store_if_any(bench: Workbench) -> AbstractContextManager[Store | None]:
+def _store_if_any(bench: Workbench) -> "AbstractContextManager[Store | None]":
     """The store, if it exists. Looking at a suite is no reason to create one."""
+    from skillgauge.store import Store
+
     return closing(Store(bench.home)) if bench.home.exists() else nullcontext()

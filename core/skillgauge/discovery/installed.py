@@ -11,7 +11,7 @@ from skillgauge.discovery.hosts import Host, Surroundings, choose_hosts, failure
 from skillgauge.discovery.scan_cache import AssetReading, Readings
 from skillgauge.discovery.snapshots import adopt_old_results
 from skillgauge.kernel.assets import AssetKind, Problem
-from skillgauge.kernel.codec import from_json_value
+from skillgauge.kernel.codec import from_json_value, to_json_value
 from skillgauge.kernel.hosts import Location, Review, ReviewsAssets, Treatment
 
 
@@ -80,13 +80,19 @@ class Survey:
     """What the last scan saw, if there was one."""
 
 
-def survey(context: Surroundings, host: Host, readings: Readings | None = None) -> Survey:
+def survey(
+    context: Surroundings, host: Host, readings: Readings | None = None, *, is_routine: bool = False
+) -> Survey:
     """Survey a host's assets.
 
-    This stores no inventory, so only `scan` decides what the next scan calls a change.
+    This stores no inventory, so only `scan` decides what the next scan calls a change. A command
+    that `is_routine` keeps what it had to read, so that it is quick for a user who never scans.
     """
     store, earlier = context.store, _last_seen(context, host)
-    known = {seen.path: seen.reading for seen in earlier or ()}
+    scanned = {seen.path: seen.reading for seen in earlier or ()}
+    kept = store.inventories.read_since(host.name, host.root) if is_routine else []
+    since = [from_json_value(each, Seen) for each in kept]
+    known = scanned | {seen.path: seen.reading for seen in since}
     readings = readings or Readings(context.kernel.manifest_readers)
     read: list[tuple[Location, AssetReading]] = []
     problems: list[Problem] = []
@@ -107,6 +113,14 @@ def survey(context: Surroundings, host: Host, readings: Readings | None = None) 
         _found(host, location, reading, next(treatments) if reading.manifest else None)
         for location, reading in read
     ]
+    if is_routine:
+        unscanned = [
+            each.as_seen()
+            for each in found
+            if each.reading.signature and each.reading != scanned.get(each.asset.path)
+        ]
+        if unscanned != since:
+            store.inventories.put_read_since(host.name, host.root, [*map(to_json_value, unscanned)])
     return Survey(host, found, [*problems, *review.problems], earlier)
 
 
@@ -115,10 +129,13 @@ def _last_seen(context: Surroundings, host: Host) -> list[Seen] | None:
     return None if stored is None else [from_json_value(each, Seen) for each in stored]
 
 
-def survey_hosts(context: Surroundings, name: str | None, root: Path | None = None) -> list[Survey]:
+def survey_hosts(
+    context: Surroundings, name: str | None, root: Path | None = None, *, is_routine: bool = False
+) -> list[Survey]:
     """The host that is named, or else each of which there is or was a trace on this machine."""
     readings = Readings(context.kernel.manifest_readers)
-    surveys = [survey(context, host, readings) for host in choose_hosts(context, name, root)]
+    hosts = choose_hosts(context, name, root)
+    surveys = [survey(context, host, readings, is_routine=is_routine) for host in hosts]
     return [s for s in surveys if name or s.found or s.problems or s.earlier or s.host.is_present]
 
 

@@ -6,11 +6,12 @@ import sys
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 
 from attrs import evolve, frozen
 
 from skillgauge.discovery.assets import PlacesAndSiblings, read_asset
-from skillgauge.discovery.listing import Entry, Listing
+from skillgauge.discovery.listing import MAX_FILES, TOOLING_FOLDERS, Entry, Listing
 from skillgauge.kernel.assets import Manifest, Problem
 from skillgauge.kernel.errors import InputError
 from skillgauge.kernel.hosts import Location
@@ -38,7 +39,7 @@ class Readings:
         self._readers = readers
         self._places = PlacesAndSiblings(readers)
         self._done: dict[tuple[str, str], AssetReading] = {}
-        self._code = _installed_at([Readings, *map(type, readers.values())])
+        self._code = installed_at([Readings, *map(type, readers.values())])
 
     def read(self, location: Location, earlier: AssetReading | None) -> AssetReading:
         """Hosts share folders, so each asset is read once."""
@@ -95,6 +96,30 @@ class Readings:
         return hashlib.sha256(ascii(facts).encode()).hexdigest()[:32]
 
 
+def tree_signature(folder: Path) -> str | None:
+    """A signature of every file in a folder, and of what lies beside the folder.
+
+    None if their times cannot vouch for their contents.
+    """
+    started, pending = time.time_ns(), [str(folder)]
+    try:
+        statuses = {"..": os.stat(folder.parent)}
+        while pending:
+            with os.scandir(pending.pop()) as scan:
+                for entry in scan:
+                    if entry.is_symlink() or len(statuses) > MAX_FILES:
+                        return None
+                    if entry.name not in TOOLING_FOLDERS:
+                        statuses[entry.path] = entry.stat()
+                        pending += [entry.path] if entry.is_dir() else []
+    except OSError:
+        return None
+    if not all(_has_settled(status, started) for status in statuses.values()):
+        return None
+    stamps = sorted((path, _stamp(status)) for path, status in statuses.items())
+    return hashlib.sha256(ascii(stamps).encode()).hexdigest()[:32]
+
+
 def _status(path: str) -> os.stat_result | None:
     try:
         return os.stat(path)
@@ -119,7 +144,7 @@ def _has_settled(status: os.stat_result, started: int) -> bool:
     return changed < started - tick
 
 
-def _installed_at(classes: Sequence[type]) -> list[int]:
+def installed_at(classes: Sequence[type]) -> list[int]:
     """When the modules of these classes were installed.
 
     An upgrade, ours or a plugin's, may read the same files in another way.

@@ -34,6 +34,14 @@ class SuiteSearch(Protocol):
 
 
 @runtime_checkable
+class TellsSelfContained(Protocol):
+    """A search that has this spares `status` and the start-up hook reading unchanged suites."""
+
+    def is_self_contained(self, folder: Path, name: str) -> bool:
+        """Whether `of_asset` would read no suite or fixture outside the asset's folder."""
+
+
+@runtime_checkable
 class SuiteFinder(Named, Protocol):
     def begin(
         self, readers: Sequence[SuiteReader], manifests: Sequence[ManifestReader]

@@ -16,7 +16,6 @@ from skillgauge.cli.flags import DossierRoot, host_flag
 from skillgauge.kernel import Command, Report, hookimpl, lazy_commands
 from skillgauge.replay.options import ReplayOptions
 from skillgauge.settings.flags import Argument, Flag
-from skillgauge.store.episodes import Selection
 from skillgauge.study.flags import PathArgument
 from skillgauge.study.parameters import flags_of
 from skillgauge.study.requests import command, commands_in, request
@@ -191,6 +190,7 @@ class ExportGradesRequest:
         from skillgauge.files.times import instant
         from skillgauge.production.grades.export import export_grades
         from skillgauge.production.products import Products
+        from skillgauge.store.episodes import Selection
 
         start = None if self.since is None else instant(self.since, "--since")
         selection = Selection(conversation=self.scan_id, host=self.host)

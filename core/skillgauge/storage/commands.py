@@ -12,7 +12,6 @@ from attrs import field
 from skillgauge.cli.flags import host_flag
 from skillgauge.kernel import Command, InputError, hookimpl
 from skillgauge.settings.flags import Argument, Flag
-from skillgauge.store.episodes import Selection
 from skillgauge.study.requests import command, commands_in
 from skillgauge.study.workbench import PathLike, Paths, Workbench, as_paths
 
@@ -179,6 +178,7 @@ class ForgetRequest:
     def run(self, bench: Workbench) -> "ForgetReport":
         """Delete the episodes that meet every condition given, and all that was made from them."""
         from skillgauge.history.forget import forget, seconds
+        from skillgauge.store.episodes import Selection
 
         selection = Selection(
             conversation=self.conversation,

@@ -1,4 +1,4 @@
-"""What the last scan of each host saw."""
+"""What the last scan of each host saw, and what other commands have read since."""
 
 import json
 import os
@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from skillgauge.store.database import Database
+
+_SINCE = "read since/"
 
 
 class Inventories:
@@ -26,3 +28,11 @@ class Inventories:
             "INSERT OR REPLACE INTO inventories VALUES (?, ?, ?)",
             (host, os.fsencode(root or ""), json.dumps(assets, separators=(",", ":"))),
         )
+
+    def read_since(self, host: str, root: Path | None) -> list[Any]:
+        """The host's assets that have changed since its inventory, as they were last read."""
+        return self.get(_SINCE + host, root) or []
+
+    def put_read_since(self, host: str, root: Path | None, assets: Sequence[Any]) -> None:
+        if not self._database.is_read_only:
+            self.put(_SINCE + host, root, assets)

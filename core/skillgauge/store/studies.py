@@ -138,12 +138,12 @@ class Studies:
         sql = "SELECT started_at, fingerprint FROM studies WHERE asset = ?"
         return list(self._database.rows(sql, (asset,)))
 
-    def of_asset(self, asset: str) -> list[StudyRecord]:
-        """The asset's studies, newest first."""
+    def of_asset(self, asset: str, kind: str | None = None) -> list[StudyRecord]:
+        """The asset's studies, or those of one kind, newest first."""
         rows = self._database.rows(
             """SELECT id, started_at, kind, fingerprint, suite, how, result FROM studies
-               WHERE asset = ? ORDER BY started_at DESC, id DESC""",
-            (asset,),
+               WHERE asset = ? AND kind = ifnull(?, kind) ORDER BY started_at DESC, id DESC""",
+            (asset, kind),
         )
         return [
             StudyRecord(

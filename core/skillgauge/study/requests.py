@@ -7,7 +7,6 @@ the method's. A field with no `Flag` can be given only in Python.
 Every start imports every request, so `run` imports its job's logic when it is called.
 """
 
-import asyncio
 import functools
 import inspect
 import re
@@ -129,6 +128,8 @@ def blocking(twin: Callable[P, Coroutine[Any, Any, T]]) -> Callable[P, T]:
 
     @functools.wraps(twin)
     def call(*args: P.args, **kwargs: P.kwargs) -> T:
+        import asyncio  # It is slow to import, and most commands wait for nothing.
+
         try:
             asyncio.get_running_loop()
         except RuntimeError:

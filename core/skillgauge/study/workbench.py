@@ -20,8 +20,6 @@ from skillgauge.settings import (
     plugin_settings,
     require_plugins,
 )
-from skillgauge.store import Store
-from skillgauge.study.upgrade import finish_upgrade
 from skillgauge.suites.search import Suites
 
 if TYPE_CHECKING:
@@ -85,6 +83,10 @@ class Workbench:
 
     @contextmanager
     def context(self) -> Iterator[Context]:
+        # Only now, since some commands open no store.
+        from skillgauge.store import Store
+        from skillgauge.study.upgrade import finish_upgrade
+
         settings = self.settings()
         of_plugins = plugin_settings(self.kernel, settings)
         with closing(Store(self.home)) as store:

@@ -1,6 +1,7 @@
 """An asset's cases, from every plugin that finds suites."""
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from skillgauge.kernel.cases import Case
 from skillgauge.kernel.errors import InputError
 from skillgauge.kernel.manager import Kernel, explain
 from skillgauge.kernel.pipelines import ReadsPinned
-from skillgauge.kernel.suites import FoundSuite, SuiteSearch
+from skillgauge.kernel.suites import FoundSuite, SuiteSearch, TellsSelfContained
 
 
 @frozen
@@ -49,6 +50,16 @@ class Suites:
     def of(self, folder: Path, name: str) -> FoundCases:
         return self._ask(folder, lambda search: search.of_asset(folder, name))
 
+    def signature(self, folder: Path, name: str) -> str | None:
+        """A text that changes whenever `of` may give other cases. None if only `of` can tell."""
+        from skillgauge.discovery.scan_cache import tree_signature
+
+        with suppress(Exception):  # `of` reports a search that fails.
+            searches = self._searches_that_tell
+            if searches and all(each.is_self_contained(folder, name) for each in searches):
+                return (files := tree_signature(folder)) and f"{files} {self._code}"
+        return None
+
     def at(self, path: Path, folder: Path | None = None, name: str | None = None) -> FoundCases:
         if not path.exists():
             raise InputError(f"{path} does not exist. Check the path.")
@@ -81,6 +92,20 @@ class Suites:
                     ),
                 )
             )
+
+    @cached_property
+    def _searches_that_tell(self) -> list[TellsSelfContained]:
+        """Every search, or none if one cannot tell."""
+        telling = [each for each in self._searches if isinstance(each, TellsSelfContained)]
+        return telling if len(telling) == len(self._searches) else []
+
+    @cached_property
+    def _code(self) -> str:
+        from skillgauge.discovery.scan_cache import installed_at
+
+        kernel = self._kernel
+        parts = (*self._searches, *kernel.suite_readers.values(), *kernel.assertion_types.values())
+        return str(installed_at([*map(type, parts)]))
 
     @cached_property
     def _searches(self) -> list[SuiteSearch]:

@@ -1,6 +1,5 @@
 """`local:HUB_ID_OR_FOLDER`: a small Hugging Face chat model on this machine's CPU."""
 
-import asyncio
 import importlib.metadata
 import threading
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
@@ -54,6 +53,8 @@ class LocalRunner:
 
     @asynccontextmanager
     async def open(self, model: str, options: Mapping[str, Any]) -> AsyncIterator[RunTrial]:
+        import asyncio
+
         from skillgauge_adapters.models.local.engine import Engine
         from skillgauge_adapters.models.local.thread import ModelThread
         from skillgauge_adapters.models.loop import cut_by_default_limit, prompt_with_files

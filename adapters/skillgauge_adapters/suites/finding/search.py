@@ -36,6 +36,7 @@ class UsualSearch:
         self._readers = readers
         self._plugin_name = cache(partial(_plugin_name, manifests))
         self._outer = cache(lambda parent: list(outer_folders(parent / "any")))
+        self._is_near_evals = cache(_is_near_evals)
         self._trees = cache(self._trees_in)
         self._names_in = cache(lambda folder: set().union(*map(names_of, skills_in(folder))))
         self._siblings = cache(lambda plugin: {each: names_of(each) for each in skills_in(plugin)})
@@ -69,6 +70,14 @@ class UsualSearch:
                 if cases or (file.unread and os.path.abspath(file.path) not in seen):
                     found.append(evolve(file, cases=cases))
         return self._for(found, whole, names)
+
+    def is_self_contained(self, folder: Path, name: str) -> bool:
+        whole = Path(os.path.abspath(folder))
+        if whole.parts[-3:-1] == ("environment", _SKILLS) or self._is_near_evals(whole.parent):
+            return False
+        names = {plain(name), plain(whole.name)}
+        trees = (tree for each in self._outer(whole.parent) for tree in self._trees(each))
+        return os.path.isfile(whole / SKILL_FILE) and not any(t.mentions(names) for t in trees)
 
     def at(self, path: Path, folder: Path | None, name: str | None) -> list[FoundSuite]:
         path = path.parent if path.name == SKILL_FILE else path
@@ -206,6 +215,12 @@ class UsualSearch:
             if EVALS.fullmatch(each.name) or TESTS.fullmatch(each.name):
                 return each
         return folder
+
+
+def _is_near_evals(parent: Path) -> bool:
+    """Whether a plugin's suites may be for the skills in this folder."""
+    outer = (parent, *parent.parents)[:_LEVELS_IN_PLUGIN]
+    return any((each / SUITE_FOLDER).is_dir() for each in outer)
 
 
 def _add_beside_file(files: SuiteFiles, path: Path) -> None:

@@ -53,6 +53,9 @@ class SuiteTree:
                 for name in self._names(file, case):
                     self._by_name[name].append((file, case))
 
+    def mentions(self, names: Collection[str]) -> bool:
+        return any(name in self._by_name for name in names)
+
     def of(
         self, skill: Path, names: Collection[str], exists: Callable[[str], bool]
     ) -> Iterator[FoundSuite]:

@@ -30,8 +30,8 @@ class NetValue:
 def last_ablation(store: Store, found: Found) -> AblationRecord | None:
     """The last ablation of this version only, since an edit may have changed the lift."""
     filed = found.asset.fingerprint and store.fingerprints.filed_as(found.asset.fingerprint)
-    for study in store.studies.of_asset(found.filed_as):
-        is_of_it = study.is_finished and (study.kind, study.fingerprint) == (ABLATION, filed)
+    for study in store.studies.of_asset(found.filed_as, ABLATION):
+        is_of_it = study.is_finished and study.fingerprint == filed
         if is_of_it and (ablated := study.conclusion(AblationRecord)).net_benefit:
             return ablated
     return None
