@@ -96,8 +96,9 @@ class Suites:
     @cached_property
     def _searches_that_tell(self) -> list[TellsSelfContained]:
         """Every search, or none if one cannot tell."""
-        telling = [each for each in self._searches if isinstance(each, TellsSelfContained)]
-        return telling if len(telling) == len(self._searches) else []
+        searches: list[object] = [*self._searches]
+        telling = [each for each in searches if isinstance(each, TellsSelfContained)]
+        return telling if len(telling) == len(searches) else []
 
     @cached_property
     def _code(self) -> str:
