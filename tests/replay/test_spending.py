@@ -65,26 +65,6 @@ def test_a_dry_run_calls_nothing_and_prices_the_plan_from_stored_trials(skill):
     assert (plan.likely_calls, plan.likely_cost_usd) == (8, pytest.approx(0.8))
 
 
-@pytest.mark.parametrize("info", [PRICED, UNPRICED])
-def test_a_large_spend_needs_a_yes_or_a_budget(skill, info):
-    scripted = Scripted(a_dime, info=info)
-    with pytest.raises(InputError, match="over 200 paid calls"):
-        scripted.audit(skill)
-    assert not scripted.calls
-    assert scripted.audit(skill, max_calls=100).calls > 0
-    assert scripted.audit(skill, yes=True).assets[0].verdict == "stable"
-
-
-def test_the_question_shows_the_likely_and_the_worst_cost_and_no_means_no(skill):
-    asked = []
-    scripted = Scripted(a_dime, info=PRICED, confirm=lambda plan: asked.append(plan))
-    with pytest.raises(InputError, match="Cancelled"):
-        scripted.audit(skill)
-    assert not scripted.calls
-    assert 0 < asked[0].likely_cost_usd < asked[0].worst_cost_usd
-    assert asked[0].worst_calls == 480
-
-
 def test_a_plan_that_can_reach_no_verdict_is_flagged_before_the_first_call(tmp_path):
     scripted = Scripted(lambda model, request: "ok")
     scripted.audit(write_skill(tmp_path, cases=say_ok_cases(1)), repeats=2)

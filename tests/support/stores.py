@@ -24,3 +24,7 @@ def age(days):
     with connect() as database, database:
         database.execute("UPDATE trials SET ended_at = ended_at - ?", [days * 86_400])
         database.execute("UPDATE studies SET started_at = started_at - ?", [days * 86_400])
+
+
+def stored_errors():
+    return query("SELECT count(*) FROM trials WHERE error IS NOT NULL")[0]

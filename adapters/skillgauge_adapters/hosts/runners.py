@@ -5,10 +5,11 @@ import pkgutil
 import shutil
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from skillgauge.kernel import Machine, Mode, ModelInfo, Runner, RunTrial, hookimpl
+from skillgauge.kernel import Machine, Mode, ModelInfo, Request, Runner, RunTrial, Trace, hookimpl
 
 if TYPE_CHECKING:
     from skillgauge_adapters.hosts.driving.driver import Driver
@@ -45,6 +46,9 @@ class HostRunner:
         await driver.prepare()
         yield HostTrials(driver).run
 
+    def was_wrong(self, request: Request, trace: Trace, info: ModelInfo) -> bool:
+        return self._class.was_wrong(request, trace, info)
+
     def usual_model(self, liked: Sequence[str]) -> str | None:
         driver = self._class
         return (
@@ -55,7 +59,7 @@ class HostRunner:
     def parameters(self) -> type:
         return self._class.parameters
 
-    @property
+    @cached_property
     def _class(self) -> "type[Driver]":
         return pkgutil.resolve_name(self._kind) if isinstance(self._kind, str) else self._kind
 

@@ -36,6 +36,9 @@ class Progress:
             self._bar.stop()
 
     def confirm(self, plan: Plan) -> bool:
+        if self._bar:  # It would draw over the question.
+            self._bar.stop()
+            self._bar = None
         # asyncio's handler only cancels a task, which would go on waiting for the answer.
         usual = signal.signal(signal.SIGINT, signal.default_int_handler)
         try:

@@ -4,6 +4,7 @@ import copy
 import errno
 import io
 import json
+import shlex
 import signal
 import sys
 from collections.abc import Callable, Sequence
@@ -28,6 +29,7 @@ from skillgauge.kernel.reports import Outcome, Report
 from skillgauge.settings import default_home, load_settings
 
 _TRUST_FLAG = "--trust-settings"
+_WORDS = "skillgauge.words"
 _EXIT_CODES = {"ok": 0, "finding": 1, "unmeasured": 3}
 _BAD_INPUT = 2
 _BAD_PATH = (errno.EACCES, errno.ENAMETOOLONG)
@@ -102,6 +104,7 @@ def _parse(
 ) -> list[str]:
     """A refused command line is parsed again, leniently, for its `--format`."""
     words = list(args)  # The parser empties its list.
+    context.meta[_WORDS] = [*_command_names(context), *words]
     try:
         return parse(context, args)
     except click.UsageError as error:
@@ -112,6 +115,22 @@ def _parse(
         if str(given.get("format_")).lower() == "json":
             _print_as_json(error.format_message())
         raise
+
+
+def _command_names(context: click.Context) -> list[str]:
+    return [*_command_names(context.parent), str(context.info_name)] if context.parent else []
+
+
+def _with_way_to_resume(report: Report, words: Sequence[str]) -> Report:
+    waits = getattr(report, "resets_at", None) and "--wait" not in words
+    place = words.index("--") if "--" in words else len(words)
+    resuming = ["skillgauge", *words[:place], *(["--wait"] if waits else []), *words[place:]]
+    verb = "starts over, because of --fresh" if "--fresh" in words else "resumes"
+    when = "sleeps until then, and " if waits else ""
+    way = f"Finished trials are stored. This {when}{verb}: {shlex.join(resuming)}"
+    report = copy.copy(report)
+    object.__setattr__(report, "warnings", (*report.warnings, way))
+    return report
 
 
 def _print_as_json(error: str) -> None:
@@ -145,6 +164,8 @@ def _execute(
                 trust_settings=is_trusted,
             )
             report = produce()
+        if is_cut_short := getattr(report, "usage_limit", None):  # Only a study's report has it.
+            report = _with_way_to_resume(report, context.meta[_WORDS])
         shown = copy.copy(report)
         if sink.name == "terminal":  # Its reader has already seen some of the warnings.
             unseen = tuple(each for each in report.warnings if each not in progress.warned)
@@ -161,7 +182,7 @@ def _execute(
         if report is None and format_.lower() == "json":
             _print_as_json(str(error))
         return _BAD_INPUT if isinstance(error, InputError) else _EXIT_CODES["unmeasured"]
-    return _EXIT_CODES[report.outcome]
+    return _EXIT_CODES["unmeasured" if is_cut_short else report.outcome]
 
 
 def _from_the_system(error: OSError) -> SkillgaugeError:

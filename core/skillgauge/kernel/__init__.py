@@ -89,6 +89,7 @@ from skillgauge.kernel.protocols import (
     Judge,
     ManifestReader,
     ReadsSingleFiles,
+    RejectsStoredTrials,
     ReportSink,
     Runner,
     RunTrial,
@@ -138,6 +139,7 @@ from skillgauge.kernel.trials import (
     Trace,
     Ungraded,
     Usage,
+    UsageWindow,
 )
 
 __all__ = [
@@ -222,6 +224,7 @@ __all__ = [
     "ReadsPinned",
     "ReadsSingleFiles",
     "Registration",
+    "RejectsStoredTrials",
     "Report",
     "ReportSink",
     "Request",
@@ -263,6 +266,7 @@ __all__ = [
     "Ungraded",
     "UnknownModelError",
     "Usage",
+    "UsageWindow",
     "Use",
     "count",
     "explain",

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
 
 ErrorKind = Literal[
     "rate_limit", "overloaded", "unavailable", "interrupted", "timeout", "rejected",
-    "contaminated", "crash", "setup",
+    "contaminated", "crash", "setup", "usage_limit",
 ]  # fmt: skip
 
 
@@ -47,6 +47,9 @@ class TrialError(SkillgaugeError):
     `retry_after` seconds. `interrupted`, for a program that ended with no result, is tried once
     more. Other kinds are left to the next run.
 
+    `usage_limit` is a subscription's, and is not stored. No call is made until `resets_at`, which
+    is in Unix seconds, or None if unknown.
+
     `messages` is the conversation so far, and `usage` the tokens billed so far. Left out, they are
     taken from the request's `progress`.
     """
@@ -59,9 +62,11 @@ class TrialError(SkillgaugeError):
         *,
         messages: "Sequence[Message]" = (),
         usage: "Usage | None" = None,
+        resets_at: float | None = None,
     ) -> None:
         super().__init__(message)
         self.kind = kind
         self.retry_after = retry_after
         self.messages = tuple(messages)
         self.usage = usage
+        self.resets_at = resets_at

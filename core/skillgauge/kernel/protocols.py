@@ -92,6 +92,14 @@ class DescribesModels(Protocol):
 
 
 @runtime_checkable
+class RejectsStoredTrials(Protocol):
+    """An optional ability of a runner, for when an earlier version of it made wrong traces."""
+
+    def was_wrong(self, request: Request, trace: Trace, info: ModelInfo) -> bool:
+        """Whether this stored trace of the request must not be reused. It runs no program."""
+
+
+@runtime_checkable
 class HasUsualModel(Protocol):
     """An optional ability of a runner. Without it, `check` uses it only when it is named."""
 

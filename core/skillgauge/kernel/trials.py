@@ -135,6 +135,9 @@ class Request:
     """How to confine a program that the runner starts, when there is no `isolation`."""
     unconfined: bool = False
     """The user accepts that such a program runs with their own rights."""
+    extra_usage: bool = False
+    """The user accepts paying for use beyond their subscription. Otherwise such use is a
+    `usage_limit` error."""
     setup: tuple[str, ...] = ()
     workdir: str | None = None
     skill_folders: tuple[str, ...] = ()
@@ -166,6 +169,17 @@ class Usage:
             self.cache_read_tokens + other.cache_read_tokens,
             self.cache_write_tokens + other.cache_write_tokens,
         )
+
+
+@frozen
+class UsageWindow:
+    """One of a subscription's limits, and how much of it is used."""
+
+    name: str
+    """Such as `5-hour` or `weekly`."""
+    percent_used: float
+    resets_at: float | None = None
+    """In Unix seconds."""
 
 
 @frozen
@@ -260,6 +274,8 @@ class Trace:
     """Everything in the workspace as the trial left it, if it had a way to write."""
     refusal: str | None = field(default=None, metadata=ONLY_WHEN_SET)
     """The reason that the provider gave, if its safety filter stopped the answer."""
+    windows: tuple[UsageWindow, ...] = field(default=(), metadata=ONLY_WHEN_SET)
+    """The subscription's limits as the trial left them. They are not stored."""
 
     @property
     def was_cut_before_any_text(self) -> bool:

@@ -26,6 +26,7 @@ from skillgauge.repair.verifier import Verifier
 from skillgauge.repair.versions import Version, diff, file_of, write_over
 from skillgauge.replay.arms import digest
 from skillgauge.stats import verdicts
+from skillgauge.stats.rule import likely_rounds
 from skillgauge.stats.verdicts import MIN_REPEATS
 from skillgauge.store.conclusions import EvolutionRecord, ProofRecord, SearchStep, recast
 from skillgauge.study import (
@@ -178,7 +179,7 @@ class _Evolution:
         arms = [] if self._record.revision else await self._search.plan()
         if (cases := self.split.held_out) and not self._record.proof:
             repeats = self._session.options.repeats
-            likely = repeats or max(MIN_REPEATS, verdicts.likely_rounds(len(cases)))
+            likely = repeats or max(MIN_REPEATS, likely_rounds(len(cases), _RULE))
             worst = repeats or max(verdicts.MAX_CASE_TRIALS, _RULE.max_rounds(len(cases)))
             # The second stands for the revision, which has no trials yet.
             for lane in (self._lane(self.original), self._session.lane(self._arm, cases, "none")):

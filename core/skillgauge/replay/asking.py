@@ -8,12 +8,13 @@ from typing import TypeVar
 from skillgauge.kernel.errors import NoAnswerError, TrialError
 from skillgauge.kernel.targets import Target
 from skillgauge.kernel.trials import Trace
-from skillgauge.replay.calls import Calls, StoppedError, SubstitutedError
+from skillgauge.replay.calls import Calls
 from skillgauge.replay.connection import Connection
 from skillgauge.replay.endings import TraceMasking
 from skillgauge.replay.options import TrialEnded
-from skillgauge.replay.plan import PlannedArm
+from skillgauge.replay.plan import PlannedArm, estimate_usage, tokens_of
 from skillgauge.replay.questions import JUDGING, Question, first_parsed, not_asked, stored_answers
+from skillgauge.replay.stops import StoppedError, SubstitutedError
 from skillgauge.replay.work_queue import WorkQueue
 from skillgauge.store.trials import StoredTrial
 
@@ -33,6 +34,8 @@ class Questions:
 
     def plan(self, example: Question, likely_calls: int, worst_calls: int) -> PlannedArm:
         """A row of the plan, for questions of about this size."""
+        connection = self._connection(example.target)
+        usage = estimate_usage(example.request, connection.info.overhead_tokens)
         return PlannedArm(
             asset=example.asset,
             target=str(example.target),
@@ -41,7 +44,8 @@ class Questions:
             stored=0,
             likely_calls=likely_calls,
             worst_calls=worst_calls,
-            cost_per_call_usd=self._connection(example.target).estimate(example.request),
+            cost_per_call_usd=connection.estimate(example.request),
+            tokens_per_call=tokens_of(usage),
         )
 
     async def ask(self, question: Question, parse: Callable[[str], T]) -> T:

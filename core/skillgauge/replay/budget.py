@@ -11,7 +11,7 @@ from skillgauge.replay.billing import PriceOf, bill
 from skillgauge.replay.options import ReplayOptions
 from skillgauge.replay.plan import total
 
-_TURNED_AWAY = ("rate_limit", "overloaded", "unavailable", "setup")
+_TURNED_AWAY = ("rate_limit", "overloaded", "unavailable", "setup", "usage_limit")
 """The errors after which no work is assumed, if the runner reported none."""
 
 
@@ -29,6 +29,8 @@ class Tab:
         """Whether a price, or the cost of a trace, is unknown."""
         self.is_uncosted = False
         """Whether the call failed, and reported no tokens."""
+        self.is_withdrawn = False
+        """Whether a limit kept the call from being made. What it spent by then still counts."""
         self._real = real
         self._assumed = assumed
         self._running: Progress | None = None
@@ -50,10 +52,12 @@ class Tab:
         is_silent = ending.usage is None and not any(each.usage for each in progress.charges)
         known, is_whole = real.known_usd, not (real.lacks_counts or real.lacks_price)
         if isinstance(ending, TrialError):
-            self.is_uncosted = is_silent and ending.kind != "setup"
+            has_worked = any(each.role == "assistant" for each in ending.messages)
+            is_unsent = ending.kind == "setup" or (ending.kind == "usage_limit" and not has_worked)
+            self.is_uncosted = is_silent and not is_unsent
             self.is_unknown |= real.lacks_price
             is_followed = bool(progress.charges) or ending.kind != "timeout"
-            is_whole = (is_whole and is_followed) or (is_silent and ending.kind == "setup")
+            is_whole = (is_whole and is_followed) or (is_silent and is_unsent)
             # The model may have worked for long, unseen.
             if not is_whole and not real.lacks_price and ending.kind not in _TURNED_AWAY:
                 counted = (counted or 0) + self.estimate
@@ -89,7 +93,6 @@ class Budget:
 
     def __init__(self, options: ReplayOptions) -> None:
         self.calls = 0
-        self.paid_calls = 0
         self.uncosted_calls = 0
         """Paid calls that failed, and reported no tokens."""
         self.counted_usd: float | None = 0.0
@@ -146,12 +149,12 @@ class Budget:
     def spending(self, tab: Tab, *, is_paid: bool) -> Iterator[None]:
         """Count a call while it runs, and add up its tab however it ends."""
         self.calls += 1
-        self.paid_calls += is_paid
         self._running.add(tab)
         try:
             yield
         finally:
             self._running.remove(tab)
+            self.calls -= tab.is_withdrawn
             self._known_usd += tab.known_usd
             self.counted_usd = total((self.counted_usd, tab.counted_usd))
             if is_paid:

@@ -6,6 +6,8 @@ import time
 from collections.abc import Callable, Iterable
 from contextlib import AsyncExitStack, nullcontext
 
+from attrs import evolve
+
 from skillgauge.files.masking import Masker
 from skillgauge.kernel.errors import InputError, TrialError
 from skillgauge.kernel.executors import LOCAL_EXECUTOR, Workers
@@ -13,23 +15,17 @@ from skillgauge.kernel.manager import Kernel, pick
 from skillgauge.kernel.pipelines import RunsPhases
 from skillgauge.kernel.targets import Target
 from skillgauge.kernel.trials import Price, Request, Trace
-from skillgauge.replay.budget import Budget
+from skillgauge.replay.budget import Budget, Tab
 from skillgauge.replay.connection import Connection
 from skillgauge.replay.consent import Consent
 from skillgauge.replay.missing_software import MissingSoftware
 from skillgauge.replay.options import Context, ReplayOptions
 from skillgauge.replay.routes import route_of, setup_of
 from skillgauge.replay.sandboxing import Sandboxing
+from skillgauge.replay.stops import StoppedError, SubstitutedError
 from skillgauge.replay.targets import require_valid
+from skillgauge.replay.usage_limit import Ending, UsageLimit
 from skillgauge.store.trials import ArmKey, Role, StoredTrial
-
-
-class StoppedError(Exception):
-    """The budget, an outage or a dry run forbids the call. The message says which."""
-
-
-class SubstitutedError(StoppedError):
-    """The call was made, and another model answered."""
 
 
 class Calls:
@@ -41,7 +37,9 @@ class Calls:
         self.context = context
         self.masker = Masker(os.environ)
         self.budget = Budget(options)
-        self.consent = Consent(options, self.budget, context.confirm, warn)
+        self.consent = Consent(options, self.budget, context.confirm, warn, lambda: self.jobs)
+        self.usage_limit = UsageLimit(context, options)
+        self._extra_usage = options.extra_usage
         self.sandboxing = Sandboxing(context, options, self._connected)
         self.timeout = options.timeout or context.settings.timeout
         self._jobs = options.jobs or context.settings.jobs
@@ -120,11 +118,14 @@ class Calls:
         """Note how many calls the plan expects, for other commands to show as progress."""
         self._likely = likely_calls
 
+    @property
+    def jobs(self) -> int:
+        limits = [c.info.max_jobs for c in self._connections.values() if c.info.max_jobs]
+        return min([self._jobs, *limits])
+
     def begin(self) -> int:
         """Allow calls, now that the plan is approved. Returns how many may run at once."""
-        limits = [c.info.max_jobs for c in self._connections.values() if c.info.max_jobs]
-        jobs = min([self._jobs, *limits])
-        self._slots = asyncio.Semaphore(jobs)
+        self._slots = asyncio.Semaphore(jobs := self.jobs)
         return jobs
 
     def end(self) -> None:
@@ -162,13 +163,24 @@ class Calls:
         is_paid = connection.price() != Price(0, 0)
         tab = connection.tab(estimate)
         request = self.sandboxing.confined(request)
+        if self._extra_usage:
+            request = evolve(request, extra_usage=True)
         ending = None
         with self.budget.spending(tab, is_paid=is_paid), connection.in_use():
             self._tell_progress(key.asset)
             async with self._slots if needs_slot else nullcontext():
-                ending, seconds = await connection.trial(
-                    key.asset, request, self.timeout, self.budget, tab
+                outcome = await self._call(
+                    connection,
+                    key.asset,
+                    request,
+                    tab,
+                    is_paid=is_paid,
+                    within_trial=not needs_slot,
                 )
+            if isinstance(outcome, str):
+                tab.is_withdrawn = True
+                raise StoppedError(outcome)
+            ending, seconds = outcome
             if isinstance(ending, Trace):
                 ending = (mask or self.masker.keys_only)(ending)
             substitution = connection.substitution(ending) if isinstance(ending, Trace) else None
@@ -181,6 +193,30 @@ class Calls:
         if substitution:
             raise SubstitutedError(substitution)
         return StoredTrial(trial_id, time.time(), case_input, seconds, ending)
+
+    async def _call(
+        self,
+        connection: Connection,
+        asset: str,
+        request: Request,
+        tab: Tab,
+        *,
+        is_paid: bool,
+        within_trial: bool,
+    ) -> Ending | str:
+        """The call's ending, or why a limit forbids it."""
+
+        async def attempt() -> Ending:
+            with self.consent.under_way.one_more():
+                return await connection.trial(asset, request, self.timeout, self.budget, tab)
+
+        # The user is not asked for more calls while none could be made.
+        refusal = await self.usage_limit.refusal(within_trial=within_trial)
+        if is_paid and not refusal:
+            refusal = await self.consent.spend(within_trial=within_trial)
+        return refusal or await self.usage_limit.call(
+            connection.target, attempt, within_trial=within_trial
+        )
 
     def _tell_progress(self, asset: str) -> None:
         budget = self.budget

@@ -11,6 +11,7 @@ from skillgauge.kernel.trials import Check, Trace
 from skillgauge.replay.arms import digest
 from skillgauge.replay.missing_software import MissingSoftware, reported_missing
 from skillgauge.replay.sandboxing import Sandboxing
+from skillgauge.replay.under_way import UnderWay
 from skillgauge.store import Store
 from skillgauge.store.blobs import digest_of
 from skillgauge.store.checks import CommandResult
@@ -34,9 +35,10 @@ class CommandChecks:
         self._sandboxing: Sandboxing | None = None
         self._missing: MissingSoftware | None = None
         self._slots = asyncio.Semaphore(1)
+        self._under_way = UnderWay()
 
-    def begin(self, sandboxing: Sandboxing, jobs: int, seconds: float) -> None:
-        self._seconds = seconds
+    def begin(self, sandboxing: Sandboxing, jobs: int, seconds: float, under_way: UnderWay) -> None:
+        self._seconds, self._under_way = seconds, under_way
         self._sandboxing, self._slots = sandboxing, asyncio.Semaphore(jobs)
         self._missing = MissingSoftware(lambda: sandboxing, {})
 
@@ -54,7 +56,8 @@ class CommandChecks:
             if reads_answer or has_masked_files(trace):
                 raise TrialError(UNKNOWN)
             async with self._slots:
-                ran = await self._sandboxing.check(case, trace, command, self._seconds)
+                with self._under_way.one_more():
+                    ran = await self._sandboxing.check(case, trace, command, self._seconds)
             if ran.exit_code is None:
                 raise TrialError(f"it did not end within {self._seconds:g} s (raise --timeout?)")
             missing = _NOT_INSTALLED.search(ran.output)

@@ -22,7 +22,7 @@ from skillgauge.kernel.errors import (
     UnknownModelError,
 )
 from skillgauge.kernel.manager import explain
-from skillgauge.kernel.protocols import DescribesModels, Runner, RunTrial
+from skillgauge.kernel.protocols import DescribesModels, RejectsStoredTrials, Runner, RunTrial
 from skillgauge.kernel.targets import Target
 from skillgauge.kernel.trials import Mode, ModelInfo, Price, Request, Trace, Usage
 from skillgauge.replay.billing import bill
@@ -33,6 +33,7 @@ from skillgauge.replay.missing_software import MissingSoftware
 from skillgauge.replay.options import Context, Notice
 from skillgauge.replay.plan import estimate_usage
 from skillgauge.replay.retries import CallGate, Server
+from skillgauge.replay.stops import StoppedError
 from skillgauge.replay.targets import options_of
 
 OUTAGE_AFTER_ERRORS = 8
@@ -55,6 +56,8 @@ class Connection:
         self._find_route = route
         self.target = target
         self.runner = runner
+        own = context.kernel.runners[target.runner]  # `runner` may stand in for a worker's.
+        self._reviewer = own if isinstance(own, RejectsStoredTrials) else None
         self._settings = context.settings
         self._store = context.store
         self._lifecycle: asyncio.Task[None] | None = None
@@ -115,6 +118,10 @@ class Connection:
     @property
     def modes(self) -> Sequence[Mode]:
         return self.info.modes or self.runner.modes
+
+    def was_wrong(self, request: Request, trace: Trace) -> bool:
+        """Whether the runner knows that this stored trace was made wrongly."""
+        return self._reviewer is not None and self._reviewer.was_wrong(request, trace, self.info)
 
     def filed(self, model: str) -> str:
         return model + self.target.variant
@@ -190,6 +197,9 @@ class Connection:
             if self.last_served is None or not self._may_retire:
                 raise
             self._retired = True
+        except StoppedError:
+            first_trial.set()
+            raise
         # Any other error ends the study, and those who wait are cancelled with it.
         first_trial.set()
 

@@ -1,14 +1,24 @@
 """Whether a plan may go ahead, and what the user has agreed to so far."""
 
-from collections.abc import Callable, Iterable
+import asyncio
+from collections.abc import Callable, Iterable, Sequence
+
+from attrs import evolve
 
 from skillgauge.kernel.errors import InputError
 from skillgauge.kernel.targets import Target
 from skillgauge.replay.budget import Budget
 from skillgauge.replay.options import ReplayOptions
 from skillgauge.replay.plan import Plan, PlannedArm, make_plan
+from skillgauge.replay.under_way import UnderWay
 
 ASK_ABOVE_PAID_CALLS = 200
+_POLL_SECONDS = 0.05
+
+
+def _limit_for(likely_calls: int) -> int:
+    """A limit with room to prove regressions, which take more calls than health does."""
+    return max(ASK_ABOVE_PAID_CALLS, 2 * likely_calls)
 
 
 class Consent:
@@ -18,13 +28,22 @@ class Consent:
         budget: Budget,
         confirm: Callable[[Plan], bool] | None,
         warn: Callable[[str], None],
+        jobs: Callable[[], int],
     ) -> None:
+        self.under_way = UnderWay()
+        self._jobs = jobs
         self._holds_history = False
         self._options = options
         self._budget = budget
         self._confirm = confirm
         self._warn = warn
-        self._paid_calls = ASK_ABOVE_PAID_CALLS
+        self._has_limit = not (options.yes or budget.is_bounded)
+        """Whether the plan's limit holds. `--yes` lifts it, and a budget takes its place."""
+        self._allowed = ASK_ABOVE_PAID_CALLS
+        self._made = 0
+        """The paid calls that have been let through."""
+        self._may_ask = True
+        self._last_plan: Plan | None = None
         self._history_to: set[str] | None = None
         """The targets that history may go to. None until a plan has told of it."""
 
@@ -38,19 +57,31 @@ class Consent:
 
     def plan(self, arms: Iterable[PlannedArm]) -> Plan:
         """The plan of these rows, which says where history would go."""
-        return make_plan(arms, holds_history=self._holds_history)
+        arms, options = tuple(arms), self._options
+        free = sum(arm.worst_calls for arm in arms if not arm.is_paid)
+        return make_plan(
+            arms,
+            jobs=self._jobs() if any(arm.likely_calls for arm in arms) else 1,
+            most_calls=free + _paid_limit(arms) if self._has_limit else options.max_calls,
+            most_usd=options.max_cost,
+            holds_history=self._holds_history,
+            is_full=options.full_plan,
+        )
 
     def approve(self, arms: Iterable[PlannedArm]) -> Plan:
         """Raise unless the plan is agreed to, or is small or bounded and sends no history.
 
-        A later plan that stays within an earlier one asks nothing.
+        A later plan that is likely to stay within an earlier one's limit asks nothing.
         """
         plan = self.plan(arms)
         self._check_budget(plan)
         if self._options.dry_run:
             return plan
-        paid_calls = self._budget.paid_calls + plan.worst_paid_calls
-        if not self._options.yes and (refusal := self._refusal(plan, paid_calls)):
+        allowed = max(self._allowed, self._made + _paid_limit(plan.arms))
+        likely = sum(arm.likely_calls for arm in plan.arms if arm.is_paid)
+        if self._allowed > ASK_ABOVE_PAID_CALLS and self._made + likely <= self._allowed:
+            allowed = self._allowed
+        if not self._options.yes and (refusal := self._refusal(plan, allowed)):
             if self._confirm is None:
                 raise InputError(refusal)
             if not self._confirm(plan):
@@ -58,10 +89,39 @@ class Consent:
                     "Finished trials are stored" if self._budget.calls else "No model was called"
                 )
                 raise InputError(f"Cancelled. {ending}.")
-        self._paid_calls = max(self._paid_calls, paid_calls)
+        self._allowed, self._last_plan = allowed, plan
         if self._holds_history:
             self._history_to = {*(self._history_to or ()), *plan.history_to}
         return plan
+
+    async def spend(self, *, within_trial: bool) -> str | None:
+        """Count one paid call against the limit, or say why it may not be made.
+
+        At the limit, the user is asked for a higher one. A trial that has begun may finish.
+        """
+        while self._has_limit and self._made >= self._allowed and not within_trial:
+            if self._confirm is None or not self._may_ask:
+                return (
+                    f"stopped at the plan's limit of {self._allowed:,} paid calls "
+                    "(the same command goes on)"
+                )
+            if self.under_way.count:
+                await asyncio.sleep(_POLL_SECONDS)
+                continue
+            self._may_ask, higher = False, _limit_for(self._made)
+            if self._confirm(self._extended(higher)):
+                self._may_ask, self._allowed = True, higher
+        self._made += 1
+        return None
+
+    def _extended(self, limit: int) -> Plan:
+        spent = self._budget.cost_usd
+        return evolve(
+            self._last_plan or self.plan(()),
+            calls_made=self._made,
+            worst_calls=limit,
+            worst_cost_usd=spent * limit / self._made if spent else None,
+        )
 
     def require(self, target: Target | None = None) -> None:
         """Stops a command that would send history to a target that its plan did not name."""
@@ -72,10 +132,10 @@ class Consent:
                 "which the plan did not say. Pass --yes."
             )
 
-    def _refusal(self, plan: Plan, paid_calls: int) -> str | None:
+    def _refusal(self, plan: Plan, allowed: int) -> str | None:
         if set(plan.history_to).difference(self._history_to or ()):
             return f"This needs your consent. {plan} Add --yes to give it."
-        if self._budget.is_bounded or paid_calls <= self._paid_calls or not plan.worst_paid_calls:
+        if not self._has_limit or allowed <= self._allowed:
             return None
         return (
             f"This could make over {ASK_ABOVE_PAID_CALLS} paid calls. {plan} "
@@ -100,3 +160,9 @@ class Consent:
         likely_cost = (self._budget.counted_usd or 0) + (plan.likely_cost_usd or 0)
         if max_cost is not None and max_cost < likely_cost:
             self._warn(f"--max-cost {max_cost:g} is probably too little. {plan}")
+
+
+def _paid_limit(arms: Sequence[PlannedArm]) -> int:
+    paid = [arm for arm in arms if arm.is_paid]
+    likely, worst = sum(a.likely_calls for a in paid), sum(a.worst_calls for a in paid)
+    return min(worst, _limit_for(likely))

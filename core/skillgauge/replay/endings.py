@@ -24,6 +24,7 @@ def masked_ending(
         ending.retry_after,
         messages=masker.record(_storable(ending.messages or request.progress.messages), request),
         usage=ending.usage or request.progress.usage,
+        resets_at=ending.resets_at,
     )
     return masker.record(error, request)
 

@@ -16,7 +16,7 @@ from skillgauge.kernel.trials import NextMessage
 from skillgauge.replay.arms import Arm, case_inputs
 from skillgauge.replay.connection import Connection
 from skillgauge.replay.options import Context
-from skillgauge.replay.plan import PlannedArm
+from skillgauge.replay.plan import ASSUMED_SECONDS, PlannedArm, estimate_usage, tokens_of
 from skillgauge.replay.results import Result, Results, grade_trial
 from skillgauge.replay.reuse import Reuse, as_baseline, by_case, since_restart
 from skillgauge.store.trials import Role, StoredTrial
@@ -257,16 +257,20 @@ class Lane:
             return self._max_cost_seen
         return self.connection.estimate(self.requests[case.id], self.served)
 
-    async def plan(self, likely_rounds: int, worst_rounds: int) -> tuple[PlannedArm, int]:
+    async def plan(self, likely_rounds: float, worst_rounds: int) -> tuple[PlannedArm, int]:
         """The lane's planned trials, and how many judge questions its stored trials still need."""
         stored: Counter[str] = Counter()
         costs = []
+        tokens: list[int] = []
+        seconds: list[float] = []
         unjudged = 0
         host_version, host_changed = self.connection.info.host_version, False
         if served := self.served or self.connection.last_served:
             async for case, trial in self._current(served):
                 stored[case.id] += 1
                 costs.append(trial.trace.cost_usd)
+                tokens += [tokens_of(trial.trace.usage)] if trial.trace.usage else []
+                seconds += [trial.seconds] if trial.seconds else []
                 host_changed |= host_version not in (None, trial.trace.host_version)
                 if (questions := self.grading.questions(case)) or stand_ins(trial.trace):
                     result = await grade_trial(self.grading, case, trial)
@@ -274,10 +278,12 @@ class Lane:
                     if self._needs_new_trials(result):
                         stored[case.id] = 0
         costs = [cost for cost in costs if cost is not None] or [*map(self.estimate, self.cases)]
+        overhead = self.connection.info.overhead_tokens
+        tokens = tokens or [tokens_of(estimate_usage(r, overhead)) for r in self.requests.values()]
 
-        def calls(rounds: int) -> int:
+        def calls(rounds: float) -> int:
             missing = (max(0, rounds - stored[case.id]) for case in self.cases)
-            return 0 if self.is_closed else sum(missing)
+            return 0 if self.is_closed else round(sum(missing))
 
         # An alias may have moved, or a new host may be to blame: then nothing stored is of use.
         unsure = (self.served is None or host_changed) and not self.is_closed
@@ -289,6 +295,8 @@ class Lane:
             likely_calls=calls(likely_rounds),
             worst_calls=worst_rounds * len(self.cases) if unsure else calls(worst_rounds),
             cost_per_call_usd=None if None in costs else fmean(cost or 0 for cost in costs),
+            tokens_per_call=round(fmean(tokens)),
+            seconds_per_call=fmean(seconds or [ASSUMED_SECONDS]),
         )
         return arm, unjudged
 
@@ -306,14 +314,16 @@ class Lane:
         return self.reuse == "recent" and ended_at >= oldest and same_host
 
     async def _current(self, served: str) -> AsyncIterator[tuple[Case, StoredTrial]]:
-        """The reusable trials, less those that lacked something that is now installed.
+        """The reusable trials, less the wrong ones and those that lacked what is now installed.
 
         Those that passed go too: taking only failures again would raise the rate.
         """
         missing = self.connection.missing_software
         for case, trial in self._reusable(served):
-            isolation = self.requests[case.id].isolation
-            if self.is_closed or not await missing.outdates(trial.trace, isolation):
+            request = self.requests[case.id]
+            if self.connection.was_wrong(request, trial.trace):
+                continue
+            if self.is_closed or not await missing.outdates(trial.trace, request.isolation):
                 yield case, trial
 
     def _reusable(self, served: str) -> Iterator[tuple[Case, StoredTrial]]:

@@ -39,6 +39,12 @@ class ReplayOptions:
     )
     max_calls: Annotated[int | None, Flag(metavar="N", help="Stop after this many calls.")] = None
     max_cost: Annotated[float | None, Flag(metavar="USD", help="Stop before spending more.")] = None
+    wait: Annotated[bool, Flag(help="Sleep through a subscription's usage limit.")] = False
+    max_usage: Annotated[
+        float | None,
+        Flag(metavar="PERCENT", help="Stop at this share of such a limit.  [default: 80]"),
+    ] = None
+    extra_usage: Annotated[bool, Flag(help="Go past such a limit, into paid extra usage.")] = False
     mode: Annotated[
         Mode | None,
         Flag(help="Give the model the skill, or let it choose.  [default: the runner's]"),
@@ -75,6 +81,7 @@ class ReplayOptions:
     allow_draft: Annotated[bool, Flag(help="Run draft cases too.")] = False
     fresh: Annotated[bool, Flag(help="Count only new calls to --model.")] = False
     dry_run: Annotated[bool, Flag(help="Show the plan and its cost; call no model.")] = False
+    full_plan: Annotated[bool, Flag(help="With --dry-run, show every skill's rows.")] = False
     yes: Annotated[bool, Flag(help="Do not ask before a large spend, or sending history.")] = False
 
     def __attrs_post_init__(self) -> None:
@@ -85,6 +92,10 @@ class ReplayOptions:
             value = getattr(self, name)
             if value is not None and not bound <= value < inf:
                 raise InputError(f"--{name.replace('_', '-')} must be at least {bound}: {value}.")
+        if self.max_usage is not None and not 0 < self.max_usage <= 100:
+            raise InputError(f"--max-usage must be above 0, and at most 100: {self.max_usage}.")
+        if self.max_usage and self.extra_usage:
+            raise InputError("Give --max-usage or --extra-usage, not both.")
         for name, most in {"repeats": MAX_REPEATS, "jobs": MAX_JOBS}.items():
             if (value := getattr(self, name) or 0) > most:
                 raise InputError(f"--{name} can be at most {most:,}: {value}.")

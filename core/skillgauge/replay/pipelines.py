@@ -8,6 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from statistics import fmean
 from typing import NamedTuple
 
 from skillgauge.files.text import with_templates
@@ -18,9 +19,10 @@ from skillgauge.kernel.pipelines import RunsPhases
 from skillgauge.kernel.targets import Target
 from skillgauge.kernel.trials import Request, Trace, Usage
 from skillgauge.replay.arms import digest
-from skillgauge.replay.calls import Calls, StoppedError
+from skillgauge.replay.calls import Calls
 from skillgauge.replay.lane import Lane
-from skillgauge.replay.plan import PlannedArm, total
+from skillgauge.replay.plan import PlannedArm, estimate_usage, tokens_of, total
+from skillgauge.replay.stops import StoppedError
 from skillgauge.replay.targets import resolve
 from skillgauge.settings import Settings
 from skillgauge.store.trials import ArmKey, StoredTrial
@@ -112,15 +114,18 @@ class Pipeline:
         self._costs: defaultdict[str, dict[int, float]] = defaultdict(dict)
         """What each phase's answers have cost, by trial: better than an estimate."""
 
-    async def plan(self, likely_rounds: int, worst_rounds: int) -> list[PlannedArm]:
+    async def plan(self, likely_rounds: float, worst_rounds: int) -> list[PlannedArm]:
         """A row for each phase. A trial is expected to reach every phase that it may."""
         counts: Counter[tuple[str, str]] = Counter()
         estimates: defaultdict[str, list[float | None]] = defaultdict(list)
+        tokens: defaultdict[str, list[int]] = defaultdict(list)
         for case in () if self._lane.is_closed else self._lane.cases:
             prompts = self._foresee(case)
             for phase, prompt in prompts.items():
                 request = self._request(case, prompt)
                 estimates[phase].append(self._connections[phase].estimate(request))
+                overhead = self._connections[phase].info.overhead_tokens
+                tokens[phase].append(tokens_of(estimate_usage(request, overhead)))
             for repeat in range(worst_rounds):
                 async for phase, kind in self._needs(case, repeat, prompts):
                     counts[phase, kind] += kind != "likely" or repeat < likely_rounds
@@ -134,6 +139,7 @@ class Pipeline:
                 likely_calls=counts[phase, "likely"],
                 worst_calls=counts[phase, "worst"],
                 cost_per_call_usd=_mean([*self._costs[phase].values()] or each),
+                tokens_per_call=round(fmean(tokens[phase])),
             )
             for phase, each in estimates.items()
         ]

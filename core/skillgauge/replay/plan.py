@@ -1,13 +1,16 @@
 """What a study will probably cost, and what it could cost."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from math import ceil
 
-from attrs import frozen
+from attrs import astuple, frozen
 
 from skillgauge.kernel.reports import Block, Table, Text, count
 from skillgauge.kernel.trials import Request, Usage
 
 ASSUMED_OUTPUT_TOKENS = 500
+ASSUMED_SECONDS = 10
+_MOST_ROWS = 12
 _BYTES_PER_TOKEN = 4
 TYPICAL_OUTPUT = "x" * ASSUMED_OUTPUT_TOKENS * _BYTES_PER_TOKEN
 """A placeholder for an answer that is not known yet, in a question whose cost is estimated."""
@@ -23,7 +26,14 @@ class PlannedArm:
     stored: int
     likely_calls: int
     worst_calls: int
+    """The most calls that the row can take, if no limit stops it first."""
     cost_per_call_usd: float | None
+    tokens_per_call: int | None = None
+    seconds_per_call: float = ASSUMED_SECONDS
+
+    @property
+    def is_paid(self) -> bool:
+        return self.cost_per_call_usd != 0
 
 
 @frozen(kw_only=True)
@@ -32,62 +42,127 @@ class Plan:
 
     likely_calls: int
     worst_calls: int
+    """The limit that the run keeps."""
     likely_cost_usd: float | None
     worst_cost_usd: float | None
     arms: tuple[PlannedArm, ...]
     history_to: tuple[str, ...] = ()
     """The targets that may be sent something from the user's history."""
-
-    @property
-    def worst_paid_calls(self) -> int:
-        return sum(arm.worst_calls for arm in self.arms if arm.cost_per_call_usd != 0)
+    likely_tokens: int | None = None
+    likely_seconds: int = 0
+    calls_made: int = 0
+    """Above 0 if a run has reached its limit. `worst_calls` is then the next one."""
+    is_full: bool = False
+    """Whether `blocks` shows every row, however many there are."""
 
     def __str__(self) -> str:
-        cost = (
-            f"Likely {count(self.likely_calls, 'call')} ({dollars(self.likely_cost_usd)}), "
-            f"at worst {self.worst_calls:,} ({dollars(self.worst_cost_usd)})."
-        )
+        worst = f"{self.worst_calls:,} ({dollars(self.worst_cost_usd)})"
+        if self.calls_made:
+            return (
+                f"The limit is reached after {count(self.calls_made, 'call')}, and not every skill "
+                f"is settled. The next limit is {worst} in all."
+            )
+        sizes = [dollars(self.likely_cost_usd)]
+        if self.likely_calls:
+            sizes += (f"{_tokens(self.likely_tokens)} tokens", _duration(self.likely_seconds))
+        cost = f"Likely {count(self.likely_calls, 'call')} ({', '.join(sizes)}), at worst {worst}."
         if not self.history_to:
             return cost
         return f"{cost} They send text from your history to {' and '.join(self.history_to)}."
 
     def blocks(self) -> Iterator[Block]:
         yield Text(f"Dry run: no model was called. {self}")
+        is_whole = self.is_full or len(self.arms) <= _MOST_ROWS
+        groups: dict[object, list[PlannedArm]] = {}
+        for place, arm in enumerate(self.arms):
+            groups.setdefault(place if is_whole else (arm.target, arm.purpose), []).append(arm)
         yield Table(
-            ("skill", "target", "cases", "stored", "likely", "worst", "a call"),
-            [
-                (
-                    arm.asset,
-                    arm.target + (f" ({arm.purpose})" if arm.purpose != "replay" else ""),
-                    *map(str, (arm.cases, arm.stored, arm.likely_calls, arm.worst_calls)),
-                    dollars(arm.cost_per_call_usd),
-                )
-                for arm in self.arms
-            ],
+            ("skill", "target", "cases", "stored", "likely calls", "tokens", "cost"),
+            [_row(arms) for arms in groups.values()],
         )
         yield Text(
-            "A call's cost is the mean of its stored trials, or else assumes one turn with "
-            f"{ASSUMED_OUTPUT_TOKENS} output tokens.",
+            "A call is taken to be like its stored trials, or else to be one turn with "
+            f"{ASSUMED_OUTPUT_TOKENS} output tokens in {ASSUMED_SECONDS} s."
+            + ("" if is_whole else " --full-plan shows each skill."),
             "muted",
         )
 
 
-def make_plan(arms: Iterable[PlannedArm], *, holds_history: bool = False) -> Plan:
-    arms = tuple(arms)
-    # Every target, since what one model says of a prompt is passed on to judges and generators.
-    called = dict.fromkeys(arm.target for arm in arms if arm.worst_calls)
-    return Plan(
-        likely_calls=sum(arm.likely_calls for arm in arms),
-        worst_calls=sum(arm.worst_calls for arm in arms),
-        likely_cost_usd=_cost((arm.likely_calls, arm.cost_per_call_usd) for arm in arms),
-        worst_cost_usd=_cost((arm.worst_calls, arm.cost_per_call_usd) for arm in arms),
-        arms=arms,
-        history_to=tuple(called) if holds_history else (),
+def _row(arms: Sequence[PlannedArm]) -> Sequence[str]:
+    first, skills = arms[0], len({arm.asset for arm in arms})
+    return (
+        first.asset if skills == 1 else count(skills, "skill"),
+        first.target + (f" ({first.purpose})" if first.purpose != "replay" else ""),
+        f"{sum(arm.cases for arm in arms):,}",
+        f"{sum(arm.stored for arm in arms):,}",
+        f"{sum(arm.likely_calls for arm in arms):,}",
+        _tokens(_likely(arms, lambda arm: arm.tokens_per_call)),
+        dollars(_likely(arms, lambda arm: arm.cost_per_call_usd))
+        if any(arm.likely_calls for arm in arms)
+        else "-",
     )
 
 
-def _cost(items: Iterable[tuple[int, float | None]]) -> float | None:
-    return total([None if price is None else calls * price for calls, price in items if calls])
+def make_plan(
+    arms: Sequence[PlannedArm],
+    *,
+    jobs: int,
+    most_calls: int | None,
+    most_usd: float | None,
+    holds_history: bool,
+    is_full: bool,
+) -> Plan:
+    """The plan of these rows, for a run that stops at `most_calls` or `most_usd`."""
+    likely, unlimited = sum(a.likely_calls for a in arms), sum(a.worst_calls for a in arms)
+    worst = unlimited if most_calls is None else min(unlimited, most_calls)
+    likely_cost = _likely(arms, lambda arm: arm.cost_per_call_usd)
+    worst_cost = _sum((arm.worst_calls, arm.cost_per_call_usd) for arm in arms)
+    if worst < unlimited and likely_cost is not None and worst_cost is not None:
+        if worst < likely:
+            worst_cost = likely_cost * worst / likely
+        else:
+            share = (worst - likely) / (unlimited - likely)
+            worst_cost = likely_cost + share * (worst_cost - likely_cost)
+    if most_usd is not None and worst_cost is not None and worst_cost > most_usd:
+        worst_cost = most_usd
+    tokens = _likely(arms, lambda arm: arm.tokens_per_call)
+    # Every target, since what one model says of a prompt is passed on to judges and generators.
+    called = dict.fromkeys(arm.target for arm in arms if arm.worst_calls)
+    return Plan(
+        likely_calls=likely,
+        worst_calls=worst,
+        likely_cost_usd=likely_cost,
+        worst_cost_usd=worst_cost,
+        arms=tuple(arms),
+        history_to=tuple(called) if holds_history else (),
+        likely_tokens=None if tokens is None else round(tokens),
+        likely_seconds=ceil(
+            sum(arm.likely_calls * arm.seconds_per_call for arm in arms) / min(jobs, likely or 1)
+        ),
+        is_full=is_full,
+    )
+
+
+def _likely(
+    arms: Iterable[PlannedArm], per_call: Callable[[PlannedArm], float | None]
+) -> float | None:
+    return _sum((arm.likely_calls, per_call(arm)) for arm in arms)
+
+
+def _sum(items: Iterable[tuple[int, float | None]]) -> float | None:
+    return total([None if each is None else calls * each for calls, each in items if calls])
+
+
+def _tokens(number: float | None) -> str:
+    if number is None:
+        return "unknown"
+    rounded = float(f"{number:.2g}")
+    return f"{rounded / 1e6:,g} million" if rounded >= 1e6 else f"{rounded:,.0f}"
+
+
+def _duration(seconds: int) -> str:
+    minutes = max(1, round(seconds / 60))
+    return count(minutes, "minute") if minutes < 120 else count(round(minutes / 60), "hour")
 
 
 def total(values: Iterable[float | None]) -> float | None:
@@ -108,6 +183,10 @@ def estimate_usage(request: Request, overhead_tokens: int) -> Usage:
     size += sum(len(file.content) for file in request.files)
     output = min(ASSUMED_OUTPUT_TOKENS, request.max_tokens or ASSUMED_OUTPUT_TOKENS)
     return Usage(overhead_tokens + size // _BYTES_PER_TOKEN, output)
+
+
+def tokens_of(usage: Usage) -> int:
+    return sum(astuple(usage))
 
 
 def dollars(amount: float | None) -> str:

@@ -36,7 +36,7 @@ class Planner:
     def whole_plan(self) -> Plan:
         return self._calls.consent.plan(self._planned)
 
-    async def rows(self, lane: Lane, likely_rounds: int, worst_rounds: int) -> list[PlannedArm]:
+    async def rows(self, lane: Lane, likely_rounds: float, worst_rounds: int) -> list[PlannedArm]:
         own, unjudged = await lane.plan(likely_rounds, worst_rounds)
         pipeline = self._phases.pipeline(lane)
         rows = await pipeline.plan(likely_rounds, worst_rounds) if pipeline else [own]

@@ -9,12 +9,13 @@ from typing import Any, TypeVar
 from skillgauge.kernel.cases import Case
 from skillgauge.kernel.errors import TrialError
 from skillgauge.replay.asking import Questions
-from skillgauge.replay.calls import Calls, StoppedError, SubstitutedError
+from skillgauge.replay.calls import Calls
 from skillgauge.replay.endings import TraceMasking
 from skillgauge.replay.lane import Lane
 from skillgauge.replay.options import TrialEnded
 from skillgauge.replay.pipelines import Phases
 from skillgauge.replay.results import grade_trial
+from skillgauge.replay.stops import StoppedError, SubstitutedError
 from skillgauge.replay.turn_taking import Sharing
 from skillgauge.replay.work_queue import WorkQueue
 from skillgauge.store.trials import StoredTrial

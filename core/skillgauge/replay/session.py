@@ -30,6 +30,7 @@ from skillgauge.replay.sandboxing import Sandboxing
 from skillgauge.replay.scheduling import Scheduler
 from skillgauge.replay.simulated_users import ModelAsUser
 from skillgauge.replay.targets import resolve
+from skillgauge.replay.usage_limit import LimitReached
 from skillgauge.replay.work_queue import WorkQueue
 from skillgauge.suites.grading import Grading
 
@@ -116,6 +117,11 @@ class Session:
     def served(self) -> dict[str, str]:
         """The model that answers for each target."""
         return {str(c.target): c.bare(c.served) for c in self._calls.connections if c.served}
+
+    @property
+    def limit_reached(self) -> LimitReached | None:
+        """The subscription's limit that has kept a call from being made, if one has."""
+        return self._calls.usage_limit.stop
 
     @property
     def whole_plan(self) -> Plan:
@@ -213,7 +219,7 @@ class Session:
             self._is_muted = False
             del self.warnings[kept:]
 
-    async def plan(self, lane: Lane, likely_rounds: int, worst_rounds: int) -> list[PlannedArm]:
+    async def plan(self, lane: Lane, likely_rounds: float, worst_rounds: int) -> list[PlannedArm]:
         """The lane's row of the plan (or its phases'), then one for each judge of its trials."""
         return await self._planner.rows(lane, likely_rounds, worst_rounds)
 
@@ -235,7 +241,9 @@ class Session:
             self._calls.consent.require()
             jobs = self._calls.begin()
             if sandboxing := self.sandboxing:
-                self._checks.begin(sandboxing, jobs, self._calls.timeout)
+                self._checks.begin(
+                    sandboxing, jobs, self._calls.timeout, self._calls.consent.under_way
+                )
             return await self._scheduler.drive(studies, jobs)
         finally:
             self._calls.end()

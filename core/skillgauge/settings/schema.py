@@ -36,6 +36,8 @@ class Settings:
     jobs: int = field(default=4, validator=[validators.ge(1), validators.le(MAX_JOBS)])
     timeout: float = field(default=300.0, validator=validators.gt(0))
     max_age_days: float = field(default=7.0, validator=validators.ge(0))
+    max_usage: float = field(default=80.0, validator=[validators.gt(0), validators.le(100)])
+    """The percentage of a subscription's limit at which a study stops."""
     prices: Mapping[str, Price] = field(factory=dict)
     """Prices, by model name."""
     runners: Mapping[str, Mapping[str, Any]] = field(factory=dict)

@@ -51,6 +51,8 @@ def _dangers(own: Settings, merged: Settings) -> Iterator[str]:
         )
         if after != before and not is_narrower:
             yield f"widens the sandbox (`{key}` under [sandbox])"
+    if merged.max_usage > own.max_usage:
+        yield "lets a study use more of your subscription (`max_usage`)"
     for name in merged.plugins.disable:
         if name not in own.plugins.disable and _may_grade(name):
             yield f"disables the plugin {name!r}, which may hold a grader"

@@ -23,6 +23,8 @@ from skillgauge.stats.verdicts import (
     Verdict,
 )
 
+_USUAL_FAILURE_RATE = 0.08
+
 
 def decide(old: Outcomes, new: Outcomes, rule: Rule, watched: Collection[int] = ()) -> Decision:
     """Compare two arms, where each case has a trial on both.
@@ -66,6 +68,23 @@ def decide(old: Outcomes, new: Outcomes, rule: Rule, watched: Collection[int] = 
         on_checks=on_checks,
         on_rates=rates.verdict,
     )
+
+
+@cache
+def fewest_rounds(cases: int, rule: Rule) -> int:
+    """The rounds after which a skill that always passes needs no more trials."""
+    most = rule.max_rounds(cases)
+    arms = ((rounds, [[True] * rounds] * cases) for rounds in range(1, most))
+    return next((rounds for rounds, arm in arms if not decide(arm, arm, rule).wanted), most)
+
+
+def likely_rounds(cases: int, rule: Rule, failure_rate: float | None = None) -> float:
+    """The mean trials of a case on one arm, with the follow-ups that failures bring.
+
+    `failure_rate` is the baseline's, if it has trials. The factors are fitted to simulated audits.
+    """
+    flakiness = min(0.2, _USUAL_FAILURE_RATE if failure_rate is None else failure_rate)
+    return fewest_rounds(cases, rule) * (1.15 + 5 * flakiness)
 
 
 def most_trials(cases: int, rule: Rule, baseline_depth: int = 0) -> int:

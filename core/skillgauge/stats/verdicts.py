@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
-from math import ceil, sqrt
+from math import sqrt
 from typing import Literal, NamedTuple
 
 from attrs import frozen
@@ -179,11 +179,6 @@ class Decision(NamedTuple):
     def grown(self) -> tuple[Growth, ...]:
         """The sizes that are findings."""
         return tuple(g for g in self.growth if g.state == "proven" and g.measure != "cost_usd")
-
-
-def likely_rounds(cases: int) -> int:
-    """What an unchanged skill tends to need: about 15 trials an arm."""
-    return ceil(15 / cases)
 
 
 def too_many_errors(errors: int, graded: int) -> bool:

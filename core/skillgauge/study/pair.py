@@ -11,7 +11,13 @@ from skillgauge.replay.plan import PlannedArm
 from skillgauge.replay.results import Results, depth, tally
 from skillgauge.replay.session import Session
 from skillgauge.stats import verdicts
-from skillgauge.stats.rule import decide, most_trials, unreachable_verdicts
+from skillgauge.stats.rule import (
+    decide,
+    fewest_rounds,
+    likely_rounds,
+    most_trials,
+    unreachable_verdicts,
+)
 from skillgauge.stats.verdicts import MIN_REPEATS, Decision, Depths, Design, Rule
 from skillgauge.study.comparison import (
     Comparison,
@@ -65,7 +71,7 @@ class Pair:
         """The verdicts that no results could earn in so few rounds."""
         return unreachable_verdicts(len(self.candidate.cases), rounds, self.rule)
 
-    async def rounds(self) -> tuple[int, int]:
+    async def rounds(self) -> tuple[float, int]:
         """The likely and the worst number of rounds: no rounds if stored trials give a verdict."""
         if repeats := self.session.options.repeats:
             return repeats, repeats
@@ -76,14 +82,22 @@ class Pair:
             if not (self._next(comparison) or self._may_be_the_host(comparison)):
                 return 0, 0
         cases, rule = len(self.candidate.cases), self.rule
-        likely = max(rule.min_rounds, verdicts.likely_rounds(cases))
-        return likely, most_trials(cases, rule, max(map(len, self.baseline.results.values())))
+        stored = self.baseline.results.values()
+        passed, graded = tally([each for results in stored for each in results])
+        worst = most_trials(cases, rule, max(map(len, stored)))
+        return min(
+            worst, likely_rounds(cases, rule, 1 - passed / graded if graded else None)
+        ), worst
 
     async def plan(self) -> list[PlannedArm]:
         likely, worst = await self.rounds()
         arms: list[PlannedArm] = []
         for lane in self.lanes:
-            own, *judges = await self.session.plan(lane, likely, worst)
+            rounds = likely
+            if lane is self.baseline and all(lane.results.values()) and self.rule.design != "fixed":
+                # Its flaky cases have had their follow-ups.
+                rounds = min(likely, fewest_rounds(len(lane.cases), self.rule))
+            own, *judges = await self.session.plan(lane, rounds, worst)
             arms += [evolve(own, purpose=self._label(lane) or own.purpose), *judges]
         if worst:
             self._warn_if_too_few(worst, stored=sum(arm.stored for arm in arms))

@@ -230,6 +230,10 @@ class StudyReport(Report):
     judging: Judging | None = None
     served: Mapping[str, str] = field(factory=dict)
     """The model that answered for each target."""
+    usage_limit: str | None = None
+    """What stopped the study, if a subscription's limit did."""
+    resets_at: str | None = None
+    """When that limit resets, if that is known."""
 
     def spend(self) -> Iterator[Block]:
         for target, model in self.served.items():
@@ -257,6 +261,8 @@ class StudyFields(TypedDict):
     dry_run: bool
     judging: Judging | None
     served: Mapping[str, str]
+    usage_limit: str | None
+    resets_at: str | None
     warnings: tuple[str, ...]
 
 
@@ -269,6 +275,7 @@ def study_fields(session: Session, plan: Plan) -> StudyFields:
         criteria=len(votes),
         agreed=sum(len(set(each)) == 1 for each in votes),
     )
+    limit = session.limit_reached
     return StudyFields(
         calls=session.budget.calls - session.questions.asked,
         questions=session.questions.asked,
@@ -279,5 +286,7 @@ def study_fields(session: Session, plan: Plan) -> StudyFields:
         dry_run=session.options.dry_run,
         judging=judging if session.judges else None,
         served=session.served,
-        warnings=tuple(dict.fromkeys(session.warnings)),
+        usage_limit=str(limit) if limit else None,
+        resets_at=timestamp(limit.resets_at) if limit and limit.resets_at else None,
+        warnings=tuple(dict.fromkeys([*session.warnings, *([str(limit)] if limit else [])])),
     )

@@ -49,7 +49,11 @@ def warn_of_losses(pair: Pair, comparison: Comparison) -> None:
 
 def verdict_of(pair: Pair, comparison: Comparison) -> tuple[Verdict, str]:
     if comparison.inconclusive_reason:
-        return "inconclusive", comparison.inconclusive_reason
+        # Only a stop leaves the trials so far fit to suspect anything.
+        checks = (*comparison.broken_checks, *comparison.fails_now, *comparison.suspect_checks)
+        is_named = checks and any(lane.stopped for lane in pair.lanes)
+        note = f"; still suspect: {_named(comparison, checks)}" if is_named else ""
+        return "inconclusive", comparison.inconclusive_reason + note
     if comparison.decision is None:
         return _why_not_compared(pair, comparison)
     decision = comparison.decision

@@ -147,7 +147,7 @@ class _Sweep:
                 rows.append(evolve(row, purpose=label) if lane.has_phases else row)
         return rows
 
-    async def _rounds(self) -> tuple[int, int]:
+    async def _rounds(self) -> tuple[float, int]:
         """The likely and the worst number of rounds."""
         if not self._is_adaptive:
             return self._repeats, self._repeats

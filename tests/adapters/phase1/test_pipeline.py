@@ -159,7 +159,7 @@ def test_the_cost_is_that_of_the_phases_and_max_cost_holds(tmp_path):
     gauge = Models(**dict.fromkeys(PHASES, answer)).gauge(info=ModelInfo(price=Price(0, 2000)))
     options = ReplayOptions(max_cost=4.5)
     report = gauge.run(Corpus(tmp_path, 1, 2).folder, model="phase1:scripted:m", options=options)
-    assert (report.plan.worst_cost_usd, report.cost_usd, report.calls) == (6, 4, 4)
+    assert (report.plan.worst_cost_usd, report.cost_usd, report.calls) == (4.5, 4, 4)
 
 
 def test_the_spend_question_counts_phases_and_not_cases(tmp_path):

@@ -5,7 +5,8 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from skillgauge.kernel import Usage
-from skillgauge_adapters.driver import HostFailure, Site
+from skillgauge_adapters.driver import HostFailure, Site, ToolStep
+from skillgauge_adapters.hosts.claude_code.limits import limit_in, subagent_failure, windows_in
 from skillgauge_adapters.hosts.print_mode.events import MessageActivity, failure_text
 from skillgauge_adapters.hosts.print_mode.file_guard import Guard
 
@@ -31,6 +32,8 @@ class ClaudeCodeActivity(MessageActivity):
         self._expected = model
         self._error: str | None = None
         self._streaming: dict[str, Any] = {}
+        self._limit: HostFailure | None = None
+        """A limit at which the host is refused, or pays for extra usage that was not allowed."""
 
     def read(self, event: Mapping[str, Any]) -> None:
         super().read(event)
@@ -40,6 +43,8 @@ class ClaudeCodeActivity(MessageActivity):
                     self._expected = resolved
             case {"type": "system", "subtype": "model_fallback" | "model_refusal_fallback"}:
                 self.fell_back = True
+            case {"type": "rate_limit_event", "rate_limit_info": dict(info)}:
+                self._read_limits(info)
             case {"type": "assistant"}:
                 self._error = event.get("error")
                 self.fell_back |= bool(self.served) and _differs(self._expected, self.model)
@@ -49,6 +54,20 @@ class ClaudeCodeActivity(MessageActivity):
                 counts = (final.get(k) or self._streaming["usage"].get(k) for k in _STREAM_COUNTS)
                 self.count(self._streaming["id"], Usage(*(count or 0 for count in counts)))
                 self.usage_due = False
+        # An answer that ends the trial is kept. Anything else would take another request.
+        if self._limit and (self._waiting or self.site.request.user):
+            self.failure, self.is_abandoned = self._limit, True
+
+    def add_step(self, step: ToolStep, *, subagent: bool = False) -> None:
+        super().add_step(step, subagent=subagent)
+        if failure := subagent_failure(self.messages[-1]):
+            self.failure, self.is_abandoned = self._limit or failure, True
+
+    def _read_limits(self, info: Mapping[str, Any]) -> None:
+        by_name = {window.name: window for window in (*self.windows, *windows_in(info))}
+        self.windows = tuple(by_name.values())
+        if not (info.get("isUsingOverage") and self.site.request.extra_usage):
+            self._limit = limit_in(info) or self._limit
 
     def read_result(self, result: Mapping[str, Any]) -> None:
         # Only these totals include subagents, and each result repeats those before it.
@@ -59,7 +78,12 @@ class ClaudeCodeActivity(MessageActivity):
         if models and all(model.get("costBasis") != "unknown" for model in models):
             self.cost_usd = result.get("total_cost_usd")
 
-        if self._error == "max_output_tokens":
+        if result.get("api_error") == "usage_limit_reached":
+            resets_at = self._limit.resets_at if self._limit else None
+            self.failure = HostFailure(
+                failure_text(result), is_usage_limit=True, resets_at=resets_at
+            )
+        elif self._error == "max_output_tokens":
             self.truncated = True
         elif result.get("stop_reason") == "refusal":
             self.refusal = ""

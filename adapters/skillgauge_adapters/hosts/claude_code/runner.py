@@ -11,6 +11,7 @@ from typing import Any, Literal
 from attrs import field, frozen
 from attrs.validators import ge, optional
 
+from skillgauge.kernel import ModelInfo, Request, Trace
 from skillgauge_adapters.driver import (
     HOOKS,
     Activity,
@@ -24,6 +25,7 @@ from skillgauge_adapters.driver import (
 )
 from skillgauge_adapters.hosts.claude_code.events import ClaudeCodeActivity
 from skillgauge_adapters.hosts.claude_code.layout import home
+from skillgauge_adapters.hosts.claude_code.limits import subagent_failure
 from skillgauge_adapters.hosts.loading.folders import home_folder
 from skillgauge_adapters.hosts.print_mode.runner import PrintModeDriver, named_headers
 from skillgauge_adapters.manifests.untyped_json import read_object, text
@@ -152,6 +154,10 @@ class ClaudeCodeDriver(PrintModeDriver):
 
     def asks(self, site: Site) -> bool:
         return super().asks(site) or (site.is_guarded and _runs_hooks(site))
+
+    @staticmethod
+    def was_wrong(request: Request, trace: Trace, info: ModelInfo) -> bool:
+        return any(map(subagent_failure, trace.messages or ()))
 
     def launch(self, site: Site) -> Launch:
         runs_hooks = _runs_hooks(site)

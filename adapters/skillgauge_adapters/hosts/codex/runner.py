@@ -146,7 +146,9 @@ class CodexDriver(Driver):
             chosen |= {"features.shell_tool": False, "features.view_image": False}
             tools = []
         flags = ["--json", "--skip-git-repo-check", "--ignore-rules", f"--model={self.model}"]
-        if site.request.user is None:  # Only a saved conversation can be resumed.
+        # Only a saved conversation can be resumed, or tells how much of the plan is used. With a
+        # keyring, it would be saved among the user's own.
+        if self._uses_keyring and site.request.user is None:
             flags.append("--ephemeral")
         if chosen["features.hooks"]:
             flags.append("--dangerously-bypass-hook-trust")
@@ -178,7 +180,12 @@ class CodexDriver(Driver):
 
     def activity(self, launch: Launch, site: Site) -> Activity:
         folders = site.workspace.folders
-        return CodexActivity(self.model, {n: site.workspace.shown(folders[n]) for n in folders})
+        return CodexActivity(
+            self.model,
+            {name: site.workspace.shown(folders[name]) for name in folders},
+            None if self._uses_keyring else site.workspace.home,
+            may_be_stopped=site.request.stop_on_trigger and site.gateway is None,
+        )
 
     def _outside(self, site: Site, writes: bool) -> dict[str, Any]:
         if self._sandbox_fault and not site.is_question:

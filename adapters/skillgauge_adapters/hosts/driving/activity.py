@@ -6,7 +6,7 @@ from typing import Any
 
 from attrs import frozen
 
-from skillgauge.kernel import Message, ToolCall, Usage
+from skillgauge.kernel import Message, ToolCall, Usage, UsageWindow
 
 
 @frozen
@@ -25,6 +25,10 @@ class HostFailure:
     message: str
     status: int | None = None
     """The HTTP status that the host met, or the one that means the same: 401 for no login."""
+    is_usage_limit: bool = False
+    """Whether a subscription's limit is reached, rather than a rate limit that soon passes."""
+    resets_at: float | None = None
+    """When that limit resets, in Unix seconds."""
 
 
 class Activity(ABC):
@@ -45,6 +49,9 @@ class Activity(ABC):
         self.truncated = False
         self.refusal: str | None = None
         self.failure: HostFailure | None = None
+        self.is_abandoned = False
+        """Whether the host must be stopped now, since it would go on after its `failure`."""
+        self.windows: tuple[UsageWindow, ...] = ()
         self.ended = False
         """Whether the host has said how its turn ended. An exit code of 0 proves nothing."""
         self.usage_due = False
@@ -71,6 +78,9 @@ class Activity(ABC):
     async def answer(self, event: Mapping[str, Any]) -> str | None:
         """What to write to a host that waits for an answer to this event."""
         return None
+
+    def finish(self) -> None:  # noqa: B027
+        """Take in what the host has left in its files. Called after it has exited."""
 
     def rejection(self, skill: str, stderr: str) -> str | None:
         """Why the host did not offer this staged skill, if it did not. Called after it exits."""

@@ -44,6 +44,8 @@ class Conversation:
         try:
             await (self._in_one_process() if self._launch.stays_open else self._by_resuming())
         finally:
+            self.activity.finish()
+            self._report_progress()
             if self.activity.session:
                 await self._driver.forget(self._site, self.activity.session)
         if self.activity.failure:
@@ -105,6 +107,8 @@ class Conversation:
                 self.watch.see(step)
             has_new_steps, seen = len(activity.steps) > seen, len(activity.steps)
             self._report_progress()
+            if activity.is_abandoned:
+                return False
             if until():
                 break
             if seen and not activity.usage_due and not activity.ended:
@@ -146,6 +150,8 @@ class Conversation:
 
     def _translate(self, failure: HostFailure) -> Exception:
         said = self._masked(failure.message)[:_MESSAGE_CHARACTERS]
+        if failure.is_usage_limit:
+            return TrialError(said, "usage_limit", resets_at=failure.resets_at)
         if getattr(self._driver.chosen, "effort", None) and re.search("(?i)effort", said):
             return TargetError(
                 f"{self._driver.name}:{self._driver.model} takes no such effort: {said}\n"

@@ -7,11 +7,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from skillgauge.files.programs import program_paths
 from skillgauge.files.records import checked
-from skillgauge.kernel import Feature, Machine, ModelInfo, TargetError
+from skillgauge.kernel import Feature, Machine, ModelInfo, Request, TargetError, Trace
 from skillgauge_adapters.hosts.driving.activity import Activity
 from skillgauge_adapters.hosts.driving.confinement.logins import Login
 from skillgauge_adapters.hosts.driving.gateway.own_models import ModelHabits
@@ -36,6 +36,8 @@ class Launch:
     stays_open: bool = False
     """Whether one process takes every turn, and may send us questions. Otherwise each turn starts
     its own."""
+    extra: Mapping[str, Any] = field(factory=dict)
+    """JSON values for the trace's `extra`."""
 
 
 @frozen(kw_only=True)
@@ -138,6 +140,11 @@ class Driver(ABC):
             setup=self.setup,
             family=family_of(self.model),
         )
+
+    @staticmethod
+    def was_wrong(request: Request, trace: Trace, info: ModelInfo) -> bool:
+        """Whether an earlier version of this driver made this stored trace wrongly."""
+        return False
 
     async def prepare(self) -> None:  # noqa: B027
         """Called once, before the first trial."""

@@ -95,5 +95,7 @@ class HostTrials:
             host_version=version,
             messages=tuple(activity.messages),
             workspace=left,
+            windows=activity.windows,
+            extra=launch.extra,
         )
         return evolve(trace, output="\n\n".join(trace.last_turn()))

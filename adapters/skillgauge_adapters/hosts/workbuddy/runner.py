@@ -10,7 +10,7 @@ from typing import Any, Literal
 from attrs import frozen
 
 from skillgauge.files.text import read_text
-from skillgauge.kernel import TargetError
+from skillgauge.kernel import ModelInfo, Request, TargetError, Trace
 from skillgauge_adapters.driver import (
     HOOKS,
     Activity,
@@ -35,6 +35,8 @@ _CONNECTION = (
     r"|REMOTE_CONTROL_BASE_URL|ACC_PRODUCT_CONFIG\w*|GALILEO_ENABLE"
 )
 _LOGIN_FOLDER = ".local/share/CodeBuddyExtension/Data/Public/auth"
+_HAS_SERVERS = "workbuddy.servers_loaded"
+"""The `extra` key of a trial whose MCP tools were not deferred, and so reached the model."""
 _SWITCHES = (
     "DISABLE_TELEMETRY",
     "DISABLE_GALILEO",
@@ -104,6 +106,14 @@ class WorkBuddyDriver(PrintModeDriver):
     def _custom_models(self) -> Path:
         return home(self.machine) / "models.json"
 
+    @staticmethod
+    def was_wrong(request: Request, trace: Trace, info: ModelInfo) -> bool:
+        plugin = request.skill and request.skill.plugin
+        if not (plugin and plugin.servers and request.isolation and "servers" in info.supports):
+            return False
+        has_called = any(call.name.startswith("mcp__") for call in trace.tool_calls or ())
+        return not (has_called or _HAS_SERVERS in trace.extra)
+
     def launch(self, site: Site) -> Launch:
         for rule in site.granted:
             if rule == HOOKS or rule.startswith("Bash("):
@@ -134,6 +144,7 @@ class WorkBuddyDriver(PrintModeDriver):
             tools=self.tools(site),
             opening=self.opening(site, capabilities=abilities, hasPrompt=True) if asks else "",
             stays_open=asks,
+            extra={_HAS_SERVERS: True} if plugin and site.allows_everything else {},
         )
 
     def activity(self, launch: Launch, site: Site) -> Activity:

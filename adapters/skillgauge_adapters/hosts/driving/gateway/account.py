@@ -47,6 +47,7 @@ class Account:
         self._is_open = True
         self._last: Receipt | None = None
         self._has_tools = False
+        self._limit: TrialError | None = None
         self._lock = threading.Lock()
         self.stop = stop
         """Ends the trial as an error, so that a refusal is never held against the skill."""
@@ -84,6 +85,13 @@ class Account:
     def wait_for_turn(self) -> None:
         """Wait until the study lets a request go. Raises `TrialError` if it never will."""
         self._on_loop(self._request.gate.admit)
+        if self._limit:
+            raise self._limit
+
+    def stop_at(self, limit: TrialError) -> None:
+        """End the trial at a usage limit, even a subagent's. The host may still ask once more."""
+        self._limit = limit
+        self.stop(limit)
 
     def wait_to_retry(self, error: TrialError) -> bool:
         return self._on_loop(lambda: self._request.gate.wait_to_retry(error))

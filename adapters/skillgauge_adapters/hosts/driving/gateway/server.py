@@ -20,6 +20,7 @@ from attrs import field, frozen
 from skillgauge.kernel import TrialError
 from skillgauge_adapters.hosts.driving.gateway.account import Account, Call
 from skillgauge_adapters.hosts.driving.gateway.billing import Receipt
+from skillgauge_adapters.hosts.driving.gateway.usage_limits import usage_limit_in
 from skillgauge_adapters.models.catalogue import endpoint_name
 from skillgauge_adapters.models.sending import waive, was_never_sent
 from skillgauge_adapters.models.statuses import passing_failure
@@ -289,6 +290,9 @@ class _GatewayHandler(BaseHTTPRequestHandler):
         chunks = receipt.passing(response.iter_bytes())
         if response.is_error:
             content = self._without_keys(b"".join(chunks))
+            if limit := usage_limit_in(response.status_code, response.headers, content):
+                self.server.account.stop_at(limit)
+                raise limit
             if failure := _worth_retrying(response, content.decode(errors="replace")):
                 raise failure
             chunks = iter([content])

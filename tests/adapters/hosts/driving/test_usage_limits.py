@@ -1,0 +1,128 @@
+"""The real Claude Code and Codex at a subscription's limit."""
+
+import time
+from datetime import datetime
+
+import pytest
+from attrs import evolve
+
+from skillgauge.kernel import Request, TargetError, ToolCall, TrialError, Usage, UsageWindow
+from skillgauge.testing import Reply
+from support.cli import skillgauge
+from support.host_rigs import in_turn, load_skill, offer, read_file, snapshot, trial
+from support.limited_check import check_through_limits, log_in
+from support.sandboxing import needs, target
+from support.skills import say_ok_cases, write_files, write_skill
+from support.stores import stored_errors
+from support.subscription import claude_headers, limit_reached, with_use
+
+pytestmark = [pytest.mark.real_host, needs()]
+
+QUESTION = Request(prompt="Say ok.")
+LATER = int(time.time()) + 3 * 24 * 3600
+hosts = pytest.mark.parametrize("host", ["claude-code", "codex"])
+
+
+@pytest.fixture
+def subscribe(serve, home, monkeypatch):
+    def start(host, script, login="stored"):
+        server = serve(script)
+        log_in(host, server.url, home, monkeypatch, login)
+        return server
+
+    return start
+
+
+@hosts
+def test_a_check_loses_and_repeats_nothing_across_two_resets(host, home, tmp_path, monkeypatch):
+    login = "stored" if host == "claude-code" else "key"
+    check_through_limits(host, login, 2, home, tmp_path, monkeypatch)
+
+
+@pytest.mark.parametrize(("host", "login"), [("claude-code", "key"), ("codex", "stored")])
+def test_a_limit_takes_one_request_and_says_how_to_resume(host, login, subscribe, tmp_path):
+    server = subscribe(host, lambda _: limit_reached(host, LATER), login)
+    skill = write_skill(tmp_path, cases=say_ok_cases(5))
+
+    outcome = skillgauge("run", skill, "--model", target(host), "--format=json")
+
+    assert (outcome.code, len(server.requests), stored_errors()) == (3, 1, 0)
+    assert datetime.fromisoformat(outcome.json["resets_at"]).timestamp() == LATER
+    command = f"skillgauge run {skill} --model {target(host)} --format=json --wait"
+    assert outcome.json["warnings"][-1].endswith(command)
+
+
+@hosts
+def test_a_trial_says_how_much_of_the_window_is_used(host, subscribe):
+    subscribe(host, lambda _: with_use(host, "ok", 0.5, LATER))
+    assert trial(host, QUESTION).windows == (UsageWindow("5-hour", 50, LATER),)
+
+
+def test_a_subagents_limit_is_the_trials(subscribe, tmp_path):
+    agent = "---\nname: checker\ndescription: Checks.\n---\nYOU-ARE-THE-CHECKER\n"
+    write_files(
+        tmp_path, {".claude-plugin/plugin.json": '{"name": "p"}', "agents/checker.md": agent}
+    )
+    skill = write_skill(tmp_path / "skills", body="Start the checker agent.", cases=say_ok_cases(2))
+    asked = {"subagent_type": "p:checker", "description": "Check", "prompt": "Go."}
+    main, limit = in_turn(ToolCall("Agent", asked)), limit_reached("claude-code", LATER)
+    subscribe("claude-code", lambda r: limit if r.mentions("YOU-ARE-THE-CHECKER") else main(r))
+
+    flags = ("--model", target("claude-code"), "--mode=loaded", "--format=json")
+    outcome = skillgauge("run", skill, *flags)
+
+    assert (outcome.code, outcome.json["assets"][0]["failed"], stored_errors()) == (3, 0, 0)
+    assert datetime.fromisoformat(outcome.json["resets_at"]).timestamp() == LATER
+
+
+def test_paid_extra_usage_ends_a_trial_unless_it_is_allowed(subscribe, tmp_path):
+    paid = claude_headers("rejected", LATER, overage_status="allowed")
+    steps = in_turn(load_skill("claude-code", "haiku"), Reply("ok"))
+    server = subscribe("claude-code", lambda request: evolve(steps(request), headers=paid))
+    request = offer(snapshot(tmp_path))
+
+    with pytest.raises(TrialError, match="--extra-usage") as caught:
+        trial("claude-code", request)
+
+    assert (caught.value.kind, caught.value.resets_at) == ("usage_limit", LATER)
+    assert len(server.requests) == 1
+    assert trial("claude-code", evolve(request, extra_usage=True)).output == "ok"
+
+
+def _codex_limit(name=None, **error):
+    headers = {"x-codex-rate-limit-reached-type": name} if name else {}
+    return Reply(status=429, error={"type": "usage_limit_reached", **error}, headers=headers)
+
+
+@pytest.mark.parametrize(
+    ("reply", "login", "words", "resets_at"),
+    [
+        (_codex_limit(resets_at=LATER), "stored", "usage limit", LATER - LATER % 60 + 60),
+        (_codex_limit("workspace_owner_credits_depleted"), "stored", "out of credits", None),
+        (_codex_limit("workspace_member_usage_limit_reached"), "stored", "spend cap", None),
+        (_codex_limit("workspace_member_credits_depleted"), "key", "out of credits", None),
+    ],
+)
+def test_each_of_codexs_limits_is_named(reply, login, words, resets_at, subscribe):
+    subscribe("codex", lambda _: reply, login)
+    with pytest.raises(TrialError, match=words) as caught:
+        trial("codex", QUESTION)
+    assert (caught.value.kind, caught.value.resets_at) == ("usage_limit", resets_at)
+
+
+def test_a_plan_without_codex_stops_the_study(subscribe):
+    subscribe("codex", lambda _: _codex_limit(type="usage_not_included"))
+    with pytest.raises(TargetError, match="ChatGPT plan"):
+        trial("codex", QUESTION)
+
+
+def test_codexs_cyber_policy_is_a_refusal_whatever_its_words(subscribe):
+    subscribe("codex", lambda _: Reply("Not this.", status=400, error={"code": "cyber_policy"}))
+    assert trial("codex", QUESTION).refusal == "cyber_policy"
+
+
+def test_codex_is_billed_for_a_trial_that_is_stopped_at_its_choice(subscribe, tmp_path):
+    choice = read_file("codex", ".agents/skills/haiku/SKILL.md")
+    subscribe("codex", lambda request: Reply("", [choice], delay=30 * len(request.tool_results)))
+    trace = trial("codex", offer(snapshot(tmp_path), stop_on_trigger=True))
+    assert (trace.assets_used, trace.usage) == (("haiku",), Usage(100, 20))

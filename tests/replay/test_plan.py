@@ -1,0 +1,104 @@
+"""The plan, and the limit that a run keeps."""
+
+import asyncio
+
+import pytest
+
+from skillgauge import InputError
+from skillgauge.kernel import ModelInfo, Price, Table, Trace, Usage
+from support.scripted import Scripted
+from support.skills import say_ok_cases, write_skill
+
+PRICED = ModelInfo(price=Price(input=10, output=10))
+
+
+def a_dime(model, request):
+    return Trace(output="ok", model=model, usage=Usage(9000, 1000))
+
+
+def skills(folder, number):
+    return [write_skill(folder, f"skill-{n:02}", cases=say_ok_cases(10)) for n in range(number)]
+
+
+def rows(plan):
+    return next(block for block in plan.blocks() if isinstance(block, Table)).rows
+
+
+def test_the_plan_of_many_skills_is_a_row_for_each_target(tmp_path):
+    scripted, paths = Scripted(a_dime, info=PRICED), skills(tmp_path, 40)
+    plan = scripted.audit(paths, dry_run=True).plan
+    assert [row[:3] for row in rows(plan)] == [
+        ("40 skills", "scripted:old", "400"),
+        ("40 skills", "scripted:new", "400"),
+    ]
+    assert (len(plan.arms), plan.worst_calls) == (80, 2 * plan.likely_calls)
+    assert plan.worst_cost_usd == pytest.approx(2 * plan.likely_cost_usd)
+    assert len(rows(scripted.audit(paths, dry_run=True, full_plan=True).plan)) == 80
+
+
+def test_tokens_and_time_are_those_of_the_stored_trials(tmp_path):
+    scripted, paths = Scripted(a_dime, info=PRICED), skills(tmp_path, 1)
+    guessed = scripted.run(paths, dry_run=True, jobs=2).plan
+    assert (guessed.likely_seconds, guessed.likely_tokens < 20_000) == (50, True)
+    scripted.run(paths)
+    plan = scripted.run(paths, repeats=3, dry_run=True).plan
+    assert (plan.likely_tokens, plan.likely_seconds < 50) == (200_000, True)
+    assert str(plan) == "Likely 20 calls ($2.00, 200,000 tokens, 1 minute), at worst 20 ($2.00)."
+
+
+@pytest.mark.parametrize("info", [PRICED, ModelInfo()])
+def test_a_large_spend_needs_a_yes_or_a_budget(tmp_path, info):
+    scripted, paths = Scripted(a_dime, info=info), skills(tmp_path, 5)
+    with pytest.raises(InputError, match="over 200 paid calls"):
+        scripted.audit(paths)
+    assert not scripted.calls
+    assert scripted.audit(paths, max_calls=10).plan.worst_calls == len(scripted.calls) == 10
+    assert scripted.audit(paths, yes=True).outcome == "ok"
+
+
+def test_no_means_no(tmp_path):
+    scripted = Scripted(a_dime, info=PRICED, confirm=lambda plan: False)
+    with pytest.raises(InputError, match="Cancelled"):
+        scripted.audit(skills(tmp_path, 5))
+    assert not scripted.calls
+
+
+def half_die(model, request):
+    return "no" if model == "new" and int(request.prompt[5:]) % 2 else "ok"
+
+
+@pytest.mark.parametrize("confirm", [None, lambda plan: False])
+def test_the_run_keeps_its_limit_and_names_what_is_still_suspect(tmp_path, confirm):
+    scripted, paths = Scripted(half_die, info=PRICED, confirm=confirm), skills(tmp_path, 3)
+    report = scripted.audit(paths, jobs=1)
+    assert report.plan.worst_calls == report.calls == len(scripted.calls) == 200
+    verdicts = [asset.verdict for asset in report.assets]
+    assert (verdicts[0], verdicts[-1]) == ("degraded", "inconclusive")
+    assert "limit of 200 paid calls" in report.assets[-1].reason
+    assert any("still suspect: case-1" in asset.reason for asset in report.assets)
+    assert {asset.verdict for asset in scripted.audit(paths).assets} == {"degraded"}
+
+
+def test_at_its_limit_it_asks_again_while_no_call_is_under_way(tmp_path):
+    asked, under_way = [], []
+
+    async def script(model, request):
+        under_way.append(request)
+        await asyncio.sleep(0.001)
+        under_way.pop()
+        return half_die(model, request)
+
+    def confirm(plan):
+        asked.append((plan.calls_made, plan.worst_calls, len(under_way)))
+        return True
+
+    report = Scripted(script, info=PRICED, confirm=confirm).audit(skills(tmp_path, 3))
+    assert asked == [(200, 400, 0)]
+    assert {asset.verdict for asset in report.assets} == {"degraded"}
+
+
+@pytest.mark.parametrize("flags", [{"yes": True}, {"max_calls": 1000}])
+def test_a_yes_or_a_budget_is_never_stopped_by_the_plan(tmp_path, flags):
+    report = Scripted(half_die, info=PRICED).audit(skills(tmp_path, 3), **flags)
+    assert 200 < report.calls <= report.plan.worst_calls
+    assert {asset.verdict for asset in report.assets} == {"degraded"}
