@@ -122,3 +122,7 @@ class Standing:
     @property
     def is_finding(self) -> bool:
         return self.verdict in FINDINGS or bool(self.model_findings)
+
+    def gives_way_to(self, recorded: Verdict) -> bool:
+        """Whether a verdict that someone wrote down is shown in its place."""
+        return self.verdict == "unverified" and (recorded not in UNDECIDED or not self.measured)

@@ -81,10 +81,10 @@ class ModelState:
         """Whether a result, on a model that has these names, is from before the last change."""
         if self.current in models:
             return False
-        return taken_at < self._changed_at or (self._changed_at > 0 and self.previous in models)
+        return taken_at < self.changed_at or (self.changed_at > 0 and self.previous in models)
 
     @property
-    def _changed_at(self) -> float:
+    def changed_at(self) -> float:
         if self.is_unannounced:
             return math.inf
         for stamp, before in zip(self.stamps, self.stamps[1:], strict=False):

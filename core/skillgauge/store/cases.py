@@ -3,6 +3,7 @@
 import json
 from collections.abc import Collection, Iterable
 
+from skillgauge.files.canonical import sha256
 from skillgauge.kernel.cases import Case
 from skillgauge.store.database import Database
 
@@ -33,6 +34,12 @@ class Cases:
     def assets(self) -> list[str]:
         rows = self._database.rows("SELECT DISTINCT asset FROM cases ORDER BY asset")
         return [asset for (asset,) in rows]
+
+    def digest(self, assets: Iterable[str]) -> str:
+        """A digest of these assets' cases, which spares decoding them."""
+        sql = "SELECT document FROM cases WHERE asset = ? ORDER BY rowid"
+        documents = (row for asset in assets for (row,) in self._database.rows(sql, (asset,)))
+        return sha256("\n".join(documents).encode())
 
     def of_asset(self, asset: str) -> list[Case]:
         rows = self._database.rows(

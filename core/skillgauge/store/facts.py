@@ -125,13 +125,18 @@ class Facts:
         sql = "SELECT name, path, version, max(at) FROM facts GROUP BY name, path"
         return [(Place(name, path), version) for name, path, version, _ in self._database.rows(sql)]
 
+    def revision(self) -> int:
+        """A number that grows whenever a fact or a person's grade changes."""
+        number: int = self._database.value("SELECT number FROM revision")
+        return number
+
     def cached(self, place: Place, inputs: str, record: type[T], derive: Callable[[], T]) -> T:
         """What was derived from these inputs before. Any change to a fact or a grade forgets it."""
         database = self._database
         sql = "SELECT document FROM standings WHERE name = ? AND path = ? AND inputs = ?"
         if document := database.value(sql, (*place, inputs)):
             return database.record(document, record)
-        revision = database.value("SELECT number FROM revision")
+        revision = self.revision()
         derived = derive()
         if not database.is_read_only:
             # Not if another process has changed a fact meanwhile.

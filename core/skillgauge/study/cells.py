@@ -60,6 +60,10 @@ def rate_cell(text: str, rate: float | None) -> str | Rate:
     return text if rate is None else Rate(text, value=rate)
 
 
+def verdict_cell(verdict: Verdict) -> Text:
+    return Text("FINGERPRINT-DRIFT" if verdict == "drift" else verdict, TONES[verdict])
+
+
 def verdict_item(name: str, verdict: str, reason: str, detail: str = "") -> Item:
     """A skill as a CI system lists it. What proves nothing either way is not green."""
     return Item(name, _ITEM_OUTCOMES.get(verdict, "skipped"), f"{verdict}: {reason}", detail)

@@ -1,6 +1,6 @@
 """Where every command gets a skill's standing, and files its facts."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from importlib.metadata import version as release_of
 from typing import TYPE_CHECKING
@@ -33,28 +33,50 @@ class Standings:
         cases: Shapes | Callable[[], Shapes | None] | None,
         in_use: InUse = _ANY,
         source: str | None = None,
+        signature: Callable[[], object] | None = None,
     ) -> Standing:
-        """`cases` are asked for only if the skill has been studied."""
+        """`cases` are asked for only if the skill has been studied.
+
+        A `signature` that is not None changes whenever they do, so a cached standing needs none.
+        """
         lineage = self.lineage(identity)
         if not lineage.is_known:
             return Standing(target=in_use.target)
-        present = Present(identity.version, cases() if callable(cases) else cases, source)
+
+        @cache
+        def read() -> Shapes | None:
+            return cases() if callable(cases) else cases
 
         def derive() -> Standing:
-            # Only now, since a cached standing needs no statistics.
-            from skillgauge.findings.standing import standing
+            present = Present(identity.version, read(), source)
+            return self._derive(self.facts(identity), present, in_use)
 
-            return standing(self.facts(identity), self._store.rulings.all(), present, in_use)
+        if (of_cases := signature and signature()) is None:
+            of_cases = (own := read()) and [(name, astuple(each)) for name, each in own.items()]
+        host = (in_use.target, in_use.host, sorted(in_use.models), in_use.changed_at)
+        return self._cached(lineage, (identity.version, of_cases, source, host), derive)
 
+    def when_left(self, identity: Identity, version: str, target: str) -> Standing:
+        """How an earlier version stood on a target, after the last study of that version."""
+
+        def derive() -> Standing:
+            facts = self.facts(identity)
+            end = max((n for n, each in enumerate(facts, 1) if each.version == version), default=0)
+            return self._derive(facts[:end], Present(version), InUse(target))
+
+        return self._cached(self.lineage(identity), ("left", version, target), derive)
+
+    def _derive(self, facts: Sequence[Fact], present: Present, in_use: InUse) -> Standing:
+        # Only now, since a cached standing needs no statistics.
+        from skillgauge.findings.standing import standing
+
+        return standing(facts, self._store.rulings.all(), present, in_use)
+
+    def _cached(self, lineage: Lineage, inputs: object, derive: Callable[[], Standing]) -> Standing:
         if len(lineage.names) > 1:
             return derive()  # A change to a fact of its former name would not empty the cache.
-        shapes = present.cases and [(name, astuple(each)) for name, each in present.cases.items()]
-        inputs = (
-            (_release(), lineage.places, sorted(lineage.versions)),
-            (identity.version, shapes, source),
-            (in_use.target, in_use.host, sorted(in_use.models), in_use.changed_at),
-        )
-        return self._store.facts.cached(lineage.place, digest(inputs), Standing, derive)
+        key = digest((_release(), lineage.places, sorted(lineage.versions), inputs))
+        return self._store.facts.cached(lineage.place, key, Standing, derive)
 
     def of_subject(self, subject: "Subject", in_use: InUse = _ANY) -> Standing:
         return self.of(subject.identity, subject.shapes, in_use, subject.source)

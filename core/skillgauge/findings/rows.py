@@ -1,0 +1,95 @@
+"""One skill's standing, as the reports that take no trial of it list it."""
+
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, TypeVar
+
+from attrs import frozen
+
+from skillgauge.files.times import DAY, timestamp
+from skillgauge.findings.records import Counts, Finding, Standing
+from skillgauge.findings.report import finding_blocks, headline, model_blocks
+from skillgauge.kernel.reports import Block, Item
+from skillgauge.stats.verdicts import FINDINGS, Verdict
+
+_SHOWN_FOR_DAYS = 30
+"""How long a closed finding is still mentioned."""
+
+
+@frozen(kw_only=True)
+class StandingRow:
+    name: str
+    path: str | None
+    verdict: Verdict
+    reason: str
+    target: str | None = None
+    """The target in use."""
+    counts: Counts | None = None
+    """The newest trials of the present version and cases on that target."""
+    measured_at: str | None = None
+    """When its newest trial on the target in use was taken."""
+    findings: tuple[Finding, ...] = ()
+    """The open findings on the target in use."""
+    closed_findings: tuple[Finding, ...] = ()
+    other_findings: tuple[Finding, ...] = ()
+    """The open findings on targets that the user has left."""
+    model_findings: tuple[Finding, ...] = ()
+
+    @property
+    def is_finding(self) -> bool:
+        return self.verdict in FINDINGS or bool(self.model_findings)
+
+    def item(self, name: str) -> Item:
+        """The row as a CI system lists it. An open verdict is no error of this run."""
+        if self.is_finding:
+            lines = map(headline, (*self.findings, *self.model_findings))
+            return Item(name, "finding", self.reason, "\n".join(lines))
+        return Item(
+            name, "ok" if self.verdict in ("stable", "improved") else "skipped", self.reason
+        )
+
+
+Row = TypeVar("Row", bound=StandingRow)
+
+
+def row_of(kind: type[Row], standing: Standing, /, **own: Any) -> Row:
+    """A row of this kind. `own` has its name, its path and any further fields."""
+    measured = standing.measured
+    graded = measured.passed + measured.failed if measured and not standing.stale else 0
+    shared: dict[str, Any] = {
+        "verdict": standing.verdict,
+        "reason": standing.reason,
+        "target": standing.target,
+        "counts": Counts(measured.passed, graded) if measured and graded else None,
+        "measured_at": timestamp(measured.at) if measured else None,
+        "findings": standing.findings,
+        "closed_findings": standing.closed,
+        "other_findings": standing.elsewhere,
+        "model_findings": standing.model_findings,
+    }
+    return kind(**shared | own)
+
+
+def what_broke(rows: Sequence[StandingRow]) -> Iterator[Block]:
+    """The lines with which a report begins. A finding that copies share is told once."""
+    told: set[str] = set()
+    for row in rows:
+        yield from finding_blocks(row.name, _untold(row.findings, told))
+    shared = {(row.name, each.id): each for row in rows for each in row.model_findings}
+    yield from model_blocks(shared.values())
+
+
+def what_has_passed(rows: Sequence[StandingRow]) -> Iterator[Block]:
+    """The findings that closed lately, and those on other targets."""
+    told = {each.id for row in rows for each in row.findings}
+    since = timestamp(time.time() - _SHOWN_FOR_DAYS * DAY)
+    for row in rows:
+        lately = (f for f in row.closed_findings if (f.closed_at or f.last_seen) >= since)
+        closed, elsewhere = _untold(lately, told), _untold(row.other_findings, told)
+        yield from finding_blocks(row.name, (), closed, elsewhere)
+
+
+def _untold(findings: Iterable[Finding], told: set[str]) -> list[Finding]:
+    new = [each for each in findings if each.id not in told]
+    told.update(each.id for each in new)
+    return new
