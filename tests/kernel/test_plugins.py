@@ -48,7 +48,7 @@ def test_loading_the_plugins_imports_no_heavy_library():
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
 
     heavy = {"anthropic", "genai_prices", "huggingface_hub", "jsonschema", "mistralrs", "rich"}
-    heavy |= {"asyncio", "re2"}
+    heavy |= {"asyncio", "re2", "sqlite3"}
     assert "skillgauge_adapters.models.anthropic" in loaded
     assert not heavy & set(loaded)
 

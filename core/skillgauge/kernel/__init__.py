@@ -116,7 +116,7 @@ from skillgauge.kernel.reports import (
     readable_blocks,
 )
 from skillgauge.kernel.sandboxes import Confinement, Isolation, Mount, Sandbox, SharesNetwork
-from skillgauge.kernel.suites import FoundSuite, SuiteFinder, SuiteSearch
+from skillgauge.kernel.suites import FoundSuite, SuiteFinder, SuiteSearch, TellsSelfContained
 from skillgauge.kernel.targets import Target
 from skillgauge.kernel.tools import TOOL_NAMES, usual_tool_name
 from skillgauge.kernel.trials import (
@@ -254,6 +254,7 @@ __all__ = [
     "TargetError",
     "TellsLifecycle",
     "TellsModel",
+    "TellsSelfContained",
     "TellsToolbox",
     "Text",
     "Tone",

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from math import inf
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from attrs import field, frozen
 
@@ -13,8 +13,10 @@ from skillgauge.kernel.trials import Mode
 from skillgauge.replay.plan import Plan
 from skillgauge.settings import MAX_JOBS, Settings
 from skillgauge.settings.flags import Flag
-from skillgauge.store import Store
-from skillgauge.suites.search import Suites
+
+if TYPE_CHECKING:
+    from skillgauge.store import Store
+    from skillgauge.suites.search import Suites
 
 MAX_REPEATS = 10_000
 
@@ -131,10 +133,10 @@ class Context:
     """What one command works with."""
 
     kernel: Kernel
-    store: Store
+    store: "Store"
     settings: Settings
     plugin_settings: Mapping[type, Any]
-    suites: Suites
+    suites: "Suites"
     machine: Machine
     emit: Callable[[Event], object]
     confirm: Callable[[Plan], bool] | None

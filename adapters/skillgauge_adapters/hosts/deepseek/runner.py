@@ -47,6 +47,7 @@ class DeepSeekDriver(Driver):
     parameters = DeepSeekParameters
     executable = "dsh"
     model_habits = ModelHabits(verbatim=".*")
+    names_served_model = False
     home_variable = "DSH_HOME"
     layout = Layout(
         skills_folder=".dsh/skills",

@@ -75,6 +75,8 @@ class Driver(ABC):
     """The pattern of the variables that hold no secret, and that it needs behind the gateway."""
     model_habits: ClassVar[ModelHabits] = ModelHabits()
     """The models that it calls beside the target."""
+    names_served_model: ClassVar[bool] = True
+    """If its events do not, the gateway reads that name from the provider's answers."""
     keeps_to_workspace: ClassVar[bool] = False
     """Tests show that its file tools reach nothing else. It then runs where no sandbox works."""
     wraps_commands: ClassVar[bool] = False

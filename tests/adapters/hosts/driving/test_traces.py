@@ -104,6 +104,7 @@ def test_a_missing_login_is_one_message_that_names_the_way_out(host, serve_host,
 @pytest.mark.parametrize(
     ("host", "model", "served", "fell_back"),
     [
+        ("deepseek", "deepseek-flash", "deepseek-flash-0630", False),
         ("claude-code", "sonnet", "claude-sonnet-5-6", False),
         ("claude-code", "claude-sonnet-5-6", "claude-sonnet-5-6-20261001", False),
         ("claude-code", "sonnet", "claude-haiku-4-5", True),

@@ -46,6 +46,7 @@ class Account:
         self._waits: set[concurrent.futures.Future[Any]] = set()
         self._is_open = True
         self._last: Receipt | None = None
+        self._receipts: list[Receipt] = []
         self._has_tools = False
         self._limit: TrialError | None = None
         self._lock = threading.Lock()
@@ -126,8 +127,14 @@ class Account:
             return
         receipt.charge.model = call.model
         self._charges.append(receipt.charge)
+        self._receipts.append(receipt)
         if not self.is_chore(call):
             self._last, self._has_tools = receipt, bool(tools_of(call.body))
+
+    def served_for(self, model: str) -> str | None:
+        """The model that first answered to this name."""
+        own = (each for each in tuple(self._receipts) if each.charge.model == plain_name(model))
+        return next((each.served for each in own if each.served), None)
 
     def report_progress(self) -> None:
         self._request.progress.usage = larger(self._request.progress.usage, self.spent)

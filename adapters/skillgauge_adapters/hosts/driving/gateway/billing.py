@@ -23,6 +23,8 @@ class Receipt:
         it."""
         self._counts: dict[str, Any] = {}
         self.charge = Charge()
+        self.served: str | None = None
+        """The model that the answer names."""
         self.was_cut = False
         """Whether a token limit ended the answer."""
 
@@ -72,6 +74,9 @@ class Receipt:
         except (ValueError, RecursionError):
             return None
         for event in data if isinstance(data, list) else [data]:
+            match event:
+                case {"model": str(model)} | {"message": {"model": str(model)}}:
+                    self.served = model
             match event:
                 case (
                     {"usage": dict(counts)}

@@ -48,6 +48,8 @@ class Meter:
         finally:
             account.report_progress()  # All that is left of a trial that timed out.
         trace = evolve(trace, truncated=trace.truncated or account.was_cut)
+        if not driver.names_served_model:
+            trace = evolve(trace, model=account.served_for(driver.model) or trace.model)
         return billed(trace, account.spent, [*map(self._price, account.models_paid)])
 
     def _price(self, model: str) -> Price | None:
