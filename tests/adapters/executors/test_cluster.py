@@ -316,3 +316,24 @@ def test_a_worker_leaves_out_the_plugins_that_its_settings_disable(cluster, tmp_
     write_files(cluster.folder / "a", {"skillgauge.toml": "[plugins]\ndisable = ['anthropic']"})
     skill = write_skill(tmp_path, cases=say_ok_cases(1))
     assert "no runner 'anthropic'" in on(cluster, "run", skill, "--model=anthropic:m").json["error"]
+
+
+@pytest.mark.parametrize("status", ["rejected", "allowed"])
+def test_a_workers_usage_limit_stops_the_study(cluster, tmp_path, status):
+    info = {"status": status, "rateLimitType": "five_hour", "utilization": 0.9, "resetsAt": 2**32}
+    script = f"echo '{json.dumps({'type': 'rate_limit_event', 'rate_limit_info': info})}'\n"
+    refusal = {
+        "type": "result",
+        "is_error": True,
+        "api_error": "usage_limit_reached",
+        "result": ".",
+    }
+    script += f"echo '{json.dumps(refusal)}'" if status == "rejected" else saying("ok")
+    for name in "ab":
+        install_host(cluster, name, script)
+
+    skill = write_skill(tmp_path, cases=say_ok_cases(4))
+    outcome = on(cluster, "run", skill, "--model=claude-code:m", "--mode=loaded", "--unconfined")
+
+    assert (outcome.code, outcome.json["resets_at"]) == (3, "2106-02-07T06:28:16+00:00")
+    assert stored("SELECT error FROM trials") == [(None,)] * (status == "allowed")

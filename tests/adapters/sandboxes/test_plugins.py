@@ -123,3 +123,19 @@ def test_a_plugin_with_no_skill_is_a_subject(runner, serve, home, tmp_path, monk
 
     assert outcome.code == 0, outcome
     assert server.requests[0].mentions("storage team")
+
+
+def test_workbuddys_stored_trials_that_lacked_the_servers_are_taken_again(
+    serve, home, tmp_path, monkeypatch
+):
+    with_servers = plugin(tmp_path, "Ask the MCP server.")
+    skills = [with_servers, write_skill(tmp_path / "plain", "plain", cases=[CASE])]
+    connect("workbuddy", serve(in_turn()).url, home, monkeypatch)
+
+    def calls():
+        return run("workbuddy", *skills, "--mode=loaded", "--format=json").json["calls"]
+
+    with monkeypatch.context() as earlier_release:
+        earlier_release.setattr("skillgauge_adapters.hosts.workbuddy.runner._HAS_SERVERS", "none")
+        assert calls() == 2
+    assert [calls(), calls()] == [1, 0]

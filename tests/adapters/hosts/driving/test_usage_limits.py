@@ -1,19 +1,34 @@
 """The real Claude Code and Codex at a subscription's limit."""
 
+import json
 import time
+from contextlib import closing
 from datetime import datetime
 
 import pytest
 from attrs import evolve
 
-from skillgauge.kernel import Request, TargetError, ToolCall, TrialError, Usage, UsageWindow
+from skillgauge.kernel import (
+    Message,
+    Request,
+    Target,
+    TargetError,
+    ToolCall,
+    TrialError,
+    Usage,
+    UsageWindow,
+)
+from skillgauge.settings import default_home
+from skillgauge.store import Store
 from skillgauge.testing import Reply
+from skillgauge_adapters.driver import look_up
 from support.cli import skillgauge
-from support.host_rigs import in_turn, load_skill, offer, read_file, snapshot, trial
+from support.host_rigs import MODELS, in_turn, load_skill, offer, program, snapshot, trial
+from support.hosts import PROGRAMS
 from support.limited_check import check_through_limits, log_in
 from support.sandboxing import needs, target
 from support.skills import say_ok_cases, write_files, write_skill
-from support.stores import stored_errors
+from support.stores import query, stored_errors
 from support.subscription import claude_headers, limit_reached, with_use
 
 pytestmark = [pytest.mark.real_host, needs()]
@@ -121,8 +136,46 @@ def test_codexs_cyber_policy_is_a_refusal_whatever_its_words(subscribe):
     assert trial("codex", QUESTION).refusal == "cyber_policy"
 
 
-def test_codex_is_billed_for_a_trial_that_is_stopped_at_its_choice(subscribe, tmp_path):
-    choice = read_file("codex", ".agents/skills/haiku/SKILL.md")
-    subscribe("codex", lambda request: Reply("", [choice], delay=30 * len(request.tool_results)))
-    trace = trial("codex", offer(snapshot(tmp_path), stop_on_trigger=True))
-    assert (trace.assets_used, trace.usage) == (("haiku",), Usage(100, 20))
+def test_a_rate_limit_within_codexs_stream_is_worth_a_retry(subscribe, tmp_path):
+    subscribe("codex", str)
+    failed = {"type": "turn.failed", "error": {"message": "rate limit exceeded: slow down"}}
+    script = f"""[ "$1" = exec ] || exec {PROGRAMS["codex"]} "$@"\necho '{json.dumps(failed)}'"""
+    with pytest.raises(TrialError) as caught:
+        trial("codex", QUESTION, options=program(tmp_path, script))
+    assert caught.value.kind == "rate_limit"
+
+
+@pytest.mark.parametrize("login", ["key", "stored"])
+def test_codex_is_billed_for_trials_that_are_stopped_at_their_choice(login, subscribe, tmp_path):
+    choice = load_skill("codex", "greet")
+    subscribe("codex", lambda asked: Reply("", [choice], delay=30 * len(asked.tool_results)), login)
+    skill = write_skill(tmp_path, cases=say_ok_cases(2))
+
+    flags = ("--model", target("codex"), "--repeats=1", "--max-cost=1", "--format=json")
+    report = skillgauge("triggers", skill, *flags).json
+
+    price = look_up("openai", MODELS["codex"]).price
+    assert (report["calls"], report["cost_usd"]) == (2, pytest.approx(price.of(Usage(200, 40))))
+
+
+def test_a_stored_trial_whose_subagent_met_the_limit_is_taken_again(subscribe, tmp_path):
+    server = subscribe("claude-code", lambda _: "ok")
+    command = (
+        "run",
+        write_skill(tmp_path, cases=say_ok_cases(1)),
+        "--model",
+        target("claude-code"),
+    )
+    skillgauge(*command)
+    cut_off = "Agent terminated early due to an API error: You've hit your 5-hour limit"
+    with closing(Store(default_home())) as store:
+        [case_input] = query("SELECT input FROM trials")
+        [row] = store.trials.rows("greet", case_input)
+        trace = store.trials.trace(row.id)
+        messages = (*trace.messages, Message("tool", cut_off, tool="Agent", failed=True))
+        wrong = evolve(trace, output="I could not check.", messages=messages)
+        store.trials.add(row.key, Target.parse(target("claude-code")), case_input, 1, wrong)
+
+    outcome = skillgauge(*command, "--repeats=2", "--format=json")
+
+    assert (outcome.code, outcome.json["calls"], len(server.requests)) == (0, 1, 2)
