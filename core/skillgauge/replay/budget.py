@@ -74,6 +74,12 @@ class Tab:
         self.counted_usd = total((self.counted_usd, counted))
         self.is_whole &= is_whole
 
+    def close(self) -> None:
+        """Count an attempt that was cancelled, or that ended the study, for what it had spent."""
+        if (progress := self._running) and (progress.charges or progress.usage):
+            stop = TrialError("stopped", "unavailable", usage=progress.usage)
+            self.end_attempt(Request(prompt="", progress=progress), stop)
+
     def _counted(self, progress: Progress, reported: Usage | None, *, is_over: bool) -> float:
         charges = list(progress.charges)
         # A request that was lost counts for the most that it can have cost. Until the attempt is
@@ -154,6 +160,7 @@ class Budget:
             yield
         finally:
             self._running.remove(tab)
+            tab.close()
             self.calls -= tab.is_withdrawn
             self._known_usd += tab.known_usd
             self.counted_usd = total((self.counted_usd, tab.counted_usd))

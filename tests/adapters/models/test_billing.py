@@ -7,9 +7,11 @@ import pytest
 from genai_prices import Usage as Tokens
 from genai_prices import calc_price
 
-from skillgauge import Gauge, ReplayOptions
-from skillgauge.kernel import ToolCall, Usage
-from skillgauge.testing import Reply
+from skillgauge import Gauge, Kernel, ReplayOptions
+from skillgauge.kernel import Charge, ToolCall, Trace, Usage
+from skillgauge.testing import Reply, ScriptedRunner
+from skillgauge_adapters.models.catalogue import look_up
+from support.sandboxing import connect
 from support.skills import say_ok_cases, write_skill
 
 READ = ToolCall("Read", {"file_path": "."})
@@ -110,3 +112,50 @@ def test_an_answer_that_never_comes_counts_for_its_whole_limit(run):
     model = "anthropic:claude-sonnet-4-6,effort=max"
     report = run(lambda _: Reply(delay=60), model, 20, max_cost=0.5, timeout=1)
     assert report.calls == 1
+
+
+def test_each_request_gets_the_price_of_its_own_model_and_size(tmp_path):
+    spent = [
+        ("claude-haiku-5-5", Usage(300_000, 10)),
+        *[("claude-haiku-5-5", Usage(60_000, 10))] * 2,
+        ("claude-opus-4-6", Usage(1000, 500)),
+    ]
+
+    class Host(ScriptedRunner):
+        def describe(self, model, options):
+            return look_up("anthropic", model)
+
+    def script(model, request):
+        request.progress.charges += (Charge(*each, is_whole=True) for each in spent)
+        return Trace(output="ok", model=model, usage=sum((each for _, each in spent), Usage()))
+
+    skill = write_skill(tmp_path, cases=say_ok_cases(1))
+    report = Gauge(Kernel([Host(script)])).run(skill, model="scripted:claude-haiku-5-5")
+
+    assert report.cost_usd / report.calls == pytest.approx(sum(list_price(*e) for e in spent))
+
+
+@pytest.mark.real_host
+def test_a_long_prompt_gets_its_price_at_the_gateway(serve, home, tmp_path, monkeypatch):
+    usage = Usage(300_000, 10)
+    server = serve(lambda _: Reply("ok", usage=usage))
+    connect("codex", server.url, home, monkeypatch)
+    skill = write_skill(tmp_path, cases=say_ok_cases(1))
+
+    report = Gauge().run(skill, model="codex:gpt-5.5", options=ReplayOptions(repeats=1))
+
+    assert list_price("gpt-5.5", usage) > 1.5 * 300 * list_price("gpt-5.5", Usage(1000))
+    assert report.cost_usd == pytest.approx(len(server.requests) * list_price("gpt-5.5", usage))
+
+
+def test_the_steps_before_a_baseline_retires_are_counted(serve, tmp_path):
+    skill = write_skill(tmp_path, cases=say_ok_cases(4))
+    server = serve(lambda _: "ok")
+    Gauge().run(skill, model="anthropic:claude-sonnet-4-6", options=ReplayOptions(repeats=1))
+    step = Reply(tool_calls=[READ], usage=Usage(100_000, 0))
+    server.script = lambda asked: Reply(status=404) if asked.tool_results else step
+
+    options = ReplayOptions(repeats=2, jobs=1)
+    report = Gauge().deepen_baseline(skill, model="anthropic:claude-sonnet-4-6", options=options)
+
+    assert report.cost_usd == pytest.approx(0.3)

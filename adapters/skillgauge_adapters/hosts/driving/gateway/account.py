@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from attrs import frozen
 
-from skillgauge.kernel import Request, TrialError, Usage
+from skillgauge.kernel import Charge, Request, TrialError, Usage
 from skillgauge_adapters.hosts.driving.confinement.default_sandbox import settings_of
 from skillgauge_adapters.hosts.driving.gateway.billing import Receipt, larger
 from skillgauge_adapters.hosts.driving.gateway.own_models import OwnModels, plain_name
@@ -41,7 +41,7 @@ class Account:
         self._models = models
         self._most = (request.isolation or settings_of(request)).requests
         self._requests = 0
-        self._charges = request.progress.charges
+        self._charges: list[Charge] = []
         self._loop = asyncio.get_running_loop()
         self._waits: set[concurrent.futures.Future[Any]] = set()
         self._is_open = True
@@ -127,6 +127,7 @@ class Account:
             return
         receipt.charge.model = call.model
         self._charges.append(receipt.charge)
+        self._request.progress.charges.append(receipt.charge)
         self._receipts.append(receipt)
         if not self.is_chore(call):
             self._last, self._has_tools = receipt, bool(tools_of(call.body))
