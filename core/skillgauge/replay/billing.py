@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from skillgauge.kernel.trials import Charge, Usage
-from skillgauge.replay.plan import dollars
 
 PriceOf = Callable[[str | None, Usage, bool], float | None]
 """A function from a model, its tokens and whether one request used them all, to their cost.
@@ -29,13 +28,6 @@ def bill(charges: Iterable[Charge], reported: Usage | None, price_of: PriceOf) -
         lacks_price=None in costs,
         lacks_counts=not (has_counts and (charges or reported)),
     )
-
-
-def cost_text(cost_usd: float | None, at_least_usd: float | None) -> str:
-    """A cost in words. `at_least_usd` is the known part of one that is not known in full."""
-    if at_least_usd is None:
-        return dollars(cost_usd)
-    return f"at least {dollars(at_least_usd)}" if at_least_usd else dollars(None)
 
 
 def _parts(

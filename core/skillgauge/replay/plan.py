@@ -56,19 +56,25 @@ class Plan:
     """Whether `blocks` shows every row, however many there are."""
 
     def __str__(self) -> str:
-        worst = f"{self.worst_calls:,} ({dollars(self.worst_cost_usd)})"
+        worst = f"{self.worst_calls:,} ({self._cost(self.worst_cost_usd)})"
         if self.calls_made:
             return (
                 f"The limit is reached after {count(self.calls_made, 'call')}, and not every skill "
                 f"is settled. The next limit is {worst} in all."
             )
-        sizes = [dollars(self.likely_cost_usd)]
+        sizes = [self._cost(self.likely_cost_usd)]
         if self.likely_calls:
             sizes += (f"{_tokens(self.likely_tokens)} tokens", _duration(self.likely_seconds))
         cost = f"Likely {count(self.likely_calls, 'call')} ({', '.join(sizes)}), at worst {worst}."
         if not self.history_to:
             return cost
         return f"{cost} They send text from your history to {' and '.join(self.history_to)}."
+
+    def _cost(self, usd: float | None) -> str:
+        """A cost in words. If it is unknown, that of the likely calls whose price is known."""
+        known = sum(arm.likely_calls * (arm.cost_per_call_usd or 0) for arm in self.arms)
+        is_cut_short = self.worst_calls < self.likely_calls
+        return cost_text(usd, known if usd is None and not is_cut_short else None)
 
     def blocks(self) -> Iterator[Block]:
         yield Text(f"Dry run: no model was called. {self}")
@@ -195,3 +201,10 @@ def dollars(amount: float | None) -> str:
     if amount == 0:
         return "free"
     return f"${amount:,.2f}" if amount >= 0.1 else f"${amount:.4f}"
+
+
+def cost_text(cost_usd: float | None, at_least_usd: float | None) -> str:
+    """A cost in words. `at_least_usd` is the known part of one that is not known in full."""
+    if at_least_usd is None:
+        return dollars(cost_usd)
+    return f"at least {dollars(at_least_usd)}" if at_least_usd else dollars(None)

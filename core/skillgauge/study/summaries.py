@@ -19,9 +19,8 @@ from skillgauge.kernel.reports import (
     count,
 )
 from skillgauge.kernel.targets import Target
-from skillgauge.replay.billing import cost_text
 from skillgauge.replay.lane import Lane
-from skillgauge.replay.plan import Plan
+from skillgauge.replay.plan import Plan, cost_text
 from skillgauge.replay.results import Result, Results, check_rate, tally
 from skillgauge.replay.session import Session
 from skillgauge.stats.graded import WHOLE_CASE

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from attrs import frozen
 
 from skillgauge.kernel import Block, Heading, Interval, Item, Outcome, Table, Text, count
-from skillgauge.replay.billing import cost_text
+from skillgauge.replay.plan import cost_text
 from skillgauge.study import StudyReport, Verdict
 from skillgauge.study.cells import TONES, rate_cell
 from skillgauge.study.comparison import CaseCounts

@@ -159,3 +159,15 @@ def test_the_steps_before_a_baseline_retires_are_counted(serve, tmp_path):
     report = Gauge().deepen_baseline(skill, model="anthropic:claude-sonnet-4-6", options=options)
 
     assert report.cost_usd == pytest.approx(0.3)
+
+
+def test_one_missing_price_leaves_the_rest_known_in_the_plan_and_the_report(serve, tmp_path):
+    server = serve(lambda _: Reply("ok", usage=Usage(100_000, 0)))
+    targets = {"baseline": "anthropic:claude-sonnet-4-6", "model": "anthropic:unlisted"}
+    skill = write_skill(tmp_path, cases=say_ok_cases(4))
+
+    report = Gauge().audit(skill, **targets, options=ReplayOptions(repeats=1))
+
+    priced = sum(each.model != "unlisted" for each in server.requests)
+    assert (report.cost_usd, report.cost_at_least_usd) == (None, pytest.approx(0.3 * priced))
+    assert "at least $" in str(report.plan)
