@@ -17,7 +17,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from support.drafted import World
 from support.skills import write_skill
 
-SEEDS, SKILLS = 100, 5
+SEEDS, SKILLS = int(sys.argv[1]) if sys.argv[1:] else 100, 5
 BAD = ("vacuous", "impossible", "coin")
 
 
@@ -35,11 +35,18 @@ def one(seed, judged):
         for asset, ids in zip(first.assets, kept, strict=True):
             found["dropped"] += sum(each.id.startswith(BAD) for each in asset.dropped_drafts)
             found["kept"] += sum(name.startswith(BAD) for name in ids)
-        found["alarms"] = world.check(skills, "same").outcome == "finding"
+        later = world.check(skills, "same")
+        found["alarms"] = later.outcome == "finding"
+        found["first, likely"], found["later, likely"] = (
+            r.plan.likely_calls for r in (first, later)
+        )
         found["later"] = len(world.calls) - found["first"]
         own = [name[-1] for name in kept[0] if "task" in name]
         world.broken["worse"] = (own[:1], own, ["choice"])[seed % 3]
-        found["found"] = world.check(skills, "worse").assets[0].verdict == "degraded"
+        worse = world.check(skills, "worse")
+        found["found"] = worse.assets[0].verdict == "degraded"
+        made = ((r.calls + r.questions, r.plan.likely_calls) for r in (first, later, worse))
+        found["past"] = sum(calls > max(200, 2 * likely) for calls, likely in made)
     return found
 
 
@@ -55,5 +62,11 @@ if __name__ == "__main__":
             f"later; {dropped:.1%} of {total['dropped'] + total['kept']} bad drafts dropped; "
             f"{total['found']} of {SEEDS} regressions found; {total['alarms']} false alarms"
         )
+        errors = [total[f"{name}, likely"] / total[name] - 1 for name in ("first", "later")]
+        print(
+            "  the plan is off by {:+.0%} at first, and {:+.0%} later;".format(*errors),
+            f"{total['past']} of {3 * SEEDS} checks pass its limit",
+        )
+        is_met &= max(map(abs, errors)) <= 0.3
         is_met &= first <= 80 and later <= 30 and dropped >= 0.9 and total["found"] >= 0.9 * SEEDS
     sys.exit(0 if is_met else 1)
