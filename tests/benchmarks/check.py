@@ -46,7 +46,7 @@ def one(seed, judged):
         worse = world.check(skills, "worse")
         found["found"] = worse.assets[0].verdict == "degraded"
         made = ((r.calls + r.questions, r.plan.likely_calls) for r in (first, later, worse))
-        found["past"] = sum(calls > max(200, 2 * likely) for calls, likely in made)
+        found["past"] = sum(calls > max(200, 2 * likely + 100) for calls, likely in made)
     return found
 
 

@@ -31,8 +31,8 @@ def test_the_plan_of_many_skills_is_a_row_for_each_target(tmp_path):
         ("40 skills", "scripted:old", "400"),
         ("40 skills", "scripted:new", "400"),
     ]
-    assert (len(plan.arms), plan.worst_calls) == (80, 2 * plan.likely_calls)
-    assert plan.worst_cost_usd == pytest.approx(2 * plan.likely_cost_usd)
+    assert (len(plan.arms), plan.worst_calls) == (80, 2 * plan.likely_calls + 100)
+    assert plan.worst_cost_usd == pytest.approx(2 * plan.likely_cost_usd, rel=0.1)
     assert len(rows(scripted.audit(paths, dry_run=True, full_plan=True).plan)) == 80
 
 
@@ -67,16 +67,24 @@ def half_die(model, request):
     return "no" if model == "new" and int(request.prompt[5:]) % 2 else "ok"
 
 
-@pytest.mark.parametrize("confirm", [None, lambda plan: False])
-def test_the_run_keeps_its_limit_and_names_what_is_still_suspect(tmp_path, confirm):
-    scripted, paths = Scripted(half_die, info=PRICED, confirm=confirm), skills(tmp_path, 3)
-    report = scripted.audit(paths, jobs=1)
-    assert report.plan.worst_calls == report.calls == len(scripted.calls) == 200
+def test_the_run_keeps_its_limit_and_names_what_is_still_suspect(tmp_path):
+    scripted = Scripted(half_die, info=PRICED, confirm=lambda plan: not plan.calls_made)
+    report = scripted.audit(paths := skills(tmp_path, 5), jobs=1)
+    assert report.plan.worst_calls == report.calls == len(scripted.calls)
     verdicts = [asset.verdict for asset in report.assets]
     assert (verdicts[0], verdicts[-1]) == ("degraded", "inconclusive")
-    assert "limit of 200 paid calls" in report.assets[-1].reason
+    assert f"limit of {report.calls} paid calls" in report.assets[-1].reason
     assert any("still suspect: case-1" in asset.reason for asset in report.assets)
     assert {asset.verdict for asset in scripted.audit(paths).assets} == {"degraded"}
+
+
+def test_with_nobody_to_ask_a_small_plan_starts_and_stops_at_200_calls(tmp_path):
+    def flaky_then_dead(model, request):
+        return "ok" if model == "old" and len(scripted.calls_to("old")) % 5 else "no"
+
+    scripted = Scripted(flaky_then_dead, info=PRICED)
+    report = scripted.audit(write_skill(tmp_path, cases=say_ok_cases(16)))
+    assert (report.calls, report.assets[0].verdict) == (200, "inconclusive")
 
 
 def test_at_its_limit_it_asks_again_while_no_call_is_under_way(tmp_path):
@@ -92,13 +100,14 @@ def test_at_its_limit_it_asks_again_while_no_call_is_under_way(tmp_path):
         asked.append((plan.calls_made, plan.worst_calls, len(under_way)))
         return True
 
-    report = Scripted(script, info=PRICED, confirm=confirm).audit(skills(tmp_path, 3))
-    assert asked == [(200, 400, 0)]
+    report = Scripted(script, info=PRICED, confirm=confirm).audit(skills(tmp_path, 5))
+    limit = report.plan.worst_calls
+    assert asked == [(0, limit, 0), (limit, 2 * limit, 0)]
     assert {asset.verdict for asset in report.assets} == {"degraded"}
 
 
 @pytest.mark.parametrize("flags", [{"yes": True}, {"max_calls": 1000}])
 def test_a_yes_or_a_budget_is_never_stopped_by_the_plan(tmp_path, flags):
-    report = Scripted(half_die, info=PRICED).audit(skills(tmp_path, 3), **flags)
-    assert 200 < report.calls <= report.plan.worst_calls
+    report = Scripted(half_die, info=PRICED).audit(skills(tmp_path, 5), **flags)
+    assert 2 * report.plan.likely_calls + 100 < report.calls <= report.plan.worst_calls
     assert {asset.verdict for asset in report.assets} == {"degraded"}

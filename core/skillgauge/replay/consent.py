@@ -13,12 +13,13 @@ from skillgauge.replay.plan import Plan, PlannedArm, make_plan
 from skillgauge.replay.under_way import UnderWay
 
 ASK_ABOVE_PAID_CALLS = 200
+_CALLS_FOR_A_PROOF = 100
 _POLL_SECONDS = 0.05
 
 
 def _limit_for(likely_calls: int) -> int:
     """A limit with room to prove regressions, which take more calls than health does."""
-    return max(ASK_ABOVE_PAID_CALLS, 2 * likely_calls)
+    return max(ASK_ABOVE_PAID_CALLS, 2 * likely_calls + _CALLS_FOR_A_PROOF)
 
 
 class Consent:
@@ -108,7 +109,7 @@ class Consent:
             if self.under_way.count:
                 await asyncio.sleep(_POLL_SECONDS)
                 continue
-            self._may_ask, higher = False, _limit_for(self._made)
+            self._may_ask, higher = False, 2 * self._made
             if self._confirm(self._extended(higher)):
                 self._may_ask, self._allowed = True, higher
         self._made += 1

@@ -1,6 +1,7 @@
 """The real Claude Code and Codex at a subscription's limit."""
 
 import json
+import os
 import time
 from contextlib import closing
 from datetime import datetime
@@ -33,6 +34,7 @@ from support.subscription import claude_headers, limit_reached, with_use
 
 pytestmark = [pytest.mark.real_host, needs()]
 
+SKILLS = int(os.environ.get("SKILLS_TO_CHECK", "2"))
 QUESTION = Request(prompt="Say ok.")
 LATER = int(time.time()) + 3 * 24 * 3600
 hosts = pytest.mark.parametrize("host", ["claude-code", "codex"])
@@ -51,7 +53,7 @@ def subscribe(serve, home, monkeypatch):
 @hosts
 def test_a_check_loses_and_repeats_nothing_across_two_resets(host, home, tmp_path, monkeypatch):
     login = "stored" if host == "claude-code" else "key"
-    check_through_limits(host, login, 2, home, tmp_path, monkeypatch)
+    check_through_limits(host, login, SKILLS, home, tmp_path, monkeypatch)
 
 
 @pytest.mark.parametrize(("host", "login"), [("claude-code", "key"), ("codex", "stored")])
