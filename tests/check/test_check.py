@@ -43,7 +43,7 @@ def test_from_no_cases_to_a_finding_that_every_command_shares(judged, skill):
     world.broken["new"] = [1]
     worse = world.check(model="new")
     [asset] = worse.assets
-    assert (worse.baseline, asset.verdict, asset.cause) == ("scripted:same", "degraded", "model")
+    assert (worse.baseline, asset.verdict, asset.cause) == ("scripted:old", "degraded", "model")
     assert ([c.id for c in asset.broken_cases], asset.model_written_cases) == (["good-task-1"], 3)
     assert asset.next_command.startswith("skillgauge diagnose")
 
@@ -204,7 +204,7 @@ def test_with_a_key_it_needs_no_flag_and_is_silent_until_something_changes(skill
     first = skillgauge("check", "--no-sandbox")
     assert first.code == 0
     assert "Checking on anthropic:claude-sonnet-4-6" in first.stderr
-    assert "The next `skillgauge check` will compare" in first.stdout
+    assert "Nothing to compare with yet for 1 skill" in first.stdout
 
     calls = len(server.requests)
     assert skillgauge("check", "--if-changed") == (0, "", "")

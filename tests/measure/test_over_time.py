@@ -97,7 +97,7 @@ def say_half():
 def test_comparing_a_broken_model_with_itself_clears_nothing(skill):
     scripted = Scripted(breaking(*say_half()))
     scripted.audit(skill)
-    assert watch(scripted.gauge, skill).verdict == "stable"
+    assert watch(scripted.gauge, skill).verdict == "degraded"
     assert stored_verdicts() == ["degraded"] * 2
 
 

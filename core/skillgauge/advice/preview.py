@@ -26,12 +26,12 @@ from skillgauge.kernel import (
     count,
 )
 from skillgauge.kernel.episodes import LOCAL, PROVENANCE, ShadowVerdict
-from skillgauge.measure.triggers.study import installed_rivals
 from skillgauge.store import Store
 from skillgauge.store.episodes import Selection
 from skillgauge.study import Arm, PlannedArm, Session, StudyReport, conduct
 from skillgauge.study.asset_paths import find_skills
 from skillgauge.study.cells import rate_with_count
+from skillgauge.study.rivals import installed_rivals
 from skillgauge.study.summaries import commonest
 from skillgauge.study.workbench import as_paths
 

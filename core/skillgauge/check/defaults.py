@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING
 from attrs import evolve, frozen
 
 from skillgauge import ReplayOptions
-from skillgauge.check.last_check import LastCheck, last_checks
+from skillgauge.findings.records import LastCheck
 from skillgauge.kernel import HasUsualModel, InputError, SkillgaugeError, Target, TargetError
 from skillgauge.measure.targets import host_models
 from skillgauge.study import Session, Subject, load_subjects, recent_uses
+from skillgauge.study.examination import served_target
+from skillgauge.study.standings import Standings
 from skillgauge.study.workbench import as_paths
 
 if TYPE_CHECKING:
@@ -34,19 +36,22 @@ class Choices:
 def choose(session: Session, request: "CheckRequest", options: ReplayOptions) -> Choices:
     uses = recent_uses(session, RECENT_DAYS) or {}
     subjects = load_subjects(session, as_paths(request.paths), None)
-    checks = {subject.path: last_checks(session, subject) for subject in subjects}
-    earlier = [each for own in checks.values() for each in own]
+    standings = list(map(Standings(session.context.store).of_subject, subjects))
+    checks = {s.path: own.last_check for s, own in zip(subjects, standings, strict=True)}
+    earlier = sorted(filter(None, checks.values()), key=lambda each: -each.at)
     model, why = (session.target(request.model), "") if request.model else _model(session, earlier)
     changes = {s.path: new for s in subjects if (new := _change(s, checks[s.path], model, session))}
     said = [f"Checking on {model}, {why}."] if why else []
     if request.if_changed and not changes:
         return Choices(model=model, options=options, said=(), uses=uses, changes=changes)
 
-    baselines = [own[0].asked for own in checks.values() if own and own[0].found.served]
+    baselines = [Target.parse(each.asked) for each in earlier if not each.reason]
+    references = {Target.parse(each.reference.asked) for each in standings if each.reference}
+    baselines += (each for each in references if _is_available(session, each))
     targets = [model, *([session.target(request.baseline)] if request.baseline else baselines)]
     if not options.judges:
         # The same one as before, since with another every stored trial is judged again.
-        judges = next((each.found.judges for each in earlier if each.found.judges), None)
+        judges = next((each.judges for each in earlier if each.judges), None)
         options = evolve(options, judges=judges or str(targets[-1] if request.baseline else model))
         said.append(f"Prose criteria are judged by {' and '.join(options.judges)}.")
     if options.mode is None and all("loaded" in session.connection(t).modes for t in targets):
@@ -60,13 +65,18 @@ def choose(session: Session, request: "CheckRequest", options: ReplayOptions) ->
 
 def _model(session: Session, earlier: Sequence[LastCheck]) -> tuple[Target, str]:
     for target, why in _candidates(session, earlier):
-        with suppress(SkillgaugeError):  # Such as a host whose program is not on PATH.
-            if session.connection(target).info:
-                return target, why
+        if _is_available(session, target):
+            return target, why
     raise InputError(
         "No host or key was found to check with. Set ANTHROPIC_API_KEY or OPENAI_API_KEY, install "
         "a host such as Claude Code, or name a model with --model RUNNER:MODEL."
     )
+
+
+def _is_available(session: Session, target: Target) -> bool:
+    with suppress(SkillgaugeError):  # Such as a host whose program is not on PATH.
+        return bool(session.connection(target).info)
+    return False
 
 
 def _candidates(session: Session, earlier: Sequence[LastCheck]) -> Iterator[tuple[Target, str]]:
@@ -80,20 +90,18 @@ def _candidates(session: Session, earlier: Sequence[LastCheck]) -> Iterator[tupl
     ]
     usual.sort(key=lambda each: each.runner not in context.kernel.host_adapters)
     yield from ((each, "the model that your host uses") for each in usual if each.model in liked)
-    yield from ((each.asked, "as last time") for each in earlier[:1])
+    yield from ((Target.parse(each.asked), "as last time") for each in earlier[:1])
     yield from ((each, "since no setting or transcript names a model") for each in usual)
 
 
 def _change(
-    subject: Subject, checks: Sequence[LastCheck], model: Target, session: Session
+    subject: Subject, last: LastCheck | None, model: Target, session: Session
 ) -> str | None:
-    if not checks:
+    if last is None:
         return "was never checked"
-    if checks[0].fingerprint != subject.snapshot.fingerprint:
+    if not last.is_current:
         return "was edited"
-    now = session.connection(model).last_served or model.model + model.variant
-    is_same = checks[0].is_on(model.runner, now) or checks[0].asked == model
-    return None if is_same else f"was not checked on {model}"
+    return None if last.target == served_target(session, model) else f"was not checked on {model}"
 
 
 def _why_no_sandbox(session: Session, targets: Sequence[Target]) -> str | None:

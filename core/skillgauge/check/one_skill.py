@@ -1,7 +1,7 @@
 """The check of one skill: get cases, then record a baseline or audit against one."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from attrs import asdict, evolve
@@ -15,15 +15,20 @@ from skillgauge.check.drafting import (
     estimate,
     judging,
 )
-from skillgauge.check.last_check import LastCheck
 from skillgauge.check.report import CheckedAsset
 from skillgauge.check.tryouts import Tryout
-from skillgauge.kernel import PROVENANCE, SUITE_FOLDER, TRIED, Case, NoAnswerError, Snapshot, Target
+from skillgauge.files.times import timestamp
+from skillgauge.findings.records import LastCheck
+from skillgauge.findings.standing import RECORDED
+from skillgauge.kernel import PROVENANCE, SUITE_FOLDER, TRIED, Case, NoAnswerError, Target
+from skillgauge.measure.audit.contrast import Design, Reference, choice_cases
 from skillgauge.measure.audit.report import AuditedAsset
-from skillgauge.measure.audit.study import Audit, Design, choice_cases
+from skillgauge.measure.audit.rows import with_standing
+from skillgauge.measure.audit.study import Audit
 from skillgauge.measure.baselines.pinning import Pinning, depth_to_last, parts_of
+from skillgauge.measure.follow_up import FollowUp, open_tracks
 from skillgauge.stats.verdicts import Growth
-from skillgauge.store.conclusions import CHECK, FIRST_BASELINE, ArmRecord, CheckRecord, recast
+from skillgauge.store.conclusions import FIRST_BASELINE, ArmRecord, recast
 from skillgauge.study import (
     ArmSummary,
     PlannedArm,
@@ -34,6 +39,8 @@ from skillgauge.study import (
     summarise_lane,
     with_cases,
 )
+from skillgauge.study.comparison import whole_rounds
+from skillgauge.study.examination import Examination
 from skillgauge.study.harness_gaps import is_failing
 
 _ANY_TASK = Case(id="any", prompt="Any task.")
@@ -50,33 +57,29 @@ class Terms(NamedTuple):
     generator: Target
     rule: Rule
     save_cases: bool
-
-
-class Reference(NamedTuple):
-    """What one skill is compared with. With neither, it is recorded."""
-
-    baseline: Target | None = None
-    old: Snapshot | None = None
+    began_at: float
 
 
 class SkillCheck:
     def __init__(
         self,
         terms: Terms,
-        subject: Subject,
-        reference: Reference,
+        examination: Examination,
+        references: Sequence[Reference],
         last: LastCheck | None,
         *,
         from_history: bool,
     ) -> None:
-        self._terms, self._session, self.subject = terms, terms.session, subject
-        self.reference = reference
+        """Without `references`, today's result is recorded."""
+        self._terms, self._session, self._examination = terms, terms.session, examination
+        self.references = references
+        subject, reference = examination.subject, next(iter(references[-1:]), Reference())
         self._targets = [terms.model, reference.baseline or terms.model]
         self._study: Audit | _BaselineRecord | None = None
         self._drafting: Drafting | None = None
         self._no_cases = subject.why_no_cases
         self.rows: list[PlannedArm] = []
-        is_as_before = last and last.fingerprint == subject.snapshot.fingerprint
+        is_as_before = last and last.version == subject.snapshot.fingerprint
         if subject.positives:
             self._study = self._make_study()
         elif subject.fault or any(case.blocker and case.should_trigger for case in subject.suite):
@@ -87,8 +90,8 @@ class SkillCheck:
             .blocker
         ):
             self._no_cases = blocker
-        elif last and is_as_before and last.found.in_vain and not terms.session.options.fresh:
-            self._no_cases = last.found.reason
+        elif last and is_as_before and last.in_vain and not terms.session.options.fresh:
+            self._no_cases = last.reason
         else:
             tryout = Tryout(
                 terms.session, subject, reference.old or subject.snapshot, self._targets[1]
@@ -96,9 +99,11 @@ class SkillCheck:
             self._drafting = Drafting(
                 tryout, terms.generator, self._targets, from_history=from_history
             )
-        self._was_in_vain = bool(
-            last and last.found.in_vain and self._no_cases == last.found.reason
-        )
+        self._was_in_vain = bool(last and last.in_vain and self._no_cases == last.reason)
+
+    @property
+    def subject(self) -> Subject:
+        return self._examination.subject
 
     @property
     def growth(self) -> Sequence[Growth]:
@@ -122,12 +127,25 @@ class SkillCheck:
         if self._study:
             found = asdict(await self._study.measure(), recurse=False)
             asset = evolve(asset, **found)
-            is_record = isinstance(self._study, _BaselineRecord)
-            asset = evolve(asset, recorded=is_record and asset.verdict == "unverified")
-        if asset.verdict != "inconclusive":
-            self._remember(asset)
-        asset = evolve(asset, dropped_drafts=tuple(dropped))
-        return evolve(asset, next_command=self._next_command(asset))
+        else:
+            self._examination.file(asset.reason, in_vain=self._was_in_vain or bool(self._drafting))
+        return evolve(asset, dropped_drafts=tuple(dropped))
+
+    def row(self, asset: CheckedAsset, shared_rises: Mapping[str, float]) -> CheckedAsset:
+        """Today's result with the skill's standing, once every skill is measured."""
+        self._examination.note_shared_rises(shared_rises)
+        standing = self._examination.standing()
+        if self._session.options.dry_run:
+            return asset
+        asset = with_standing(asset, standing, is_partial=False)
+        taken = standing.measured and standing.measured.at
+        return evolve(
+            asset,
+            recorded=asset.reason == RECORDED,
+            measured_at=timestamp(taken) if taken else None,
+            is_reused=bool(taken and taken < self._terms.began_at),
+            next_command=self._next_command(asset),
+        )
 
     def unmeasured(self, reason: str, *, is_fault: bool = False) -> CheckedAsset:
         subject, (model, baseline) = self.subject, self._targets
@@ -150,7 +168,7 @@ class SkillCheck:
         last = dropped[-1].reason if dropped else "no task that a trial can do was proposed"
         self._no_cases = f"no draft was kept: {self.subject.doubt or last}. --fresh tries again"
         suite = [*self.subject.suite, *kept]
-        self.subject = with_cases(self._session, self.subject, suite, self._targets)
+        self._examination.subject = with_cases(self._session, self.subject, suite, self._targets)
         if kept:
             self._study = self._make_study()
         own = [case for case in kept if PROVENANCE not in case.extra]
@@ -159,21 +177,20 @@ class SkillCheck:
         return dropped
 
     def _make_study(self) -> "Audit | _BaselineRecord":
-        session, model, _, rule, _ = self._terms
-        if not any(self.reference):
-            return _BaselineRecord(self._terms, self.subject)
+        session, model, rule = self._session, self._terms.model, self._terms.rule
+        if not self.references:
+            return _BaselineRecord(self._terms, self._examination)
         design = Design(
-            baseline=self.reference.baseline,
             model=model,
-            mode=session.mode(*self._targets),
+            mode=session.mode(model, *(each.baseline or model for each in self.references)),
             rule=rule,
             with_triggering=True,
         )
-        return Audit(session, design, self.subject, self.reference.old)
+        return Audit(session, design, self._examination, self.references)
 
     def _plan_ahead(self) -> list[PlannedArm]:
         session, subject, prompts = self._session, self.subject, KEPT + NEGATIVES
-        if any(self.reference):
+        if self.references:
             fixed = session.options.repeats
             rounds = (fixed or _LIKELY_ROUNDS, fixed or _MOST_ROUNDS)
             arms, choices = self._targets, [prompts * each for each in rounds]
@@ -186,20 +203,6 @@ class SkillCheck:
             *(estimate(session, subject, target, "offered", *choices) for target in arms),
             *judging(session, subject, likely * len(arms), worst * len(arms)),
         ]
-
-    def _remember(self, asset: CheckedAsset) -> None:
-        session, model = self._session, self._terms.model
-        found = CheckRecord(
-            target=str(model),
-            served=session.connection(model).served
-            if asset.candidate.check_rate is not None
-            else None,
-            judges=tuple(map(str, session.judges)),
-            verdict=asset.verdict,
-            reason=asset.reason,
-            in_vain=not self._study and (self._was_in_vain or bool(self._drafting)),
-        )
-        Recording(session, CHECK, self.subject).finish(found)
 
     def _next_command(self, asset: CheckedAsset) -> str | None:
         path, model = str(self.subject.path), str(self._terms.model)
@@ -218,14 +221,14 @@ class SkillCheck:
 class _BaselineRecord:
     """Today's model as the baseline, deep enough to outlive it."""
 
-    def __init__(self, terms: Terms, subject: Subject) -> None:
-        session, model = terms.session, terms.model
+    def __init__(self, terms: Terms, examination: Examination) -> None:
+        session, model, subject = terms.session, terms.model, examination.subject
+        self._examination = examination
         self._session = session
         self._subject = subject
         self._pinning = Pinning(
             session,
-            subject,
-            model,
+            examination,
             terms.rule,
             anew=False,
             depth=depth_to_last(parts_of(subject.positives), terms.rule),
@@ -233,23 +236,36 @@ class _BaselineRecord:
         arm = evolve(subject.arm(model, "offered"), choice_only=True, doubt=None)
         cases = choice_cases(session, subject, [model])
         self._choosing = session.lane(arm, cases, "any") if cases else None
+        tracks = open_tracks(session, examination)
+        self._follow_up = FollowUp(session, examination, session.mode(model), tracks)
 
     async def plan(self) -> list[PlannedArm]:
         rows = await self._pinning.plan()
         if self._choosing:
             own = await self._session.plan(self._choosing, _CHOICE_DEPTH, _CHOICE_DEPTH)
             rows += (evolve(row, purpose="offered") for row in own)
-        return rows
+        return [*rows, *await self._follow_up.plan()]
 
     async def measure(self) -> AuditedAsset:
-        subject, pinned, lane = self._subject, await self._pinning.measure(), self._choosing
+        examination, own = self._examination, self._pinning.lane
+        assert own is not None
+        await self._follow_up.take()
+        asset = await self._record()
+        doubt = asset.reason if asset.verdict == "inconclusive" else None
+        examination.measured(own, own.results, whole_rounds(own.results, ()), doubt=doubt)
+        self._follow_up.record()
+        examination.file()
+        return asset
+
+    async def _record(self) -> AuditedAsset:
+        subject, pinned, lane = self._subject, await self._pinning.take(), self._choosing
         note = pinned.note
         asset = AuditedAsset(
             name=subject.name,
             path=pinned.path,
             fingerprint=subject.snapshot.fingerprint,
             verdict="unverified",
-            reason="its baseline is recorded, and the next check compares with it",
+            reason=RECORDED,
             baseline=pinned.baseline,
             candidate=pinned.baseline,
             cases=len(subject.positives),
@@ -273,6 +289,4 @@ class _BaselineRecord:
         Recording(self._session, FIRST_BASELINE, subject).finish(
             recast(pinned.baseline, ArmRecord), own
         )
-        if fails:
-            return evolve(asset, verdict="failing", reason="It passes under 20% today.")
         return asset

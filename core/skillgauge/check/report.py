@@ -5,27 +5,33 @@ from collections.abc import Iterator, Sequence
 from attrs import frozen
 
 from skillgauge.check.drafting import DroppedDraft
-from skillgauge.findings.latest_verdict import UNDECIDED
+from skillgauge.findings.records import UNDECIDED
+from skillgauge.findings.report import CAUSES
 from skillgauge.kernel import Block, Heading, Item, Outcome, Table, Text, count
 from skillgauge.measure.audit.report import (
     AuditedAsset,
-    named_checks,
+    item_of,
+    model_items,
     note_on_first_rounds,
     tally_of,
+    what_broke,
 )
 from skillgauge.measure.audit.rises import ModelRise
 from skillgauge.study import StudyReport
-from skillgauge.study.cells import TONES, verdict_item
+from skillgauge.study.cells import TONES
 
 _FINDINGS = ("degraded", "failing")
 _NAMED = 6
-_CAUSES = {"model": "the model", "edit": "an edit", "both": "the model and an edit"}
 
 
 @frozen(kw_only=True)
 class CheckedAsset(AuditedAsset):
     recorded: bool = False
     """Whether the skill had nothing to be compared with, so this result is now its baseline."""
+    measured_at: str | None = None
+    """When the newest trial of this version on this model was taken."""
+    is_reused: bool = False
+    """Whether it needed no new trial."""
     dropped_drafts: tuple[DroppedDraft, ...] = ()
     pass_without_skill: tuple[str, ...] = ()
     """The drafted cases that the model passed without the skill too."""
@@ -48,7 +54,7 @@ class CheckReport(StudyReport):
     @property
     def outcome(self) -> Outcome:
         verdicts = {asset.verdict for asset in self.assets if not asset.recorded}
-        if self.model_rises or verdicts.intersection(_FINDINGS):
+        if any(asset.model_findings for asset in self.assets) or verdicts.intersection(_FINDINGS):
             return "finding"
         is_empty = self.assets and all(a.candidate.check_rate is None for a in self.assets)
         return (
@@ -66,16 +72,12 @@ class CheckReport(StudyReport):
         assets = sorted(self.assets, key=lambda asset: list(TONES).index(asset.verdict))
         recorded = [asset for asset in assets if asset.recorded]
         compared = [asset for asset in assets if not asset.recorded]
-        parts = [
-            tally_of(a.verdict for a in compared),
-            f"{len(recorded)} recorded" if recorded else "",
-        ]
         against = f", against {self.baseline}" if self.baseline not in (None, self.model) else ""
-        yield Heading(f"{', '.join(filter(None, parts))} on {self.model}{against}")
-        yield from named_checks(assets)
-        yield from (Text(str(rise), "bad") for rise in self.model_rises)
+        yield Heading(f"{tally_of(a.verdict for a in assets)} on {self.model}{against}")
+        yield from what_broke(assets, self.model_rises)
         measured = [a for a in assets if a.recorded or a.verdict not in UNDECIDED]
-        yield Table(("skill", "verdict", "before", "now", "cases"), [*map(_row, measured)])
+        after = "latest" if any(each.is_reused for each in measured) else "now"
+        yield Table(("skill", "verdict", "before", after, "cases"), [*map(_row, measured)])
         for asset in (each for each in assets if each.verdict in _FINDINGS):
             yield from _finding(asset)
         yield from _remarks(measured)
@@ -83,8 +85,9 @@ class CheckReport(StudyReport):
         yield from _not_measured([a for a in compared if a.verdict in (*UNDECIDED, "watch")])
         if recorded:
             yield Text(
-                "Today's model is the baseline. The next `skillgauge check` will compare a new "
-                "model or an edit with it."
+                f"Nothing to compare with yet for {count(len(recorded), 'skill')}, so this result "
+                "is the baseline. The next `skillgauge check` compares a new model or an edit "
+                "with it."
             )
         if any(asset.model_written_cases for asset in assets):
             yield Text("`skillgauge review` shows the model-written cases.", "muted")
@@ -92,20 +95,20 @@ class CheckReport(StudyReport):
 
     def items(self) -> Iterator[Item]:
         for asset in self.assets:
-            item = verdict_item(asset.name, asset.verdict, asset.reason, str(asset.failure or ""))
-            yield Item(asset.name, "ok", asset.reason) if asset.recorded else item
-        yield from (Item(f"model/{r.measure}", "finding", str(r)) for r in self.model_rises)
+            yield Item(asset.name, "ok", asset.reason) if asset.recorded else item_of(asset)
+        yield from model_items(self.assets)
 
 
 def _row(asset: CheckedAsset) -> Sequence[str | Text]:
     written = "model-written" if asset.model_written_cases else "its own"
     before = "-" if asset.baseline == asset.candidate else asset.baseline.cell()
-    verdict = Text("recorded") if asset.recorded else Text(asset.verdict, TONES[asset.verdict])
-    return (asset.name, verdict, before, asset.candidate.cell(), f"{asset.cases}, {written}")
+    date = f" on {asset.measured_at[:10]}" if asset.is_reused and asset.measured_at else ""
+    verdict = Text(asset.verdict, TONES[asset.verdict])
+    return (asset.name, verdict, before, asset.candidate.cell(date), f"{asset.cases}, {written}")
 
 
 def _finding(asset: CheckedAsset) -> Iterator[Block]:
-    cause = f" by {_CAUSES[asset.cause]}" if asset.cause else ""
+    cause = f" by {CAUSES[asset.cause]}" if asset.cause else ""
     yield Heading(f"{asset.name}: {asset.verdict}{cause}")
     yield Text(asset.reason)
     if asset.diagnosis:

@@ -1,5 +1,6 @@
 """`check`: every skill under one plan, one consent and one budget, the most used first."""
 
+import time
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
@@ -8,17 +9,22 @@ from typing import TYPE_CHECKING
 from attrs import evolve
 
 from skillgauge.check.defaults import Choices
-from skillgauge.check.last_check import LastCheck, last_checks, reference_of
-from skillgauge.check.one_skill import Reference, SkillCheck, Terms
+from skillgauge.check.one_skill import SkillCheck, Terms
+from skillgauge.check.references import references_of
 from skillgauge.check.report import CheckedAsset, CheckReport
 from skillgauge.kernel import NoAnswerError, Target, count
-from skillgauge.measure.audit.conclusion import with_shared_rises
-from skillgauge.measure.audit.versions import stored_version
+from skillgauge.measure.audit.contrast import Reference
+from skillgauge.measure.audit.rows import factors, shared_rises
 from skillgauge.study import Question, Rule, Session, Subject, load_subjects, study_fields
+from skillgauge.study.examination import Examination
+from skillgauge.study.standings import Standings
 from skillgauge.study.workbench import as_paths
 
 if TYPE_CHECKING:
     from skillgauge.check.commands import CheckRequest
+
+
+_OWN = ("check", "accept")
 
 
 async def check(session: Session, request: "CheckRequest", choices: Choices) -> CheckReport:
@@ -31,23 +37,35 @@ async def check(session: Session, request: "CheckRequest", choices: Choices) -> 
     )
     subjects = [s for s in subjects if s.path in choices.changes or not request.if_changed]
     subjects.sort(key=lambda subject: -choices.uses.get(subject.name, 0))
-    checks = [last_checks(session, subject) for subject in subjects]
-    if named is None and any(each.asked == model for own in checks for each in own):
+    standings = Standings(session.context.store)
+    earlier = (fact for subject in subjects for fact in standings.facts(subject.identity))
+    if named is None and any(f.asked == str(model) and f.command in _OWN for f in earlier):
         await _learn_what_is_served(session, model)
 
     generator = session.target(request.generator) if request.generator else model
     # Instructions and triggering are two comparisons.
-    terms = Terms(session, model, generator, Rule(family=2 * len(subjects)), request.save_cases)
+    terms = Terms(
+        session, model, generator, Rule(family=2 * len(subjects)), request.save_cases, time.time()
+    )
     may_ask = options.yes or options.dry_run or session.context.confirm is not None
     skills = []
-    for subject, own in zip(subjects, checks, strict=True):
+    for subject in subjects:
         has_history = request.history and bool(choices.uses.get(subject.name))
         if has_history and not (may_ask or subject.positives):
             session.warn(f"{subject.name}: no case is drafted from your history without --yes.")
-        reference = _reference(session, subject, own, model, named)
-        last = next(iter(own), None)
+        examination = Examination(session, subject, "check", model)
+        standing = examination.standing()
+        references = (
+            [Reference(named)] if named else references_of(session, subject, standing, model)
+        )
         skills.append(
-            SkillCheck(terms, subject, reference, last, from_history=has_history and may_ask)
+            SkillCheck(
+                terms,
+                examination,
+                references,
+                standing.last_check,
+                from_history=has_history and may_ask,
+            )
         )
     session.approve([row for skill in skills for row in await skill.plan()], ahead=True)
 
@@ -57,8 +75,11 @@ async def check(session: Session, request: "CheckRequest", choices: Choices) -> 
         assets = await session.drive(skill.measure() for skill in skills)
     else:
         assets = await _one_by_one(session, skills)
-    checked, model_rises = with_shared_rises(assets, [skill.growth for skill in skills])
-    baselines = Counter(str(s.reference.baseline or model) for s in skills if any(s.reference))
+    model_rises = shared_rises([skill.growth for skill in skills])
+    checked = tuple(s.row(a, factors(model_rises)) for s, a in zip(skills, assets, strict=True))
+    baselines = Counter(
+        a.baseline.target for s, a in zip(skills, assets, strict=True) if s.references
+    )
     return CheckReport(
         baseline=next((name for name, _ in baselines.most_common(1)), None),
         model=str(model),
@@ -92,27 +113,6 @@ async def _learn_what_is_served(session: Session, model: Target) -> None:
     question = Question(asset="", purpose="alias", target=model, prompt="Say ok.", reuse=False)
     with suppress(NoAnswerError):
         await session.drive([session.questions.ask(question, str)])
-
-
-def _reference(
-    session: Session,
-    subject: Subject,
-    checks: Sequence[LastCheck],
-    model: Target,
-    named: Target | None,
-) -> Reference:
-    connection, fingerprint = session.connection(model), subject.snapshot.fingerprint
-    served = connection.served or connection.last_served
-    if named:
-        return Reference(named)
-    if (last := reference_of(checks, fingerprint, model.runner, served)) is None:
-        # With --fresh, today's answers are compared with those that were recorded.
-        is_recorded = any(each.is_on(model.runner, served) and served for each in checks)
-        return Reference(model) if is_recorded and session.options.fresh else Reference()
-    old = None
-    if last.fingerprint != fingerprint:
-        old = stored_version(session.context, subject, model, preferred=last.fingerprint)
-    return Reference(None if last.is_on(model.runner, served) else last.target(session, model), old)
 
 
 async def _one_by_one(session: Session, skills: Sequence[SkillCheck]) -> list[CheckedAsset]:

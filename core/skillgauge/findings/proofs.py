@@ -7,11 +7,11 @@ from attrs import evolve
 
 from skillgauge.findings.causes import cause_of
 from skillgauge.findings.present import Grades
-from skillgauge.findings.trials import Trials, graded_side, values
+from skillgauge.findings.trials import SIZES, Trials, graded_side, values
 from skillgauge.kernel.trials import TRIGGER
 from skillgauge.stats.graded import WHOLE_CASE
 from skillgauge.stats.rule import decide
-from skillgauge.stats.verdicts import Decision
+from skillgauge.stats.verdicts import Decision, Rule
 from skillgauge.store.fact_records import (
     Aspect,
     Change,
@@ -33,7 +33,8 @@ def read(observation: Observation, grades: Grades) -> Reading | None:
     if observation.obstacle or not (cases and observation.rule):
         return Reading(verdict=observation.obstacle or "unverified")
     decision = decide([old[c] for c in cases], [new[c] for c in cases], observation.rule)
-    proofs = list(_Prover(observation, old, new, cases).proofs(decision))
+    every = list(_Prover(observation, old, new, cases).proofs(decision))
+    proofs = [each for each in every if not _is_explained(each, every, observation.rule)]
     is_open = decision.verdict == "watch" or (
         # People's grades may have raised a doubt that the trials were not taken to settle.
         decision.wanted is not None and any(t.id in grades for t in _trials(observation))
@@ -45,6 +46,20 @@ def read(observation: Observation, grades: Grades) -> Reading | None:
         # What the host is not to blame for is left to the comparison on today's host.
         proofs=tuple(p for p in caused if p.cause == "host" or not observation.host_only),
     )
+
+
+def _is_explained(proof: Proof, every: Sequence[Proof], rule: Rule) -> bool:
+    """Whether a drop of a rate only repeats the checks that are named."""
+    named = [each.changes[0] for each in every if each.is_of_one_check]
+    if not named or proof.is_of_one_check or proof.aspect in SIZES:
+        return False
+
+    def is_named(change: Change) -> bool:
+        checks = {each.check for each in named if each.case == change.case}
+        return bool(checks) and (change.check in checks or WHOLE_CASE in (change.check, *checks))
+
+    rest = sum(c.weight * (c.before - c.now) for c in proof.changes if not is_named(c))
+    return rest < rule.threshold / 2 * sum(change.weight for change in proof.changes)
 
 
 def _trials(observation: Observation) -> Iterator[TrialFact]:

@@ -45,7 +45,7 @@ class _Conclusion(NamedTuple):
     reason: str
 
 
-_AS_ACCEPTED = _Conclusion("stable", "Nothing is worse, but for what you accepted.")
+AS_ACCEPTED = _Conclusion("stable", "Nothing is worse, but for what you accepted.")
 _CLOSED_SINCE = _Conclusion("unverified", "its findings have closed since its last check")
 
 
@@ -103,7 +103,7 @@ def _steps(facts: Sequence[Fact], grades: Grades, tracker: Tracker) -> Iterator[
     accepted: set[tuple[str, str]] = set()
     for fact in facts:
         readings = tracker.add(fact)
-        if fact.command == "accept":
+        if fact.command == "accept" and not fact.is_partial:
             accepted.add((fact.version, fact.target))
         then = Present(fact.version, fact.cases if fact.lists_every_case else None, fact.source)
         tracks = tracker.open_tracks(then)
@@ -114,10 +114,10 @@ def _steps(facts: Sequence[Fact], grades: Grades, tracker: Tracker) -> Iterator[
             if not (found := _conclusion(fact, observation, reading, grades)):
                 continue
             if found.verdict == "failing" and (fact.version, fact.target) in accepted:
-                found = _AS_ACCEPTED if reading else _Conclusion("unverified", RECORDED)
+                found = AS_ACCEPTED if reading else _Conclusion("unverified", RECORDED)
             if reading and reading.proofs and found.verdict in ("degraded", "failing"):
                 # The findings speak for themselves while they are open.
-                found = _CLOSED_SINCE if is_broken else _AS_ACCEPTED
+                found = _CLOSED_SINCE if is_broken else AS_ACCEPTED
             (choices if observation.setting.choice_only else answers).append(found)
         on_answers = _worst(answers)
         is_sound = on_answers is not None and on_answers.verdict not in ("failing", "inconclusive")
@@ -130,11 +130,13 @@ def _conclusion(
 ) -> _Conclusion | None:
     if fact.is_partial or observation.is_follow_up or observation.host_only:
         return None
+    if fact.command not in ("check", "accept") and not observation.baseline:
+        return None
     if observation.obstacle:
         return _Conclusion(observation.obstacle, observation.note)
     if reading:
         return _Conclusion(reading.verdict, _REASONS.get(reading.verdict, "nothing was compared"))
-    if observation.setting.choice_only or fact.command not in ("check", "accept"):
+    if observation.setting.choice_only:
         return None
     share = share_of(side := observation.candidate, grades)
     if (

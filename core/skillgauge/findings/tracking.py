@@ -247,8 +247,15 @@ class Tracker:
                 track.closed = Closed("fixed", fact.at, found.summary)
                 if _lost_a_check(track, fact):
                     track.closed = Closed("deleted", fact.at, "a check of its case is gone")
-            elif fact.command == "accept" and (is_fixed or not track.closed):
+            elif _accepts(fact, proof) and (is_fixed or not track.closed):
                 track.closed = Closed("accepted", fact.at, "")
+
+
+def _accepts(fact: Fact, proof: Proof) -> bool:
+    """With `--case`, only the findings on those cases are accepted."""
+    named = {case for each in fact.observations for case in each.candidate.cases}
+    is_named = not fact.is_partial or all(change.case in named for change in proof.changes)
+    return fact.command == "accept" and is_named
 
 
 def _is_said_to_refute(fact: Fact, track: Track) -> bool:

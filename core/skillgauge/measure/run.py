@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 
 from attrs import evolve, frozen
 
+from skillgauge.findings.records import Finding
+from skillgauge.findings.report import finding_blocks
 from skillgauge.kernel import Block, Heading, Item, Mode, Outcome, Rate, Table, Target, Tone, count
 from skillgauge.store.conclusions import RunRecord, recast
 from skillgauge.study import (
@@ -21,6 +23,7 @@ from skillgauge.study import (
 )
 from skillgauge.study.cells import rate_with_count, ungraded_note
 from skillgauge.study.comparison import inconclusive_reason
+from skillgauge.study.examination import Examination
 from skillgauge.study.harness_gaps import excuse_in, excused
 from skillgauge.study.summaries import Failure, first_failure, lane_warnings
 from skillgauge.study.workbench import as_path, as_paths
@@ -57,6 +60,10 @@ class RunAsset:
     skipped_negatives: int = 0
     ungraded_cases: int = 0
     ungraded_criteria: int = 0
+    findings: tuple[Finding, ...] = ()
+    """The open findings on this model. A run can refute one, but proves none."""
+    closed_findings: tuple[Finding, ...] = ()
+    """The findings that this run refuted."""
 
 
 @frozen(kw_only=True)
@@ -82,6 +89,8 @@ class RunReport(StudyReport):
             for name in ("passed", "failed", "errors")
         )
         yield Heading(f"{passed} passed, {failed} failed, {count(errors, 'error')} on {self.model}")
+        for asset in self.assets:
+            yield from finding_blocks(asset.name, asset.findings, asset.closed_findings)
         yield Table(
             ("skill", "passed", "score", "errors", "note"),
             [
@@ -147,6 +156,7 @@ class Run:
     def __init__(self, session: Session, subject: Subject, model: Target, mode: Mode) -> None:
         self._session = session
         self._subject = subject
+        self._examination = Examination(session, subject, "run", model)
         self._repeats = session.options.repeats or 1
         can_offer = "offered" in session.connection(model).modes
         cases = subject.gradable if can_offer else subject.positives
@@ -174,7 +184,14 @@ class Run:
         await self._session.fill([lane], self._repeats)
         asset = _conclude(self._session, asset, lane, self._repeats)
         recording.finish(recast(asset, RunRecord), lane, {"candidate": lane.latest(self._repeats)})
-        return asset
+        examination = self._examination
+        was_open = {each.id for each in examination.standing().findings}
+        [results] = excused([lane.latest(self._repeats)], lane.arm.doubt)
+        examination.measured(lane, results, doubt=asset.note)
+        examination.file()
+        standing = examination.standing()
+        closed = tuple(each for each in standing.closed if each.id in was_open)
+        return evolve(asset, findings=standing.findings, closed_findings=closed)
 
 
 def _conclude(session: Session, asset: RunAsset, lane: Lane, repeats: int) -> RunAsset:

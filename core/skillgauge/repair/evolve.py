@@ -7,7 +7,6 @@ from attrs import evolve as changed
 
 from skillgauge.files.records import to_json_value
 from skillgauge.kernel import SKILL_FILE, Case, InputError, Target, count
-from skillgauge.measure.triggers.study import installed_rivals
 from skillgauge.repair.descriptions import UNSEEN_CHOICE, DescriptionSearch, SideEffects
 from skillgauge.repair.evolve_report import EvolveReport, Part, Proof, Status
 from skillgauge.repair.generator import Generator
@@ -43,6 +42,7 @@ from skillgauge.study import (
 )
 from skillgauge.study.cells import points
 from skillgauge.study.pair import TwoWayPair
+from skillgauge.study.rivals import installed_rivals
 
 _RULE = Rule(min_rounds=MIN_REPEATS, most_pairs=120, names_every_case=False)
 _UNHARMED = ("stable", "improved", "failing")

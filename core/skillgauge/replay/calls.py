@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import time
 from collections.abc import Callable, Iterable
 from contextlib import AsyncExitStack, nullcontext
 
@@ -192,7 +191,8 @@ class Calls:
             return ending
         if substitution:
             raise SubstitutedError(substitution)
-        return StoredTrial(trial_id, time.time(), case_input, seconds, ending)
+        ended_at = self.context.store.trials.ended_at(trial_id)
+        return StoredTrial(trial_id, ended_at, case_input, seconds, ending)
 
     async def _call(
         self,

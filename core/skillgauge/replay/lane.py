@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cache, cached_property, partial
+from functools import cached_property
 from statistics import fmean
 
 from skillgauge.files.masking import stand_ins
@@ -69,6 +69,7 @@ class Lane:
         self._last_trial_id_at_start = last_trial_id_at_start
         self._last_visible = last_visible
         self._unpinned: list[int] = []
+        self._found_worse: Collection[int] = ()
         self._restarted: set[str] = set()
         self._loaded = False
         self._loading = asyncio.Lock()
@@ -215,6 +216,10 @@ class Lane:
         self._restarted.add(case.id)
         return Role(pinned=self.reuse == "any", restarts=is_first)
 
+    def distrust(self, trials: Collection[int]) -> None:
+        """Keep these trials, which show a finding, from becoming the lane's baseline."""
+        self._found_worse = trials
+
     def pin(self) -> None:
         """Pin the stored trials that a baseline began with. No others join it later."""
         if self._unpinned:
@@ -311,7 +316,7 @@ class Lane:
             return True
         oldest = time.time() - self._context.settings.max_age_days * DAY
         same_host = connection.info.host_version in (None, host_version)
-        return self.reuse == "recent" and ended_at >= oldest and same_host
+        return self.reuse != "none" and ended_at >= oldest and same_host
 
     async def _current(self, served: str) -> AsyncIterator[tuple[Case, StoredTrial]]:
         """The reusable trials, less the wrong ones and those that lacked what is now installed.
@@ -335,7 +340,6 @@ class Lane:
             key: by_case(store.trials.headings(key, served, self._last_visible))
             for key in dict.fromkeys(self.keys.values())
         }
-        found_worse = cache(partial(store.studies.trials_found_worse, self.arm.asset))
         # A repair was chosen because these trials passed, so they would flatter it.
         chose = () if self.arm.is_revision else store.studies.trials_of_revisions(self.arm.asset)
         self._unpinned.clear()
@@ -345,13 +349,14 @@ class Lane:
             if self.reuse in ("any", "only"):
                 # Another process's fresh trials are today's candidate, not its past.
                 earlier = [t for t in trials if t.pinned or t.id <= self._last_trial_id_at_start]
-                counted = as_baseline(earlier, found_worse)
+                counted = as_baseline(earlier, self._found_worse)
                 self._unpinned += (each.id for each in counted if not each.pinned)
             else:
                 counted = [
                     each
                     for each in since_restart(trials)
                     if self._is_usable(each.id, each.ended_at, each.host_version, self.connection)
+                    if not (each.pinned and self.reuse == "unpinned")
                 ]
                 self._was_measured_before |= len(counted) < len(trials)
                 self._restarted.update([case.id] if counted else ())

@@ -3,7 +3,6 @@
 import asyncio
 import json
 import re
-import time
 from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import suppress
@@ -287,7 +286,9 @@ class Pipeline:
                 return earlier
         seconds = sum(answer.seconds for answer in answers.values())
         trial_id = self._store.trials.add(key, self._lane.arm.target, case_input, seconds, trace)
-        return StoredTrial(trial_id, time.time(), case_input, seconds, trace)
+        return StoredTrial(
+            trial_id, self._store.trials.ended_at(trial_id), case_input, seconds, trace
+        )
 
     def _foresee(self, case: Case) -> Mapping[str, str]:
         where = f"{self._lane.arm.target.runner} cannot run the case {case.id!r}"

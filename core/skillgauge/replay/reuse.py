@@ -1,13 +1,14 @@
 """Which of a case's stored trials an arm counts."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Literal
 
 from skillgauge.store.trials import TrialHeader
 
-Reuse = Literal["any", "recent", "none", "only"]
+Reuse = Literal["any", "recent", "unpinned", "none", "only"]
 """`any` for a baseline, `recent` for a candidate, `none` under `--fresh`, and `only` for a
-baseline that must take no new trials."""
+baseline that must take no new trials. `unpinned` is `recent` without the trials of a baseline, to
+compare a model with its own past."""
 
 
 def by_case(trials: Iterable[TrialHeader]) -> dict[str, list[TrialHeader]]:
@@ -24,12 +25,12 @@ def since_restart(trials: Sequence[TrialHeader]) -> Sequence[TrialHeader]:
 
 
 def as_baseline(
-    trials: Sequence[TrialHeader], found_worse: Callable[[], Collection[int]]
+    trials: Sequence[TrialHeader], found_worse: Collection[int]
 ) -> Sequence[TrialHeader]:
     """The trials that count as a baseline: the pinned ones.
 
-    Before any is pinned, those that no audit has found to be worse.
+    Before any is pinned, those that no open finding rests on.
     """
     if not trials or (pinned := [each for each in trials if each.pinned]):
         return trials and pinned
-    return [each for each in trials if each.id not in found_worse()] or trials
+    return [each for each in trials if each.id not in found_worse] or trials

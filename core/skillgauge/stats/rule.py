@@ -26,11 +26,8 @@ from skillgauge.stats.verdicts import (
 _USUAL_FAILURE_RATE = 0.08
 
 
-def decide(old: Outcomes, new: Outcomes, rule: Rule, watched: Collection[int] = ()) -> Decision:
-    """Compare two arms, where each case has a trial on both.
-
-    One pass does not clear a `watched` case.
-    """
+def decide(old: Outcomes, new: Outcomes, rule: Rule) -> Decision:
+    """Compare two arms, where each case has a trial on both."""
     cases = [paired(before, after) for before, after in zip(old, new, strict=True)]
     checks = tested_checks(cases, rule)
     states = {each.state for each in checks.found}
@@ -50,11 +47,7 @@ def decide(old: Outcomes, new: Outcomes, rule: Rule, watched: Collection[int] = 
         Depths([0] * len(cases) if rule.design == "closed" else least, least)
     ]
     if rule.names_every_case or on_checks != "degraded":
-        retried = [
-            max(depth, MIN_REPEATS if place in watched else 0)
-            for place, depth in enumerate(checks.to_prove.new)
-        ]
-        options += (checks.to_prove._replace(new=retried), rates.wanted, *to_measure)
+        options += (checks.to_prove, rates.wanted, *to_measure)
     if on_checks != "degraded":
         options.append(checks.to_confirm)
     wanted = next((each for each in options if each and each.exceed(cases)), None)

@@ -159,16 +159,6 @@ class Studies:
             for study_id, started_at, kind, fingerprint, suite, how, result in rows
         ]
 
-    def trials_found_worse(self, asset: str) -> set[int]:
-        """The candidate's trials in each audit that ended as `degraded`."""
-        rows = self._database.rows(
-            """SELECT atom FROM studies, json_tree(how, '$.trials.candidate')
-               WHERE asset = ? AND kind IN ('audit', 'attribution') AND type = 'integer'
-                   AND json_extract(result, '$.verdict') = 'degraded'""",
-            (asset,),
-        )
-        return {trial for (trial,) in rows}
-
     def trials_of_revisions(self, asset: str) -> set[int]:
         """The trials by which `evolve` chose and tested the revisions that it wrote."""
         rows = self._database.rows(

@@ -188,6 +188,9 @@ class Trials:
             for trial_id, ended_at, asked, served, error, *key in rows
         ]
 
+    def ended_at(self, trial_id: int) -> float:
+        return float(self._database.value("SELECT ended_at FROM trials WHERE id = ?", (trial_id,)))
+
     def trace(self, trial_id: int) -> Trace:
         document = self._database.value("SELECT trace FROM trials WHERE id = ?", (trial_id,))
         return self._database.record(document, Trace)

@@ -43,14 +43,14 @@ class Examination:
 
     def __init__(self, session: Session, subject: Subject, command: Command, model: Target) -> None:
         self.subject = subject
-        self._session, self._command, self._model = session, command, model
+        self._session, self._command, self.model = session, command, model
         self._store = session.context.store
         self._observations: list[Observation] = []
         self._filed: FiledFact | None = None
 
     @property
     def target(self) -> str:
-        return served_target(self._session, self._model)
+        return served_target(self._session, self.model)
 
     def standing(self) -> Standing:
         return Standings(self._store).of_subject(self.subject, InUse(self.target))
@@ -89,7 +89,7 @@ class Examination:
     def file(self, note: str = "", *, in_vain: bool = False) -> None:
         """`note` says why there was nothing to observe."""
         subject, session = self.subject, self._session
-        if not (self._observations or self._command == "check"):
+        if not (self._observations or self._command in ("check", "accept")):
             return
         used = {case.id for case in subject.suite}
         fact = Fact(
@@ -98,7 +98,7 @@ class Examination:
             skill=token_hex(8),
             name=subject.name,
             version=subject.snapshot.fingerprint,
-            asked=str(self._model),
+            asked=str(self.model),
             target=self.target,
             judges=tuple(map(str, session.judges)),
             # The checks of a mined draft are private, and `forget` finds only those that were used.

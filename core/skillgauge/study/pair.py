@@ -44,8 +44,6 @@ class Pair:
     baseline: Lane
     candidate: Lane
     shared_rule: Rule
-    watched: frozenset[str] = frozenset()
-    """Cases that an earlier audit found broken."""
 
     @property
     def rule(self) -> Rule:
@@ -130,10 +128,7 @@ class Pair:
         erring = {c: ls[0] for c, ls in lost.items() if len(ls) == 1 and ls[0].errors[c]}
         decision = None
         if cases:
-            watched = [place for place, case in enumerate(cases) if case in self.watched]
-            decision = decide(
-                outcomes(trials[0], cases), outcomes(trials[-1], cases), rule, watched
-            )
+            decision = decide(outcomes(trials[0], cases), outcomes(trials[-1], cases), rule)
         comparison = Comparison(trials, rule, cases, decision, erring=tuple(erring))
         return evolve(comparison, inconclusive_reason=self._inconclusive_reason(comparison, erring))
 
@@ -229,7 +224,7 @@ class Pair:
             return before  # Only now has it turned out to be retired.
         now = summarise_lane(self.baseline, comparison.baseline)
         self._note(f"{change}, so the baseline was replayed. It passed {then} then and {now} now.")
-        return comparison
+        return evolve(comparison, on_older_host=before)
 
     def _label(self, lane: Lane) -> str | None:
         """Tells apart a plan's rows for one skill on one target."""
@@ -261,7 +256,7 @@ class Pair:
         Two names for one model would be compared with themselves, and always look stable.
         """
         return any(
-            later.reuse != "none"
+            later.reuse not in ("none", "unpinned")
             and later.served is not None
             and later.served == earlier.served
             and (later.keys, later.inputs) == (earlier.keys, earlier.inputs)
@@ -278,6 +273,12 @@ class Pair:
         return None
 
     def _may_be_the_host(self, comparison: Comparison) -> bool:
+        """Whether a drop may be due to the host, and not to what else differs between the arms."""
+        if (self.baseline.served, self.baseline.keys) == (
+            self.candidate.served,
+            self.candidate.keys,
+        ):
+            return False
         dropped = comparison.decision is not None and comparison.decision.verdict == "degraded"
         return (
             dropped

@@ -1,9 +1,7 @@
 """Running the graders over one trace."""
 
-import json
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from functools import partial
-from hashlib import sha256
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from attrs import evolve, frozen
@@ -13,6 +11,7 @@ from skillgauge.kernel.errors import SkillgaugeError, StoreError, TargetError
 from skillgauge.kernel.manager import Kernel, explain
 from skillgauge.kernel.protocols import AsksJudges, Grader, GradingContext, Judge
 from skillgauge.kernel.trials import REFUSED, TRIGGER, Check, Score, Trace, Ungraded
+from skillgauge.suites.check_texts import text_of
 
 if TYPE_CHECKING:
     from skillgauge.suites.masked_grades import MaskedGrades
@@ -244,16 +243,12 @@ def _is_empty(case: Case, trace: Trace) -> bool:
 
 
 def _check_results(case: Case, results: Sequence[Score | Ungraded]) -> Iterator[CheckResult]:
-    # An assertion's text does not show a target that is a mapping, so a digest tells those apart.
-    unshown: dict[str, list[object]] = {}
+    texts: dict[str, list[str]] = {}
     for assertion in case.assertions:
-        if isinstance(assertion.target, Mapping):
-            unshown.setdefault(str(assertion), []).append(assertion.target)
+        texts.setdefault(str(assertion), []).append(text_of(assertion))
     for result in results:
-        text = result.dimension
-        if targets := unshown.get(text):
-            target = json.dumps(targets.pop(0), default=str)
-            text += f" [{sha256(target.encode()).hexdigest()[:6]}]"
+        written = texts.get(result.dimension)
+        text = written.pop(0) if written else result.dimension
         if isinstance(result, Score):
             yield CheckResult(text, result.passed, result.weight, result.detail)
         else:

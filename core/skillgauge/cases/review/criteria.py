@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from skillgauge.kernel import Case, InputError
-from skillgauge.measure.regrading import GradedStudy, graded, revise_audits
+from skillgauge.measure.regrading import GradedStudy, graded
 from skillgauge.store.conclusions import AUDITS
 from skillgauge.study import Stored, StudyRecord
 
@@ -82,4 +82,3 @@ async def rule_on(
     # With a vote missing, it is not known whose the others are.
     by_judge = dict(zip(judges, votes, strict=True)) if len(votes) == len(judges) else {}
     stored.context.store.rulings.set(trial, criterion, met, by_judge)
-    await revise_audits(stored, name, trial)

@@ -1,21 +1,18 @@
 """Model or edit: replaying two versions of a skill on two models."""
 
 from collections.abc import Iterator, Sequence
-from math import log
 
 from attrs import evolve, frozen
 
 from skillgauge.kernel import Block, Interval, Table, Text, count
 from skillgauge.replay.results import depth
-from skillgauge.stats.attribution import MINOR_SHARE, Cells, Effects, attribute
-from skillgauge.stats.graded import WHOLE_CASE, paired
-from skillgauge.stats.growth import DOUBLE, tested_growth
+from skillgauge.stats.attribution import Cells, Effects, attribute
+from skillgauge.stats.graded import WHOLE_CASE
 from skillgauge.stats.rates import Estimate, PassCount
 from skillgauge.stats.verdicts import MAX_CASE_TRIALS
-from skillgauge.store.conclusions import Cause
 from skillgauge.study import ArmSummary, Comparison, Lane, Pair, Result, Results, summarise_lane
 from skillgauge.study.cells import interval_cell, points
-from skillgauge.study.comparison import is_given_up, outcomes, whole_rounds
+from skillgauge.study.comparison import is_given_up, whole_rounds
 from skillgauge.study.pair import Wanted
 
 _MOST_PAIRS = 120
@@ -118,22 +115,6 @@ class Square(Pair):
             return None
         old, moved, new = zip(*three.values(), strict=True)
         return attribute(Cells(old, None, moved, new))
-
-    def cause_of_growth(self, comparison: Comparison) -> Cause | None:
-        """Which change made a task take more, from the old version's trials on the new model."""
-        before, _, moved, _ = comparison.trials
-        cases = [case for case in comparison.cases if depth(moved[case])]
-        if not (cases and comparison.decision and comparison.decision.grown):
-            return None
-        whole = comparison.decision.grown[0]
-        both = list(map(paired, outcomes(before, cases), outcomes(moved, cases)))
-        growth, _ = tested_growth(both, whole.measure, DOUBLE, 1, comparison.rule)
-        if growth is None:
-            return None
-        by_model = log(max(1, growth.ratio)) / log(whole.ratio)
-        return (
-            "edit" if by_model < MINOR_SHARE else "model" if by_model > 1 - MINOR_SHARE else "both"
-        )
 
     def attribution(self, comparison: Comparison, effects: Effects) -> Attribution:
         _, edit_only, model_only, _ = comparison.results

@@ -1,11 +1,13 @@
 """What `audit` returns."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 
 from attrs import evolve, frozen
 
+from skillgauge.findings.records import Finding
+from skillgauge.findings.report import finding_blocks, headline, model_blocks
 from skillgauge.kernel import (
     Block,
     Excerpt,
@@ -15,14 +17,13 @@ from skillgauge.kernel import (
     Outcome,
     Table,
     Text,
-    Tone,
     count,
 )
 from skillgauge.measure.audit.attribution import Attribution
 from skillgauge.measure.audit.rises import ModelRise, Rise
 from skillgauge.measure.causes import Diagnosis
 from skillgauge.stats.verdicts import FINDINGS
-from skillgauge.store.conclusions import Cause
+from skillgauge.store.fact_records import Cause
 from skillgauge.study import ArmSummary, StudyReport, Verdict
 from skillgauge.study.cells import TONES, interval_cell, ungraded_note, verdict_item
 from skillgauge.study.comparison import CaseCounts as CaseCounts
@@ -31,6 +32,7 @@ from skillgauge.study.summaries import Failure
 
 _CAUSES: dict[Cause, str] = {
     "model": "the model",
+    "host": "the host",
     "edit": "the edit",
     "both": "the model and the edit",
 }
@@ -58,6 +60,14 @@ class AuditedAsset:
     fingerprint: str
     verdict: Verdict
     reason: str
+    findings: tuple[Finding, ...] = ()
+    """The open findings on this model."""
+    closed_findings: tuple[Finding, ...] = ()
+    """The findings that have closed since the check or audit before."""
+    other_findings: tuple[Finding, ...] = ()
+    """The open findings on other models."""
+    model_findings: tuple[Finding, ...] = ()
+    """The open findings of the model that this skill shares."""
     cause: Cause | None = None
     """Why the skill degraded, if that could be shown."""
     diagnosis: Diagnosis | None = None
@@ -122,7 +132,8 @@ class AuditReport(StudyReport):
 
     @property
     def outcome(self) -> Outcome:
-        if self.model_rises or any(asset.over_cost_limit for asset in self.assets):
+        is_found = any(a.findings or a.model_findings or a.over_cost_limit for a in self.assets)
+        if is_found:
             return "finding"
         verdicts = [asset.verdict for asset in self.assets if not asset.unedited]
         return outcome_of(verdicts) if verdicts else "ok"
@@ -131,14 +142,13 @@ class AuditReport(StudyReport):
         if self.dry_run:
             yield from self.plan.blocks()
             return
-        assets = [asset for asset in _told_apart(self.assets) if not asset.unedited]
+        assets = [asset for asset in _told_apart(self.assets) if not _is_passed_over(asset)]
         assets.sort(key=lambda asset: list(TONES).index(asset.verdict))
         yield Heading(_opening(self.assets) if assets else "No skill was edited")
         old = f", skills as of {self.against}" if self.against else ""
         yield Text(f"baseline   {self.baseline}{old}\ncandidate  {self.model}", "muted")
         # As lines, so that the first table is the verdicts, as a plugin's format may assume.
-        yield from named_checks(assets)
-        yield from (Text(str(rise), "bad") for rise in self.model_rises)
+        yield from what_broke(self.assets, self.model_rises)
         yield Table(
             ("skill", "verdict", "baseline", "candidate", "drop (95% interval)"),
             [
@@ -160,7 +170,7 @@ class AuditReport(StudyReport):
             yield Table(("skill", "why"), [(asset.name, asset.reason) for asset in open_ones])
         yield from note_on_first_rounds(assets, self.threshold_pp)
         yield from self._rises(assets)
-        for reason, skills in Counter(a.reason for a in self.assets if a.unedited).items():
+        for reason, skills in Counter(a.reason for a in self.assets if _is_passed_over(a)).items():
             yield Text(f"Not replayed: {count(skills, 'skill')} {reason}.", "muted")
         if written := [asset.name for asset in assets if asset.model_written_cases]:
             yield Text(f"On model-written cases: {', '.join(written)}.", "muted")
@@ -189,22 +199,38 @@ class AuditReport(StudyReport):
 
     def items(self) -> Iterator[Item]:
         for asset in _told_apart(self.assets):
-            yield verdict_item(asset.name, asset.verdict, asset.reason, str(asset.failure or ""))
+            yield item_of(asset)
             if asset.over_cost_limit:
                 yield Item(f"{asset.name}/cost", "finding", "; ".join(map(str, asset.rises)))
-        yield from (Item(f"model/{r.measure}", "finding", str(r)) for r in self.model_rises)
+        yield from model_items(self.assets)
 
 
-def named_checks(assets: Sequence[AuditedAsset]) -> Iterator[Text]:
-    """One line for each check that is worse, the proven ones first."""
-    kinds: list[tuple[str, Tone, Callable[[AuditedAsset], Sequence[CheckCounts]]]] = [
-        ("Broken", "bad", lambda asset: asset.broken_checks),
-        ("Fails now", "bad", lambda asset: asset.fails_now),
-        ("Suspect", "warning", lambda asset: asset.suspect_checks),
-    ]
-    for word, tone, checks_of in kinds:
-        for asset in assets:
-            yield from (Text(f"{word}: {asset.name}, {each}", tone) for each in checks_of(asset))
+def what_broke(assets: Sequence[AuditedAsset], rises: Sequence[ModelRise]) -> Iterator[Block]:
+    """The lines that lead a report: the findings, then the suspects, then what has closed."""
+    assets = _told_apart(assets)
+    for asset in assets:
+        yield from finding_blocks(asset.name, asset.findings)
+    if shared := [finding for asset in assets for finding in asset.model_findings]:
+        yield from (Text(str(rise), "bad") for rise in rises) if rises else model_blocks(shared)
+    for asset in assets:
+        yield from (Text(f"Suspect: {asset.name}, {c}", "warning") for c in asset.suspect_checks)
+    for asset in assets:
+        yield from finding_blocks(asset.name, (), asset.closed_findings, asset.other_findings)
+
+
+def item_of(asset: AuditedAsset) -> Item:
+    lines = (f"{headline(each)} {each.reason}".strip() for each in asset.findings)
+    detail = "\n\n".join(filter(None, (*lines, str(asset.failure or ""))))
+    return verdict_item(asset.name, asset.verdict, asset.reason, detail)
+
+
+def model_items(assets: Sequence[AuditedAsset]) -> Iterator[Item]:
+    shared = {each.id: each for asset in assets for each in asset.model_findings}
+    return (Item(f"model/{each.id}", "finding", headline(each)) for each in shared.values())
+
+
+def _is_passed_over(asset: AuditedAsset) -> bool:
+    return asset.unedited and not asset.findings
 
 
 def note_on_first_rounds(assets: Sequence[AuditedAsset], threshold_pp: float) -> Iterator[Text]:
@@ -234,14 +260,14 @@ def _told_apart(assets: Sequence[AuditedAsset]) -> list[AuditedAsset]:
 
 def _opening(assets: Sequence[AuditedAsset]) -> str:
     """'7 degraded, 31 stable, 2 not edited'."""
-    unedited = sum(asset.unedited for asset in assets)
-    verdicts = tally_of(asset.verdict for asset in assets if not asset.unedited)
+    unedited = sum(map(_is_passed_over, assets))
+    verdicts = tally_of(asset.verdict for asset in assets if not _is_passed_over(asset))
     return f"{verdicts}, {unedited} not edited" if unedited else verdicts
 
 
 def _verdict_and_cause(asset: AuditedAsset) -> Text:
     cell = verdict_cell(asset.verdict)
-    if asset.cause is None or asset.old_fingerprint is None:
+    if asset.cause is None or (asset.cause == "model" and asset.old_fingerprint is None):
         return cell
     return Text(f"{cell.text} by {_CAUSES[asset.cause]}", cell.tone)
 

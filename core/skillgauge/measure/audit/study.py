@@ -4,24 +4,29 @@ from collections.abc import Sequence
 from math import inf
 from typing import TYPE_CHECKING
 
-from attrs import evolve, frozen
+from attrs import evolve
 
-from skillgauge.findings.latest_verdict import StoredAudit, same_cases, standing_audits
-from skillgauge.kernel import Case, InputError, Mode, Snapshot, Target
+from skillgauge.findings.records import UNDECIDED, WORST_FIRST
+from skillgauge.kernel import InputError, Snapshot, Target
 from skillgauge.kernel.cases import TRIED
-from skillgauge.measure.audit.attribution import Square
-from skillgauge.measure.audit.conclusion import conclude, with_shared_rises, with_standing_finding
-from skillgauge.measure.audit.report import AuditedAsset, AuditReport, TriggeringComparison
+from skillgauge.measure.audit.contrast import (
+    Contrast,
+    Design,
+    Lanes,
+    Reference,
+    is_edited,
+    is_relisted,
+)
+from skillgauge.measure.audit.report import AuditedAsset, AuditReport
+from skillgauge.measure.audit.rows import factors, shared_rises, with_standing
 from skillgauge.measure.audit.versions import committed_version, stored_version
 from skillgauge.measure.baselines.pinning import shallowness
+from skillgauge.measure.follow_up import FollowUp, open_tracks, trials_behind
 from skillgauge.measure.targets import audit_targets
-from skillgauge.replay.reuse import Reuse
-from skillgauge.stats.verdicts import FINDINGS, Growth
+from skillgauge.stats.verdicts import REPEAT_DIVISOR, Growth
 from skillgauge.store.conclusions import AuditRecord, recast
 from skillgauge.study import (
     ArmSummary,
-    Lane,
-    Pair,
     PlannedArm,
     Recording,
     Rule,
@@ -29,28 +34,13 @@ from skillgauge.study import (
     Subject,
     conduct,
     load_skills_or_suites,
-    summarise_lane,
 )
-from skillgauge.study.cells import TONES
+from skillgauge.study.examination import Examination
 from skillgauge.study.verdicts import baseline_reuse
 from skillgauge.study.workbench import as_path, as_paths
 
 if TYPE_CHECKING:
     from skillgauge.measure.commands import AuditRequest
-
-
-@frozen(kw_only=True)
-class Design:
-    """What is the same for every skill of an audit."""
-
-    baseline: Target | None
-    """None in a gate, which compares two versions on one model."""
-    model: Target
-    mode: Mode
-    rule: Rule
-    against: str | None = None
-    max_cost_rise: float | None = None
-    with_triggering: bool = False
 
 
 async def audit(session: Session, request: "AuditRequest") -> AuditReport:
@@ -88,12 +78,11 @@ async def audit(session: Session, request: "AuditRequest") -> AuditReport:
 
     olds = [old_version(subject) for subject in subjects]
     family = sum(
-        bool(subject.positives and (baseline or _is_edited(subject, old)))
-        + (baseline is None and _is_relisted(subject, old))
+        bool(subject.positives and (baseline or is_edited(subject, old)))
+        + (baseline is None and is_relisted(subject, old))
         for subject, old in zip(subjects, olds, strict=True)
     )
     design = Design(
-        baseline=baseline,
         model=model,
         mode=mode,
         rule=Rule(request.threshold, family=max(family, request.among)),
@@ -104,9 +93,14 @@ async def audit(session: Session, request: "AuditRequest") -> AuditReport:
     for subject, old in zip(subjects, olds, strict=True):
         if attribute and baseline and subject.positives and old is None:
             session.warn(f"{subject.name}: no older version was found, so only the model changes.")
-        audits.append(Audit(session, design, subject, old))
+        examination = Examination(session, subject, "audit", model)
+        audits.append(Audit(session, design, examination, [Reference(baseline, old)]))
     assets, fields = await conduct(session, audits)
-    assets, model_rises = with_shared_rises(assets, [each.growth for each in audits])
+    model_rises, rows = shared_rises([each.growth for each in audits]), []
+    for each, asset in zip(audits, assets, strict=False):  # A dry run has no rows.
+        each.examination.note_shared_rises(factors(model_rises))
+        standing = each.examination.standing()
+        rows.append(with_standing(asset, standing, is_partial=bool(session.options.case_ids)))
     return AuditReport(
         baseline=str(baseline or model),
         model=str(model),
@@ -114,7 +108,7 @@ async def audit(session: Session, request: "AuditRequest") -> AuditReport:
         threshold_pp=request.threshold,
         max_cost_rise=request.max_cost_rise,
         baseline_note=shallowness([each.pair for each in audits if each.pair]) if assets else None,
-        assets=assets,
+        assets=tuple(rows),
         model_rises=model_rises,
         **fields,
     )
@@ -138,167 +132,73 @@ def _require_prices(session: Session, percent: float, targets: Sequence[Target])
             )
 
 
-def _is_edited(subject: Subject, old: Snapshot | None) -> bool:
-    return old is not None and old.fingerprint != subject.snapshot.fingerprint
-
-
-def _is_relisted(subject: Subject, old: Snapshot | None) -> bool:
-    """Whether the name or description, which a model sees when it chooses a skill, was edited."""
-    new = subject.snapshot
-    if old is None or not subject.suite or new.kind != "skill" or old.manual or new.manual:
-        return False
-    return (old.name, old.description) != (new.name, new.description)
-
-
-def choice_cases(session: Session, subject: Subject, targets: Sequence[Target]) -> list[Case]:
-    """The cases that can show whether the model chooses the skill."""
-    can_offer = all("offered" in session.connection(target).modes for target in targets)
-    is_chosen = subject.snapshot.kind == "skill" and not subject.snapshot.manual
-    return [case for case in subject.suite if not case.blocker] if can_offer and is_chosen else []
-
-
 class Audit:
-    """One skill on two models, or beside its `old` version, or both."""
+    """One skill on two models, or beside an older version, or both."""
 
     def __init__(
-        self, session: Session, design: Design, subject: Subject, old: Snapshot | None = None
+        self,
+        session: Session,
+        design: Design,
+        examination: Examination,
+        references: Sequence[Reference],
     ) -> None:
-        self._session = session
-        self._design = design
-        self._subject = subject
-        self._has_old = old is not None
-        self._old = old if _is_edited(subject, old) else None
-        self._studies = session.context.store.studies
-        self._earlier = standing_audits(
-            self._studies.of_asset(subject.name), subject.snapshot.fingerprint
-        )
-        self.pair = self._make_pair() if subject.positives else None
+        """A later reference is compared with only if the earlier ones show nothing broken."""
+        self._session, self._design, self.examination = session, design, examination
+        self._subject, self._has_old = examination.subject, references[0].old is not None
+        tracks = open_tracks(session, examination)
+        own = (t for t, _ in tracks if t.fact.version == self._subject.snapshot.fingerprint)
+        if any(not t.rule.names_every_case and t.target == examination.target for t in own):
+            # A finding is tested again only as deeply as it was proven: that needs no new trial.
+            design = evolve(design, rule=evolve(design.rule, names_every_case=False))
+        lanes = Lanes(session, self._subject, design.mode, trials_behind(tracks))
+        self._contrasts = [Contrast(session, design, examination, r, lanes) for r in references]
+        candidates = [lane for each in self._contrasts for lane in each.candidates]
+        self._follow_up = FollowUp(session, examination, design.mode, tracks, candidates)
+        self.pair = self._contrasts[0].pair
         self.growth: Sequence[Growth] = ()
         """How tokens and length grew with the model, once that is measured."""
-        self._is_relisted = design.baseline is None and _is_relisted(subject, self._old)
-        # With one model and one description, the choice cannot have changed.
-        may_differ = self._is_relisted or (design.with_triggering and design.baseline)
-        self._choosing = self._make_choosing_pair() if may_differ else None
 
     async def plan(self) -> list[PlannedArm]:
-        arms = await self.pair.plan() if self.pair else []
-        for arm in await self._choosing.plan() if self._choosing else ():
-            arms.append(evolve(arm, purpose=f"{arm.purpose}, offered".removeprefix("replay, ")))
-        return arms
+        rows: list[PlannedArm] = []
+        for contrast in self._contrasts:
+            # Two comparisons share the candidate's trials.
+            rows += [row for row in await contrast.plan() if row not in rows]
+        return [*rows, *await self._follow_up.plan()]
 
     async def measure(self) -> AuditedAsset:
-        asset, pair, subject = self._unmeasured(), self.pair, self._subject
-        if pair is None and self._choosing is None:
-            return asset
-        kind = "attribution" if self._old else "audit"
-        recording = Recording(self._session, kind, subject)
-        trials, rule = {}, None
-        if pair:
-            comparison = await pair.measure()
-            asset = conclude(asset, pair, comparison)
-            if self._design.baseline and comparison.decision and asset.verdict_on_checks:
-                self.growth = comparison.decision.growth
-            if finding := self._earlier_finding(pair):
-                asset = with_standing_finding(asset, finding, self._design.rule)
-            trials = {"baseline": comparison.trials[0], "candidate": comparison.trials[-1]}
-            rule = comparison.rule
-        if self._is_relisted or (self._choosing and asset.verdict != "inconclusive"):
-            asset = await self._with_triggering(asset)
-        measured = pair or self._choosing
-        stored = recast(asset, AuditRecord)
-        recording.finish(stored, measured.candidate if measured else None, trials, rule)
+        """Today's result. The skill's standing is known once every skill is measured."""
+        shown, *later = self._contrasts
+        recording = None
+        if shown.candidates:
+            kind = "attribution" if shown.old else "audit"
+            recording = Recording(self._session, kind, self._subject)
+        await self._follow_up.take()
+        asset = await shown.measure(self._unmeasured(shown))
+        for contrast in later:
+            if asset.verdict == "degraded" or any(lane.stopped for lane in contrast.candidates):
+                break
+            if asset.verdict not in UNDECIDED:
+                # A second look must not take the full risk of a false alarm again.
+                contrast.tighten(REPEAT_DIVISOR)
+            row = await contrast.measure(self._unmeasured(contrast))
+            if _badness(row) < _badness(asset):
+                shown, asset = contrast, row
+        self._follow_up.record()
+        self.examination.file()
+        comparison = shown.comparison
+        if shown.baseline and comparison and comparison.decision and asset.verdict_on_checks:
+            self.growth = comparison.decision.growth
+        if recording:
+            ends = (("baseline", 0), ("candidate", -1)) if comparison else ()
+            trials = {arm: comparison.trials[end] for arm, end in ends if comparison}
+            rule = comparison.rule if comparison else None
+            recording.finish(recast(asset, AuditRecord), shown.candidates[0], trials, rule)
         return asset
 
-    async def _with_triggering(self, asset: AuditedAsset) -> AuditedAsset:
-        """Add the comparison of triggering.
-
-        The row shows whichever of the two comparisons came out worse.
-        """
-        if (pair := self._choosing) is None:
-            reason = f"its name or description was edited, and {self._design.model} cannot show "
-            reason += "whether it is still chosen: use a runner with the offered mode"
-            is_finding = asset.verdict in FINDINGS
-            return asset if is_finding else evolve(asset, verdict="inconclusive", reason=reason)
-        comparison = await pair.measure()
-        chosen = conclude(self._unmeasured(), pair, comparison)
-        own = {c.id: comparison.candidate[c.id] for c in pair.candidate.cases if c.should_trigger}
-        triggering = TriggeringComparison(
-            verdict=chosen.verdict, baseline=chosen.baseline, candidate=chosen.candidate
-        )
-        rank = list(TONES).index
-        is_telling = chosen.verdict not in ("failing", "unverified")
-        if self.pair is None or (is_telling and rank(chosen.verdict) < rank(asset.verdict)):
-            asset = evolve(chosen, reason=f"When it is only offered: {chosen.reason}")
-        return evolve(asset, triggering=triggering, chosen=summarise_lane(pair.candidate, own))
-
-    def _earlier_finding(self, pair: Pair) -> StoredAudit | None:
-        """An earlier `degraded` audit of the same comparison, on the same cases."""
-        models = [
-            f"{lane.arm.target.runner}:{lane.served or lane.connection.last_served}"
-            for lane in (pair.baseline, pair.candidate)
-        ]
-        old = self._old.fingerprint if self._old else None
-        for audit in () if self._session.options.case_ids else self._earlier:
-            then = audit.asset
-            arms = [then.baseline.model, then.candidate.model]
-            if (then.verdict, arms, then.old_fingerprint) == ("degraded", models, old):
-                cases = self._studies.suite(audit.study.suite)
-                return audit if same_cases(cases, self._subject.positives) else None
-        return None
-
-    def _make_pair(self) -> Pair | None:
-        session, design, old, new = self._session, self._design, self._old, self._subject.snapshot
-        baseline, model, rule, cases = (
-            design.baseline,
-            design.model,
-            design.rule,
-            self._subject.positives,
-        )
-        limit = None if design.max_cost_rise is None else 1 + design.max_cost_rise / 100
-        rule = evolve(rule, tests_size=True, cost_limit=limit)
-
-        def lane(version: Snapshot, target: Target, reuse: Reuse | None = None) -> Lane:
-            arm = evolve(self._subject, snapshot=version).arm(target, design.mode)
-            return session.lane(arm, cases, reuse)
-
-        if baseline is None:
-            if old is None:
-                return None
-            # Both as candidates, so that neither version has the benefit of an older day or host.
-            pair = Pair(session, lane(old, model), lane(new, model), rule)
-        else:
-            reuse = baseline_reuse(session, baseline, model)
-            before, after = lane(old or new, baseline, reuse), lane(new, model)
-            pair = Pair(session, before, after, rule)
-            if old:
-                corners = lane(new, baseline, reuse), lane(old, model)
-                pair = Square(
-                    session, before, after, rule, edit_only=corners[0], model_only=corners[1]
-                )
-        if not (finding := self._earlier_finding(pair)):
-            return pair
-        if not ((then := finding.study.how.rule) and then.names_every_case):
-            # A finding is tested again only as deeply as it was proven: that needs no new trial.
-            return evolve(pair, shared_rule=evolve(rule, names_every_case=False))
-        broken = frozenset(case.id for case in finding.asset.broken_cases)
-        return evolve(pair, watched=broken)
-
-    def _make_choosing_pair(self) -> Pair | None:
-        session, subject, design = self._session, self._subject, self._design
-        model, baseline = design.model, design.baseline
-        if not (cases := choice_cases(session, subject, [model, baseline or model])):
-            return None
-        arm = evolve(subject.arm(model, "offered"), choice_only=True, doubt=None)
-        before = evolve(arm, target=baseline or model, snapshot=self._old or subject.snapshot)
-        old = session.lane(
-            before, cases, baseline_reuse(session, baseline, model) if baseline else None
-        )
-        return Pair(session, old, session.lane(arm, cases), design.rule)
-
-    def _unmeasured(self) -> AuditedAsset:
+    def _unmeasured(self, contrast: Contrast) -> AuditedAsset:
         subject, design = self._subject, self._design
         reason, unedited = subject.why_no_cases, False
-        if design.baseline is None and self._old is None:
+        if contrast.baseline is None and contrast.old is None:
             if design.against is None:
                 reason = "no older version is stored: name one with --against GIT_REF"
             else:
@@ -310,12 +210,17 @@ class Audit:
             fingerprint=subject.snapshot.fingerprint,
             verdict="unverified",
             reason=reason,
-            baseline=ArmSummary(target=str(design.baseline or design.model)),
+            baseline=ArmSummary(target=str(contrast.baseline or design.model)),
             candidate=ArmSummary(target=str(design.model)),
-            old_fingerprint=self._old.fingerprint if self._old else None,
+            old_fingerprint=contrast.old.fingerprint if contrast.old else None,
             unedited=unedited,
             model_written_cases=sum(TRIED in case.extra for case in subject.positives),
             negative_cases=len(subject.gradable) - len(subject.positives),
             ungraded_cases=subject.ungraded_cases,
             ungraded_criteria=subject.ungraded_criteria,
         )
+
+
+def _badness(asset: AuditedAsset) -> tuple[bool, int]:
+    """Lowest for the row to show: one that is decided, and of those the worst."""
+    return asset.verdict in UNDECIDED, WORST_FIRST.index(asset.verdict)

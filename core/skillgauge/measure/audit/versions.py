@@ -8,49 +8,65 @@ from attrs import evolve
 
 from skillgauge.discovery.assets import Asset, read_again, read_asset
 from skillgauge.discovery.git import Commit
+from skillgauge.discovery.lineage import lineage_of
 from skillgauge.discovery.search import location_in
 from skillgauge.discovery.skill_roots import MAX_LEVELS_IN_PLUGIN
 from skillgauge.discovery.snapshots import described_in, take_snapshot
-from skillgauge.findings.latest_verdict import of_one_skill
 from skillgauge.kernel import SKILL_FILE, InputError, Location, Snapshot, StoreError, Target
 from skillgauge.replay.options import Context
+from skillgauge.store import Store
 from skillgauge.study import Subject
+from skillgauge.study.standings import Standings
 
 
-def stored_version(
-    context: Context, subject: Subject, target: Target, preferred: str | None = None
-) -> Snapshot | None:
+def stored_version(context: Context, subject: Subject, target: Target) -> Snapshot | None:
     """The other version that was studied last, preferring one with trials on `target`."""
-    store, current = context.store, subject.snapshot
-    model = (target.runner, store.trials.last_served(target))
-    arms = store.trials.arms(subject.name)
+    store, lineage = context.store, lineage_of(context.store, subject.identity)
+    model, names = (target.runner, store.trials.last_served(target)), _names(store, subject)
+    arms = (arm for name in names for arm in store.trials.arms(name))
     replayed = {key.fingerprint for key, served in arms if (key.runner, served) == model}
-    own = of_one_skill(store.studies.of_asset(subject.name), str(subject.path), current.fingerprint)
-    studied = dict.fromkeys(study.fingerprint for study in own)
-    for fingerprint in sorted(studied, key=lambda each: (each != preferred, each not in replayed)):
-        if fingerprint != current.fingerprint and (folder := store.snapshots.find(fingerprint)):
-            if store.seals.is_broken(folder):
-                raise StoreError(
-                    f"{folder}, an older version of {subject.name}, has changed since it was "
-                    "stored. Restore that folder from a backup, or delete it."
-                )
-            if described := described_in(folder):
-                return evolve(described, name=current.name)
-            location = Location(manifest=folder / SKILL_FILE, folder=folder, source="")
-            manifest = read_asset(location, context.kernel.manifest_readers).manifest
-            return evolve(
-                current,
-                description=manifest.description,
-                body=manifest.body,
-                fingerprint=fingerprint,
-                folder=folder,
-                kind="skill",
-                manual=manifest.manual,
-                root=None,
-                plugin=None,
-                siblings=(),
-            )
+    studies = [(s, name) for name in names for s in store.studies.of_asset(name)]
+    studies.sort(key=lambda each: (each[0].fingerprint not in replayed, -each[0].started_at))
+    for fingerprint, name in dict.fromkeys((study.fingerprint, name) for study, name in studies):
+        is_other = fingerprint in lineage.versions and fingerprint != subject.snapshot.fingerprint
+        if is_other and (snapshot := snapshot_of(context, subject, fingerprint, name)):
+            return snapshot
     return None
+
+
+def _names(store: Store, subject: Subject) -> list[str]:
+    """The skill's name, and those that it had."""
+    earlier = (fact.name for fact in Standings(store).facts(subject.identity))
+    return list(dict.fromkeys([subject.name, *earlier]))
+
+
+def snapshot_of(context: Context, subject: Subject, fingerprint: str, name: str) -> Snapshot | None:
+    """A stored version of the skill, under the name that it had. None if it is not kept."""
+    store = context.store
+    if not (folder := store.snapshots.find(fingerprint)):
+        return None
+    if store.seals.is_broken(folder):
+        raise StoreError(
+            f"{folder}, an older version of {subject.name}, has changed since it was "
+            "stored. Restore that folder from a backup, or delete it."
+        )
+    if described := described_in(folder):
+        return evolve(described, name=name)
+    location = Location(manifest=folder / SKILL_FILE, folder=folder, source="")
+    manifest = read_asset(location, context.kernel.manifest_readers).manifest
+    return evolve(
+        subject.snapshot,
+        name=name,
+        description=manifest.description,
+        body=manifest.body,
+        fingerprint=fingerprint,
+        folder=folder,
+        kind="skill",
+        manual=manifest.manual,
+        root=None,
+        plugin=None,
+        siblings=(),
+    )
 
 
 def committed_version(context: Context, subject: Subject, ref: str) -> Snapshot | None:

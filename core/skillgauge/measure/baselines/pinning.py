@@ -3,12 +3,16 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from attrs import frozen
+from attrs import evolve, frozen
 
+from skillgauge.findings.records import Finding
+from skillgauge.findings.report import finding_blocks
 from skillgauge.kernel import Block, Case, Heading, Outcome, Table, Target, count
+from skillgauge.measure.follow_up import open_tracks, trials_behind
 from skillgauge.replay.results import depth as graded_trials
 from skillgauge.stats.rule import lasting_depth
 from skillgauge.store.conclusions import ACCEPTANCE, ArmRecord, recast
+from skillgauge.store.fact_records import Command
 from skillgauge.study import (
     ArmSummary,
     Pair,
@@ -17,12 +21,12 @@ from skillgauge.study import (
     Rule,
     Session,
     StudyReport,
-    Subject,
     conduct,
     load_subjects,
     summarise_lane,
 )
 from skillgauge.study.comparison import inconclusive_reason, whole_rounds
+from skillgauge.study.examination import Examination
 
 
 @frozen(kw_only=True)
@@ -34,6 +38,10 @@ class PinnedAsset:
     """The graded trials of the case that has fewest."""
     note: str | None = None
     """Why it is not as deep as was asked."""
+    findings: tuple[Finding, ...] = ()
+    """The findings on this model that are still open."""
+    closed_findings: tuple[Finding, ...] = ()
+    """The findings that this command closed."""
 
 
 @frozen(kw_only=True)
@@ -53,6 +61,8 @@ class PinReport(StudyReport):
             yield from self.plan.blocks()
             return
         yield Heading(f"The baseline on {self.model}")
+        for asset in self.assets:
+            yield from finding_blocks(asset.name, asset.findings, asset.closed_findings)
         yield Table(
             ("skill", "passed", "trials a case", "note"),
             [(a.name, a.baseline.cell(), str(a.depth), a.note or "") for a in self.assets],
@@ -70,10 +80,17 @@ async def pin(
     """
     subjects = load_subjects(session, paths, suite, targets=[model])
     rule = Rule(family=sum(bool(subject.positives) for subject in subjects))
+    command: Command = "accept" if anew else "deepen"
+    examinations = [Examination(session, subject, command, model) for subject in subjects]
     assets, fields = await conduct(
-        session, [Pinning(session, s, model, rule, anew) for s in subjects]
+        session, [Pinning(session, each, rule, anew) for each in examinations]
     )
-    return PinReport(model=str(model), assets=assets, **fields)
+    rows = []
+    for examination, asset in zip(examinations, assets, strict=False):  # A dry run has no rows.
+        before, now = asset.findings, examination.standing()
+        closed = tuple(each for each in now.closed if each.id in {was.id for was in before})
+        rows.append(evolve(asset, findings=now.findings, closed_findings=closed))
+    return PinReport(model=str(model), assets=tuple(rows), **fields)
 
 
 def parts_of(cases: Sequence[Case]) -> int:
@@ -94,24 +111,38 @@ class Pinning:
     def __init__(
         self,
         session: Session,
-        subject: Subject,
-        model: Target,
+        examination: Examination,
         rule: Rule,
         anew: bool,
         depth: int = 0,
     ) -> None:
         self._session = session
-        self._subject = subject
-        self._model = model
+        self._examination = examination
+        self._subject = subject = examination.subject
+        self._model = model = examination.model
         self._anew = anew
         cases, arm = subject.positives, subject.arm(model, session.mode(model))
         self.lane = session.lane(arm, cases, None if anew else "any") if cases else None
+        if self.lane and not anew:
+            tracks = open_tracks(session, examination)
+            self.lane.distrust(trials_behind(tracks))
         self._depth = session.options.repeats or depth or lasting_depth(parts_of(cases), rule)
 
     async def plan(self) -> list[PlannedArm]:
         return await self._session.plan(self.lane, self._depth, self._depth) if self.lane else []
 
     async def measure(self) -> PinnedAsset:
+        """The row's findings are those that were open before."""
+        examination, asset = self._examination, await self.take()
+        standing = examination.standing()
+        if self.lane and asset.note is None:
+            examination.measured(self.lane, self.lane.results, whole_rounds(self.lane.results, ()))
+            examination.file()
+        elif self.lane is None and standing.findings:
+            examination.file()  # A finding on its choice needs no gradable case.
+        return evolve(asset, findings=(*standing.findings, *standing.model_findings))
+
+    async def take(self) -> PinnedAsset:
         subject, lane, session = self._subject, self.lane, self._session
         name, path = subject.name, str(subject.path)
         if lane is None:

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping
 
 from attrs import frozen
 
+from skillgauge.findings.records import Finding
+from skillgauge.findings.report import finding_blocks
 from skillgauge.kernel import Block, Heading, Item, Outcome, Table, Text, count
 from skillgauge.measure.audit.report import TriggeringComparison, outcome_of, tally_of, verdict_cell
 from skillgauge.study import ArmSummary, StudyReport, Verdict
@@ -88,6 +90,9 @@ class TriggerAsset:
     interval_pp: tuple[float, ...] | None = None
     near_misses: TriggeringComparison | None = None
     """How often it was rightly not chosen, on each arm."""
+    findings: tuple[Finding, ...] = ()
+    """The open findings on this model, of any kind."""
+    closed_findings: tuple[Finding, ...] = ()
 
 
 @frozen
@@ -148,6 +153,8 @@ class TriggersReport(StudyReport):
             return
         setting = "among the installed skills" if self.among_installed else "each skill alone"
         yield Heading(f"Triggering on {self.model}, {setting}")
+        for asset in self.assets:
+            yield from finding_blocks(asset.name, asset.findings, asset.closed_findings)
         yield Table(
             ("skill", "recall (95% interval)", "precision (95% interval)", "errors", "note"),
             [

@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING
 
 from attrs import evolve
 
-from skillgauge.discovery.installed import installed_skills
-from skillgauge.discovery.snapshots import take_snapshot
+from skillgauge.findings.standing import AS_ACCEPTED
 from skillgauge.kernel import Case, Snapshot, Target, Usage, listing_tokens
 from skillgauge.measure.audit.report import TriggeringComparison
+from skillgauge.measure.audit.rows import verdict_shown
 from skillgauge.measure.audit.study import require_threshold
+from skillgauge.measure.follow_up import FollowUp, open_tracks, trials_behind
 from skillgauge.measure.triggers.report import (
     Confusion,
     ListingCost,
@@ -44,6 +45,8 @@ from skillgauge.study import (
 )
 from skillgauge.study.cells import TONES, points
 from skillgauge.study.comparison import inconclusive_reason
+from skillgauge.study.examination import Examination
+from skillgauge.study.rivals import installed_rivals
 from skillgauge.study.summaries import lane_warnings
 from skillgauge.study.verdicts import baseline_reuse
 from skillgauge.study.workbench import as_path, as_paths
@@ -104,17 +107,6 @@ def _listing(
     )
 
 
-def installed_rivals(session: Session, model: Target) -> list[Snapshot]:
-    """What the target's own host would list, or every host if the target is a bare model."""
-    context = session.context
-    host = model.runner if model.runner in context.kernel.host_adapters else None
-    rivals: dict[str, Snapshot] = {}
-    for asset in installed_skills(context, host):
-        if asset.name not in rivals and not asset.manifest.manual:
-            rivals[asset.name] = take_snapshot(asset, context.store)
-    return list(rivals.values())
-
-
 class Triggering:
     def __init__(
         self,
@@ -135,9 +127,14 @@ class Triggering:
         former = sorted(map(old_versions.former_fingerprint, now))
         old_versions.rename_rivals(digest(former), digest(sorted(now)))
 
+        self._examination = Examination(session, subject, "triggers", model)
+        tracks = open_tracks(session, self._examination) if baseline else []
+
         def lane(target: Target, cases: Sequence[Case], reuse: Reuse | None = None) -> Lane:
             arm = evolve(subject.arm(target, "offered"), rivals=self.rivals, choice_only=True)
-            return session.lane(arm, cases, reuse)
+            made = session.lane(arm, cases, reuse)
+            made.distrust(trials_behind(tracks))
+            return made
 
         # A case needs no checks to show a choice.
         cases = [case for case in subject.suite if not case.blocker]
@@ -154,6 +151,8 @@ class Triggering:
             for own in self._lanes
             if baseline
         ]
+        of_choice = [each for each in tracks if each[0].observation.setting.choice_only]
+        self._follow_up = FollowUp(session, self._examination, "offered", of_choice, self._lanes)
 
     async def plan(self) -> list[PlannedArm]:
         arms: list[PlannedArm] = []
@@ -164,7 +163,7 @@ class Triggering:
                 own = await self._session.plan(lane, self._repeats, self._repeats)
             is_positive = lane.cases[0].should_trigger
             arms += (arm if is_positive else evolve(arm, purpose="negatives") for arm in own)
-        return arms
+        return [*arms, *await self._follow_up.plan()]
 
     async def measure(self) -> TriggerAsset:
         subject = self._subject
@@ -185,18 +184,36 @@ class Triggering:
         if self._pairs:
             trials["baseline"] = {c: r for p in self._pairs for c, r in p.baseline.results.items()}
         recording.finish(recast(asset, TriggersRecord), self._lanes[0], trials)
+        self._follow_up.record()
+        self._examination.file()
+        return self._with_standing(asset)
+
+    def _with_standing(self, asset: TriggerAsset) -> TriggerAsset:
+        """Without an open finding, the verdict is on the choice alone."""
+        standing = self._examination.standing()
+        asset = evolve(asset, findings=standing.findings, closed_findings=standing.newly_closed)
+        if asset.verdict and standing.findings:
+            shown = verdict_shown(asset.verdict, asset.reason or "", standing, is_partial=False)
+            return evolve(asset, verdict=shown[0], reason=shown[1])
+        if asset.verdict == "degraded" and not self._session.options.case_ids:
+            return evolve(asset, verdict="stable", reason=AS_ACCEPTED.reason, broken_cases=())
         return asset
 
     async def _measured(self, asset: TriggerAsset) -> TriggerAsset:
         repeats = self._repeats
         if self._pairs:
+            await self._follow_up.take()
             comparisons = [await pair.measure() for pair in self._pairs]
+            for pair, comparison in zip(self._pairs, comparisons, strict=True):
+                self._examination.compared(pair, comparison)
             asset = _with_verdict(asset, self._pairs, comparisons)
             results = [comparison.candidate for comparison in comparisons]
             repeats = min(max(1, *map(len, found.values())) for found in results)
         else:
             await self._session.fill(self._lanes, repeats)
             results = [lane.latest(repeats) for lane in self._lanes]
+            for lane, found in zip(self._lanes, results, strict=True):
+                self._examination.measured(lane, found, doubt=inconclusive_reason(lane, found))
 
         read = list(zip(self._lanes, results, strict=True))
         cases = [_case(lane, case, found[case.id]) for lane, found in read for case in lane.cases]

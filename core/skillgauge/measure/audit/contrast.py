@@ -1,0 +1,183 @@
+"""One skill against one baseline: its answers, and whether it is chosen."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from attrs import evolve, frozen
+
+from skillgauge.findings.records import WORST_FIRST
+from skillgauge.kernel import Case, Mode, Snapshot, Target
+from skillgauge.measure.audit.attribution import Square
+from skillgauge.measure.audit.conclusion import conclude
+from skillgauge.measure.audit.report import AuditedAsset, TriggeringComparison
+from skillgauge.replay.reuse import Reuse
+from skillgauge.stats.verdicts import FINDINGS
+from skillgauge.study import Comparison, Lane, Pair, PlannedArm, Rule, Session, Subject
+from skillgauge.study.examination import Examination
+from skillgauge.study.summaries import summarise_lane
+
+
+@frozen(kw_only=True)
+class Design:
+    """What is the same for every skill of an audit."""
+
+    model: Target
+    mode: Mode
+    rule: Rule
+    against: str | None = None
+    max_cost_rise: float | None = None
+    with_triggering: bool = False
+
+
+class Reference(NamedTuple):
+    """What a skill is compared with."""
+
+    baseline: Target | None = None
+    """None to compare two versions on one model."""
+    old: Snapshot | None = None
+    name: str | None = None
+    """The name that the skill had then, if it had another."""
+
+
+def is_edited(subject: Subject, old: Snapshot | None) -> bool:
+    return old is not None and old.fingerprint != subject.snapshot.fingerprint
+
+
+def is_relisted(subject: Subject, old: Snapshot | None) -> bool:
+    """Whether the name or description, which a model sees when it chooses a skill, was edited."""
+    new = subject.snapshot
+    if old is None or not subject.suite or new.kind != "skill" or old.manual or new.manual:
+        return False
+    return (old.name, old.description) != (new.name, new.description)
+
+
+def choice_cases(session: Session, subject: Subject, targets: Sequence[Target]) -> list[Case]:
+    """The cases that can show whether the model chooses the skill."""
+    can_offer = all("offered" in session.connection(target).modes for target in targets)
+    is_chosen = subject.snapshot.kind == "skill" and not subject.snapshot.manual
+    return [case for case in subject.suite if not case.blocker] if can_offer and is_chosen else []
+
+
+class Lanes:
+    """A skill's lanes. Two comparisons that need the same arm share its trials."""
+
+    def __init__(
+        self, session: Session, subject: Subject, mode: Mode, found_worse: Collection[int]
+    ) -> None:
+        self._session, self._subject, self._mode = session, subject, mode
+        self._found_worse = found_worse
+        self._made: dict[tuple[object, ...], Lane] = {}
+
+    def get(
+        self,
+        version: Snapshot,
+        target: Target,
+        reuse: Reuse | None = None,
+        choice: Sequence[Case] = (),
+    ) -> Lane:
+        """With `choice`, a lane in which the skill is only offered for those cases."""
+        key = (version.name, version.fingerprint, target, reuse, bool(choice))
+        if key not in self._made:
+            arm = evolve(self._subject, snapshot=version).arm(target, self._mode)
+            if choice:
+                arm = evolve(arm, mode="offered", choice_only=True, doubt=None)
+            self._made[key] = self._session.lane(arm, choice or self._subject.positives, reuse)
+            self._made[key].distrust(self._found_worse)
+        return self._made[key]
+
+
+class Contrast:
+    def __init__(
+        self,
+        session: Session,
+        design: Design,
+        examination: Examination,
+        reference: Reference,
+        lanes: Lanes,
+    ) -> None:
+        self._session, self._design, self._lanes = session, design, lanes
+        self._examination, self._subject = examination, examination.subject
+        self.baseline = reference.baseline
+        self.old = reference.old if is_edited(self._subject, reference.old) else None
+        version = self.old or self._subject.snapshot
+        self._before = evolve(version, name=reference.name or version.name)
+        is_itself = self.baseline == design.model
+        self._reuse: Reuse | None = "only" if is_itself else "any" if self.baseline else None
+        self._own_reuse: Reuse | None = None
+        if is_itself and not session.options.fresh:
+            self._own_reuse = "unpinned"
+        self.pair = self._make_pair() if self._subject.positives else None
+        self._is_relisted = self.baseline is None and is_relisted(self._subject, self.old)
+        # With one model and one description, the choice cannot have changed.
+        may_differ = self._is_relisted or (design.with_triggering and self.baseline)
+        self.choosing = self._make_choosing_pair() if may_differ else None
+        self.comparison: Comparison | None = None
+        """The comparison of the answers, once it is measured."""
+
+    @property
+    def candidates(self) -> list[Lane]:
+        return [pair.candidate for pair in (self.pair, self.choosing) if pair]
+
+    def tighten(self, factor: int) -> None:
+        """Ask for this many times the evidence."""
+        family = factor * self._design.rule.family
+        self.pair, self.choosing = (
+            pair and evolve(pair, shared_rule=evolve(pair.shared_rule, family=family))
+            for pair in (self.pair, self.choosing)
+        )
+
+    async def plan(self) -> list[PlannedArm]:
+        arms = await self.pair.plan() if self.pair else []
+        for arm in await self.choosing.plan() if self.choosing else ():
+            arms.append(evolve(arm, purpose=f"{arm.purpose}, offered".removeprefix("replay, ")))
+        return arms
+
+    async def measure(self, blank: AuditedAsset) -> AuditedAsset:
+        """The row shows whichever of the two comparisons came out worse."""
+        asset = blank
+        if self.pair:
+            self.comparison = await self.pair.measure()
+            self._examination.compared(self.pair, self.comparison)
+            asset = conclude(blank, self.pair, self.comparison)
+        if not (self._is_relisted or (self.choosing and asset.verdict != "inconclusive")):
+            return asset
+        if (pair := self.choosing) is None:
+            reason = f"its name or description was edited, and {self._design.model} cannot show "
+            reason += "whether it is still chosen: use a runner with the offered mode"
+            is_finding = asset.verdict in FINDINGS
+            return asset if is_finding else evolve(asset, verdict="inconclusive", reason=reason)
+        comparison = await pair.measure()
+        self._examination.compared(pair, comparison)
+        chosen = conclude(blank, pair, comparison)
+        own = {c.id: comparison.candidate[c.id] for c in pair.candidate.cases if c.should_trigger}
+        triggering = TriggeringComparison(
+            verdict=chosen.verdict, baseline=chosen.baseline, candidate=chosen.candidate
+        )
+        rank = WORST_FIRST.index
+        is_telling = chosen.verdict not in ("failing", "unverified")
+        if self.pair is None or (is_telling and rank(chosen.verdict) < rank(asset.verdict)):
+            asset = evolve(chosen, reason=f"When it is only offered: {chosen.reason}")
+        return evolve(asset, triggering=triggering, chosen=summarise_lane(pair.candidate, own))
+
+    def _make_pair(self) -> Pair | None:
+        session, design, lane = self._session, self._design, self._lanes.get
+        new, model, baseline = self._subject.snapshot, design.model, self.baseline
+        if not (baseline or self.old):
+            return None
+        limit = None if design.max_cost_rise is None else 1 + design.max_cost_rise / 100
+        rule = evolve(design.rule, tests_size=True, cost_limit=limit)
+        # On one model both are candidates, so that neither gains from an older day or host.
+        before = lane(self._before, baseline or model, self._reuse)
+        after = lane(new, model, self._own_reuse)
+        if not (baseline and self.old):
+            return Pair(session, before, after, rule)
+        edit_only, model_only = lane(new, baseline, self._reuse), lane(self._before, model)
+        return Square(session, before, after, rule, edit_only=edit_only, model_only=model_only)
+
+    def _make_choosing_pair(self) -> Pair | None:
+        session, model = self._session, self._design.model
+        if not (cases := choice_cases(session, self._subject, [model, self.baseline or model])):
+            return None
+        before = self._lanes.get(self._before, self.baseline or model, self._reuse, cases)
+        after = self._lanes.get(self._subject.snapshot, model, self._own_reuse, cases)
+        return Pair(session, before, after, self._design.rule)
