@@ -1,6 +1,6 @@
 """Verdict quality on suites with several checks a case, by seeded simulation of the rule alone.
 
-python tests/benchmarks/checks.py [--audits 100] [--skills 2000] [--seed NAME]
+python tests/benchmarks/checks.py [--audits 200] [--skills 2000] [--seed NAME]
 """
 
 import argparse
@@ -126,7 +126,7 @@ def reported_rates(seed, skills):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--audits", type=int, default=100)
+    parser.add_argument("--audits", type=int, default=200)
     parser.add_argument("--skills", type=int, default=2000, help="a fifth as many for tokens")
     parser.add_argument("--seed", default="measure")
     flags = parser.parse_args()
