@@ -1,7 +1,7 @@
 """The plan's likely calls against the calls then made, and how often its limit is reached.
 
-Each seed is three real audits of one world: with no change, with the change and an empty store, and
-with the change and the first one's store. At its limit, an audit is allowed to go on.
+Each seed is four real audits of one world: with and without the change, on an empty store and on
+one that holds the last audit. At its limit, an audit is allowed to go on.
 """
 
 import random
@@ -20,12 +20,13 @@ from skillgauge.testing import ScriptedRunner
 from support.skills import say_ok_cases, write_skill
 
 TOLERANCE = 0.3
+KINDS = ("no change", "change", "stored, no change", "stored, change")
 SEEDS = {1: 30, 10: 3, 100: 1}
 """By the number of skills in the world."""
 
 
 def simulate(folder, name, seed, counts):
-    world, chance = WORLDS[name], random.Random(f"plan/{name}/{seed}")
+    world, chance = WORLDS[name], random.Random(f"plans/{name}/{seed}")
     truth = {f"skill-{n}": world.draw(chance, n < world.changed) for n in range(world.skills)}
 
     def answer(model, request):
@@ -44,9 +45,10 @@ def simulate(folder, name, seed, counts):
     kernel = Kernel([ScriptedRunner(answer, info=ModelInfo())])
     with tempfile.TemporaryDirectory() as kept, tempfile.TemporaryDirectory() as empty:
         audit("no change", kept, "older", "old")
+        audit("stored, no change", kept, "old", "same")
         if world.changed:
             audit("change", empty, "old", "new")
-            audit("stored", kept, "old", "new")
+            audit("stored, change", kept, "old", "new")
 
 
 def measure(name):
@@ -57,9 +59,9 @@ def measure(name):
             write_skill(Path(folder), f"skill-{number}", cases=cases)
         for seed in range(SEEDS[world.skills]):
             simulate(folder, name, seed, counts)
-    kinds = (kind for kind in ("no change", "change", "stored") if counts[kind, "made"])
+    kinds = (kind for kind in KINDS if counts[kind, "made"])
     errors = {kind: counts[kind, "likely"] / counts[kind, "made"] - 1 for kind in kinds}
-    shown = ", ".join(f"{kind} {error:+.0%}" for kind, error in errors.items())
+    shown = "; ".join(f"{kind} {error:+.0%}" for kind, error in errors.items())
     print(f"{name}: {shown}; {counts['past the limit']} of {counts['audits']} past the limit")
     return all(abs(error) <= TOLERANCE for error in errors.values())
 

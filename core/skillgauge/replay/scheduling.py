@@ -1,7 +1,7 @@
 """Scheduling a session: which trials a study still needs, and taking each."""
 
 from collections import defaultdict
-from collections.abc import Coroutine, Iterable, Mapping, Sequence
+from collections.abc import Callable, Coroutine, Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from functools import partial
 from typing import Any, TypeVar
@@ -46,13 +46,17 @@ class Scheduler:
     def add(self, lane: Lane) -> None:
         self._new_lanes[lane.arm.asset].append(lane)
 
-    async def drive(self, studies: Iterable[Coroutine[Any, Any, T]], jobs: int) -> list[T]:
+    async def drive(
+        self, studies: Iterable[Coroutine[Any, Any, T]], jobs: int, room: Callable[[], float]
+    ) -> list[T]:
         """Run the studies of one stage, with `jobs` workers to take their trials."""
         for lane in (lane for lanes in self._new_lanes.values() for lane in lanes):
             if lane.waits_to_grade:
                 lane.unload()  # While planning, only stored results were at hand.
         try:
-            found = await self._queue.run([partial(self._sharing.study, s) for s in studies], jobs)
+            found = await self._queue.run(
+                [partial(self._sharing.study, s) for s in studies], jobs, room
+            )
         finally:
             self._new_lanes.clear()
             self._caught_up.clear()

@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
+from math import inf
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -244,11 +245,23 @@ class Session:
                 self._checks.begin(
                     sandboxing, jobs, self._calls.timeout, self._calls.consent.under_way
                 )
-            return await self._scheduler.drive(studies, jobs)
+            return await self._scheduler.drive(studies, jobs, self._skills_paid_for)
         finally:
             self._calls.end()
             for study in studies:
                 study.close()  # An error may have kept it from starting.
+
+    def _skills_paid_for(self) -> float:
+        """How many skills of the usual size the rest of the budget buys. More would only be begun."""
+        if not self.budget.is_bounded:
+            return inf
+        plan, left = self.whole_plan, self.budget.remainder(self.options)
+        skills = len({arm.asset for arm in plan.arms if arm.likely_calls})
+        limits = ((left.max_calls, plan.likely_calls), (left.max_cost, plan.likely_cost_usd))
+        return min(
+            (skills * most / need for most, need in limits if most is not None and need),
+            default=inf,
+        )
 
     async def fill(self, lanes: Sequence[Lane], repeats: int) -> None:
         """Bring every case of every lane up to `repeats` trials, as far as that can be done."""

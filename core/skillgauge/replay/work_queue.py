@@ -28,13 +28,28 @@ class WorkQueue:
         self._jobs: asyncio.PriorityQueue[_Job] = asyncio.PriorityQueue()
         self._order = itertools.count()
 
-    async def run(self, studies: Iterable[Callable[[], Awaitable[T]]], jobs: int) -> list[T]:
-        """Run the studies, with `jobs` workers for what they queue. An error cancels all."""
+    async def run(
+        self, studies: Iterable[Callable[[], Awaitable[T]]], jobs: int, room: Callable[[], float]
+    ) -> list[T]:
+        """Run the studies, with `jobs` workers for what they queue. An error cancels all.
+
+        `room` says how many studies may be unfinished at once. One always may.
+        """
+        tasks: list[asyncio.Task[T]] = []
+        unfinished: set[asyncio.Task[T]] = set()
         self._jobs = asyncio.PriorityQueue()
         try:
             async with asyncio.TaskGroup() as group:
-                tasks = [group.create_task(_ranked(*each)) for each in enumerate(studies)]
                 workers = [group.create_task(self._work()) for _ in range(jobs)]
+                most = room()
+                for rank, study in enumerate(studies):
+                    while unfinished and len(unfinished) + 1 > most:
+                        _, unfinished = await asyncio.wait(
+                            unfinished, return_when="FIRST_COMPLETED"
+                        )
+                        most = room()
+                    tasks.append(group.create_task(_ranked(rank, study)))
+                    unfinished.add(tasks[-1])
                 if tasks:
                     await asyncio.wait(tasks)
                 for worker in workers:

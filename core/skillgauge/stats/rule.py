@@ -23,7 +23,7 @@ from skillgauge.stats.verdicts import (
     Verdict,
 )
 
-_USUAL_FAILURE_RATE = 0.08
+_USUAL_FAILURE_RATE = 0.06
 
 
 def decide(old: Outcomes, new: Outcomes, rule: Rule) -> Decision:
@@ -77,7 +77,7 @@ def likely_rounds(cases: int, rule: Rule, failure_rate: float | None = None) -> 
     `failure_rate` is the baseline's, if it has trials. The factors are fitted to simulated audits.
     """
     flakiness = min(0.2, _USUAL_FAILURE_RATE if failure_rate is None else failure_rate)
-    return fewest_rounds(cases, rule) * (1.15 + 5 * flakiness)
+    return fewest_rounds(cases, rule) * (1.13 + 6.5 * flakiness)
 
 
 def most_trials(cases: int, rule: Rule, baseline_depth: int = 0) -> int:

@@ -93,8 +93,8 @@ class Pair:
         for lane in self.lanes:
             rounds = likely
             if lane is self.baseline and all(lane.results.values()) and self.rule.design != "fixed":
-                # Its flaky cases have had their follow-ups.
-                rounds = min(likely, fewest_rounds(len(lane.cases), self.rule))
+                # Its flaky cases have had about half of their follow-ups.
+                rounds = min(likely, (likely + fewest_rounds(len(lane.cases), self.rule)) / 2)
             own, *judges = await self.session.plan(lane, rounds, worst)
             arms += [evolve(own, purpose=self._label(lane) or own.purpose), *judges]
         if worst:
