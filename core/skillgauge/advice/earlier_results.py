@@ -49,8 +49,8 @@ def _share(basis: Share | ShareRecord | None) -> Share | None:
 
 def last_trigger_rates(store: Store, name: str, fingerprint: str | None) -> TriggerRates | None:
     filed = fingerprint and store.fingerprints.filed_as(fingerprint)
-    for study in store.studies.of_asset(name):
-        if study.is_finished and (study.kind, study.fingerprint) == ("triggers", filed):
+    for study in store.studies.of_asset(name, "triggers"):
+        if study.is_finished and study.fingerprint == filed:
             asset = study.conclusion(TriggersRecord)
             if not asset.inconclusive:
                 return trigger_rates(asset, str(study.how.target))

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal
 
-from attrs import asdict, frozen
+from attrs import asdict, evolve, frozen
 
 from skillgauge.advice.catalogues import Catalogues
 from skillgauge.advice.earlier_results import last_trigger_rates
@@ -13,15 +13,17 @@ from skillgauge.advice.relevance import Match, kinds_for, rank
 from skillgauge.advice.skill_kinds import WHERE_TO_LOOK
 from skillgauge.discovery.assets import read_asset
 from skillgauge.discovery.installed import Found, Survey, survey_hosts
+from skillgauge.findings.report import headline
 from skillgauge.history.host_models import model_state
 from skillgauge.history.transcripts import catch_up
-from skillgauge.inventory.status.stored_results import Archive, Measurement
+from skillgauge.inventory.status.stored_results import Archive, StoredEvidence
 from skillgauge.inventory.usage.cards import cards_by_path
 from skillgauge.inventory.usage.value import last_ablation
 from skillgauge.kernel import Block, Heading, Report, Text, count
 from skillgauge.replay.options import Context
 from skillgauge.stats.verdicts import FAILING_BELOW
 from skillgauge.study.cells import with_interval
+from skillgauge.study.standings_today import StandingsToday
 
 _MOST_SHOWN = 5
 _MOST_NEAR_MISSES = 3
@@ -197,8 +199,10 @@ def _installed(
     if (mark := context.store.marks.all().get(asset.name)) and mark.retired:
         obstacles.append("you marked it as retired")
     model = model_state(context.store, survey.host)
-    measured = Archive(context.store).evidence(found, model).deciding
-    if measured and measured.rate is not None and measured.rate < FAILING_BELOW:
+    today = StandingsToday(context)
+    (skill,) = today.on_host(evolve(survey, found=[found]), model)
+    known = Archive(context.store).evidence(skill.identity, today.of(skill), model)
+    if (measured := known.measured) and measured.rate is not None and measured.rate < FAILING_BELOW:
         obstacles.append(f"it passes only {measured}")
     return InstalledSuggestion(
         name=asset.name,
@@ -207,13 +211,13 @@ def _installed(
         matched=match.matched,
         missed=match.missed,
         host=asset.host,
-        evidence=tuple(_evidence(context, survey, found, measured)),
+        evidence=tuple(_evidence(context, survey, found, known)),
         obstacles=tuple(obstacles),
     )
 
 
 def _evidence(
-    context: Context, survey: Survey, found: Found, measured: Measurement | None
+    context: Context, survey: Survey, found: Found, known: StoredEvidence
 ) -> Iterator[str]:
     store, asset = context.store, found.asset
     card = cards_by_path(store, survey).get((asset.path, asset.kind))
@@ -222,7 +226,9 @@ def _evidence(
     else:
         adoption = f", adopted {card.adoption}" if card.adoption else ""
         yield f"used {count(card.invocations, 'time')}{adoption}"
-    yield f"{measured.verdict}, passing {measured}" if measured else "no pass rate on today's model"
+    measured = known.measured
+    yield f"{known.verdict}, passing {measured}" if measured else "no pass rate on today's model"
+    yield from (f"broken: {headline(each)[:-1]}" for each in known.standing.findings[:1])
     if (ablation := last_ablation(store, found)) and ablation.lift_pp is not None:
         lift = with_interval(ablation.lift_pp, ablation.interval_pp)
         yield f"{ablation.verdict} on {ablation.with_skill.target}, with a lift of {lift}"

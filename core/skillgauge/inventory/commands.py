@@ -75,7 +75,7 @@ class MarkRequest:
 
 @command("model check")
 class CheckModelRequest:
-    """Exit 1 if a host's model has changed, and list the skills to audit again."""
+    """Exit 1 if a host's model has changed or a skill is broken, and say what to audit again."""
 
     host: Host = None
     root: Root = None

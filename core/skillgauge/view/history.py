@@ -1,4 +1,4 @@
-"""One skill over time: what each study found, and how its versions differ."""
+"""One skill over time: what each study measured, and how its versions differ."""
 
 import difflib
 from collections.abc import Iterator, Sequence
@@ -16,7 +16,7 @@ from skillgauge.store.conclusions import (
     AuditRecord,
     RunRecord,
 )
-from skillgauge.study import Stored, StudyRecord, Verdict
+from skillgauge.study import Stored, StudyRecord
 
 _SAMPLED_TRIALS = 10
 _LARGEST_FILE = 500_000
@@ -31,15 +31,14 @@ class Measure(NamedTuple):
     fingerprint: str
     passed: int
     failed: int
-    verdict: Verdict | None = None
 
     @property
     def rate(self) -> float:
         return self.passed / (self.passed + self.failed)
 
     @property
-    def result(self) -> tuple[int, int, Verdict | None]:
-        return self.passed, self.failed, self.verdict
+    def result(self) -> tuple[int, int]:
+        return self.passed, self.failed
 
     def spend(self, stored: Stored) -> tuple[float | None, float | None]:
         """A task's tokens and cost: the mean of the first trial of each case, up to ten."""
@@ -74,14 +73,14 @@ def measures(studies: Sequence[StudyRecord]) -> list[Measure]:
 
 
 def _of_study(study: StudyRecord) -> Iterator[Measure]:
-    def of(arm: str, summary: ArmRecord, version: str, verdict: Verdict | None) -> Measure:
+    def of(arm: str, summary: ArmRecord, version: str) -> Measure:
         model = summary.model or summary.target
-        return Measure(study, arm, model, version, summary.passed, summary.failed, verdict)
+        return Measure(study, arm, model, version, summary.passed, summary.failed)
 
     if study.kind in AUDITS:
         asset = study.conclusion(AuditRecord)
-        yield of("baseline", asset.baseline, asset.old_fingerprint or study.fingerprint, None)
-        yield of("candidate", asset.candidate, study.fingerprint, asset.verdict)
+        yield of("baseline", asset.baseline, asset.old_fingerprint or study.fingerprint)
+        yield of("candidate", asset.candidate, study.fingerprint)
     elif study.kind in ("run", ACCEPTANCE, FIRST_BASELINE) and study.how.model:
         found = study.conclusion(RunRecord) if study.kind == "run" else study.conclusion(ArmRecord)
         counts = found.passed, found.failed

@@ -17,6 +17,7 @@ from werkzeug.exceptions import HTTPException, NotFound
 from skillgauge.cases.review.cards import draft_card
 from skillgauge.cases.review.criteria import STAKES, judged_criteria, rule_on
 from skillgauge.cases.review.drafts import settle_draft, waiting_drafts
+from skillgauge.findings.report import headline
 from skillgauge.html import environment
 from skillgauge.kernel import Case, InputError, SkillgaugeError
 from skillgauge.measure.regrading import graded
@@ -39,7 +40,7 @@ _OF_A_FILE = "sandbox; default-src 'none'"
 class Pages:
     def __init__(self, bench: Workbench, token: str) -> None:
         self._bench, self._token = bench, token
-        self._library = Library(bench)
+        self._library = Library()
         self._templates = environment(str(__package__))
         self._templates.globals |= {
             "link": self._link,
@@ -47,6 +48,7 @@ class Pages:
             "dollars": dollars,
             "rate": rate_with_count,
             "wilson": wilson,
+            "headline": headline,
             "when": lambda at: f"{datetime.fromtimestamp(at).astimezone():%Y-%m-%d %H:%M}",
             "command": lambda *words: shlex.join(["skillgauge", *words]),
         }

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
-from attrs import frozen
+from attrs import evolve, frozen
 
-from skillgauge.discovery.hosts import Surroundings
-from skillgauge.discovery.installed import Survey, survey_hosts
+from skillgauge.discovery.installed import InstalledAsset, Survey, survey_hosts
+from skillgauge.findings.rows import StandingRow, row_of, what_broke
 from skillgauge.history.host_models import ModelState, model_state
 from skillgauge.history.transcripts import catch_up
 from skillgauge.inventory.scan import NOTHING_INSTALLED
-from skillgauge.inventory.status.stored_results import Archive
+from skillgauge.inventory.status.stored_results import Archive, StoredEvidence
 from skillgauge.kernel import (
     Block,
     Heading,
@@ -26,8 +26,12 @@ from skillgauge.kernel import (
     Tone,
     count,
 )
+from skillgauge.replay.options import Context
+from skillgauge.stats.verdicts import FINDINGS
+from skillgauge.study.standings_today import StandingsToday
 
 State = Literal["changed", "unaudited", "unknown", "stamped", "same"]
+_Skills = list[tuple[InstalledAsset, StoredEvidence]]
 
 _MEANINGS: dict[State, tuple[str, Tone]] = {
     "changed": ("changed, and nobody announced it", "bad"),
@@ -55,14 +59,21 @@ class HostModel:
 
 
 @frozen(kw_only=True)
+class SkillOnHost(StandingRow):
+    host: str
+
+
+@frozen(kw_only=True)
 class ModelReport(Report):
     command = "model"
     hosts: tuple[HostModel, ...]
+    assets: tuple[SkillOnHost, ...] = ()
+    """How each skill that a host loads stands. `model bump` lists none."""
 
     @property
     def outcome(self) -> Outcome:
         states = {host.state for host in self.hosts}
-        if states & {"changed", "unaudited"}:
+        if states & {"changed", "unaudited"} or any(each.is_finding for each in self.assets):
             return "finding"
         blind = states <= {"unknown"} or any(host.error for host in self.hosts)
         return "unmeasured" if blind else "ok"
@@ -76,8 +87,13 @@ class ModelReport(Report):
                 yield Item(host.name, "unmeasured", meaning)
             else:
                 yield Item(host.name, "skipped" if host.state == "unknown" else "ok", meaning)
+        yield from (a.item(f"{a.host}/{a.name}") for a in self.assets if a.is_finding)
 
     def blocks(self) -> Iterator[Block]:
+        yield from what_broke(self.assets)
+        for each in self.assets:
+            if each.verdict in FINDINGS and not each.findings:
+                yield Text(f"{each.name} is {each.verdict} on {each.host}.", "bad")
         if not self.hosts:
             yield Text(NOTHING_INSTALLED)
         yield Table(
@@ -106,10 +122,11 @@ class ModelReport(Report):
                 yield Text(f"To accept the change: skillgauge model bump --host {host.name}")
 
 
-def check_models(context: Surroundings, host: str | None, root: Path | None) -> ModelReport:
+def check_models(context: Context, host: str | None, root: Path | None) -> ModelReport:
     warnings = catch_up(context, host, root).warnings
     hosts, stamps = [], context.store.stamps
-    for survey in survey_hosts(context, host, root):
+    assets: list[SkillOnHost] = []
+    for survey in survey_hosts(context, host, root, is_routine=True):
         state = model_state(context.store, survey.host)
         # A scheduled check needs no set-up: the first stamps what later ones compare with.
         if is_first := not state.stamps and not state.error:
@@ -117,12 +134,14 @@ def check_models(context: Surroundings, host: str | None, root: Path | None) -> 
         elif state.has_caught_up:
             # Otherwise a move back to the old setting would look like no change.
             stamps.add(survey.host.name, state.current, state.configured, state.stamps[0].note)
-        hosts.append(_describe(context, survey, just_stamped=is_first))
-    return ModelReport(hosts=tuple(hosts), warnings=warnings)
+        skills = _evidence(context, survey)
+        hosts.append(_describe(context, survey, skills, just_stamped=is_first))
+        assets += (_row(asset, evidence) for asset, evidence in skills)
+    return ModelReport(hosts=tuple(hosts), assets=tuple(assets), warnings=warnings)
 
 
 def bump_model(
-    context: Surroundings, model: str | None, host: str | None, root: Path | None, note: str | None
+    context: Context, model: str | None, host: str | None, root: Path | None, note: str | None
 ) -> ModelReport:
     catch_up(context, host, root)
     surveys = survey_hosts(context, host, root)
@@ -139,7 +158,7 @@ def bump_model(
     for survey, state in zip(surveys, states, strict=True):
         if model or state.configured or state.is_unannounced:
             stamps.add(survey.host.name, model or state.current, state.configured, note)
-            hosts.append(_describe(context, survey, just_stamped=True))
+            hosts.append(_describe(context, survey, _evidence(context, survey), just_stamped=True))
     return ModelReport(hosts=tuple(hosts))
 
 
@@ -151,22 +170,41 @@ def _audit_command(kernel: Kernel, survey: Survey, model: ModelState) -> str:
     return shlex.join(["skillgauge", "audit", *where, "--baseline", old, "--model", new])
 
 
-def _describe(context: Surroundings, survey: Survey, *, just_stamped: bool) -> HostModel:
+def _evidence(context: Context, survey: Survey) -> _Skills:
+    """What is known of each skill that the host loads, and that is not retired."""
     model, archive = model_state(context.store, survey.host), Archive(context.store)
-    marks = context.store.marks.all()
-    evidence = {
-        found.asset.name: archive.evidence(found, model)
-        for found in survey.found
-        if found.asset.kind == "skill" and found.asset.loaded
-        if not (found.asset.name in marks and marks[found.asset.name].retired)
+    today = StandingsToday(context)
+    retired = {name for name, mark in context.store.marks.all().items() if mark.retired}
+    return [
+        (found.asset, archive.evidence(skill.identity, today.of(skill), model))
+        for found, skill in zip(survey.found, today.on_host(survey, model), strict=True)
+        if found.asset.kind == "skill" and found.asset.loaded and found.asset.name not in retired
+    ]
+
+
+def _row(asset: InstalledAsset, evidence: StoredEvidence) -> SkillOnHost:
+    place = {"name": asset.name, "path": asset.path, "host": asset.host}
+    row = row_of(SkillOnHost, evidence.standing, **place)
+    if recorded := evidence.recorded:
+        return evolve(row, verdict=recorded.verdict, reason=f"it passes {recorded.measured}")
+    return row
+
+
+def _describe(
+    context: Context, survey: Survey, skills: _Skills, *, just_stamped: bool
+) -> HostModel:
+    model = model_state(context.store, survey.host)
+    unmeasured = {
+        asset.name: each
+        for asset, each in skills
+        if not (each.measured and each.measured.rate is not None) or each.verdict == "inconclusive"
     }
-    unmeasured = {name: each for name, each in evidence.items() if not each.is_measured}
     state: State = "stamped" if just_stamped else "same"
     if model.is_unannounced:
         state, again = "changed", list(unmeasured)
     else:
         # Once it is announced, only a skill that had a result is waited for.
-        again = [name for name, each in unmeasured.items() if each.outdated]
+        again = [name for name, each in unmeasured.items() if each.is_outdated]
         if again and not just_stamped:
             state = "unaudited"
         elif model.error or not (model.current or (just_stamped and model.previous)):

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from attrs import frozen
 
-from skillgauge.discovery.installed import Found, survey_hosts
+from skillgauge.discovery.installed import survey_hosts
+from skillgauge.findings.rows import StandingRow, row_of, what_broke, what_has_passed
 from skillgauge.history.host_models import model_state
 from skillgauge.history.transcripts import catch_up
 from skillgauge.inventory.logs import read_logs
@@ -28,12 +29,10 @@ from skillgauge.kernel import (
     Text,
     Tone,
 )
-from skillgauge.measure.audit.report import verdict_cell
-from skillgauge.measure.regress.matrix import verdict_item
 from skillgauge.replay.options import Context
-from skillgauge.stats.verdicts import FINDINGS
 from skillgauge.store.stamps import Mark
-from skillgauge.study import Verdict
+from skillgauge.study.cells import verdict_cell
+from skillgauge.study.standings_today import StandingsToday
 
 _TONES: dict[Recommendation, Tone] = {
     "rewrite": "bad",
@@ -47,13 +46,11 @@ _TONES: dict[Recommendation, Tone] = {
 
 
 @frozen(kw_only=True)
-class AssetStatus:
-    name: str
+class AssetStatus(StandingRow):
     host: str
     kind: AssetKind
     path: str
     fingerprint: str | None
-    verdict: Verdict
     recorded: bool
     """Whether the verdict rests on results that someone wrote down."""
     problems: tuple[Problem, ...]
@@ -63,7 +60,6 @@ class AssetStatus:
     offered_in: int | None
     """How many conversations listed it."""
     recommendation: Recommendation
-    reason: str
     next_command: str | None
     note: str | None
     retired: bool
@@ -88,15 +84,17 @@ class StatusReport(Report):
 
     @property
     def outcome(self) -> Outcome:
-        found = any(asset.verdict in FINDINGS and not asset.retired for asset in self.assets)
+        found = any(asset.is_finding and not asset.retired for asset in self.assets)
         return "finding" if found else "ok"
 
     def items(self) -> Iterator[Item]:
         for asset in self.assets:
             name = f"{asset.host}/{asset.name}"
-            yield verdict_item(name, "unverified" if asset.retired else asset.verdict, asset.reason)
+            yield Item(name, "skipped", asset.reason) if asset.retired else asset.item(name)
 
     def blocks(self) -> Iterator[Block]:
+        kept = [asset for asset in self.assets if not asset.retired]
+        yield from what_broke(kept)
         tally = Counter(asset.recommendation for asset in self.assets)
         advice = ", ".join(f"{tally[each]} to {_words(each)}" for each in _TONES if tally[each])
         yield Heading(advice) if advice else Text(NOTHING_INSTALLED)
@@ -109,6 +107,7 @@ class StatusReport(Report):
             yield from problem_lines("", host.problems)
             if host.model_changed:
                 yield Text("Its model has changed: see `skillgauge model check`.", "warning")
+        yield from what_has_passed(kept)
         if self.assets:
             yield Text("Risk is a proxy for upkeep, not for value.", "muted")
         yield Text(f"Next: {self.next_command}")
@@ -140,10 +139,11 @@ def _calls(asset: AssetStatus) -> str:
 def status(context: Context, host: str | None, root: Path | None) -> StatusReport:
     warnings = catch_up(context, host, root).warnings
     archive, marks = Archive(context.store), context.store.marks.all()
+    today = StandingsToday(context)
     scope = [*(["--host", host] if host else []), *(["--root", str(root)] if root else [])]
     hosts: list[HostStatus] = []
     assets: list[AssetStatus] = []
-    for survey in survey_hosts(context, host, root):
+    for survey in survey_hosts(context, host, root, is_routine=True):
         model = model_state(context.store, survey.host)
         hosts.append(
             HostStatus(
@@ -155,14 +155,13 @@ def status(context: Context, host: str | None, root: Path | None) -> StatusRepor
         )
         hints = read_logs(survey).hints
         cards = cards_by_path(context.store, survey)
-        for found in survey.found:
+        for found, skill in zip(survey.found, today.on_host(survey, model), strict=True):
             facts = Facts(
                 asset=found.asset,
                 risk=risk_of(found.reading),
                 mark=marks.get(found.asset.name, Mark()),
-                evidence=archive.evidence(found, model),
+                evidence=archive.evidence(skill.identity, today.of(skill), model),
                 hints=hints.get(found.asset.path, ()),
-                has_cases=_has_cases(context, found),
                 card=cards.get((found.asset.path, found.asset.kind)),
             )
             advice = recommend(facts)
@@ -182,15 +181,17 @@ def status(context: Context, host: str | None, root: Path | None) -> StatusRepor
 
 
 def _status(facts: Facts, advice: Advice, command: str | None) -> AssetStatus:
-    asset, measured = facts.asset, facts.evidence.deciding
-    return AssetStatus(
+    asset, evidence = facts.asset, facts.evidence
+    return row_of(
+        AssetStatus,
+        evidence.standing,
         name=asset.name,
         host=asset.host,
         kind=asset.kind,
         path=asset.path,
         fingerprint=asset.fingerprint,
-        verdict=measured.verdict if measured else "unverified",
-        recorded=bool(measured and measured.is_recorded),
+        verdict=evidence.verdict,
+        recorded=evidence.recorded is not None,
         problems=asset.problems,
         risk=facts.risk,
         invocations=facts.card.invocations if facts.card else None,
@@ -201,12 +202,6 @@ def _status(facts: Facts, advice: Advice, command: str | None) -> AssetStatus:
         note=facts.mark.note,
         retired=facts.mark.retired,
     )
-
-
-def _has_cases(context: Context, found: Found) -> bool:
-    own = context.suites.of(found.location.folder, found.filed_as)
-    # An audit names what is wrong with them.
-    return bool(own.cases or own.errors or context.store.cases.of_asset(found.filed_as))
 
 
 def _command(advice: Advice, facts: Facts, scope: Sequence[str]) -> str | None:

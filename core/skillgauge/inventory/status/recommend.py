@@ -11,11 +11,10 @@ from attrs import frozen
 from skillgauge.discovery.installed import InstalledAsset
 from skillgauge.discovery.scan_cache import AssetReading
 from skillgauge.inventory.logs import Hint
-from skillgauge.inventory.status.stored_results import Measurement, StoredEvidence
+from skillgauge.inventory.status.stored_results import PassRate, StoredEvidence
 from skillgauge.inventory.usage.report import UsageCard
-from skillgauge.stats.verdicts import FAILING_BELOW
+from skillgauge.stats.verdicts import FINDINGS
 from skillgauge.store.stamps import Mark
-from skillgauge.study.verdicts import listed
 
 Recommendation = Literal["fix-environment", "rewrite", "retire", "evaluate", "watch", "keep"]
 Step = Literal["probe", "diagnose", "regress", "check", "usage"]
@@ -34,7 +33,6 @@ class Facts:
     mark: Mark
     evidence: StoredEvidence
     hints: Sequence[Hint]
-    has_cases: bool
     card: UsageCard | None
 
 
@@ -74,8 +72,10 @@ def _advice(facts: Facts) -> Iterator[Advice]:
             yield Advice("fix-environment" if is_local else "rewrite", problem.message)
     if not asset.loaded:
         yield Advice("watch", f"{asset.host} does not load it")
-    measured = evidence.deciding
-    if measured and measured.verdict in ("degraded", "failing"):
+    standing, measured = evidence.standing, evidence.measured
+    if standing.findings:
+        yield Advice("rewrite", standing.reason.removesuffix("."), "diagnose")
+    if measured and evidence.verdict in FINDINGS:
         yield _on_measurement(facts, measured)
     if facts.hints:
         yield Advice("fix-environment", f"the host's log says: {facts.hints[0].message}", "probe")
@@ -97,36 +97,31 @@ def _advice(facts: Facts) -> Iterator[Advice]:
     if asset.kind == "plugin":
         yield from (Advice("watch", problem.message) for problem in asset.problems)
         yield Advice("watch", "no fault is known, but a plugin is not replayed")
-    if evidence.outdated:
-        yield Advice("evaluate", "the model changed after its last replay", "check")
-    if evidence.edited:
-        yield Advice("evaluate", "it was edited after its last replay", "check")
-    if ablation:
+    if evidence.is_outdated:
+        yield Advice("evaluate", "the model changed after its last check", "check")
+    if ablation and standing.stale == "never":
         yield Advice("evaluate", "it was ablated, but never audited", "check")
-    yield Advice(
-        "evaluate", "it was never replayed" if facts.has_cases else "it has no cases", "check"
-    )
+    yield Advice("evaluate", standing.reason.removesuffix("."), "check")
 
 
-def _on_measurement(facts: Facts, measured: Measurement) -> Advice:
-    look: Step = "regress" if measured.is_recorded else "diagnose"
-    if measured.inconclusive_reason:
-        return Advice("fix-environment", measured.inconclusive_reason, "check")
-    if measured.broken_cases:
-        return Advice(
-            "rewrite", f"{listed(measured.broken_cases)} broke on {measured.target}", look
-        )
-    if measured.verdict == "degraded":
+def _on_measurement(facts: Facts, measured: PassRate) -> Advice:
+    verdict, reason = facts.evidence.verdict, facts.evidence.standing.reason.removesuffix(".")
+    is_recorded = facts.evidence.recorded is not None
+    look: Step = "regress" if is_recorded else "diagnose"
+    if measured.obstacle:
+        return Advice("fix-environment", measured.obstacle, "check")
+    if verdict == "degraded":
         return Advice("rewrite", f"it fell to {measured}", look)
-    if measured.verdict == "inconclusive" or measured.rate is None:
+    if verdict == "inconclusive" or measured.rate is None:
         return Advice("evaluate", f"its replay on {measured.target} gave no answer", "check")
-    if measured.verdict == "failing" and (facts.risk or 0) >= HIGH_RISK:
-        return Advice("retire", f"it fails on both models, {measured}, and is costly to keep", look)
-    if measured.rate < FAILING_BELOW:
+    if verdict == "failing" and (facts.risk or 0) >= HIGH_RISK:
+        return Advice("retire", f"it is costly to keep, and passes only {measured}", look)
+    if verdict == "failing":
         return Advice("rewrite", f"it passes only {measured}", look)
-    if measured.verdict == "watch":
-        return Advice("watch", f"a drop is neither proven nor ruled out: {measured}", "check")
-    for each in (facts.evidence.current[0], measured):
-        if each.verdict != "inconclusive" and each.rate is not None and each.rate < HEALTHY_RATE:
-            return Advice("watch", f"it passes only {each}", look)
+    if verdict == "watch":
+        doubt = "a drop is neither proven nor ruled out" if is_recorded else reason
+        return Advice("watch", f"{doubt}: it passes {measured}", "check")
+    # One check that always fails gives a low rate too, so that alone calls for no rewrite.
+    if measured.rate < HEALTHY_RATE:
+        return Advice("watch", f"it passes only {measured}", look)
     return Advice("keep", f"it passes {measured}")

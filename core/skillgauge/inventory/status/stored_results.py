@@ -1,55 +1,46 @@
-"""What the store already knows about one version of an asset. Nothing is graded again."""
+"""What the store knows of an asset besides its standing: recorded verdicts, `ablate` and `vet`."""
 
 import re
 from collections.abc import Iterator, Sequence
 
-from attrs import astuple, evolve, frozen
+from attrs import astuple, frozen
 
-from skillgauge.discovery.installed import Found
-from skillgauge.findings.latest_verdict import UNDECIDED, StoredAudit, of_one_skill, standing_audits
+from skillgauge.discovery.lineage import Identity
+from skillgauge.findings.records import UNDECIDED, Standing
 from skillgauge.history.host_models import ModelState
-from skillgauge.measure.regress.matrix import RECORDED, is_imported, judge, recorded_matrix
+from skillgauge.stats.verdicts import Rule, Verdict
 from skillgauge.store import Store
-from skillgauge.store.conclusions import (
-    ACCEPTANCE,
-    FIRST_BASELINE,
-    AblationRecord,
-    ArmRecord,
-    RunRecord,
-    VetRecord,
-)
+from skillgauge.store.conclusions import ABLATION, AblationRecord, VetRecord
 from skillgauge.store.recorded import RecordedCase
-from skillgauge.study import Rule, StudyRecord, Verdict
-from skillgauge.study.cells import rate_with_count
+from skillgauge.store.studies import StudyRecord
+from skillgauge.study.cells import rate_with_count, timestamp
 
 _ENVIRONMENT = re.compile(r"\benv|环境", re.IGNORECASE)
 
 
 @frozen(kw_only=True)
-class Measurement:
-    """One asset on one model, and how that compared with a baseline if it had one."""
-
+class PassRate:
     at: float
     target: str
-    models: frozenset[str]
-    """The names that its model has: the one asked for, and the one served."""
     passed: int
     failed: int
-    verdict: Verdict = "unverified"
-    broken_cases: tuple[str, ...] = ()
-    inconclusive_reason: str | None = None
+    obstacle: str | None = None
     """What the surroundings did to it: errors, or failures that were blamed on them."""
 
     def __str__(self) -> str:
-        return f"{rate_with_count(self.passed, self.failed)} on {self.target}"
-
-    @property
-    def is_recorded(self) -> bool:
-        return self.target.startswith(f"{RECORDED}:")
+        rate = rate_with_count(self.passed, self.failed)
+        return f"{rate} on {self.target}, as of {timestamp(self.at)[:10]}"
 
     @property
     def rate(self) -> float | None:
         return self.passed / (self.passed + self.failed) if self.passed or self.failed else None
+
+
+@frozen
+class RecordedVerdict:
+    verdict: Verdict
+    model: str
+    measured: PassRate
 
 
 @frozen
@@ -61,130 +52,94 @@ class Conclusion:
     reason: str
 
 
-@frozen
+@frozen(kw_only=True)
 class StoredEvidence:
-    current: Sequence[Measurement] = ()
-    """Measurements of this fingerprint since the host's model last changed. Newest first."""
-    outdated: Sequence[Measurement] = ()
-    """Measurements of this fingerprint from before that change."""
-    edited: bool = False
-    """Whether another version of the asset was measured."""
+    standing: Standing
+    recorded: RecordedVerdict | None = None
+    """What someone wrote down, if the standing has no result that outranks it."""
+    has_outdated_record: bool = False
     ablation: Conclusion | None = None
     vetting: Conclusion | None = None
 
     @property
-    def is_measured(self) -> bool:
-        return any(each.verdict != "inconclusive" for each in self.current)
+    def verdict(self) -> Verdict:
+        return self.recorded.verdict if self.recorded else self.standing.verdict
 
     @property
-    def deciding(self) -> Measurement | None:
-        """The measurement that decides the verdict.
+    def measured(self) -> PassRate | None:
+        """The pass rate of the present version and cases, on the target in use."""
+        if self.recorded:
+            return self.recorded.measured
+        if (own := self.standing.measured) is None or self.standing.stale:
+            return None
+        # A stop at the user's own budget is inconclusive too, but the machine is not at fault.
+        obstacle = own.note if own.errors and self.verdict in UNDECIDED else None
+        return PassRate(
+            at=own.at, target=own.target, passed=own.passed, failed=own.failed, obstacle=obstacle
+        )
 
-        An outage, or a run with no baseline, does not undo a verdict.
-        """
-        last = min(self.current, key=lambda each: each.verdict in UNDECIDED, default=None)
-        # Nor does a comparison of the same model with another baseline.
-        findings = (each for each in self.current if each.verdict == "degraded")
-        return next((each for each in findings if last and each.models & last.models), last)
+    @property
+    def is_outdated(self) -> bool:
+        """Whether it had a result before the host's model changed, and has none since."""
+        return not self.measured and (self.standing.stale == "model" or self.has_outdated_record)
 
 
 class Archive:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._studied = set(store.studies.assets())
         self._recorded = set(store.recorded.assets())
 
-    def evidence(self, found: Found, model: ModelState) -> StoredEvidence:
-        name, fingerprint = found.filed_as, found.asset.fingerprint
-        if fingerprint and name in self._studied:
-            fingerprint = self._store.fingerprints.filed_as(fingerprint)
-        studies = self._store.studies.of_asset(name) if name in self._studied else []
-        rows = self._store.recorded.of_asset(name) if name in self._recorded else []
-        studies = of_one_skill(studies, str(found.location.folder), fingerprint or "")
-        own = [study for study in studies if study.fingerprint == fingerprint]
-        standing = standing_audits(own, fingerprint or "")
-        measurements = [
-            *map(_of_audit, standing),
-            *filter(None, map(_of_single_arm, own)),
-            *self._of_rows([row for row in rows if row.fingerprint == fingerprint]),
-        ]
-        measurements.sort(key=lambda each: each.at, reverse=True)
-        outdated = [each for each in measurements if model.outdates(each.at, each.models)]
-        versions = {study.fingerprint for study in studies} | {row.fingerprint for row in rows}
+    def evidence(self, skill: Identity, standing: Standing, model: ModelState) -> StoredEvidence:
+        rows = self._store.recorded.of_asset(skill.name) if skill.name in self._recorded else []
+        every = list(self._of_rows([row for row in rows if row.fingerprint == skill.version]))
+        current = [each for each in every if not model.outdates(each.measured.at, [each.model])]
+        newest = min(current, key=lambda r: (r.verdict in UNDECIDED, -r.measured.at), default=None)
         return StoredEvidence(
-            [each for each in measurements if each not in outdated],
-            outdated,
-            any(other != fingerprint and not is_imported(other) for other in versions),
-            ablation=_conclusion(own, "ablation", model),
-            vetting=_conclusion(own, "vet", model),
+            standing=standing,
+            recorded=newest if newest and standing.gives_way_to(newest.verdict) else None,
+            has_outdated_record=len(current) < len(every),
+            ablation=self._conclusion(skill, ABLATION, model),
+            vetting=self._conclusion(skill, "vet", model),
         )
 
-    def _of_rows(self, rows: Sequence[RecordedCase]) -> Iterator[Measurement]:
+    def _of_rows(self, rows: Sequence[RecordedCase]) -> Iterator[RecordedVerdict]:
+        if not rows:
+            return
+        # Only now, since most stores have none and so need no statistics.
+        from skillgauge.measure.regress.matrix import judge, recorded_matrix
+
         for cell in judge(recorded_matrix(rows), None, Rule(family=len(self._recorded))):
             model = cell.target.partition(":")[2]
             own = [row for row in rows if row.model == model]
             causes = [row.cause or "" for row in own if not all(row.runs)]
-            blamed = bool(causes) and all(map(_ENVIRONMENT.search, causes))
-            yield Measurement(
+            is_blamed = bool(causes) and all(map(_ENVIRONMENT.search, causes))
+            measured = PassRate(
                 at=max(row.recorded_at for row in own),
                 target=cell.target,
-                models=frozenset({model}),
                 passed=cell.passed,
                 failed=cell.failed,
-                verdict=cell.verdict or "unverified",
-                inconclusive_reason="every failure was blamed on the environment"
-                if blamed
-                else None,
+                obstacle="every failure was blamed on the environment" if is_blamed else None,
             )
+            yield RecordedVerdict(cell.verdict or "unverified", model, measured)
 
+    def _conclusion(self, skill: Identity, kind: str, model: ModelState) -> Conclusion | None:
+        """The latest conclusion on the host's model.
 
-def _conclusion(studies: Sequence[StudyRecord], kind: str, model: ModelState) -> Conclusion | None:
-    """The latest conclusion on the host's model.
-
-    What one model can do without says nothing about another.
-    """
-    for study in (study for study in studies if study.kind == kind and study.is_finished):
-        if kind == "vet":
-            word, reason = astuple(study.conclusion(VetRecord))
-        else:
-            ablated = study.conclusion(AblationRecord)
-            word, reason = ablated.verdict, ablated.reason
-        is_on_it = model.current is None or _names(study) & {model.current, model.exact}
-        if is_on_it and word not in ("inconclusive", "undecided"):
-            return Conclusion(word, str(study.how.target), reason)
-    return None
+        What one model can do without says nothing about another.
+        """
+        for study in self._store.studies.of_asset(skill.name, kind):
+            if not study.is_finished or study.fingerprint != skill.version:
+                continue
+            if kind == ABLATION:
+                ablated = study.conclusion(AblationRecord)
+                word, reason = str(ablated.verdict), ablated.reason
+            else:
+                word, reason = astuple(study.conclusion(VetRecord))
+            is_on_it = model.current is None or _names(study) & {model.current, model.exact}
+            if is_on_it and word not in ("inconclusive", "undecided"):
+                return Conclusion(word, str(study.how.target), reason)
+        return None
 
 
 def _names(study: StudyRecord) -> frozenset[str]:
     return frozenset(filter(None, (str(study.how.target).partition(":")[2], study.how.served)))
-
-
-def _of_audit(audit: StoredAudit) -> Measurement:
-    found = audit.asset
-    measurement = _measurement(audit.study, found.candidate, found.verdict, found.reason)
-    return evolve(measurement, broken_cases=tuple(case.id for case in found.broken_cases))
-
-
-def _of_single_arm(study: StudyRecord) -> Measurement | None:
-    if not study.is_finished or study.kind not in ("run", ACCEPTANCE, FIRST_BASELINE):
-        return None
-    if study.kind != "run":
-        return _measurement(study, study.conclusion(ArmRecord), "unverified", None)
-    run = study.conclusion(RunRecord)
-    return _measurement(study, run, "inconclusive" if run.inconclusive else "unverified", run.note)
-
-
-def _measurement(
-    study: StudyRecord, arm: ArmRecord | RunRecord, verdict: Verdict, reason: str | None
-) -> Measurement:
-    # A stop at the user's own budget is inconclusive too, but nothing is wrong with the machine.
-    erred = verdict == "inconclusive" and arm.errors > 0
-    return Measurement(
-        at=study.started_at,
-        target=str(study.how.target),
-        models=_names(study),
-        passed=arm.passed,
-        failed=arm.failed,
-        verdict=verdict,
-        inconclusive_reason=reason if erred else None,
-    )

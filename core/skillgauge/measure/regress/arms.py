@@ -4,7 +4,6 @@ import json
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import starmap
 
-from skillgauge.findings.latest_verdict import StoredAudit
 from skillgauge.kernel import Case
 from skillgauge.measure.regress.matrix import ArmCounts, Cell, Matrix, Place
 from skillgauge.replay.arms import case_inputs
@@ -12,7 +11,7 @@ from skillgauge.replay.grading import stored_grading
 from skillgauge.replay.options import Context
 from skillgauge.replay.results import grade_trial
 from skillgauge.replay.reuse import by_case, since_restart
-from skillgauge.store.conclusions import AUDITS, ArmRecord
+from skillgauge.store.conclusions import AUDITS, ArmRecord, AuditRecord
 from skillgauge.store.trials import ArmKey, TrialHeader
 from skillgauge.study import Results, StudyRecord
 from skillgauge.study.harness_gaps import excused
@@ -22,19 +21,25 @@ StoredArm = tuple[ArmKey, str]
 
 
 def as_counted(
-    arms: Mapping[StoredArm, tuple[int, int]], audits: Sequence[StoredAudit], baseline: str | None
+    arms: Mapping[StoredArm, tuple[int, int]], audits: Sequence[StudyRecord], baseline: str | None
 ) -> dict[StoredArm, Cell]:
     """The arms whose trials are just those of one of these audits, so that none need be read."""
-    summaries: dict[tuple[str, int, int], ArmRecord] = {}
-    for study, asset in (each for each in audits if each.asset.baseline.model == baseline):
+    summaries: dict[tuple[str, int, int], tuple[ArmRecord, AuditRecord | None]] = {}
+    for study in reversed(audits):
+        if (asset := study.conclusion(AuditRecord)).baseline.model != baseline:
+            continue
         for side, summary in (("baseline", asset.baseline), ("candidate", asset.candidate)):
             trials = [trial for own in study.how.trials.get(side, {}).values() for trial in own]
             if trials and summary.rate is not None and not asset.triggering:
-                summaries[str(summary.model), len(trials), max(trials)] = summary
+                summaries[str(summary.model), len(trials), max(trials)] = (
+                    summary,
+                    asset if side == "candidate" else None,
+                )
     cells = {}
     for arm, size in arms.items():
         place = _place(*arm)
-        if (known := summaries.get((place.target, *size))) is not None:
+        if (place.target, *size) in summaries:
+            known, compared = summaries[place.target, *size]
             cells[arm] = Cell(
                 **place._asdict(),
                 recorded=False,
@@ -42,6 +47,9 @@ def as_counted(
                 failed=known.failed,
                 rate=known.rate or 0,
                 oldest_trial=str(known.oldest_trial),
+                verdict="unverified" if compared else None,
+                drop_pp=compared.drop_pp if compared else None,
+                interval_pp=compared.interval_pp if compared else None,
             )
     # An arm that is graded again is compared trial by trial, so its reference must be graded too.
     open_rows = {key.fingerprint for key, served in arms if (key, served) not in cells}

@@ -5,11 +5,10 @@ from typing import NamedTuple
 
 from attrs import evolve, frozen
 
-from skillgauge.kernel import Item
 from skillgauge.stats.estimates import counted, drop_between
 from skillgauge.stats.rates import PassCount
 from skillgauge.stats.rule import decide
-from skillgauge.stats.verdicts import FINDINGS, Design
+from skillgauge.stats.verdicts import Design
 from skillgauge.store.recorded import RecordedCase
 from skillgauge.study import Rule, Verdict
 from skillgauge.study.cells import points, timestamp
@@ -81,13 +80,6 @@ def is_imported(fingerprint: str) -> bool:
     return len(fingerprint) != 64
 
 
-def verdict_item(name: str, verdict: Verdict, message: str) -> Item:
-    """An item for a report of stored verdicts, where an open verdict is no error of this run."""
-    if verdict in FINDINGS:
-        return Item(name, "finding", message)
-    return Item(name, "ok" if verdict in ("stable", "improved") else "skipped", message)
-
-
 def recorded_matrix(rows: Sequence[RecordedCase]) -> dict[Place, ArmCounts]:
     grouped: dict[Place, list[RecordedCase]] = {}
     for row in rows:
@@ -107,8 +99,6 @@ def judge(matrix: Matrix, baseline: str | None, rule: Rule) -> Iterator[Cell]:
     """Judge each cell against its baseline.
 
     Only cells of one fingerprint and setup are compared, so an edit is never the model's fault.
-    Where `baseline` has no cell among them, the one that was taken first stands in.
-
     Where `baseline` has no cell among them, the one that was taken first stands in.
     """
     versions = list(dict.fromkeys(place.fingerprint for place in matrix))
