@@ -1,4 +1,4 @@
-"""`status` and the start-up hook against a rescan, when every skill is checked and none has changed.
+"""`status` and the start-up hook against a rescan, when all is checked and nothing has changed.
 
 Each takes at most twice a rescan's CPU, for 50 skills and for 500, and no more once the store holds
 ten times the trials, studies and facts. Their store was never scanned into. All the processes of a
@@ -75,8 +75,12 @@ def compare(home, number):
     for name in COMMANDS:
         seconds = median(each[name, "small"].cpu_seconds for each in rounds)
         what = f"{number} skills, {name}"
-        yield judge(f"{what} ({seconds:.2f} s) / scan", ratio((name, "small"), ("scan", "scanned")), 2)
-        yield judge(f"{what}, {GROWTH} times the store", ratio((name, "large"), (name, "small")), 1.1)
+        yield judge(
+            f"{what} ({seconds:.2f} s) / scan", ratio((name, "small"), ("scan", "scanned")), 2
+        )
+        yield judge(
+            f"{what}, {GROWTH} times the store", ratio((name, "large"), (name, "small")), 1.1
+        )
 
 
 def main():

@@ -21,6 +21,7 @@ class User:
     def __init__(self, home):
         self.home, self.served, self.calls = home, {}, 0
         self.gauge = Gauge(Kernel([ScriptedRunner(self._reply, modes=["loaded"])]))
+        self.model = None
         self.write()
 
     def write(self, body="Answer.", wanted="ok", under=".claude/skills"):
@@ -36,7 +37,7 @@ class User:
         return self.gauge.check(paths, model=model, options=options, sandbox_if_any=False, **more)
 
     def hook(self):
-        return self.check(None, if_changed=True, options=ReplayOptions(dry_run=True))
+        return self.check(self.model, if_changed=True, options=ReplayOptions(dry_run=True))
 
     def standing(self):
         """The verdict, the ids of the findings and the outcome, on which all must agree."""
@@ -75,7 +76,12 @@ def test_each_command_leads_with_what_broke_and_then_says_that_it_is_fixed(user)
 
     assert ids
     assert user.standing() == ("degraded", ids, "finding")
-    for report in (user.gauge.status(), user.gauge.regress(), user.gauge.check_model(), user.hook()):
+    for report in (
+        user.gauge.status(),
+        user.gauge.regress(),
+        user.gauge.check_model(),
+        user.hook(),
+    ):
         first = text(report).splitlines()[0]
         assert first.startswith("Broken: greet: ")
         assert f"Cause: the model. Since {time.strftime('%Y-%m-%d', time.gmtime())}" in first
@@ -121,6 +127,7 @@ def test_the_findings_of_a_model_that_was_left_are_listed_under_it(user):
 def test_pruning_changes_no_verdict(user):
     user.gauge.audit(user.skill, baseline="scripted:old", model="scripted:terse")
     assert skillgauge("store", "prune", "--older-than", "0d").code == 0
+    user.model = "terse"
 
     assert user.standing() == ("stable", [], "ok")
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from support.cli import skillgauge
 from support.skills import say_ok_cases, write_skill
 
 
@@ -48,3 +49,18 @@ def test_a_refusal_names_the_flag_that_pytest_takes(server):
 
     assert "Add --skillgauge-yes" in done.stdout
     assert server.requests == []
+
+
+def test_one_lucky_trial_does_not_pass_a_skill_with_an_open_finding(serve):
+    write_skill(Path("skills"), "fragile", cases=say_ok_cases(4))
+    answers = {"old": "ok", "new": "no"}
+    serve(lambda asked: answers[asked.model])
+    skillgauge("audit", "skills", "--baseline=anthropic:old", "--model=anthropic:new", "--yes")
+    answers["new"] = "ok"
+    skillgauge("run", "skills", "--model=anthropic:new", "--fresh")
+
+    done = run_pytest("--skillgauge-model=anthropic:new")
+
+    assert "4 passed, 0 failed" in done.stdout
+    assert done.returncode == pytest.ExitCode.TESTS_FAILED
+    assert "Broken: fragile" in done.stdout

@@ -4,11 +4,12 @@ from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 from typing import NamedTuple
 
-from attrs import evolve, frozen
+from attrs import evolve
 
 from skillgauge.cases.drafts import new_drafts
 from skillgauge.cases.mining.drafting import MINED
 from skillgauge.cases.mining.mine import DISMISSED, mine
+from skillgauge.check.report import DroppedDraft
 from skillgauge.check.tryouts import PASSES_IN_A_ROW, Tryout
 from skillgauge.kernel import Case, NoAnswerError, Target
 from skillgauge.kernel.cases import DRAFTED_FOR, TRIED
@@ -21,12 +22,6 @@ from skillgauge.study import PlannedArm, Question, Session, Subject, with_cases
 KEPT, NEGATIVES = 3, 2
 _PROPOSED, _FROM_HISTORY = 6, 3
 MOST_DRAFTS = _PROPOSED + _FROM_HISTORY
-
-
-@frozen
-class DroppedDraft:
-    id: str
-    reason: str
 
 
 class Drafted(NamedTuple):

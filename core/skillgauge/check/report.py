@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from attrs import frozen
 
-from skillgauge.check.drafting import DroppedDraft
+from skillgauge.findings import rows
 from skillgauge.findings.records import UNDECIDED
-from skillgauge.findings.report import CAUSES
+from skillgauge.findings.report import CAUSES, headline
 from skillgauge.kernel import Block, Heading, Item, Outcome, Table, Text, count
 from skillgauge.measure.audit.report import (
     AuditedAsset,
@@ -22,6 +22,12 @@ from skillgauge.study.cells import TONES
 
 _FINDINGS = ("degraded", "failing")
 _NAMED = 6
+
+
+@frozen
+class DroppedDraft:
+    id: str
+    reason: str
 
 
 @frozen(kw_only=True)
@@ -49,10 +55,14 @@ class CheckReport(StudyReport):
     chosen: tuple[str, ...] = ()
     changes: str | None = None
     assets: tuple[CheckedAsset, ...] = ()
+    skipped: tuple[rows.StandingRow, ...] = ()
+    """With `--if-changed`, how the skills stand that were not checked."""
     model_rises: tuple[ModelRise, ...] = ()
 
     @property
     def outcome(self) -> Outcome:
+        if any(each.is_finding for each in self.skipped):
+            return "finding"
         verdicts = {asset.verdict for asset in self.assets if not asset.recorded}
         if any(asset.model_findings for asset in self.assets) or verdicts.intersection(_FINDINGS):
             return "finding"
@@ -62,8 +72,12 @@ class CheckReport(StudyReport):
         )
 
     def blocks(self) -> Iterator[Block]:
-        if self.changes and self.dry_run:
-            yield Text(f"{self.changes}. Run `skillgauge check --if-changed`.")
+        broken = [each for each in self.skipped if each.is_finding]
+        if self.dry_run and (notice := _notice(broken, self.changes)):
+            yield Text(notice, "bad" if broken else "plain")
+        elif broken:
+            yield from rows.what_broke(broken)
+            yield Text(f"Not checked again, since nothing changed: {_names(broken)}.", "muted")
         if not self.assets:
             return
         if self.dry_run:
@@ -97,6 +111,30 @@ class CheckReport(StudyReport):
         for asset in self.assets:
             yield Item(asset.name, "ok", asset.reason) if asset.recorded else item_of(asset)
         yield from model_items(self.assets)
+        yield from (each.item(each.name) for each in self.skipped if each.is_finding)
+
+
+def _notice(broken: Sequence[rows.StandingRow], changes: str | None) -> str:
+    """One line, since a host shows no more at its start."""
+    parts = []
+    if broken:
+        first = min(broken, key=lambda each: not each.findings)
+        worst = next(iter((*first.findings, *first.model_findings)), None)
+        parts.append(f"Broken: {first.name}: {headline(worst)}" if worst else first.failure)
+        if more := len(broken) - 1:
+            parts.append(f"And {count(more, 'more skill')}.")
+        parts.append("See `skillgauge status`.")
+    if changes:
+        parts.append(f"{changes}. Run `skillgauge check --if-changed`.")
+    return " ".join(parts)
+
+
+def _names(skills: Sequence[rows.StandingRow]) -> str:
+    return (
+        ", ".join(each.name for each in skills)
+        if len(skills) <= _NAMED
+        else count(len(skills), "skill")
+    )
 
 
 def _row(asset: CheckedAsset) -> Sequence[str | Text]:

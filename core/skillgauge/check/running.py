@@ -5,12 +5,11 @@ from typing import TYPE_CHECKING
 
 from attrs import evolve
 
-from skillgauge.check.defaults import Choices, choose
+from skillgauge.check.changes import Changes, find_changes
 from skillgauge.check.report import CheckReport
-from skillgauge.check.study import check, report_of_changes
 from skillgauge.kernel import UnknownModelError
 from skillgauge.replay.options import ReplayOptions
-from skillgauge.study import Session
+from skillgauge.study import Session, study_fields
 from skillgauge.study.setup_warnings import warn_of_setup
 from skillgauge.study.workbench import Workbench
 
@@ -23,21 +22,34 @@ async def run_check(bench: Workbench, request: "CheckRequest") -> CheckReport:
     with bench.context() as context:
         async with Session(context, options) as session:
             with session.muted():
-                choices = choose(session, request, options)
-            if request.if_changed and not choices.changes:
-                return report_of_changes(session, choices)
-            try:
-                return await _judged_by(choices.options.judges, session, request, choices)
-            except UnknownModelError:
-                if options.judges or session.judges == (choices.model,):
-                    raise
-            # The judge of earlier checks may have retired with its model.
-            return await _judged_by([str(choices.model)], session, request, choices)
+                changes = await find_changes(session, request) if request.if_changed else None
+            if changes and not changes.by_folder:
+                fields = study_fields(session, session.whole_plan)
+                report = CheckReport(model=str(changes.model), skipped=changes.skipped, **fields)
+                return evolve(report, warnings=(), served={})
+            return await _check(session, request, options, changes)
 
 
-async def _judged_by(
-    judges: Sequence[str], session: Session, request: "CheckRequest", choices: Choices
+async def _check(
+    session: Session, request: "CheckRequest", options: ReplayOptions, changes: Changes | None
 ) -> CheckReport:
-    session.start_over(judges=judges, mode=choices.options.mode, sandbox=choices.options.sandbox)
-    warn_of_setup(session)
-    return await check(session, request, choices)
+    # Only now, since the start-up hook mostly has nothing to check.
+    from skillgauge.check.defaults import choose
+    from skillgauge.check.study import check
+
+    with session.muted():
+        choices = choose(session, request, options, changes)
+
+    async def judged_by(judges: Sequence[str]) -> CheckReport:
+        chosen = choices.options
+        session.start_over(judges=judges, mode=chosen.mode, sandbox=chosen.sandbox)
+        warn_of_setup(session)
+        return await check(session, request, choices, changes)
+
+    try:
+        return await judged_by(choices.options.judges)
+    except UnknownModelError:
+        if options.judges or session.judges == (choices.model,):
+            raise
+    # The judge of earlier checks may have retired with its model.
+    return await judged_by([str(choices.model)])

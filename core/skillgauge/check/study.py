@@ -3,19 +3,17 @@
 import time
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from attrs import evolve
-
+from skillgauge.check.changes import Changes
 from skillgauge.check.defaults import Choices
+from skillgauge.check.model_choice import learn_what_is_served
 from skillgauge.check.one_skill import SkillCheck, Terms
 from skillgauge.check.references import references_of
 from skillgauge.check.report import CheckedAsset, CheckReport
-from skillgauge.kernel import NoAnswerError, Target, count
 from skillgauge.measure.audit.contrast import Reference
 from skillgauge.measure.audit.rows import factors, shared_rises
-from skillgauge.study import Question, Rule, Session, Subject, load_subjects, study_fields
+from skillgauge.study import Rule, Session, load_subjects, study_fields
 from skillgauge.study.examination import Examination
 from skillgauge.study.standings import Standings
 from skillgauge.study.workbench import as_paths
@@ -27,20 +25,22 @@ if TYPE_CHECKING:
 _OWN = ("check", "accept")
 
 
-async def check(session: Session, request: "CheckRequest", choices: Choices) -> CheckReport:
+async def check(
+    session: Session, request: "CheckRequest", choices: Choices, changes: Changes | None
+) -> CheckReport:
     model, options = choices.model, session.options
     named = session.target(request.baseline) if request.baseline else None
     for line in choices.said:
         session.say(line)
+    only = changes.by_folder if changes else None
     subjects = load_subjects(
-        session, as_paths(request.paths), None, targets=[model, named or model]
+        session, as_paths(request.paths), None, targets=[model, named or model], only=only
     )
-    subjects = [s for s in subjects if s.path in choices.changes or not request.if_changed]
     subjects.sort(key=lambda subject: -choices.uses.get(subject.name, 0))
     standings = Standings(session.context.store)
     earlier = (fact for subject in subjects for fact in standings.facts(subject.identity))
     if named is None and any(f.asked == str(model) and f.command in _OWN for f in earlier):
-        await _learn_what_is_served(session, model)
+        await learn_what_is_served(session, model)
 
     generator = session.target(request.generator) if request.generator else model
     # Instructions and triggering are two comparisons.
@@ -85,34 +85,12 @@ async def check(session: Session, request: "CheckRequest", choices: Choices) -> 
         model=str(model),
         threshold_pp=terms.rule.threshold_pp,
         chosen=choices.said,
-        changes=_changes(subjects, choices) if request.if_changed else None,
+        changes=changes.summary(subject.path for subject in subjects) if changes else None,
+        skipped=changes.skipped if changes else (),
         assets=checked,
         model_rises=model_rises,
         **study_fields(session, session.whole_plan),
     )
-
-
-def report_of_changes(session: Session, choices: Choices) -> CheckReport:
-    """The report for when nothing has changed. It shows nothing."""
-    report = CheckReport(model=str(choices.model), **study_fields(session, session.whole_plan))
-    return evolve(report, warnings=(), dry_run=False, served={})
-
-
-def _changes(subjects: Sequence[Subject], choices: Choices) -> str:
-    kinds = Counter(choices.changes[subject.path] for subject in subjects)
-    return "; ".join(
-        f"{count(number, 'skill')} {what if number == 1 else what.replace('was', 'were', 1)}"
-        for what, number in kinds.items()
-    )
-
-
-async def _learn_what_is_served(session: Session, model: Target) -> None:
-    """Ask which model is served: the last check's name may be an alias that has moved since."""
-    if session.connection(model).served or session.options.dry_run:
-        return
-    question = Question(asset="", purpose="alias", target=model, prompt="Say ok.", reuse=False)
-    with suppress(NoAnswerError):
-        await session.drive([session.questions.ask(question, str)])
 
 
 async def _one_by_one(session: Session, skills: Sequence[SkillCheck]) -> list[CheckedAsset]:

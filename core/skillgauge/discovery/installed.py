@@ -1,7 +1,7 @@
 """Everything that one host has installed, as that host sees it."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from attrs import evolve, field, frozen
@@ -139,14 +139,21 @@ def survey_hosts(
     return [s for s in surveys if name or s.found or s.problems or s.earlier or s.host.is_present]
 
 
-def installed_skills(context: Surroundings, host: str | None = None) -> Iterator[Asset]:
-    """The skills that a host would load, or any host. One that hosts share comes once."""
+def installed_skills(
+    context: Surroundings, host: str | None = None, only: Container[str] | None = None
+) -> Iterator[Asset]:
+    """The skills that a host would load, or any host. One that hosts share comes once.
+
+    `only` holds the real paths of those to read.
+    """
     folders: set[str] = set()
     readers = context.kernel.manifest_readers
     places = PlacesAndSiblings(readers)
-    for each in survey_hosts(context, host):
+    for each in survey_hosts(context, host, is_routine=only is not None):
         for found in each.found:
             folder = os.path.realpath(found.location.folder)
+            if only is not None and folder not in only:
+                continue
             if found.asset.kind == "skill" and found.asset.loaded and folder not in folders:
                 folders.add(folder)
                 yield read_asset(found.location, readers, places=places)

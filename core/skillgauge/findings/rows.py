@@ -9,7 +9,7 @@ from attrs import frozen
 from skillgauge.files.times import DAY, timestamp
 from skillgauge.findings.records import Counts, Finding, Standing
 from skillgauge.findings.report import finding_blocks, headline, model_blocks
-from skillgauge.kernel.reports import Block, Item
+from skillgauge.kernel.reports import Block, Item, Text
 from skillgauge.stats.verdicts import FINDINGS, Verdict
 
 _SHOWN_FOR_DAYS = 30
@@ -38,6 +38,13 @@ class StandingRow:
     @property
     def is_finding(self) -> bool:
         return self.verdict in FINDINGS or bool(self.model_findings)
+
+    @property
+    def failure(self) -> str:
+        """What is wrong, where no finding says it."""
+        counts = f", with {self.counts} trials passed" if self.counts else ""
+        when = f" as of {self.measured_at[:10]}" if self.measured_at else ""
+        return f"{self.name} is {self.verdict}{counts}{when}."
 
     def item(self, name: str) -> Item:
         """The row as a CI system lists it. An open verdict is no error of this run."""
@@ -75,6 +82,8 @@ def what_broke(rows: Sequence[StandingRow]) -> Iterator[Block]:
     told: set[str] = set()
     for row in rows:
         yield from finding_blocks(row.name, _untold(row.findings, told))
+    unproven = (row.failure for row in rows if row.verdict in FINDINGS and not row.findings)
+    yield from (Text(line, "bad") for line in dict.fromkeys(unproven))
     shared = {(row.name, each.id): each for row in rows for each in row.model_findings}
     yield from model_blocks(shared.values())
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from skillgauge import Gauge, ReplayOptions, Report, SkillgaugeError
+from skillgauge import AuditReport, Gauge, ReplayOptions, RunReport, SkillgaugeError
 from skillgauge.kernel import SKILL_FILE, pick
 
 _OUR_FLAG = re.compile(r"--(?=(yes|judge|sandbox|repeats|max-calls|trust-settings)\b)")
@@ -40,15 +40,17 @@ class SkillTest(pytest.Item):
             failure = f"Could not be measured: {error}"
         else:
             items = list(report.items())
-            if all(item.outcome == "skipped" for item in items):
+            # A run proves no finding, and may pass although one is open on its model.
+            is_broken = any(asset.findings for asset in report.assets)
+            if not is_broken and all(item.outcome == "skipped" for item in items):
                 pytest.skip(_with_our_flags(items[0].message if items else "nothing was graded"))
-            if report.outcome == "ok":
+            if not is_broken and report.outcome == "ok":
                 return
             opening = "Could not be measured.\n" if report.outcome == "unmeasured" else ""
             failure = opening + page.getvalue()
         pytest.fail(_with_our_flags(failure), pytrace=False)
 
-    def _measure(self, gauge: Gauge) -> Report:
+    def _measure(self, gauge: Gauge) -> AuditReport | RunReport:
         given = self.config.option
         options = ReplayOptions(
             judges=given.skillgauge_judge or (),

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -39,6 +40,7 @@ class StandingsToday:
     def __init__(self, context: Context) -> None:
         self._context, self._store = context, context.store
         self.standings = Standings(context.store)
+        self._signature = cache(self._signature_of)
 
     def of(self, skill: Skill) -> Standing:
         identity = skill.identity
@@ -133,7 +135,7 @@ class StandingsToday:
     def _shapes(self, skill: Identity) -> Shapes | None:
         return None if (cases := self.cases(skill)) is None else shapes_of(cases)
 
-    def _signature(self, skill: Identity) -> object:
+    def _signature_of(self, skill: Identity) -> object:
         if not os.path.exists(skill.path):
             return None
         if not (files := self._context.suites.signature(Path(skill.path), skill.name)):

@@ -1,7 +1,7 @@
 """The skills that a study is about, each with its snapshot and the cases worth replaying."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -117,14 +117,16 @@ def load_subjects(
     *,
     targets: Sequence[Target] = (),
     choice_only: bool = False,
+    only: Container[str] | None = None,
 ) -> list[Subject]:
     """The assets under `paths`, or else the installed skills. With `choice_only`, no check counts.
 
     A case that needs more than one of the `targets` gives it is skipped. Everything is read
-    first, so that a fault in the last suite costs nothing.
+    first, so that a fault in the last suite costs nothing. `only` holds the real paths to keep.
     """
     context = session.context
-    assets = find_assets(context, paths) if paths else list(installed_skills(context))
+    assets = find_assets(context, paths) if paths else list(installed_skills(context, only=only))
+    assets = [a for a in assets if only is None or os.path.realpath(a.location.folder) in only]
     if not assets:
         raise InputError(
             "No installed skill was found (see `skillgauge scan`). Name a skill's folder, or a "

@@ -9,7 +9,7 @@ from attrs import evolve
 from skillgauge.cases.drafts import as_yaml
 from skillgauge.cases.lint import lint_cases
 from skillgauge.cases.mining.mine import DISMISSED
-from skillgauge.findings.latest_verdict import REVIEWED
+from skillgauge.findings.present import REVIEWED
 from skillgauge.kernel import Case, InputError, Kernel
 from skillgauge.kernel.cases import TRIED
 from skillgauge.kernel.episodes import PROVENANCE

@@ -27,7 +27,6 @@ from skillgauge.kernel import (
     count,
 )
 from skillgauge.replay.options import Context
-from skillgauge.stats.verdicts import FINDINGS
 from skillgauge.study.standings_today import StandingsToday
 
 State = Literal["changed", "unaudited", "unknown", "stamped", "same"]
@@ -91,9 +90,6 @@ class ModelReport(Report):
 
     def blocks(self) -> Iterator[Block]:
         yield from what_broke(self.assets)
-        for each in self.assets:
-            if each.verdict in FINDINGS and not each.findings:
-                yield Text(f"{each.name} is {each.verdict} on {each.host}.", "bad")
         if not self.hosts:
             yield Text(NOTHING_INSTALLED)
         yield Table(

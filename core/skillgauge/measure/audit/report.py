@@ -25,7 +25,7 @@ from skillgauge.measure.causes import Diagnosis
 from skillgauge.stats.verdicts import FINDINGS
 from skillgauge.store.fact_records import Cause
 from skillgauge.study import ArmSummary, StudyReport, Verdict
-from skillgauge.study.cells import TONES, interval_cell, ungraded_note, verdict_item
+from skillgauge.study.cells import TONES, interval_cell, ungraded_note, verdict_cell, verdict_item
 from skillgauge.study.comparison import CaseCounts as CaseCounts
 from skillgauge.study.comparison import CheckCounts
 from skillgauge.study.summaries import Failure
@@ -319,7 +319,3 @@ def tally_of(found: Iterable[Verdict]) -> str:
     """'2 degraded, 1 stable'."""
     verdicts = Counter(found)
     return ", ".join(f"{verdicts[verdict]} {verdict}" for verdict in TONES if verdicts[verdict])
-
-
-def verdict_cell(verdict: Verdict) -> Text:
-    return Text("FINGERPRINT-DRIFT" if verdict == "drift" else verdict, TONES[verdict])

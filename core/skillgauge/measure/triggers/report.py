@@ -7,9 +7,9 @@ from attrs import frozen
 from skillgauge.findings.records import Finding
 from skillgauge.findings.report import finding_blocks
 from skillgauge.kernel import Block, Heading, Item, Outcome, Table, Text, count
-from skillgauge.measure.audit.report import TriggeringComparison, outcome_of, tally_of, verdict_cell
+from skillgauge.measure.audit.report import TriggeringComparison, outcome_of, tally_of
 from skillgauge.study import ArmSummary, StudyReport, Verdict
-from skillgauge.study.cells import dollars, interval_cell, rate_cell, verdict_item
+from skillgauge.study.cells import dollars, interval_cell, rate_cell, verdict_cell, verdict_item
 from skillgauge.study.comparison import CaseCounts
 
 _PROMPT_CHARACTERS = 70
