@@ -1,6 +1,7 @@
 """Every command that takes no trial shows the standing that `check` and `audit` left."""
 
 import json
+import shutil
 import time
 from html import unescape
 from urllib.request import urlopen
@@ -162,20 +163,20 @@ def test_with_nothing_changed_no_skill_or_suite_is_read(user, monkeypatch):
     assert text(user.hook()) == ""
 
 
-def test_a_suite_that_appears_outside_the_skill_is_noticed(home, monkeypatch):
-    (home / ".claude/skills").mkdir(parents=True, exist_ok=True)
+def test_a_suite_that_appears_outside_the_skill_is_noticed(home):
     user = User(project := home.parent / "work")
     user.check("old")
     assert user.hook().changes is None
 
     case = {"id": "far", "prompt": "Far.", "assertions": [contains("ok")]}
-    write_files(project, {"tests/greet/cases.yaml": json.dumps([case])})
+    write_files(project, {"tests/greet/cases.yaml": json.dumps({"cases": [case]})})
 
     assert user.hook().changes == "1 skill had its cases edited"
 
 
 @pytest.mark.parametrize("under", [".claude/skills", "elsewhere"])
 def test_an_open_viewer_is_never_stale(user, under):
+    shutil.rmtree(user.skill)
     user.write(under=under)
 
     with user.gauge.view(port=0) as url:

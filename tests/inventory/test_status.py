@@ -51,7 +51,7 @@ def test_an_edited_skill_is_unverified_until_it_is_replayed(skills):
     audit(write_skill(skills, cases=CASES))
     folder = write_skill(skills, body="Edited.", cases=CASES)
 
-    assert (only().verdict, only().reason) == ("unverified", "it was edited after its last replay")
+    assert (only().verdict, only().reason) == ("unverified", "it was edited after its last check")
     audit(folder)
     assert only().verdict == "stable"
 
@@ -76,13 +76,13 @@ def test_an_outage_is_the_environments_fault_and_undoes_no_verdict(skills):
     assert advice() == {"greet": ("degraded", "rewrite")}
 
 
-def test_a_later_run_neither_hides_a_drop_nor_is_hidden_by_a_good_audit(skills):
+def test_a_run_on_another_model_changes_no_verdict(skills):
     write_skill(skills, "fragile", body="FAILS-ON-new", cases=CASES)
     write_skill(skills, "sturdy", body="FAILS-ON-third", cases=CASES)
     audit(skills)
     scripted_gauge().run(skills, model="scripted:third")
 
-    assert advice() == {"fragile": ("degraded", "rewrite"), "sturdy": ("stable", "watch")}
+    assert advice() == {"fragile": ("degraded", "rewrite"), "sturdy": ("stable", "keep")}
 
 
 def test_what_a_host_drops_shadows_or_logs_is_advised_on(home, skills):
@@ -132,12 +132,12 @@ def test_a_note_and_a_retire_mark_survive_rescans_and_edits(skills):
     skillgauge("mark", "greet", "--retire")
     assert skillgauge("status").code == 0
 
-    write_skill(skills, body="Edited.")
+    write_skill(skills, body="Edited.", cases=CASES)
     skillgauge("scan")
     assert (only().note, only().recommendation) == ("ask the team", "retire")
 
     skillgauge("mark", "greet", "--keep", "--note", "")
-    assert (only().note, only().recommendation) == (None, "evaluate")
+    assert (only().note, only().recommendation) == (None, "rewrite")
 
 
 def test_a_mistyped_name_is_not_marked(skills):

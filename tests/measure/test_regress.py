@@ -40,7 +40,7 @@ def test_an_edit_is_drift_and_never_the_models_fault(tmp_path):
     folder = write_skill(tmp_path, cases=CASES)
     scripted_gauge().run(folder, model="scripted:old", options=ReplayOptions(repeats=5))
     write_skill(tmp_path, body="FAILS-ON-new", cases=CASES)
-    assert regress(folder).assets[0].verdict == "drift"
+    assert regress(folder).assets[0].verdict == "unverified"
 
     scripted_gauge().run(folder, model="scripted:new", options=ReplayOptions(repeats=5))
 
@@ -63,7 +63,7 @@ def test_without_a_path_the_installed_copy_is_the_current_one(home):
     audit(write_skill(home / ".claude/skills", cases=CASES))
     write_skill(home / ".claude/skills", body="Edited.", cases=CASES)
 
-    assert regress().assets[0].verdict == "drift"
+    assert regress().assets[0].reason == "it was edited after its last check"
 
 
 def test_changed_checks_regrade_every_row(tmp_path):
@@ -97,7 +97,19 @@ def test_the_threshold_can_be_changed_afterwards(tmp_path):
     gauge.audit(folder, baseline="scripted:old", model="scripted:new", options=options)
 
     assert regress().assets[0].verdict == "degraded"
-    assert regress(threshold=40).assets[0].verdict == "stable"
+    (asset,) = regress(threshold=40).assets
+    assert (asset.cells[1].verdict, asset.verdict) == ("stable", "degraded")  # It is still open.
+
+
+def test_two_runs_are_judged_only_when_a_baseline_is_named(tmp_path):
+    folder = write_skill(tmp_path, body="FAILS-ON-new", cases=CASES)
+    for model in ("old", "new"):
+        scripted_gauge().run(folder, model=f"scripted:{model}", options=ReplayOptions(repeats=5))
+
+    shown = skillgauge("regress")
+
+    assert (shown.code, "It passes less on scripted:new" in shown.stdout) == (0, True)
+    assert regress(baseline="scripted:old").assets[0].verdict == "degraded"
 
 
 def test_the_survivors_of_an_outage_prove_nothing(tmp_path):

@@ -38,6 +38,8 @@ class InUse:
     """The names of the host's model."""
     changed_at: float = 0.0
     """When the host's model last changed."""
+    previous: str | None = None
+    """The model that the host left then. A later study of it says nothing of today's."""
 
 
 def shapes_of(cases: Sequence[Case]) -> dict[str, CaseShape]:

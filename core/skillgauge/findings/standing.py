@@ -163,14 +163,15 @@ def _target_in_use(steps: Sequence[_Step], in_use: InUse) -> str | None:
         )
         return has_trials, bool(step.on_answers or step.on_choice)
 
-    def is_the_hosts(fact: Fact) -> bool:
-        return any(name.partition(":")[2] in in_use.models for name in (fact.target, fact.asked))
+    def models(fact: Fact) -> set[str]:
+        return {name.partition(":")[2] for name in (fact.target, fact.asked)}
 
     newest_first = sorted(steps, key=rank)[::-1]
     facts = [step.fact for step in newest_first if step.fact.observations]
-    if named := [fact for fact in facts if is_the_hosts(fact)]:
+    if named := [fact for fact in facts if models(fact) & in_use.models]:
         return min(named, key=lambda fact: not fact.target.startswith(f"{in_use.host}:")).target
-    return next((fact.target for fact in facts if fact.at >= in_use.changed_at), None)
+    since = (fact for fact in facts if fact.at >= in_use.changed_at)
+    return next((fact.target for fact in since if in_use.previous not in models(fact)), None)
 
 
 def _staleness(

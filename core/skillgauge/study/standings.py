@@ -53,7 +53,13 @@ class Standings:
 
         if (of_cases := signature and signature()) is None:
             of_cases = (own := read()) and [(name, astuple(each)) for name, each in own.items()]
-        host = (in_use.target, in_use.host, sorted(in_use.models), in_use.changed_at)
+        host = (
+            in_use.target,
+            in_use.host,
+            sorted(in_use.models),
+            in_use.changed_at,
+            in_use.previous,
+        )
         return self._cached(lineage, (identity.version, of_cases, source, host), derive)
 
     def when_left(self, identity: Identity, version: str, target: str) -> Standing:

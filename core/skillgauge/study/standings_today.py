@@ -31,7 +31,8 @@ class Skill(NamedTuple):
 
 def in_use_on(host: str, model: ModelState) -> InUse:
     names = frozenset(filter(None, (model.current, model.exact)))
-    return InUse(host=host, models=names, changed_at=model.changed_at)
+    previous = model.previous if model.changed_at else None
+    return InUse(host=host, models=names, changed_at=model.changed_at, previous=previous)
 
 
 class StandingsToday:

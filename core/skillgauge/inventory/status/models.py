@@ -199,8 +199,12 @@ def _describe(
     if model.is_unannounced:
         state, again = "changed", list(unmeasured)
     else:
-        # Once it is announced, only a skill that had a result is waited for.
-        again = [name for name, each in unmeasured.items() if each.is_outdated]
+        # Once it is announced, only a skill that was measured is waited for.
+        again = [
+            name
+            for name, each in unmeasured.items()
+            if each.is_outdated or (model.changed_at and each.verdict == "inconclusive")
+        ]
         if again and not just_stamped:
             state = "unaudited"
         elif model.error or not (model.current or (just_stamped and model.previous)):

@@ -67,6 +67,8 @@ def _as_it_stands(today: StandingsToday, skill: Skill, cell: Cell) -> Cell:
         standing = today.standings.when_left(skill.identity, cell.fingerprint, cell.target)
     if standing.verdict == "unverified" and cell.verdict in (None, "drift"):
         return cell
+    if standing.verdict == "inconclusive":  # The trials that survive an outage give no drop.
+        cell = evolve(cell, drop_pp=None, interval_pp=None)
     broken = dict.fromkeys(each.case for each in standing.findings if each.case)
     return evolve(cell, verdict=standing.verdict, broken_cases=tuple(broken))
 
