@@ -67,15 +67,20 @@ def half_die(model, request):
     return "no" if model == "new" and int(request.prompt[5:]) % 2 else "ok"
 
 
-def test_the_run_keeps_its_limit_and_names_what_is_still_suspect(tmp_path):
+def test_the_run_keeps_its_limit_and_the_same_command_goes_on(tmp_path):
     scripted = Scripted(half_die, info=PRICED, confirm=lambda plan: not plan.calls_made)
     report = scripted.audit(paths := skills(tmp_path, 5), jobs=1)
     assert report.plan.worst_calls == report.calls == len(scripted.calls)
     verdicts = [asset.verdict for asset in report.assets]
     assert (verdicts[0], verdicts[-1]) == ("degraded", "inconclusive")
     assert f"limit of {report.calls} paid calls" in report.assets[-1].reason
-    assert any("still suspect: case-1" in asset.reason for asset in report.assets)
     assert {asset.verdict for asset in scripted.audit(paths).assets} == {"degraded"}
+
+
+def test_a_stop_names_what_is_still_suspect(tmp_path):
+    [asset] = Scripted(half_die).audit(skills(tmp_path, 1), max_calls=22).assets
+    assert asset.verdict == "inconclusive"
+    assert asset.reason.endswith("still suspect: case-1, case-3, case-5, case-7, case-9")
 
 
 def test_with_nobody_to_ask_a_small_plan_starts_and_stops_at_200_calls(tmp_path):

@@ -117,7 +117,10 @@ def estimate(
 
 
 def judging(session: Session, subject: Subject, likely: int, worst: int) -> list[PlannedArm]:
-    return [estimate(session, subject, judge, "judge", likely, worst) for judge in session.judges]
+    """The judges' rows for this many trials of drafts, of which half are taken to need one."""
+    return [
+        estimate(session, subject, judge, "judge", likely // 2, worst) for judge in session.judges
+    ]
 
 
 def _example(subject: Subject, target: Target, purpose: str) -> Question:

@@ -78,7 +78,6 @@ class SkillCheck:
         self._study: Audit | _BaselineRecord | None = None
         self._drafting: Drafting | None = None
         self._no_cases = subject.why_no_cases
-        self.rows: list[PlannedArm] = []
         is_as_before = last and last.version == subject.snapshot.fingerprint
         if subject.positives:
             self._study = self._make_study()
@@ -111,10 +110,8 @@ class SkillCheck:
 
     async def plan(self) -> list[PlannedArm]:
         if self._study:
-            self.rows = await self._study.plan()
-        elif self._drafting:
-            self.rows = [*self._drafting.plan(), *self._plan_ahead()]
-        return self.rows
+            return await self._study.plan()
+        return [*self._drafting.plan(), *self._plan_ahead()] if self._drafting else []
 
     async def measure(self) -> CheckedAsset:
         dropped: list[DroppedDraft] = []

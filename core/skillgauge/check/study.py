@@ -2,7 +2,6 @@
 
 import time
 from collections import Counter
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from skillgauge.check.changes import Changes
@@ -10,7 +9,7 @@ from skillgauge.check.defaults import Choices
 from skillgauge.check.model_choice import learn_what_is_served
 from skillgauge.check.one_skill import SkillCheck, Terms
 from skillgauge.check.references import references_of
-from skillgauge.check.report import CheckedAsset, CheckReport
+from skillgauge.check.report import CheckReport
 from skillgauge.measure.audit.contrast import Reference
 from skillgauge.measure.audit.rows import factors, shared_rises
 from skillgauge.study import Rule, Session, load_subjects, study_fields
@@ -71,10 +70,8 @@ async def check(
 
     if options.dry_run:
         assets = [skill.unmeasured("dry run") for skill in skills]
-    elif options.max_calls is None and options.max_cost is None:
-        assets = await session.drive(skill.measure() for skill in skills)
     else:
-        assets = await _one_by_one(session, skills)
+        assets = await session.drive(skill.measure() for skill in skills)
     model_rises = shared_rises([skill.growth for skill in skills])
     checked = tuple(s.row(a, factors(model_rises)) for s, a in zip(skills, assets, strict=True))
     baselines = Counter(
@@ -91,24 +88,3 @@ async def check(
         model_rises=model_rises,
         **study_fields(session, session.whole_plan),
     )
-
-
-async def _one_by_one(session: Session, skills: Sequence[SkillCheck]) -> list[CheckedAsset]:
-    """Check skills one at a time, so that a budget buys whole verdicts.
-
-    The first skill that costs anything is always started.
-    """
-    assets: list[CheckedAsset] = []
-    for skill in skills:
-        left = session.budget.remainder(session.options)
-        calls = sum(row.likely_calls for row in skill.rows)
-        cost = sum(row.likely_calls * (row.cost_per_call_usd or 0) for row in skill.rows)
-        limits = ((left.max_calls, calls), (left.max_cost, cost))
-        if session.budget.calls > 1 and any(
-            most is not None and most < need for most, need in limits
-        ):
-            reason = f"the budget is spent, and it needs about {calls} calls: run the command again"
-            assets.append(skill.unmeasured(reason, is_fault=True))
-        else:
-            assets += await session.drive([skill.measure()])
-    return assets

@@ -252,7 +252,7 @@ class Session:
                 study.close()  # An error may have kept it from starting.
 
     def _skills_paid_for(self) -> float:
-        """How many skills of the usual size the rest of the budget buys. More would only be begun."""
+        """How many skills of the usual size the rest of the budget is likely to finish."""
         if not self.budget.is_bounded:
             return inf
         plan, left = self.whole_plan, self.budget.remainder(self.options)
