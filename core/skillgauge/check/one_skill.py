@@ -20,7 +20,9 @@ from skillgauge.check.tryouts import Tryout
 from skillgauge.files.times import timestamp
 from skillgauge.findings.records import LastCheck
 from skillgauge.findings.standing import RECORDED
-from skillgauge.kernel import PROVENANCE, SUITE_FOLDER, TRIED, Case, NoAnswerError, Target
+from skillgauge.kernel import SUITE_FOLDER, Case, NoAnswerError, Target
+from skillgauge.kernel.cases import TRIED
+from skillgauge.kernel.episodes import PROVENANCE
 from skillgauge.measure.audit.contrast import Design, Reference, choice_cases
 from skillgauge.measure.audit.report import AuditedAsset
 from skillgauge.measure.audit.rows import with_standing
