@@ -46,6 +46,8 @@ def conclude(asset: AuditedAsset, pair: Pair, comparison: Comparison) -> Audited
         reason_on_checks=reason_on_checks(comparison, comparison.decision),
     )
     asset = _with_rises(_with_cause(asset, pair, comparison), comparison, comparison.decision)
+    if verdict == "degraded" and comparison.decision.on_checks in ("stable", "improved"):
+        return evolve(asset, worse_cases=(), failure=None)  # No failure explains a rise.
     if comparison.decision.on_checks != "degraded":
         return asset
     worse = [case.id for case in asset.worse_cases]
