@@ -29,7 +29,29 @@ def references_of(
     is_recorded = here in baselines or (not found and last and (last.version, last.target) == here)
     if is_recorded and _may_have_changed(session, standing, model):
         found.insert(0, Reference(model))
-    return found
+    return _with_older_host(session, subject, standing, model, found)
+
+
+def _with_older_host(
+    session: Session, subject: Subject, standing: Standing, model: Target, found: list[Reference]
+) -> list[Reference]:
+    """Add the reference as it was recorded, if the host has been updated since.
+
+    The others are replayed on today's host, where whatever the update broke fails on both arms.
+    """
+    recorded, host = standing.reference, session.connection(model).info.host_version
+    if not (
+        recorded and host and recorded.hosts and recorded.target.startswith(f"{model.runner}:")
+    ):
+        return found
+    if host in recorded.hosts:
+        return found
+    if (recorded.version, recorded.target) == (subject.snapshot.fingerprint, standing.target):
+        return [found[0]._replace(hosts=recorded.hosts), *found[1:]]
+    replayed = _reference(session, subject, recorded, model, standing.target)
+    if replayed is None:
+        return found
+    return [*found, replayed._replace(baseline=replayed.baseline or model, hosts=recorded.hosts)]
 
 
 def _may_have_changed(session: Session, standing: Standing, model: Target) -> bool:

@@ -38,7 +38,9 @@ async def check(
     subjects.sort(key=lambda subject: -choices.uses.get(subject.name, 0))
     standings = Standings(session.context.store)
     earlier = (fact for subject in subjects for fact in standings.facts(subject.identity))
-    if named is None and any(f.asked == str(model) and f.command in _OWN for f in earlier):
+    # Even a name that is new may be an alias of a model that was checked.
+    own = (fact for fact in earlier if fact.command in _OWN)
+    if named is None and any(fact.observations or fact.asked == str(model) for fact in own):
         await learn_what_is_served(session, model)
 
     generator = session.target(request.generator) if request.generator else model

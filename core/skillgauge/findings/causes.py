@@ -58,7 +58,8 @@ def _split(
 
 def _worst_of_each_case(proofs: Iterable[Proof]) -> Iterable[Change]:
     """One check a case, since the checks of one trial are not independent."""
-    changes = sorted((c for p in proofs for c in p.changes), key=lambda c: c.before - c.now)
+    changes = [change for proof in proofs for change in proof.changes]
+    changes.sort(key=lambda change: change.weight * (change.before - change.now))
     return {change.case: change for change in changes}.values()
 
 

@@ -43,7 +43,7 @@ class Lane:
     ) -> None:
         """With `restarts`, this lane's new trials supersede the earlier ones."""
         connection.note_asset(arm.asset)
-        if reuse != "any":
+        if reuse not in ("any", "only"):
             connection.require_live_model()
         self.connection = connection
         self.arm = arm
@@ -69,6 +69,7 @@ class Lane:
         self._last_trial_id_at_start = last_trial_id_at_start
         self._last_visible = last_visible
         self._unpinned: list[int] = []
+        self._hosts: Collection[str] = ()
         self._found_worse: Collection[int] = ()
         self._restarted: set[str] = set()
         self._loaded = False
@@ -220,6 +221,10 @@ class Lane:
         """Keep these trials, which show a finding, from becoming the lane's baseline."""
         self._found_worse = trials
 
+    def confine_to_hosts(self, versions: Collection[str]) -> None:
+        """Count only the stored trials that these versions of the host took."""
+        self._hosts = versions
+
     def pin(self) -> None:
         """Pin the stored trials that a baseline began with. No others join it later."""
         if self._unpinned:
@@ -346,6 +351,8 @@ class Lane:
         for case in self.cases:
             trials = stored[self.keys[case.id]].get(self.inputs[case.id], [])
             trials = [each for each in trials if each.id not in chose]
+            if self._hosts:
+                trials = [each for each in trials if each.host_version in self._hosts]
             if self.reuse in ("any", "only"):
                 # Another process's fresh trials are today's candidate, not its past.
                 earlier = [t for t in trials if t.pinned or t.id <= self._last_trial_id_at_start]

@@ -1,6 +1,6 @@
 """One skill against one baseline: its answers, and whether it is chosen."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Sequence, Set
 from typing import NamedTuple
 
 from attrs import evolve, frozen
@@ -37,6 +37,8 @@ class Reference(NamedTuple):
     old: Snapshot | None = None
     name: str | None = None
     """The name that the skill had then, if it had another."""
+    hosts: tuple[str, ...] = ()
+    """If set, only the trials that were stored under these versions of the host count."""
 
 
 def is_edited(subject: Subject, old: Snapshot | None) -> bool:
@@ -74,16 +76,41 @@ class Lanes:
         target: Target,
         reuse: Reuse | None = None,
         choice: Sequence[Case] = (),
+        hosts: tuple[str, ...] = (),
     ) -> Lane:
         """With `choice`, a lane in which the skill is only offered for those cases."""
-        key = (version.name, version.fingerprint, target, reuse, bool(choice))
+        key = (version.name, version.fingerprint, target, reuse, bool(choice), hosts)
         if key not in self._made:
             arm = evolve(self._subject, snapshot=version).arm(target, self._mode)
             if choice:
                 arm = evolve(arm, mode="offered", choice_only=True, doubt=None)
             self._made[key] = self._session.lane(arm, choice or self._subject.positives, reuse)
             self._made[key].distrust(self._found_worse)
+            self._made[key].confine_to_hosts(hosts)
         return self._made[key]
+
+
+_Sign = tuple[bool, str, str] | str
+"""A check of a case, with whether it is about the choice of the skill; or else a size."""
+
+
+def _signs(pair: Pair, comparison: Comparison, *, with_suspects: bool = False) -> set[_Sign]:
+    checks = [*comparison.broken_checks, *comparison.fails_now]
+    checks += comparison.suspect_checks if with_suspects else ()
+    states = ("proven", "suspect") if with_suspects else ("proven",)
+    growth = comparison.decision.growth if comparison.decision else ()
+    return {
+        *((pair.candidate.arm.choice_only, each.case, each.check) for each in checks),
+        *(each.measure for each in growth if each.state in states),
+    }
+
+
+@frozen
+class _AcrossHosts(Pair):
+    """A pair whose baseline is from an older host on purpose: a drop is a finding all the same."""
+
+    def _host_change(self, comparison: Comparison) -> None:
+        return None
 
 
 class Contrast:
@@ -101,10 +128,11 @@ class Contrast:
         self.old = reference.old if is_edited(self._subject, reference.old) else None
         version = self.old or self._subject.snapshot
         self._before = evolve(version, name=reference.name or version.name)
-        is_itself = self.baseline == design.model
-        self._reuse: Reuse | None = "only" if is_itself else "any" if self.baseline else None
+        self._hosts = reference.hosts
+        is_stored = self.baseline == design.model or self._hosts
+        self._reuse: Reuse | None = "only" if is_stored else "any" if self.baseline else None
         self._own_reuse: Reuse | None = None
-        if is_itself and not session.options.fresh:
+        if self.baseline == design.model and not (self.old or session.options.fresh):
             self._own_reuse = "unpinned"
         self.pair = self._make_pair() if self._subject.positives else None
         self._is_relisted = self.baseline is None and is_relisted(self._subject, self.old)
@@ -113,6 +141,7 @@ class Contrast:
         self.choosing = self._make_choosing_pair() if may_differ else None
         self.comparison: Comparison | None = None
         """The comparison of the answers, once it is measured."""
+        self.proven: set[_Sign] = set()
 
     @property
     def candidates(self) -> list[Lane]:
@@ -126,6 +155,17 @@ class Contrast:
             for pair in (self.pair, self.choosing)
         )
 
+    async def may_show_more_than(self, proven: Set[_Sign]) -> bool:
+        """Whether the stored trials hint at some other loss, or are too few to tell."""
+        for pair in filter(None, (self.pair, self.choosing)):
+            for lane in pair.lanes:
+                await lane.load_stored()
+            stored = pair.read()
+            is_whole = len(stored.cases) == len(pair.candidate.cases)
+            if not (is_whole and _signs(pair, stored, with_suspects=True) <= proven):
+                return True
+        return False
+
     async def plan(self) -> list[PlannedArm]:
         arms = await self.pair.plan() if self.pair else []
         for arm in await self.choosing.plan() if self.choosing else ():
@@ -138,6 +178,7 @@ class Contrast:
         if self.pair:
             self.comparison = await self.pair.measure()
             self._examination.compared(self.pair, self.comparison)
+            self.proven |= _signs(self.pair, self.comparison)
             asset = conclude(blank, self.pair, self.comparison)
         if not (self._is_relisted or (self.choosing and asset.verdict != "inconclusive")):
             return asset
@@ -148,6 +189,7 @@ class Contrast:
             return asset if is_finding else evolve(asset, verdict="inconclusive", reason=reason)
         comparison = await pair.measure()
         self._examination.compared(pair, comparison)
+        self.proven |= _signs(pair, comparison)
         chosen = conclude(blank, pair, comparison)
         own = {c.id: comparison.candidate[c.id] for c in pair.candidate.cases if c.should_trigger}
         triggering = TriggeringComparison(
@@ -167,8 +209,10 @@ class Contrast:
         limit = None if design.max_cost_rise is None else 1 + design.max_cost_rise / 100
         rule = evolve(design.rule, tests_size=True, cost_limit=limit)
         # On one model both are candidates, so that neither gains from an older day or host.
-        before = lane(self._before, baseline or model, self._reuse)
+        before = lane(self._before, baseline or model, self._reuse, hosts=self._hosts)
         after = lane(new, model, self._own_reuse)
+        if self._hosts:
+            return _AcrossHosts(session, before, after, rule)
         if not (baseline and self.old):
             return Pair(session, before, after, rule)
         edit_only, model_only = lane(new, baseline, self._reuse), lane(self._before, model)
@@ -178,6 +222,8 @@ class Contrast:
         session, model = self._session, self._design.model
         if not (cases := choice_cases(session, self._subject, [model, self.baseline or model])):
             return None
-        before = self._lanes.get(self._before, self.baseline or model, self._reuse, cases)
+        before = self._lanes.get(
+            self._before, self.baseline or model, self._reuse, cases, self._hosts
+        )
         after = self._lanes.get(self._subject.snapshot, model, self._own_reuse, cases)
-        return Pair(session, before, after, self._design.rule)
+        return (_AcrossHosts if self._hosts else Pair)(session, before, after, self._design.rule)

@@ -142,7 +142,7 @@ class Audit:
         examination: Examination,
         references: Sequence[Reference],
     ) -> None:
-        """A later reference is compared with only if the earlier ones show nothing broken."""
+        """Once something is broken, a later reference is measured only if it may show more."""
         self._session, self._design, self.examination = session, design, examination
         self._subject, self._has_old = examination.subject, references[0].old is not None
         tracks = open_tracks(session, examination)
@@ -175,8 +175,11 @@ class Audit:
         await self._follow_up.take()
         asset = await shown.measure(self._unmeasured(shown))
         for contrast in later:
-            if asset.verdict == "degraded" or any(lane.stopped for lane in contrast.candidates):
+            if any(lane.stopped for lane in contrast.candidates):
                 break
+            proven = {each for earlier in self._contrasts for each in earlier.proven}
+            if asset.verdict == "degraded" and not await contrast.may_show_more_than(proven):
+                continue
             if asset.verdict not in UNDECIDED:
                 # A second look must not take the full risk of a false alarm again.
                 contrast.tighten(REPEAT_DIVISOR)

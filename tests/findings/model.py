@@ -1,0 +1,220 @@
+"""The rules of findings, for a world in which every answer is known. It uses none of the product.
+
+The rules leave a few outcomes to the number of stored trials, such as what a retired baseline can
+prove. There the model allows either outcome once, and from then on holds the product to it.
+"""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from findings.world import BALLAST, HINT, JUDGED, WORDS
+
+OPEN, FIXED, ACCEPTED, DELETED = "open", "fixed", "accepted", "deleted"
+
+
+class Question(NamedTuple):
+    """What a finding is about: the fault that it shows, and the case if it is a check."""
+
+    fault: str
+    case: str | None = None
+
+
+RATE = Question(BALLAST)
+
+
+class Baseline(NamedTuple):
+    arms: tuple
+    """Several, if its stored trials may be from several versions of the host."""
+    is_sure: bool = True
+    """Whether it has, or can take, the trials that a proof needs."""
+
+
+@dataclass
+class Finding:
+    state: str = OPEN
+    cases: dict = field(default_factory=dict)
+    """The cases that showed it, as they were worded at the last proof."""
+    compared: frozenset = frozenset()
+    """The checks that its case had when it was last compared."""
+    share_lost: float = 0
+    proven_in: set = field(default_factory=set)
+    undone_by: set = field(default_factory=set)
+    """The versions that passed, where only an edit differed."""
+    causes: set = field(default_factory=set)
+
+
+class Study(NamedTuple):
+    asked: str
+    arm: object
+    step: int
+
+
+class Ledger:
+    """What the rules say of one skill. It follows the skill through any rename or move."""
+
+    def __init__(self, skill):
+        self.skill = skill
+        self.findings = {}
+        self.studies = []
+        self.reference = None
+        self.good_checks = []
+        self.checks = []
+        self.recorded = None
+        """The cases of a reference that was recorded deeply enough to outlive its model."""
+        self.last_check = None
+        self.is_overruled = False
+
+    def state(self, target, question):
+        finding, version = self.findings[target, question], self.skill.version
+        if self.is_overruled and question.fault == JUDGED:
+            return None
+        state = finding.state
+        if state == FIXED and version in finding.proven_in:
+            state = OPEN
+        if state == OPEN and version in finding.undone_by:
+            return FIXED
+        return DELETED if state == OPEN and self._is_deleted(question, finding) else state
+
+    def open(self):
+        return {key for key in self.findings if self.state(*key) == OPEN}
+
+    def target_in_use(self, setting, changed_at):
+        named = [each for each in self.studies if setting in (each.asked, each.arm.model.name)]
+        since = [each for each in self.studies if each.step > changed_at]
+        return (named or since)[-1].arm.model.name if named or since else None
+
+    def baselines_of_check(self, arm):
+        """The reference, and the last good check of another version or model since then."""
+        others = [each for each in self.good_checks if each[:2] != arm[:2]]
+        if not others and (not self.reference or self.reference[:2] == arm[:2]):
+            others = [each for each in self.checks if each[:2] != arm[:2]]  # Better than nothing.
+        return [each for each in (self.reference, *others[-1:]) if each]
+
+    def has_lost_a_check(self, arm):
+        """Whether some finding must be open, even if the reference can take no more trials."""
+        return any(
+            self.skill.cases[question.case] == (self.recorded or {}).get(question.case)
+            and self._passes(self.reference, question)
+            and not self._passes(arm, question)
+            for question in self._questions()
+            if question.case
+        ) and not any(each.state == ACCEPTED for each in self.findings.values())
+
+    def compare(self, study, baselines, kinds, shown):
+        """`kinds` are the faults that the study looks for, and `shown` what the product found."""
+        self.studies.append(study)
+        arm = study.arm
+        for question in self._questions():
+            if question.fault in kinds and not self._passes(arm, question):
+                for baseline in baselines:
+                    passed = [old for old in baseline.arms if self._passes(old, question)]
+                    # Trials stop once the checks are proven, which may be too soon for the rate.
+                    is_sure = baseline.is_sure and question != RATE
+                    is_sure &= len(passed) == len(baseline.arms)
+                    if question.fault == "wordy":  # Only trials that did equally well compare.
+                        is_sure &= not any((old.faults ^ arm.faults) & {*WORDS} for old in passed)
+                    if is_sure or (passed and (arm.model.name, question) in shown):
+                        self._prove(arm, question, passed)
+        for (target, question), finding in self.findings.items():
+            case = self.skill.cases.get(question.case)
+            if not (case and baselines and target == arm.model.name and question.fault in kinds):
+                continue
+            is_dropped = self.state(target, question) == OPEN and (target, question) not in shown
+            if is_dropped or any(each.is_sure for each in baselines):
+                finding.compared = case.checks
+
+    def retry(self, arm, kinds, *, in_any_wording):
+        """New trials of the open findings, enough to refute them."""
+        for (target, question), finding in self.findings.items():
+            is_asked = target == arm.model.name and question.fault in kinds
+            if not (is_asked and self._has_its_check(question, finding)):
+                continue
+            endings = {(name, case.ending) for name, case in self.skill.cases.items()}
+            is_same = all((name, case.ending) in endings for name, case in finding.cases.items())
+            if (is_same or in_any_wording) and question.fault not in arm.faults:
+                finding.state = FIXED
+                finding.proven_in.discard(arm.version)
+
+    def checked(self, arm, baseline):
+        self.last_check = (arm, dict(self.skill.cases))
+        if baseline and not (self.reference or self.checks or self._is_failing(baseline)):
+            self.reference = baseline
+        self.checks.append(arm)
+        if not (
+            self._is_failing(arm) or any(target == arm.model.name for target, _ in self.open())
+        ):
+            if not self.reference and self.checks == [arm] and not baseline:
+                self.recorded = dict(self.skill.cases)
+            self.reference = self.reference or arm
+            self.good_checks.append(arm)
+
+    def accept(self, study):
+        self.studies.append(study)
+        self.reference, self.good_checks, self.checks = study.arm, [], []
+        self.recorded = dict(self.skill.cases)
+        for key, finding in self.findings.items():
+            if key[0] == study.arm.model.name and self.state(*key) == OPEN:
+                finding.state = ACCEPTED
+
+    def _prove(self, arm, question, passed):
+        finding = self.findings.setdefault((arm.model.name, question), Finding())
+        is_worse = question == RATE and self._share_lost() > finding.share_lost
+        if finding.state == ACCEPTED and not is_worse:
+            return
+        if finding.state != OPEN:
+            finding.state, finding.undone_by = OPEN, set()
+        finding.cases = self._cases_of(question)
+        finding.compared = frozenset()
+        finding.share_lost = self._share_lost()
+        finding.proven_in.add(arm.version)
+        finding.undone_by -= {arm.version}
+        finding.undone_by |= {old.version for old in passed if old[1:] == arm[1:]}
+        finding.causes |= {cause for old in passed for cause in _causes(old, arm, question.fault)}
+
+    def _questions(self):
+        checks = [
+            Question(word, name)
+            for name, case in self.skill.cases.items()
+            for word in (BALLAST, *dict(case.checks))
+        ]
+        return [*checks, RATE, Question("shy"), Question("eager"), Question("wordy")]
+
+    def _cases_of(self, question):
+        """The cases that can show the lost word."""
+        return {
+            name: case
+            for name, case in self.skill.cases.items()
+            if (question == RATE or name == question.case) and case.ending != HINT
+        }
+
+    def _passes(self, arm, question):
+        is_hinted = question.fault in WORDS and not self._cases_of(question)
+        return is_hinted or question.fault not in arm.faults
+
+    def _is_failing(self, arm):
+        return BALLAST in arm.faults and self._share_lost() == 1
+
+    def _share_lost(self):
+        return len(self._cases_of(RATE)) / len(self.skill.cases)
+
+    def _has_its_check(self, question, finding):
+        """Whether the suite still has the finding's case and check, in the same words."""
+        if question.case is None:
+            return not finding.cases or bool(finding.cases.keys() & self.skill.cases.keys())
+        then, now = finding.cases[question.case], self.skill.cases.get(question.case)
+        return now and dict(then.checks).get(question.fault) == dict(now.checks).get(question.fault)
+
+    def _is_deleted(self, question, finding):
+        if self._has_its_check(question, finding):
+            return False
+        # A check that is new may be the old one reworded. That shows once it is compared.
+        case = self.skill.cases.get(question.case)
+        return not case or case.checks <= finding.cases[question.case].checks | finding.compared
+
+
+def _causes(old, new, fault):
+    """What may be blamed. Where several things changed, a report need not single one out."""
+    parts = zip(("edit", "model", "host"), old, new, strict=True)
+    changed = {cause: after for cause, before, after in parts if before != after}
+    guilty = {cause for cause, after in changed.items() if fault in after.faults}
+    return guilty | ({"both", "unknown"} if len(changed) > 1 else set())

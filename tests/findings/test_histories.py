@@ -1,0 +1,75 @@
+"""Histories on which the product once broke the rules. Each step is checked against the model."""
+
+import pytest
+
+from findings.machine import User
+from skillgauge import ReplayOptions
+from support.scripted import Scripted
+from support.skills import contains, write_skill
+
+
+@pytest.fixture
+def user(tmp_path):
+    user = User(tmp_path, asks_all=False)
+    user.check()
+    return user
+
+
+def found(user):
+    return {(each.check or each.kind): each for each in user.gauge.status().assets[0].findings}
+
+
+@pytest.mark.parametrize("step", [User.edit, User.release_model])
+def test_another_change_does_not_hide_what_a_host_update_broke(user, step):
+    user.update_host({"alpha"})
+    step(user)
+    user.check()
+    assert list(found(user)) == ["contains alpha"]
+
+
+def test_a_reference_outlives_both_its_model_and_its_host(user):
+    user.release_model({"alpha"}, behind_alias=True)
+    user.retire_model(0)
+    user.update_host()
+    user.check()
+    assert list(found(user)) == ["contains alpha"]
+
+
+def test_an_edit_is_measured_when_an_alias_is_first_used(user):
+    user.switch_model(1)
+    user.edit("alpha")
+    user.check()
+    assert (user.world.setting, found(user)["contains alpha"].cause) == ("latest", "edit")
+
+
+def test_a_drop_in_the_rate_is_blamed_on_what_cost_the_most(user):
+    user.edit("gamma")
+    user.edit("beta")
+    user.release_model({"omega"})
+    user.check()
+    assert (found(user)["rate"].cause, found(user)["contains beta"].cause) == ("model", "edit")
+
+
+def test_a_break_since_the_reference_does_not_hide_one_since_the_last_check(tmp_path):
+    user = User(tmp_path, asks_all=False)
+    for faults in (["alpha"], ["alpha"], ["alpha", "beta"]):
+        for fault in faults:
+            user.edit(fault)
+        user.check()
+    assert found(user).keys() == {"contains alpha", "contains beta"}
+
+
+def test_deleting_a_broken_check_leaves_no_finding_about_the_same_trials(home):
+    def write(*words):
+        checks = [contains("ok") | {"weight": 20}, *map(contains, words)]
+        cases = [{"id": "one", "prompt": "Task.", "assertions": checks}]
+        return write_skill(home / ".claude/skills", cases=cases)
+
+    gauge = Scripted(lambda model, request: "ok, sir" if model == "old" else "ok").gauge
+    targets = {"baseline": "scripted:old", "model": "scripted:new"}
+    [asset] = gauge.audit(write("sir"), **targets, options=ReplayOptions(repeats=12)).assets
+    assert [each.kind for each in asset.findings] == ["check"]
+
+    write()
+
+    assert gauge.status().assets[0].findings == ()
