@@ -225,6 +225,7 @@ class User:
         own, study = self._begin(skill)
         options = _options(fresh=True, repeats=6) if deep else _options()
         self.gauge.run(**self._arguments(own), options=options)
+        self.ledgers[own].runs.append(study)
         if deep:
             self.ledgers[own].retry(study.arm, ANSWERS, in_any_wording=False)
 

@@ -56,6 +56,7 @@ class Ledger:
         self.skill = skill
         self.findings = {}
         self.studies = []
+        self.runs = []
         self.reference = None
         self.good_checks = []
         self.checks = []
@@ -79,8 +80,9 @@ class Ledger:
         return {key for key in self.findings if self.state(*key) == OPEN}
 
     def target_in_use(self, setting, changed_at):
-        named = [each for each in self.studies if setting in (each.asked, each.arm.model.name)]
-        since = [each for each in self.studies if each.step > changed_at]
+        every = [*self.runs, *self.studies]  # A `run` counts only if nothing else does.
+        named = [each for each in every if setting in (each.asked, each.arm.model.name)]
+        since = [each for each in every if each.step > changed_at]
         return (named or since)[-1].arm.model.name if named or since else None
 
     def baselines_of_check(self, arm):

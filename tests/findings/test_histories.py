@@ -42,12 +42,15 @@ def test_an_edit_is_measured_when_an_alias_is_first_used(user):
     assert (user.world.setting, found(user)["contains alpha"].cause) == ("latest", "edit")
 
 
-def test_a_drop_in_the_rate_is_blamed_on_what_cost_the_most(user):
-    user.edit("gamma")
-    user.edit("beta")
-    user.release_model({"omega"})
+def test_a_skill_keeps_its_findings_if_it_is_reverted_and_then_renamed(user):
+    user.edit("eager")
     user.check()
-    assert (found(user)["rate"].cause, found(user)["contains beta"].cause) == ("model", "edit")
+    user.mend()
+    user.run()
+    user.revert()
+    user.check()
+    user.rename("hail")
+    assert found(user)
 
 
 def test_a_break_since_the_reference_does_not_hide_one_since_the_last_check(tmp_path):
@@ -73,3 +76,17 @@ def test_deleting_a_broken_check_leaves_no_finding_about_the_same_trials(home):
     write()
 
     assert gauge.status().assets[0].findings == ()
+
+
+def test_a_drop_in_the_rate_is_blamed_on_what_cost_the_most(home):
+    def answer(model, request):
+        return f"{'ok' * (model == 'old')}, {request.skill.body}"
+
+    checks = [contains("ok") | {"weight": 20}, contains("sir")]
+    cases = [{"id": f"c{n}", "prompt": f"Task {n}.", "assertions": checks} for n in range(6)]
+    gauge = Scripted(answer, modes=["loaded"]).gauge
+    for model, body in (("old", "Say sir."), ("new", "Be brief.")):
+        skill = write_skill(home, body=body, cases=cases)
+        report = gauge.check(skill, model=f"scripted:{model}", options=ReplayOptions(yes=True))
+
+    assert [each.cause for each in report.assets[0].findings if each.kind == "rate"] == ["model"]

@@ -164,8 +164,10 @@ class _Lineages:
             is_alike = then.body == now.body or then.description == now.description
             return (then.name == now.name or then.path == now.path) and is_alike
 
-        if close := [each for each in left if is_close(self._at[each][-1])]:
+        # Any of its versions may be the last, since an edit can be undone.
+        if close := [each for each in left if any(map(is_close, self._at[each]))]:
             return close[-1:]
-        same = [each for each in left if now.body and self._at[each][-1].body == now.body]
-        described = [each for each in same if self._at[each][-1].description == now.description]
+        alike = [then for each in left for then in self._at[each] if then.body == now.body != ""]
+        same = [*dict.fromkeys(then.place for then in alike)]
+        described = [*{then.place for then in alike if then.description == now.description}]
         return next((each for each in (described, same) if len(each) == 1), [])
