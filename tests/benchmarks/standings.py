@@ -2,13 +2,16 @@
 
     standings.py [STEPS [FIRST_SEED]]
 
-Its stores are made in the temporary folder: set TMPDIR to one in memory.
+Its stores are made in the temporary folder: set TMPDIR to one in memory. If it is stopped,
+it reports the steps so far.
 """
 
 import os
+import signal
 import sys
 import tempfile
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
@@ -20,7 +23,8 @@ HISTORIES_A_SEED = 20
 
 def main(steps=20_000, seed=0):
     tally, failures = Counter(), 0
-    with tempfile.TemporaryDirectory() as folder:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with tempfile.TemporaryDirectory() as folder, suppress(KeyboardInterrupt):
         while (taken := sum(n for (group, _), n in tally.items() if group == "step")) < steps:
             print(f"seed {seed}, after {taken:,} steps", file=sys.stderr)
             try:

@@ -1,5 +1,8 @@
 """Histories on which the product once broke the rules. Each step is checked against the model."""
 
+from collections import defaultdict
+from itertools import cycle
+
 import pytest
 
 from findings.machine import User
@@ -79,8 +82,11 @@ def test_deleting_a_broken_check_leaves_no_finding_about_the_same_trials(home):
 
 
 def test_a_drop_in_the_rate_is_blamed_on_what_cost_the_most(home):
+    turns = defaultdict(lambda: cycle(["no", "ok", "ok"]))
+
     def answer(model, request):
-        return f"{'ok' * (model == 'old')}, {request.skill.body}"
+        word = next(turns[request.prompt, request.skill.body]) if model == "new" else "ok"
+        return f"{word}, {request.skill.body}"
 
     checks = [contains("ok") | {"weight": 20}, contains("sir")]
     cases = [{"id": f"c{n}", "prompt": f"Task {n}.", "assertions": checks} for n in range(6)]

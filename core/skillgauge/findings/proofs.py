@@ -76,7 +76,6 @@ class _Prover:
     ) -> None:
         self._candidate: Side = observation.candidate
         self._choice_only = observation.setting.choice_only
-        self._threshold = (observation.rule or Rule()).threshold
         self._old, self._new, self._cases = old, new, cases
 
     def proofs(self, decision: Decision) -> Iterator[Proof]:
@@ -94,25 +93,14 @@ class _Prover:
             yield evolve(proof, is_of_one_check=True, reason=reason)
         if decision.dropped and self._choice_only:
             yield from self._choices(decision)
-        elif "checks" in decision.dropped:
-            yield self._proof("rate", "", self._changes(self._every_check()))
-        elif decision.dropped and (changes := self._unexplained(decision)):
-            yield self._proof("rate", "", changes)
+        elif decision.dropped:
+            whole = [(case, WHOLE_CASE, 1.0) for case in self._cases]
+            asked = self._every_check() if "checks" in decision.dropped else whole
+            yield self._proof("rate", "", self._changes(asked))
         for growth in decision.grown:
             size: Aspect = "tokens" if growth.measure == "tokens" else "length"
             changes = self._changes(((case, WHOLE_CASE, 1.0) for case in self._cases), size)
             yield self._proof("tokens", size, changes)
-
-    def _unexplained(self, decision: Decision) -> list[Change]:
-        """The drop in whole trials, if it is more than the named checks account for.
-
-        A second finding for the same failures would stay open when such a check is deleted.
-        """
-        named = {each.case for each in (*decision.broken_checks, *decision.fails_now)}
-        rest = (case for place, case in enumerate(self._cases) if place not in named)
-        changes = self._changes((case, WHOLE_CASE, 1.0) for case in rest)
-        drop = sum(each.before - each.now for each in changes) / len(self._cases)
-        return changes if not named or drop >= self._threshold - 1e-9 else []
 
     def _choices(self, decision: Decision) -> Iterator[Proof]:
         every = self._changes((case, WHOLE_CASE, 1.0) for case in self._cases)
