@@ -285,6 +285,12 @@ def test_a_skill_keeps_its_finding_through_a_move_or_a_rename(name, finding, mod
     assert (found.id, found.since, found.cause) == (finding.id, finding.since, "model")
 
 
+def test_a_copy_keeps_the_finding_when_it_is_edited(finding, models, skill, home):
+    copy = write_skill(home / ".codex/skills", cases=CASES)
+    models.check("new")
+    assert ids(models.standing(edit(copy, "Say ok..")).findings) == [finding.id]
+
+
 def test_a_namesake_shares_nothing_even_once_the_other_is_gone(finding, models, skill, home):
     twin = write_skill(home / ".codex/skills", body="Bow.", description="For bowing.", cases=CASES)
     assert models.standing(twin).stale == "never"

@@ -52,7 +52,7 @@ def test_a_case_that_broke_is_named_whatever_the_mean_does(
     assert asset.candidate.rate == pytest.approx(1 - len(new) / cases)
     assert asset.drop_pp == pytest.approx(100 * (len(new) - len(old)) / cases, abs=0.01)
     _heading, _targets, first, *_ = report.blocks()
-    assert first.text.startswith(f"Broken: greet, case case-{broken[0]}, check 'contains ok': ")
+    assert first.text.startswith(f'Broken: greet: "contains ok" fails in case case-{broken[0]} ')
 
 
 def test_too_few_repeats_name_a_suspect_and_are_not_stable(tmp_path):

@@ -32,15 +32,19 @@ def test_a_baseline_from_an_older_host_still_clears_a_skill_and_the_upgrade_is_r
 
 
 @pytest.mark.parametrize("repeats", [None, 5])
-def test_a_drop_that_the_upgrade_caused_is_not_called_degraded(skill, repeats):
+def test_a_drop_that_the_upgrade_caused_is_the_hosts(skill, repeats):
     scripted = host("2.0", half_broken)
     report = scripted.audit(skill, repeats=repeats)
     (asset,) = report.assets
-    assert (asset.verdict, asset.cause, asset.baseline.host_versions) == ("stable", None, ("2.0",))
+    assert (asset.verdict, asset.cause, asset.baseline.host_versions) == (
+        "degraded",
+        "host",
+        ("2.0",),
+    )
     assert "passed 100% (20/20) then and 50%" in report.warnings[0]
     assert report.calls <= report.plan.worst_calls
     again = scripted.audit(skill, repeats=repeats)
-    assert (again.calls, again.assets[0].verdict) == (0, "stable")
+    assert (again.calls, again.assets[0].findings) == (0, asset.findings)
 
 
 def test_a_drop_that_holds_on_one_host_version_is_the_models(skill):

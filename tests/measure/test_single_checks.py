@@ -47,7 +47,7 @@ def test_a_case_that_goes_from_three_checks_of_four_to_none_names_them(repeats, 
     assert (asset.failure.output, asset.failure.baseline_output) == ("lost", SOUND)
     assert (asset.baseline.rate, asset.baseline.check_rate) == (0, 0.75)
     assert (asset.drop_pp, asset.check_drop_pp) == (0, 12.5)
-    assert "Broken: greet, case case-2, check 'contains beta'" in texts(report)
+    assert 'Broken: greet: "contains beta" fails in case case-2' in texts(report)
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from skillgauge.files.times import timestamp
 from skillgauge.kernel import Case, Trace
 from skillgauge.kernel.codec import to_json_value
 from skillgauge.kernel.episodes import Episode, Grade, ShadowVerdict
@@ -18,6 +19,7 @@ from skillgauge.store.database import Database
 from support.cli import skillgauge
 from support.scripted import Scripted
 from support.skills import write_files
+from support.standing import Models
 from support.stored_format import FORMATS, step_digests
 from support.stores import dump
 
@@ -91,6 +93,13 @@ def test_opening_it_loses_no_row_and_every_field_of_every_record_is_read(fixture
                 # Format 1 held the content of its files, and later ones hold a hash.
                 spell = to_json_value if fixture.name == "1" else database.blobs.unstructure
                 assert holds(json.loads(json.dumps(spell(record))), old)
+
+
+def test_its_finding_is_open_with_its_date_before_any_study(fixture, home):
+    standing = Models().standing(home / ".claude/skills/greet")
+    dates = map(timestamp, column("SELECT started_at FROM studies WHERE asset = 'greet'"))
+    assert standing.verdict == "degraded"
+    assert {each.since for each in standing.findings} <= set(dates)
 
 
 def test_its_trials_are_reused_and_give_the_verdict_that_they_gave(fixture, home):

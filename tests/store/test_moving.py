@@ -132,12 +132,24 @@ def assert_refused_whole(file):
         ("study", {"result": '{"verdict": "fine"}'}),
         ("study", {"how": '{"rule": 3}'}),
         ("study", {"how": "[]"}),
+        ("fact", {"fact": "{}"}),
+        ("place", {"version": "../escaped"}),
         ("end", {"lines": 1}),
     ],
     ids=lambda value: str(value)[:40],
 )
 def test_a_hostile_file_is_refused_whole(exported, kind, fields):
     rewrite(kind, lambda line: line.update(fields))
+
+    assert_refused_whole("bad.gz")
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [('"results":"-"', '"results":"--"'), ('"threshold_pp":20', '"threshold_pp":-20')],
+)
+def test_a_fact_whose_parts_do_not_fit_is_refused(exported, old, new):
+    rewrite("fact", lambda line: line.update(fact=line["fact"].replace(old, new)))
 
     assert_refused_whole("bad.gz")
 

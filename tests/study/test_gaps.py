@@ -143,6 +143,6 @@ def test_a_study_of_one_case_is_not_the_skills_verdict(tmp_path, home):
 
     [narrow] = scripted.audit(skill, case_ids=("case-0",)).assets
 
-    assert (narrow.verdict, narrow.cases) == ("stable", 1)
+    assert (narrow.verdict, narrow.cases, narrow.drop_pp) == ("degraded", 1, 0)
     assert scripted.gauge.regress().assets[0].verdict == "degraded"
     assert "degraded" in str(skillgauge("status", "--format=json").json["assets"])

@@ -11,6 +11,7 @@ from skillgauge.cases.mining.drafting import MINED
 from skillgauge.cases.mining.mine import DISMISSED, mine
 from skillgauge.check.report import DroppedDraft as DroppedDraft
 from skillgauge.check.tryouts import PASSES_IN_A_ROW, Tryout
+from skillgauge.discovery.lineage import stored_cases
 from skillgauge.kernel import Case, NoAnswerError, Target
 from skillgauge.kernel.cases import DRAFTED_FOR, TRIED
 from skillgauge.repair.drafting import Abilities, Drafter
@@ -91,7 +92,10 @@ class Drafting:
         dismissed = store.cases.of_asset(DISMISSED + subject.name)
         known = [case.prompt for case in dismissed if MINED not in case.extra]
         tasks, near_misses = await self._drafter.propose(known, _PROPOSED)
-        taken = [*subject.suite, *store.cases.of_asset(subject.name)]
+        own = stored_cases(store, subject.identity)
+        # A namesake's cases share nothing with these, but their ids are taken.
+        others = (Case(id=each.id, prompt="") for each in store.cases.of_asset(subject.name))
+        taken = [*subject.suite, *own, *others]
         named = [evolve(case, draft=False) for case in new_drafts([*tasks, *near_misses], taken)]
         self._near_misses += (case for case in named if not case.should_trigger)
         for task in (case for case in named if case.should_trigger):

@@ -192,8 +192,8 @@ class Tracker:
             if not closed or (closed.how == "fixed" and fact.version in earlier.broken_in):
                 track.since = earlier.since
                 track.cause = proof.cause if earlier.cause == "unknown" else earlier.cause
-                if proof.kind == "fails_now":
-                    track.proof = evolve(proof, kind=earlier.proof.kind)
+                kind = earlier.proof.kind if proof.kind == "fails_now" else proof.kind
+                track.proof = evolve(proof, kind=kind, reason=proof.reason or earlier.proof.reason)
             track.broken_in |= earlier.broken_in
         self._tracks[key] = track
         return key

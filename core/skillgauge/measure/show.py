@@ -8,6 +8,7 @@ from pathlib import Path
 from attrs import evolve, frozen
 
 from skillgauge.files.masking import stand_ins
+from skillgauge.files.times import timestamp
 from skillgauge.files.trees import overlaid, put
 from skillgauge.kernel import (
     Block,
@@ -29,7 +30,6 @@ from skillgauge.kernel import (
 from skillgauge.replay.options import Context
 from skillgauge.study import Stored, TrialRecord
 from skillgauge.study.asset_paths import find_assets
-from skillgauge.study.cells import timestamp
 from skillgauge.study.subjects import suite_of
 
 

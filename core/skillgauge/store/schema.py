@@ -248,7 +248,7 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         ) WITHOUT ROWID""",
         # What each command asked of a skill and observed, by the place where the skill lies.
         """CREATE TABLE facts (
-            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            id INTEGER PRIMARY KEY,
             name TEXT NOT NULL,
             path TEXT NOT NULL,
             version TEXT NOT NULL,

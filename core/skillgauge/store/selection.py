@@ -4,6 +4,8 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from attrs import evolve
+
 from skillgauge.kernel import Case
 from skillgauge.kernel.episodes import PROVENANCE
 from skillgauge.replay.arms import case_inputs
@@ -51,7 +53,11 @@ def select_facts(facts: Facts, assets: Sequence[str], *, with_history: bool) -> 
     for asset in assets:
         filed = facts.named([asset])
         mined = () if with_history else mined_in(each.fact for each in filed)
-        chosen += [each._replace(fact=each.fact.without(mined)) for each in filed]
+        for each in filed:
+            fact = each.fact.without(mined)
+            if fact.in_vain and not with_history:  # Its note may quote a mined draft.
+                fact = evolve(fact, note="no draft was kept. --fresh tries again")
+            chosen.append(each._replace(fact=fact))
     return chosen
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from skillgauge.files.times import timestamp as timestamp
 from skillgauge.kernel.reports import (
     Block,
     Interval,

@@ -137,6 +137,7 @@ def load_subjects(
     given = _provisions(session, targets)
     subjects: list[Subject] = []
     seen: list[tuple[str, str, list[Case]]] = []
+    copies: list[Asset] = []
     for asset in assets:
         try:
             if suite:
@@ -158,8 +159,14 @@ def load_subjects(
             seen.append(identity)
             subject = _subject(session, asset, cases, given, choice_only)
             subjects.append(evolve(subject, source=os.path.abspath(suite) if suite else None))
+        else:
+            copies.append(asset)
     for subject in subjects:
         note_place(context.store, subject.identity)
+    for copy in copies:  # So that it keeps these results when it is edited.
+        version = context.store.fingerprints.filed_as(copy.fingerprint)
+        place = Identity(copy.name, copy.location.folder, version, copy.manifest.description)
+        note_place(context.store, place)
     _warn_of_namesakes(session, subjects)
     return _narrowed(session, subjects)
 

@@ -9,6 +9,7 @@ from typing import TypedDict
 
 from attrs import field, frozen
 
+from skillgauge.files.times import timestamp
 from skillgauge.kernel.cases import Case
 from skillgauge.kernel.reports import (
     Block,
@@ -25,7 +26,7 @@ from skillgauge.replay.results import Result, Results, check_rate, tally
 from skillgauge.replay.session import Session
 from skillgauge.stats.graded import WHOLE_CASE
 from skillgauge.store import Store
-from skillgauge.study.cells import rate_cell, rate_with_count, timestamp
+from skillgauge.study.cells import rate_cell, rate_with_count
 from skillgauge.study.harness_gaps import GAP
 
 MAX_QUOTED_CHARACTERS = 4000

@@ -20,10 +20,10 @@ from skillgauge.cases.review.drafts import settle_draft, waiting_drafts
 from skillgauge.findings.report import headline
 from skillgauge.html import environment
 from skillgauge.kernel import Case, InputError, SkillgaugeError
-from skillgauge.measure.regrading import graded
 from skillgauge.stats.rates import wilson
 from skillgauge.study import Stored, StudyRecord
 from skillgauge.study.cells import TONES, dollars, rate_with_count
+from skillgauge.study.graded_trials import graded
 from skillgauge.study.workbench import Workbench
 from skillgauge.view.history import measures, version_diff
 from skillgauge.view.library import ORDERS, Library, SkillRow

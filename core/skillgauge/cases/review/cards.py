@@ -8,13 +8,13 @@ from attrs import frozen
 from skillgauge.cases.mining.drafting import MINED, SOURCES, needed_its_folder
 from skillgauge.cases.review.criteria import STAKES, JudgedCriterion
 from skillgauge.cases.review.drafts import as_editable
+from skillgauge.files.times import timestamp
 from skillgauge.history.adoption import SIMULATED
 from skillgauge.history.reactions import reaction
 from skillgauge.kernel import Block, Case, Episode, Excerpt, Heading, Report, Text
 from skillgauge.kernel.cases import TRIED
 from skillgauge.kernel.episodes import ShadowVerdict
 from skillgauge.study import Stored
-from skillgauge.study.cells import timestamp
 
 Kind = Literal["drafts", "shadows", "episodes", "grades", "graded"]
 Action = Literal["yes", "no", "flip", "edit", "skip", "undo", "quit"]

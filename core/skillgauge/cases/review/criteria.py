@@ -3,10 +3,15 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from skillgauge.findings.proofs import read
+from skillgauge.findings.trials import graded_case, values
 from skillgauge.kernel import Case, InputError
-from skillgauge.measure.regrading import GradedStudy, graded
+from skillgauge.stats.checks import looks_broken
+from skillgauge.stats.rates import PassCount
 from skillgauge.store.conclusions import AUDITS
+from skillgauge.store.fact_records import Side
 from skillgauge.study import Stored, StudyRecord
+from skillgauge.study.graded_trials import GradedStudy, graded
 
 STAKES = ("It could change the verdict.", "Its case is broken or suspect.", "The judges split.", "")
 
@@ -38,9 +43,41 @@ async def judged_criteria(stored: Stored, name: str) -> list[JudgedCriterion]:
     return sorted(found, key=lambda each: (each.stake, each.met))
 
 
+class _Stakes:
+    """What one grade decides in the comparison that the study made."""
+
+    def __init__(self, stored: Stored, name: str, study: StudyRecord) -> None:
+        store, used = stored.context.store, study.trial_ids
+        self._grades = store.rulings.all()
+        seen = (o for each in reversed(store.facts.named([name])) for o in each.fact.observations)
+        self._comparison = next((o for o in seen if o.baseline and used & _ids(o.candidate)), None)
+        self._reading = self._comparison and read(self._comparison, self._grades)
+
+    def looks_worse(self, case: str, criterion: str) -> bool:
+        sides = (self._comparison.baseline, self._comparison.candidate) if self._comparison else ()
+        arms = [side.cases[case] for side in sides if side and case in side.cases]
+        results = [values(graded_case(arm, self._grades), criterion) for arm in arms]
+        if len(results) < 2 or not all(results):
+            return False
+        return looks_broken(*(PassCount(round(sum(each)), len(each)) for each in results))
+
+    def could_change(self, case: str, trial: int, criterion: str, met: bool) -> bool:
+        """Whether the other grade would give another verdict."""
+        if not (self._comparison and self._reading) or (
+            met and not self.looks_worse(case, criterion)
+        ):
+            return False
+        flipped = {trial: self._grades.get(trial, {}) | {criterion: not met}}
+        other = read(self._comparison, self._grades | flipped)
+        return other is not None and other.verdict != self._reading.verdict
+
+
+def _ids(side: Side) -> set[int]:
+    return {trial.id for case in side.cases.values() for trial in case.trials}
+
+
 def _criteria(stored: Stored, name: str, now: GradedStudy) -> Iterator[JudgedCriterion]:
-    decision = now.decision()
-    doubted = (*decision[1], *decision[2]) if decision else ()
+    stakes = _Stakes(stored, name, now.study)
     trials = (
         (now.cases[case], trial, grade)
         for arm in now.grades.values()
@@ -50,13 +87,11 @@ def _criteria(stored: Stored, name: str, now: GradedStudy) -> Iterator[JudgedCri
     for case, trial, grade in trials:
         people = stored.context.store.rulings.of_trial(trial)
         for score in (each for each in grade.scores if each.votes or each.dimension in people):
-            decides_trial = all(each is score for each in grade.failures)
-            tips = (
-                decision and decides_trial and (now.decision(trial) or decision)[0] != decision[0]
-            )
-            stakes = (tips, decides_trial and case.id in doubted, len(set(score.votes)) > 1, True)
+            tips = stakes.could_change(case.id, trial, score.dimension, score.passed)
+            is_doubted = stakes.looks_worse(case.id, score.dimension)
+            at_stake = (tips, is_doubted, len(set(score.votes)) > 1, True)
             yield JudgedCriterion(
-                stake=[*map(bool, stakes)].index(True),
+                stake=at_stake.index(True),
                 skill=name,
                 case=case,
                 trial=trial,

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from attrs import astuple, frozen
 
 from skillgauge.discovery.lineage import Identity
+from skillgauge.files.times import timestamp
 from skillgauge.findings.records import UNDECIDED, Standing
 from skillgauge.history.host_models import ModelState
 from skillgauge.stats.verdicts import Rule, Verdict
@@ -13,7 +14,7 @@ from skillgauge.store import Store
 from skillgauge.store.conclusions import ABLATION, AblationRecord, VetRecord
 from skillgauge.store.recorded import RecordedCase
 from skillgauge.store.studies import StudyRecord
-from skillgauge.study.cells import rate_with_count, timestamp
+from skillgauge.study.cells import rate_with_count
 
 _ENVIRONMENT = re.compile(r"\benv|环境", re.IGNORECASE)
 

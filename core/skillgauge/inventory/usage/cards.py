@@ -8,6 +8,7 @@ from attrs import asdict, evolve, fields_dict
 
 from skillgauge.discovery.hosts import Surroundings
 from skillgauge.discovery.installed import Found, Survey, survey_hosts
+from skillgauge.files.times import timestamp
 from skillgauge.history.transcripts import catch_up
 from skillgauge.inventory.usage.report import (
     HostUsage,
@@ -24,7 +25,6 @@ from skillgauge.stats.permutation import p_value_of_drop
 from skillgauge.stats.rates import PassCount
 from skillgauge.store import Store
 from skillgauge.store.usage import Total
-from skillgauge.study.cells import timestamp
 
 _PROBATION_SECONDS = 90 * 86_400
 _FAIR_CHANCE = 10

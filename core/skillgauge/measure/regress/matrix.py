@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 from attrs import evolve, frozen
 
+from skillgauge.files.times import timestamp
 from skillgauge.stats.estimates import counted, drop_between
 from skillgauge.stats.rates import PassCount
 from skillgauge.stats.rule import decide
 from skillgauge.stats.verdicts import Design
 from skillgauge.store.recorded import RecordedCase
 from skillgauge.study import Rule, Verdict
-from skillgauge.study.cells import points, timestamp
+from skillgauge.study.cells import points
 
 RECORDED = "recorded"
 """Stands in for the runner and the setup of verdicts that someone wrote down."""

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import groupby
 
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from skillgauge.files.canonical import sha256
 from skillgauge.kernel.cases import DRAFTED_FOR, TRIED, Case
@@ -71,8 +71,8 @@ class _BrokenCase:
 class _Comparison:
     verdict: Verdict
     reason: str = ""
-    baseline: _Arm
-    candidate: _Arm
+    baseline: _Arm = field(factory=_Arm)
+    candidate: _Arm = field(factory=_Arm)
     broken_cases: tuple[_BrokenCase, ...] = ()
 
 
@@ -224,7 +224,8 @@ class _Conversion:
         if is_of_choice:
             answers = evolve(answers, reading=Reading(verdict="stable"))
         yield answers
-        if choice := (audit if is_of_choice else audit.triggering):
+        choice = audit if is_of_choice else audit.triggering
+        if choice and choice.candidate.target:
             chosen = audit.chosen
             is_too_often = chosen is not None and chosen.passed >= 4 * chosen.failed
             yield self._compared(study, fact, choice, _CHOICE, old, cause, is_too_often)
