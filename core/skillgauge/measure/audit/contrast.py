@@ -196,7 +196,7 @@ class Contrast:
             verdict=chosen.verdict, baseline=chosen.baseline, candidate=chosen.candidate
         )
         rank = WORST_FIRST.index
-        is_telling = chosen.verdict not in ("failing", "unverified")
+        is_telling = chosen.verdict not in ("failing", "unverified") or bool(chosen.fails_now)
         if self.pair is None or (is_telling and rank(chosen.verdict) < rank(asset.verdict)):
             asset = evolve(chosen, reason=f"When it is only offered: {chosen.reason}")
         return evolve(asset, triggering=triggering, chosen=summarise_lane(pair.candidate, own))
