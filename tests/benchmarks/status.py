@@ -33,14 +33,15 @@ def check_skills(home, number):
     write_skills(home, number)
     (home / ".claude/settings.json").write_text(json.dumps({"model": MODEL}))
     case = "- {{id: c{0}, prompt: Do task {0}., assertions: [{{type: contains, target: ok}}]}}\n"
+    suite = "cases:\n" + "".join(map(case.format, range(CASES)))
     for folder in (home / ".claude/skills").iterdir():
         (folder / "evals").mkdir()
-        (folder / "evals/cases.yaml").write_text("".join(map(case.format, range(CASES))))
+        (folder / "evals/cases.yaml").write_text(suite)
     runner = ScriptedRunner(lambda *_: "ok", name="claude-code", modes=["loaded"])
     machine = Machine(home=home, cwd=home, environ={})
-    gauge = Gauge(Kernel([runner]), home=home / "small", machine=machine)
+    gauge = Gauge(Kernel([runner], disable=["host-runners"]), home=home / "small", machine=machine)
     report = gauge.check(options=ReplayOptions(repeats=1, yes=True), sandbox_if_any=False)
-    assert (report.model, report.calls) == (f"claude-code:{MODEL}", number * CASES), report.warnings
+    assert (report.model, report.calls) == (f"claude-code:{MODEL}", number * CASES), report.calls
 
 
 def grow(store):

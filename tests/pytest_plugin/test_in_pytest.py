@@ -45,7 +45,8 @@ def test_each_skill_is_a_test_whose_failure_is_its_report(server, flags, said):
 
 
 def test_a_refusal_names_the_flag_that_pytest_takes(server):
-    done = run_pytest("--skillgauge-model=anthropic:new", "--skillgauge-baseline=anthropic:old")
+    targets = ("--skillgauge-model=anthropic:new", "--skillgauge-baseline=anthropic:old")
+    done = run_pytest(*targets, "--skillgauge-repeats=500")
 
     assert "Add --skillgauge-yes" in done.stdout
     assert server.requests == []

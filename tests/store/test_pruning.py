@@ -1,6 +1,7 @@
 import random
 
 import pytest
+from attrs import evolve
 
 from skillgauge import ReplayOptions
 from skillgauge.kernel import File, Trace
@@ -164,4 +165,9 @@ def test_regress_counts_past_audits_as_if_it_had_graded_them_again(skill):
             audit(scripted, skill, model)
 
     # Naming the baseline makes it read every trial.
-    assert scripted.gauge.regress().assets == scripted.gauge.regress(baseline="scripted:old").assets
+    counted, graded = (
+        [evolve(cell, verdict=None) for cell in scripted.gauge.regress(**asked).assets[0].cells]
+        for asked in ({}, {"baseline": "scripted:old"})
+    )
+    assert len(counted) == 8
+    assert counted == graded

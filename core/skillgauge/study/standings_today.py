@@ -76,9 +76,9 @@ class StandingsToday:
             for each in survey.found
         ]
 
-    def installed(self) -> list[Skill]:
+    def installed(self, *, is_routine: bool = True) -> list[Skill]:
         """The skills that some host loads, once for each host."""
-        surveys = survey_hosts(self._context, None, is_routine=True)
+        surveys = survey_hosts(self._context, None, is_routine=is_routine)
         return [
             each
             for survey in surveys

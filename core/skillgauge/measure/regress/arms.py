@@ -24,22 +24,27 @@ def as_counted(
     arms: Mapping[StoredArm, tuple[int, int]], audits: Sequence[StudyRecord], baseline: str | None
 ) -> dict[StoredArm, Cell]:
     """The arms whose trials are just those of one of these audits, so that none need be read."""
+    sizes = {(_place(*arm).target, *size) for arm, size in arms.items()}
     summaries: dict[tuple[str, int, int], tuple[ArmRecord, AuditRecord | None]] = {}
     for study in reversed(audits):
-        if (asset := study.conclusion(AuditRecord)).baseline.model != baseline:
-            continue
+        asset, whole = study.conclusion(AuditRecord), {}
         for side, summary in (("baseline", asset.baseline), ("candidate", asset.candidate)):
             trials = [trial for own in study.how.trials.get(side, {}).values() for trial in own]
-            if trials and summary.rate is not None and not asset.triggering:
-                summaries[str(summary.model), len(trials), max(trials)] = (
-                    summary,
-                    asset if side == "candidate" else None,
-                )
+            # A summary may count only the first rounds.
+            if trials and len(trials) == summary.passed + summary.failed:
+                size = (str(summary.model), len(trials), max(trials))
+                whole[size] = (summary, asset if side == "candidate" else None)
+        if (
+            asset.baseline.model == baseline
+            and not asset.triggering
+            and len(whole.keys() & sizes) == 2
+        ):
+            summaries |= whole
     cells = {}
-    for arm, size in arms.items():
+    for arm, extent in arms.items():
         place = _place(*arm)
-        if (place.target, *size) in summaries:
-            known, compared = summaries[place.target, *size]
+        if (place.target, *extent) in summaries:
+            known, compared = summaries[place.target, *extent]
             cells[arm] = Cell(
                 **place._asdict(),
                 recorded=False,

@@ -137,7 +137,7 @@ def _as_stored(context: Context, baseline: Target) -> str:
 def _skills_at(today: StandingsToday, paths: Sequence[Path]) -> Iterator[list[Skill]]:
     """Each named skill, on the model of each host that has it."""
     hosts: dict[str, list[InUse]] = {}
-    for each in today.installed():
+    for each in today.installed(is_routine=False):
         hosts.setdefault(os.path.realpath(each.identity.path), []).append(each.in_use)
     for skill in today.at(paths):
         own = hosts.get(os.path.realpath(skill.identity.path), [skill.in_use])
@@ -146,7 +146,7 @@ def _skills_at(today: StandingsToday, paths: Sequence[Path]) -> Iterator[list[Sk
 
 def _studied_skills(context: Context, today: StandingsToday) -> Iterator[list[Skill]]:
     """The copies of each version that has results, or whose earlier versions have."""
-    store, installed = context.store, today.installed()
+    store, installed = context.store, today.installed(is_routine=False)
     others = [today.read_again(each, {}) for each in today.not_installed(installed)]
     named: dict[str, dict[str, list[Skill]]] = {}
     for skill in (*installed, *others):
