@@ -9,7 +9,7 @@ from attrs import evolve
 from skillgauge.cases.drafts import new_drafts
 from skillgauge.cases.mining.drafting import MINED
 from skillgauge.cases.mining.mine import DISMISSED, mine
-from skillgauge.check.report import DroppedDraft as DroppedDraft
+from skillgauge.check.report import DroppedDraft
 from skillgauge.check.tryouts import PASSES_IN_A_ROW, Tryout
 from skillgauge.discovery.lineage import stored_cases
 from skillgauge.kernel import Case, NoAnswerError, Target

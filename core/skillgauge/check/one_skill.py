@@ -11,11 +11,10 @@ from skillgauge.check.drafting import (
     KEPT,
     NEGATIVES,
     Drafting,
-    DroppedDraft,
     estimate,
     judging,
 )
-from skillgauge.check.report import CheckedAsset
+from skillgauge.check.report import CheckedAsset, DroppedDraft
 from skillgauge.check.tryouts import Tryout
 from skillgauge.files.times import timestamp
 from skillgauge.findings.records import LastCheck
