@@ -84,6 +84,7 @@ def test_opening_it_loses_no_row_and_every_field_of_every_record_is_read(fixture
     assert len(Scripted(None).gauge.regress().assets) >= 3
 
     before.pop("upgrades", None)  # Each upgrade adds a row.
+    assert row_counts()["inventories"] >= before.pop("inventories")  # So does a reader's cache.
     assert before.items() <= row_counts().items()
     with closing(Database(default_home() / "skillgauge.db")) as database:
         for sql, record_type in RECORDS.items():
