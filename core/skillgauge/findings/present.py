@@ -6,9 +6,9 @@ from attrs import frozen
 
 from skillgauge.kernel.cases import TRIED, Case
 from skillgauge.kernel.episodes import PROVENANCE
-from skillgauge.replay.arms import case_inputs, digest
 from skillgauge.store.blobs import digest_of
 from skillgauge.store.fact_records import CaseShape
+from skillgauge.store.inputs import case_inputs, digest
 from skillgauge.suites.check_texts import written_checks
 
 REVIEWED = "reviewed"

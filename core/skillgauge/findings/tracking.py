@@ -10,7 +10,6 @@ from skillgauge.findings.proofs import read
 from skillgauge.findings.records import Closing
 from skillgauge.findings.refuting import Timed, answer, levels
 from skillgauge.findings.trials import SIZES, graded
-from skillgauge.replay.arms import digest
 from skillgauge.stats.graded import WHOLE_CASE, Graded
 from skillgauge.stats.growth import DOUBLE
 from skillgauge.stats.verdicts import Rule
@@ -24,6 +23,7 @@ from skillgauge.store.fact_records import (
     Reading,
     Side,
 )
+from skillgauge.store.inputs import digest
 
 
 class Key(NamedTuple):

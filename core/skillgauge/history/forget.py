@@ -8,8 +8,8 @@ from attrs import evolve, frozen
 from skillgauge.discovery.hosts import Surroundings
 from skillgauge.history.transcripts import catch_up
 from skillgauge.kernel import Block, Case, Heading, InputError, Report, Text, count
-from skillgauge.replay.arms import case_inputs
 from skillgauge.store.episodes import Selection
+from skillgauge.store.inputs import case_inputs
 
 
 @frozen(kw_only=True)

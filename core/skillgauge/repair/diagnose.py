@@ -15,11 +15,11 @@ from skillgauge.repair.experiment import design, experiment
 from skillgauge.repair.model_questions import Channel
 from skillgauge.repair.skill_text import definition_of
 from skillgauge.repair.verifier import Verifier
-from skillgauge.replay.arms import case_inputs
 from skillgauge.replay.grading import stored_grading
 from skillgauge.replay.results import grade_trial
 from skillgauge.replay.reuse import by_case, since_restart
 from skillgauge.store import Store
+from skillgauge.store.inputs import case_inputs
 from skillgauge.study import (
     Pair,
     PlannedArm,

@@ -23,11 +23,11 @@ from skillgauge.repair.search import MAX_RETRIES, MAX_ROUNDS, Limits, Search
 from skillgauge.repair.skill_text import definition_of
 from skillgauge.repair.verifier import Verifier
 from skillgauge.repair.versions import Version, diff, file_of, write_over
-from skillgauge.replay.arms import digest
 from skillgauge.stats import verdicts
 from skillgauge.stats.rule import likely_rounds
 from skillgauge.stats.verdicts import MIN_REPEATS
 from skillgauge.store.conclusions import EvolutionRecord, ProofRecord, SearchStep, recast
+from skillgauge.store.inputs import digest
 from skillgauge.study import (
     Lane,
     Pair,

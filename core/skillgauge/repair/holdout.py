@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from skillgauge.kernel import Case
-from skillgauge.replay.arms import added_inputs, digest
 from skillgauge.store.conclusions import EvolutionRecord
+from skillgauge.store.inputs import digest, optional_inputs
 from skillgauge.study import Recording, Result, Session, Subject
 
 MIN_HELD_OUT = 3
@@ -54,7 +54,7 @@ def task_of(case: Case) -> str:
     Renaming a case or changing its checks does not make it new, and identical cases are one task.
     """
     files = sorted((file.path, file.content.hex()) for file in case.files)
-    return digest([case.prompt.casefold().split(), files, *added_inputs(case)])
+    return digest([case.prompt.casefold().split(), files, *optional_inputs(case)])
 
 
 def choose_held_out(positives: Sequence[Case], used: set[str]) -> tuple[str, ...]:

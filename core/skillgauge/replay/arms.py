@@ -1,10 +1,8 @@
 """An arm, and the identity under which its trials are filed and reused."""
 
-import hashlib
 import json
 import os
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
@@ -16,12 +14,8 @@ from skillgauge.kernel.sandboxes import Isolation
 from skillgauge.kernel.targets import Target
 from skillgauge.kernel.trials import Mode, NextMessage, Request
 from skillgauge.replay.simulated_users import ScriptedUser
-from skillgauge.store.blobs import digest_of
+from skillgauge.store.inputs import digest
 from skillgauge.store.trials import ArmKey
-
-_PROGRAMS = (b"#!", b"\x7fELF")
-"""The first bytes of a program. Some file systems call every file executable, so the content must
-agree."""
 
 
 @frozen(kw_only=True)
@@ -106,34 +100,3 @@ class Arm:
         runnable = (path for path in root.rglob("*") if path.is_file() and os.access(path, os.X_OK))
         names = sorted(path.relative_to(root).as_posix() for path in runnable)
         return digest(names)[:8] if names else None
-
-
-def case_inputs(cases: Sequence[Case]) -> dict[str, str]:
-    """For each case id, a digest of what the model is shown. A case's checks play no part."""
-    seen: Counter[str] = Counter()
-    inputs = {}
-    for case in cases:
-        files = sorted((file.path, digest_of(file)) for file in case.files)
-        shown = digest([case.prompt, files, case.max_tokens, *added_inputs(case)])
-        # Cases that share a prompt get trials of their own: one trial counted twice is no evidence.
-        inputs[case.id] = f"{shown}.{seen[shown]}"
-        seen[shown] += 1
-    return inputs
-
-
-def added_inputs(case: Case) -> list[dict[str, object]]:
-    """What a digest of format 1 did not count. Empty for a case that has none of it."""
-    programs = (f.path for f in case.files if f.mode & 0o100 and f.content.startswith(_PROGRAMS))
-    added = {
-        "setup": case.setup,
-        "turns": case.turns,
-        "user": case.user and [case.user.brief, case.user.max_turns],
-        "workdir": case.workdir,
-        "skill folders": case.skill_folders,
-        "programs": sorted(programs),
-    }
-    return [{name: value for name, value in added.items() if value}] if any(added.values()) else []
-
-
-def digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:32]

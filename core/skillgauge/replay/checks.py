@@ -8,13 +8,13 @@ from skillgauge.files.masking import Masker, stand_ins
 from skillgauge.kernel.cases import ANSWER_FILE, Case
 from skillgauge.kernel.errors import TrialError
 from skillgauge.kernel.trials import Check, Trace
-from skillgauge.replay.arms import digest
 from skillgauge.replay.missing_software import MissingSoftware, reported_missing
 from skillgauge.replay.sandboxing import Sandboxing
 from skillgauge.replay.under_way import UnderWay
 from skillgauge.store import Store
 from skillgauge.store.blobs import digest_of
 from skillgauge.store.checks import CommandResult
+from skillgauge.store.inputs import digest
 from skillgauge.suites.masked_grades import UNKNOWN, has_masked_files
 
 _REASON_CHARACTERS = 2000

@@ -13,12 +13,13 @@ from skillgauge.files.times import DAY
 from skillgauge.kernel.cases import Case
 from skillgauge.kernel.pipelines import RunsPhases
 from skillgauge.kernel.trials import NextMessage
-from skillgauge.replay.arms import Arm, case_inputs
+from skillgauge.replay.arms import Arm
 from skillgauge.replay.connection import Connection
 from skillgauge.replay.options import Context
 from skillgauge.replay.plan import ASSUMED_SECONDS, PlannedArm, estimate_usage, tokens_of
 from skillgauge.replay.results import Result, Results, grade_trial
 from skillgauge.replay.reuse import Reuse, as_baseline, by_case, since_restart
+from skillgauge.store.inputs import case_inputs
 from skillgauge.store.trials import Role, StoredTrial
 from skillgauge.suites.grading import Grading
 from skillgauge.suites.masked_grades import UNKNOWN

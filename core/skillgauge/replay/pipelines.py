@@ -17,13 +17,13 @@ from skillgauge.kernel.manager import explain
 from skillgauge.kernel.pipelines import RunsPhases
 from skillgauge.kernel.targets import Target
 from skillgauge.kernel.trials import Request, Trace, Usage
-from skillgauge.replay.arms import digest
 from skillgauge.replay.calls import Calls
 from skillgauge.replay.lane import Lane
 from skillgauge.replay.plan import PlannedArm, estimate_usage, tokens_of, total
 from skillgauge.replay.stops import StoppedError
 from skillgauge.replay.targets import resolve
 from skillgauge.settings import Settings
+from skillgauge.store.inputs import digest
 from skillgauge.store.trials import ArmKey, StoredTrial
 
 

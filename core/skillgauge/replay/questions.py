@@ -13,9 +13,9 @@ from attrs import frozen
 from skillgauge.kernel.errors import NoAnswerError, NotAskedError
 from skillgauge.kernel.targets import Target
 from skillgauge.kernel.trials import Request
-from skillgauge.replay.arms import digest
 from skillgauge.replay.simulated_users import PLAYING
 from skillgauge.store import Store
+from skillgauge.store.inputs import digest
 from skillgauge.store.trials import ArmKey
 
 T = TypeVar("T")

@@ -7,8 +7,8 @@ from typing import Any
 from skillgauge.files.masking import is_secret_name
 from skillgauge.kernel.targets import Target
 from skillgauge.kernel.trials import ModelInfo
-from skillgauge.replay.arms import digest
 from skillgauge.store import Store
+from skillgauge.store.inputs import digest
 from skillgauge.store.routes import USUAL_ROUTE
 
 _OPERATIONAL = re.compile(r"(^|_)(timeout|retries|jobs|concurrency)($|_)")

@@ -10,8 +10,8 @@ from skillgauge.kernel.cases import ANSWER_FILE, Case, File
 from skillgauge.kernel.executors import CheckJob, Ran, SandboxRequest, Workers, WorkingSandbox
 from skillgauge.kernel.sandboxes import Isolation
 from skillgauge.kernel.trials import Request, Trace
-from skillgauge.replay.arms import digest
 from skillgauge.replay.options import Context, ReplayOptions
+from skillgauge.store.inputs import digest
 
 
 class Sandboxing:

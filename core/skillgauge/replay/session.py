@@ -14,7 +14,7 @@ from skillgauge.kernel.episodes import PROVENANCE
 from skillgauge.kernel.errors import InputError, TargetError
 from skillgauge.kernel.targets import Target
 from skillgauge.kernel.trials import Mode, NextMessage
-from skillgauge.replay.arms import Arm, digest
+from skillgauge.replay.arms import Arm
 from skillgauge.replay.asking import Questions
 from skillgauge.replay.calls import Calls
 from skillgauge.replay.checks import CommandChecks
@@ -33,6 +33,7 @@ from skillgauge.replay.simulated_users import ModelAsUser
 from skillgauge.replay.targets import resolve
 from skillgauge.replay.usage_limit import LimitReached
 from skillgauge.replay.work_queue import WorkQueue
+from skillgauge.store.inputs import digest
 from skillgauge.suites.grading import Grading
 
 T = TypeVar("T")

@@ -14,7 +14,7 @@ import cattrs
 
 from skillgauge.kernel.errors import InputError, StoreError
 from skillgauge.store.blobs import Blobs
-from skillgauge.store.migrations.inline_files import move_files_out
+from skillgauge.store.inline_files import move_files_out
 from skillgauge.store.schema import MIGRATIONS
 from skillgauge.store.syncing import Syncer
 

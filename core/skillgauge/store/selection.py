@@ -8,10 +8,10 @@ from attrs import evolve
 
 from skillgauge.kernel import Case
 from skillgauge.kernel.episodes import PROVENANCE
-from skillgauge.replay.arms import case_inputs
 from skillgauge.store.archive import judged_trial
 from skillgauge.store.database import Database
 from skillgauge.store.facts import Facts, FiledFact, mined_in
+from skillgauge.store.inputs import case_inputs
 from skillgauge.store.reports import LeftOut
 
 _OURS = "asset IN (SELECT value FROM json_each(?))"

@@ -10,10 +10,10 @@ from attrs import astuple, evolve
 from skillgauge.discovery.lineage import Identity, Lineage, lineage_of
 from skillgauge.findings.present import InUse, Present, Shapes
 from skillgauge.findings.records import Standing
-from skillgauge.replay.arms import digest
 from skillgauge.store import Store
 from skillgauge.store.fact_records import Fact
 from skillgauge.store.facts import FiledFact
+from skillgauge.store.inputs import digest
 
 if TYPE_CHECKING:
     from skillgauge.study.subjects import Subject

@@ -10,9 +10,9 @@ from attrs import frozen
 
 from skillgauge.kernel.cases import Case
 from skillgauge.kernel.trials import Message, Trace
-from skillgauge.replay.arms import case_inputs
 from skillgauge.replay.grading import stored_grading
 from skillgauge.replay.options import Context
+from skillgauge.store.inputs import case_inputs
 from skillgauge.store.studies import StudyRecord
 from skillgauge.suites.grading import Grading, TraceGrade
 

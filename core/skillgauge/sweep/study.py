@@ -11,10 +11,10 @@ from attrs import evolve, frozen
 
 from skillgauge.files.records import to_json_value
 from skillgauge.kernel import TRIGGER, Case, InputError, Mode, RunsPhases, count
-from skillgauge.replay.arms import case_inputs, digest
 from skillgauge.replay.plan import total
 from skillgauge.stats.rates import PassCount, difference, mean_rate, wilson
 from skillgauge.stats.verdicts import FAILING_BELOW
+from skillgauge.store.inputs import case_inputs, digest
 from skillgauge.study import (
     Comparison,
     Lane,

@@ -9,7 +9,7 @@ from skillgauge.history.prompts import terms
 from skillgauge.history.reactions import reaction
 from skillgauge.kernel import Case, Episode, Grade
 from skillgauge.kernel.episodes import PROVENANCE
-from skillgauge.replay.arms import digest
+from skillgauge.store.inputs import digest
 
 Source = Literal["corrected", "adopted", "typed", "fired", "similar"]
 

@@ -6,12 +6,12 @@ from itertools import starmap
 
 from skillgauge.kernel import Case
 from skillgauge.measure.regress.matrix import ArmCounts, Cell, Matrix, Place
-from skillgauge.replay.arms import case_inputs
 from skillgauge.replay.grading import stored_grading
 from skillgauge.replay.options import Context
 from skillgauge.replay.results import grade_trial
 from skillgauge.replay.reuse import by_case, since_restart
 from skillgauge.store.conclusions import AUDITS, ArmRecord, AuditRecord
+from skillgauge.store.inputs import case_inputs
 from skillgauge.store.trials import ArmKey, TrialHeader
 from skillgauge.study import Results, StudyRecord
 from skillgauge.study.harness_gaps import excused

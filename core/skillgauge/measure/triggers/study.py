@@ -20,11 +20,11 @@ from skillgauge.measure.triggers.report import (
     TriggerCase,
     TriggersReport,
 )
-from skillgauge.replay.arms import digest
 from skillgauge.replay.reuse import Reuse
 from skillgauge.stats.rates import wilson
 from skillgauge.stats.verdicts import FINDINGS
 from skillgauge.store.conclusions import TriggersRecord, recast
+from skillgauge.store.inputs import digest
 from skillgauge.study import (
     Comparison,
     Lane,

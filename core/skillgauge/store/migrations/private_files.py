@@ -11,8 +11,8 @@ from attrs import evolve
 from skillgauge.files.ignoring import Git
 from skillgauge.files.private import Privacy, is_private_fixture, is_secret
 from skillgauge.kernel.cases import Case, File
-from skillgauge.replay.arms import case_inputs
 from skillgauge.store import Store
+from skillgauge.store.inputs import case_inputs
 
 
 def remove_private_files(store: Store) -> None:

@@ -25,8 +25,8 @@ from skillgauge.kernel.codec import from_json_value
 from skillgauge.kernel.episodes import LOCAL, PROVENANCE, Episode
 from skillgauge.kernel.errors import StoreError
 from skillgauge.kernel.trials import Trace
-from skillgauge.replay.arms import case_inputs
 from skillgauge.store import Store
+from skillgauge.store.inputs import case_inputs
 from skillgauge.store.migrations.private_files import remove_private_files
 from skillgauge.store.migrations.unfinished import note_work, unfinished_work
 
