@@ -6,6 +6,7 @@ Its stores are made in the temporary folder: set TMPDIR to one in memory. If it 
 it reports the steps so far.
 """
 
+import gc
 import os
 import signal
 import sys
@@ -23,6 +24,7 @@ HISTORIES_A_SEED = 20
 
 def main(steps=20_000, seed=0):
     tally, failures = Counter(), 0
+    gc.set_threshold(100_000)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with tempfile.TemporaryDirectory() as folder, suppress(KeyboardInterrupt):
         while (taken := sum(n for (group, _), n in tally.items() if group == "step")) < steps:

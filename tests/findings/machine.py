@@ -186,7 +186,8 @@ class User:
             options=_options(fresh=fresh),
         )
         if not report.assets:
-            assert ledger.last_check[0] == arm, "--if-changed missed a change"
+            # An update of the host alone is no reason for a check.
+            assert ledger.last_check[:2] == arm[:2], "--if-changed missed a change"
             return
         self._last_studied[own] = (own.version, {"shelf": own.shelf, "folder": own.folder})
         named = old and self._named_baseline(own, arm._replace(model=old))

@@ -138,7 +138,7 @@ class Ledger:
                 finding.proven_in.discard(arm.version)
 
     def checked(self, arm, baseline):
-        self.last_check = (arm, dict(self.skill.cases))
+        self.last_check = arm
         if baseline and not (self.reference or self.checks or self._is_failing(baseline)):
             self.reference = baseline
         self.checks.append(arm)
