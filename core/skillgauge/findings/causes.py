@@ -66,12 +66,16 @@ def _worst_of_each_case(proofs: Iterable[Proof]) -> Iterable[Change]:
 def _of_passes(rows: Sequence[Sequence[Sequence[float]]]) -> Cause:
     if not rows:
         return "unknown"
-    before, edit_only, model_only, after = (
-        [PassCount(round(sum(each)), len(each)) for each in arm] for arm in zip(*rows, strict=True)
-    )
+    before, edit_only, model_only, after = map(_whole_rounds, zip(*rows, strict=True))
     is_whole = all(each.trials for each in edit_only)
     effects = attribute(Cells(before, edit_only if is_whole else None, model_only, after))
     return effects.cause or "unknown"
+
+
+def _whole_rounds(arm: Sequence[Sequence[float]]) -> list[PassCount]:
+    """The counts of the rounds that every case has. Follow-ups of failures would bias them."""
+    rounds = min(map(len, arm))
+    return [PassCount(round(sum(each[:rounds])), rounds) for each in arm]
 
 
 def _of_size(rows: Sequence[Sequence[Sequence[float]]]) -> Cause:

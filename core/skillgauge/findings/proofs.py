@@ -40,7 +40,7 @@ def read(observation: Observation, grades: Grades) -> Reading | None:
         decision.wanted is not None and any(t.id in grades for t in _trials(observation))
     )
     is_good = decision.on_checks in ("stable", "improved")
-    caused = (evolve(each, cause=cause_of(observation, each, proofs, grades)) for each in proofs)
+    caused = (evolve(each, cause=cause_of(observation, each, every, grades)) for each in proofs)
     return Reading(
         verdict="watch" if is_open and is_good else decision.on_checks,
         # What the host is not to blame for is left to the comparison on today's host.
