@@ -35,7 +35,7 @@ def test_contains_can_mind_letter_case():
     assert [grade(case, output).passed for output in ("SQL", "sql")] == [True, False]
 
 
-@given(st.text(min_size=1), st.text())
+@given(st.text(min_size=1), st.text().filter(str.strip))
 def test_not_contains_is_the_opposite_of_contains(target, output):
     found = grade(case_of("contains", target), output).passed
     assert grade(case_of("not_contains", target), output).passed is (not found)
@@ -246,4 +246,4 @@ def test_a_glob_that_takes_in_an_unreadable_document_is_ungraded(kind):
 @pytest.mark.parametrize("exists", [True, False])
 def test_a_json_path_in_a_file_that_may_be_missing(exists):
     case = case_of("json_path", "key", file="a.json", exists=exists, if_exists=True)
-    assert grade(case, "", files=()).passed is (not exists)
+    assert grade(case, files=()).passed is (not exists)

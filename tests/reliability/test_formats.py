@@ -61,19 +61,19 @@ def holds(read, stored):
     return read == stored
 
 
-def test_every_earlier_format_has_a_fixture_and_no_migration_step_was_edited():
+def test_every_format_has_a_fixture_and_no_migration_step_was_edited():
     steps = step_digests()
     fixtures = {int(folder.name) for folder in FORMATS.iterdir()}
-    # The newest format gets its fixture when its step is complete.
-    assert fixtures | {len(steps)} == set(range(1, len(steps) + 1))
+    assert fixtures == set(range(1, len(steps) + 1))
     for number in fixtures:
         written = (FORMATS / str(number) / "steps.txt").read_text().split()
         assert steps[:number] == written, "Users' stores have had that step: append a new one."
 
 
 def test_it_uses_every_table_and_names_no_real_folder(fixture):
-    # The first is empty between commands, and the second needs a store of format 1.
-    assert {table for table, rows in row_counts().items() if not rows} <= {"claims", "adoptions"}
+    # The first is empty between commands, and the others need a store that was upgraded.
+    may_be_empty = {"claims", "adoptions", "old_versions"}
+    assert {table for table, rows in row_counts().items() if not rows} <= may_be_empty
     assert "/tmp/" not in (fixture / "store.sql").read_text("utf-8")
 
 
@@ -85,6 +85,7 @@ def test_opening_it_loses_no_row_and_every_field_of_every_record_is_read(fixture
 
     before.pop("upgrades", None)  # Each upgrade adds a row.
     assert row_counts()["inventories"] >= before.pop("inventories")  # So does a reader's cache.
+    before.pop("standings", None)  # A cache, which any command may fill or empty.
     assert before.items() <= row_counts().items()
     with closing(Database(default_home() / "skillgauge.db")) as database:
         for sql, record_type in RECORDS.items():

@@ -18,7 +18,18 @@ from pathlib import Path
 from unittest import mock
 
 from skillgauge import Gauge, Kernel, ReplayOptions
-from skillgauge.kernel import File, Message, ModelInfo, Price, ToolCall, Trace, TrialError, Usage
+from skillgauge.kernel import (
+    File,
+    Lifecycle,
+    Message,
+    ModelInfo,
+    Price,
+    ToolCall,
+    Trace,
+    TrialError,
+    Usage,
+)
+from skillgauge.store import Store
 from skillgauge.store.schema import MIGRATIONS
 from skillgauge.testing import ScriptedRunner
 from support import phase1, records, workshop
@@ -132,6 +143,9 @@ def _use(root):
     gauge.scan(host="claude-code")
     gauge.bump_model("claude-opus-5-6", host="claude-code", note="Upgraded.")
     gauge.mark("review", note="Replaced.", retired=True)
+    with closing(Store(root / "store")) as store:
+        store.retirements.put("scripted:older", Lifecycle(stage="deprecated", retires_at=2e9))
+    gauge.status()
     return skills
 
 

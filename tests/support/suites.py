@@ -33,6 +33,6 @@ def read(folder):
     return cases
 
 
-def grade(case, output="", **observed):
+def grade(case, output="Done.", **observed):
     trace = Trace(output=output, model="any", **observed)
     return asyncio.run(Grading(KERNEL, "greet").grade(case, trace))
