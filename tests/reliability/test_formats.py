@@ -71,8 +71,8 @@ def test_every_format_has_a_fixture_and_no_migration_step_was_edited():
 
 
 def test_it_uses_every_table_and_names_no_real_folder(fixture):
-    # The first is empty between commands, and the others need a store that was upgraded.
-    may_be_empty = {"claims", "adoptions", "old_versions"}
+    # The first two may be empty between commands, and the others need an upgraded store.
+    may_be_empty = {"claims", "standings", "adoptions", "old_versions"}
     assert {table for table, rows in row_counts().items() if not rows} <= may_be_empty
     assert "/tmp/" not in (fixture / "store.sql").read_text("utf-8")
 
