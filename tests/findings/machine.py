@@ -425,12 +425,11 @@ def _options(**more):
 
 def _key(finding):
     """The product's finding, in the model's terms."""
-    if finding.kind in ("check", "fails_now"):
-        [word] = [word for word in WORDS if word in finding.check]
-        question = Question(word, finding.case)
-    elif finding.kind == "choice":
+    if words := [word for word in WORDS if word in (finding.check or "")]:
+        question = Question(words[0], finding.case)
+    elif finding.kind in ("choice", "fails_now"):
         is_eager = finding.case == "miss" or "near miss" in finding.summary
-        question = Question("eager" if is_eager else "shy")
+        question = Question("eager") if is_eager else Question("shy", finding.case)
     else:
         question = {"rate": RATE, "tokens": Question("wordy")}[finding.kind]
     return finding.target.removeprefix(f"{HOST}:"), question
@@ -438,7 +437,7 @@ def _key(finding):
 
 def _kind(question):
     kinds = {"shy": "choice", "eager": "choice", "wordy": "tokens"}
-    return "check" if question.case else kinds.get(question.fault, "rate")
+    return kinds.get(question.fault, "check" if question.case else "rate")
 
 
 def _shown(report):

@@ -19,7 +19,7 @@ class Question(NamedTuple):
     case: str | None = None
 
 
-RATE = Question(BALLAST)
+RATE, CHOICE_RATE = Question(BALLAST), Question("shy")
 
 
 class Baseline(NamedTuple):
@@ -99,7 +99,7 @@ class Ledger:
             and self._passes(self.reference, question)
             and not self._passes(arm, question)
             for question in self._questions()
-            if question.case
+            if question.case and question.fault in WORDS
         ) and not any(each.state == ACCEPTED for each in self.findings.values())
 
     def compare(self, study, baselines, kinds, shown):
@@ -111,7 +111,7 @@ class Ledger:
                 for baseline in baselines:
                     passed = [old for old in baseline.arms if self._passes(old, question)]
                     # Trials stop once the checks are proven, which may be too soon for the rate.
-                    is_sure = baseline.is_sure and question != RATE
+                    is_sure = baseline.is_sure and question not in (RATE, CHOICE_RATE)
                     is_sure &= len(passed) == len(baseline.arms)
                     if question.fault == "wordy":  # Only trials that did equally well compare.
                         is_sure &= not any((old.faults ^ arm.faults) & {*WORDS} for old in passed)
@@ -177,16 +177,17 @@ class Ledger:
         checks = [
             Question(word, name)
             for name, case in self.skill.cases.items()
-            for word in (BALLAST, *dict(case.checks))
+            for word in (BALLAST, "shy", *dict(case.checks))
         ]
-        return [*checks, RATE, Question("shy"), Question("eager"), Question("wordy")]
+        return [*checks, RATE, CHOICE_RATE, Question("eager"), Question("wordy")]
 
     def _cases_of(self, question):
-        """The cases that can show the lost word."""
+        """The cases that can show the fault."""
         return {
             name: case
             for name, case in self.skill.cases.items()
-            if (question == RATE or name == question.case) and case.ending != HINT
+            if question in (RATE, CHOICE_RATE) or name == question.case
+            if case.ending != HINT or question.fault == "shy"
         }
 
     def _passes(self, arm, question):

@@ -45,6 +45,13 @@ def test_an_edit_is_measured_when_an_alias_is_first_used(user):
     assert (user.world.setting, found(user)["contains alpha"].cause) == ("latest", "edit")
 
 
+def test_a_host_update_is_measured_when_an_alias_is_first_used(user):
+    user.switch_model(1)
+    user.update_host({"alpha"})
+    user.check()
+    assert found(user)["contains alpha"].cause == "host"
+
+
 def test_a_skill_keeps_its_findings_if_it_is_reverted_and_then_renamed(user):
     user.edit("eager")
     user.check()

@@ -107,7 +107,8 @@ class Lane:
 
     @property
     def served(self) -> str | None:
-        return self.connection.last_served if self.is_closed else self.connection.served
+        # An alias that was never used has no past but that of the model it means today.
+        return (self.is_closed and self.connection.last_served) or self.connection.served
 
     @property
     def error_count(self) -> int:
