@@ -3,6 +3,7 @@ import gc
 import pytest
 
 from skillgauge import InputError, ReplayOptions
+from support.cli import skillgauge
 from support.scripted import Scripted
 from support.skills import say_ok_cases, write_skill
 
@@ -71,3 +72,12 @@ def test_a_command_that_goes_on_without_an_approved_plan_is_stopped(skill, recwa
     gc.collect()
     assert not scripted.calls
     assert not [each for each in recwarn if "never awaited" in str(each.message)]
+
+
+def test_a_small_check_needs_no_consent_after_it_has_asked_which_model_is_served(tmp_path, serve):
+    serve(lambda request: "ok")
+    skill = write_skill(tmp_path, cases=say_ok_cases(3))
+
+    for model in ("claude-sonnet-4-6", "claude-sonnet-5-6"):
+        done = skillgauge("check", skill, f"--model=anthropic:{model}", "--no-sandbox")
+        assert done.code == 0, done.stderr

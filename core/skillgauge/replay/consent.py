@@ -17,9 +17,9 @@ _CALLS_FOR_A_PROOF = 100
 _POLL_SECONDS = 0.05
 
 
-def _limit_for(likely_calls: int) -> int:
+def _with_proofs(likely_calls: int) -> int:
     """A limit with room to prove regressions, which take more calls than health does."""
-    return max(ASK_ABOVE_PAID_CALLS, 2 * likely_calls + _CALLS_FOR_A_PROOF)
+    return 2 * likely_calls + _CALLS_FOR_A_PROOF
 
 
 class Consent:
@@ -80,7 +80,9 @@ class Consent:
             return plan
         allowed = max(self._allowed, self._made + _paid_limit(plan.arms))
         likely = sum(arm.likely_calls for arm in plan.arms if arm.is_paid)
-        if self._allowed > ASK_ABOVE_PAID_CALLS and self._made + likely <= self._allowed:
+        # A limit that the user has agreed to need only cover the likely calls.
+        needed = likely if self._allowed > ASK_ABOVE_PAID_CALLS else _with_proofs(likely)
+        if self._made + needed <= self._allowed:
             allowed = self._allowed
         if not self._options.yes and (refusal := self._refusal(plan, allowed)):
             if self._confirm is None:
@@ -166,4 +168,4 @@ class Consent:
 def _paid_limit(arms: Sequence[PlannedArm]) -> int:
     paid = [arm for arm in arms if arm.is_paid]
     likely, worst = sum(a.likely_calls for a in paid), sum(a.worst_calls for a in paid)
-    return min(worst, _limit_for(likely))
+    return min(worst, max(ASK_ABOVE_PAID_CALLS, _with_proofs(likely)))

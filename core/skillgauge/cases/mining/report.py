@@ -86,7 +86,8 @@ class MineReport(Report):
         )
         if judged and not checked:
             yield Text(
-                f"A judge-free check takes {MIN_ANSWERS} distinct adopted answers of one form.",
+                f"To draft a check without a judge, it needs {MIN_ANSWERS} accepted answers with "
+                "the same format.",
                 "muted",
             )
         yield Text(

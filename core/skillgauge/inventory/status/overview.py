@@ -109,7 +109,7 @@ class StatusReport(Report):
                 yield Text("Its model has changed: see `skillgauge model check`.", "warning")
         yield from what_has_passed(kept)
         if self.assets:
-            yield Text("Risk is a proxy for upkeep, not for value.", "muted")
+            yield Text("Risk estimates how much upkeep a skill needs.", "muted")
         yield Text(f"Next: {self.next_command}")
 
 
