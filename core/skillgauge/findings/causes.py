@@ -51,9 +51,11 @@ def _split(
 
     if proof.aspect in SIZES:
         return _of_size(cells(proof.changes, proof.aspect))
-    cause = _of_passes(cells(_worst_of_each_case([proof]), ""))
     alike = [each for each in others if each.aspect not in SIZES]
-    return _of_passes(cells(_worst_of_each_case(alike), "")) if cause == "unknown" else cause
+    # The broken cases have more rounds than the whole suite.
+    named = [each for each in alike if each.is_of_one_check]
+    causes = (_of_passes(cells(_worst_of_each_case(each), "")) for each in ([proof], alike, named))
+    return next((cause for cause in causes if cause != "unknown"), "unknown")
 
 
 def _worst_of_each_case(proofs: Iterable[Proof]) -> Iterable[Change]:
