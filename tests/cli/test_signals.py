@@ -5,8 +5,10 @@ import pty
 import signal
 import subprocess
 import threading
+import time
 from contextlib import ExitStack
 
+import psutil
 import pytest
 
 from skillgauge.testing import Reply
@@ -73,6 +75,9 @@ def test_a_study_stops_while_it_waits_for_consent(tmp_path, serve, start):
     while b"Go on?" not in said:
         said += (more := process.stderr.read1())
         assert more, said
+    # Python misses a signal that comes just between the question and its read of the answer.
+    while psutil.Process(process.pid).status() != psutil.STATUS_SLEEPING:
+        time.sleep(0.01)
     assert stopped(process, signal.SIGTERM) == 130
     os.close(keyboard)
     os.close(terminal)

@@ -135,7 +135,8 @@ def test_the_watch_compares_a_new_model_with_the_committed_baseline(origin, run_
     assert ("2 stable" in same.summary, "2 degraded" in changed.summary) == (True, True)
     assert (changed.workspace / "report.html").is_file()
     calls = Counter(request.model for request in server.requests)
-    assert calls["claude-opus-4-6"] - calls["claude-sonnet-4-6"] == 40  # The imported trials.
+    # The imported trials, and one question to learn whether the new name is only an alias.
+    assert calls["claude-opus-4-6"] - calls["claude-sonnet-4-6"] == 40 + 1
 
 
 @pytest.mark.skipif(ACTIONLINT is None, reason="actionlint is not on PATH")

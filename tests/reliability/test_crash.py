@@ -2,10 +2,10 @@ import subprocess
 import sys
 
 BUG = """
-from skillgauge import Gauge
 from skillgauge.cli import main
+from skillgauge.inventory.setup import plugins
 
-Gauge.plugins = lambda self: 1 / 0
+plugins.PluginsReport = lambda **fields: 1 / 0
 main()
 """
 

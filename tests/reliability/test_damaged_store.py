@@ -1,6 +1,7 @@
 """A store that cannot be read gets one message with the way out, and is left as it was."""
 
 import os
+import shutil
 import sqlite3
 from contextlib import closing
 
@@ -48,7 +49,9 @@ MISHAPS = {
 @pytest.mark.parametrize("mishap", MISHAPS)
 def test_it_is_refused_and_left_as_it_was(tmp_path, mishap):
     spoil, way_out = MISHAPS[mishap]
-    Scripted(lambda model, request: "ok").run(write_skill(tmp_path, cases=say_ok_cases(3)))
+    Scripted(lambda model, request: "ok").run(skill := write_skill(tmp_path, cases=say_ok_cases(3)))
+    shutil.rmtree(skill)  # So that its stored suite is read.
+    assert skillgauge("regress").code == 0  # The first reading fills the store's caches.
     spoil(file := default_home() / "skillgauge.db")
     before = file.read_bytes()
 

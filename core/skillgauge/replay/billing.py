@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
+from attrs import astuple
+
 from skillgauge.kernel.trials import Charge, Usage
 
 PriceOf = Callable[[str | None, Usage, bool], float | None]
@@ -21,6 +23,8 @@ class Bill(NamedTuple):
 def bill(charges: Iterable[Charge], reported: Usage | None, price_of: PriceOf) -> Bill:
     """The cost of these requests, and of any more tokens that the runner reported."""
     charges = tuple(charges)
+    if reported and not all(isinstance(each, int | float) for each in astuple(reported)):
+        reported = None  # Only a whole trace is validated, and a failed trial is billed too.
     costs = [price_of(*part) for part in _parts(charges, reported) if part[1] != Usage()]
     has_counts = all(each.is_whole and each.usage for each in charges)
     return Bill(
