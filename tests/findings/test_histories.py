@@ -52,6 +52,17 @@ def test_a_host_update_is_measured_when_an_alias_is_first_used(user):
     assert found(user)["contains alpha"].cause == "host"
 
 
+def test_a_loss_of_choice_is_not_taken_for_a_reworded_check(user):
+    user.edit("alpha")
+    user.check()
+    earlier = found(user)["contains alpha"].id
+    user.edit("alpha")
+    user.reword_check("alpha")
+    user.edit("shy")
+    user.check()
+    assert earlier not in [each.id for each in user.gauge.status().assets[0].findings]
+
+
 def test_a_skill_keeps_its_findings_if_it_is_reverted_and_then_renamed(user):
     user.edit("eager")
     user.check()

@@ -10,6 +10,7 @@ from skillgauge.findings.proofs import read
 from skillgauge.findings.records import Closing
 from skillgauge.findings.refuting import Timed, answer, levels
 from skillgauge.findings.trials import SIZES, graded
+from skillgauge.kernel.trials import TRIGGER
 from skillgauge.stats.graded import WHOLE_CASE, Graded
 from skillgauge.stats.growth import DOUBLE
 from skillgauge.stats.verdicts import Rule
@@ -208,7 +209,7 @@ class Tracker:
             is_gone = shape and old.check in then and old.check not in shape.checks
             if old.check == WHOLE_CASE and track.closed:
                 return track  # To accept a case is to accept each of its checks.
-            if old.check == WHOLE_CASE or (is_gone and key.check not in then):
+            if old.check == WHOLE_CASE or (is_gone and key.check not in (*then, TRIGGER)):
                 self._tracks[key] = self._tracks.pop(old)
                 return track
         return None
