@@ -114,3 +114,15 @@ def test_a_drop_in_the_rate_is_blamed_on_what_cost_the_most(home):
         report = gauge.check(skill, model=f"scripted:{model}", options=ReplayOptions(yes=True))
 
     assert [each.cause for each in report.assets[0].findings if each.kind == "rate"] == ["model"]
+
+
+def test_a_return_to_the_last_good_version_fixes_what_an_edit_broke(user):
+    user.edit()
+    user.check()
+    user.edit("alpha")
+    user.check()
+    assert list(found(user)) == ["contains alpha"]
+
+    user.revert()
+
+    assert found(user) == {}

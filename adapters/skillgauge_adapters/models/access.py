@@ -13,7 +13,7 @@ from skillgauge_adapters.models.statuses import error_for
 THINKING_TOKENS = 12_288
 """Thinking counts against the same limit as the answer, and new models think unasked."""
 _MORE_THINKING_TOKENS = {"high": 23_808, "xhigh": 55_808, "max": 55_808}
-"""By effort. With the usual 8,192 for the answer, the limits are 32,000 and 64,000."""
+"""Room to think, by effort. With 8,192 for the answer, the limits are 32,000 and 64,000."""
 NO_KEY = "none"
 """The key for an endpoint that was given none, since the SDKs insist on one."""
 _MAX_QUOTED_CHARACTERS = 300

@@ -98,7 +98,7 @@ class Screen:
         self.watched.update(os.path.dirname(os.path.realpath(path)) for path in listing.dangling)
 
     def with_build_products(self, entries: Iterable[Entry]) -> list[Entry]:
-        """For an asset whose references are not followed."""
+        """The entries with their build products, for an asset whose references are not followed."""
         return [self._built.get(entry.name, entry) for entry in entries]
 
     def behind(self, link: Entry, plugin_root: str | None) -> list[Entry] | None:

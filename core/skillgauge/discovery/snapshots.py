@@ -71,7 +71,7 @@ def _keep_whole(store: Store, fingerprint: str, fill: Callable[[Path], None]) ->
 
 
 def adopt_old_results(asset: Asset, store: Store) -> None:
-    """For a command that runs no trial. Results that move take their snapshot with them."""
+    """Move old results and their snapshot to today's fingerprint, without taking a trial."""
     if refile_results(asset, store):
         take_snapshot(asset, store)
 

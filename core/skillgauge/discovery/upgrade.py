@@ -90,13 +90,13 @@ class _Comparison:
         return any(f"{name}/".startswith(f"{link}/") for link in links)
 
     def _had_fingerprint(self) -> bool:
-        """For results that have no snapshot, such as those that a person recorded."""
+        """Whether these files gave the old fingerprint, for results that have no snapshot."""
         self._gained = {name for name, entry in self._now.items() if entry.role == "media"}
         old = (Contents().fingerprint(entries) for entries in self._counted_formerly())
         return self._old.fingerprint in (self._asset.fingerprint, *old)
 
     def _counted_formerly(self) -> Iterator[list[Entry]]:
-        """By format 1, and then by format 2."""
+        """The files that format 1 counted, and then those that format 2 did."""
         counted = {e.name: e for e in self._listed.entries if e.role in ("behaviour", "outside")}
         yield list(counted.values())
         of_siblings = tuple(f"{sibling.place}/" for sibling in self._asset.siblings)

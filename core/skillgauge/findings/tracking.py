@@ -58,9 +58,11 @@ class Track:
     """Whether it is the model's finding, which most skills share."""
     broken_in: set[str] = field(factory=set)
     """The versions in which it was proven, and not refuted."""
+    passed_in: set[str] = field(factory=set)
+    """The versions that it was proven against, where only an edit differed."""
     closed: Closed | None = None
     has_trials: Mapping[str, set[str]] = field(factory=dict)
-    """By case, the checks that have been compared on its target, up to now."""
+    """The checks that have been compared on its target up to now, by case."""
 
     @property
     def target(self) -> str:
@@ -77,9 +79,7 @@ class Track:
 
     def is_undone_in(self, version: str) -> bool:
         """Whether these are the very files that passed on this target, before an edit."""
-        baseline = self.baseline
-        is_edit = self.cause == "edit" and baseline.target == self.target
-        return is_edit and baseline.version == version and version not in self.broken_in
+        return version in self.passed_in and version not in self.broken_in
 
     def left_in(self, cases: Shapes | None) -> Proof | None:
         """The proof, less the cases and checks that are deleted. None if no finding is left."""
@@ -172,7 +172,12 @@ class Tracker:
         key = Key(target, f"{'shared' if is_shared else proof.kind} {proof.aspect}")
         if proof.is_of_one_check:
             key = Key(target, "", proof.changes[0].case, proof.changes[0].check)
+        before = observation.baseline
+        is_edit = before is not None and proof.cause == "edit" and before.target == target
+        passed_in = {before.version} if before and is_edit else set()
         if key in done:
+            # One check compares with two versions: the reference, and the last good one.
+            self._tracks[key].passed_in |= passed_in
             return key
         earlier = self._tracks.get(key) or self._succeeded(key, fact, done)
         track = Track(
@@ -184,6 +189,7 @@ class Tracker:
             observation=observation,
             is_shared=is_shared,
             broken_in={fact.version},
+            passed_in=passed_in,
         )
         if earlier:
             closed = earlier.closed
@@ -192,6 +198,7 @@ class Tracker:
             track.id = earlier.id
             if not closed or (closed.how == "fixed" and fact.version in earlier.broken_in):
                 track.since = earlier.since
+                track.passed_in |= earlier.passed_in
                 track.cause = proof.cause if earlier.cause == "unknown" else earlier.cause
                 kind = earlier.proof.kind if proof.kind == "fails_now" else proof.kind
                 track.proof = evolve(proof, kind=kind, reason=proof.reason or earlier.proof.reason)

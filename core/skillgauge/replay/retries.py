@@ -18,7 +18,7 @@ PATIENCE_SECONDS = 600.0
 FIRST_BACKOFF_SECONDS = 0.25
 MAX_BACKOFF_SECONDS = 30.0
 MAX_ATTEMPTS = 9
-"""For a fault that is no overload. The waits between them add up to most of a minute."""
+"""The tries after a fault that is no overload. Their waits add up to most of a minute."""
 MAX_ATTEMPTS_UNANSWERED = 6
 """The same for a server that has never answered, whose address is probably wrong."""
 MAX_INTERRUPTED_ATTEMPTS = 2

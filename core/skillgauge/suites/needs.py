@@ -42,7 +42,7 @@ class Outline:
     private: tuple[str, ...] = ()
     """The private files that it names."""
     links: tuple[str, ...] = ()
-    """Its links that trials may not follow."""
+    """The asset's links that trials may not follow."""
     named_links: tuple[str, ...] = ()
 
     @classmethod

@@ -135,7 +135,7 @@ def _row_of(today: StandingsToday, skill: Skill) -> StandingRow:
 
 
 def _urgency(row: StandingRow) -> tuple[bool, int]:
-    """Of several skills with one name, the worst that has a result is shown."""
+    """Rank skills with one name: the worst that has a result is shown."""
     return not (row.measured_at or row.is_finding), WORST_FIRST.index(row.verdict)
 
 

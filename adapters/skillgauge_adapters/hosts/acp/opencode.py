@@ -104,7 +104,7 @@ class OpenCodeDriver(AcpDriver):
 
     @property
     def _downloads(self) -> list[Path]:
-        """Its list of models, and the ripgrep that it fetches where PATH has none."""
+        """OpenCode's list of models, and the ripgrep that it fetches where PATH has none."""
         cache = home_folder(self.machine, "XDG_CACHE_HOME", ".cache") / "opencode"
         return [path for path in (cache / "models.json", cache / "bin") if path.exists()]
 

@@ -11,7 +11,7 @@ _WITHOUT_RESET = {
     "credits_depleted": "the workspace is out of credits",
     "usage_limit_reached": "the workspace is at its spend cap",
 }
-"""By the end of OpenAI's name for the limit."""
+"""What each limit means, by the end of OpenAI's name for it."""
 
 
 def usage_limit_in(status: int, headers: Mapping[str, str], content: bytes) -> TrialError | None:
