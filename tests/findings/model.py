@@ -39,7 +39,7 @@ class Finding:
     share_lost: float = 0
     proven_in: set = field(default_factory=set)
     undone_by: set = field(default_factory=set)
-    """The versions that passed, where only an edit differed."""
+    """The versions that it was proven against, where only an edit differed."""
     causes: set = field(default_factory=set)
 
 
@@ -108,6 +108,7 @@ class Ledger:
         arm = study.arm
         for question in self._questions():
             if question.fault in kinds and not self._passes(arm, question):
+                is_first = True
                 for baseline in baselines:
                     passed = [old for old in baseline.arms if self._passes(old, question)]
                     # Trials stop once the checks are proven, which may be too soon for the rate.
@@ -116,7 +117,8 @@ class Ledger:
                     if question.fault == "wordy":  # Only trials that did equally well compare.
                         is_sure &= not any((old.faults ^ arm.faults) & {*WORDS} for old in passed)
                     if is_sure or (passed and (arm.model.name, question) in shown):
-                        self._prove(arm, question, passed)
+                        self._prove(arm, question, passed, is_first=is_first)
+                        is_first = False
         for (target, question), finding in self.findings.items():
             case = self.skill.cases.get(question.case)
             if not (case and baselines and target == arm.model.name and question.fault in kinds):
@@ -158,7 +160,7 @@ class Ledger:
             if key[0] == study.arm.model.name and self.state(*key) == OPEN:
                 finding.state = ACCEPTED
 
-    def _prove(self, arm, question, passed):
+    def _prove(self, arm, question, passed, *, is_first):
         finding = self.findings.setdefault((arm.model.name, question), Finding())
         is_worse = question == RATE and self._share_lost() > finding.share_lost
         if finding.state == ACCEPTED and not is_worse:
@@ -170,7 +172,9 @@ class Ledger:
         finding.share_lost = self._share_lost()
         finding.proven_in.add(arm.version)
         finding.undone_by -= {arm.version}
-        finding.undone_by |= {old.version for old in passed if old[1:] == arm[1:]}
+        # A study pays for one proof. Any other version has too few trials to refute the finding.
+        if is_first:
+            finding.undone_by |= {old.version for old in passed if old[1:] == arm[1:]}
         finding.causes |= {cause for old in passed for cause in _causes(old, arm, question.fault)}
 
     def _questions(self):

@@ -116,7 +116,7 @@ def test_a_drop_in_the_rate_is_blamed_on_what_cost_the_most(home):
     assert [each.cause for each in report.assets[0].findings if each.kind == "rate"] == ["model"]
 
 
-def test_a_return_to_the_last_good_version_fixes_what_an_edit_broke(user):
+def test_a_return_to_a_version_that_was_only_screened_needs_a_check_to_fix_it(user):
     user.edit()
     user.check()
     user.edit("alpha")
@@ -124,5 +124,7 @@ def test_a_return_to_the_last_good_version_fixes_what_an_edit_broke(user):
     assert list(found(user)) == ["contains alpha"]
 
     user.revert()
+    assert list(found(user)) == ["contains alpha"]
 
+    user.check()
     assert found(user) == {}

@@ -172,13 +172,11 @@ class Tracker:
         key = Key(target, f"{'shared' if is_shared else proof.kind} {proof.aspect}")
         if proof.is_of_one_check:
             key = Key(target, "", proof.changes[0].case, proof.changes[0].check)
+        if key in done:
+            return key
         before = observation.baseline
         is_edit = before is not None and proof.cause == "edit" and before.target == target
         passed_in = {before.version} if before and is_edit else set()
-        if key in done:
-            # One check compares with two versions: the reference, and the last good one.
-            self._tracks[key].passed_in |= passed_in
-            return key
         earlier = self._tracks.get(key) or self._succeeded(key, fact, done)
         track = Track(
             id=digest([key] if is_shared else [fact.skill, key])[:12],
