@@ -76,7 +76,9 @@ def test_its_mcp_server_answers(runner, login, serve, home, tmp_path, monkeypatc
     outcome = run(runner, skill, "--mode", "loaded")
 
     assert outcome.code == 0, outcome
-    assert "tickets" in json.dumps(server.requests[0].body["tools"])
+    # Codex lists such tools behind a search tool, which its trials have.
+    offered = "tool_search" if runner == "codex" else "tickets"
+    assert offered in json.dumps(server.requests[0].body["tools"])
     assert "spare disk" in server.requests[-1].tool_results[0]
     assert "spare disk" in skillgauge("show", skill, "one").stdout
 

@@ -45,7 +45,7 @@ def test_a_trial_stops_once_the_skill_is_chosen(host, serve_host, tmp_path):
     trace = trial(host, request)
 
     assert trace.assets_used == ("haiku",)
-    assert trace.usage == (None if host == "codex" else Usage(100, 20))
+    assert trace.usage == Usage(100, 20)
 
 
 @every_host
