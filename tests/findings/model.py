@@ -108,7 +108,7 @@ class Ledger:
         arm = study.arm
         for question in self._questions():
             if question.fault in kinds and not self._passes(arm, question):
-                is_first = True
+                first = None
                 for baseline in baselines:
                     passed = [old for old in baseline.arms if self._passes(old, question)]
                     # Trials stop once the checks are proven, which may be too soon for the rate.
@@ -117,8 +117,8 @@ class Ledger:
                     if question.fault == "wordy":  # Only trials that did equally well compare.
                         is_sure &= not any((old.faults ^ arm.faults) & {*WORDS} for old in passed)
                     if is_sure or (passed and (arm.model.name, question) in shown):
-                        self._prove(arm, question, passed, is_first=is_first)
-                        is_first = False
+                        first = first or passed[0].version
+                        self._prove(arm, question, passed, is_first=passed[0].version == first)
         for (target, question), finding in self.findings.items():
             case = self.skill.cases.get(question.case)
             if not (case and baselines and target == arm.model.name and question.fault in kinds):

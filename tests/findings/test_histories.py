@@ -128,3 +128,17 @@ def test_a_return_to_a_version_that_was_only_screened_needs_a_check_to_fix_it(us
 
     user.check()
     assert found(user) == {}
+
+
+def test_undoing_an_edit_fixes_its_finding_after_a_host_update_too(tmp_path):
+    user = User(tmp_path, asks_all=False)
+    user.accept()
+    user.update_host()
+    user.edit("shy")
+    user.check()
+    user.check()
+    assert found(user)
+
+    user.revert()
+
+    assert found(user) == {}
