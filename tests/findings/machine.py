@@ -227,6 +227,7 @@ class User:
         options = _options(fresh=True, repeats=6) if deep else _options()
         self.gauge.run(**self._arguments(own), options=options)
         self.ledgers[own].runs.append(study)
+        self.ledgers[own].see_what_was_undone(study.arm)
         if deep:
             self.ledgers[own].retry(study.arm, ANSWERS, in_any_wording=False)
 

@@ -127,8 +127,16 @@ class Ledger:
             if is_dropped or any(each.is_sure for each in baselines):
                 finding.compared = case.checks
 
+    def see_what_was_undone(self, arm):
+        """Once a study has seen that an edit was undone, a further edit does not bring it back."""
+        for (target, _), finding in self.findings.items():
+            is_undone = target == arm.model.name and arm.version in finding.undone_by
+            if is_undone and finding.state == OPEN:
+                finding.state = FIXED
+
     def retry(self, arm, kinds, *, in_any_wording):
         """New trials of the open findings, enough to refute them."""
+        self.see_what_was_undone(arm)
         for (target, question), finding in self.findings.items():
             is_asked = target == arm.model.name and question.fault in kinds
             if not (is_asked and self._has_its_check(question, finding)):

@@ -142,3 +142,14 @@ def test_undoing_an_edit_fixes_its_finding_after_a_host_update_too(tmp_path):
     user.revert()
 
     assert found(user) == {}
+
+
+def test_an_edit_that_was_undone_while_its_case_was_deleted_stays_fixed(user):
+    user.edit("gamma")
+    user.check()
+    user.delete_or_restore_case("second")
+    user.revert()
+    user.accept()
+    user.edit()
+    user.delete_or_restore_case("second")
+    assert not found(user)
