@@ -83,13 +83,26 @@ def test_a_stop_names_what_is_still_suspect(tmp_path):
     assert asset.reason.endswith("still suspect: case-1, case-3, case-5, case-7, case-9")
 
 
+def test_a_stop_takes_nothing_from_a_proof(tmp_path):
+    def one_dies_and_one_wavers(model, request):
+        asked = sum(each.prompt == request.prompt for each in scripted.calls_to("new"))
+        is_lost = request.prompt[5:] == "0" or (request.prompt[5:] == "1" and asked % 3)
+        return "no" if model == "new" and is_lost else "ok"
+
+    scripted = Scripted(one_dies_and_one_wavers)
+    report = scripted.audit(skills(tmp_path, 1), max_calls=44, jobs=1)
+    [asset] = report.assets
+    assert (asset.verdict, [each.case for each in asset.findings]) == ("degraded", ["case-0"])
+    assert any("--max-calls 44; still suspect: case-1" in each for each in report.warnings)
+
+
 def test_with_nobody_to_ask_a_small_plan_starts_and_stops_at_200_calls(tmp_path):
     def flaky_then_dead(model, request):
         return "ok" if model == "old" and len(scripted.calls_to("old")) % 5 else "no"
 
     scripted = Scripted(flaky_then_dead, info=PRICED)
     report = scripted.audit(write_skill(tmp_path, cases=say_ok_cases(16)))
-    assert (report.calls, report.assets[0].verdict) == (200, "inconclusive")
+    assert (report.calls, report.assets[0].verdict) == (200, "degraded")
 
 
 def test_at_its_limit_it_asks_again_while_no_call_is_under_way(tmp_path):

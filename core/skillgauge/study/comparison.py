@@ -196,17 +196,15 @@ def is_given_up(lane: Lane, case: str) -> bool:
     return attempts - 2 * depth(results) >= _ERRORS_BEFORE_GIVING_UP
 
 
-def inconclusive_reason(
-    lane: Lane, results: Results, *, counts_partial: bool = False
-) -> str | None:
+def inconclusive_reason(lane: Lane, results: Results, *, has_proof: bool = False) -> str | None:
     """Why the lane's results on these cases cannot be trusted, if they cannot.
 
-    With `counts_partial`, a trial is not lost if any of its checks is graded.
+    The proof that a check broke needs no further trial, and no grade for the other checks.
     """
-    if lane.stopped:
+    if lane.stopped and (lane.connection.wrong_family or not has_proof):
         return lane.stopped
-    graded = sum(depth(each) if counts_partial else tally(each).trials for each in results.values())
-    if counts_partial:
+    graded = sum(depth(each) if has_proof else tally(each).trials for each in results.values())
+    if has_proof:
         results = {case: [r for r in each if not r.graded] for case, each in results.items()}
     if not (lost := lost_trials(lane, results)):
         return None

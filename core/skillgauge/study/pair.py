@@ -140,11 +140,9 @@ class Pair:
         are_few = not verdicts.too_many_errors(cases - len(comparison.cases), len(comparison.cases))
         left_out = set(self.candidate.results).difference(comparison.cases) if are_few else set()
         left_out.update(erring if comparison.cases else ())
-        # A check that could not be graded takes nothing from the proof that another one broke.
-        is_proven = bool(comparison.broken)
         for lane, arm in zip(reversed(self.lanes), reversed(comparison.trials), strict=True):
             kept = {case: arm[case] for case in arm if case not in left_out}
-            if reason := inconclusive_reason(lane, kept, counts_partial=is_proven):
+            if reason := inconclusive_reason(lane, kept, has_proof=bool(comparison.broken)):
                 return reason
         if not erring or (comparison.decision and comparison.decision.verdict == "degraded"):
             return None

@@ -38,6 +38,11 @@ def warn_of_losses(pair: Pair, comparison: Comparison) -> None:
     warnings = pair.session.warnings
     for lane, results in zip(pair.lanes, comparison.trials, strict=True):
         warnings += lane_warnings(lane, results)
+    stop = next((lane.stopped for lane in pair.lanes if lane.stopped), None)
+    if stop and not comparison.inconclusive_reason:
+        note = _still_suspect(comparison, (*comparison.fails_now, *comparison.suspect_checks))
+        name = pair.candidate.arm.asset
+        warnings.append(f"{name}: more may be broken, since its study ended early: {stop}{note}")
     if comparison.cases and (
         left_out := [c for c in comparison.candidate if c not in comparison.cases]
     ):
@@ -51,8 +56,8 @@ def verdict_of(pair: Pair, comparison: Comparison) -> tuple[Verdict, str]:
     if comparison.inconclusive_reason:
         # Only a stop leaves the trials so far fit to suspect anything.
         checks = (*comparison.broken_checks, *comparison.fails_now, *comparison.suspect_checks)
-        is_named = checks and any(lane.stopped for lane in pair.lanes)
-        note = f"; still suspect: {_named(comparison, checks)}" if is_named else ""
+        is_stopped = any(lane.stopped for lane in pair.lanes)
+        note = _still_suspect(comparison, checks) if is_stopped else ""
         return "inconclusive", comparison.inconclusive_reason + note
     if comparison.decision is None:
         return _why_not_compared(pair, comparison)
@@ -65,6 +70,10 @@ def verdict_of(pair: Pair, comparison: Comparison) -> tuple[Verdict, str]:
         return decision.verdict, f"{_grown(next(suspects)).lower()}, which is not proven"
     grown = " ".join(f"{_grown(each)}." for each in decision.grown)
     return decision.verdict, f"{reason} {grown}" if decision.on_checks == "degraded" else grown
+
+
+def _still_suspect(comparison: Comparison, checks: Sequence[CheckCounts]) -> str:
+    return f"; still suspect: {_named(comparison, checks)}" if checks else ""
 
 
 def why_none_graded(comparison: Comparison) -> str:
