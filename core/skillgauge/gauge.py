@@ -9,7 +9,9 @@ from skillgauge.cases import commands as cases_job
 from skillgauge.check import commands as check_job
 from skillgauge.inventory import commands as inventory_job
 from skillgauge.kernel.machine import Machine
-from skillgauge.kernel.manager import Kernel
+from skillgauge.kernel.manager import Kernel, pick
+from skillgauge.kernel.rendering import rendered
+from skillgauge.kernel.reports import Report
 from skillgauge.measure import commands as measure_job
 from skillgauge.production import commands as production_job
 from skillgauge.repair import commands as repair_job
@@ -67,6 +69,13 @@ class Gauge:
     def settings(self, record: type[T]) -> T:
         """The user's values for a plugin's `SettingsTable`, or else its defaults."""
         return self._bench.plugin_table(record)
+
+    def render(self, report: Report, format: str = "terminal") -> str:
+        """The report as `--format` prints it: terminal, json, markdown, junit, html or a plugin's.
+
+        The terminal format has no colours here.
+        """
+        return rendered(pick(self.kernel.report_sinks, format.lower(), "format"), report)
 
     def stored(self) -> AbstractContextManager["Stored"]:
         """Read what earlier commands stored. It changes nothing and calls no model."""

@@ -2,6 +2,7 @@
 
 import ast
 import asyncio
+import inspect
 import os
 import re
 import runpy
@@ -14,14 +15,21 @@ import pytest
 
 import skillgauge as library
 from skillgauge import Gauge, Kernel, Plan, ReplayOptions, SkillgaugeError, TrialEnded
-from skillgauge.testing import RUNNER_CHECKS, Reply, RunnerRig, ScriptedRunner
+from skillgauge.testing import (
+    HOST_ADAPTER_CHECKS,
+    RUNNER_CHECKS,
+    HostAdapterRig,
+    Reply,
+    RunnerRig,
+    ScriptedRunner,
+)
 from support.cli import skillgauge
 from support.conformance import point_sdk_at, run_all
 from support.plugins import install
 from support.skills import REPOSITORY, say_ok_cases, write_skill
 
 SCRIPT = REPOSITORY / "examples/embedding.py"
-PLUGIN, PROGRAM, CONFORMANCE = re.findall(
+PLUGIN, HOST, PROGRAM, CONFORMANCE = re.findall(
     r"```python\n(.*?)```", (REPOSITORY / "docs/plugins.md").read_text(), re.DOTALL
 )
 
@@ -138,4 +146,36 @@ def test_the_manual_s_program_runs_the_example_skills(capsys):
 
     exec(PROGRAM, {})
 
-    assert "expand-acronym 1 5\n" in capsys.readouterr().out
+    printed = capsys.readouterr().out
+    assert "expand-acronym 1 5\n" in printed
+    assert "| expand-acronym |" in printed.replace("\\", "")
+
+
+def test_the_manual_s_host_adapter_conforms_and_is_scanned(tmp_path, monkeypatch, home):
+    exec(HOST, names := {})
+    rig = HostAdapterRig(adapter=names["MyAgent"](), installed_skills=".my-agent/skills")
+    assert run_all(HOST_ADAPTER_CHECKS, rig)
+
+    install(monkeypatch, tmp_path, "my-agent", HOST)
+    write_skill(home / ".my-agent/skills")
+    [asset] = skillgauge("scan", "--format=json").json["assets"]
+    assert (asset["host"], asset["name"], asset["source"]) == ("my-agent", "greet", "user")
+
+
+def test_a_report_is_rendered_as_the_command_line_prints_it(home):
+    write_skill(home / ".claude/skills")
+    gauge = Gauge()
+    report = gauge.hosts()
+    for name in ("terminal", "json", "markdown", "junit", "html"):
+        assert gauge.render(report, name) == skillgauge("hosts", "--format", name).stdout
+    with pytest.raises(SkillgaugeError, match="markdown"):
+        gauge.render(report, "markdwn")
+
+
+def test_every_method_s_report_is_exported_to_programs_and_to_type_checkers():
+    methods = [each for name, each in vars(Gauge).items() if inspect.isfunction(each)]
+    returned = {str(inspect.signature(each).return_annotation) for each in methods}
+    reports = {name for name in returned if name.endswith("Report")}
+    assert reports == {name for name in library.__all__ if re.fullmatch(r"\w+Report", name)}
+    for_checkers = re.findall(r"(\w+) as \1\b", Path(library.__file__).read_text())
+    assert sorted(for_checkers) == library.__all__

@@ -12,7 +12,7 @@ from contextlib import redirect_stdout
 from functools import partial
 from operator import call
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 import click
 from attrs import frozen
@@ -25,6 +25,7 @@ from skillgauge.gauge import Gauge
 from skillgauge.kernel.errors import InputError, SkillgaugeError
 from skillgauge.kernel.manager import Kernel, explain, pick
 from skillgauge.kernel.protocols import ReportSink
+from skillgauge.kernel.rendering import rendered, write_report
 from skillgauge.kernel.reports import Outcome, Report
 from skillgauge.settings import default_home, load_settings
 
@@ -172,7 +173,7 @@ def _execute(
             object.__setattr__(shown, "warnings", unseen)
         _print(sink, shown)
         for output, file_sink in files.items():
-            _save(file_sink, report, output)
+            write_text(output, rendered(file_sink, report))
     except (KeyboardInterrupt, click.Abort):
         say("Interrupted. Finished trials are stored: the same command resumes.")
         return 128 + signal.SIGINT
@@ -208,22 +209,7 @@ def _sink_for(kernel: Kernel, output: Path) -> ReportSink:
 def _print(sink: ReportSink, report: Report) -> None:
     """A reader that has gone, as after `| head`, changes neither the files nor the exit code."""
     try:
-        _write(sink, report, sys.stdout)
+        write_report(sink, report, sys.stdout)
         sys.stdout.flush()
     except BrokenPipeError:
         discard(sys.stdout)
-
-
-def _write(sink: ReportSink, report: Report, stream: TextIO) -> None:
-    try:
-        sink.write(report, stream)
-    except BrokenPipeError:
-        raise
-    except (Exception, SystemExit) as error:
-        raise SkillgaugeError(f"The {sink.name!r} format failed: {explain(error)}") from error
-
-
-def _save(sink: ReportSink, report: Report, output: Path) -> None:
-    # Rendered first, so that a failing sink leaves an earlier report as it was.
-    _write(sink, report, text := io.StringIO())
-    write_text(output, text.getvalue())
