@@ -15,10 +15,10 @@ from skillgauge.discovery.lineage import stored_cases
 from skillgauge.kernel import Case, NoAnswerError, Target
 from skillgauge.kernel.cases import DRAFTED_FOR, TRIED
 from skillgauge.repair.drafting import Abilities, Drafter
-from skillgauge.repair.model_questions import Channel
 from skillgauge.repair.skill_text import definition_of
 from skillgauge.repair.verifier import Verifier
 from skillgauge.study import PlannedArm, Question, Session, Subject, with_cases
+from skillgauge.study.model_questions import Channel
 
 KEPT, NEGATIVES = 3, 2
 _PROPOSED, _FROM_HISTORY = 6, 3

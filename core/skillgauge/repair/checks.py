@@ -5,8 +5,8 @@ from typing import Any
 
 from skillgauge.files.answers import json_in_answer
 from skillgauge.kernel import Assertion, Case, Kernel
-from skillgauge.repair.prompts import PLACEHOLDER, writable
 from skillgauge.repair.skill_text import FORMAT_NAMES, Definition
+from skillgauge.study.prompts import PLACEHOLDER, writable
 from skillgauge.suites.loading import faults
 
 FEWEST, MOST = 5, 10

@@ -12,7 +12,6 @@ from skillgauge.repair.concurrent_questions import together
 from skillgauge.repair.diagnose_report import DiagnosedAsset, DiagnosedCase, DiagnoseReport
 from skillgauge.repair.diagnostics import CATEGORIES, Category, Diagnostic, classify
 from skillgauge.repair.experiment import design, experiment
-from skillgauge.repair.model_questions import Channel
 from skillgauge.repair.skill_text import definition_of
 from skillgauge.repair.verifier import Verifier
 from skillgauge.replay.grading import stored_grading
@@ -31,6 +30,7 @@ from skillgauge.study import (
     load_skills_or_suites,
     with_cases,
 )
+from skillgauge.study.model_questions import Channel
 
 
 async def diagnose(

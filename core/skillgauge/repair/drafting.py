@@ -10,10 +10,10 @@ from attrs import evolve, frozen
 from skillgauge.files.answers import json_in_answer
 from skillgauge.kernel import COMMAND, Assertion, Case, File, usual_tool_name
 from skillgauge.repair import checks
-from skillgauge.repair.prompts import PLACEHOLDER, texts, writable
 from skillgauge.repair.skill_text import FORMAT_NAMES, Definition
 from skillgauge.repair.verifier import Form, Verifier
 from skillgauge.study import PlannedArm
+from skillgauge.study.prompts import PLACEHOLDER, texts, writable
 
 NEAR_MISSES = 3
 _MOST_CRITERIA, _MOST_TURNS, _ID_WORDS = 3, 5, 5

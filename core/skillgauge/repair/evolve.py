@@ -18,7 +18,6 @@ from skillgauge.repair.holdout import (
     split,
     task_of,
 )
-from skillgauge.repair.model_questions import Channel
 from skillgauge.repair.search import MAX_RETRIES, MAX_ROUNDS, Limits, Search
 from skillgauge.repair.skill_text import definition_of
 from skillgauge.repair.verifier import Verifier
@@ -41,6 +40,7 @@ from skillgauge.study import (
     warn_of_losses,
 )
 from skillgauge.study.cells import points
+from skillgauge.study.model_questions import Channel
 from skillgauge.study.pair import TwoWayPair
 from skillgauge.study.rivals import installed_rivals
 

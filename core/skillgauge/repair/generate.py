@@ -27,11 +27,11 @@ from skillgauge.kernel import (
 from skillgauge.kernel.episodes import PROVENANCE
 from skillgauge.repair.concurrent_questions import together
 from skillgauge.repair.drafting import Abilities, Drafter, task_of
-from skillgauge.repair.model_questions import Channel
 from skillgauge.repair.skill_text import Definition
 from skillgauge.repair.verifier import Verifier
 from skillgauge.study import PlannedArm, Session, StudyReport, conduct
 from skillgauge.study.asset_paths import find_skills
+from skillgauge.study.model_questions import Channel
 from skillgauge.study.subjects import suite_of
 from skillgauge.study.workbench import as_texts
 

@@ -8,11 +8,11 @@ from attrs import evolve, frozen
 
 from skillgauge.kernel import SKILL_FILE, InputError
 from skillgauge.repair.diagnostics import Diagnostic
-from skillgauge.repair.model_questions import BYTES_PER_TOKEN, CONTEXT_PERCENT, Channel
-from skillgauge.repair.prompts import PLACEHOLDER, compose, writable
-from skillgauge.repair.skill_text import clip, size_of
+from skillgauge.repair.skill_text import clip
 from skillgauge.repair.versions import Version, version_of
 from skillgauge.study import PlannedArm, Question, Subject
+from skillgauge.study.model_questions import BYTES_PER_TOKEN, CONTEXT_PERCENT, Channel
+from skillgauge.study.prompts import PLACEHOLDER, compose, size_of, writable
 
 _TASK = """\
 Revise an AI agent's skill. It failed a hidden test, of which nothing more can be told. The

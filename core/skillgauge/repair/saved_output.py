@@ -7,10 +7,10 @@ from attrs import evolve
 from skillgauge.kernel import Case, InputError, NoAnswerError, Target, Trace
 from skillgauge.repair.diagnose_report import DiagnosedAsset, DiagnosedCase, DiagnoseReport
 from skillgauge.repair.diagnostics import classify
-from skillgauge.repair.model_questions import Channel
 from skillgauge.repair.skill_text import definition_of
 from skillgauge.repair.verifier import Verifier
 from skillgauge.study import PlannedArm, Result, Session, Subject, conduct, load_subjects
+from skillgauge.study.model_questions import Channel
 
 
 async def diagnose_saved(

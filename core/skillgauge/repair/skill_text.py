@@ -11,6 +11,7 @@ from attrs import field, frozen
 from skillgauge.files.text import read_text
 from skillgauge.kernel import SKILL_FILE
 from skillgauge.study import Subject
+from skillgauge.study.prompts import size_of
 
 DESCRIPTION, INSTRUCTIONS = "description", "instructions"
 """The names of the frontmatter, and of the text that is under no heading."""
@@ -165,10 +166,6 @@ def definition_of(subject: Subject) -> Definition:
     """The skill's definition, read from the snapshot so it is the text that the trials saw."""
     path = subject.snapshot.folder / SKILL_FILE
     return Definition(read_text(path) if path.is_file() else "")
-
-
-def size_of(text: str) -> int:
-    return len(text.encode(errors="replace"))
 
 
 def clip(text: str, size: int) -> str:

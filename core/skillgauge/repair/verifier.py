@@ -15,10 +15,10 @@ from skillgauge.files.answers import json_in_answer
 from skillgauge.kernel import Assertion, InputError, Kernel, NoAnswerError
 from skillgauge.repair import checks
 from skillgauge.repair.diagnostics import Diagnostic
-from skillgauge.repair.model_questions import CONTEXT_PERCENT, Channel
-from skillgauge.repair.prompts import compose, texts
-from skillgauge.repair.skill_text import Definition, clip, size_of
+from skillgauge.repair.skill_text import Definition, clip
 from skillgauge.study import PlannedArm, Question
+from skillgauge.study.model_questions import CONTEXT_PERCENT, Channel
+from skillgauge.study.prompts import compose, size_of, texts
 
 T = TypeVar("T")
 

@@ -6,10 +6,10 @@ from skillgauge.files.answers import json_in_answer
 from skillgauge.kernel import Case
 from skillgauge.measure.causes import wording_of
 from skillgauge.repair.diagnostics import telling_words
-from skillgauge.repair.model_questions import Channel
-from skillgauge.repair.prompts import compose
 from skillgauge.repair.skill_text import MAX_QUOTE, Definition, Section, clip
 from skillgauge.study import Question
+from skillgauge.study.model_questions import Channel
+from skillgauge.study.prompts import compose
 
 _TASK = "Say which sections of an AI agent's instructions are exercised by its test cases."
 _REPLY = """\

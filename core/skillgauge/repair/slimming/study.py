@@ -11,7 +11,6 @@ from attrs import evolve
 
 from skillgauge.files.times import DAY
 from skillgauge.kernel import InputError, NoAnswerError, Snapshot, Target, Usage, listing_tokens
-from skillgauge.repair.model_questions import Channel
 from skillgauge.repair.skill_text import Section, definition_of
 from skillgauge.repair.slimming import coverage
 from skillgauge.repair.slimming.report import (
@@ -41,6 +40,7 @@ from skillgauge.study import (
     warn_of_losses,
 )
 from skillgauge.study.cells import points
+from skillgauge.study.model_questions import Channel
 
 _RULE = Rule(threshold_pp=15, ruled_out_pp=20, most_pairs=120, names_every_case=False)
 _PROOF_ROUNDS = 3

@@ -26,3 +26,7 @@ def texts(value: object, key: str) -> list[str]:
 def writable(text: str) -> str:
     """The text without lone surrogates, which JSON can spell but no file can hold."""
     return re.sub("[\ud800-\udfff]", "\ufffd", text).strip()
+
+
+def size_of(text: str) -> int:
+    return len(text.encode(errors="replace"))

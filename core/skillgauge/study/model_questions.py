@@ -7,8 +7,10 @@ from attrs import frozen
 
 from skillgauge.kernel import Case, Target
 from skillgauge.kernel.episodes import PROVENANCE
-from skillgauge.repair.skill_text import size_of
-from skillgauge.study import PlannedArm, Question, Session
+from skillgauge.replay.plan import PlannedArm
+from skillgauge.replay.questions import Question
+from skillgauge.replay.session import Session
+from skillgauge.study.prompts import size_of
 
 T = TypeVar("T")
 
