@@ -66,7 +66,8 @@ def suite_paths(cases: Sequence[Case]) -> set[Path]:
 
 def as_trials_get_it(context: Surroundings, asset: Asset, cases: Sequence[Case]) -> Asset:
     """With the other skills that its cases list, and without their answers."""
-    if listed := sorted({path for case in cases for path in _listed_skills(asset, case)}):
+    listing = (case for case in cases if case.other_skills)
+    if listed := sorted({path for case in listing for path in _listed_skills(asset, case)}):
         readers = context.kernel.manifest_readers
         asset = read_again(asset.manifest.kind, asset.location, readers, siblings=listed)
     return _without_answers(asset, cases)
