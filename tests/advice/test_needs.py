@@ -78,6 +78,8 @@ INSTRUCTIONS = [
     ("Branch: !`git branch`", ["program git"]),
     ("Call mcp__jira__search.", ["mcp-server jira"]),
     ("Tools have names like mcp__jira__search.", ["mcp-server jira?"]),
+    ("Find it with `Wiki:search`.\n\nAdd the Wiki MCP if it fails.", ["mcp-server Wiki"]),
+    ("Then go on with `kit:plans`, and no MCP.", []),
     ("This skill requires macOS.", ["os darwin"]),
     ("Note that pbcopy is macOS only, and the app requires Windows users to log in.", []),
     ("Always respond in Japanese.", ["language ja"]),
@@ -274,6 +276,43 @@ def test_only_what_the_main_path_lacks_is_a_red_flag(tmp_path, body, files, flag
     needs = environment(write_skill(tmp_path, body=body, files=files)).needs
 
     assert sorted(need.name for need in needs if need.is_red_flag) == flags
+
+
+BROWSE = "from playwright.sync_api import sync_playwright"
+
+
+@pytest.mark.parametrize(
+    ("blocks", "files", "description", "is_needed"),
+    [
+        ([BROWSE, BROWSE], [], "Tests sites.", True),
+        ([], [BROWSE, BROWSE + "\nimport rich"], "Tests sites.", True),
+        ([BROWSE], [], "Tests sites with Playwright.", True),
+        ([BROWSE], [], "Tests sites.", False),
+        ([BROWSE, BROWSE], ["import selenium"], "Tests sites.", False),
+    ],
+)
+def test_what_every_example_uses_is_needed(tmp_path, blocks, files, description, is_needed):
+    body = "See `examples/`.\n## Examples\n" + "\n".join(fenced(b, "python") for b in blocks)
+    files = {f"examples/{number}.py": code for number, code in enumerate(files)}
+    needs = found(write_skill(tmp_path, body=body, files=files, description=description))
+    assert [n for n in needs if n[-1] != "?"] == ["python-package playwright"] * is_needed
+
+
+@pytest.mark.parametrize(
+    ("heading", "line", "description", "verdict"),
+    [
+        ("Flowcharts", "Use render.sh to draw them.", "Writes guides.", "ready"),
+        ("Flowcharts", "Use render.sh to draw them.", "Draws a flowchart.", "blocked"),
+        ("Flowcharts", "Always use render.sh.", "Writes guides.", "blocked"),
+        ("Step 3", "Use render.sh to draw them.", "Writes guides.", "blocked"),
+    ],
+)
+def test_a_side_script_does_not_block_the_skill(tmp_path, heading, line, description, verdict):
+    body = f"# Guide\n## Tone\nBe brief.\n## {heading}\n{line}\n## Names\nBe plain."
+    files = {"render.sh": "dot -Tsvg a.dot"}
+    result = environment(write_skill(tmp_path, body=body, files=files, description=description))
+    assert result.verdict == verdict
+    assert str(result.needs[0]) == "program dot: not on PATH (render.sh:1)"
 
 
 def test_a_package_counts_once_under_both_its_names_and_a_comment_makes_it_optional(tmp_path):

@@ -110,6 +110,25 @@ def test_a_prompt_that_shares_only_one_days_subject_is_not_similar(home, skill):
     assert negatives == ["Explain the history of haiku"]
 
 
+@pytest.mark.parametrize(
+    ("prompt", "session"),
+    [
+        ("Write a haiku about snow on the far hills", {"days_ago": 9}),
+        ("A haiku poem, winter theme", {"days_ago": 9}),
+        ("Three short haiku lines for grandma", {"days_ago": 9, "model": "new"}),
+        ("Three short haiku lines for grandma", {"days_ago": 2}),
+    ],
+    ids=["the usual words", "the description's", "a model that never chose it", "nor since then"],
+)
+def test_a_prompt_that_the_model_may_have_missed_is_no_negative_case(home, skill, prompt, session):
+    for topic in TOPICS:
+        adopted(home, f"Write a haiku about {topic}", days_ago=9)
+    adopted(home, "Explain the history of haiku", skill=None, days_ago=9)
+    adopted(home, prompt, skill=None, **session)
+    negatives = [each for each, (row, _) in mined(skill).items() if not row.should_trigger]
+    assert negatives == ["Explain the history of haiku"]
+
+
 @given(st.text(), st.text())
 @settings(max_examples=15, suppress_health_check=[HealthCheck.function_scoped_fixture])
 def test_whatever_was_said_a_mined_suite_is_sound(home, skill, heading, prompt):

@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from attrs import evolve
 
 from skillgauge.discovery.needs.commands import CREDENTIAL
-from skillgauge.discovery.needs.markdown import main_path
+from skillgauge.discovery.needs.markdown import main_sections
+from skillgauge.history.prompts import terms
 from skillgauge.kernel import SKILL_FILE, Need
 
 PROGRAM_OF_PACKAGE = {
@@ -45,20 +46,66 @@ _INSTALLS_LISTED = {
     "requirements.txt": re.compile(r"pip3? install .{0,40}-r\b"),
     "package.json": re.compile(r"(?:npm|pnpm|bun) (?:ci|install)(?! +[\w@]| -g)"),
 }
+_STEPS = re.compile(
+    r"(?i)\b(?:workflow|steps?|phase|process|procedure|instructions|start|set ?up|run\w*|scripts?"
+    r"|how to|fluxo|passos?|etapas?)\b|^\W*(?:\d|usage|uso)|手順|使い方|步骤|流程|用法"
+)
+_INSISTS = re.compile(r"(?i)\b(?:must|always|required|mandatory|sempre)\b|必ず|必须|(?m:^\d+[.)])")
+_FEWEST_SECTIONS = 3
+_STEM = 5
 
 
-def unreached(sources: Mapping[str, str]) -> set[str]:
-    """The scripts to which the main path of a skill's instructions never leads."""
-    texts = [main_path(sources.get(SKILL_FILE, ""))]
+def unreached(sources: Mapping[str, str], purpose: str) -> set[str]:
+    """The scripts to which the main path of a skill's instructions never leads.
+
+    `purpose` is the skill's name and description.
+    """
+    sections = main_sections(sources.get(SKILL_FILE, ""))
+    texts = ["\n".join(sections.values())]
     left = {name for name in sources if name != SKILL_FILE}
-    for text in texts:
-        for name in [name for name in left if _is_named(name, text)]:
+    aside = {name for name in left if _is_side_script(name, sections, purpose)}
+    for place, text in enumerate(texts):
+        for name in [n for n in left if _is_named(n, text) and (place or n not in aside)]:
             left.remove(name)
             texts.append(sources[name])
     # A list of packages is for its scripts, and is seldom named.
     lists = {n for n in left if n.endswith(("requirements.txt", "pyproject.toml"))}
     has_only_helpers = any(name.endswith(".py") for name in left) and len(texts) == 1
     return left if has_only_helpers else left - lists
+
+
+def _is_side_script(name: str, sections: Mapping[tuple[str, ...], str], purpose: str) -> bool:
+    """Whether one section alone names the script, and is neither a step nor on the purpose."""
+    naming = [titles for titles, text in sections.items() if _is_named(name, text)]
+    # A title over the whole document marks no part of it.
+    has_title = len({titles[0] for titles in sections if titles}) == 1
+    if len(naming) != 1 or sum(len(titles) > has_title for titles in sections) < _FEWEST_SECTIONS:
+        return False
+    titles = naming[0][has_title:]
+    lines = (line for line in sections[naming[0]].split("\n") if _is_named(name, line))
+    if not titles or any(map(_STEPS.search, titles)) or any(map(_INSISTS.search, lines)):
+        return False
+    subject = " ".join((*titles, posixpath.splitext(posixpath.basename(name))[0]))
+    return _stems(subject).isdisjoint(_stems(purpose))
+
+
+def _stems(text: str) -> set[str]:
+    return {term[:_STEM] for term in terms(text)}
+
+
+def used_throughout(pieces: Iterable[Sequence[Need]], purpose: str) -> Iterator[Need]:
+    """The needs that every piece of a skill's code shares.
+
+    One example is enough only for a package that the skill's `purpose` names.
+    """
+    pieces = list(pieces)
+    for kind in dict.fromkeys(need.kind for piece in pieces for need in piece):
+        first, *others = filter(None, ([n for n in piece if n.kind == kind] for piece in pieces))
+        for need in first:
+            is_shared = all(_spelling(need) in map(_spelling, other) for other in others)
+            is_its_subject = kind != "program" and need.name.casefold() in terms(purpose)
+            if is_shared and (others or is_its_subject):
+                yield evolve(need, optional=False)
 
 
 def _is_named(name: str, text: str) -> bool:

@@ -3,16 +3,21 @@
 import posixpath
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from attrs import evolve
 
-from skillgauge.advice.blocking_needs import unreached, weighed
+from skillgauge.advice.blocking_needs import unreached, used_throughout, weighed
 from skillgauge.discovery.assets import Asset
 from skillgauge.discovery.listing import manifest_name
 from skillgauge.discovery.needs.commands import needs_of_command
 from skillgauge.discovery.needs.javascript import needs_of_javascript
-from skillgauge.discovery.needs.markdown import needs_of_markdown
+from skillgauge.discovery.needs.markdown import (
+    needs_by_code_block,
+    needs_of_imports,
+    needs_of_markdown,
+)
 from skillgauge.discovery.needs.python import (
     INTERPRETER,
     needs_of_pyproject,
@@ -27,6 +32,7 @@ _NEVER_RUN = re.compile(
     r"(^|/)(examples?|samples?|templates?|fixtures|references?|resources|assets|vendor|\.[^/]+"
     r"|tests?|__tests__|evals)/|(^|/)(test_|conftest\.)|[._](test|spec|config|d)\.\w+$"
 )
+_EXAMPLE_SCRIPT = re.compile(r"(^|/)(examples?|samples?)/.*\.(py|js)$")
 _READERS = {
     "python": needs_of_python,
     "shell": needs_of_shell,
@@ -58,8 +64,11 @@ def gather(asset: Asset, readers: Mapping[str, ManifestReader]) -> tuple[list[Ne
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
             problems.append(Problem("not-searched", f"{name} cannot be parsed: {error}"))
     # In a plugin, it is the host that starts the code.
-    helpers = unreached(sources) if SKILL_FILE in sources else set()
-    needs = [evolve(need, optional=need.optional or need.file in helpers) for need in needs]
+    if SKILL_FILE in sources:
+        purpose = f"{asset.name} {asset.manifest.description}"
+        helpers = unreached(sources, purpose)
+        needs = [evolve(need, optional=need.optional or need.file in helpers) for need in needs]
+        needs += used_throughout(_code_shown(asset, sources[SKILL_FILE]), purpose)
     code = (entry.name for entry in asset.entries if entry.name.endswith(".py"))
     modules = {part for name in code for part in name.removesuffix(".py").split("/")}
     # Skills that come together may import from one another.
@@ -94,6 +103,24 @@ def _files(asset: Asset) -> Iterator[tuple[str, Path]]:
             yield entry.name, Path(entry.path)
 
 
+def _code_shown(asset: Asset, source: str) -> Iterator[list[Need]]:
+    """What each block of code in SKILL.md needs, and then each example script."""
+    for needs in needs_by_code_block(_body_in_place(asset, source)):
+        yield [evolve(need, file=SKILL_FILE) for need in needs]
+    for entry in asset.entries:
+        if entry.role == "behaviour" and _EXAMPLE_SCRIPT.search(entry.name):
+            with suppress(InputError):
+                code = read_text(Path(entry.path))
+                imports = needs_of_imports(code, posixpath.splitext(entry.name)[1][1:], 0)
+                yield [evolve(need, file=entry.name) for need in imports]
+
+
+def _body_in_place(asset: Asset, source: str) -> str:
+    """The skill's body, on the lines that it has in its file."""
+    body = asset.manifest.body
+    return "\n" * source.count("\n", 0, source.rfind(body)) + body
+
+
 def _source(name: str, path: Path) -> str:
     """The file's text. Empty if it is neither code nor instructions."""
     base, ending = posixpath.basename(name), posixpath.splitext(name)[1]
@@ -110,8 +137,7 @@ def _source(name: str, path: Path) -> str:
 
 def _of_file(asset: Asset, name: str, source: str) -> Iterator[Need]:
     if name == SKILL_FILE:
-        body = asset.manifest.body
-        yield from needs_of_markdown("\n" * source.count("\n", 0, source.rfind(body)) + body)
+        yield from needs_of_markdown(_body_in_place(asset, source))
         return
     language = _language(posixpath.splitext(name)[1])
     if source.startswith("#!"):

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
+from math import inf
 from pathlib import Path
 
 from attrs import evolve
@@ -43,6 +44,9 @@ _SIMILAR = 0.15
 _MEANT_FOR_IT = 0.25
 """The resemblance to the skill that a positive case needs. A wrong positive case does more harm
 than a far-fetched negative one."""
+_MAYBE_MISSED = 0.5
+"""The resemblance from which a prompt may have been meant for the skill, and is no negative."""
+_DAY = 24 * 3600
 _ANSWERS_FOR_HABITS = 20
 
 
@@ -176,23 +180,45 @@ class _Miner:
     ) -> Iterator[MinedDraft]:
         """Drafts from similar prompts that did not use the skill, nearest first.
 
-        Once loaded, a skill serves the rest of its conversation unseen.
+        Once loaded, a skill serves the rest of its conversation unseen. A prompt that the model
+        may have missed is left out: as a negative case, it would reward the miss.
         """
         used_in = {episode.conversation for episode in uses}
         theme = theme_of(_described(skill), positives)
+        usual, last_chosen = _usual_terms(skill, positives), _last_chosen(skill.name, uses)
         scored = [
             (self._resemblance(words, theme), episode)
             for episode, words in self._recent
             if episode.conversation not in used_in and _passed_over(episode, skill.name)
+            if episode.started_at <= last_chosen.get((episode.host, episode.model), -inf) + _DAY
+            if 2 * len(words & usual) <= len(usual)
         ]
         # What fired the skill on another day is no prompt on which it must keep quiet.
         fired = SeenPrompts(episode.prompt for episode in uses)
         for score, episode in sorted(scored, key=lambda pair: -pair[0]):
             if score < _SIMILAR:
                 return
+            if score >= _MAYBE_MISSED:
+                continue
             felt = reaction(episode, self._store.grades.latest(episode.id))
             if episode.ending == "answered" and felt != "corrected" and episode.prompt not in fired:
                 yield bare_draft("similar", episode)
+
+
+def _usual_terms(skill: Asset, prompts: Sequence[str]) -> set[str]:
+    """The words with which the user mostly asks for the skill."""
+    counts = Counter(term for prompt in prompts for term in terms(prompt))
+    described = terms(_described(skill))
+    return {t for t, n in counts.items() if 2 * n >= len(prompts) and (n > 1 or t in described)}
+
+
+def _last_chosen(skill: str, uses: Sequence[Episode]) -> dict[tuple[str, str | None], float]:
+    """When each model last chose the skill unasked, by host. `uses` is newest first."""
+    return {
+        (episode.host, episode.model): episode.started_at
+        for episode in reversed(uses)
+        if any(is_named(use.asset, skill) and not use.typed for use in episode.uses)
+    }
 
 
 def _standard(case: Case) -> str | None:

@@ -20,6 +20,7 @@ from skillgauge.discovery.needs.prose import (
     WELL_KNOWN,
     needs_of_entry,
     needs_of_sentence,
+    servers_by_prefix,
 )
 from skillgauge.discovery.needs.python import INTERPRETER
 from skillgauge.discovery.needs.shell import needs_of_shell
@@ -33,8 +34,9 @@ _LISTS_NEEDS = re.compile(rf"[\W\d]*(?:{_NEEDS})\W*(?:optional\W*)?", re.IGNOREC
 _SETS_UP = re.compile(
     rf"[\W\d]*(?:{_NEEDS}|install(?:ation)?|set ?up|instalação|安装|インストール)\W*", re.IGNORECASE
 )
-_ASIDE = re.compile(
-    r"optional|fallback|alternativ|example|troubleshoot|advanced|opciona|exemplo|オプション|任意|例|可选",
+_EXAMPLE = re.compile(r"example|exemplo|例", re.IGNORECASE)
+_SIDE_ROAD = re.compile(
+    r"optional|fallback|alternativ|troubleshoot|advanced|opciona|オプション|任意|可选",
     re.IGNORECASE,
 )
 _SOMETIMES = re.compile(r"\b(?:optional|opciona|only (?:if|when)|if you (?:want|need))|任意", re.I)
@@ -69,7 +71,11 @@ class _Passage(NamedTuple):
 
     @property
     def is_aside(self) -> bool:
-        return any(map(_ASIDE.search, self.titles))
+        return any(_EXAMPLE.search(title) or _SIDE_ROAD.search(title) for title in self.titles)
+
+    @property
+    def is_side_road(self) -> bool:
+        return any(map(_SIDE_ROAD.search, self.titles)) or bool(_SOMETIMES.search(self.lead_in))
 
     @property
     def is_main(self) -> bool:
@@ -97,9 +103,20 @@ def _passages(body: str) -> Iterator[_Passage]:
             )
 
 
-def main_path(body: str) -> str:
-    """A skill's body without its examples, and without steps that are done only now and then."""
-    return "\n".join(passage.token.content for passage in _passages(body) if passage.is_main)
+def main_sections(body: str) -> dict[tuple[str, ...], str]:
+    """A skill's text by its headings, without examples and steps that are done only at times."""
+    sections: dict[tuple[str, ...], list[str]] = {}
+    for passage in (each for each in _passages(body) if each.is_main):
+        sections.setdefault(tuple(passage.titles), []).append(passage.token.content)
+    return {titles: "\n".join(texts) for titles, texts in sections.items()}
+
+
+def needs_by_code_block(body: str) -> Iterator[list[Need]]:
+    """The packages and the telling programs that each block of code uses, in examples too."""
+    for passage in _passages(body):
+        if passage.language and not passage.is_side_road:
+            needs = (need for need in _of_passage(passage) if not need.self_installed)
+            yield [need for need in needs if passage.language in _IMPORTS or _is_telling(need)]
 
 
 def needs_of_markdown(body: str) -> Iterator[Need]:
@@ -108,6 +125,10 @@ def needs_of_markdown(body: str) -> Iterator[Need]:
     for passage, needs in found:
         for need in needs:
             yield evolve(need, optional=need.optional or passage.is_aside)
+    for passage in (each for each in passages if each.language is None):
+        for name in servers_by_prefix(passage.token.content, body):
+            is_optional = not passage.is_main or bool(OPTIONAL.search(passage.lead_in))
+            yield Need("mcp-server", name, line=passage.first, optional=is_optional)
     yield from _relied_on([(passage, needs) for passage, needs in found if passage.is_main])
 
 
@@ -117,7 +138,7 @@ def _of_passage(passage: _Passage) -> Iterator[Need]:
     if passage.language is None:
         needs = _of_text(lead_in, first, lists_needs, is_setup)
     elif passage.language in _IMPORTS:
-        needs = _of_imports(token.content, passage.language, first)
+        needs = needs_of_imports(token.content, passage.language, first)
     else:
         needs = _of_fence(
             token.content, passage.language, first, is_setup and not OPTIONAL.search(lead_in)
@@ -126,7 +147,7 @@ def _of_passage(passage: _Passage) -> Iterator[Need]:
     return (evolve(need, self_installed=need.self_installed and not lists_needs) for need in needs)
 
 
-def _of_imports(code: str, language: str, first: int) -> Iterator[Need]:
+def needs_of_imports(code: str, language: str, first: int) -> Iterator[Need]:
     kind, statement = _IMPORTS[language]
     for number, line in enumerate(code.split("\n"), first + 1):
         found = statement.match(line[:_LONGEST_LINE])

@@ -49,6 +49,7 @@ _VISION = re.compile(r"\b(?:vision|multimodal)(?:[ -]capable)? (?:model|capabili
 _STATES_ABILITY = re.compile(rf"(?:^\W*|\bthis skill ){_REQUIRES}", re.IGNORECASE)
 _LOOKS = re.compile(r"\b(?:look at|view|inspect) the (?:\w+ )?(?:screenshot|image)s?\b", re.I)
 _MCP_TOOL = re.compile(r"\bmcp__([\w-]{1,80}?)__\w")
+_PREFIXED_TOOL = re.compile(r"`(\w{1,40}):[\w-]+`")
 _VARIABLE = re.compile(r"\b[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b(?!\.\w)")
 _IS_VARIABLE = re.compile(r"\benv(?:ironment)?\b|环境变量|環境変数|_(?:KEY|TOKEN)\b", re.IGNORECASE)
 _RUNTIME = re.compile(
@@ -159,6 +160,15 @@ def needs_of_statement(text: str, line: int) -> Iterator[Need]:
 
 def servers_in(text: str) -> list[Need]:
     return [Need("mcp-server", name) for name in _MCP_TOOL.findall(text)]
+
+
+def servers_by_prefix(text: str, body: str) -> list[str]:
+    """The servers in tool names such as `Tracker:create-issue`.
+
+    A plugin's skill is named in the same way, so the skill's `body` must call the name an MCP.
+    """
+    names = dict.fromkeys(_PREFIXED_TOOL.findall(text))
+    return [name for name in names if re.search(rf"(?i)\b{name}\W{{1,3}}MCP\b", body)]
 
 
 def _programs(text: str) -> Iterator[Need]:
