@@ -10,7 +10,17 @@ from typing import Any
 
 from skillgauge.discovery.fixtures import names_file
 from skillgauge.files.text import read_bytes
-from skillgauge.kernel import ANSWER_FILE, COMMAND, SKILL_FILE, Assertion, Case, File, SimulatedUser
+from skillgauge.kernel import (
+    ANSWER_FILE,
+    COMMAND,
+    SKILL_FILE,
+    Assertion,
+    Case,
+    File,
+    Service,
+    SimulatedUser,
+)
+from skillgauge.suites.mock_format import merged
 from skillgauge_adapters.suites.fields import FieldError, Fields
 from skillgauge_adapters.suites.fixtures import Fixtures, workspace_path
 
@@ -35,6 +45,8 @@ class CaseBuilder:
         self.is_negative = False
         """Whether the case's file forbids every skill."""
         self.setup: list[str] = []
+        self.env: dict[str, str] = {}
+        self.mocks: list[Service] = []
         self.turns: list[str] = []
         self.user: SimulatedUser | None = None
         self.files: dict[str, File] = {}
@@ -188,6 +200,8 @@ class CaseBuilder:
             files=tuple(self.files.values()),
             check_files=tuple(self._check_files.values()),
             setup=tuple(self.setup),
+            env=self.env,
+            mocks=merged(self.mocks),
             turns=tuple(self.turns),
             user=self.user,
             other_skills=tuple(dict.fromkeys(self.other_skills)),

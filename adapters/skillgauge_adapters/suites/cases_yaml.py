@@ -8,7 +8,16 @@ from pathlib import Path
 from attrs import evolve
 
 from skillgauge.files.yaml import YamlMap
-from skillgauge.kernel import MAX_TOKENS, MAX_TURNS, MAX_WEIGHT, Assertion, Case, SimulatedUser
+from skillgauge.kernel import (
+    MAX_TOKENS,
+    MAX_TURNS,
+    MAX_WEIGHT,
+    Assertion,
+    Case,
+    Service,
+    SimulatedUser,
+)
+from skillgauge.suites.mock_format import MockError, answer_files, read_env, read_mocks
 from skillgauge_adapters.suites.builder import CaseBuilder
 from skillgauge_adapters.suites.documents import (
     NATIVE_NAME,
@@ -18,7 +27,7 @@ from skillgauge_adapters.suites.documents import (
     load,
     located,
 )
-from skillgauge_adapters.suites.fields import Fields
+from skillgauge_adapters.suites.fields import FieldError, Fields
 from skillgauge_adapters.suites.fixtures import Fixtures
 
 _NEEDED_BY_SANDBOX = re.compile(
@@ -36,22 +45,29 @@ class CasesYamlReader:
         document = load(path)
         if "cases" not in keys_of(document) and not NATIVE_NAME.fullmatch(path.name):
             return None
+        fixtures = Fixtures(path, root)
         with located(path):
             suite = Fields(document, "a suite, with its `cases:` list,", 1)
             if not (entries := suite.items("cases")):
                 raise suite.error("cases", "is missing or empty")
             max_tokens = suite.whole("max_tokens", 1, MAX_TOKENS)
+            suite_env, suite_mocks = _surroundings(suite, fixtures)
             shared = suite.rest()
-        fixtures = Fixtures(path, root)
 
         def read_case(fields: Fields, _: int) -> tuple[Case, set[str]]:
             builder = CaseBuilder(path, fields.line, fixtures)
-            builder.block_if_mocked([*shared, *fields.keys])
+            env, mocks = _surroundings(fields, fixtures)
+            builder.env = suite_env | env
+            builder.mocks += (*mocks, *suite_mocks)
+            builder.block_if_mocked([*shared, *fields.unread])
             return _case(fields, builder, max_tokens)
 
         read = each_case(path, entries, read_case)
         hidden = {file for case, _ in read for file in case.check_files}
-        # A folder of fixtures may hold check files. Only one that a case names itself stays.
+        answers = {content for case, _ in read for content in answer_files(case.mocks)}
+        hidden |= {file for case, _ in read for file in case.files if file.content in answers}
+        # A folder of fixtures may hold check files, or mocks' answers. Only one that a case names
+        # itself stays.
         return [
             evolve(
                 case,
@@ -99,6 +115,16 @@ def _case(
         extra=fields.rest(),
     )
     return case, {posixpath.normpath(name.strip().replace("\\", "/")) for name in named}
+
+
+def _surroundings(fields: Fields, fixtures: Fixtures) -> tuple[dict[str, str], tuple[Service, ...]]:
+    """The `env` and the `mocks` of a case, or of the whole file."""
+    try:
+        env = read_env(fields.value("env"), fields.error("env", "").line)
+        line = fields.error("mocks", "").line
+        return env, read_mocks(fields.value("mocks"), fixtures.matching, line)
+    except MockError as error:
+        raise FieldError(error.line, str(error)) from None
 
 
 def _add_check_files(fields: Fields, builder: CaseBuilder) -> None:

@@ -1,6 +1,8 @@
 """The files that a suite refers to. None may come from outside its asset."""
 
+import glob
 import os
+import re
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path, PurePosixPath, PureWindowsPath
@@ -11,6 +13,8 @@ from skillgauge.kernel import File
 
 MAX_FIXTURE_BYTES = 16 * MIB
 MAX_FIXTURE_FILES = 1000
+_LIMIT = f"{MAX_FIXTURE_BYTES // MIB} MiB or {MAX_FIXTURE_FILES:,} files"
+_IS_PRIVATE = "is private; use a stand-in that git tracks"
 
 
 def workspace_path(written: str) -> str:
@@ -38,7 +42,7 @@ class Fixtures:
         """The path under the first of `bases` that has it; by default the suite's, or `root`."""
         found = self._find(written, *bases)
         if found and self._private_files.is_key(found):
-            raise ValueError(f"the file {written!r} is private; use a stand-in that git tracks")
+            raise ValueError(f"the file {written!r} {_IS_PRIVATE}")
         return found
 
     def _find(self, written: str, *bases: Path) -> Path | None:
@@ -78,9 +82,28 @@ class Fixtures:
             name = str(place / path.relative_to(source).as_posix())
             files.append(File(name, self._contents[path], _mode(path)))
             if size > MAX_FIXTURE_BYTES or len(files) > MAX_FIXTURE_FILES:
-                limit = f"{MAX_FIXTURE_BYTES // MIB} MiB or {MAX_FIXTURE_FILES:,} files"
-                raise ValueError(f"the fixture {written!r} is past the limit of {limit}")
+                raise ValueError(f"the fixture {written!r} is past the limit of {_LIMIT}")
         return files
+
+    def matching(self, pattern: str, base: Path | None = None) -> dict[str, bytes]:
+        """The files that a mock names, by their paths from `base` or the suite's folder.
+
+        In `pattern`, `*` is any part of one name.
+        """
+        base = base or self._suite.parent
+        escaped = "*".join(map(glob.escape, re.split(r"\*+", workspace_path(pattern))))
+        found = {}
+        for path in sorted(filter(Path.is_file, base.glob(escaped))):
+            name = path.relative_to(base).as_posix()
+            if _real(path) != _real(self._suite):
+                left_out: list[str] = []
+                for file in self.read(name, base, left_out=left_out) or ():
+                    found[name] = file.content
+                if left_out and "*" not in pattern:
+                    raise ValueError(f"the file {name!r} {_IS_PRIVATE}")
+            if len(found) > MAX_FIXTURE_FILES or sum(map(len, found.values())) > MAX_FIXTURE_BYTES:
+                raise ValueError(f"{pattern!r} is past the limit of {_LIMIT}")
+        return found
 
     def require_inside(self, path: Path, written: str) -> None:
         if not _real(path).is_relative_to(self._real_root):

@@ -12,6 +12,7 @@ from attrs import asdict, evolve
 
 from skillgauge.files.text import write_text
 from skillgauge.kernel import Assertion, Case, InputError
+from skillgauge.suites.mock_format import written_mocks
 
 _HEADER = "# Written as drafts. Read each case, edit it freely, then: skillgauge cases approve\n"
 
@@ -67,12 +68,20 @@ def _entry(case: Case) -> dict[str, Any]:
         raise InputError(
             f"Case {case.id!r} has a binary file, which no draft can hold. Write that case by hand."
         ) from None
+    try:
+        mocks = written_mocks(case.mocks)
+    except ValueError as error:
+        raise InputError(
+            f"In case {case.id!r} {error}, which no draft can hold. Write that case by hand."
+        ) from None
     optional = {
         "assertions": [_assertion_entry(assertion) for assertion in case.assertions],
         "rubric": list(case.rubric),
         "reference": case.reference,
         "files": files,
         "setup": list(case.setup),
+        "env": dict(case.env),
+        "mocks": mocks,
         "turns": list(case.turns),
         "user": case.user and asdict(case.user),
         "check_files": check_files,

@@ -20,6 +20,22 @@ from skillgauge.kernel import (
 _SCALAR = ["string", "number", "boolean"]
 _TEXTS = {"type": ["array", "string", "null"], "items": {"type": _SCALAR}}
 _TOKENS = {"type": "integer", "minimum": 1, "maximum": MAX_TOKENS}
+_ENV = {
+    "type": "object",
+    "additionalProperties": {"type": _SCALAR},
+    "description": "Variables for the setup, the trial's commands and command checks.",
+}
+_MOCKS = {
+    "type": "object",
+    "properties": {
+        "commands": {"type": "object", "description": "The answers of each program."},
+        "mcp": {"type": "object", "description": "The answers of each tool of each server."},
+        "http": {"type": "array", "items": {"type": "object", "required": ["url"]}},
+        "unmatched": {"const": "error"},
+    },
+    "additionalProperties": False,
+    "description": "Stand-ins for programs, MCP servers and web APIs.",
+}
 
 CASE_KEYS: Mapping[str, Mapping[str, Any]] = {
     "id": {"type": ["string", "number"], "description": "Unique among the skill's cases."},
@@ -36,6 +52,8 @@ CASE_KEYS: Mapping[str, Mapping[str, Any]] = {
         "description": "Workspace files, as path: text.",
     },
     "setup": {**_TEXTS, "description": "Shell commands that prepare the workspace."},
+    "env": _ENV,
+    "mocks": _MOCKS,
     "turns": {**_TEXTS, "description": "The user's later messages, in order."},
     "user": {
         "type": ["string", "object"],
@@ -102,6 +120,8 @@ def suite_schema(kernel: Kernel) -> SchemaReport:
             "properties": {
                 "cases": {"type": "array", "minItems": 1, "items": {"$ref": "#/$defs/case"}},
                 "max_tokens": _TOKENS,
+                "env": _ENV,
+                "mocks": _MOCKS,
             },
             "$defs": {
                 "case": {"type": "object", "required": ["id", "prompt"], "properties": CASE_KEYS},

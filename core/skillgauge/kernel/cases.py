@@ -5,6 +5,8 @@ from typing import Any, Protocol, runtime_checkable
 
 from attrs import field, frozen
 
+from skillgauge.kernel.mocks import Service
+
 ONLY_WHEN_SET = {"only_when_set": True}
 """Metadata for a field added after a release. Stored results are found by digests of records, so
 the JSON of a record leaves such a field out while it has its default."""
@@ -94,6 +96,10 @@ class Case:
     max_tokens: int | None = None
     setup: tuple[str, ...] = field(default=(), metadata=ONLY_WHEN_SET)
     """Shell commands that prepare the workspace. They run only in a sandbox."""
+    env: Mapping[str, str] = field(factory=dict, metadata=ONLY_WHEN_SET)
+    """Variables for the setup, the trial's commands and the `command` checks."""
+    mocks: tuple[Service, ...] = field(default=(), metadata=ONLY_WHEN_SET)
+    """The programs, MCP servers and web hosts that stand-ins answer for."""
     turns: tuple[str, ...] = field(default=(), metadata=ONLY_WHEN_SET)
     """The user's later messages, in order."""
     user: SimulatedUser | None = field(default=None, metadata=ONLY_WHEN_SET)

@@ -8,12 +8,13 @@ from attrs import astuple, define, field, frozen
 
 from skillgauge.kernel.assets import Snapshot
 from skillgauge.kernel.cases import ONLY_WHEN_SET, File
+from skillgauge.kernel.mocks import MockedCall, PlayService, Service
 from skillgauge.kernel.sandboxes import Isolation, SandboxRequest
 
 Mode = Literal["loaded", "offered"]
 
 Feature = Literal[
-    "system", "turns", "sandbox", "workdir", "hooks", "servers", "subagents", "commands"
+    "system", "turns", "sandbox", "workdir", "mocks", "hooks", "servers", "subagents", "commands"
 ]
 """The parts of a request that a runner may not know. The last four are those of a plugin."""
 
@@ -139,6 +140,12 @@ class Request:
     """The user accepts paying for use beyond their subscription. Otherwise such use is a
     `usage_limit` error."""
     setup: tuple[str, ...] = ()
+    env: Mapping[str, str] = field(factory=dict, hash=False)
+    """Variables for the setup and the trial's commands."""
+    mocks: tuple[Service, ...] = ()
+    """Needs the feature `mocks`. The trial may call them, and must not be able to read them."""
+    play_service: PlayService | None = None
+    """Answers the calls that no mock has an answer for."""
     workdir: str | None = None
     skill_folders: tuple[str, ...] = ()
     system: str = ""
@@ -274,6 +281,9 @@ class Trace:
     """Everything in the workspace as the trial left it, if it had a way to write."""
     refusal: str | None = field(default=None, metadata=ONLY_WHEN_SET)
     """The reason that the provider gave, if its safety filter stopped the answer."""
+    mocked: tuple[MockedCall, ...] | None = field(default=None, metadata=ONLY_WHEN_SET)
+    """The calls to mocked services, in order, if it had any such service. They are also among
+    `tool_calls` and `messages`."""
     windows: tuple[UsageWindow, ...] = field(default=(), metadata=ONLY_WHEN_SET)
     """The subscription's limits as the trial left them. They are not stored."""
 

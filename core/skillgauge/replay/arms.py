@@ -66,6 +66,8 @@ class Arm:
             user=None if choice_only else user,
             isolation=self.isolation,
             setup=case.setup,
+            env=case.env,
+            mocks=case.mocks,
             workdir=case.workdir,
             skill_folders=case.skill_folders,
         )

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from skillgauge.kernel.cases import Case
+from skillgauge.kernel.codec import to_json_value
 from skillgauge.store.blobs import digest_of
 
 _PROGRAMS = (b"#!", b"\x7fELF")
@@ -37,6 +38,8 @@ def optional_inputs(case: Case) -> list[dict[str, object]]:
         "workdir": case.workdir,
         "skill folders": case.skill_folders,
         "programs": sorted(programs),
+        "env": sorted(case.env.items()),
+        "mocks": [to_json_value(service) for service in case.mocks],
     }
     return [{name: value for name, value in added.items() if value}] if any(added.values()) else []
 

@@ -33,6 +33,7 @@ _FEATURES = {
     "turns": "cannot take a second turn",
     "sandbox": "cannot run in a sandbox",
     "workdir": "cannot move the workspace, with this login",
+    "mocks": "cannot be given mocks",
     "hooks": "cannot run a plugin's hooks",
     "servers": "cannot start a plugin's MCP servers",
     "subagents": "cannot start a plugin's subagents",
@@ -55,6 +56,7 @@ class Provision:
     allowed_tools: tuple[str, ...] = ()
     has_judge: bool = False
     has_user_model: bool = False
+    has_service_model: bool = False
     always_loaded: bool = False
 
     def lack(self, need: CaseNeed) -> str | None:
@@ -63,13 +65,15 @@ class Provision:
             return _NEVER_GIVEN[need.kind]
         if need.kind == "user":
             return None if self.has_user_model else "Add --user-model TARGET to play the user"
+        if need.kind == "service model":
+            return None if self.has_service_model else "But no model plays services in this study"
         if need.kind == "program":
             return self._lacking_program(need.name)
         if need.kind == "tool":
             return self._lacking_tool(need.name)
         if need.kind not in self.info.supports:
             return f"But {self.runner} {_FEATURES[need.kind]}: use another target"
-        if need.kind in ("turns", "subagents", "commands") or (
+        if need.kind in ("turns", "mocks", "subagents", "commands") or (
             need.kind == "hooks" and "hooks" in self.allowed_tools
         ):
             return None

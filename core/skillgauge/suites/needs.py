@@ -23,8 +23,8 @@ _STEP_CHECKS = ("calls_tool", "tool_order")
 
 class CaseNeed(NamedTuple):
     kind: str
-    """A `Feature`, `tool`, `program`, `user` (a model to play one), `judge`, `choice`,
-    `link` or `private` (a file)."""
+    """A `Feature`, `tool`, `program`, `user` or `service model` (a model to play one), `judge`,
+    `choice`, `link` or `private` (a file)."""
     because: str
     name: str = ""
     """The name of the tool or the program."""
@@ -72,6 +72,8 @@ def needs_of_case(case: Case, outline: Outline, *, choice_only: bool) -> Iterato
         yield CaseNeed("sandbox", "it has `setup`")
     if case.workdir:
         yield CaseNeed("workdir", "it has `workdir`")
+    if case.mocks:
+        yield CaseNeed("mocks", "it has mocks")
     if choice_only or not case.should_trigger:
         if outline.kind != "skill":
             yield CaseNeed("choice", f"a model never chooses whether to use a {outline.kind} file")
@@ -80,6 +82,9 @@ def needs_of_case(case: Case, outline: Outline, *, choice_only: bool) -> Iterato
         yield CaseNeed("turns", f"it has `{'turns' if case.turns else 'user'}`")
     if case.user:
         yield CaseNeed("user", "it has `user`")
+    for service in case.mocks:
+        if any(mock.brief for mock in service.mocks):
+            yield CaseNeed("service model", f"a model is to play {service.name}")
     for assertion in case.assertions:
         yield from _needs_of_assertion(assertion)
     yield from needs_of_asset(outline)

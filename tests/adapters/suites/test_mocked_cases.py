@@ -37,8 +37,7 @@ CASE = {"id": "a", "prompt": "Hi"}
 @pytest.mark.parametrize(
     ("name", "document"),
     [
-        ("cases.yaml", {"cases": [CASE | MOCKS]}),
-        ("cases.yaml", {"cases": [CASE]} | MOCKS),
+        ("cases.yaml", {"cases": [CASE], "tool_mocks": [1]}),
         ("evals.json", {"evals": [CASE | MOCKS]}),
         ("evals.json", {"evals": [CASE], "tool_mocks": [1]}),
         ("eval.yaml", {"stimuli": [CASE | MOCKS]}),
