@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from skillgauge import InputError
-from skillgauge.kernel import Assertion, Case, File, ToolCall
+from skillgauge.kernel import Assertion, Case, File, Message, ToolCall
 from skillgauge.suites.loading import require_sound
 from support.suites import KERNEL, grade
 
@@ -58,6 +58,7 @@ def test_a_text_is_found_in_an_output_that_quotes_it(text):
         ("^- ", {"count": 2}, "- a\n- b", True),
         ("^- ", {"count": 2}, "- a\n- b\n- c", False),
         ("x", {"count": 0}, "y", True),
+        (r"\bAPI\b", {}, "请调用API接口", False),
     ],
 )
 def test_patterns_are_case_blind_and_multiline_unless_flags_say_otherwise(
@@ -69,6 +70,95 @@ def test_patterns_are_case_blind_and_multiline_unless_flags_say_otherwise(
 def test_a_forbidden_pattern_fails_only_where_it_matches():
     case = case_of("not_matches_regex", r"error \d+")
     assert [grade(case, output).passed for output in ("fine", "Error 5")] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "options", "output", "passed"),
+    [
+        (r"\bAPI\b", {}, "请调用API接口", True),
+        ("DONE$", {}, "DONE\n", False),
+        ("done", {}, "DONE", False),
+        (r"^\d+$", {}, "٤٢", False),
+        (r"(?<a>x)[^]\k<a>", {}, "x\nx", True),
+        ("^.$", {}, "😀", False),
+        ("^.$", {"flags": "u"}, "😀", True),
+        (r"^\ud83d[\ude00-\ude4f]$", {}, "😀", True),
+        ("b", {"flags": "y"}, "ab", False),
+        ("a", {"flags": "gi", "count": 2}, "aA", True),
+        ("a", {"flags": "y", "count": 2}, "aaba", True),
+    ],
+)
+def test_javascript_s_patterns_mean_what_they_mean_there(pattern, options, output, passed):
+    case = case_of("matches_regex", pattern, syntax="javascript", **options)
+    assert grade(case, output).passed is passed
+
+
+def test_a_javascript_pattern_that_runs_away_is_ungraded_and_the_next_one_runs(monkeypatch):
+    case = case_of("not_matches_regex", "^(a|a)*(a+)+$", syntax="javascript")
+    with monkeypatch.context() as patch:
+        patch.setattr("skillgauge.files.patterns.REGEX_TIMEOUT_SECONDS", 0.02)
+        assert "TimeoutError" in grade(case, "a" * 60 + "!").ungraded[0].reason
+    assert grade(case, "aa").passed is False
+
+
+def test_a_check_can_read_only_the_last_message():
+    said = (Message("assistant", "I will look for TODO."), Message("assistant", "All done."))
+    observed = {"output": "I will look for TODO.\n\nAll done.", "messages": said}
+    for kind in ("contains", "matches_regex"):
+        assert grade(case_of(kind, "TODO"), **observed).passed is True
+        assert grade(case_of(kind, "TODO", message="last"), **observed).passed is False
+
+
+@pytest.mark.parametrize(
+    ("path", "options", "passed"),
+    [
+        ("$.users[*].password", {"exists": False}, False),
+        ("users[*].password", {"exists": False}, False),
+        ("$..password", {"exists": False}, False),
+        ("$['a b']", {"exists": False}, False),
+        ("$..token", {"exists": False}, True),
+        ("users.1.password", {"equals": "x"}, True),
+        ("$.users[-1].password", {"equals": "x"}, True),
+        ("a b.0", {"equals": [1]}, False),
+        ("a b.0", {"equals": [True]}, True),
+        ("$.users[?search(@.password, 'x')].id", {"equals": 2}, True),
+        ("$.users[?@.id > 2]", {}, False),
+    ],
+)
+def test_a_json_path_is_rfc_9535_or_dotted_keys(path, options, passed):
+    output = json.dumps({"users": [{"id": 1}, {"id": 2, "password": "x"}], "a b": {"0": [True]}})
+    assert grade(case_of("json_path", path, **options), output).passed is passed
+
+
+def test_a_path_that_must_be_absent_must_be_absent_from_every_file():
+    files = (File("a.json", b"{}"), File("b.json", b'{"key": 1}'))
+    case = case_of("json_path", "key", file="*.json", exists=False)
+    assert grade(case, files=files).passed is False
+
+
+@pytest.mark.parametrize(
+    ("glob", "path", "syntaxes"),
+    [
+        ("{src,lib}/*.{js,ts}", "lib/a.ts", "loose shell"),
+        ("a/**/b/**/c.txt", "a/x/b/c.txt", "loose shell plain"),
+        ("*.md", "docs/deep/x.md", "loose"),
+        ("*.md", ".x.md", "loose shell plain"),
+        ("*.MD", "x.md", ""),
+        ("*.{md,txt}", "x.{md,txt}", "plain"),
+        ("[ab]?.md", "a1.md", "loose shell"),
+        ("[ab]?.md", "[ab]1.md", "plain"),
+    ],
+)
+def test_each_syntax_of_globs_has_its_meaning(glob, path, syntaxes):
+    for syntax in ("loose", "shell", "plain"):
+        case = case_of("file_exists", glob, glob=syntax)
+        assert grade(case, files=(File(path, b""),)).passed is (syntax in syntaxes)
+
+
+def test_a_file_that_was_only_edited_was_not_created():
+    case = case_of("file_exists", "*.py", files=(File("a.py", b"1"),), created=True)
+    assert grade(case, files=(File("a.py", b"2"),)).passed is False
+    assert grade(case, files=(File("b.py", b"2"),)).passed is True
 
 
 def test_a_pattern_that_runs_away_leaves_the_trial_ungraded(monkeypatch):
@@ -209,6 +299,10 @@ def test_a_text_check_reads_a_file_as_the_trial_left_it():
         ("matches_regex", "(", {}, "not a valid regular expression"),
         ("matches_regex", "(a{9999}){9999}", {}, "limit"),
         ("matches_regex", "a", {"flags": "x"}, "only i, m and s"),
+        ("matches_regex", "(?P<a>x)", {"syntax": "javascript"}, "not a valid JavaScript"),
+        ("matches_regex", "a", {"syntax": "javascript", "flags": "x"}, "not valid flags"),
+        ("json_path", "$.a[?(", {}, "not a valid JSONPath"),
+        ("file_exists", "{1..99999}", {}, "too many choices"),
         ("output_format", "xml", {}, "unknown format"),
         ("json_schema", {"type": "nothing"}, {}, "schema is invalid"),
         ("json_schema", {"$ref": "other.json"}, {}, "nothing is fetched"),

@@ -4,6 +4,7 @@ import json
 import re
 from typing import NamedTuple
 
+from skillgauge.files import javascript_patterns
 from skillgauge.files.patterns import search, validate_pattern
 from skillgauge.kernel import ANSWER_FILE, COMMAND, TOOL_NAMES, usual_tool_name
 from skillgauge_adapters.suites.builder import CHECKS_FOLDER, CaseBuilder
@@ -110,13 +111,17 @@ def _add_other(builder: CaseBuilder, kind: str, fields: Fields, weight: float) -
 def add_pattern(
     builder: CaseBuilder, pattern: str, weight: float, is_negated: bool, **options: object
 ) -> None:
-    own = from_javascript(pattern)
     try:
-        validate_pattern(own)
+        if options.get("syntax") == "javascript":
+            javascript_patterns.validate(pattern, str(options.get("flags", "")))
+        else:
+            validate_pattern(pattern)
     except ValueError as error:
         builder.cannot_run(f"the pattern {pattern[:60]!r}", str(error))
         return
-    builder.check("not_matches_regex" if is_negated else "matches_regex", own, weight, **options)
+    builder.check(
+        "not_matches_regex" if is_negated else "matches_regex", pattern, weight, **options
+    )
 
 
 def add_tool(
@@ -170,20 +175,3 @@ def _tools_matching(pattern: str) -> list[str]:
 
 def describe(kind: str, fields: Fields) -> str:
     return f"{kind or 'the assertion'} {json.dumps(fields.rest(), ensure_ascii=False)[:100]}"
-
-
-def from_javascript(pattern: str) -> str:
-    """Translate a JavaScript pattern for Python.
-
-    The two dialects differ in how they spell any character, a code point and a named group.
-    """
-
-    def translate(found: re.Match[str]) -> str:
-        if found["point"]:
-            return f"\\U{int(found['point'], 16):08x}"
-        if found["group"]:
-            return f"(?P={found['group']})"
-        return r"[\s\S]" if found[0] == "[^]" else found[0]
-
-    spellings = r"\\u\{(?P<point>[0-9a-fA-F]{1,6})\}|\\k<(?P<group>\w+)>|\[\^\]|\\."
-    return re.sub(spellings, translate, pattern)

@@ -11,7 +11,6 @@ from skillgauge_adapters.suites.checks import (
     add_check,
     add_tool,
     add_tool_lists,
-    from_javascript,
 )
 from skillgauge_adapters.suites.documents import (
     each_readable_case,
@@ -155,9 +154,7 @@ def _add_call(builder: CaseBuilder, call: str | Fields, wanted: bool) -> None:
         add_tool(builder, call, wanted=wanted)
         return
     name, least = call.text("name"), call.whole("min_count")
-    command, path = (
-        from_javascript(call.optional(key) or "") or None for key in ("command", "path")
-    )
+    command, path = call.optional("command"), call.optional("path")
     if rest := call.rest():
         # Without it, a prohibition would be wider than the one that was written.
         builder.cannot_run(f"a call to {name} with `{min(rest)}`")

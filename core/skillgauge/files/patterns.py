@@ -29,3 +29,10 @@ def search(pattern: str, text: str) -> bool:
     import regex
 
     return regex.search(pattern, text, timeout=REGEX_TIMEOUT_SECONDS) is not None
+
+
+def count(pattern: str, text: str) -> int:
+    """How many times the pattern matches. Raises `TimeoutError`, like `search`."""
+    import regex
+
+    return len(regex.findall(pattern, text, timeout=REGEX_TIMEOUT_SECONDS))

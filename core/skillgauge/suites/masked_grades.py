@@ -142,7 +142,7 @@ def _is_settled(assertion: Assertion, trace: Trace) -> bool:
     if not assertion.type.endswith("contains"):
         return keeps_shape and assertion.type == "output_format"
     fold = str if assertion.options.get("case_sensitive") else str.casefold
-    text = trace.output
+    text = trace.last_turn()[-1] if "message" in assertion.options else trace.output
     for mask in sorted(present, key=len, reverse=True):
         text = text.replace(mask, re.sub(r"\w", "\0", mask))
     text, target = (unicodedata.normalize("NFC", fold(each)) for each in (text, assertion.target))

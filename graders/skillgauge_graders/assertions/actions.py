@@ -9,12 +9,11 @@ from skillgauge.kernel import COMMAND, Assertion, Check, File, Trace
 from skillgauge_graders.assertions.keys import (
     Keys,
     option,
-    require_inside,
     require_options,
     require_text,
     text,
 )
-from skillgauge_graders.assertions.text import NO_WAY_TO_WRITE, matching
+from skillgauge_graders.assertions.sources import GLOB_KEYS, NO_WAY_TO_WRITE, matching, require_path
 
 
 @frozen
@@ -25,18 +24,22 @@ class FileExists:
     keys: ClassVar[Keys] = {
         "target": text("A path or glob, among the files that the trial wrote."),
         "anywhere": option("boolean", "Also among the files that it was given, and left there."),
+        "created": option(
+            "boolean", "Only among new files, not those of the case that it changed."
+        ),
+        **GLOB_KEYS,
     }
 
     def validate(self, assertion: Assertion) -> None:
-        require_inside(require_text(assertion), "target")
         require_options(assertion, self.keys)
+        require_path(assertion, require_text(assertion), "target")
 
     def check(self, assertion: Assertion, trace: Trace) -> Check:
         if trace.files is None:
             return NO_WAY_TO_WRITE
         is_whole = assertion.options.get("anywhere") and trace.workspace is not None
         written = [file.path for file in (trace.workspace if is_whole else trace.files) or ()]
-        found = matching(assertion.target, written)
+        found = matching(assertion, assertion.target, written)
         made = [file for file in trace.files if file.path in found]
         if self.wanted and made and all(map(_is_fake, made)):
             return Check(False, f"{found[0]} is not a real document")

@@ -6,7 +6,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar, NoReturn
 
 from skillgauge.kernel import Assertion, Check, Trace
-from skillgauge_graders.assertions.keys import Keys, require_text
+from skillgauge_graders.assertions.keys import Keys, require_options, require_text
+from skillgauge_graders.assertions.sources import MESSAGE_KEYS, answers
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -76,20 +77,21 @@ _FORMATS = {
 
 class OutputFormat:
     name = "output_format"
-    keys: ClassVar[Keys] = {"target": {"enum": list(_FORMATS)}}
+    keys: ClassVar[Keys] = {"target": {"enum": list(_FORMATS)}, **MESSAGE_KEYS}
 
     def validate(self, assertion: Assertion) -> None:
         if require_text(assertion).lower() not in _FORMATS:
             raise ValueError(f"unknown format {assertion.target!r}; use {', '.join(_FORMATS)}")
+        require_options(assertion, MESSAGE_KEYS)
 
     def check(self, assertion: Assertion, trace: Trace) -> Check:
-        return any_message(trace, _FORMATS[assertion.target.lower()])
+        return any_message(assertion, trace, _FORMATS[assertion.target.lower()])
 
 
-def any_message(trace: Trace, check: Callable[[str], Check]) -> Check:
+def any_message(assertion: Assertion, trace: Trace, check: Callable[[str], Check]) -> Check:
     """Pass if the output, or any message of the last turn, passes.
 
     A remark before or after a tool call does not spoil the form of the answer.
     """
-    checks = [check(text) for text in dict.fromkeys((trace.output, *trace.last_turn()))]
+    checks = [check(text) for text in answers(assertion, trace)]
     return next((each for each in checks if each.passed), checks[-1])

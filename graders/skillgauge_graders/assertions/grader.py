@@ -34,10 +34,13 @@ class AssertionGrader:
 
 
 def _seen_by(assertion: Assertion, case: Case, trace: Trace) -> Trace:
-    """The trace, with the case's files added if the assertion may need them.
+    """The trace, with the case's files added or taken out, as the assertion needs.
 
     A trace holds only the files that changed, but a check on content may name any.
     """
+    if assertion.options.get("created") and trace.files is not None:
+        given = {file.path for file in case.files}
+        return evolve(trace, files=tuple(file for file in trace.files if file.path not in given))
     if assertion.options.keys() & {"file", "anywhere"} and trace.files is not None:
         return evolve(trace, files=(*case.files, *trace.files))
     return trace

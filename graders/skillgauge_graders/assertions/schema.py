@@ -6,20 +6,23 @@ from typing import Any, ClassVar
 from skillgauge.files.schemas import schema_fault, validate_schema
 from skillgauge.kernel import Assertion, Check, Trace
 from skillgauge_graders.assertions.formats import any_message, parse_json
-from skillgauge_graders.assertions.keys import Keys
+from skillgauge_graders.assertions.keys import Keys, require_options
+from skillgauge_graders.assertions.sources import MESSAGE_KEYS
 
 
 class JsonSchema:
     name = "json_schema"
     keys: ClassVar[Keys] = {
-        "target": {"type": ["object", "string"], "description": "A JSON Schema, or its text."}
+        "target": {"type": ["object", "string"], "description": "A JSON Schema, or its text."},
+        **MESSAGE_KEYS,
     }
 
     def validate(self, assertion: Assertion) -> None:
         validate_schema(_schema(assertion))
+        require_options(assertion, MESSAGE_KEYS)
 
     def check(self, assertion: Assertion, trace: Trace) -> Check:
-        return any_message(trace, lambda text: self._fits(assertion, text))
+        return any_message(assertion, trace, lambda text: self._fits(assertion, text))
 
     def _fits(self, assertion: Assertion, text: str) -> Check:
         try:

@@ -1,32 +1,29 @@
 """Checks on the words of an output, or of a file in the workspace."""
 
 import functools
-import posixpath
-import re
-import stat
 import unicodedata
-from collections.abc import Collection, Mapping
-from fnmatch import fnmatchcase
-from pathlib import PurePosixPath
 from typing import ClassVar
 
 from attrs import frozen
 
-from skillgauge.files import documents
-from skillgauge.files.patterns import REGEX_TIMEOUT_SECONDS, search, validate_pattern
-from skillgauge.kernel import Assertion, Check, File, Trace
-from skillgauge_graders.assertions.keys import (
-    Keys,
-    option,
-    require_inside,
-    require_options,
-    require_text,
-    text,
+from skillgauge.files import javascript_patterns, patterns
+from skillgauge.kernel import Assertion, Check, Trace
+from skillgauge_graders.assertions.keys import Keys, option, require_options, require_text, text
+from skillgauge_graders.assertions.sources import (
+    SOURCE_KEYS,
+    answers,
+    require_readable,
+    searched_texts,
 )
 
-NO_WAY_TO_WRITE = Check(None, "the model had no way to write a file")
-_FILE = option("string", "Look in this workspace file, or in any that this glob matches.")
-_IF_EXISTS = option("boolean", "Of a prohibition: it passes when there is no such file.")
+SYNTAX_KEYS: Keys = {
+    "syntax": option("string", "Whose regular expressions. python unless given.")
+    | {"enum": ["python", "javascript"]}
+}
+
+
+def is_javascript(assertion: Assertion) -> bool:
+    return assertion.options.get("syntax") == "javascript"
 
 
 @frozen
@@ -37,8 +34,7 @@ class Contains:
     keys: ClassVar[Keys] = {
         "target": text("The text to look for."),
         "case_sensitive": option("boolean", "False unless given."),
-        "file": _FILE,
-        "if_exists": _IF_EXISTS,
+        **SOURCE_KEYS,
     }
 
     def validate(self, assertion: Assertion) -> None:
@@ -64,86 +60,57 @@ class MatchesRegex:
     def keys(self) -> Keys:
         return {
             "target": text("A regular expression, which may match anywhere."),
-            "flags": option("string", "Any of i, m and s. im unless given."),
-            "file": _FILE,
-            "if_exists": _IF_EXISTS,
+            "flags": option("string", "Any of i, m and s: im unless given. Or JavaScript's."),
+            **SYNTAX_KEYS,
+            **SOURCE_KEYS,
         } | ({"count": option("integer", "The exact number of matches.")} if self.wanted else {})
 
     def validate(self, assertion: Assertion) -> None:
         _require_sound(assertion, self.keys)
-        if set(assertion.options.get("flags", "")) - set("ims"):
+        flags = assertion.options.get("flags", "")
+        if is_javascript(assertion):
+            javascript_patterns.validate(assertion.target, flags)
+        elif set(flags) - set("ims"):
             raise ValueError("`flags` may hold only i, m and s")
-        validate_pattern(assertion.target)
+        else:
+            patterns.validate_pattern(assertion.target)
 
     def check(self, assertion: Assertion, trace: Trace) -> Check:
-        import regex
-
         searched = searched_texts(assertion, trace)
         if isinstance(searched, Check):
             return searched
-        flags = assertion.options.get("flags", "im")
-        pattern = (f"(?{flags})" if flags else "") + _normal(assertion.target)
         if self.wanted and (count := assertion.options.get("count")) is not None:
-            limit = REGEX_TIMEOUT_SECONDS
-            found = sum(len(regex.findall(pattern, _normal(t), timeout=limit)) for t in searched)
+            found = sum(_count(assertion, each) for each in searched)
             return Check(True) if found == count else Check(False, f"matches: {found}")
         # An anchor also means the edge of one message, where a turn has several.
-        texts = searched if "file" in assertion.options else {*searched, *trace.last_turn()}
-        if any(search(pattern, _normal(text)) for text in texts) == self.wanted:
+        texts = searched if "file" in assertion.options else answers(assertion, trace)
+        if any(_search(assertion, each) for each in texts) == self.wanted:
             return Check(True)
         return Check(False, "no match" if self.wanted else "it matches")
+
+
+def _search(assertion: Assertion, text: str) -> bool:
+    if is_javascript(assertion):
+        flags = assertion.options.get("flags", "")
+        return javascript_patterns.search(assertion.target, text, flags)
+    return patterns.search(_with_flags(assertion), _normal(text))
+
+
+def _count(assertion: Assertion, text: str) -> int:
+    if is_javascript(assertion):
+        return javascript_patterns.count(assertion.target, text, assertion.options.get("flags", ""))
+    return patterns.count(_with_flags(assertion), _normal(text))
+
+
+def _with_flags(assertion: Assertion) -> str:
+    flags = assertion.options.get("flags", "im")
+    return (f"(?{flags})" if flags else "") + _normal(assertion.target)
 
 
 def _require_sound(assertion: Assertion, keys: Keys) -> None:
     require_text(assertion)
     require_options(assertion, keys)
-    require_inside(name := assertion.options.get("file", ""), "file")
-    if not documents.can_read(name):
-        raise ValueError(f"{name} cannot be read, since {documents.INSTALL}")
-
-
-def searched_texts(assertion: Assertion, trace: Trace) -> list[str] | Check:
-    """The texts to look in, or the result if there are none."""
-    if not (name := assertion.options.get("file")):
-        return [trace.output]
-    if trace.files is None:
-        return NO_WAY_TO_WRITE
-    files = {f.path: f for f in (trace.files if trace.workspace is None else trace.workspace)}
-    found = list(filter(None, (_followed(files, path) for path in matching(name, files))))
-    if not found and not assertion.options.get("if_exists"):
-        return Check(False, "there is no such file")
-    texts: list[str] = []
-    fault = None
-    for file in found:
-        try:
-            texts.append(documents.text_of(file))
-        except documents.FakeDocument as error:
-            fault = Check(False, str(error))
-        except documents.Unreadable as error:
-            fault = Check(None, f"{name} cannot be read: {error}")
-            if documents.is_document(file.path):  # Unlike a picture, it may hold the text.
-                return fault
-    return texts or fault or []
-
-
-def matching(pattern: str, paths: Collection[str]) -> list[str]:
-    """The path itself, or else those that it matches as a glob."""
-    if (pattern := str(PurePosixPath(pattern))) in paths:
-        return [pattern]
-    before, *choice = re.split(r"\{([^{}]*,[^{}]*)\}", pattern, maxsplit=1)
-    whole = [before + each + choice[1] for each in choice[0].split(",")] if choice else [pattern]
-    globs = [glob for each in whole for glob in (each, each.replace("**/", ""))]
-    ours = (path for path in paths if not path.startswith(".git/") or pattern.startswith(".git"))
-    return [path for path in ours if any(fnmatchcase(path, glob) for glob in globs)]
-
-
-def _followed(files: Mapping[str, File], path: str) -> File | None:
-    """The regular file at this path, following a link to another file of the workspace."""
-    file = files.get(path)
-    if file and stat.S_ISLNK(file.mode):
-        target = posixpath.join(posixpath.dirname(path), file.content.decode(errors="replace"))
-        file = files.get(posixpath.normpath(target))
-    return None if file is None or stat.S_IFMT(file.mode) else file
+    require_readable(assertion)
 
 
 @functools.lru_cache(maxsize=8192)

@@ -3,12 +3,12 @@
 import json
 import re
 import shlex
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from fnmatch import fnmatchcase
-from typing import Any, ClassVar
+from typing import ClassVar
 
-from skillgauge.files.patterns import search, validate_pattern
+from skillgauge.files import javascript_patterns, patterns
 from skillgauge.kernel import Assertion, Check, ToolCall, Trace, usual_tool_name
 from skillgauge_graders.assertions.keys import (
     Keys,
@@ -17,6 +17,7 @@ from skillgauge_graders.assertions.keys import (
     require_text,
     text,
 )
+from skillgauge_graders.assertions.text import SYNTAX_KEYS, is_javascript
 
 _NOT_RECORDED = Check(None, "no tool calls were recorded, and prose is no evidence of one")
 
@@ -45,13 +46,17 @@ class CallsTool:
         "input_match": option("string", "A regular expression for the call's input, as JSON."),
         "min": option("integer", "The fewest calls: 1 unless given, or 0 beside `max`."),
         "max": option("integer", "The most calls. 0 forbids the tool."),
+        **SYNTAX_KEYS,
     }
 
     def validate(self, assertion: Assertion) -> None:
         require_text(assertion)
         require_options(assertion, self.keys)
+        validate = (
+            javascript_patterns.validate if is_javascript(assertion) else patterns.validate_pattern
+        )
         for pattern in filter(None, map(assertion.options.get, _PATTERNS)):
-            validate_pattern(pattern)
+            validate(pattern)
         least, most = _bounds(assertion)
         if least > most:
             raise ValueError("`min` is above `max`")
@@ -61,7 +66,7 @@ class CallsTool:
             return _NOT_RECORDED
         least, most = _bounds(assertion)
         named = [call for call in trace.tool_calls if _is(call.name, assertion.target, trace)]
-        tried = [call for call in named if _fits(call, assertion.options)]
+        tried = [call for call in named if _fits(call, assertion)]
         # An attempt breaks a prohibition, but only a call that ran meets a requirement.
         refused = [call for call in _refused(trace) if call in tried] if least else []
         calls = len(tried)
@@ -82,7 +87,9 @@ def _bounds(assertion: Assertion) -> tuple[int, float]:
     return options.get("min", int("max" not in options)), options.get("max", float("inf"))
 
 
-def _fits(call: ToolCall, options: Mapping[str, Any]) -> bool:
+def _fits(call: ToolCall, assertion: Assertion) -> bool:
+    options = assertion.options
+    search = javascript_patterns.search if is_javascript(assertion) else patterns.search
     command = call.input.get("command", "")
     command = shlex.join(map(str, command)) if isinstance(command, list) else str(command)
     paths = [str(call.input[key]) for key in _PATH_KEYS if key in call.input]
@@ -148,13 +155,13 @@ class ToolOrder:
         return _missed(assertion.target, trace)
 
 
-def _is(name: str, patterns: str, trace: Trace) -> bool:
+def _is(name: str, choices: str, trace: Trace) -> bool:
     names = {name, usual_tool_name(name)}
     # Some hosts create and change files with one tool.
     offered = set(map(usual_tool_name, trace.tools_offered or ()))
     if "Edit" in names and "Edit" in offered and "Write" not in offered:
         names.add("Write")
-    wanted = [usual_tool_name(each).casefold() for each in patterns.split("|")]
+    wanted = [usual_tool_name(each).casefold() for each in choices.split("|")]
     return any(fnmatchcase(each.casefold(), pattern) for each in names for pattern in wanted)
 
 

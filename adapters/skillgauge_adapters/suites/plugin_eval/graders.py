@@ -4,10 +4,9 @@ import json
 import re
 from pathlib import Path
 
-from skillgauge.files.patterns import search, validate_pattern
+from skillgauge.files.javascript_patterns import search, validate
 from skillgauge.kernel import MAX_WEIGHT
 from skillgauge_adapters.suites.builder import CaseBuilder
-from skillgauge_adapters.suites.checks import from_javascript
 from skillgauge_adapters.suites.fields import Fields
 from skillgauge_adapters.suites.finding.skills import names_of, skills_in
 
@@ -58,7 +57,7 @@ class Graders:
                 self._builder.cannot_run(label)
 
     def _regex(self, label: str, grader: Fields, weight: float) -> None:
-        pattern = from_javascript(grader.text("pattern"))
+        pattern = grader.text("pattern")
         match = (grader.name("match") or "contains").lower()
         counted = re.fullmatch(r"count: ?(\d{1,9})", match)
         if not counted and match not in ("contains", "not_contains"):
@@ -74,6 +73,7 @@ class Graders:
             flags="".join(flag for flag in "ims" if flag in (grader.optional("flags") or "")),
             count=int(counted[1]) if counted else None,
             file=file,
+            syntax="javascript",
         )
 
     def _llm(self, label: str, grader: Fields, criteria: str) -> None:
@@ -90,10 +90,11 @@ class Graders:
     def _tool_used(self, label: str, grader: Fields, weight: float) -> None:
         tool, least, most = grader.text("tool"), grader.whole("min"), grader.whole("max")
         least = int(most != 0) if least is None else least
-        pattern = from_javascript(grader.optional("input_match") or "") or None
+        pattern = grader.optional("input_match")
         if tool.lower() != "skill":
+            syntax = pattern and "javascript"
             self._builder.check(
-                "calls_tool", tool, weight, input_match=pattern, min=least, max=most
+                "calls_tool", tool, weight, input_match=pattern, min=least, max=most, syntax=syntax
             )
             return
         # As an assertion, it could not be graded with the skill loaded, nor passed without it.
@@ -111,7 +112,7 @@ class Graders:
     def _skills_matching(self, pattern: str | None) -> list[str | None]:
         if not pattern or not (skills := skills_in(self._root)):
             return [None]
-        validate_pattern(pattern)
+        validate(pattern)
         # A host calls a plugin's skill `plugin:skill`, and the pattern may spell that out.
         prefixes = ["", "plugin:", *re.findall(r"[\w-]+:", pattern.replace("\\", ""))]
         return [

@@ -1,0 +1,42 @@
+"""A user's globs, matched against the paths of a workspace."""
+
+import functools
+import re
+from collections.abc import Iterable
+from typing import Literal, get_args
+
+from skillgauge.files.patterns import search
+
+Syntax = Literal["loose", "shell", "plain"]
+"""`loose`: `*` also matches `/`. `shell`: only `**` does. `plain`: like `shell`, but brackets and
+braces are ordinary characters."""
+
+SYNTAXES: tuple[Syntax, ...] = get_args(Syntax)
+
+
+def matching(glob: str, paths: Iterable[str], syntax: Syntax = "loose") -> list[str]:
+    """Raises `TimeoutError` for a glob that takes too long."""
+    pattern = as_pattern(glob, syntax)
+    return [path for path in paths if search(pattern, path)]
+
+
+@functools.lru_cache(maxsize=256)
+def as_pattern(glob: str, syntax: Syntax) -> str:
+    """Raises `ValueError` if the glob's braces make too many choices."""
+    from wcmatch import fnmatch
+    from wcmatch import glob as shell
+    from wcmatch._wcparse import PatternLimitException
+
+    flags = shell.DOTGLOB | shell.FORCEUNIX | shell.CASE
+    try:
+        if syntax == "loose":
+            glob = glob.replace("\\", "\\\\").replace("**/", "{*/,}")
+            choices, _ = fnmatch.translate(glob, flags=flags | fnmatch.BRACE)
+        elif syntax == "shell":
+            choices, _ = shell.translate(glob, flags=flags | shell.GLOBSTAR | shell.BRACE)
+        else:
+            glob = re.sub(r"[\\\[]", r"\\\g<0>", glob)
+            choices, _ = shell.translate(glob, flags=flags | shell.GLOBSTAR)
+    except PatternLimitException:
+        raise ValueError(f"the braces of {glob[:80]!r} make too many choices") from None
+    return "|".join(choices) or "(?!)"
