@@ -13,6 +13,7 @@ from skillgauge.kernel.assets import SKILL_FILE
 from skillgauge.kernel.cases import DRAFTED_FOR, TRIED, Case
 from skillgauge.store import Store
 from skillgauge.store.facts import Place, Sighting
+from skillgauge.store.instructions import DraftedInstruction, SavedInstructions
 
 
 class Identity(NamedTuple):
@@ -83,6 +84,7 @@ def note_place(store: Store, identity: Identity) -> None:
             store.facts.refile(place, lineage.place)
             if place.name != identity.name:
                 store.cases.rename(place.name, identity.name, [case.id for case in cases])
+                store.instructions.rename(place.name, identity.name, lineage.versions)
         store.facts.note(sighting)
     _index(store).add(sighting)
 
@@ -99,6 +101,18 @@ def stored_cases(store: Store, identity: Identity) -> list[Case]:
             if is_ours and version not in lineage.foreign_versions:
                 own.setdefault(case.id, case)
     return list(own.values())
+
+
+def saved_instructions(store: Store, identity: Identity) -> SavedInstructions | None:
+    lineage = lineage_of(store, identity)
+    every = (each for name in lineage.names for each in store.instructions.saved(name))
+    own = (each for each in every if each.version in lineage.versions)
+    return max(own, key=lambda each: each.saved_at, default=None)
+
+
+def drafted_instructions(store: Store, identity: Identity) -> list[DraftedInstruction]:
+    """The instructions that were drafted from this skill, with those that the user dropped."""
+    return store.instructions.read(saved) if (saved := saved_instructions(store, identity)) else []
 
 
 def _index(store: Store) -> "_Lineages":

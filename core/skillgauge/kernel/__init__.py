@@ -19,6 +19,7 @@ from skillgauge.kernel.cases import (
     Case,
     DescribesKeys,
     File,
+    Instruction,
     SimulatedUser,
 )
 from skillgauge.kernel.commands import lazy_commands
@@ -140,6 +141,7 @@ from skillgauge.kernel.trials import (
     Mode,
     ModelInfo,
     NextMessage,
+    NotApplicable,
     Price,
     Progress,
     Request,
@@ -196,6 +198,7 @@ __all__ = [
     "Heading",
     "HostAdapter",
     "InputError",
+    "Instruction",
     "Interval",
     "Isolation",
     "Item",
@@ -225,6 +228,7 @@ __all__ = [
     "NeedKind",
     "NextMessage",
     "NoAnswerError",
+    "NotApplicable",
     "NotAskedError",
     "OpenCall",
     "Outcome",

@@ -22,6 +22,8 @@ DRAFTED_FOR = "version"
 """The key, under `TRIED`, of the fingerprint of the skill that the case was kept for."""
 ANSWER_FILE = ".skillgauge/answer.txt"
 """A command that names this file finds the trial's output in it."""
+_INSTRUCTION = "instruction:"
+_LONGEST_LABEL = 120
 
 
 @frozen
@@ -40,6 +42,51 @@ class Assertion:
         label = f"{self.type} {target}" if isinstance(target, str) else self.type
         options = ", ".join(f"{key}: {value}" for key, value in self.options.items())
         return f"{label} ({options})" if options else label
+
+
+@frozen(kw_only=True)
+class Instruction:
+    """One thing that a skill tells the agent to do or avoid, and that a transcript can show."""
+
+    id: str
+    quote: str
+    """Words of the skill, which give its file and line."""
+    when: str = ""
+    """When it applies. A judge says whether it did."""
+    criterion: str = ""
+    assertions: tuple[Assertion, ...] = ()
+    by_model: bool = False
+    """Whether a model wrote it. A judge must then confirm a failed assertion."""
+    draft: bool = False
+    is_reworded: bool = False
+    """Whether it is graded by its earlier wording, until the user accepts the new one."""
+    file: str | None = None
+    line: int | None = None
+    """With `file`, where the quote stands. None if it is gone: it then grades nothing."""
+    origin: str = field(default="", eq=False)
+    """Where it was written (`file:line`), for messages."""
+
+    @property
+    def check(self) -> str:
+        """The dimension of its scores, which no rewording changes."""
+        return _INSTRUCTION + self.id
+
+    @property
+    def requirement(self) -> str:
+        """What a judge is asked to look for."""
+        return self.criterion or self.quote
+
+    @property
+    def label(self) -> str:
+        """Its place and its words, for reports."""
+        words = " ".join(self.quote.split())
+        words = words if len(words) <= _LONGEST_LABEL else f"{words[: _LONGEST_LABEL - 1]}…"
+        return f'{self.file}:{self.line} "{words}"' if self.file else f'"{words}"'
+
+
+def instruction_id(check: str) -> str | None:
+    """The id of the instruction that a check stands for, if it stands for one."""
+    return check.removeprefix(_INSTRUCTION) if check.startswith(_INSTRUCTION) else None
 
 
 @runtime_checkable
@@ -121,6 +168,11 @@ class Case:
     """The weighted score at which the case passes. Without one, every check must pass."""
     weights: Mapping[str, float] = field(factory=dict, metadata=ONLY_WHEN_SET)
     """The weights of the case's criteria, and of `trigger`. The default weight is 1."""
+    instructions: tuple[Instruction, ...] = field(default=(), metadata=ONLY_WHEN_SET)
+    """The skill's instructions, which a study adds to each positive case. A grader that asks
+    judges is given those on which they must rule, and scores each as its `check`."""
+    ignores_choice: bool = field(default=False, metadata=ONLY_WHEN_SET)
+    """Whether the instructions also grade a trial in which the skill was not chosen."""
     draft: bool = False
     blocker: str | None = None
     """Why the case cannot be replayed as it stands, such as a missing fixture."""

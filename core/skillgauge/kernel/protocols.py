@@ -15,6 +15,7 @@ from skillgauge.kernel.trials import (
     Lifecycle,
     Mode,
     ModelInfo,
+    NotApplicable,
     Request,
     Score,
     Trace,
@@ -176,7 +177,7 @@ class Grader(Named, Protocol):
 
     async def grade(
         self, case: Case, trace: Trace, context: GradingContext
-    ) -> Iterable[Score | Ungraded]:
+    ) -> Iterable[Score | Ungraded | NotApplicable]:
         """Score a trace. If this raises, the grader is named and the trial is ungraded."""
 
 

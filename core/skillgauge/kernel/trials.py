@@ -327,10 +327,20 @@ class Score:
     """What each judge that answered said, where judges decided it."""
     pass_mark: float = field(default=1.0, metadata=ONLY_WHEN_SET)
     """The lowest value that passes."""
+    step: int | None = field(default=None, metadata=ONLY_WHEN_SET)
+    """The index in the trace's messages of the step that shows it, if a judge named one."""
 
     @property
     def passed(self) -> bool:
         return self.value >= self.pass_mark
+
+
+@frozen
+class NotApplicable:
+    """An instruction that the task did not call for. It is neither followed nor broken."""
+
+    dimension: str
+    reason: str = ""
 
 
 @frozen

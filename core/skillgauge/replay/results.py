@@ -63,7 +63,7 @@ class Result(NamedTuple):
         passed = grade.passed if grade.complete or grade.fails_unjudged else None
         checks: dict[str, bool] = {}
         weights: dict[str, float] = {}
-        for check, met, weight, _ in () if grade.fails_all else grade.checks:
+        for check, met, weight, *_ in () if grade.fails_all else grade.checks:
             if met is not None:
                 checks[check] = checks.get(check, True) and met
                 weights[check] = weights.get(check, 0) + weight

@@ -13,6 +13,7 @@ from skillgauge.store.facts import Facts
 from skillgauge.store.fingerprints import Fingerprints
 from skillgauge.store.forgetting import Forgetting
 from skillgauge.store.grades import Grades, Shadows
+from skillgauge.store.instructions import Instructions
 from skillgauge.store.inventory import Inventories
 from skillgauge.store.migrations.old_versions import OldVersions
 from skillgauge.store.recorded import RecordedVerdicts
@@ -46,6 +47,7 @@ class Store:
         self.checks = Checks(self.database)
         self.fingerprints = Fingerprints(self.database)
         self.cases = Cases(self.database)
+        self.instructions = Instructions(self.database)
         self.inventories = Inventories(self.database)
         self.episodes = Episodes(self.database)
         self.ledger = Ledger(self.database)

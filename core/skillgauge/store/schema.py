@@ -271,6 +271,14 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             name TEXT, path TEXT, inputs TEXT, document TEXT NOT NULL,
             PRIMARY KEY (name, path, inputs)
         )""",
+        # A skill's drafted instructions, as one list. Its newest list counts.
+        """CREATE TABLE instructions (
+            asset TEXT NOT NULL,
+            version TEXT NOT NULL,
+            saved_at REAL NOT NULL,
+            document TEXT NOT NULL,
+            PRIMARY KEY (asset, version)
+        )""",
         "CREATE TABLE revision AS SELECT 0 AS number",
         *(
             f"""CREATE TRIGGER {table}_{event.lower()} AFTER {event} ON {table} BEGIN

@@ -13,7 +13,7 @@ from skillgauge.discovery.lineage import Identity, note_place
 from skillgauge.discovery.snapshots import take_snapshot
 from skillgauge.findings.present import Shapes, shapes_of
 from skillgauge.kernel.assets import SUITE_FOLDER, Snapshot
-from skillgauge.kernel.cases import Case
+from skillgauge.kernel.cases import Case, Instruction
 from skillgauge.kernel.errors import InputError
 from skillgauge.kernel.reports import count
 from skillgauge.kernel.targets import Target
@@ -27,8 +27,11 @@ from skillgauge.study.asset_paths import (
     suite_paths,
     with_lacking_skills_noted,
 )
+from skillgauge.study.attaching import attached
 from skillgauge.suites.gaps import Provision, doubt_about, gap_in
+from skillgauge.suites.instructions import instructions_of, located
 from skillgauge.suites.loading import (
+    instruction_faults,
     require_sound,
     standalone_cases,
     stored_beside,
@@ -58,6 +61,10 @@ class Subject:
     """All its cases, with the drafts and those that `--case` leaves out. None if unreadable."""
     source: str | None = None
     """The suite that `--cases` named."""
+    instructions: tuple[Instruction, ...] | None = ()
+    """All its instructions, with the stale ones. None if their file cannot be read."""
+    has_only_tasks: bool = False
+    """Whether its instructions are all that its positive cases check."""
 
     @cached_property
     def shapes(self) -> Shapes | None:
@@ -89,7 +96,7 @@ class Subject:
             return "no positive cases"
         if all(case.blocker for case in positives):
             return f"every positive case is skipped: {positives[0].blocker}"
-        if any(case.rubric for case in positives):
+        if any(case.rubric or case.instructions for case in positives):
             return "no gradable positive cases: add assertions, or --judge for prose"
         return "no gradable positive cases: add assertions, or use `skillgauge triggers`"
 
@@ -157,7 +164,7 @@ def load_subjects(
         # A copy shares its trials with the original, so it would only repeat its result.
         if (identity := (asset.name, asset.fingerprint, cases)) not in seen:
             seen.append(identity)
-            subject = _subject(session, asset, cases, given, choice_only)
+            subject = _subject(session, asset, cases, given, choice_only, len(assets) == 1)
             subjects.append(evolve(subject, source=os.path.abspath(suite) if suite else None))
         else:
             copies.append(asset)
@@ -242,6 +249,7 @@ def _subject(
     cases: Sequence[Case],
     given: Sequence[Provision],
     choice_only: bool,
+    is_alone: bool,
 ) -> Subject:
     for problem in asset.problems:
         if problem.severity == "error":
@@ -258,10 +266,40 @@ def _subject(
         doubt=None if choice_only else doubt_about(outline, given),
         hidden=tuple(entry.name for entry in shown.entries if entry.role == "suite"),
     )
+    try:
+        subject = evolve(subject, instructions=_instructions(session, subject))
+    except InputError as error:
+        if is_alone:
+            raise
+        session.warn(f"{asset.name}: {error}")
+        fault = "its instructions cannot be used: see `skillgauge cases lint`"
+        return evolve(subject, fault=fault, instructions=None)
     subject = _with_cases(session, subject, cases, given, choice_only, session.warn)
     if subject.doubt and subject.positives:
         session.warn(f"{asset.name} may need more than its trials get: {subject.doubt}.")
     return subject
+
+
+def _instructions(session: Session, subject: Subject) -> tuple[Instruction, ...]:
+    own = instructions_of(session.context.store, subject.identity)
+    if faults := list(instruction_faults(session.context.kernel, own)):
+        raise InputError("\n".join(faults))
+    return own
+
+
+def with_instructions(
+    session: Session,
+    subject: Subject,
+    instructions: Sequence[Instruction] | None,
+    targets: Sequence[Target],
+) -> Subject:
+    """The subject with these instructions. With None, its own are read again."""
+    own = (
+        _instructions(session, subject)
+        if instructions is None
+        else located(instructions, subject.path)
+    )
+    return with_cases(session, evolve(subject, instructions=own), subject.written or (), targets)
 
 
 def with_cases(
@@ -284,6 +322,7 @@ def _with_cases(
     choice_only: bool,
     warn: Callable[[str], None],
 ) -> Subject:
+    cases = [evolve(case, instructions=()) if case.instructions else case for case in cases]
     snapshot, options, written = subject.snapshot, session.options, tuple(cases)
     files = suite_paths(cases)
     session.hide([*files, *(f for path in files for f in path.parents if f.name == SUITE_FOLDER)])
@@ -302,12 +341,24 @@ def _with_cases(
     for warning in () if choice_only else unrunnable_warnings(ready):
         warn(f"{snapshot.name}: {warning}")
     grading = session.grading(snapshot.name, choice_only=choice_only)
+    if subject.instructions and not choice_only:
+        ready = attached(
+            subject.instructions,
+            ready,
+            grading,
+            lambda case: gap_in(case, Outline(), given),
+            lambda text: warn(f"{snapshot.name}: {text}"),
+            with_drafts=options.allow_draft,
+        )
+    gradable = tuple(case for case in ready if not case.blocker and grading.can_grade(case))
+    positives = [case for case in gradable if case.should_trigger]
     unjudged = (case for case in ready if case.should_trigger and not grading.questions(case))
     return evolve(
         subject,
         written=written,
         suite=tuple(ready),
-        gradable=tuple(case for case in ready if not case.blocker and grading.can_grade(case)),
+        gradable=gradable,
+        has_only_tasks=bool(positives) and all(map(grading.is_task, positives)),
         ungraded_criteria=sum(len(case.rubric) for case in unjudged)
         + sum(len(unrunnable_checks(case)) for case in ready),
     )

@@ -6,12 +6,21 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from attrs import evolve, frozen
 
-from skillgauge.kernel.cases import Case
+from skillgauge.kernel.cases import Case, Instruction
 from skillgauge.kernel.errors import SkillgaugeError, StoreError, TargetError
 from skillgauge.kernel.manager import Kernel, explain
 from skillgauge.kernel.protocols import AsksJudges, Grader, GradingContext, Judge
-from skillgauge.kernel.trials import REFUSED, TRIGGER, Check, Score, Trace, Ungraded
+from skillgauge.kernel.trials import (
+    REFUSED,
+    TRIGGER,
+    Check,
+    NotApplicable,
+    Score,
+    Trace,
+    Ungraded,
+)
 from skillgauge.suites.check_texts import text_of
+from skillgauge.suites.instruction_grading import Asserted, may_need_judge, needs_judge, result_of
 
 if TYPE_CHECKING:
     from skillgauge.suites.masked_grades import MaskedGrades
@@ -24,6 +33,10 @@ RunCommand = Callable[[Case, Trace, int, str], Awaitable[Check]]
 
 EMPTY = "empty answer"
 """The dimension on which a trial fails if it says and does nothing."""
+ANSWERED = "gives an answer"
+"""The one check of a task's trial to which no instruction applied."""
+_ASSERTIONS = "assertions"
+_Given = Score | Ungraded | NotApplicable
 
 
 class CheckResult(NamedTuple):
@@ -33,6 +46,8 @@ class CheckResult(NamedTuple):
     weight: float
     detail: str
     """What the assertion found, the judge's reason, or why it is ungraded."""
+    step: int | None = None
+    """The index in the trace's messages of the step that shows it."""
 
 
 @frozen
@@ -46,6 +61,8 @@ class TraceGrade:
     """Whether there was no answer to check. The one row of `checks` then stands for all."""
     fails_unjudged: bool = False
     """Whether it fails whatever the judges say, and only judges have anything left to grade."""
+    is_task: bool = False
+    """Whether the skill's instructions are all that its case checks."""
 
     @classmethod
     def without_answer(cls, dimension: str, reason: str) -> "TraceGrade":
@@ -117,10 +134,23 @@ class Grading:
         self._choice_only = choice_only
 
     def can_grade(self, case: Case) -> bool:
-        return self._choice_only or any(_applies(grader, case) for grader in self._graders)
+        return self._choice_only or bool(self._instructions(case)) or self.has_own_checks(case)
+
+    def has_own_checks(self, case: Case) -> bool:
+        """Whether a grader scores the case, if the skill's instructions are left out."""
+        bare = evolve(case, instructions=()) if case.instructions else case
+        return any(_applies(grader, bare) for grader in self._graders)
+
+    def is_task(self, case: Case) -> bool:
+        """Whether the skill's instructions are all that the case checks."""
+        return bool(case.instructions) and not (case.rubric or self.has_own_checks(case))
 
     def questions(self, case: Case) -> int:
         """How many calls each judge gets for one trace of this case."""
+        if case.instructions:
+            case = evolve(
+                case, instructions=tuple(filter(may_need_judge, self._instructions(case)))
+            )
         asking = (grader for grader in self._graders if self._panel and _applies(grader, case))
         return sum(_questions(grader, case) for grader in asking)
 
@@ -131,6 +161,79 @@ class Grading:
 
         If `is_its_own` is false, the trace is made up, and no person's grade applies to it.
         """
+        if self._choice_only or not case.instructions:
+            return await self._grade(case, trace, trial, is_its_own, ())
+        is_task, instructions = self.is_task(case), self._instructions(case)
+        choice = None if case.ignores_choice else trace.assets_used
+        if choice is not None and self._context.asset not in choice and trace.refusal is None:
+            if is_task:
+                instead = f"{', '.join(choice) or 'no skill'} was chosen instead"
+                check = CheckResult(TRIGGER, False, 0.0, instead)
+                return TraceGrade(
+                    (Score(TRIGGER, 0, 0, instead),), (), checks=(check,), is_task=True
+                )
+            instructions = ()
+        if is_task and choice is not None:
+            # Its weight is 0, since the choice is tested apart from the instructions.
+            case = evolve(case, expects=(self._context.asset,), weights={TRIGGER: 0})
+        grade = await self._grade(case, trace, trial, is_its_own, instructions, is_task=is_task)
+        return evolve(grade, is_task=is_task)
+
+    async def follows(
+        self, instructions: Sequence[Instruction], trace: Trace, *, prompt: str, trial: int = 0
+    ) -> dict[str, CheckResult]:
+        """Whether a trial or an episode follows each instruction that applies to it, by id."""
+        case = Case(id="", prompt=prompt, instructions=tuple(i for i in instructions if i.file))
+        context = self._context_of(case, trace, trial)
+        asserted = await self._asserted(case, case.instructions, trace, context, trial)
+        asked = tuple(i for i in case.instructions if needs_judge(i, asserted[i.id]))
+        judged: list[_Given] = []
+        for grader in (each for each in self._graders if asked and each.name in self._judging):
+            judged += await self._results(grader, evolve(case, instructions=asked), trace, context)
+        rulings = {each.dimension: each for each in judged}
+        results = {
+            # With no judge, only the passes would count.
+            each.id: Ungraded(each.check, "it needs a judge")
+            if may_need_judge(each) and not self._panel
+            else result_of(each, asserted[each.id], rulings.get(each.check))
+            for each in case.instructions
+        }
+        return {name: next(_check_results(case, [r])) for name, r in results.items() if r}
+
+    def _instructions(self, case: Case) -> tuple[Instruction, ...]:
+        """The case's instructions, less those that need a judge if there is none."""
+        own = case.instructions if case.should_trigger else ()
+        return own if self._panel else tuple(each for each in own if not may_need_judge(each))
+
+    async def _asserted(
+        self,
+        case: Case,
+        instructions: Sequence[Instruction],
+        trace: Trace,
+        context: GradingContext,
+        trial: int,
+    ) -> dict[str, Asserted]:
+        """By id, the results of each instruction's assertions."""
+        found: dict[str, Asserted] = {each.id: () for each in instructions}
+        for grader in (each for each in self._graders if each.name == _ASSERTIONS):
+            for each in (each for each in instructions if each.assertions):
+                own = _asserting(case, each)
+                given = _graded(await self._results(grader, own, trace, context))
+                if self._masked_grades and trial:
+                    given = self._masked_grades.restored(trial, grader.name, own, trace, given)
+                found[each.id] = given
+        return found
+
+    async def _grade(
+        self,
+        case: Case,
+        trace: Trace,
+        trial: int,
+        is_its_own: bool,
+        instructions: Sequence[Instruction],
+        *,
+        is_task: bool = False,
+    ) -> TraceGrade:
         if trace.refusal is not None and self._context.asset not in self._chosen(case, trace):
             reason = f"the provider refused to answer ({trace.refusal or 'no reason given'})"
             if self._choice_only or not case.should_trigger:
@@ -141,11 +244,18 @@ class Grading:
         context = self._context_of(case, trace, trial)
         results: list[Score | Ungraded] = []
         fails_unjudged = False
+        asserted = await self._asserted(case, instructions, trace, context, trial * is_its_own)
+        if case.instructions:
+            asked = (each for each in instructions if needs_judge(each, asserted[each.id]))
+            case = evolve(case, instructions=tuple(asked))
+        rulings: dict[str, _Given | None] = {each.check: None for each in instructions}
         for grader in self._graders:
             # A made-up trace only has to pass or fail.
             if (is_empty or (fails_unjudged and not is_its_own)) and grader.name in self._judging:
                 continue
-            given = await self._results(grader, case, trace, context)
+            every = await self._results(grader, case, trace, context)
+            rulings |= {each.dimension: each for each in every if each.dimension in rulings}
+            given = _graded([each for each in every if each.dimension not in rulings])
             if self._masked_grades and is_its_own and is_checked and self._reads_text(grader):
                 given = self._masked_grades.restored(trial, grader.name, case, trace, given)
             results += given
@@ -156,10 +266,18 @@ class Grading:
             failed = tuple(r for r in results if isinstance(r, Score) and r.value == 0)
             grade = TraceGrade.without_answer(EMPTY, "the model said nothing")
             return evolve(grade, scores=failed or grade.scores)
-        if case.rubric and is_its_own and (people := self._people(trial)):
+        results += filter(
+            None, (result_of(i, asserted[i.id], rulings[i.check]) for i in instructions)
+        )
+        if (case.rubric or instructions) and is_its_own and (people := self._people(trial)):
             results = [
                 _by_person(r, people[r.dimension]) if r.dimension in people else r for r in results
             ]
+        # An instruction that no trial of this kind can show takes nothing from the others.
+        unseen = [r for r in results if isinstance(r, Ungraded) and r.dimension in rulings]
+        unseen = [each for each in unseen if not each.crashed]
+        if is_task and len(results) == len(unseen):
+            results.append(Score(ANSWERED, 1, weight=0))
         if not results:
             results.append(Ungraded("case", "nothing in it can be graded"))
         elif is_checked and case.expects:
@@ -177,7 +295,11 @@ class Grading:
             ]
         return TraceGrade(
             tuple(result for result in results if isinstance(result, Score)),
-            tuple(result for result in results if isinstance(result, Ungraded)),
+            tuple(
+                result
+                for result in results
+                if isinstance(result, Ungraded) and result not in unseen
+            ),
             case.pass_mark if is_checked else None,
             tuple(_check_results(case, results)),
             fails_unjudged=fails_unjudged,
@@ -187,12 +309,14 @@ class Grading:
         """Grade a trace that will not be stored, so that its masked copy gets the same grade."""
         if not self._masked_grades or self._choice_only or not case.should_trigger:
             return
+        asserting = [_asserting(case, each) for each in case.instructions if each.assertions]
         for grader in filter(self._reads_text, self._graders):
-            real, seen = [
-                await self._results(grader, case, trace, self._context_of(case, trace, trial))
-                for trace in (original, masked)
-            ]
-            self._masked_grades.keep(trial, grader.name, case, original, real, seen)
+            for own in (case, *(asserting if grader.name == _ASSERTIONS else ())):
+                real, seen = [
+                    _graded(await self._results(grader, own, t, self._context_of(own, t, trial)))
+                    for t in (original, masked)
+                ]
+                self._masked_grades.keep(trial, grader.name, own, original, real, seen)
 
     def _reads_text(self, grader: Grader) -> bool:
         """Whether masking can change this grader's result.
@@ -211,7 +335,7 @@ class Grading:
 
     async def _results(
         self, grader: Grader, case: Case, trace: Trace, context: GradingContext
-    ) -> list[Score | Ungraded]:
+    ) -> list[_Given]:
         try:
             if not (self._choice_only or grader.applies(case)):
                 return []
@@ -229,6 +353,14 @@ class Grading:
         What comes after the choice is then ignored.
         """
         return (trace.assets_used or ()) if self._choice_only or not case.should_trigger else ()
+
+
+def _asserting(case: Case, instruction: Instruction) -> Case:
+    return evolve(case, assertions=instruction.assertions, rubric=(), instructions=())
+
+
+def _graded(given: Sequence[_Given]) -> list[Score | Ungraded]:
+    return [each for each in given if not isinstance(each, NotApplicable)]
 
 
 def _is_empty(case: Case, trace: Trace) -> bool:
@@ -250,7 +382,7 @@ def _check_results(case: Case, results: Sequence[Score | Ungraded]) -> Iterator[
         written = texts.get(result.dimension)
         text = written.pop(0) if written else result.dimension
         if isinstance(result, Score):
-            yield CheckResult(text, result.passed, result.weight, result.detail)
+            yield CheckResult(text, result.passed, result.weight, result.detail, result.step)
         else:
             yield CheckResult(text, None, 0.0, result.reason)
 
@@ -274,7 +406,9 @@ def _questions(grader: Grader, case: Case) -> int:
         raise SkillgaugeError(reason) from error
 
 
-def _checked(result: object) -> Score | Ungraded:
-    if isinstance(result, Ungraded) or (isinstance(result, Score) and 0 <= result.value <= 1):
+def _checked(result: object) -> _Given:
+    if isinstance(result, Ungraded | NotApplicable):
+        return result
+    if isinstance(result, Score) and 0 <= result.value <= 1:
         return result
     raise ValueError(f"{result!r} is neither a Score from 0 to 1 nor Ungraded")

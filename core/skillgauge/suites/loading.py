@@ -11,7 +11,7 @@ from skillgauge.discovery.assets import Asset, read_again, read_single_file
 from skillgauge.discovery.lineage import Identity, stored_cases
 from skillgauge.discovery.search import location_in, search
 from skillgauge.kernel.assets import SKILL_FILE, SUITE_FOLDER
-from skillgauge.kernel.cases import Case
+from skillgauge.kernel.cases import Assertion, Case, Instruction
 from skillgauge.kernel.errors import InputError
 from skillgauge.kernel.manager import Kernel, explain
 from skillgauge.store import Store
@@ -68,18 +68,29 @@ def faults(kernel: Kernel, cases: Iterable[Case]) -> Iterator[Fault]:
     for case in cases:
         if (first := first_use.setdefault(case.id, case)) is not case:
             yield Fault(case, "duplicate-id", f"the case at {first.origin} has this id; rename one")
-        for assertion in case.assertions:
-            assertion_type = kernel.assertion_types.get(assertion.type)
-            if assertion_type is None:
-                known = ", ".join(sorted(kernel.assertion_types))
-                reason = f"unknown assertion type {assertion.type!r}; use one of: {known}"
-                yield Fault(case, "unknown-assertion", reason)
-                continue
-            try:
-                assertion_type.validate(assertion)
-            except Exception as error:
-                reason = str(error) if isinstance(error, ValueError) else explain(error)
-                yield Fault(case, "bad-assertion", f"{assertion.type}: {reason}")
+        yield from (Fault(case, *each) for each in assertion_faults(kernel, case.assertions))
+
+
+def assertion_faults(kernel: Kernel, assertions: Iterable[Assertion]) -> Iterator[tuple[str, str]]:
+    """The code and the message of each assertion that could never be checked."""
+    for assertion in assertions:
+        assertion_type = kernel.assertion_types.get(assertion.type)
+        if assertion_type is None:
+            known = ", ".join(sorted(kernel.assertion_types))
+            reason = f"unknown assertion type {assertion.type!r}; use one of: {known}"
+            yield "unknown-assertion", reason
+            continue
+        try:
+            assertion_type.validate(assertion)
+        except Exception as error:
+            reason = str(error) if isinstance(error, ValueError) else explain(error)
+            yield "bad-assertion", f"{assertion.type}: {reason}"
+
+
+def instruction_faults(kernel: Kernel, instructions: Iterable[Instruction]) -> Iterator[str]:
+    for each in instructions:
+        for _, message in assertion_faults(kernel, each.assertions):
+            yield f"{each.origin or 'The store'}: instruction {each.id!r}: {message}."
 
 
 def require_sound(kernel: Kernel, cases: Iterable[Case]) -> None:
@@ -100,7 +111,16 @@ def outcome_checks_only(case: Case) -> Case:
         for criterion in case.rubric
         if criterion not in case.with_skill_only and not is_about_loading(criterion)
     )
-    return evolve(case, assertions=tuple(assertions), rubric=tuple(rubric), expects=())
+    # A task has only its instructions to show what the skill adds.
+    instructions = () if case.assertions or case.rubric else case.instructions
+    return evolve(
+        case,
+        assertions=tuple(assertions),
+        rubric=tuple(rubric),
+        expects=(),
+        instructions=instructions,
+        ignores_choice=bool(instructions),
+    )
 
 
 def unrunnable_checks(case: Case) -> list[str]:
