@@ -101,7 +101,7 @@ def test_coverage_takes_one_positive_and_two_negative_cases(tmp_path, cases, mes
 
 def test_what_would_be_ignored_in_silence_is_pointed_out(tmp_path):
     cases = [
-        {"id": "typo", "prompt": "p", "assertion": [contains("5")]},
+        {"id": "typo", "prompt": "p", "asked_by": "Ada"},
         {"id": "neg-1", "prompt": "q"},
         {"id": "twin", "prompt": "q", "trigger_expected": False, "assertions": [contains("5")]},
         NEGATIVES[0],

@@ -20,7 +20,7 @@ from skillgauge.kernel import (
     Service,
     SimulatedUser,
 )
-from skillgauge.suites.mock_format import merged
+from skillgauge.suites.mock_format import MockError, merged, read_env
 from skillgauge_adapters.suites.fields import FieldError, Fields
 from skillgauge_adapters.suites.fixtures import Fixtures, workspace_path
 
@@ -115,6 +115,12 @@ class CaseBuilder:
         """Block a case that needs mocks: without them, it would call the real service."""
         for key in sorted(filter(_MOCKS.fullmatch, map(str, keys))):
             self.block(f"it needs `{key}`, which trials are not given")
+
+    def add_env(self, variables: object) -> None:
+        try:
+            self.env |= read_env(variables)
+        except MockError as error:
+            self.block(f"its variables cannot be set: {error}")
 
     def stage(self, written: str, *bases: Path, to: str | None = None) -> None:
         files = self._read(written, bases, to)

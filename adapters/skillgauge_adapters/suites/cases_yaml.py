@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+import yaml
 from attrs import evolve
 
 from skillgauge.files.yaml import YamlMap
@@ -26,10 +27,12 @@ from skillgauge_adapters.suites.documents import (
     keys_of,
     load,
     located,
+    read_suite_text,
 )
 from skillgauge_adapters.suites.fields import FieldError, Fields
 from skillgauge_adapters.suites.fixtures import Fixtures
 
+_HASH = re.compile(r" #[^\s#].*")
 _NEEDED_BY_SANDBOX = re.compile(
     r"/+|//.*|/(var|tmp|var/tmp)|/(usr|s?bin|lib\w*|etc|proc|dev|sys|run|trial|skills|plugin)(/.*)?"
 )
@@ -52,6 +55,8 @@ class CasesYamlReader:
                 raise suite.error("cases", "is missing or empty")
             max_tokens = suite.whole("max_tokens", 1, MAX_TOKENS)
             suite_env, suite_mocks = _surroundings(suite, fixtures)
+            suite.refuse_slips()
+            _refuse_cut_text(read_suite_text(path))
             shared = suite.rest()
 
         def read_case(fields: Fields, _: int) -> tuple[Case, set[str]]:
@@ -114,7 +119,22 @@ def _case(
         workdir=_workdir(fields),
         extra=fields.rest(),
     )
+    fields.refuse_slips()
     return case, {posixpath.normpath(name.strip().replace("\\", "/")) for name in named}
+
+
+def _refuse_cut_text(text: str) -> None:
+    """YAML reads `target: fixes #12` as `fixes`, and a comment."""
+    if not re.search(rf"\S{_HASH.pattern}", text):
+        return
+    lines = text.split("\n")
+    for token in yaml.scan(text, yaml.SafeLoader):
+        if isinstance(token, yaml.ScalarToken) and token.plain:
+            end = token.end_mark
+            is_text = not re.fullmatch(r"[\d.]+|true|false", token.value)
+            if is_text and (cut := _HASH.match(lines[end.line], end.column)):
+                way_out = "put the text in quotes, or a space after the # of a comment"
+                raise FieldError(end.line + 1, f"YAML drops {cut[0].strip()!r}; {way_out}")
 
 
 def _surroundings(fields: Fields, fixtures: Fixtures) -> tuple[dict[str, str], tuple[Service, ...]]:
@@ -162,9 +182,12 @@ def _workdir(fields: Fields) -> str | None:
 
 def _assertion(fields: Fields) -> Assertion:
     target = fields.value("target")
-    return Assertion(
+    assertion = Assertion(
         type=fields.text("type").strip().lower(),
         target=target if isinstance(target, dict | list) else fields.spelling("target") or "",
         weight=fields.number("weight", MAX_WEIGHT, 1.0),
         options=fields.rest(),
     )
+    fields.ignore("equals")  # Its value may be null.
+    fields.refuse_slips()
+    return assertion

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from attrs import evolve
 
-from skillgauge.files.text import read_text
+from skillgauge.files.text import decode, read_bytes
 from skillgauge.files.yaml import MAX_DEPTH, YamlError, YamlList, YamlMap, parse_yaml
 from skillgauge.kernel import Case, InputError
 from skillgauge_adapters.suites.fields import FieldError, Fields
@@ -22,12 +22,11 @@ T = TypeVar("T")
 NATIVE_NAME = re.compile(r"(.+\.)?cases\.ya?ml", re.IGNORECASE)
 
 EVAL_YAML = re.compile(r"(.+[._-])?eval\.ya?ml", re.IGNORECASE)
-NO_SUITE = re.compile(
-    r"result|report|grading|timing|metadata|summary|schema|^benchmark\.|^package|^history\.", re.I
-)
 
 _DATA_NAME = re.compile(r".+\.(jsonl?|ya?ml)", re.IGNORECASE)
 _SUFFIXES = (".json", ".jsonl", ".yaml", ".yml")
+_OUTCOMES = {"passed", "triggered", "trigger_rate", "pass_rate"}
+_NO_SUITE = {"results", "run_summary", "properties", "dependencies", "dev_dependencies"}
 _JSON_TOKEN = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?|[{}\[\]\n]')
 
 
@@ -45,9 +44,38 @@ def load(path: Path) -> Any:
     suffix = path.suffix.lower()
     if suffix not in _SUFFIXES:
         return None
-    text = read_text(path)
+    text = read_suite_text(path)
     with located(path):
         return _parse(text, suffix)
+
+
+def read_suite_text(path: Path) -> str:
+    """Text with LF line ends. Spreadsheets and Windows' shell also save it as UTF-16."""
+    content = read_bytes(path)
+    return decode(content, path, json.detect_encoding(content))
+
+
+def is_other_data(path: Path) -> bool:
+    """Whether the file holds the results of a run, a JSON Schema or a package's manifest.
+
+    These may quote prompts and checks, and are no suite.
+    """
+    with suppress(InputError):
+        document = load(path)
+        is_other = keys_of(document) & _NO_SUITE and not keys_of(document) & {"evals", "cases"}
+        return bool(is_other) or _has_outcome(document)
+    return False
+
+
+def _has_outcome(value: Any) -> bool:
+    """Whether the value, or an entry of one of its lists, says how a run went."""
+    if not isinstance(value, dict):
+        return isinstance(value, list) and any(map(_has_outcome, value))
+    return any(
+        _has_outcome(each) if isinstance(each, list) else isinstance(each, int | float)
+        for key, each in value.items()
+        if isinstance(each, list) or key in _OUTCOMES
+    )
 
 
 @functools.lru_cache(maxsize=32)  # Each reader looks at a file before one takes it.
@@ -63,9 +91,9 @@ def _parse(text: str, suffix: str) -> Any:
 def shaped(folder: Path, has_shape: Callable[[Any], object]) -> Iterator[Path]:
     """The files of a format that has no fixed name."""
     for path in files_named(folder, _DATA_NAME):
-        if not (NATIVE_NAME.fullmatch(path.name) or NO_SUITE.search(path.name)):
+        if not NATIVE_NAME.fullmatch(path.name):
             with suppress(InputError, FieldError):
-                if path.is_file() and has_shape(load(path)):
+                if path.is_file() and has_shape(load(path)) and not is_other_data(path):
                     yield path
 
 

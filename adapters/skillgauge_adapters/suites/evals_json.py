@@ -27,20 +27,27 @@ _NAME = re.compile(r"evals\.(jsonl?|ya?ml)", re.IGNORECASE)
 _PROMPT_KEYS = ("prompt", "question", "task", "query", "user_prompt", "user_message", "input")
 _LIST_KEYS = ("evals", "cases", "test_cases", "evaluations", "tests", "scenarios")
 _TELLING_KEYS = {"question", "expected_output", "expectations", "expected_behavior", "ground_truth"}
+_SHOWN_TO_THE_MODEL = ("system_prompt", "system", "context", "history", "conversation_history")
 _DEFAULT_FIXTURES = "files"
 _DIALECT = Dialect(flags="i")
 
 _AGREES = re.compile(r"expected(_(output|outcome|result|answer|response))?|ground_truth")
 _MUST = re.compile(
     r"(\w+_)?(assertions|expectations|criteria|checks)|rubric|must|should|expected_behaviou?rs?"
+    r"|scorers|graders"
 )
+_INCLUDES = re.compile(r"(must|should)_(include|mention)")
+_AVOIDS = re.compile(r"(must|should)_(avoid|not_include|not_mention)")
 _MUST_NOT = re.compile(
     r"(must|should)_not(_do)?|anti_?patterns|forbidden(_behaviou?rs?)?|failure_(conditions|criteria)"
     r"|(negative|anti)_(assertions|expectations|criteria)"
 )
 _PHRASES = re.compile(
-    r"(?P<yes>(must|should|expected|output)_contains?|(expected|required)_keywords)"
-    r"|(must|should|expected|output)_not_contains?|forbidden_(keywords|phrases|strings)"
+    r"(?P<yes>((must|should|expected|output|stdout)_)?contains?|(expected|required)_keywords)"
+    r"|((must|should|expected|output|stdout)_)?not_contains?|forbidden_(keywords|phrases|strings)"
+)
+_KIND_OF_CHECK = re.compile(
+    "|".join(each.pattern for each in (_AGREES, _MUST, _MUST_NOT, _INCLUDES, _AVOIDS, _PHRASES))
 )
 _MAY_CHECK = re.compile(
     r"assert|expect|check|must|should|forbid|criteri|rubric|grad|verif|valid|requir|avoid|anti|pass|fail|scor"
@@ -155,13 +162,17 @@ def _add_surroundings(fields: Fields, builder: CaseBuilder) -> None:
     folder = builder.path.parent
     if "files" not in fields.keys and (folder / _DEFAULT_FIXTURES).is_dir():
         builder.stage(_DEFAULT_FIXTURES)
-    for entry in fields.entries("files", "path"):
+    lists = (fields.entries(key, "path") for key in ("files", "input_files", "fixtures"))
+    for entry in (entry for each in lists for entry in each):
         if isinstance(entry, str):
             builder.stage(entry)
         elif (content := entry.spelling("content")) is not None:
             builder.stage_text(entry.text("path"), content)
         else:
             builder.stage(entry.text("path"))
+    for key in filter(fields.value, _SHOWN_TO_THE_MODEL):
+        builder.block(f"its `{key}` is not given to trials: move it into the prompt")
+    builder.add_env(fields.value("env"))
     builder.setup += fields.texts("setup_commands")
     if (script := fields.optional("setup_script")) or (
         isinstance(script := fields.value("setup"), str) and re.fullmatch(r"\S+\.(sh|py)", script)
@@ -177,7 +188,9 @@ def _add_checks(fields: Fields, builder: CaseBuilder) -> None:
         builder.check("calls_tool", "Bash", runs=script)
     add_tool_lists(builder, fields)
     for key in sorted(fields.unread, key=_place):
-        if not fields.holds_text(key):
+        if _MUST.fullmatch(key) and (named := fields.section_or_none(key)):
+            _add_named_checks(named, key, builder)
+        elif not fields.holds_text(key):
             if _MAY_CHECK.search(key) and fields.value(key) not in (None, "", [], {}, False):
                 builder.cannot_run(f"`{key}`")
         elif _AGREES.fullmatch(key):
@@ -186,12 +199,26 @@ def _add_checks(fields: Fields, builder: CaseBuilder) -> None:
         elif phrases := _PHRASES.fullmatch(key):
             for text in fields.texts(key):
                 builder.check("contains" if phrases["yes"] else "not_contains", text)
+        elif _INCLUDES.fullmatch(key):
+            # Some suites list words under these keys, and others sentences. A judge takes both.
+            _add_entries(fields, key, builder, "The answer includes this: ")
+        elif _AVOIDS.fullmatch(key):
+            _add_entries(fields, key, builder, "The answer does not say or do this: ")
         elif _MUST_NOT.fullmatch(key):
             _add_entries(fields, key, builder, "The answer does not do this: ")
         elif _MUST.fullmatch(key):
             _add_entries(fields, key, builder, "")
         elif _MAY_CHECK.search(key) and fields.value(key):
             builder.cannot_run(f"`{key}`")
+
+
+def _add_named_checks(checks: Fields, key: str, builder: CaseBuilder) -> None:
+    """Add a mapping of checks. Its keys are kinds of check, or names for sentences."""
+    for name, text in zip(checks.unread, checks.rest().values(), strict=True):
+        if isinstance(text, str) and len(text.split()) > 3 and not _KIND_OF_CHECK.fullmatch(name):
+            builder.criterion(f"{name}: {checks.text(name)}")
+    _add_checks(checks, builder)
+    builder.name_the_rest(checks, f"in `{key}`,")
 
 
 def _place(key: str) -> int:
@@ -209,6 +236,8 @@ def _add_entries(fields: Fields, key: str, builder: CaseBuilder, opening: str) -
             continue
         kind = entry.name("type") or ""
         weight = entry.number("weight", MAX_WEIGHT, 1.0)
+        if kind.lower() == "content" and "pattern" in entry.keys:
+            kind = "file_regex" if entry.keys & {"path", "file"} else "regex"
         if not opening and add_check(builder, kind, entry, _DIALECT, weight):
             continue
         if sentence := entry.optional(*_SENTENCE_KEYS):

@@ -2,6 +2,7 @@
 
 import functools
 import re
+from difflib import get_close_matches
 from typing import Any
 
 from skillgauge.files.yaml import YamlList, YamlMap
@@ -133,6 +134,16 @@ class Fields:
     def ignore(self, *keys: str) -> None:
         """Mark keys as read that only describe a check, or say how another tool runs it."""
         self._read.update(keys)
+
+    def refuse_slips(self) -> None:
+        """Refuse an unread key that has no value, or is nearly one that was asked for."""
+        for key, value in self.rest().items():
+            known = [each for each in self._read if abs(len(each) - len(key)) <= 2]
+            if meant := get_close_matches(_plain(key), known, 1, 0.8):
+                raise self.error(key, f"is not a key here; write `{meant[0]}`, or rename it")
+            if value is None:
+                way_out = "if it is the end of a text with a comma, put that text in quotes"
+                raise self.error(key, f"has no value; {way_out}")
 
     def rest(self) -> dict[str, Any]:
         """The keys that nothing has asked for."""

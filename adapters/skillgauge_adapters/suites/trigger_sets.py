@@ -9,9 +9,9 @@ from skillgauge.files.yaml import YamlMap
 from skillgauge.kernel import Case
 from skillgauge_adapters.suites.documents import (
     NATIVE_NAME,
-    NO_SUITE,
     each_case,
     files_named,
+    is_other_data,
     keys_of,
     load,
     located,
@@ -59,8 +59,7 @@ class TriggerSetReader:
         The format has no fixed name. A broken file is a fault only if its name says so.
         """
         named = files_named(evals, _TELLING_NAME)
-        is_other = (NATIVE_NAME.fullmatch, NO_SUITE.search)
-        own = (path for path in named if not any(test(path.name) for test in is_other))
+        own = (p for p in named if not (NATIVE_NAME.fullmatch(p.name) or is_other_data(p)))
         return {*own, *shaped(evals, lambda each: _two_lists(each) or _one_list(each))}
 
     def read(self, path: Path, root: Path) -> Sequence[Case] | None:

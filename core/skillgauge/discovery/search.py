@@ -10,7 +10,10 @@ from skillgauge.kernel.assets import SKILL_FILE, Problem
 from skillgauge.kernel.errors import InputError
 from skillgauge.kernel.hosts import Location
 
-__all__ = ["TOOLING_FOLDERS", "explore", "location_in", "manifest_name", "search"]
+__all__ = ["RULESYNC", "TOOLING_FOLDERS", "explore", "location_in", "manifest_name", "search"]
+
+RULESYNC = ".rulesync"
+"""The folder of a project's own skills, from which rulesync writes a copy for each host."""
 
 _TEST_MATERIAL = re.compile(r"(__)?(evals?|tests?|(test[-_]?)?fixtures|test[-_]?data)(__)?", re.I)
 _TRASH = re.compile(r"\.trash(es|-\d+)?|\$recycle\.bin", re.IGNORECASE)

@@ -26,10 +26,10 @@ def read_bytes(path: Path, limit: int = MAX_DOCUMENT_BYTES) -> bytes:
         raise InputError(f"{path} cannot be read: {error.strerror}. Check the path.") from error
 
 
-def decode(content: bytes, path: Path) -> str:
-    """UTF-8 text with no BOM and LF line ends."""
+def decode(content: bytes, path: Path, encoding: str = "utf-8-sig") -> str:
+    """Text with no BOM and LF line ends."""
     try:
-        text = content.decode("utf-8-sig")
+        text = content.decode(encoding)
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}:{line}: this is not UTF-8. Save the file as UTF-8.") from error

@@ -184,3 +184,17 @@ def test_a_harbor_task_is_skipped_for_what_this_machine_lacks(tmp_path, monkeypa
     [case] = json.loads(skillgauge("cases", "list", tmp_path, "--format=json").stdout)["cases"]
 
     assert reason in case["skipped"]
+
+
+def test_a_harbor_task_passes_by_its_reward_alone(tmp_path, passes):
+    files = TASK | {"tests/test.sh": "cd /logs/verifier; . /root/verdict.sh"}
+    files["task.toml"] = '[verifier.env]\nFULL = "1.0"'
+    skill = write_skill(write_files(tmp_path / "task", files) / "environment/skills")
+    scripts = {
+        'echo {\\"reward\\": $FULL} > reward.json; exit 1': True,
+        'echo {\\"reward\\": 0} > reward.json; echo 1 > reward.txt': False,
+        'echo {\\"a\\": 1, \\"b\\": 0.5} > reward.json': False,
+        "exit 0": False,
+    }
+
+    assert {each: passes(skill, f"echo '{each}' > verdict.sh") for each in scripts} == scripts

@@ -68,7 +68,7 @@ def test_a_file_as_people_save_it_gives_the_same_cases(tmp_path, name, content):
         ("cases:\n- {id: a, prompt: p}\n- {id: a, prompt: q}", r":3: .*cases.yaml:2 has this id"),
         ("cases:\n- {id: a}\n- {prompt: p}", r"(?s):2: .*`prompt`.*:3: case 2: `id`"),
         ("cases: " + "[" * 500, r"limit"),
-        ("cases: é".encode("utf-16"), r"not UTF-8"),
+        ("cases: é".encode("latin-1"), r"not UTF-8"),
     ],
 )
 def test_a_fault_is_refused_with_its_file_and_line(tmp_path, content, message):
@@ -129,3 +129,26 @@ def test_no_path_reaches_a_file_outside_the_asset(tmp_path_factory, parts):
         return
     assert case.blocker or [file.content for file in case.files] == [b"mine"]
     assert not any(".." in file.path or file.path.startswith("/") for file in case.files)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("asertions: [{type: contains, target: a}]", "`asertions` .* write `assertions`"),
+        ("Rubrik: [Kind.]", "write `rubric`"),
+        ("assertions: [{type: contains, target: A, then B}]", "`then B` has no value"),
+        ("assertions: [{type: contains, target: a, wieght: 2}]", "write `weight`"),
+        ("reference: It fixes #12 too", "drops '#12 too'"),
+    ],
+)
+def test_a_slip_that_would_lose_or_cut_a_check_is_refused(tmp_path, line, message):
+    with pytest.raises(InputError, match=f"cases.yaml:4: .*{message}"):
+        read(skill_with(tmp_path, {"cases.yaml": f"cases:\n- id: a\n  prompt: Hi\n  {line}"}))
+
+
+def test_comments_and_a_plugin_s_own_keys_are_no_slips(tmp_path):
+    text = "cases:\n- id: a # first\n  prompt: 'Fix #1'\n  prompt_id: 7 #mine\n  tone: dry"
+
+    [case] = read(skill_with(tmp_path, {"cases.yaml": text}))
+
+    assert (case.prompt, case.extra) == ("Fix #1", {"prompt_id": 7, "tone": "dry"})

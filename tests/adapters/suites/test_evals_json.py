@@ -125,3 +125,29 @@ def test_any_prompt_is_read_exactly_and_placed_on_its_line(tmp_path_factory, pro
     cases = read(skill_with(tmp_path_factory.mktemp("json"), {"evals.json": text.encode()}))
     assert [case.prompt for case in cases] == prompts
     assert [int(case.origin.rpartition(":")[2]) for case in cases] == [*range(2, len(cases) + 2)]
+
+
+@pytest.mark.parametrize(
+    ("keys", "criteria"),
+    [
+        ({"assertions": [{"type": "content", "pattern": "m.ngo"}]}, 0),
+        ({"checks": {"stdout_contains": ["mango"], "not_contains": "pear"}}, 0),
+        ({"checks": {"tone": "It is polite to Ada.", "must_contain": ["mango"]}}, 1),
+        ({"scorers": [{"type": "regex", "pattern": "mango"}, {"criterion": "Is it kind?"}]}, 1),
+        ({"must_contain": ["mango"], "must_include": ["a price"], "must_avoid": ["eBay"]}, 2),
+    ],
+)
+def test_other_forms_of_checks_are_read(tmp_path, keys, criteria):
+    [case] = read(skill_with(tmp_path, {"evals.json": [{"prompt": "Hi", **keys}]}))
+
+    assert (case.unrunnable, len(case.rubric)) == ((), criteria)
+    assert [bool(grade(case, each).failures) for each in ("A mango", "A pear")] == [False, True]
+
+
+def test_a_key_that_changes_a_case_is_never_dropped_in_silence(tmp_path):
+    entries = [{"prompt": "a", "checks": {"max_files": 2}}, {"prompt": "b", "system_prompt": "Be."}]
+
+    limited, instructed = read(skill_with(tmp_path, {"evals.json": entries}))
+
+    assert "max_files" in limited.unrunnable[0]
+    assert "system_prompt" in instructed.blocker

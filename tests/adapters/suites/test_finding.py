@@ -161,3 +161,57 @@ def test_lint_counts_what_the_flags_would_grade_and_notes_a_repeated_prompt(monk
     assert counts() == (1, 1, 1)
     assert counts("--judge=any:model") == (2, 0, 1)
     assert counts("--judge=any:model", "--sandbox") == (3, 0, 0)
+
+
+@pytest.mark.parametrize("name", ["report-writer", "schema", "summary", "results-table", "package"])
+def test_no_word_in_its_name_hides_a_suite(name):
+    write_skill(Path("skills"), name)
+    write_files(Path(), {f"evals/{name}.json": evals("hi", skill_name=name)})
+
+    assert listed() == {(name, "hi"): True}
+
+
+OURS = "cases: [{id: a, prompt: hi, assertions: [{type: contains, target: é}]}]"
+TASK = "{id: a, inputs: {prompt: hi}, expected: {output_contains: [a]}}"
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"smoke.yaml": OURS},
+        {"cases.yaml": OURS.encode("utf-16")},
+        {"nightly.yaml": "tasks: [tasks/*.yaml]", "tasks/a.yaml": TASK},
+        {"eval.yaml": "tasks: [a.yaml]", "eval-mock.yaml": "tasks: [a.yaml]", "a.yaml": TASK},
+    ],
+)
+def test_a_suite_is_known_by_its_content(files):
+    write_files(write_skill(Path()) / "evals", files)
+
+    report = Gauge().list_cases(".")
+
+    assert ([case.prompt for case in report.cases], report.warnings) == (["hi"], ())
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        [{"query": "old", "should_trigger": True, "trigger_rate": 0.5}],
+        {"results": [{"query": "old", "should_trigger": True}]},
+        {"evals": [{"prompt": "old", "expectations": [{"text": "Good.", "passed": True}]}]},
+        {"type": "object", "properties": {"prompt": {"type": "string"}}},
+        {"name": "harness", "dependencies": {"prompts": "2"}},
+    ],
+)
+def test_results_and_schemas_are_no_suites_under_any_name(document):
+    files = {"evals/evals.json": evals("hi"), "evals/triggers-2.json": json.dumps(document)}
+
+    report = Gauge().list_cases(write_skill(Path(), files=files))
+
+    assert ([case.prompt for case in report.cases], report.warnings) == (["hi"], ())
+
+
+def test_a_plugin_s_suite_reaches_a_skill_that_rulesync_keeps():
+    write_skill(Path(".rulesync/skills"))
+    write_files(Path(), {".claude-plugin/plugin.json": '{"name": "kit"}', "evals/cases.yaml": OURS})
+
+    assert listed() == {("greet", "hi"): True}

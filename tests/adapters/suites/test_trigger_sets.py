@@ -47,7 +47,7 @@ def test_ids_do_not_clash_with_those_of_a_suite_beside_it(tmp_path):
 
 
 def test_other_files_in_evals_are_left_alone(tmp_path):
-    files = {"broken.json": "{", "data.json": [{"a": 1}], "trigger_results.json": QUERIES}
+    files = {"broken.json": "{", "data.json": [{"a": 1}]}
     assert read(skill_with(tmp_path, files)) == []
 
 

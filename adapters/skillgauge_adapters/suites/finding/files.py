@@ -7,9 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from skillgauge.discovery.search import TOOLING_FOLDERS
-from skillgauge.files.text import read_text
 from skillgauge.kernel import SKILL_FILE, Case, FoundSuite, InputError, SuiteReader, explain
-from skillgauge_adapters.suites.documents import NO_SUITE
+from skillgauge_adapters.suites.documents import is_other_data, read_suite_text
 
 SUITE_NAME = re.compile(
     r"((.+[._-])?evals?([._-].+)?|(.+\.)?cases|promptfoo.*|trigger.*|criteria)\.(jsonl?|ya?ml)"
@@ -27,6 +26,7 @@ _DATA = re.compile(
 _HOLDS_PROMPTS = re.compile(
     r"""(?im)(^|[\s"',{#-])(prompts?|quer(y|ies)|question|stimuli|scenarios?|input_messages)(["']?\s*[:,=]|$)"""
 )
+_LISTS_TASKS = re.compile(r"(?m)^tasks(_from)?:")
 _MOST_FOLDERS = 20_000
 _DEEPEST = 6
 
@@ -71,7 +71,7 @@ class SuiteFiles:
         self.found: list[FoundSuite] = []
         self._readers = readers
         self._taken: set[str] = set()
-        self._suspects: list[Path] = []
+        self._suspects: list[tuple[Path, Path]] = []
 
     def add_folder(self, folder: Path, root: Path, *, is_sure: bool = False) -> None:
         """Add a folder's suites.
@@ -106,14 +106,14 @@ class SuiteFiles:
                 os.path.abspath(folder / name) not in self._taken for name in left
             ):
                 self.add_folder(folder, root, is_sure=is_sure and folder == top)
-                self._suspects += (folder / name for name in names if _DATA.fullmatch(name))
+                self._suspects += ((folder / each, root) for each in filter(_DATA.fullmatch, names))
 
     def add_named(self, folder: Path, names: Iterable[str], root: Path) -> None:
         """From files of every kind, add only those that are named like a suite."""
         for name in filter(SUITE_NAME.fullmatch, names):
-            if not NO_SUITE.search(name):
+            if not is_other_data(folder / name):
                 self.add_file(folder / name, root, is_quiet=True)
-                self._suspects.append(folder / name)
+                self._suspects.append((folder / name, root))
 
     def add_file(
         self,
@@ -145,15 +145,29 @@ class SuiteFiles:
 
     def all(self) -> list[FoundSuite]:
         given = {name for f in self.found for c in f.cases for name in _fixture_names(c)}
-        for path in self._suspects:
+        for path, root in self._suspects:
             place = os.path.abspath(path)
-            if place in self._taken or path.name in given or NO_SUITE.search(path.name):
-                continue
-            self._taken.add(place)
-            with suppress(InputError):
-                if _HOLDS_PROMPTS.search(read_text(path)) and not self._is_part_of_one(path):
-                    self.found.append(FoundSuite(path, unread=_UNKNOWN))
+            if place not in self._taken and path.name not in given:
+                with suppress(InputError):
+                    self._add_by_content(path, root)
+                self._taken.add(place)
         return self.found
+
+    def _add_by_content(self, path: Path, root: Path) -> None:
+        """Add a file that no format claims by its name, or say that it only looks like a suite."""
+        text = read_suite_text(path)
+        holds_prompts = _HOLDS_PROMPTS.search(text)
+        if not (holds_prompts or _LISTS_TASKS.search(text)):
+            return
+        if self._is_part_of_one(path) or is_other_data(path):
+            return
+        with suppress(InputError):
+            # Prompts with no checks could be anything.
+            if any(c.assertions or c.rubric for c in _read(self._readers, path, root) or ()):
+                self.add_file(path, root)
+                return
+        if holds_prompts:
+            self.found.append(FoundSuite(path, unread=_UNKNOWN))
 
     def _is_part_of_one(self, path: Path) -> bool:
         """Whether the file belongs to a suite that was already found.

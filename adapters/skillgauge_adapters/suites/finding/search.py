@@ -8,6 +8,7 @@ from pathlib import Path
 
 from attrs import evolve
 
+from skillgauge.discovery.search import RULESYNC
 from skillgauge.kernel import (
     SKILL_FILE,
     SUITE_FOLDER,
@@ -134,7 +135,7 @@ class UsualSearch:
             if plugin or (outer / _SKILLS == skill.parent and (evals / skill.name).is_dir()):
                 files.add_folder(evals / skill.name, outer, is_sure=True)
                 return self._share(outer, plugin, names) if plugin else []
-            if outer.name.startswith("."):
+            if outer.name.startswith(".") and outer.name != RULESYNC:
                 break  # The plugin is a project, in which this skill is only installed.
         return []
 

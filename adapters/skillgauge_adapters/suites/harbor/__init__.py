@@ -22,6 +22,24 @@ from skillgauge_adapters.suites.harbor.image import Installs, instructions
 TASK_FILE = "task.toml"
 _TESTS = ".task-tests"
 _LOGS = "/tmp/logs"
+_SCRIPTS = (".py", ".sh", ".bash", ".js", ".mjs", ".cjs", ".ts")
+# Harbor takes reward.json before reward.txt, and never goes by the exit code of test.sh.
+_READ_REWARD = """
+import json, os, sys
+os.chdir(sys.argv[1])
+try:
+    if os.path.exists("reward.json"):
+        given = json.load(open("reward.json"))
+        rewards = [given["reward"]] if "reward" in given else list(given.values())
+    else:
+        rewards = [float(open("reward.txt").read())]
+    is_full = bool(rewards) and all(1 <= each < float("inf") for each in rewards)
+except Exception as error:
+    print("tests/test.sh left no reward that can be read:", error)
+    sys.exit(int(sys.argv[2]) or 1)
+print("reward:", *rewards)
+sys.exit(not is_full)
+"""
 _FOLDER = re.compile(
     r"(?<![\w./:~}-])/(root|app|workspace|data|outputs?|inputs?|home/\w+)(?![\w-])"
 )
@@ -65,6 +83,7 @@ class _HarborTask:
         self._steps = list(instructions(dockerfile)) if dockerfile else []
         self._prompt = read_text(self._builder.locate("instruction.md", self._folder))
         self._skill_folders: list[str] = []
+        self._exports = ""
         stated = [rest.rstrip("/") for word, rest in self._steps if word == "WORKDIR"][-1:]
         used = Counter(found[0] for found in _FOLDER.finditer(self._prompt))
         self._workdir = used.most_common(1)[0][0] if used else "".join(stated) or "/root"
@@ -98,6 +117,13 @@ class _HarborTask:
                 self._builder.block(f"its {TASK_FILE} asks for `{key}`, which trials are not given")
         if settings.get("steps"):
             self._builder.block("it has several `steps`, each with tests of its own")
+        for section in ("environment", "verifier"):
+            for name, value in settings.get(section, {}).get("env", {}).items():
+                if "$" in str(value) or not re.fullmatch(r"[A-Za-z_]\w*", name):
+                    self._builder.block(f"its {TASK_FILE} takes `{name}` from your environment")
+                elif section == "environment":
+                    self._builder.add_env({name: str(value)})
+                self._exports += f"export {name}={shlex.quote(str(value))}\n"
         for compose in self._environment.glob("*compose.y*ml"):
             self._builder.block(f"it needs the services in environment/{compose.name}")
 
@@ -175,22 +201,24 @@ class _HarborTask:
         """Add the task's tests, and rewrite their paths: a check cannot write to / either."""
         builder, tests = self._builder, f"{self._workdir}/{_TESTS}"
         files = builder.hide("tests", self._folder, to=_TESTS)
-        script = f"pytest {tests}"
-        for file in (file for file in files if file.path.endswith((".py", ".sh"))):
+        script = ""
+        for file in (file for file in files if file.path.endswith(_SCRIPTS)):
             text = file.content.decode(errors="replace").replace("\r\n", "\n")
             text = re.sub(r"(?<![\w./})-])/tests\b", tests, text)
             builder.hide_text(file.path, text := re.sub(r"(?<![\w./})-])/logs\b", _LOGS, text))
             if file.path == f"{_TESTS}/test.sh":
                 self._installs.read(script := text)
+        if not script:
+            builder.block("it has no tests/test.sh")
         if "pytest" in script:
             self._installs.python("pytest")
         prelude = Path(__file__).with_name("prelude.sh").read_text("utf-8")
         builder.hide_text(f"{_TESTS}/test.sh", prelude + script)
-        reward = f"{_LOGS}/verifier/reward.txt"
         builder.check_by_script(
             "the task's own tests",
-            f"mkdir -p {_LOGS}/verifier; bash {_TESTS}/test.sh; code=$?\n"
-            f"if [ -f {reward} ]; then grep -Eq '^1(\\.0*)?$' {reward}; else exit $code; fi",
+            f"{self._exports}rm -rf {_LOGS}; mkdir -p {_LOGS}/verifier\n"
+            f"bash {_TESTS}/test.sh; code=$?\n"
+            f'python3 -I -c {shlex.quote(_READ_REWARD)} {_LOGS}/verifier "$code"',
         )
 
     def _only_one_folder(self, other: str) -> None:
