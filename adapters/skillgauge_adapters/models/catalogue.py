@@ -9,6 +9,8 @@ _SAMPLE_TOKENS = 1000  # Fewer than lie between any two tiers.
 _FAMILY = re.compile(
     r"(?<![a-z])(opus|sonnet|haiku|fable|gpt|gemini|gemma|deepseek|glm|qwen|llama|mistral|kimi|grok)"
 )
+_SEES_IMAGES = re.compile(r"opus|sonnet|haiku|fable|gemini|gpt-(4o|4\.1|[5-9])")
+"""The table does not tell which models take pictures."""
 
 
 def family_of(model: str) -> str | None:
@@ -32,14 +34,15 @@ def look_up(provider: str, model: str) -> ModelInfo:
     from genai_prices import Usage, calc_price
     from genai_prices.types import TieredPrices
 
+    images = True if _SEES_IMAGES.search(model.lower()) else None
     try:
         found = calc_price(Usage(), model, provider_id=provider)
     except LookupError:
-        return ModelInfo(family=family_of(model), priced_like=newest_like(provider, model))
+        return ModelInfo(
+            images=images, family=family_of(model), priced_like=newest_like(provider, model)
+        )
     rates = (rate for rate in vars(found.model_price).values() if isinstance(rate, TieredPrices))
     starts = {tier.start for rate in rates for tier in rate.tiers}
-    # The table does not tell who sees images, but every model that Anthropic serves does.
-    images = True if provider == "anthropic" else None
     return ModelInfo(
         price=_price(provider, model),
         long_prices={start: _price(provider, model, start) for start in starts},

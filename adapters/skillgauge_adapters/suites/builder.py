@@ -17,6 +17,7 @@ from skillgauge.kernel import (
     Assertion,
     Case,
     File,
+    Pairwise,
     Service,
     SimulatedUser,
 )
@@ -37,6 +38,7 @@ class CaseBuilder:
         self.path = path
         self.assertions: list[Assertion] = []
         self.rubric: list[str] = []
+        self.comparisons: list[Pairwise] = []
         self.weights: dict[str, float] = {}
         self.pass_mark: float | None = None
         self.expects: list[str] = []
@@ -75,6 +77,14 @@ class CaseBuilder:
             self.rubric.append(text)
         if weight != 1:
             self.weights[text] = weight
+
+    def pairwise(self, criterion: str, against: str = "", weight: float = 1.0) -> None:
+        """Add a comparison with a recorded result, or without one, of a study's two arms."""
+        comparison = Pairwise(criterion, against)
+        if comparison not in self.comparisons:
+            self.comparisons.append(comparison)
+        if against and weight != 1:
+            self.weights[comparison.check] = weight
 
     def check_file(self, path: str, weight: float = 1.0, *, exists: bool) -> None:
         """Add a check on whether the file is in the workspace at the end.
@@ -189,6 +199,9 @@ class CaseBuilder:
         extra: Mapping[str, Any] | None = None,
     ) -> Case:
         should_trigger = should_trigger and not self.is_negative
+        if not (self.assertions or self.rubric or any(each.against for each in self.comparisons)):
+            # A case with no check of its own would get no trial to compare.
+            self.rubric += (each.criterion for each in self.comparisons)
         self.block_if_mocked(key for key, value in (extra or {}).items() if value)
         said = "\n".join(
             (prompt, *self.turns, *self.setup, *self.rubric, *map(str, self.assertions))
@@ -201,6 +214,7 @@ class CaseBuilder:
             should_trigger=should_trigger,
             assertions=tuple(self.assertions),
             rubric=tuple(self.rubric) if should_trigger else (),
+            pairwise=tuple(self.comparisons) if should_trigger else (),
             unrunnable=(*self._unrunnable, *unjudged(() if should_trigger else self.rubric)),
             skill=skill,
             files=tuple(self.files.values()),

@@ -8,6 +8,7 @@ from pathlib import Path
 import yaml
 from attrs import evolve
 
+from skillgauge.files.text import read_text
 from skillgauge.files.yaml import YamlMap
 from skillgauge.kernel import (
     MAX_TOKENS,
@@ -96,6 +97,7 @@ def _case(
     for name in inline or ():
         builder.stage_text(name, inline.spelling[name])
     _add_check_files(fields, builder)
+    _add_pairwise(fields, builder)
     named = {*fields.texts("fixtures"), *(inline or ())}
     if fields.value("turns") and fields.value("user"):
         raise fields.error("user", "takes the place of `turns`; keep one of them")
@@ -108,7 +110,7 @@ def _case(
     case = evolve(
         case,
         # Also on a negative case, where armory requires one that says what the flag says.
-        rubric=tuple(fields.texts("rubric")),
+        rubric=tuple(fields.texts("rubric")) or case.rubric,
         reference=fields.optional("reference"),
         max_tokens=fields.whole("max_tokens", 1, MAX_TOKENS) or suite_max_tokens,
         draft=fields.flag("draft", False),
@@ -157,6 +159,25 @@ def _add_check_files(fields: Fields, builder: CaseBuilder) -> None:
     else:
         for name, text in inline.spelling.items():
             builder.hide_text(name, text)
+
+
+def _add_pairwise(fields: Fields, builder: CaseBuilder) -> None:
+    written = fields.value("pairwise") or []
+    for entry in written if isinstance(written, list) else [written]:
+        if isinstance(entry, str) and entry.strip():
+            builder.pairwise(entry)
+            continue
+        section = Fields(entry, "each of `pairwise`, if it is not a sentence,", fields.line)
+        criterion, against = section.text("criterion"), section.text("against")
+        if unknown := section.rest():
+            raise fields.error(
+                "pairwise", f"has `criterion` and `against`, and no `{min(unknown)}`"
+            )
+        if against.startswith("file://"):
+            against = read_text(builder.locate(against.removeprefix("file://")))
+        if not against.strip():
+            raise fields.error("pairwise", "has an empty `against`; give the recorded result")
+        builder.pairwise(criterion, against)
 
 
 def _user(fields: Fields) -> SimulatedUser | None:

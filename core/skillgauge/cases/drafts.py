@@ -77,6 +77,7 @@ def _entry(case: Case) -> dict[str, Any]:
     optional = {
         "assertions": [_assertion_entry(assertion) for assertion in case.assertions],
         "rubric": list(case.rubric),
+        "pairwise": [asdict(e) if e.against else e.criterion for e in case.pairwise],
         "reference": case.reference,
         "files": files,
         "setup": list(case.setup),

@@ -44,6 +44,15 @@ CASE_KEYS: Mapping[str, Mapping[str, Any]] = {
     "should_trigger": {"type": "boolean", "description": "Another name for trigger_expected."},
     "assertions": {"type": ["array", "null"], "items": {"$ref": "#/$defs/assertion"}},
     "rubric": {**_TEXTS, "description": "Prose criteria, which a judge scores."},
+    "pairwise": {
+        "type": ["array", "string", "null"],
+        "items": {
+            "type": ["string", "object"],
+            "required": ["criterion"],
+            "properties": {"criterion": {"type": "string"}, "against": {"type": _SCALAR}},
+        },
+        "description": "Criteria on which a judge compares the arms, or a trial with `against`.",
+    },
     "reference": {"type": _SCALAR, "description": "An answer known to be good, for a judge."},
     "fixtures": {**_TEXTS, "description": "Files or folders to copy into the workspace."},
     "files": {

@@ -58,6 +58,14 @@ def write_text(path: Path, text: str) -> None:
         raise InputError(f"{path} cannot be written: {error.strerror}. Check it.") from error
 
 
+def both_ends(text: str, limit: int) -> str:
+    """At most `limit` characters of a text, from its start and its end, with the cut marked."""
+    if (cut := len(text) - limit) <= 0:
+        return text
+    head = limit // 2
+    return f"{text[:head]}\n[… {cut:,} characters cut …]\n{text[head + cut :]}"
+
+
 def with_templates(options: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     """A pipeline's options, with the text of each file that `templates` names."""
 

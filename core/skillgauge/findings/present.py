@@ -71,5 +71,6 @@ def _grading(case: Case) -> str:
         repr(sorted(extra.items())),
         case.pass_mark,
         case.reference,
+        *(each.against for each in case.pairwise if each.against),
     )
     return digest(parts)[:12]

@@ -118,6 +118,20 @@ class SimulatedUser:
     """The most messages that it sends after the prompt."""
 
 
+@frozen
+class Pairwise:
+    """A criterion on which a judge compares two results, blind and in both orders."""
+
+    criterion: str
+    against: str = ""
+    """A recorded result, which no trial may be worse than. Without one, a study's two arms are
+    compared with each other."""
+
+    @property
+    def check(self) -> str:
+        return f"no worse than the recorded result: {self.criterion}"
+
+
 @frozen(kw_only=True)
 class Case:
     """A prompt with its checks. A negative case tests only that the skill is not chosen."""
@@ -128,6 +142,7 @@ class Case:
     assertions: tuple[Assertion, ...] = ()
     rubric: tuple[str, ...] = ()
     """Prose criteria, which need a judge."""
+    pairwise: tuple[Pairwise, ...] = field(default=(), metadata=ONLY_WHEN_SET)
     reference: str | None = None
     """An answer known to be good, shown to a judge."""
     unrunnable: tuple[str, ...] = ()

@@ -40,6 +40,10 @@ class NotAskedError(NoAnswerError):
     """Only a stored answer was allowed, and there is none."""
 
 
+class NoPicturesError(NoAnswerError):
+    """A question came with pictures, and its model is not known to take them. Nothing was sent."""
+
+
 class TrialError(SkillgaugeError):
     """One trial ended without a trace. It is stored as an error and never scored.
 

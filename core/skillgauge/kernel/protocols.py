@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Protocol, TextIO, TypeVar, runtime_checka
 from attrs import field, frozen
 
 from skillgauge.kernel.assets import Manifest
-from skillgauge.kernel.cases import Assertion, Case
+from skillgauge.kernel.cases import Assertion, Case, File
 from skillgauge.kernel.reports import Report
 from skillgauge.kernel.trials import (
     Check,
@@ -16,6 +16,7 @@ from skillgauge.kernel.trials import (
     Mode,
     ModelInfo,
     NotApplicable,
+    Preference,
     Request,
     Score,
     Trace,
@@ -141,12 +142,30 @@ class AssertionType(Named, Protocol):
         """Must be deterministic: stored traces are checked again by every study that uses them."""
 
 
+@frozen
+class EarlierQuestion:
+    """How an earlier version of a grader asked the same thing. It is never sent."""
+
+    prompt: str
+    is_as_good: bool = True
+    """Whether a stored answer to it spares the call. If not, only commands that can call no judge
+    read that answer, until there is a new one."""
+
+
 class Judge(Protocol):
-    async def __call__(self, prompt: str, parse: Callable[[str], T]) -> T:
+    async def __call__(
+        self,
+        prompt: str,
+        parse: Callable[[str], T],
+        *,
+        pictures: Sequence[File] = (),
+        earlier: EarlierQuestion | None = None,
+    ) -> T:
         """Ask a model that `--judge` named, within the study's budget.
 
         An answer that `parse` accepts is stored with the trial, and never paid for again. Raises
-        `NoAnswerError` if the call failed or `parse` raised `ValueError`.
+        `NoAnswerError` if the call failed or `parse` raised `ValueError`, and `NoPicturesError` if
+        the model takes no `pictures`.
         """
 
 
@@ -187,6 +206,17 @@ class AsksJudges(Protocol):
 
     def questions(self, case: Case) -> int:
         """The number of questions to each judge about one trace, so their cost can be planned."""
+
+
+@runtime_checkable
+class ComparesTrials(Protocol):
+    """An optional ability of a grader that asks judges. `--pairwise` uses the first that has it."""
+
+    async def compare(
+        self, case: Case, first: Trace, second: Trace, context: GradingContext
+    ) -> Preference:
+        """Ask each judge two questions. Of equal results, neither place may be preferred more
+        often than the other. Raises `NoAnswerError`."""
 
 
 @runtime_checkable

@@ -14,7 +14,16 @@ from skillgauge.kernel.sandboxes import Isolation, SandboxRequest
 Mode = Literal["loaded", "offered"]
 
 Feature = Literal[
-    "system", "turns", "sandbox", "workdir", "mocks", "hooks", "servers", "subagents", "commands"
+    "system",
+    "pictures",
+    "turns",
+    "sandbox",
+    "workdir",
+    "mocks",
+    "hooks",
+    "servers",
+    "subagents",
+    "commands",
 ]
 """The parts of a request that a runner may not know. The last four are those of a plugin."""
 
@@ -150,6 +159,8 @@ class Request:
     skill_folders: tuple[str, ...] = ()
     system: str = ""
     """The whole system prompt, where there is no skill. Needs the feature `system`."""
+    pictures: tuple[File, ...] = ()
+    """Pictures to send with the prompt, each of a `picture_type`. Needs the feature `pictures`."""
     progress: Progress = field(factory=Progress, eq=False, repr=False)
     """The trial's progress, which the runner fills in. It is kept if the trial ends in an error."""
     gate: Gate = field(factory=Gate, eq=False, repr=False)
@@ -355,3 +366,11 @@ class Ungraded:
     reason: str
     crashed: bool = False
     votes: tuple[bool, ...] = ()
+
+
+@frozen
+class Preference:
+    """Which of two results is the better."""
+
+    better: Literal["first", "second", "neither"]
+    reason: str = ""

@@ -13,7 +13,14 @@ from skillgauge.replay.connection import Connection
 from skillgauge.replay.endings import TraceMasking
 from skillgauge.replay.options import TrialEnded
 from skillgauge.replay.plan import PlannedArm, estimate_usage, tokens_of
-from skillgauge.replay.questions import JUDGING, Question, first_parsed, not_asked, stored_answers
+from skillgauge.replay.questions import (
+    JUDGING,
+    Question,
+    first_parsed,
+    no_pictures,
+    not_asked,
+    stored_answers,
+)
 from skillgauge.replay.stops import StoppedError, SubstitutedError
 from skillgauge.replay.work_queue import WorkQueue
 from skillgauge.store.trials import StoredTrial
@@ -104,6 +111,10 @@ class Questions:
         return stored_answers(self._calls.context.store, question, connection.route, served)
 
     async def _call(self, connection: Connection, question: Question) -> Trace:
+        if question.pictures and not (
+            connection.info.images and "pictures" in connection.info.supports
+        ):
+            raise no_pictures(question)
         if not self._calls.has_begun:
             raise not_asked(question)
         # A trial that waits for an answer has shown it text that was not masked yet.

@@ -5,12 +5,20 @@ from contextlib import suppress
 from functools import partial
 from typing import Protocol, TypeVar
 
+from skillgauge.kernel.cases import File
 from skillgauge.kernel.errors import NoAnswerError
-from skillgauge.kernel.protocols import Judge
+from skillgauge.kernel.protocols import EarlierQuestion, Judge
 from skillgauge.kernel.targets import Target
 from skillgauge.replay.checks import CommandChecks
 from skillgauge.replay.options import Context
-from skillgauge.replay.questions import JUDGING, Question, first_parsed, not_asked, stored_answers
+from skillgauge.replay.questions import (
+    JUDGING,
+    Question,
+    first_parsed,
+    no_pictures,
+    not_asked,
+    stored_answers,
+)
 from skillgauge.replay.targets import resolve
 from skillgauge.store import Store
 from skillgauge.suites.grading import Grading
@@ -35,9 +43,11 @@ class StoredAnswers:
         self._last_used: dict[Target, tuple[str, str | None]] = {}
 
     async def ask(self, question: Question, parse: Callable[[str], T]) -> T:
-        with suppress(NoAnswerError):
-            return first_parsed(question, self._answers(question), parse)
-        raise not_asked(question)  # A malformed answer would be asked for again.
+        for asked in dict.fromkeys((question, question.as_asked_earlier())):
+            with suppress(NoAnswerError):  # A malformed answer would be asked for again.
+                return first_parsed(asked, self._answers(asked), parse)
+        # Whether the judge takes pictures is not known here. It may have been asked without them.
+        raise no_pictures(question) if question.pictures else not_asked(question)
 
     async def ask_control(self, question: Question, parse: Callable[[str], T]) -> T:
         return first_parsed(question, self._answers(question), parse)
@@ -77,20 +87,33 @@ class Gradings:
 
     def _panel(self, asset: str, trial: int | None) -> list[Judge]:
         if trial is None:
-            return [partial(self._control, judge) for judge in self._judges]
+            return [partial(self._judge, judge, "", None) for judge in self._judges]
         return [partial(self._judge, judge, asset, trial) for judge in self._judges]
 
     async def _judge(
-        self, judge: Target, asset: str, trial: int, prompt: str, parse: Callable[[str], T]
+        self,
+        judge: Target,
+        asset: str,
+        trial: int | None,
+        prompt: str,
+        parse: Callable[[str], T],
+        *,
+        pictures: Sequence[File] = (),
+        earlier: EarlierQuestion | None = None,
     ) -> T:
         # Each trial is judged afresh even if its text is another's. Shared, one slip of the judge
         # would count as many independent failures.
-        question = Question(asset=asset, purpose=JUDGING, target=judge, prompt=prompt, sample=trial)
-        return await self._answers.ask(question, parse)
-
-    async def _control(self, judge: Target, prompt: str, parse: Callable[[str], T]) -> T:
-        question = Question(asset="", purpose=JUDGING, target=judge, prompt=prompt)
-        return await self._answers.ask_control(question, parse)
+        question = Question(
+            asset=asset,
+            purpose=JUDGING,
+            target=judge,
+            prompt=prompt,
+            pictures=tuple(pictures),
+            earlier=earlier,
+            sample=trial or 0,
+        )
+        ask = self._answers.ask_control if trial is None else self._answers.ask
+        return await ask(question, parse)
 
 
 def stored_grading(

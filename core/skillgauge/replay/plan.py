@@ -11,6 +11,7 @@ from skillgauge.kernel.trials import Request, Usage
 ASSUMED_OUTPUT_TOKENS = 500
 ASSUMED_SECONDS = 10
 _MOST_ROWS = 12
+_TOKENS_PER_PICTURE = 1600
 _BYTES_PER_TOKEN = 4
 TYPICAL_OUTPUT = "x" * ASSUMED_OUTPUT_TOKENS * _BYTES_PER_TOKEN
 """A placeholder for an answer that is not known yet, in a question whose cost is estimated."""
@@ -188,7 +189,8 @@ def estimate_usage(request: Request, overhead_tokens: int) -> Usage:
     size = sum(len(text.encode(errors="replace")) for text in texts)
     size += sum(len(file.content) for file in request.files)
     output = min(ASSUMED_OUTPUT_TOKENS, request.max_tokens or ASSUMED_OUTPUT_TOKENS)
-    return Usage(overhead_tokens + size // _BYTES_PER_TOKEN, output)
+    pictures = _TOKENS_PER_PICTURE * len(request.pictures)
+    return Usage(overhead_tokens + size // _BYTES_PER_TOKEN + pictures, output)
 
 
 def tokens_of(usage: Usage) -> int:

@@ -6,11 +6,14 @@ an interrupted command resumes without paying twice.
 
 import json
 from collections.abc import Callable, Sequence
+from hashlib import sha256
 from typing import TypeVar
 
-from attrs import frozen
+from attrs import evolve, frozen
 
-from skillgauge.kernel.errors import NoAnswerError, NotAskedError
+from skillgauge.kernel.cases import File
+from skillgauge.kernel.errors import NoAnswerError, NoPicturesError, NotAskedError
+from skillgauge.kernel.protocols import EarlierQuestion
 from skillgauge.kernel.targets import Target
 from skillgauge.kernel.trials import Request
 from skillgauge.replay.simulated_users import PLAYING
@@ -31,6 +34,8 @@ class Question:
     prompt: str
     system: str = ""
     """The system prompt, only for a runner that supports one."""
+    pictures: tuple[File, ...] = ()
+    earlier: EarlierQuestion | None = None
     max_tokens: int | None = None
     sample: int = 0
     """A sample number. The same prompt with another number gets its own answer."""
@@ -41,7 +46,12 @@ class Question:
 
     @property
     def request(self) -> Request:
-        return Request(prompt=self.prompt, system=self.system, max_tokens=self.max_tokens)
+        return Request(
+            prompt=self.prompt,
+            system=self.system,
+            pictures=self.pictures,
+            max_tokens=self.max_tokens,
+        )
 
     @property
     def key(self) -> ArmKey:
@@ -50,7 +60,11 @@ class Question:
     @property
     def input(self) -> str:
         asked = [self.prompt, self.max_tokens, *filter(None, [self.system])]
+        asked += (sha256(picture.content).hexdigest() for picture in self.pictures)
         return f"{self.sample}:{digest(asked)}"
+
+    def as_asked_earlier(self) -> "Question":
+        return evolve(self, prompt=self.earlier.prompt, earlier=None) if self.earlier else self
 
 
 def question_to_user(asset: str, model: Target, prompt: str) -> Question:
@@ -66,7 +80,10 @@ def stored_answers(store: Store, question: Question, route: str, served: str) ->
     if not question.reuse:
         return []
     trials = store.trials.of_input(question.key.via(route), served, question.input)
-    return [trial.trace.output for trial in trials]
+    answers = [trial.trace.output for trial in trials]
+    if question.earlier and question.earlier.is_as_good:
+        return [*stored_answers(store, question.as_asked_earlier(), route, served), *answers]
+    return answers
 
 
 def first_parsed(
@@ -90,3 +107,7 @@ def first_parsed(
 
 def not_asked(question: Question) -> NotAskedError:
     return NotAskedError(f"{question.target} has not been asked yet")
+
+
+def no_pictures(question: Question) -> NoPicturesError:
+    return NoPicturesError(f"{question.target} is not known to take pictures")

@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 
 from skillgauge.kernel.cases import Case
 from skillgauge.kernel.errors import NoAnswerError
-from skillgauge.kernel.protocols import AsksJudges, GradingContext
+from skillgauge.kernel.protocols import AsksJudges, EarlierQuestion, GradingContext
 from skillgauge.kernel.targets import Target
 from skillgauge.kernel.trials import Trace
 from skillgauge.replay.options import Context
@@ -33,8 +33,14 @@ class GradingWhileMasking:
     def judges_inputs(self, asset: str, case: Case, trace: Trace, trial: int) -> Iterator[str]:
         prompts: list[str] = []
 
-        async def judge(prompt: str, parse: object) -> NoReturn:
-            prompts.append(prompt)
+        async def judge(
+            prompt: str,
+            parse: object,
+            *,
+            pictures: object = (),
+            earlier: EarlierQuestion | None = None,
+        ) -> NoReturn:
+            prompts.append(earlier.prompt if earlier else prompt)
             raise NoAnswerError("only its question is wanted")
 
         kernel = self._context.kernel

@@ -16,4 +16,5 @@ def text_of(assertion: Assertion) -> str:
 
 
 def written_checks(case: Case) -> tuple[str, ...]:
-    return (*map(text_of, case.assertions), *case.rubric)
+    compared = (each.check for each in case.pairwise if each.against)
+    return (*map(text_of, case.assertions), *case.rubric, *compared)

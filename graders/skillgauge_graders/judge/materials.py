@@ -1,52 +1,107 @@
 """What a judge is shown of a trial. Stored verdicts are found by it, so a change costs money."""
 
-import json
-import posixpath
-from collections.abc import Iterable, Iterator, Sequence
+import hashlib
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from skillgauge.files import documents
-from skillgauge.kernel import Case, File, Message, ToolCall, Trace
+from skillgauge.files.quoting import Material
+from skillgauge.files.text import both_ends
+from skillgauge.kernel import SKILL_FILE, Case, File, Trace, picture_type
+from skillgauge.suites.transcript import (
+    Step,
+    heading,
+    is_never_cut,
+    names_path,
+    shown_length,
+    steps_of,
+)
 
-MAX_SHOWN_CHARACTERS = 20_000
-"""The most that a judge is shown of one file or tool call. The answer itself is never cut."""
-MAX_LISTING_CHARACTERS = 400_000
-_OUTPUT_CHARACTERS = 2_000
+ROOM_CHARACTERS = 400_000
+"""The room for one question's steps and files. Past it, the longest are cut further."""
+MAX_PICTURES = 8
+MAX_PICTURE_BYTES = 3_750_000
+"""Providers take 5 MB, in base64."""
 
-WORK = ("answer", "tool_calls", "command_output", "conversation", "files_written")
+
+class Work(NamedTuple):
+    """What an assistant did."""
+
+    steps: Sequence[Step]
+    files: Sequence[File] = ()
 
 
-def materials_of(case: Case, trace: Trace, criteria: Sequence[str]) -> dict[str, str]:
-    """What a judge is shown.
-
-    Nothing in it names the model, or shows whether a skill was loaded unless a criterion asks.
-    """
-    is_asked = any("SKILL.md" in criterion for criterion in criteria)
-    calls = (
-        _clip(f"{call.name} {json.dumps(call.input, ensure_ascii=False)}")
-        for call in trace.tool_calls or ()
-        if is_asked or not loads_a_skill(call)
+def work_of(case: Case, trace: Trace, criteria: Sequence[str] = ()) -> Work:
+    """Nothing in it names the model, or shows that a skill was loaded unless a criterion asks."""
+    files = trace.files or ()
+    steps = steps_of(
+        trace,
+        case.prompt,
+        own_files=[file.path for file in (*case.files, *files)],
+        shows_loading=any(SKILL_FILE in criterion for criterion in criteria),
     )
-    # A trace of store format 1 has no messages. Its verdicts were given on the bytes as they came.
-    shows_bytes = trace.messages is None
-    materials = {
-        "task": case.prompt,
-        "files_given": _listing(case.files, shows_bytes),
-        "reference_answer": case.reference or "",
-        "conversation": _earlier_turns(trace.messages or ()),
-        "tool_calls": "\n".join(calls),
-        "command_output": "\n\n".join(_command_output(trace.messages or ())),
-        "files_written": _listing(trace.files or (), shows_bytes),
-    }
-    return {name: text for name, text in materials.items() if text} | {"answer": trace.output}
+    return Work(steps, files)
 
 
-def unseen(trace: Trace, criterion: str) -> str | None:
-    """Why a judge could not see the file that this criterion may be about."""
+def pictures_among(files: Sequence[File], most: int = MAX_PICTURES) -> list[File]:
+    fitting = (file for file in files if len(file.content) <= MAX_PICTURE_BYTES)
+    return list(dict.fromkeys(file for file in fitting if picture_type(file.content)))[:most]
+
+
+class Showing:
+    """Makes the materials of one question, so that together they fit in the room."""
+
+    def __init__(self, case: Case, works: Sequence[Work], pictures: Sequence[File]) -> None:
+        self._case = case
+        self._pictures = pictures
+        files = (*case.files, *(file for work in works for file in work.files))
+        self._texts = {file: self._text(file) for file in files}
+        steps = (step.text for work in works for step in work.steps if not is_never_cut(step))
+        self._length = shown_length([*steps, *map(self._texts.__getitem__, files)], ROOM_CHARACTERS)
+
+    def given(self) -> Iterator[Material]:
+        yield from (self._file("file_given", file, "") for file in self._case.files)
+        if self._case.reference:
+            yield Material("reference_answer", self._case.reference)
+
+    def done(self, work: Work, owner: str = "") -> Iterator[Material]:
+        for number, step in enumerate(work.steps, 1):
+            text = step.text if is_never_cut(step) else both_ends(step.text, self._length)
+            yield Material(step.kind, text, owner + heading(number, step))
+        for file in work.files:
+            yield self._file("file_written", file, f"{owner}A file, as it was at the end")
+
+    def _file(self, name: str, file: File, title: str) -> Material:
+        return Material(name, f"{file.path}\n{both_ends(self._texts[file], self._length)}", title)
+
+    def _text(self, file: File) -> str:
+        if file in self._pictures:
+            # With its digest, another picture makes another question.
+            digest = hashlib.sha256(file.content).hexdigest()[:12]
+            return f"(attached as picture {self._pictures.index(file) + 1}; digest {digest})"
+        try:
+            return documents.text_of(file)
+        except (documents.FakeDocument, documents.Unreadable) as error:
+            return f"(not shown: {error})"
+
+
+def unseen(
+    trace: Trace, criterion: str, pictures: Sequence[File], *, is_of_case: bool
+) -> str | None:
+    """Why a judge could not see the file that this criterion may be about.
+
+    A case's own criterion is taken to be about any document that the trial wrote.
+    """
     for file in trace.files or ():
-        if documents.is_document(file.path) or posixpath.basename(file.path) in criterion:
+        is_about = names_path(criterion, file.path) or (
+            is_of_case and documents.is_document(file.path)
+        )
+        if is_about and file not in pictures:
             try:
                 documents.text_of(file)
             except documents.Unreadable as error:
+                if picture_type(file.content):
+                    return f"{file.path} is a picture that the judge was not shown"
                 return f"{file.path} cannot be read: {error}"
             except documents.FakeDocument:
                 continue
@@ -56,7 +111,7 @@ def unseen(trace: Trace, criterion: str) -> str | None:
 def faked(trace: Trace, criterion: str) -> str | None:
     """What is wrong with a document that this criterion names."""
     for file in trace.files or ():
-        if documents.is_document(file.path) and posixpath.basename(file.path) in criterion:
+        if documents.is_document(file.path) and names_path(criterion, file.path):
             try:
                 documents.text_of(file)
             except documents.FakeDocument as error:
@@ -64,45 +119,3 @@ def faked(trace: Trace, criterion: str) -> str | None:
             except documents.Unreadable:
                 continue
     return None
-
-
-def loads_a_skill(call: ToolCall) -> bool:
-    is_writing = call.name.lower() in ("write", "edit")
-    return call.name.lower() == "skill" or ("SKILL.md" in str(call.input) and not is_writing)
-
-
-def _earlier_turns(messages: Sequence[Message]) -> str:
-    """The conversation from the first reply to the user's last message."""
-    said = [each for each in messages[1:] if each.role != "tool" and not each.subagent]
-    last = max((place for place, each in enumerate(said) if each.role == "user"), default=-1)
-    return "\n\n".join(f"{each.role}: {_clip(each.text)}" for each in said[: last + 1] if each.text)
-
-
-def _command_output(messages: Sequence[Message]) -> Iterator[str]:
-    waiting: list[ToolCall] = []
-    for message in (each for each in messages if not each.subagent):
-        waiting += (call for call in message.tool_calls if call.name.lower() == "bash")
-        if waiting and (message.tool or "").lower() == "bash":
-            call = waiting.pop(0)
-            if not loads_a_skill(call):
-                command = str(call.input.get("command"))[:200]
-                yield f"$ {command}\n{message.text[-_OUTPUT_CHARACTERS:]}"
-
-
-def _listing(files: Iterable[File], shows_bytes: bool) -> str:
-    shown, room = [], MAX_LISTING_CHARACTERS
-    for file in files:
-        try:
-            text = _clip(documents.text_of(file)) if room > 0 else "(not shown)"
-        except (documents.FakeDocument, documents.Unreadable) as error:
-            text = f"(not shown: {error})"
-            if shows_bytes and not documents.is_document(file.path):
-                text = _clip(file.content.decode("utf-8-sig", errors="replace"))
-        shown.append(f"{file.path}:\n{text}")
-        room -= len(text)
-    return "\n\n".join(shown)
-
-
-def _clip(text: str) -> str:
-    left_out = len(text) - MAX_SHOWN_CHARACTERS
-    return text if left_out <= 0 else f"{text[:MAX_SHOWN_CHARACTERS]}\n({left_out} more characters)"

@@ -87,7 +87,7 @@ class ClaudeCodeDriver(PrintModeDriver):
     usual_model = "default"
     overhead_tokens = 4000
     login_help = "Run `claude auth login`, or set ANTHROPIC_API_KEY."
-    features = ("turns", "sandbox", "hooks", "servers", "subagents", "commands")
+    features = ("pictures", "turns", "sandbox", "hooks", "servers", "subagents", "commands")
     features_with_key = ("workdir",)
     model_variables = (
         r"ANTHROPIC_(DEFAULT_\w+|SMALL_FAST)_MODEL|API_TIMEOUT_MS"

@@ -14,7 +14,7 @@ from attrs import evolve, frozen
 
 from skillgauge.files.programs import system_paths
 from skillgauge.files.records import read_toml
-from skillgauge.kernel import Machine, ModelInfo, TargetError
+from skillgauge.kernel import Machine, ModelInfo, TargetError, picture_type
 from skillgauge_adapters.driver import (
     Activity,
     Driver,
@@ -69,7 +69,7 @@ class CodexDriver(Driver):
     usual_model = "gpt-6-sol"
     overhead_tokens = 8000
     login_help = "Run `codex login`, or set CODEX_API_KEY."
-    features = ("turns", "sandbox")
+    features = ("pictures", "turns", "sandbox")
     features_with_key = ("workdir", "hooks", "servers")
 
     @cached_property
@@ -150,6 +150,10 @@ class CodexDriver(Driver):
         # keyring, it would be saved among the user's own.
         if self._uses_keyring and site.request.user is None:
             flags.append("--ephemeral")
+        for number, picture in enumerate(site.request.pictures):
+            kind = (picture_type(picture.content) or "").removeprefix("image/")
+            (path := site.workspace.tmp / f"{number + 1}.{kind}").write_bytes(picture.content)
+            flags.insert(number, f"--image={site.workspace.shown(path)}")
         if chosen["features.hooks"]:
             flags.append("--dangerously-bypass-hook-trust")
         environ = {

@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path, PurePath
 from typing import Any, ClassVar
 
+from skillgauge.kernel import in_base64, picture_type
 from skillgauge_adapters.driver import HOOKS, Driver, Site
 from skillgauge_adapters.hosts.print_mode.file_guard import EDITING, Guard, defused
 from skillgauge_adapters.manifests.untyped_json import read_object, table
@@ -125,7 +126,13 @@ class PrintModeDriver(Driver):
             command = self.command_for(bare, site)
             # The host would take any other for one of its own commands, and never call the model.
             text = text.replace(typed, command, 1) if command else f" {text}"
-        return json.dumps({"type": "user", "message": {"role": "user", "content": text}}) + "\n"
+        sources = (
+            {"type": "base64", "media_type": picture_type(each.content), "data": in_base64(each)}
+            for each in site.request.pictures
+        )
+        pictures = [{"type": "image", "source": source} for source in sources]
+        content = [*pictures, {"type": "text", "text": text}] if pictures else text
+        return json.dumps({"type": "user", "message": {"role": "user", "content": content}}) + "\n"
 
     @abstractmethod
     def command_for(self, name: str, site: Site) -> str | None:

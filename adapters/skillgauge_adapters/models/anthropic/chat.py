@@ -14,6 +14,7 @@ from skillgauge_adapters.models.access import THINKING_TOKENS, Access, thinking_
 from skillgauge_adapters.models.anthropic.clients import Client, is_login_fault, translate
 from skillgauge_adapters.models.anthropic.parameters import AnthropicParameters
 from skillgauge_adapters.models.loop import ModelReply
+from skillgauge_adapters.models.pictures import anthropic_content
 from skillgauge_adapters.models.sending import send, waive, was_never_sent
 
 DEFAULT_MAX_TOKENS = 8192
@@ -56,7 +57,7 @@ class MessagesChat:
         self._call_ids: list[str] = []
 
     async def say(self, text: str) -> ModelReply:
-        return await self._send(text)
+        return await self._send(text if self._messages else anthropic_content(text, self._request))
 
     async def report(self, results: Sequence[Message]) -> ModelReply:
         blocks: list[types.ToolResultBlockParam] = [

@@ -14,7 +14,7 @@ MAX_STEPS = 12
 MAX_SANDBOX_STEPS = 100
 """Model calls in one turn."""
 
-SUPPORTS: tuple[Feature, ...] = ("system", "turns", "sandbox", "workdir")
+SUPPORTS: tuple[Feature, ...] = ("system", "pictures", "turns", "sandbox", "workdir")
 TOOLS = ("Skill", "Read")
 
 
@@ -33,7 +33,7 @@ class Chat(Protocol):
     """One conversation, in an API's own format."""
 
     async def say(self, text: str) -> ModelReply:
-        """Send the user's message."""
+        """Send the user's message. The first comes with the request's pictures."""
 
     async def report(self, results: Sequence[Message]) -> ModelReply:
         """Send the results of the last reply's calls, in their order."""

@@ -30,7 +30,7 @@ class OpenAIRunner:
         chosen = OpenAIParameters(**options)
         return evolve(
             look_up(provider_at(chosen.url) or "openai", model),
-            supports=loop.SUPPORTS if chosen.tools else ("system", "turns"),
+            supports=loop.SUPPORTS if chosen.tools else ("system", "pictures", "turns"),
             tools=loop.TOOLS if chosen.tools else (),
             modes=None if chosen.tools else ("loaded",),
             setup={} if chosen.url == USUAL_URL else {"endpoint": chosen.url},

@@ -8,6 +8,7 @@ from typing import Any
 from skillgauge.kernel import Message, Request, ToolCall, TrialError, Usage
 from skillgauge_adapters.models.loop import ModelReply
 from skillgauge_adapters.models.openai.server import FilteredError, Server, usage_in
+from skillgauge_adapters.models.pictures import completions_content
 
 _THOUGHTS = re.compile(r"\A\s*<think>.*?(</think>\s*|\Z)", re.DOTALL)
 """A model's thoughts, which a server with no parser for them leaves in the answer."""
@@ -34,7 +35,9 @@ class CompletionsChat:
         self._call_ids: list[str] = []
 
     async def say(self, text: str) -> ModelReply:
-        self._messages.append({"role": "user", "content": text})
+        is_first = all(each["role"] == "system" for each in self._messages)
+        content = completions_content(text, self._request) if is_first else text
+        self._messages.append({"role": "user", "content": content})
         return await self._send()
 
     async def report(self, results: Sequence[Message]) -> ModelReply:

@@ -7,6 +7,7 @@ from skillgauge.kernel import Message, Request, TrialError, Usage
 from skillgauge_adapters.models.loop import ModelReply
 from skillgauge_adapters.models.openai.chat import read_call
 from skillgauge_adapters.models.openai.server import FilteredError, Server, usage_in
+from skillgauge_adapters.models.pictures import responses_content
 
 
 class ResponsesChat:
@@ -27,7 +28,8 @@ class ResponsesChat:
         self._call_ids: list[str] = []
 
     async def say(self, text: str) -> ModelReply:
-        self._items.append({"role": "user", "content": text})
+        content = text if self._items else responses_content(text, self._request)
+        self._items.append({"role": "user", "content": content})
         return await self._send()
 
     async def report(self, results: Sequence[Message]) -> ModelReply:

@@ -52,7 +52,7 @@ class GraderRig:
             return False
         return True if scores and scores == results else None
 
-    async def _ask(self, prompt: str, parse: Callable[[str], T]) -> T:
+    async def _ask(self, prompt: str, parse: Callable[[str], T], **_: object) -> T:
         assert self.judge is not None
         try:
             return parse(self.judge(prompt))
