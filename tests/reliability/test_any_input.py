@@ -16,6 +16,7 @@ from support import workshop
 from support.cli import skillgauge
 from support.damage import damaged
 from support.documents import DOCUMENTS
+from support.drafter import reading
 from support.host_rigs import program
 from support.scripted import Scripted
 from support.skills import say_ok_cases, write_files, write_skill
@@ -189,26 +190,24 @@ def test_a_host_s_damaged_events_give_an_error_or_a_trace_that_reads_back(run_ho
 
 @examples
 @given(data=st.data())
-def test_a_verifier_s_damaged_answer_gives_sound_drafts_or_none(machine, data):
+def test_a_drafter_s_damaged_answer_gives_sound_drafts_or_none(machine, data):
     machine({})
     skill = write_skill(Path(), "review", body=workshop.BODY)
-    tasks, checks = (json.loads(workshop.verify(text)) for text in ("Propose. Give 1 varied", ""))
-    answers = data.draw(damaged({"tasks": tasks, "checks": checks}).filter(_has_both))
-    scripted = Scripted(
-        lambda model, request: json.dumps(
-            answers["tasks" if request.prompt.startswith("Propose") else "checks"]
-        )
+    task = {"prompt": "Sum it.", "files": {"a": "1"}, "turns": ["Go."], "needs": ["program jq"]}
+    whole = reading(
+        [{"id": "a", "quote": "Write a summary", "assertions": [{"type": "contains"}]}],
+        [task | {"assertions": workshop.WEAK[:2]}],
+        ["Add it."],
+        [{"kind": "program", "name": "summary", "essential": True}],
     )
+    answer = json.dumps(data.draw(damaged(json.loads(whole))))
+    scripted = Scripted(lambda model, request: answer)
 
     scripted.gauge.generate_cases(skill, model="scripted:m", count=1)
 
     for file in skill.glob("evals/*"):
         assert all(case.prompt.strip() for case in Gauge().list_cases(file).cases)
     assert scripted.calls
-
-
-def _has_both(answers):
-    return isinstance(answers, dict) and "tasks" in answers
 
 
 @given(st.text(":a B/\n"))

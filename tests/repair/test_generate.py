@@ -1,16 +1,15 @@
-import json
-
 import pytest
 import yaml
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from skillgauge import InputError, ReplayOptions
+from skillgauge import ReplayOptions
 from skillgauge.kernel import ModelInfo, Price, TargetError
 from support import workshop
+from support.drafter import reading
 from support.scripted import Scripted
 from support.skills import write_skill
-from support.workshop import BODY, WEAK, check, material
+from support.workshop import BODY, WEAK, check
 
 
 def writer(answer=workshop.verify, **runner):
@@ -18,7 +17,7 @@ def writer(answer=workshop.verify, **runner):
 
 
 def answering(assertions, **runner):
-    return writer(lambda prompt: json.dumps({"assertions": assertions}), **runner)
+    return writer(lambda prompt: workshop.drafts(prompt, {"assertions": assertions}), **runner)
 
 
 def generate(world, skill, *prompts, count=None, **flags):
@@ -40,8 +39,15 @@ def test_a_skill_without_cases_gets_draft_tasks_and_near_misses(tmp_path):
     cases = written(skill)
     assert [case["trigger_expected"] for case in cases] == [True] * 6 + [False] * 2
     assert all(case["draft"] for case in cases)
-    assert [len(case.get("assertions", ())) for case in cases] == [6] * 6 + [0] * 2
-    assert (report.outcome, report.questions) == ("ok", 7)
+    assert [len(case.get("assertions", ())) for case in cases] == [5] * 6 + [0] * 2
+    assert (report.outcome, report.questions) == ("ok", 1)
+    assert [i.label for i in report.assets[0].instructions] == ['SKILL.md:6 "Write a summary"']
+
+
+def test_many_tasks_take_several_answers(tmp_path):
+    skill = write_skill(tmp_path, body=BODY)
+    report = generate(writer(), skill, count=23)
+    assert (sum(case["trigger_expected"] for case in written(skill)), report.questions) == (23, 3)
 
 
 def test_the_dimension_sets_the_weight_whatever_the_model_says(tmp_path):
@@ -69,6 +75,8 @@ def test_invalid_repeated_and_unfounded_assertions_are_not_written(tmp_path):
         check("(", "matches_regex"),
         check("import os", "python"),
         check("..."),
+        check("?"),
+        check(r"\?$", "matches_regex"),
         check("Bash", "calls_tool", "tool"),
         check("json", "output_format", "format", otherwise="total"),
         check("yaml", "output_format", "format"),
@@ -80,7 +88,7 @@ def test_invalid_repeated_and_unfounded_assertions_are_not_written(tmp_path):
 
     kept = [(each["type"], each["target"]) for each in written(skill)[0]["assertions"]]
     assert kept == [("contains", "summary"), ("contains", "total")]
-    assert "the skill names no such tool" in report.warnings[0]
+    assert "the skill names no such tool" in report.warnings[-1]
 
 
 def test_a_heading_that_the_skill_never_asks_for_is_not_checked(tmp_path):
@@ -100,7 +108,7 @@ def test_a_draft_has_files_setup_turns_outcome_checks_and_a_rubric(tmp_path):
         "rubric": ["It says what was wrong."],
         "check_files": {"t.py": "import a"},
     }
-    world = writer(lambda p: json.dumps({"prompts": [task]} if p.startswith("Propose") else checks))
+    world = writer(lambda p: reading(tasks=[task | checks]))
     skill = write_skill(tmp_path)
 
     generate(world, skill)
@@ -113,7 +121,6 @@ def test_a_draft_has_files_setup_turns_outcome_checks_and_a_rubric(tmp_path):
     )
     assert (draft["rubric"], draft["check_files"]) == (checks["rubric"], checks["check_files"])
     assert [each.get("file") for each in draft["assertions"]] == [None, "a.py"]
-    assert "File a.py" in world.calls[1][1].prompt
 
     task["files"] = {"../up": ""}
     assert "leaves the workspace" in generate(world, skill, count=1, fresh=True).warnings[0]
@@ -174,40 +181,40 @@ def test_prose_cases_get_assertions_beside_the_users_file_and_a_rerun_adds_nothi
     assert "CANARY" not in world.calls[0][1].prompt
 
 
-def test_an_oversized_skill_is_cut_to_its_workflow_and_output_format(tmp_path):
-    filler = "Long ago. " * 2000
-    body = (
-        f"# Release process\n{filler}\n## Workflow\nFIRST\n### Details\nSECOND\n"
-        f"## Background\n{filler}\n```\n# output\n{filler}\n```\n## Output format\nTHIRD"
-    )
-    world = writer(info=ModelInfo(price=Price(0, 0), context_tokens=4000))
+def test_a_skill_too_long_to_read_is_named_and_stops_no_other(tmp_path):
+    world = writer(info=ModelInfo(price=Price(0, 0), context_tokens=12_000))
+    write_skill(tmp_path, "long", body="Long ago. " * 2000)
+    write_skill(tmp_path, "wide", body=f"{BODY} See more.md.", files={"more.md": "More. " * 4000})
 
-    report = generate(world, write_skill(tmp_path, body=body), "Add it up")
+    report = generate(world, tmp_path)
 
-    shown = material(world.calls[0][1].prompt, "skill")
-    assert all(part in shown for part in ("description:", "FIRST", "SECOND", "THIRD"))
-    assert "Long ago" not in shown
-    assert "too large for 70%" in report.warnings[0]
+    assert [(a.name, a.unanswered, len(a.cases)) for a in report.assets] == [
+        ("long", 1, 0),
+        ("wide", 0, 8),
+    ]
+    assert "too long for scripted:m to read. Move parts of SKILL.md" in report.warnings[0]
+    assert "Left out: more.md" in report.warnings[1]
 
 
 @settings(max_examples=15, suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(st.integers(2500, 9000), st.text("a語 #\n", min_size=1, max_size=8), st.integers(1, 9000))
+@given(st.integers(9000, 20_000), st.text("a語 #\n", min_size=1, max_size=8), st.integers(1, 4000))
 def test_a_question_and_its_answer_never_take_over_70_percent(tmp_path, window, text, times):
     world = writer(info=ModelInfo(price=Price(0, 0), context_tokens=window))
 
-    generate(world, write_skill(tmp_path, body=text * times), count=1, fresh=True)
+    report = generate(world, write_skill(tmp_path, body=text * times), count=1, fresh=True)
 
-    assert len(world.calls) == 2
+    assert world.calls or "too long" in report.warnings[0]
     for _, request in world.calls:
         assert len(request.prompt.encode()) / 3 + request.max_tokens <= 0.7 * window
 
 
 def test_a_prompt_that_cannot_fit_is_refused_before_any_call(tmp_path):
-    world = writer(info=ModelInfo(context_tokens=4000))
+    world = writer(info=ModelInfo(context_tokens=12_000))
 
-    with pytest.raises(InputError, match="do not fit in 70%"):
-        generate(world, write_skill(tmp_path), "word " * 4000)
-    assert not world.calls
+    report = generate(world, write_skill(tmp_path), "word " * 8000)
+
+    assert (report.outcome, world.calls) == ("unmeasured", [])
+    assert "Shorten them" in report.warnings[0]
 
 
 def test_a_bad_key_costs_one_call_and_writes_nothing(tmp_path):

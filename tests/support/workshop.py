@@ -7,6 +7,7 @@ verdict only when the instructions say `RULE`, or hold that very task as a worke
 import json
 import re
 
+from support.drafter import is_reading, reading
 from support.skills import contains, write_skill
 
 BODY = "## Output\nWrite a summary of the task."
@@ -42,10 +43,24 @@ def material(prompt, name):
     return re.search(rf"<{name}-\w+>\n(.*?)\n</{name}-", prompt, re.DOTALL)[1]
 
 
+def drafts(prompt, checks):
+    """As many tasks as the drafter is asked for, each with these checks of its own."""
+    wanted = re.search(r"# tasks\nWrite (\d+)", prompt)
+    start = len(material(prompt, "existing_tasks").split("\n")) if "<existing_" in prompt else 0
+    numbers = range(start, start + int(wanted[1])) if wanted else ()
+    given = material(prompt, "given_tasks").split("\n") if "<given_" in prompt else ()
+    summary = {"id": "summary", "quote": "Write a summary", "criterion": "It gives a summary."}
+    return reading(
+        [summary] * ("Write a summary" in prompt),
+        [{"prompt": f"task {n}.", **checks} for n in numbers],
+        ["review a film", "book a table"],
+        given=[checks for _ in given],
+    )
+
+
 def verify(prompt, first=STRONG):
-    if prompt.startswith("Propose"):
-        tasks = [f"task {n}." for n in range(int(re.search(r"Give (\d+) varied", prompt)[1]))]
-        return json.dumps({"prompts": tasks, "near_misses": ["review a film", "book a table"]})
+    if is_reading(prompt):
+        return drafts(prompt, {"assertions": first})
     if prompt.startswith("Explain"):
         return json.dumps({"root_causes": ["Output asks for no verdict."], "remediation": [RULE]})
     return json.dumps({"assertions": STRONG if prompt.startswith("Strengthen") else first})

@@ -102,7 +102,7 @@ def used_throughout(pieces: Iterable[Sequence[Need]], purpose: str) -> Iterator[
     for kind in dict.fromkeys(need.kind for piece in pieces for need in piece):
         first, *others = filter(None, ([n for n in piece if n.kind == kind] for piece in pieces))
         for need in first:
-            is_shared = all(_spelling(need) in map(_spelling, other) for other in others)
+            is_shared = all(spelling(need) in map(spelling, other) for other in others)
             is_its_subject = kind != "program" and need.name.casefold() in terms(purpose)
             if is_shared and (others or is_its_subject):
                 yield evolve(need, optional=False)
@@ -133,7 +133,7 @@ def weighed(needs: Sequence[Need], asset: str, sources: Mapping[str, str]) -> li
 
 
 def _with_installs(needs: Sequence[Need], text: str) -> Iterator[Need]:
-    installed = {_spelling(need) for need in needs if need.self_installed}
+    installed = {spelling(need) for need in needs if need.self_installed}
     installed |= {PROGRAM_OF_PACKAGE.get(name, name.rpartition("/")[2]) for name in installed}
     installed |= {name.removesuffix("-cli") for name in installed}
     fetched = set(re.findall(r"\w[\w-]*", " ".join(_FETCHES.findall(text)))) - _FETCHERS
@@ -141,7 +141,7 @@ def _with_installs(needs: Sequence[Need], text: str) -> Iterator[Need]:
     for need in needs:
         is_package = need.kind.endswith("package")
         is_own = need.kind == "program" and need.name in installed | fetched
-        is_own |= is_package and (_spelling(need) in installed or need.file.endswith(lists))
+        is_own |= is_package and (spelling(need) in installed or need.file.endswith(lists))
         is_own |= need.kind == "python-package" and "requirements.txt" in lists
         yield evolve(need, self_installed=is_own)
 
@@ -153,15 +153,15 @@ def _corroborated(needs: Sequence[Need], asset: str) -> Iterator[Need]:
     """
     programs = {need.name for need in needs if need.kind == "program"}
     installed = {need.name for need in needs if need.kind.endswith("package") and not need.optional}
-    waived = {(n.kind, _spelling(n)) for n in needs if n.declared and n.optional}
-    waived -= {(n.kind, _spelling(n)) for n in needs if n.declared and not n.optional}
+    waived = {(n.kind, spelling(n)) for n in needs if n.declared and n.optional}
+    waived -= {(n.kind, spelling(n)) for n in needs if n.declared and not n.optional}
     for need in needs:
         if need.kind.endswith("package") and need.name in programs and not need.declared:
             continue
         is_namesake = need.file == SKILL_FILE and need.name in (asset, *asset.split("-")[:1])
         if need.kind == "program" and (need.name in installed or is_namesake):
             need = evolve(need, optional=False)
-        elif need.file == SKILL_FILE and (need.kind, _spelling(need)) in waived:
+        elif need.file == SKILL_FILE and (need.kind, spelling(need)) in waived:
             need = evolve(need, optional=True)
         if need.kind == "program" and need.name in _ONLY_ON:
             yield evolve(need, kind="os", name=_ONLY_ON[need.name])
@@ -173,11 +173,11 @@ def _merged(needs: Iterable[Need]) -> list[Need]:
     ranked = sorted(needs, key=lambda n: (n.optional, not n.version, not n.declared))
     kept: dict[tuple[str, str], Need] = {}
     for need in ranked:
-        kept.setdefault((need.kind, _spelling(need)), need)
+        kept.setdefault((need.kind, spelling(need)), need)
     return list(kept.values())
 
 
-def _spelling(need: Need) -> str:
+def spelling(need: Need) -> str:
     name = need.name.lower().replace("_", "-") if need.kind.endswith("package") else need.name
     if need.kind == "python-package":
         return _PACKAGE_OF_MODULE.get(name, name)

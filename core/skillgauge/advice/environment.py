@@ -18,11 +18,12 @@ from packaging.version import InvalidVersion, Version
 
 from skillgauge.advice.blocking_needs import PROGRAM_OF_PACKAGE
 from skillgauge.advice.needs import gather
-from skillgauge.advice.programs import Programs
+from skillgauge.advice.read_needs import with_read_needs
 from skillgauge.discovery.assets import Asset
 from skillgauge.discovery.hosts import Surroundings, failure
 from skillgauge.discovery.installed import Survey
 from skillgauge.discovery.needs.prose import UNNAMED_KEY
+from skillgauge.discovery.programs import Programs
 from skillgauge.history.transcripts import catch_up
 from skillgauge.kernel import (
     DeclaresServers,
@@ -100,7 +101,7 @@ class Environment:
     ) -> None:
         self._context = context
         self._model = model
-        self._programs = Programs(context.machine)
+        self._programs = Programs(context.machine.environ)
         self._tools = list(map(_tools_of, surveys))
 
     def reconcile(self, asset: Asset, host: str | None = None) -> Reconciled:
@@ -109,6 +110,7 @@ class Environment:
         Without a `host`, it is enough that one of the hosts meets a need.
         """
         needs, unsearched = gather(asset, self._context.kernel.manifest_readers)
+        needs = with_read_needs(needs, asset, self._context.store)
         window = self._model.context_tokens if self._model else None
         if window and (size := listing_tokens(asset.manifest.body)) > window:
             needs.append(Need("context", str(size), asset.location.manifest.name))

@@ -14,6 +14,7 @@ from skillgauge.kernel.cases import DRAFTED_FOR, TRIED, Case
 from skillgauge.store import Store
 from skillgauge.store.facts import Place, Sighting
 from skillgauge.store.instructions import DraftedInstruction, SavedInstructions
+from skillgauge.store.readings import Reading
 
 
 class Identity(NamedTuple):
@@ -85,6 +86,7 @@ def note_place(store: Store, identity: Identity) -> None:
             if place.name != identity.name:
                 store.cases.rename(place.name, identity.name, [case.id for case in cases])
                 store.instructions.rename(place.name, identity.name, lineage.versions)
+                store.readings.rename(place.name, identity.name, lineage.versions)
         store.facts.note(sighting)
     _index(store).add(sighting)
 
@@ -113,6 +115,11 @@ def saved_instructions(store: Store, identity: Identity) -> SavedInstructions | 
 def drafted_instructions(store: Store, identity: Identity) -> list[DraftedInstruction]:
     """The instructions that were drafted from this skill, with those that the user dropped."""
     return store.instructions.read(saved) if (saved := saved_instructions(store, identity)) else []
+
+
+def stored_reading(store: Store, identity: Identity) -> Reading | None:
+    lineage = lineage_of(store, identity)
+    return store.readings.latest(lineage.names, lineage.versions)
 
 
 def _index(store: Store) -> "_Lineages":

@@ -36,7 +36,7 @@ def skillgauge_commands() -> Iterable[Command]:
 
 @command("cases generate")
 class GenerateCasesRequest:
-    """Write draft cases for a skill, into a new file in its evals folder.
+    """Draft a skill's instructions, and write draft cases to a new file in its evals folder.
 
     The tasks are those of --prompt, or else the suite's cases that have no assertions, or else
     new ones that the model proposes, with near misses as negative cases.

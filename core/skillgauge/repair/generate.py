@@ -1,4 +1,4 @@
-"""`cases generate`: draft cases for a skill, written by the verifier."""
+"""`cases generate`: draft cases and instructions for a skill."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -6,17 +6,20 @@ from typing import TYPE_CHECKING
 
 from attrs import evolve, frozen
 
+from skillgauge.cases.drafting.answers import task_of
+from skillgauge.cases.drafting.drafter import MOST_TASKS, Drafter, Order
+from skillgauge.cases.drafting.reading import SkillReading
 from skillgauge.cases.drafts import new_drafts, write_drafts
 from skillgauge.cases.lint import MIN_NEGATIVES, LintFinding, lint_cases
-from skillgauge.discovery.assets import Asset
-from skillgauge.files.text import read_text
 from skillgauge.kernel import (
+    SKILL_FILE,
     SUITE_FOLDER,
     Assertion,
     Block,
     Case,
     Heading,
     InputError,
+    Instruction,
     NoAnswerError,
     Outcome,
     Table,
@@ -25,15 +28,14 @@ from skillgauge.kernel import (
     count,
 )
 from skillgauge.kernel.episodes import PROVENANCE
-from skillgauge.repair.concurrent_questions import together
-from skillgauge.repair.drafting import Abilities, Drafter, task_of
-from skillgauge.repair.skill_text import Definition
-from skillgauge.repair.verifier import Verifier
-from skillgauge.study import PlannedArm, Session, StudyReport, conduct
+from skillgauge.repair.skill_text import Definition, definition_of
+from skillgauge.repair.task_checks import TaskChecks
+from skillgauge.study import PlannedArm, Session, StudyReport, Subject, conduct, load_subjects
 from skillgauge.study.asset_paths import find_skills
-from skillgauge.study.model_questions import Channel
-from skillgauge.study.subjects import suite_of
+from skillgauge.study.model_questions import NoRoomError
 from skillgauge.study.workbench import as_texts
+from skillgauge.suites.instructions import located
+from skillgauge.suites.quotes import skill_texts
 
 if TYPE_CHECKING:
     from skillgauge.repair.commands import GenerateCasesRequest
@@ -41,6 +43,7 @@ if TYPE_CHECKING:
 PROPOSED = 6
 """The number of tasks to propose: enough for `evolve` to hold some out."""
 MAX_PROPOSED = 50
+NEAR_MISSES = 3
 
 
 @frozen(kw_only=True)
@@ -58,6 +61,8 @@ class GeneratedAsset:
     file: str | None
     """None if there was nothing new to write."""
     cases: tuple[DraftCase, ...]
+    instructions: tuple[Instruction, ...] = ()
+    """The instructions that were drafted now. They are in the store."""
     findings: tuple[LintFinding, ...]
     unanswered: int
 
@@ -91,11 +96,16 @@ class GenerateReport(StudyReport):
                     for c in asset.cases
                 ],
             )
+            if asset.instructions:
+                yield Text(f"{count(len(asset.instructions), 'instruction')} drafted:")
+                yield Table(("instruction", "from"), [(i.id, i.label) for i in asset.instructions])
             for finding in asset.findings:
                 if finding.severity != "note":
                     yield Text(f"Lint: {finding}.", "warning")
         if any(asset.cases for asset in self.assets):
             yield Text("A model wrote these. Read them, then run `skillgauge cases approve`.")
+        if any(asset.instructions for asset in self.assets):
+            yield Text("An instruction checks every case once you approve it: `skillgauge review`.")
         yield from self.spend()
 
 
@@ -113,8 +123,11 @@ async def generate(session: Session, request: "GenerateCasesRequest") -> Generat
             f"--prompt needs one skill, but {len(skills)} were found. Name its folder."
         )
     proposals = proposals or (min(MAX_PROPOSED, max(3, len(sections))) if sections else None)
+    with session.muted():  # Its warnings are about trials, and none is run.
+        subjects = load_subjects(session, [skill.location.folder for skill in skills], None)
     studies = [
-        _Generation(session, model, s, prompts, proposals, request.shell, sections) for s in skills
+        _Generation(session, model, s, prompts, proposals, request.shell, sections)
+        for s in subjects
     ]
     assets, fields = await conduct(session, studies)
     return GenerateReport(model=str(model), assets=assets, **fields)
@@ -133,47 +146,69 @@ class _Generation:
         self,
         session: Session,
         model: Target,
-        skill: Asset,
+        subject: Subject,
         prompts: Sequence[str],
         proposals: int | None,
         shell: bool,
         sections: Sequence[str],
     ) -> None:
-        self._session = session
-        self._skill = skill
-        self._definition = Definition(read_text(skill.location.manifest))
-        self._verifier = Verifier(Channel(session, model, skill.name, "verifier"))
-        shown = _only(self._definition, sections, skill.name) if sections else self._definition
-        self._drafter = Drafter(self._verifier, shown, Abilities(shell), self._drop)
-        self._suite = suite_of(session.context, skill)
+        self._session, self._subject = session, subject
+        texts = skill_texts(subject.snapshot.folder)
+        self._definition = definition_of(subject)
+        if sections:
+            texts = {SKILL_FILE: _only(self._definition, sections, subject.name).text}
+        whole = Definition("\n".join(texts.values()))
+        own_checks = TaskChecks(session.context.kernel, whole, shell, self._drop)
+        self._drafter = Drafter(
+            session, subject, model, shell=shell, own_checks=own_checks, texts=texts
+        )
+        # A part of a skill gives tasks, and none of its instructions.
+        self._reading = None if sections else SkillReading(self._drafter)
+        self._suite = list(subject.written or ())
         # Drafts change nothing that is asked, so a rerun is answered by the store. Cases from
         # history are left out too: their text must not end up in the skill's folder.
         self._approved = [c for c in self._suite if not c.draft and PROVENANCE not in c.extra]
         self._tasks = [task_of(prompt) for prompt in dict.fromkeys(prompts)]
         self._tasks += () if prompts or sections else self._unchecked()
         self._proposals = proposals or (0 if self._tasks else PROPOSED)
-        self._unanswered = 0
+        self._refusal: NoRoomError | None = None
 
     async def plan(self) -> list[PlannedArm]:
-        self._verifier.require_room(self._definition, [case.prompt for case in self._tasks])
-        tasks, proposing = len(self._tasks) + self._proposals, bool(self._proposals)
-        return [self._drafter.plan(tasks + proposing, tasks + proposing)]
+        reading = self._reading
+        orders = list(self._orders([]))
+        orders += [reading.edit_order()] if reading and reading.is_edited else []
+        try:
+            return [row for order in orders for row in self._drafter.plan(order)]
+        except NoRoomError as error:
+            self._refusal = error
+            return []
 
     async def measure(self) -> GeneratedAsset:
-        proposed, near_misses = await self._propose() if self._proposals else ([], [])
-        tasks = [*self._tasks, *proposed]
-        cases = [case for case in await together(map(self._check, tasks)) if case]
-        if cases and sum(not case.should_trigger for case in self._approved) < MIN_NEGATIVES:
-            cases += near_misses
+        cases: list[Case] = []
+        before = self._reading.instructions if self._reading else []
+        unanswered = 0
+        try:
+            await self._draft(cases)
+        except NoAnswerError as error:
+            unanswered = 1
+            self._warn(f"drafting stopped: {error}")
+        for name, reason in self._drafter.dropped:
+            self._drop(name, reason)
+        now = self._reading.instructions if self._reading else []
+        # Without a check of its own, a task is worth having only if instructions grade it.
+        cases = [c for c in cases if c.assertions or c.rubric or now or not c.should_trigger]
+        cases = cases if any(case.should_trigger for case in cases) else []
         drafts, file = new_drafts(cases, self._suite), None
         if drafts:
-            file = write_drafts(self._skill.location.folder / SUITE_FOLDER, "generated", drafts)
+            file = write_drafts(self._subject.path / SUITE_FOLDER, "generated", drafts)
         elif cases:
             self._warn("its suite already has these cases; --fresh asks for others")
+        elif not unanswered:
+            self._warn("no case was drafted, so it may be too vague: say what a good answer holds")
         kernel, ids = self._session.context.kernel, {None, *(case.id for case in drafts)}
         findings = lint_cases(kernel, [*self._suite, *drafts], self._definition.text)
         return GeneratedAsset(
-            name=self._skill.name,
+            name=self._subject.name,
             file=str(file) if file else None,
             cases=tuple(
                 DraftCase(
@@ -185,9 +220,44 @@ class _Generation:
                 )
                 for c in drafts
             ),
+            instructions=located((each for each in now if each not in before), self._subject.path),
             findings=tuple(finding for finding in findings if drafts and finding.case in ids),
-            unanswered=self._unanswered,
+            unanswered=unanswered,
         )
+
+    async def _draft(self, cases: list[Case]) -> None:
+        """Add to `cases`, which keeps what was drafted before an error."""
+        if self._refusal:
+            raise NoAnswerError(str(self._refusal))
+        reading = self._reading
+        if reading and reading.is_edited:
+            await reading.read_edit()
+        for order in self._orders(cases):
+            if reading is None:
+                cases += (await self._drafter.ask(order)).cases
+                continue
+            cases += await reading.draft(order)
+            with self._session.context.store.transaction():
+                reading.save()
+
+    def _orders(self, drafted: Sequence[Case]) -> Iterator[Order]:
+        """One for each answer. The later ones know of the cases that were `drafted` meanwhile.
+
+        The first always asks for the instructions too, so that a rerun asks the same.
+        """
+        for place, order in enumerate(self._batches(drafted)):
+            yield order._replace(read=self._drafter.texts if self._reading and not place else None)
+
+    def _batches(self, drafted: Sequence[Case]) -> Iterator[Order]:
+        for start in range(0, len(self._tasks), MOST_TASKS):
+            yield Order(given=self._tasks[start : start + MOST_TASKS])
+        negatives = sum(not case.should_trigger for case in self._approved)
+        for start in range(0, self._proposals, MOST_TASKS):
+            yield Order(
+                tasks=min(MOST_TASKS, self._proposals - start),
+                near_misses=0 if start or negatives >= MIN_NEGATIVES else NEAR_MISSES,
+                known=[*self._approved, *drafted],
+            )
 
     def _unchecked(self) -> Iterator[Case]:
         """The user's own tasks that have no assertion yet."""
@@ -204,28 +274,10 @@ class _Generation:
             task = Case(id=f"{case.id}-checks", prompt=case.prompt, files=case.files)
             yield evolve(task, max_tokens=case.max_tokens, setup=case.setup, turns=case.turns)
 
-    async def _propose(self) -> tuple[list[Case], list[Case]]:
-        known = [case.prompt for case in (*self._approved, *self._tasks)]
-        try:
-            prompts, near = await self._drafter.propose(known, self._proposals)
-        except NoAnswerError as error:
-            self._unanswered += 1
-            self._warn(f"no task was proposed: {error}")
-            return [], []
-        if not prompts:
-            self._warn("no new task was proposed, so it may be too vague: say what it is for")
-        return prompts, near
-
-    async def _check(self, task: Case) -> Case | None:
-        try:
-            return await self._drafter.add_checks(task)
-        except NoAnswerError as error:
-            self._unanswered += 1
-            self._warn(f"{task.id!r} got no assertions: {error}")
-            return None
-
-    def _drop(self, case: str, reason: str) -> None:
-        self._warn(f"{case!r}: {reason}")
+    def _drop(self, name: str, reason: str) -> None:
+        self._warn(f"{name!r}: {reason}")
 
     def _warn(self, message: str) -> None:
-        self._session.warn(f"{self._skill.name}: {message.removesuffix('.')}.")
+        warning = f"{self._subject.name}: {message.removesuffix('.')}."
+        if warning not in self._session.warnings:
+            self._session.warn(warning)

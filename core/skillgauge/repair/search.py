@@ -11,11 +11,12 @@ from skillgauge.repair import checks
 from skillgauge.repair.concurrent_questions import together
 from skillgauge.repair.diagnostics import Diagnostic, classify, label
 from skillgauge.repair.generator import Generator
-from skillgauge.repair.verifier import CheckedOutput, NoRoomError, Verifier
+from skillgauge.repair.verifier import CheckedOutput, Verifier
 from skillgauge.repair.versions import Version
 from skillgauge.store.conclusions import Action, SearchStep
 from skillgauge.study import Arm, Lane, PlannedArm, Result, Results, Session, summarise_lane, tally
 from skillgauge.study.comparison import inconclusive_reason
+from skillgauge.study.model_questions import NoRoomError
 from skillgauge.study.summaries import lane_warnings
 from skillgauge.suites.grading import Grading
 

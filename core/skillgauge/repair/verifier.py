@@ -12,12 +12,12 @@ from typing import NamedTuple, TypeVar
 from attrs import evolve, frozen
 
 from skillgauge.files.answers import json_in_answer
-from skillgauge.kernel import Assertion, InputError, Kernel, NoAnswerError
+from skillgauge.kernel import Assertion, Kernel
 from skillgauge.repair import checks
 from skillgauge.repair.diagnostics import Diagnostic
 from skillgauge.repair.skill_text import Definition, clip
 from skillgauge.study import PlannedArm, Question
-from skillgauge.study.model_questions import CONTEXT_PERCENT, Channel
+from skillgauge.study.model_questions import CONTEXT_PERCENT, Channel, NoRoomError
 from skillgauge.study.prompts import compose, size_of, texts
 
 T = TypeVar("T")
@@ -151,10 +151,3 @@ class Verifier:
         if materials["skill"] != definition.text and note not in channel.session.warnings:
             channel.session.warn(note)
         return channel.question(compose(form.task, materials, form.reply), channel.answer_tokens)
-
-
-class NoRoomError(InputError, NoAnswerError):
-    """A question does not fit the context.
-
-    While planning, that is bad input. Later, it costs only the one answer.
-    """

@@ -16,6 +16,7 @@ from skillgauge.store.grades import Grades, Shadows
 from skillgauge.store.instructions import Instructions
 from skillgauge.store.inventory import Inventories
 from skillgauge.store.migrations.old_versions import OldVersions
+from skillgauge.store.readings import Readings
 from skillgauge.store.recorded import RecordedVerdicts
 from skillgauge.store.retirements import Retirements
 from skillgauge.store.routes import Routes
@@ -48,6 +49,7 @@ class Store:
         self.fingerprints = Fingerprints(self.database)
         self.cases = Cases(self.database)
         self.instructions = Instructions(self.database)
+        self.readings = Readings(self.database)
         self.inventories = Inventories(self.database)
         self.episodes = Episodes(self.database)
         self.ledger = Ledger(self.database)

@@ -271,6 +271,14 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             name TEXT, path TEXT, inputs TEXT, document TEXT NOT NULL,
             PRIMARY KEY (name, path, inputs)
         )""",
+        # The passages of a skill that a model has read, and the needs that it found in them.
+        """CREATE TABLE readings (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            asset TEXT NOT NULL,
+            version TEXT NOT NULL,
+            document TEXT NOT NULL,
+            UNIQUE (asset, version)
+        )""",
         # A skill's drafted instructions, as one list. Its newest list counts.
         """CREATE TABLE instructions (
             asset TEXT NOT NULL,

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from attrs import frozen
 
-from skillgauge.kernel import Case, Target
+from skillgauge.kernel import Case, InputError, NoAnswerError, Target
 from skillgauge.kernel.episodes import PROVENANCE
 from skillgauge.replay.plan import PlannedArm
 from skillgauge.replay.questions import Question
@@ -29,12 +29,14 @@ class Channel:
     purpose: str
     _cases: Sequence[Case] = ()
     """The cases whose prompts may be quoted. Any that were mined from history need consent."""
+    _assumed_tokens: int = ASSUMED_CONTEXT_TOKENS
+    """The size of a context that is not known."""
 
     @property
     def tokens(self) -> int:
         """The share of the context that one question and its answer may take."""
         context = self.session.connection(self.target).info.context_tokens
-        return (context or ASSUMED_CONTEXT_TOKENS) * CONTEXT_PERCENT // 100
+        return (context or self._assumed_tokens) * CONTEXT_PERCENT // 100
 
     @property
     def answer_tokens(self) -> int:
@@ -67,3 +69,10 @@ class Channel:
     @property
     def _mined(self) -> list[Case]:
         return [case for case in self._cases if PROVENANCE in case.extra]
+
+
+class NoRoomError(InputError, NoAnswerError):
+    """A question does not fit the context.
+
+    While planning, that is bad input. Later, it costs only the one answer.
+    """

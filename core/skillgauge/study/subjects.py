@@ -258,7 +258,7 @@ def _subject(
     cases = [with_lacking_skills_noted(shown, case) for case in cases]
     store.fingerprints.link(asset.fingerprint, shown.fingerprint)
     session.hide([asset.location.folder])
-    outline = Outline.of(shown)
+    outline = evolve(Outline.of(shown), waived=frozenset(store.waivers.of_asset(asset.name)))
     subject = Subject(
         path=asset.location.folder,
         outline=outline,

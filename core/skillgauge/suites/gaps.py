@@ -13,6 +13,7 @@ from skillgauge.kernel.trials import ModelInfo
 from skillgauge.suites import prose
 from skillgauge.suites.needs import (
     SANDBOX_TOOLS,
+    SHELL,
     WRITE,
     CaseNeed,
     Outline,
@@ -21,12 +22,19 @@ from skillgauge.suites.needs import (
     needs_of_criteria,
     possible_needs,
 )
+from skillgauge.suites.stated_needs import (
+    lacking_here,
+    lacking_service,
+    lacking_system,
+    stated_needs,
+)
 
 _ADD_SANDBOX = "Add --sandbox"
 _WRITERS = {tool.lower() for tool in (*SANDBOX_TOOLS, "NotebookEdit")}
 _NEVER_GIVEN = {
     "choice": "Leave such cases out",
     "link": "Link to a file that is in the skills' folder or tracked by git, and is not private",
+    "outside server": "Trials cannot reach it: give the cases `mocks`",
     "private": "Keys and the files that git ignores stay private: give the cases a stand-in",
 }
 _FEATURES = {
@@ -115,6 +123,8 @@ def gap_in(
     for given in provisions:
         needs = list(needs_of_case(case, outline, choice_only=choice_only))
         is_checked = case.should_trigger and not choice_only
+        if is_checked and (gap := _stated_gap(case, outline, given)):
+            return gap
         if is_checked and given.has_judge:
             needs += needs_of_criteria(case)
         # A runner that has no tools at all has nothing to confine.
@@ -137,6 +147,22 @@ def _first_gap(needs: Iterable[CaseNeed], given: Provision) -> str | None:
     for need in needs:
         if way_out := given.lack(need):
             return f"{need.because}. {way_out}"
+    return None
+
+
+def _stated_gap(case: Case, outline: Outline, given: Provision) -> str | None:
+    brings_servers = bool(outline.plugin and outline.plugin.servers)
+    for need in stated_needs(case):
+        is_brought = brings_servers and need.kind == "mcp-server"
+        if need.name.casefold() in outline.waived or is_brought or need.is_mocked(case):
+            continue
+        way_out = lacking_service(need, given.isolation) or lacking_system(need)
+        if not way_out and need.takes_shell:
+            way_out = given.lack(CaseNeed("tool", "", SHELL))
+        if not way_out and given.isolation and given.is_local:
+            way_out = lacking_here(need, case, given.isolation)
+        if way_out:
+            return f"it needs {need}. {way_out}"
     return None
 
 

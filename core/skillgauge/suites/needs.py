@@ -11,6 +11,7 @@ from attrs import frozen
 from skillgauge.discovery.assets import Asset
 from skillgauge.discovery.fingerprint import is_staged
 from skillgauge.discovery.listing import SCRIPT_ENDINGS
+from skillgauge.discovery.needs.prose import servers_called
 from skillgauge.kernel.assets import AssetKind, PluginParts
 from skillgauge.kernel.cases import COMMAND, Assertion, Case
 from skillgauge.kernel.tools import usual_tool_name
@@ -44,6 +45,8 @@ class Outline:
     links: tuple[str, ...] = ()
     """The asset's links that trials may not follow."""
     named_links: tuple[str, ...] = ()
+    waived: frozenset[str] = frozenset()
+    """The needs that the user has said do not matter, in lower case."""
 
     @classmethod
     def of(cls, asset: Asset) -> "Outline":
@@ -156,6 +159,10 @@ def possible_needs(outline: Outline) -> Iterator[CaseNeed]:
         yield CaseNeed("hooks", "its plugin has hooks")
     if outline.plugin and outline.plugin.servers:
         yield CaseNeed("servers", "its plugin has an MCP server")
+    else:
+        for name in servers_called(outline.body):
+            if name.casefold() not in outline.waived:
+                yield CaseNeed("outside server", f"it calls the MCP server {name}")
 
 
 def _needs_of_assertion(assertion: Assertion) -> Iterator[CaseNeed]:

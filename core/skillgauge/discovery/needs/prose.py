@@ -49,6 +49,7 @@ _VISION = re.compile(r"\b(?:vision|multimodal)(?:[ -]capable)? (?:model|capabili
 _STATES_ABILITY = re.compile(rf"(?:^\W*|\bthis skill ){_REQUIRES}", re.IGNORECASE)
 _LOOKS = re.compile(r"\b(?:look at|view|inspect) the (?:\w+ )?(?:screenshot|image)s?\b", re.I)
 _MCP_TOOL = re.compile(r"\bmcp__([\w-]{1,80}?)__\w")
+_MADE_UP = re.compile("server|example|my|name")
 _PREFIXED_TOOL = re.compile(r"`(\w{1,40}):[\w-]+`")
 _VARIABLE = re.compile(r"\b[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b(?!\.\w)")
 _IS_VARIABLE = re.compile(r"\benv(?:ironment)?\b|环境变量|環境変数|_(?:KEY|TOKEN)\b", re.IGNORECASE)
@@ -141,7 +142,7 @@ def needs_of_sentence(text: str, line: int) -> Iterator[Need]:
     if _LOOKS.search(text):
         yield Need("images", "images", line=line, optional=True)
     for need in servers_in(text):
-        is_called = _CALLS_TOOL.search(text) and not re.search("server|example|my|name", need.name)
+        is_called = _CALLS_TOOL.search(text) and not _MADE_UP.search(need.name)
         yield evolve(need, line=line, optional=optional or not is_called)
     for need in needs_of_statement(text, line):
         yield evolve(need, optional=need.optional or optional)
@@ -169,6 +170,12 @@ def servers_by_prefix(text: str, body: str) -> list[str]:
     """
     names = dict.fromkeys(_PREFIXED_TOOL.findall(text))
     return [name for name in names if re.search(rf"(?i)\b{name}\W{{1,3}}MCP\b", body)]
+
+
+def servers_called(body: str) -> list[str]:
+    """The servers whose tools a skill names, in either way."""
+    plain = (name for name in _MCP_TOOL.findall(body) if not _MADE_UP.search(name))
+    return list(dict.fromkeys([*plain, *servers_by_prefix(body, body)]))
 
 
 def _programs(text: str) -> Iterator[Need]:

@@ -5,13 +5,12 @@ import os
 import shutil
 import subprocess
 import tempfile
+from collections.abc import Mapping
 from functools import cached_property
 from importlib.machinery import PathFinder
 from importlib.metadata import distributions
 from pathlib import Path
 from typing import NamedTuple
-
-from skillgauge.kernel import Machine
 
 _DESCRIBE_PYTHON = "import json, sys; print(json.dumps([sys.version.split()[0], sys.path[1:]]))"
 _TIMEOUT_SECONDS = 20
@@ -35,10 +34,10 @@ class Programs:
     Only the user's own Python and Node are ever started, each once, with our arguments.
     """
 
-    def __init__(self, machine: Machine) -> None:
-        self._machine = machine
+    def __init__(self, environ: Mapping[str, str]) -> None:
+        self._environ = environ
         # A relative entry would find a program in whatever folder is being examined.
-        folders = machine.environ.get("PATH", "").split(os.pathsep)
+        folders = environ.get("PATH", "").split(os.pathsep)
         self._path = os.pathsep.join(filter(os.path.isabs, folders))
 
     def find(self, *names: str) -> str | None:
@@ -66,9 +65,8 @@ class Programs:
     @cached_property
     def node_folders(self) -> list[Path]:
         """Where globally installed packages lie."""
-        environ = self._machine.environ
         prefixes = [Path(folder).parent for folder in self._path.split(os.pathsep) if folder]
-        listed = filter(None, environ.get("NODE_PATH", "").split(os.pathsep))
+        listed = filter(None, self._environ.get("NODE_PATH", "").split(os.pathsep))
         return [*(prefix / "lib/node_modules" for prefix in prefixes), *map(Path, listed)]
 
     @cached_property
@@ -84,7 +82,7 @@ class Programs:
                 return subprocess.run(
                     [program, *arguments],
                     cwd=folder,
-                    env={**self._machine.environ, "PATH": self._path},
+                    env={**self._environ, "PATH": self._path},
                     stdin=subprocess.DEVNULL,
                     capture_output=True,
                     timeout=_TIMEOUT_SECONDS,

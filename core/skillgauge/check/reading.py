@@ -1,0 +1,169 @@
+"""What `check` drafts for one skill: its instructions, its tasks, and what an edit changed."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from attrs import evolve
+
+from skillgauge.cases.drafting.drafter import (
+    Drafter,
+    Order,
+    marked,
+    store_tasks,
+    with_free_ids,
+    with_needs,
+)
+from skillgauge.cases.drafting.reading import SkillReading
+from skillgauge.cases.drafts import write_drafts
+from skillgauge.cases.mining.drafting import MINED, needed_its_folder
+from skillgauge.cases.mining.mine import DISMISSED, mine
+from skillgauge.check.report import DroppedDraft
+from skillgauge.discovery.lineage import stored_cases
+from skillgauge.kernel import SUITE_FOLDER, Case, InputError, NoAnswerError, Target
+from skillgauge.kernel.cases import TRIED
+from skillgauge.kernel.episodes import PROVENANCE
+from skillgauge.study import PlannedArm, Question, Session, Subject
+from skillgauge.study.model_questions import NoRoomError
+from skillgauge.study.subjects import with_instructions
+from skillgauge.suites.instruction_files import write_instructions
+from skillgauge.suites.instructions import has_instruction_file
+
+TASKS, NEAR_MISSES = 5, 2
+_FROM_HISTORY = 2
+"""More would leave too few tasks that are written to exercise the instructions."""
+_MINED = 10
+_VAGUE = "no instruction was found in it: say what the agent must do, or try again with --fresh"
+_NO_TASK = "no task that a trial can do was drafted. --fresh tries again"
+
+
+class Drafted(NamedTuple):
+    subject: Subject
+    dropped: list[DroppedDraft]
+
+
+class Drafting:
+    def __init__(
+        self,
+        session: Session,
+        subject: Subject,
+        generator: Target,
+        targets: Sequence[Target],
+        *,
+        from_history: bool,
+        more_for: Collection[str] = (),
+    ) -> None:
+        """`more_for` holds the ids of the instructions for which more tasks are wanted."""
+        self._session, self._subject, self._targets = session, subject, targets
+        self._more_for = more_for
+        self._drafter = Drafter(session, subject, generator, targets)
+        self._reading = reading = SkillReading(self._drafter)
+        self.why_no_tasks: str | None = None
+        """Why the skill has no tasks, and gets none."""
+        is_bare = not any(case.should_trigger for case in subject.suite)
+        if is_bare and not self._drafter.texts:
+            self.why_no_tasks = "it has no SKILL.md to draft from: add evals/cases.yaml"
+        elif is_bare and reading.was_in_vain and not session.options.fresh:
+            self.why_no_tasks = _NO_TASK if reading.has_instructions else _VAGUE
+        self._is_first = is_bare and not (self.why_no_tasks or subject.fault)
+        self._from_history = from_history and self._is_first
+        self._is_edited = reading.is_edited and not subject.fault
+        self.new_tasks = TASKS if self._is_first else min(TASKS, len(more_for))
+        can_be_chosen = subject.snapshot.kind == "skill" and not subject.snapshot.manual
+        has_negatives = any(not case.should_trigger for case in subject.suite)
+        self.new_near_misses = NEAR_MISSES * (
+            self._is_first and can_be_chosen and not has_negatives
+        )
+        self._refusal: NoRoomError | None = None
+        self._rows = self._plan()
+
+    @property
+    def is_needed(self) -> bool:
+        return bool(self._rows or self._refusal)
+
+    def plan(self) -> list[PlannedArm]:
+        if self._from_history and self._rows:  # The tasks from history need the user's consent.
+            asset, target = self._subject.name, self._targets[0]
+            self._session.quote(Question(asset=asset, purpose="", target=target, prompt=""), ())
+        return self._rows
+
+    async def draft(self) -> Drafted:
+        """Raises `NoAnswerError`, and then stores nothing."""
+        if self._refusal:
+            raise NoAnswerError(str(self._refusal))
+        session, subject, reading = self._session, self._subject, self._reading
+        if self._is_edited:
+            await reading.read_edit()
+        cases = await self._new_cases() if self.new_tasks else []
+        with session.context.store.transaction():
+            reading.save(in_vain=self._is_first and not cases)
+            store_tasks(session, subject, cases)
+        if self._is_first and not cases:
+            self.why_no_tasks = _NO_TASK if reading.has_instructions else _VAGUE
+        # An edit may have changed what the stored tasks need.
+        stored = {case.id: case for case in stored_cases(session.context.store, subject.identity)}
+        old = [c if c.origin else stored.get(c.id, c) for c in subject.written or ()]
+        written = {case.id: case for case in (*old, *cases)}
+        subject = evolve(subject, written=tuple(written.values()))
+        subject = with_instructions(session, subject, None, self._targets)
+        new = {case.id for case in cases}
+        for reason in dict.fromkeys(c.blocker for c in subject.suite if c.blocker and c.id in new):
+            session.warn(f"{subject.name}: a task is skipped: {reason}.")
+        return Drafted(subject, [DroppedDraft(*each) for each in self._drafter.dropped])
+
+    def _plan(self) -> list[PlannedArm]:
+        orders = [self._reading.edit_order()] if self._is_edited else []
+        if self.new_tasks:
+            orders.append(self._order(self.new_tasks))
+        try:
+            return [row for order in orders for row in self._drafter.plan(order)]
+        except NoRoomError as error:
+            self._refusal, self.new_tasks, self.new_near_misses = error, 0, 0
+            return []
+
+    def _order(self, tasks: int) -> Order:
+        dismissed = self._session.context.store.cases.of_asset(DISMISSED + self._subject.name)
+        known = [*self._subject.suite, *dismissed]
+        focus = [each for each in self._reading.instructions if each.id in self._more_for]
+        order = Order(tasks=tasks, near_misses=self.new_near_misses, known=known)
+        if self._reading.has_instructions:
+            return order._replace(focus=focus or self._reading.instructions)
+        return order._replace(read=self._drafter.texts)
+
+    async def _new_cases(self) -> list[Case]:
+        session, subject, reading = self._session, self._subject, self._reading
+        typed = self._tasks_from_history() if self._from_history else []
+        drafted = await reading.draft(self._order(self.new_tasks - len(typed)))
+        if not reading.instructions:
+            return []
+        own = [marked(subject, with_needs(case, reading.essential_needs)) for case in typed]
+        return [*own, *with_free_ids(session, subject, drafted)]
+
+    def _tasks_from_history(self) -> list[Case]:
+        """Prompts that needed no command to invoke the skill, and none of the user's files."""
+        store = self._session.context.store
+        mine(self._session.context, [self._subject.path], host=None, limit=_MINED)
+        tasks = []
+        for case in store.cases.of_asset(self._subject.name):
+            if case.draft and case.should_trigger and MINED in case.extra:
+                episode = store.episodes.get(case.extra[PROVENANCE][0])
+                if episode and not (
+                    needed_its_folder(episode) or any(u.typed for u in episode.uses)
+                ):
+                    tasks.append(Case(id=case.id, prompt=case.prompt, extra=case.extra))
+        return tasks[:_FROM_HISTORY]
+
+
+def save_drafts(session: Session, subject: Subject) -> None:
+    """Write the drafted instructions and tasks to the skill's evals/, but none from history."""
+    if not subject.path.is_dir():
+        return
+    evals, written = subject.path / SUITE_FOLDER, subject.written or ()
+    cases = [c for c in written if TRIED in c.extra and not (c.origin or PROVENANCE in c.extra)]
+    instructions = [each for each in subject.instructions or () if each.file]
+    try:
+        if instructions and not has_instruction_file(subject.path):
+            write_instructions(evals, instructions)
+        if cases:
+            write_drafts(evals, "checked", cases)
+    except InputError as error:
+        session.warn(f"{subject.name}: its drafts stay in the store. {error}")
