@@ -20,6 +20,12 @@ def stamps(folder: Path, left_out: Collection[Path]) -> dict[str, Stamp]:
     return {name: _stamp(status) for name, status in _walk(folder, left_out, whole=False)}
 
 
+def names(folder: Path, left_out: Collection[Path]) -> tuple[str, ...]:
+    """The paths of all that is in the folder, but for git's own files."""
+    found = (name for name, _ in _walk(folder, left_out, whole=True))
+    return tuple(sorted(name for name in found if ".git" not in name.split("/")))[:MAX_FILES]
+
+
 def collect(
     folder: Path, before: dict[str, Stamp], left_out: Collection[Path], *, whole: bool
 ) -> tuple[tuple[File, ...], tuple[File, ...]]:

@@ -35,6 +35,8 @@ class Workspace(Box):
         self._staged = StagedSkills(self, request, layout)
         self._ours = self._staged.paths
         self._before: dict[str, files.Stamp] = {}
+        self.prepared: tuple[str, ...] | None = None
+        """The paths in the workspace after the case's setup, if it has one."""
 
     @property
     def prompt(self) -> str:
@@ -71,6 +73,8 @@ class Workspace(Box):
             ignored.write_text("".join(f"/{path}\n" for path in paths))
         if self._request.isolation or self._request.allowed_tools:
             self._before = files.stamps(self.cwd, self._ours)
+        if self._request.setup:
+            self.prepared = files.names(self.cwd, self._ours)
 
     async def collect(self) -> tuple[tuple[File, ...], tuple[File, ...]]:
         """The workspace as the trial left it, and the files that it created or changed."""

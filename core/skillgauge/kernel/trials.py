@@ -290,6 +290,8 @@ class Trace:
     """The whole conversation, starting with the prompt."""
     workspace: tuple[File, ...] | None = field(default=None, metadata=ONLY_WHEN_SET)
     """Everything in the workspace as the trial left it, if it had a way to write."""
+    prepared: tuple[str, ...] | None = field(default=None, metadata=ONLY_WHEN_SET)
+    """The paths in the workspace when the trial began, if its case has a setup."""
     refusal: str | None = field(default=None, metadata=ONLY_WHEN_SET)
     """The reason that the provider gave, if its safety filter stopped the answer."""
     mocked: tuple[MockedCall, ...] | None = field(default=None, metadata=ONLY_WHEN_SET)

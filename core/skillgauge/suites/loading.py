@@ -1,7 +1,8 @@
 """What a path or the store adds to a suite, and cases that could never be checked."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from difflib import get_close_matches
 from pathlib import Path
 from typing import NamedTuple
 
@@ -82,6 +83,7 @@ def assertion_faults(kernel: Kernel, assertions: Iterable[Assertion]) -> Iterato
             continue
         try:
             assertion_type.validate(assertion)
+            _refuse_misspelt(assertion.options, getattr(assertion_type, "keys", ()))
         except Exception as error:
             reason = str(error) if isinstance(error, ValueError) else explain(error)
             yield "bad-assertion", f"{assertion.type}: {reason}"
@@ -91,6 +93,13 @@ def instruction_faults(kernel: Kernel, instructions: Iterable[Instruction]) -> I
     for each in instructions:
         for _, message in assertion_faults(kernel, each.assertions):
             yield f"{each.origin or 'The store'}: instruction {each.id!r}: {message}."
+
+
+def _refuse_misspelt(options: Iterable[str], known: Collection[str]) -> None:
+    for key in (key for key in options if key not in known):
+        near = [each for each in known if abs(len(each) - len(key)) <= 2]
+        if meant := get_close_matches(key, near, 1, 0.8):
+            raise ValueError(f"`{key}` is not one of its keys; write `{meant[0]}`, or rename it")
 
 
 def require_sound(kernel: Kernel, cases: Iterable[Case]) -> None:

@@ -132,7 +132,9 @@ def _is_settled(assertion: Assertion, trace: Trace) -> bool:
             return True  # It reads only the tools' names.
         calls = json.dumps([call.input for call in trace.tool_calls or ()], ensure_ascii=False)
         return not any(json.dumps(mask, ensure_ascii=False)[1:-1] in calls for mask in masks)
-    if assertion.type not in _READS_ONE_TEXT + _READS_A_DOCUMENT or "anywhere" in assertion.options:
+    if assertion.type not in _READS_ONE_TEXT + _READS_A_DOCUMENT:
+        return False
+    if assertion.options.keys() & {"anywhere", "listing"}:
         return False
     if name := assertion.options.get("file"):
         return not has_masked_files(trace, name)
@@ -142,7 +144,7 @@ def _is_settled(assertion: Assertion, trace: Trace) -> bool:
     if not assertion.type.endswith("contains"):
         return keeps_shape and assertion.type == "output_format"
     fold = str if assertion.options.get("case_sensitive") else str.casefold
-    text = trace.last_turn()[-1] if "message" in assertion.options else trace.output
+    text = trace.last_turn()[-1] if assertion.options.get("message") == "last" else trace.output
     for mask in sorted(present, key=len, reverse=True):
         text = text.replace(mask, re.sub(r"\w", "\0", mask))
     text, target = (unicodedata.normalize("NFC", fold(each)) for each in (text, assertion.target))

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 from attrs import evolve
 
+from skillgauge.files import go_patterns
 from skillgauge.files.patterns import validate_pattern
 from skillgauge.files.schemas import validate_schema
 from skillgauge.kernel.mocks import (
@@ -201,14 +202,7 @@ def require_condition(condition: Condition) -> None:
     elif test == "regex":
         validate_pattern(condition.value)
     elif test == "go_regex":
-        import re2  # type: ignore[import-untyped]
-
-        options = re2.Options()
-        options.log_errors = False
-        try:
-            re2.compile(value, options)
-        except re2.error as error:
-            raise ValueError(f"{value!r} is not a valid regular expression: {error}") from None
+        go_patterns.validate(condition.value)
 
 
 def files_named_in(text: str, find_files: FindFiles) -> dict[str, bytes]:

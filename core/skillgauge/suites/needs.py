@@ -167,11 +167,12 @@ def possible_needs(outline: Outline) -> Iterator[CaseNeed]:
 
 def _needs_of_assertion(assertion: Assertion) -> Iterator[CaseNeed]:
     because, options = f"it has the check `{_opening(str(assertion))}`", assertion.options
+    lists_files = options.get("listing") == "created_files"
     if assertion.type == COMMAND:
         yield CaseNeed("sandbox", because)
         if program := re.match(r"\s*([A-Za-z][\w.+-]*)(\s|\Z)", str(assertion.target)):
             yield CaseNeed("program", because, program[1])
-    elif assertion.type in ("file_exists", "file_not_exists") or "file" in options:
+    elif assertion.type in ("file_exists", "file_not_exists") or "file" in options or lists_files:
         yield CaseNeed("tool", because, WRITE)
     elif assertion.type in _STEP_CHECKS and options.get("min", "max" not in options):
         wanted = assertion.target if isinstance(assertion.target, list) else [assertion.target]

@@ -25,7 +25,7 @@ class FileExists:
         "target": text("A path or glob, among the files that the trial wrote."),
         "anywhere": option("boolean", "Also among the files that it was given, and left there."),
         "created": option(
-            "boolean", "Only among new files, not those of the case that it changed."
+            "boolean", "Only among new files, not those that it was given and changed."
         ),
         **GLOB_KEYS,
     }
@@ -41,7 +41,7 @@ class FileExists:
         written = [file.path for file in (trace.workspace if is_whole else trace.files) or ()]
         found = matching(assertion, assertion.target, written)
         made = [file for file in trace.files if file.path in found]
-        if self.wanted and made and all(map(_is_fake, made)):
+        if self.wanted and made and not assertion.options.get("raw") and all(map(_is_fake, made)):
             return Check(False, f"{found[0]} is not a real document")
         if bool(found) == self.wanted:
             return Check(True)

@@ -1,5 +1,6 @@
 """One score for each of a case's assertions."""
 
+import stat
 from collections.abc import Iterable
 
 from attrs import evolve
@@ -7,6 +8,7 @@ from attrs import evolve
 from skillgauge.kernel import (
     Assertion,
     Case,
+    File,
     GradingContext,
     Score,
     StoreError,
@@ -38,12 +40,25 @@ def _seen_by(assertion: Assertion, case: Case, trace: Trace) -> Trace:
 
     A trace holds only the files that changed, but a check on content may name any.
     """
-    if assertion.options.get("created") and trace.files is not None:
-        given = {file.path for file in case.files}
-        return evolve(trace, files=tuple(file for file in trace.files if file.path not in given))
-    if assertion.options.keys() & {"file", "anywhere"} and trace.files is not None:
+    options = assertion.options
+    if options.get("created") or options.get("listing") == "created_files":
+        return trace if trace.files is None else evolve(trace, files=_created(case, trace))
+    if options.keys() & {"file", "anywhere"} and trace.files is not None:
         return evolve(trace, files=(*case.files, *trace.files))
     return trace
+
+
+def _created(case: Case, trace: Trace) -> tuple[File, ...]:
+    given = {*(file.path for file in case.files), *(trace.prepared or ())}
+    # Only the whole workspace has the files in folders such as node_modules.
+    knows_the_start = trace.workspace is not None and (trace.prepared is not None or not case.setup)
+    return tuple(
+        file
+        for file in (trace.workspace if knows_the_start else trace.files) or ()
+        if file.path not in given
+        and not stat.S_IFMT(file.mode)
+        and ".git" not in file.path.split("/")
+    )
 
 
 async def _score(assertion: Assertion, trace: Trace, context: GradingContext) -> Score | Ungraded:

@@ -1,6 +1,7 @@
 """What a check reads: the model's answer, or files of the workspace."""
 
 import posixpath
+import re
 import stat
 from collections.abc import Collection, Mapping
 from pathlib import PurePosixPath
@@ -10,14 +11,16 @@ from skillgauge.kernel import Assertion, Check, File, Trace
 from skillgauge_graders.assertions.keys import Keys, option, require_inside
 
 NO_WAY_TO_WRITE = Check(None, "the model had no way to write a file")
+_PICTURE = re.compile(rb"\x89PNG\r\n|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP", re.DOTALL)
 
 MESSAGE_KEYS: Keys = {
-    "message": option("string", "last reads only the model's last message, not its whole turn.")
-    | {"enum": ["last"]}
+    "message": option("string", "Read only the model's last message, or all of its turn as one.")
+    | {"enum": ["last", "all"]}
 }
 GLOB_KEYS: Keys = {
     "glob": option("string", "With shell or plain, * stops at /. plain has no [] and {}.")
-    | {"enum": list(globs.SYNTAXES)}
+    | {"enum": list(globs.SYNTAXES)},
+    "raw": option("boolean", "Take documents as bytes, and a path as it is unless `glob` is set."),
 }
 SOURCE_KEYS: Keys = {
     "file": option("string", "Look in this workspace file, or in any that this glob matches."),
@@ -35,7 +38,7 @@ def require_path(assertion: Assertion, path: str, key: str) -> None:
 
 def require_readable(assertion: Assertion) -> None:
     require_path(assertion, name := assertion.options.get("file", ""), "file")
-    if not documents.can_read(name):
+    if not (assertion.options.get("raw") or documents.can_read(name)):
         raise ValueError(f"{name} cannot be read, since {documents.INSTALL}")
 
 
@@ -43,6 +46,8 @@ def answers(assertion: Assertion, trace: Trace) -> list[str]:
     """The output, and then each message that it is made of."""
     if assertion.options.get("message") == "last":
         return trace.last_turn()[-1:]
+    if assertion.options.get("message") == "all":
+        return [trace.output]
     return list(dict.fromkeys((trace.output, *trace.last_turn())))
 
 
@@ -56,6 +61,10 @@ def searched_texts(assertion: Assertion, trace: Trace) -> list[str] | Check:
     found = list(filter(None, (followed(files, path) for path in matching(assertion, name, files))))
     if not found and not assertion.options.get("if_exists"):
         return Check(False, "there is no such file")
+    if assertion.options.get("raw"):
+        if any(_PICTURE.match(file.content) for file in found):
+            return Check(None, f"{name} is a picture")
+        return [file.content.decode("utf-8-sig", errors="replace") for file in found]
     texts: list[str] = []
     fault = None
     for file in found:
@@ -74,6 +83,9 @@ def matching(assertion: Assertion, glob: str, paths: Collection[str]) -> list[st
     """The path itself, or else those that it matches as a glob."""
     if (glob := str(PurePosixPath(glob))) in paths:
         return [glob]
+    if assertion.options.get("raw") and "glob" not in assertion.options:
+        is_content = "file" in assertion.options  # A folder exists, but has no content.
+        return [] if is_content else [path for path in paths if path.startswith(f"{glob}/")]
     ours = (path for path in paths if not path.startswith(".git/") or glob.startswith(".git"))
     return globs.matching(glob, ours, assertion.options.get("glob", "loose"))
 

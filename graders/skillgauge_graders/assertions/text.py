@@ -2,13 +2,15 @@
 
 import functools
 import unicodedata
+from types import ModuleType
 from typing import ClassVar
 
 from attrs import frozen
 
-from skillgauge.files import javascript_patterns, patterns
+from skillgauge.files import go_patterns, javascript_patterns, patterns
 from skillgauge.kernel import Assertion, Check, Trace
 from skillgauge_graders.assertions.keys import Keys, option, require_options, require_text, text
+from skillgauge_graders.assertions.listings import LISTINGS
 from skillgauge_graders.assertions.sources import (
     SOURCE_KEYS,
     answers,
@@ -16,14 +18,16 @@ from skillgauge_graders.assertions.sources import (
     searched_texts,
 )
 
+_ENGINES = {"javascript": javascript_patterns, "go": go_patterns}
 SYNTAX_KEYS: Keys = {
     "syntax": option("string", "Whose regular expressions. python unless given.")
-    | {"enum": ["python", "javascript"]}
+    | {"enum": ["python", *_ENGINES]}
 }
 
 
-def is_javascript(assertion: Assertion) -> bool:
-    return assertion.options.get("syntax") == "javascript"
+def engine_of(assertion: Assertion) -> ModuleType | None:
+    """The module that validates, searches and counts its patterns, unless they are Python's."""
+    return _ENGINES.get(assertion.options.get("syntax", ""))
 
 
 @frozen
@@ -61,6 +65,8 @@ class MatchesRegex:
         return {
             "target": text("A regular expression, which may match anywhere."),
             "flags": option("string", "Any of i, m and s: im unless given. Or JavaScript's."),
+            "listing": option("string", "Look in a list of what the trial did, not in the output.")
+            | {"enum": list(LISTINGS)},
             **SYNTAX_KEYS,
             **SOURCE_KEYS,
         } | ({"count": option("integer", "The exact number of matches.")} if self.wanted else {})
@@ -68,37 +74,37 @@ class MatchesRegex:
     def validate(self, assertion: Assertion) -> None:
         _require_sound(assertion, self.keys)
         flags = assertion.options.get("flags", "")
-        if is_javascript(assertion):
-            javascript_patterns.validate(assertion.target, flags)
+        if engine := engine_of(assertion):
+            engine.validate(assertion.target, flags)
         elif set(flags) - set("ims"):
             raise ValueError("`flags` may hold only i, m and s")
         else:
             patterns.validate_pattern(assertion.target)
 
     def check(self, assertion: Assertion, trace: Trace) -> Check:
-        searched = searched_texts(assertion, trace)
+        listing = assertion.options.get("listing")
+        searched = LISTINGS[listing](trace) if listing else searched_texts(assertion, trace)
         if isinstance(searched, Check):
             return searched
         if self.wanted and (count := assertion.options.get("count")) is not None:
             found = sum(_count(assertion, each) for each in searched)
             return Check(True) if found == count else Check(False, f"matches: {found}")
         # An anchor also means the edge of one message, where a turn has several.
-        texts = searched if "file" in assertion.options else answers(assertion, trace)
+        texts = searched if listing or "file" in assertion.options else answers(assertion, trace)
         if any(_search(assertion, each) for each in texts) == self.wanted:
             return Check(True)
         return Check(False, "no match" if self.wanted else "it matches")
 
 
 def _search(assertion: Assertion, text: str) -> bool:
-    if is_javascript(assertion):
-        flags = assertion.options.get("flags", "")
-        return javascript_patterns.search(assertion.target, text, flags)
+    if engine := engine_of(assertion):
+        return bool(engine.search(assertion.target, text, assertion.options.get("flags", "")))
     return patterns.search(_with_flags(assertion), _normal(text))
 
 
 def _count(assertion: Assertion, text: str) -> int:
-    if is_javascript(assertion):
-        return javascript_patterns.count(assertion.target, text, assertion.options.get("flags", ""))
+    if engine := engine_of(assertion):
+        return int(engine.count(assertion.target, text, assertion.options.get("flags", "")))
     return patterns.count(_with_flags(assertion), _normal(text))
 
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 from typing import ClassVar
 
-from skillgauge.files import javascript_patterns, patterns
+from skillgauge.files import patterns
 from skillgauge.kernel import Assertion, Check, ToolCall, Trace, usual_tool_name
 from skillgauge_graders.assertions.keys import (
     Keys,
@@ -17,11 +17,12 @@ from skillgauge_graders.assertions.keys import (
     require_text,
     text,
 )
-from skillgauge_graders.assertions.text import SYNTAX_KEYS, is_javascript
+from skillgauge_graders.assertions.text import SYNTAX_KEYS, engine_of
 
 _NOT_RECORDED = Check(None, "no tool calls were recorded, and prose is no evidence of one")
 
 _PATTERNS = ("input_match", "command", "path")
+_INPUTS = ("first_input", "last_input")
 _PATH_KEYS = ("file_path", "path", "notebook_path", "changes")
 _WRAPPED = re.compile(r"\S*sh -l?c (['\"].*)", re.DOTALL)
 _QUOTED = r"'[^']*'|\"[^\"]*\""
@@ -46,17 +47,14 @@ class CallsTool:
         "input_match": option("string", "A regular expression for the call's input, as JSON."),
         "min": option("integer", "The fewest calls: 1 unless given, or 0 beside `max`."),
         "max": option("integer", "The most calls. 0 forbids the tool."),
+        "attempts": option("boolean", "A call that was refused counts toward `min` too."),
         **SYNTAX_KEYS,
     }
 
     def validate(self, assertion: Assertion) -> None:
         require_text(assertion)
         require_options(assertion, self.keys)
-        validate = (
-            javascript_patterns.validate if is_javascript(assertion) else patterns.validate_pattern
-        )
-        for pattern in filter(None, map(assertion.options.get, _PATTERNS)):
-            validate(pattern)
+        _validate_patterns(assertion, _PATTERNS)
         least, most = _bounds(assertion)
         if least > most:
             raise ValueError("`min` is above `max`")
@@ -68,7 +66,8 @@ class CallsTool:
         named = [call for call in trace.tool_calls if _is(call.name, assertion.target, trace)]
         tried = [call for call in named if _fits(call, assertion)]
         # An attempt breaks a prohibition, but only a call that ran meets a requirement.
-        refused = [call for call in _refused(trace) if call in tried] if least else []
+        must_run = least and not assertion.options.get("attempts")
+        refused = [call for call in _refused(trace) if call in tried] if must_run else []
         calls = len(tried)
         if least <= calls - len(refused) and calls <= most:
             return Check(True)
@@ -82,6 +81,12 @@ class CallsTool:
         return _missed([assertion.target], trace)
 
 
+def _validate_patterns(assertion: Assertion, keys: Iterable[str]) -> None:
+    engine = engine_of(assertion)
+    for pattern in filter(None, map(assertion.options.get, keys)):
+        (engine.validate if engine else patterns.validate_pattern)(pattern)
+
+
 def _bounds(assertion: Assertion) -> tuple[int, float]:
     options = assertion.options
     return options.get("min", int("max" not in options)), options.get("max", float("inf"))
@@ -89,7 +94,7 @@ def _bounds(assertion: Assertion) -> tuple[int, float]:
 
 def _fits(call: ToolCall, assertion: Assertion) -> bool:
     options = assertion.options
-    search = javascript_patterns.search if is_javascript(assertion) else patterns.search
+    search = (engine_of(assertion) or patterns).search
     command = call.input.get("command", "")
     command = shlex.join(map(str, command)) if isinstance(command, list) else str(command)
     paths = [str(call.input[key]) for key in _PATH_KEYS if key in call.input]
@@ -135,6 +140,9 @@ class ToolOrder:
         "target": {"type": "array", "items": {"type": "string"}, "minItems": 1},
         "match": option("string", "in_order unless given, which allows other calls between.")
         | {"enum": ["in_order", "exact", "first_use"]},
+        "first_input": option("string", "With first_use: a pattern for the first tool's input."),
+        "last_input": option("string", "With first_use: a pattern for the last tool's input."),
+        **SYNTAX_KEYS,
     }
 
     def validate(self, assertion: Assertion) -> None:
@@ -142,17 +150,37 @@ class ToolOrder:
         if not isinstance(tools, list) or not tools or not all(isinstance(t, str) for t in tools):
             raise ValueError("`target` must be a list of tools' names")
         require_options(assertion, self.keys)
+        _validate_patterns(assertion, _INPUTS)
+        if assertion.options.keys() & _INPUTS and assertion.options.get("match") != "first_use":
+            raise ValueError("a pattern for an input needs `match: first_use`")
 
     def check(self, assertion: Assertion, trace: Trace) -> Check:
         if trace.tool_calls is None:
             return _NOT_RECORDED
+        if (match := assertion.options.get("match")) == "first_use":
+            return _check_first_uses(assertion, trace)
         called = [usual_tool_name(call.name).casefold() for call in trace.tool_calls]
         wanted = [usual_tool_name(tool).casefold() for tool in assertion.target]
-        match = assertion.options.get("match")
-        remaining = iter(dict.fromkeys(called) if match == "first_use" else called)
+        remaining = iter(called)
         if called == wanted if match == "exact" else all(tool in remaining for tool in wanted):
             return Check(True)
         return _missed(assertion.target, trace)
+
+
+def _check_first_uses(assertion: Assertion, trace: Trace) -> Check:
+    search, last = (engine_of(assertion) or patterns).search, len(assertion.target) - 1
+    inputs = dict(zip((0, last), map(assertion.options.get, _INPUTS), strict=True))
+    previous = -1
+    for step, tool in enumerate(assertion.target):
+        uses = (
+            place
+            for place, call in enumerate(trace.tool_calls or ())
+            if _is(call.name, tool, trace) and search(inputs.get(step) or "", _input_of(call))
+        )
+        if (first := next(uses, -1)) <= previous:
+            return _missed(assertion.target, trace)
+        previous = first
+    return Check(True)
 
 
 def _is(name: str, choices: str, trace: Trace) -> bool:

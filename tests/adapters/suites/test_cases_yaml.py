@@ -152,3 +152,10 @@ def test_comments_and_a_plugin_s_own_keys_are_no_slips(tmp_path):
     [case] = read(skill_with(tmp_path, {"cases.yaml": text}))
 
     assert (case.prompt, case.extra) == ("Fix #1", {"prompt_id": 7, "tone": "dry"})
+
+
+def test_a_misspelt_option_of_an_assertion_is_refused(tmp_path):
+    text = "cases: [{id: a, prompt: b, assertions: [{type: contains, target: c, fille: d}]}]"
+
+    with pytest.raises(InputError, match="write `file`"):
+        read(skill_with(tmp_path, {"cases.yaml": text}))

@@ -95,6 +95,7 @@ class HostTrials:
             host_version=version,
             messages=tuple(activity.messages),
             workspace=left,
+            prepared=workspace.prepared,
             windows=activity.windows,
             extra=launch.extra,
         )

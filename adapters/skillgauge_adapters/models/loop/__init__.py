@@ -64,7 +64,7 @@ async def converse(request: Request, start: StartChat, *, has_tools: bool = True
             toolbox = TrialTools(request, SandboxedFiles(workspace, shell), messages)
             trace = await _talk(request, toolbox, start, messages)
         left, written = await workspace.collect()
-        return evolve(trace, workspace=left, files=written)
+        return evolve(trace, workspace=left, files=written, prepared=workspace.prepared)
 
 
 def cut_by_default_limit() -> TrialError:
