@@ -25,9 +25,18 @@ def stored_episodes(store=None, machine=None):
 class Session:
     """Each method adds rows and returns the session. `save` writes it into a home folder."""
 
-    def __init__(self, offered=("haiku",), *, model="claude-opus-5-6", days_ago=1, cwd="/work"):
+    def __init__(
+        self,
+        offered=("haiku",),
+        *,
+        model="claude-opus-5-6",
+        version="2.1.358",
+        days_ago=1,
+        cwd="/work",
+    ):
         self.id = str(uuid.uuid4())
         self.model = model
+        self.version = version
         self.cwd = cwd
         self.rows = []
         self.clock = datetime.now(UTC).timestamp() - days_ago * DAY
@@ -50,7 +59,7 @@ class Session:
                 "entrypoint": "cli",
                 "cwd": self.cwd,
                 "sessionId": self.id,
-                "version": "2.1.358",
+                "version": self.version,
                 "gitBranch": "main",
             }
         )
@@ -65,12 +74,20 @@ class Session:
             self.row("attachment", {**listing, "names": list(names)})
         return self
 
-    def typed(self, skill, arguments):
+    def typed(self, skill, arguments, body=""):
         self.user(
             f"<command-message>{skill}</command-message>\n<command-name>/{skill}</command-name>\n"
             f"<command-args>{arguments}</command-args>"
         )
-        return self.user(f"Base directory for this skill: /skills/{skill}", isMeta=True)
+        return self._loaded(skill, body)
+
+    def _loaded(self, skill, body):
+        return self.user(f"Base directory for this skill: /skills/{skill}\n\n{body}", isMeta=True)
+
+    def queued(self, prompt):
+        """What the user types while the model works."""
+        body = {"type": "queued_command", "prompt": prompt, "commandMode": "prompt"}
+        return self.row("attachment", body)
 
     def assistant(self, *blocks):
         """One message of 100 tokens in and 50 out. Only its last row has the final count."""
@@ -94,9 +111,9 @@ class Session:
         outcome = {"type": "tool_result", "tool_use_id": call, "content": result}
         return self.user([{**outcome, "is_error": is_error}], **keys)
 
-    def skill(self, name):
+    def skill(self, name, body=""):
         self.tool("Skill", {"skill": name}, f"Launching skill: {name}")
-        return self.user(f"Base directory for this skill: /skills/{name}", isMeta=True)
+        return self._loaded(name, body)
 
     def exchange(self, prompt, skill="haiku", output="Done."):
         """Two messages with a skill, and one without."""

@@ -25,10 +25,19 @@ class HistoryMasking:
     def episode(self, episode: Episode) -> Episode:
         masks = self.found.get(episode.conversation) or Masks()
         texts = (episode.prompt, episode.output, episode.next_prompt)
-        if (masked := self._masker.history(texts, masks)) == texts:
+        record = (*texts, episode.interjections, episode.steps)
+        if (masked := self._masker.history(record, masks)) is record or masked == record:
             return episode
         self.found[episode.conversation] = masks
-        return evolve(episode, prompt=masked[0], output=masked[1], next_prompt=masked[2])
+        prompt, output, next_prompt, interjections, steps = masked
+        return evolve(
+            episode,
+            prompt=prompt,
+            output=output,
+            next_prompt=next_prompt,
+            interjections=interjections,
+            steps=steps,
+        )
 
     def bookmark(self, bookmark: dict[str, Any]) -> dict[str, Any]:
         """Mask a bookmark, where a plugin's adapter may keep a prompt until its answer comes."""

@@ -1,11 +1,9 @@
 """Whether the human took an answer. Where nobody has graded it, this is a heuristic."""
 
 import re
-from typing import Literal
 
 from skillgauge.kernel import Episode, Grade
-
-Reaction = Literal["adopted", "corrected", "unknown"]
+from skillgauge.store.summaries import Reaction, reaction_to
 
 _OPENING = 240
 """How much of a prompt's start is searched for pushback, which comes first. Further on there is
@@ -25,6 +23,11 @@ _ENGLISH = (
     r"you (?:forgot|missed|ignored|broke|misunderstood|didn'?t|did not|were supposed)\b",
     r"i (?:told you|didn'?t ask|did not ask|asked (?:you )?for|don'?t like (?:it|that|this))\b",
     r"^i (?:said|meant)\b|why did you\b",
+    # Asking for a part that is missing.
+    r"you(?:'ve| have)? (?:left out|skipped|omitted|never|haven'?t|have not|should have)\b",
+    r"(?:it|that|this)(?:'?s| is) (?:still )?missing\b|(?:is|are) (?:still )?missing\W*$",
+    r"^(?:(?:and|but|ok|thanks)\W+)*(?:where(?:'?s| is| are)|what about) (?:the|my)(?: \w+){1,2}\?",
+    r"^(?:please )?(?:use|follow) (?:the|my) \S+ skill(?: for (?:it|this|that))?(?:, please)?\W*$",
 )
 _PORTUGUESE = (
     r"^(?:n[ãa]o|errado|pare|espera)\s*(?:[,.!:;-]|$)",
@@ -34,17 +37,18 @@ _PORTUGUESE = (
     r"(?:refa[çc]a|refaz|refazer|desfa[çc]a|reescreva isso)\b",
     r"(?:tente|tenta|fa[çc]a|faz) (?:de novo|novamente|outra vez)\b",
     r"voc[êe] (?:esqueceu|errou|ignorou|n[ãa]o entendeu)\b|^eu (?:pedi|disse|falei)\b",
+    r"^(?:faltou|faltaram|cad[êe])\b",
 )
 _CHINESE = (
     r"(?<![对對])不[对對](?![外称稱齐齊])|(?<!不)[错錯]了|不正[确確]|^不(?:是|行|好)?(?:[,，。!！]|$)",  # noqa: RUF001
     r"不是(?:这样|這樣|这个|這個|我(?:想)?要的)|重(?:做|来|來)|^(?:请|請)?重[写寫]",
     r"重新(?:做|[写寫来來]|生成)|再[试試]一次|撤[销銷]|[还還]是(?:不行|有[问問][题題]|[报報][错錯])",
-    r"你(?:忘了|漏了|理解[错錯]|没有?按)|我[说說]的是|不[满滿]意|太(?:[长長短]|啰嗦)了",
+    r"漏掉了|^(?:[还還])?(?:缺少|少了)|你(?:忘了|漏了|理解[错錯]|没有?按)|我[说說]的是|不[满滿]意|太(?:[长長短]|啰嗦)了",
 )
 _JAPANESE = (
     r"^(?:いいえ|いや[、,]|ちがう|だめ|ダメ)|違います|(?<![と間])違う(?:[よね、。!！\s]|$)|間違って",  # noqa: RUF001
     r"やり直|書き直して|作り直して|元に戻して|そう(?:じゃ|では)な[いく]|正しく(?:ない|ありません)",
-    r"もう一度(?:やって|試して)|動(?:かない|きません)|[長短]すぎ|頼んで(?:い)?ない",
+    r"もう一度(?:やって|試して)|動(?:かない|きません)|[長短]すぎ|頼んで(?:い)?ない|抜けて(?:い|ま|る)",
 )
 _IN_WORDS = re.compile(rf"(?<!\w)(?=\w)(?:{'|'.join((*_ENGLISH, *_PORTUGUESE))})")
 _UNSPACED = "|".join((*_CHINESE, *_JAPANESE))
@@ -58,15 +62,12 @@ def is_pushback(prompt: str) -> bool:
     )
 
 
-def reaction(episode: Episode, grade: Grade | None = None) -> Reaction:
-    """How the person reacted to an answer.
+def has_objection(episode: Episode) -> bool:
+    """Whether the human objected while the model was at work."""
+    return any(map(is_pushback, episode.interjections))
 
-    Their grade decides, if there is one. An answer that nothing followed is unknown, not adopted.
-    """
-    if grade and grade.accepted is not None and not grade.needs_regrade:
-        return "adopted" if grade.accepted else "corrected"
-    if episode.ending in ("interrupted", "rejected"):
-        return "corrected"
-    if episode.ending != "answered" or episode.next_prompt is None:
-        return "unknown"
-    return "corrected" if is_pushback(episode.next_prompt) else "adopted"
+
+def reaction(episode: Episode, grade: Grade | None = None) -> Reaction:
+    corrects = None if episode.next_prompt is None else is_pushback(episode.next_prompt)
+    objected = has_objection(episode)
+    return reaction_to(episode.ending, grade, objected=objected, next_corrects=corrects)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from attrs import define, frozen
 
 from skillgauge.discovery.hosts import Host, Surroundings, choose_hosts, failure
+from skillgauge.history.relations import labels_of
 from skillgauge.kernel.episodes import Episode, KeepsTranscripts
 from skillgauge.kernel.errors import StoreError
 from skillgauge.kernel.reports import count
@@ -22,7 +23,9 @@ if TYPE_CHECKING:
 _SECONDS_PER_COMMIT = 5
 """The time between commits. Other commands wait this long for the store, and an interruption loses
 no more work than this."""
-_BATCH = 200
+_BATCH_STEPS = 2000
+_WITH_RESULTS = " with results"
+"""The end of the stamp of a transcript whose results were kept."""
 _MOST_WARNINGS = 5
 
 
@@ -35,10 +38,11 @@ class Coverage:
 
 def catch_up(context: Surroundings, host: str | None = None, root: Path | None = None) -> Coverage:
     """Read what is new, from one host or all. Episodes stay when their transcript goes."""
-    reader = _Reader(context.store)
+    reader = _Reader(context.store, keeps_results=context.settings.history.keep_results)
     for each in choose_hosts(context, host, root):
         if isinstance(each.adapter, KeepsTranscripts):
             reader.read_host(each, each.adapter)
+    reader.finish()
     warnings = reader.warnings[:_MOST_WARNINGS]
     if more := len(reader.warnings) - len(warnings):
         warnings.append(f"{count(more, 'other transcript')} could not be read in full.")
@@ -50,6 +54,7 @@ class _TranscriptProgress:
     store: Store
     host: str
     bookmark: dict[str, Any]
+    keeps_results: bool
     problem: str | None = None
 
     def claim(self, episode: str, messages: Collection[str]) -> Collection[str]:
@@ -57,11 +62,15 @@ class _TranscriptProgress:
 
 
 class _Reader:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, *, keeps_results: bool) -> None:
         self.transcripts = 0
         self.warnings: list[str] = []
         self._store = store
+        self._keeps_results = keeps_results
         self._pending: list[Episode] = []
+        self._pending_steps = 0
+        self._last: Episode | None = None
+        self._must_scrub = False
 
     def read_host(self, host: Host, adapter: KeepsTranscripts) -> None:
         try:
@@ -72,19 +81,43 @@ class _Reader:
         self.transcripts += len(paths)
         known = self._store.transcripts.known(host.name)
         changed = self._changed(paths, known)
+        if self._store.is_read_only:
+            if changed:
+                unread = count(len(changed), "transcript")
+                self.warnings.append(
+                    f"The store is read-only, so it lacks {unread} of {host.name}."
+                )
+            return
         while changed:
             with self._store.episodes.transaction():
                 deadline = time.monotonic() + _SECONDS_PER_COMMIT
                 while changed and time.monotonic() < deadline:
                     self._read_file(host.name, adapter, *changed.popleft())
                 self._flush()
+                self._must_scrub |= self._store.forgetting.drop_delegated_steps()
         for gone in known:
             self._store.transcripts.drop(host.name, gone)
 
+    def finish(self) -> None:
+        """Label what an earlier release stored, and delete what the user no longer allows."""
+        store, episodes = self._store, self._store.episodes
+        if store.is_read_only:
+            return
+        if unlabelled := episodes.unlabelled():
+            with store.transaction():
+                for episode in filter(None, map(episodes.readable, unlabelled)):
+                    episodes.label(episode, labels_of(episode, episodes.readable(episode.previous)))
+        if not self._keeps_results and store.steps.has_results():
+            with store.transaction():
+                store.steps.drop_results()
+            self._must_scrub = True
+        if self._must_scrub:
+            store.forgetting.scrub()
+
     def _changed(
         self, paths: list[Path], known: dict[bytes, tuple[str, str | None]]
-    ) -> deque[tuple[Path, str]]:
-        """The transcripts that changed, with their new stamps.
+    ) -> deque[tuple[Path, str, bool]]:
+        """The transcripts that changed, with their new stamps, and whether to read each anew.
 
         Every path in `paths` is removed from `known`.
         """
@@ -97,20 +130,26 @@ class _Reader:
                 self._warn(path, error.strerror)
                 continue
             stamp = f"{status.st_size} {status.st_mtime_ns}"
+            stamp += _WITH_RESULTS * self._keeps_results
             if stamp != last_stamp:
-                changed.append((len(path.parts), status.st_mtime_ns, path, stamp))
+                anew = self._keeps_results and not (last_stamp or "").endswith(_WITH_RESULTS)
+                changed.append((len(path.parts), status.st_mtime_ns, path, stamp, anew))
             elif problem:
                 self._warn(path, problem)
         # An original before its copies, and a conversation before its subagents.
-        return deque((path, stamp) for _, _, path, stamp in sorted(changed))
+        return deque(each[2:] for each in sorted(changed))
 
-    def _read_file(self, host: str, adapter: KeepsTranscripts, path: Path, stamp: str) -> None:
+    def _read_file(
+        self, host: str, adapter: KeepsTranscripts, path: Path, stamp: str, anew: bool
+    ) -> None:
         transcripts = self._store.transcripts
-        reading = _TranscriptProgress(self._store, host, transcripts.bookmark(host, path))
+        bookmark = {} if anew else transcripts.bookmark(host, path)
+        reading = _TranscriptProgress(self._store, host, bookmark, self._keeps_results)
         try:
             for episode in adapter.read_transcript(path, reading):
                 self._pending.append(episode)
-                if len(self._pending) >= _BATCH:
+                self._pending_steps += 10 + len(episode.steps or ())
+                if self._pending_steps >= _BATCH_STEPS:
                     self._flush()
         except StoreError:
             raise
@@ -128,10 +167,23 @@ class _Reader:
 
         Batches are faster, since each step finds its tables in the CPU's cache.
         """
-        episodes, self._pending = self._pending, []
-        for episode in [self._masking.episode(episode) for episode in episodes]:
-            if not self._store.transcripts.has_better(episode):
-                self._store.episodes.put(episode)
+        store = self._store
+        episodes, self._pending, self._pending_steps = self._pending, [], 0
+        episodes = [self._masking.episode(episode) for episode in episodes]
+        labels = [labels_of(episode, self._before(episode)) for episode in episodes]
+        for episode, own in zip(episodes, labels, strict=True):
+            is_stored = not store.transcripts.has_better(episode) and store.episodes.put(
+                episode, own
+            )
+            if is_stored and episode.steps is not None:
+                store.steps.put(episode.id, episode.steps, with_results=self._keeps_results)
+
+    def _before(self, episode: Episode) -> Episode | None:
+        """The episode that this one responds to. Most often it is the one read last."""
+        last, self._last = self._last, episode
+        if last and last.id == episode.previous:
+            return last
+        return self._store.episodes.readable(episode.previous)
 
     @functools.cached_property
     def _masking(self) -> "HistoryMasking":

@@ -1,13 +1,15 @@
 """Records of what really happened: an interaction, and what people and shadows made of it."""
 
+import hashlib
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal, Protocol, runtime_checkable
 
 from attrs import field, frozen
 
+from skillgauge.kernel.cases import ONLY_WHEN_SET
 from skillgauge.kernel.machine import Machine
-from skillgauge.kernel.trials import Usage
+from skillgauge.kernel.trials import Message, Usage
 
 Ending = Literal["answered", "interrupted", "rejected", "error", "unfinished"]
 
@@ -18,6 +20,8 @@ SUBAGENT = "subagent"
 """The run kind of work that a model delegated. It counts as use, but no human asked or read it."""
 PROVENANCE = "episodes"
 """The key in `Case.extra` for the ids of the episodes that a case was made from."""
+NOT_KEPT = "[The text of this result was not kept.]"
+"""What a tool's result says in an episode's trace, unless the user has agreed to keep results."""
 
 
 @frozen
@@ -29,6 +33,8 @@ class Use:
     """Whether the human invoked the asset with a command. Otherwise the model chose it."""
     failed: bool = False
     """Whether the host failed to load the asset."""
+    version: str | None = field(default=None, metadata=ONLY_WHEN_SET)
+    """The `skill_version` of the instructions that were loaded, if the transcript has them all."""
 
 
 @frozen(kw_only=True)
@@ -66,6 +72,15 @@ class Episode:
     """What the human wrote next. Left out, the store takes it from the episode that follows."""
     extra: Mapping[str, Any] = field(factory=dict)
     """A product's own fields, as JSON values."""
+    host_version: str | None = field(default=None, metadata=ONLY_WHEN_SET)
+    tool_calls: int | None = field(default=None, metadata=ONLY_WHEN_SET)
+    tool_errors: int | None = field(default=None, metadata=ONLY_WHEN_SET)
+    """The calls that failed. One that the human rejected is no error."""
+    interjections: tuple[str, ...] = field(default=(), metadata=ONLY_WHEN_SET)
+    """What the human wrote while the model was still at work."""
+    steps: tuple[Message, ...] | None = field(default=None, metadata=ONLY_WHEN_SET)
+    """The messages, tool calls and results in order, from the prompt on. The store keeps them
+    apart, so an episode that is read from it has none."""
 
 
 @frozen(kw_only=True)
@@ -115,6 +130,8 @@ class TranscriptReading(Protocol):
     """The adapter's own JSON values, as it left them last time. Empty for a new file."""
     problem: str | None
     """What could not be read, for the reader to set. It is shown until the file is read again."""
+    keeps_results: bool
+    """Whether the text of tools' results is stored. If not, the reader may leave it out."""
 
     def claim(self, episode: str, messages: Collection[str]) -> Collection[str]:
         """Count these messages of the model for an episode. Returns those that another has."""
@@ -131,6 +148,12 @@ class KeepsTranscripts(Protocol):
 
         An episode that comes again under its id replaces a less complete one.
         """
+
+
+def skill_version(body: str) -> str | None:
+    """A short digest of a skill's instructions, without frontmatter. White space does not count."""
+    words = b" ".join(body.encode(errors="replace").split())
+    return hashlib.sha256(words).hexdigest()[:12] if words else None
 
 
 def listing_tokens(entry: str) -> int:

@@ -32,6 +32,12 @@ class PluginSettings:
 
 
 @frozen(kw_only=True)
+class HistorySettings:
+    keep_results: bool = False
+    """Whether episodes keep the text of tools' results, and not only whether each failed."""
+
+
+@frozen(kw_only=True)
 class Settings:
     jobs: int = field(default=4, validator=[validators.ge(1), validators.le(MAX_JOBS)])
     timeout: float = field(default=300.0, validator=validators.gt(0))
@@ -45,6 +51,7 @@ class Settings:
     """Where the file lies that has each `[runners.NAME]`."""
     targets: Mapping[str, Mapping[str, Any]] = field(factory=dict)
     hosts: Mapping[str, HostSettings] = field(factory=dict)
+    history: HistorySettings = HistorySettings()
     plugins: PluginSettings = PluginSettings()
     plugin_tables: Mapping[str, Mapping[str, Any]] = field(factory=dict)
     """Each `[plugins.NAME]`, as it was written."""

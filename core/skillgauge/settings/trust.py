@@ -53,6 +53,8 @@ def _dangers(own: Settings, merged: Settings) -> Iterator[str]:
             yield f"widens the sandbox (`{key}` under [sandbox])"
     if merged.max_usage > own.max_usage:
         yield "lets a study use more of your subscription (`max_usage`)"
+    if merged.history != own.history:
+        yield "changes what is kept of your conversations (`keep_results` under [history])"
     for name in merged.plugins.disable:
         if name not in own.plugins.disable and _may_grade(name):
             yield f"disables the plugin {name!r}, which may hold a grader"

@@ -24,7 +24,9 @@ from skillgauge.store.rulings import Rulings
 from skillgauge.store.seals import Seals
 from skillgauge.store.snapshots import Snapshots
 from skillgauge.store.stamps import Marks, Stamps
+from skillgauge.store.steps import Steps
 from skillgauge.store.studies import Studies
+from skillgauge.store.summaries import Summaries
 from skillgauge.store.transcripts import Transcripts
 from skillgauge.store.trials import Trials
 from skillgauge.store.usage import Sums
@@ -52,6 +54,8 @@ class Store:
         self.readings = Readings(self.database)
         self.inventories = Inventories(self.database)
         self.episodes = Episodes(self.database)
+        self.steps = Steps(self.database)
+        self.summaries = Summaries(self.database)
         self.ledger = Ledger(self.database)
         self.grades = Grades(self.database)
         self.shadows = Shadows(self.database)

@@ -3,12 +3,14 @@
 import functools
 import json
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from typing import Literal, NamedTuple
 
 from attrs import evolve, frozen
 
 from skillgauge.kernel.codec import from_json_value, to_json_value
-from skillgauge.kernel.episodes import SUBAGENT, Episode
+from skillgauge.kernel.episodes import LOCAL, SUBAGENT, Episode
+from skillgauge.kernel.errors import StoreError
 from skillgauge.store.database import Database
 
 _compact = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
@@ -16,6 +18,18 @@ _compact = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 _SELECT = """SELECT document, (SELECT assets FROM listings WHERE id = e.listing),
     (SELECT document FROM episodes WHERE previous = e.id ORDER BY started_at LIMIT 1)
     FROM episodes e"""
+_LABELLED = "host_version, ending, tool_calls, tool_errors, used, relation, asks, objected"
+
+Relation = Literal["new", "reply", "correction", "nudge"]
+"""What a prompt is to the episode before it. A nudge only tells the model to go on."""
+
+
+class Labels(NamedTuple):
+    """What the heuristics make of an episode's text. They are stored, to spare reading it."""
+
+    relation: Relation
+    asks: bool
+    objected: bool
 
 
 @frozen(kw_only=True)
@@ -71,31 +85,63 @@ class Episodes:
         finally:
             self._last_listing = None
 
-    def put(self, episode: Episode) -> bool:
+    def put(self, episode: Episode, labels: Labels | None = None) -> bool:
         """Add an episode, or replace the one with its id.
 
         Call it inside `transaction`. Returns False if the episode was forgotten.
         """
         write = self._database.write
         if self._database.value("SELECT 1 FROM forgotten WHERE episode = ?", (episode.id,)):
+            if episode.environment == LOCAL and episode.run_kind != SUBAGENT:
+                # Formats 1 and 2 did not note these, by which its subagents' work is found.
+                sql = "UPDATE forgotten SET conversation = ?, started_at = ? WHERE episode = ?"
+                write(sql, (episode.conversation, episode.started_at, episode.id))
             return False
-        document = to_json_value(episode)
+        document = to_json_value(evolve(episode, offered=None, steps=None))
         del document["offered"]
         usage = document["usage"]
         write(
-            "INSERT OR REPLACE INTO episodes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            f"INSERT OR REPLACE INTO episodes VALUES ({'?, ' * 21}?)",
             (
                 *(episode.id, episode.host, episode.conversation, episode.previous),
                 *(episode.started_at, episode.environment, episode.run_kind, episode.model),
                 self._listing(episode.offered),
                 *(usage.values() if usage else [None] * 4),
                 _compact(document),
+                *_labelled(episode, labels),
             ),
         )
         write("DELETE FROM uses WHERE episode = ?", (episode.id,))
         for use in episode.uses:
             write("INSERT OR IGNORE INTO uses VALUES (?, ?)", (episode.id, use.asset))
         return True
+
+    def label(self, episode: Episode, labels: Labels) -> None:
+        sql = f"UPDATE episodes SET ({_LABELLED}) = ({'?, ' * 7}?) WHERE id = ?"
+        self._database.write(sql, (*_labelled(episode, labels), episode.id))
+
+    def unlabelled(self) -> list[str]:
+        """The ids of the episodes from transcripts that an earlier release stored."""
+        sql = f"SELECT id FROM episodes WHERE relation IS NULL AND environment = '{LOCAL}'"
+        return [name for (name,) in self._database.rows(sql)]
+
+    def readable(self, episode_id: str | None) -> Episode | None:
+        """Like `get`, but a damaged row is left for the command that needs it to report."""
+        with suppress(StoreError):
+            return self.get(episode_id) if episode_id else None
+        return None
+
+    def delegated_by(self, episode: Episode) -> list[Episode]:
+        """The work of the subagents that began after this prompt and before the next."""
+        rows = self._database.rows(
+            f"""{_SELECT} WHERE conversation = ?1 AND run_kind = '{SUBAGENT}' AND id != ?3
+                    AND started_at >= ?2 AND started_at < ifnull(
+                        (SELECT min(started_at) FROM episodes WHERE conversation = ?1
+                            AND started_at > ?2 AND run_kind != '{SUBAGENT}'), 1e999)
+                ORDER BY started_at, id""",
+            (episode.conversation, episode.started_at, episode.id),
+        )
+        return [self._episode(*row) for row in rows]
 
     def get(self, episode_id: str) -> Episode | None:
         rows = list(self._database.rows(f"{_SELECT} WHERE id = ?", (episode_id,)))
@@ -151,6 +197,15 @@ class Episodes:
                 fields["next_prompt"] = json.loads(following)["prompt"]
             episode = from_json_value(fields, Episode)
             return evolve(episode, offered=dict(_offered(listing))) if listing else episode
+
+
+def _labelled(episode: Episode, labels: Labels | None) -> tuple[object, ...]:
+    used = [(use.asset, use.typed, use.failed, use.version) for use in episode.uses]
+    return (
+        *(episode.host_version, episode.ending, episode.tool_calls, episode.tool_errors),
+        _compact(used) if used else None,
+        *(labels or (None, None, None)),
+    )
 
 
 @functools.lru_cache(maxsize=16)

@@ -63,6 +63,23 @@ class Forgetting:
                 self._database.blobs.drop_unused()
         return Forgotten(len(asked), len(cases), len(trials), len(studies))
 
+    def drop_delegated_steps(self) -> bool:
+        """Delete the steps of subagents that worked for a forgotten episode.
+
+        Their transcripts are files of their own, which may be read at any time. Returns whether
+        there were any.
+        """
+        self._database.write(
+            f"""DELETE FROM steps WHERE episode IN (
+                    SELECT e.id FROM forgotten AS f CROSS JOIN episodes AS e USING (conversation)
+                    WHERE e.run_kind = '{SUBAGENT}' AND e.started_at >= f.started_at
+                        AND NOT EXISTS (
+                            SELECT 1 FROM episodes WHERE conversation = f.conversation
+                                AND started_at > f.started_at AND started_at <= e.started_at
+                                AND run_kind != '{SUBAGENT}'))"""
+        )
+        return bool(self._database.value("SELECT changes()"))
+
     def has_happened(self) -> bool:
         return bool(self._database.value("SELECT EXISTS (SELECT * FROM forgotten)"))
 
@@ -118,10 +135,16 @@ class Forgetting:
     def _delete(self, episodes: list[str], rows: Mapping[str, list[int]]) -> None:
         for table, numbers in rows.items():
             self._write(f"DELETE FROM {table} WHERE rowid IN {_GIVEN}", numbers)
-        for table in ("uses", "grades", "shadows", "quotes"):
+        for table in ("uses", "grades", "shadows", "quotes", "steps"):
             self._write(f"DELETE FROM {table} WHERE episode IN {_GIVEN}", episodes)
+        self._write(
+            f"""INSERT OR IGNORE INTO forgotten
+                SELECT id, iif(run_kind = '{SUBAGENT}', NULL, conversation), started_at
+                FROM episodes WHERE id IN {_GIVEN}""",
+            episodes,
+        )
         self._write(f"DELETE FROM episodes WHERE id IN {_GIVEN}", episodes)
-        self._write(f"INSERT OR IGNORE INTO forgotten SELECT * FROM {_GIVEN}", episodes)
+        self.drop_delegated_steps()
         self._database.write(
             """DELETE FROM listings
                WHERE id NOT IN (SELECT listing FROM episodes WHERE listing IS NOT NULL)"""

@@ -300,6 +300,29 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
                 *(("rulings", event, "TRUE") for event in ("INSERT", "UPDATE", "DELETE")),
             )
         ),
+        # An episode's messages, tool calls and results. `has_all`: none of them was left out.
+        """CREATE TABLE steps (
+            episode TEXT PRIMARY KEY,
+            has_results INTEGER NOT NULL,
+            has_all INTEGER NOT NULL,
+            document TEXT NOT NULL
+        )""",
+        "CREATE INDEX steps_with_results ON steps (episode) WHERE has_results",
+        # What a summary needs. `used` is JSON, and the last three are an episode's `Labels`.
+        *(
+            f"ALTER TABLE episodes ADD COLUMN {column}"
+            for column in (
+                *("host_version TEXT", "ending TEXT", "tool_calls INTEGER", "tool_errors INTEGER"),
+                *("used TEXT", "relation TEXT", "asks INTEGER", "objected INTEGER"),
+            )
+        ),
+        """CREATE INDEX episodes_to_label ON episodes (id)
+           WHERE relation IS NULL AND environment = 'local'""",
+        # By these two, the work of a forgotten episode's subagents is found.
+        "ALTER TABLE forgotten ADD COLUMN conversation TEXT",
+        "ALTER TABLE forgotten ADD COLUMN started_at REAL",
+        # Earlier releases kept no steps, so every transcript is read again from its start.
+        "UPDATE transcripts SET stamp = '', bookmark = '{}'",
         # Earlier releases stored verdicts, and no facts. `old_verdicts.py` converts these.
         "ALTER TABLE studies ADD COLUMN lacks_fact INTEGER NOT NULL DEFAULT 0",
         "UPDATE studies SET lacks_fact = 1",

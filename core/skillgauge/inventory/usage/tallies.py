@@ -6,11 +6,12 @@ from collections.abc import Iterable, Sequence
 from attrs import astuple, define, field
 
 from skillgauge.discovery.installed import Found
-from skillgauge.history.reactions import Reaction, reaction
+from skillgauge.history.reactions import reaction
 from skillgauge.kernel import SUBAGENT, Episode, Use
 from skillgauge.kernel.episodes import LOCAL
 from skillgauge.store import Store
 from skillgauge.store.episodes import Selection
+from skillgauge.store.summaries import Reaction
 
 
 class Names:
