@@ -46,7 +46,7 @@ def test_undo_takes_back_the_last_decision_and_an_unknown_key_decides_nothing(sk
 
 def test_with_no_keys_it_says_what_waits_and_shows_no_history(skill):
     done = skillgauge("review", "--format", "json", stdin="")
-    assert [each["waiting"] for each in done.json["reviewed"]] == [3, 0, 3]
+    assert [each["waiting"] for each in done.json["reviewed"]] == [3, 0, 3, 0]
     assert "autumn" not in done.stdout + done.stderr
 
 

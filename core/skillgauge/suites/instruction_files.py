@@ -72,9 +72,13 @@ def write_instructions(evals: Path, instructions: Sequence[Instruction]) -> Path
         raise InputError(
             f"{path} cannot be written: {error.strerror}. Check the folder's permissions."
         ) from error
-    document = {"instructions": [dict(_written(each)) for each in instructions]}
-    write_text(path, yaml.safe_dump(document, sort_keys=False, allow_unicode=True, width=100))
+    write_text(path, instructions_as_yaml(instructions))
     return path
+
+
+def instructions_as_yaml(instructions: Sequence[Instruction]) -> str:
+    document = {"instructions": [dict(_written(each)) for each in instructions]}
+    return yaml.safe_dump(document, sort_keys=False, allow_unicode=True, width=100)
 
 
 def _written(own: Instruction) -> Iterator[tuple[str, object]]:

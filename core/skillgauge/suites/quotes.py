@@ -19,8 +19,8 @@ from skillgauge.kernel.errors import InputError
 
 _PROSE = re.compile(r"(?i)(?!licen[cs]e|changelog|notice|requirements|\.).*\.(md|markdown|txt|rst)")
 _LINE_MARKS = re.compile(r"^(?:\s*(?:>|(?:[-+*]|\d+[.)]|#+|\[[ x]\])(?=\s)))+")
-_LAYOUT = re.compile(r"\]\([^()\s]*\)|(?<=\s)[-\u2013\u2014](?=\s)|[\s*_`~\\\[\]]")
-_PLAIN = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--")
+_LAYOUT = re.compile(r"\]\([^()\s]*\)|(?<!\S)[-\u2013](?!\S)|[\s*_`~\\\[\]\u2014]")
+_PLAIN = str.maketrans("\u2018\u2019\u201c\u201d\u2013", "''\"\"-")
 _ENDINGS = ".,;:!?\u3002\uff01\uff1f\u2026"
 
 

@@ -50,7 +50,9 @@ can show. {scope}
 - One instruction holds one demand, so that a failure names what was lost. A demand that the skill
   repeats is listed once, where it is stated most plainly.
 - Leave out background, reasons, examples, what goes on only in the agent's mind, and what the skill
-  merely allows or suggests ("you can", "consider", "prefer", "ideally").
+  merely allows ("you can", "consider"). A preference ("prefer", "ideally", "try to") is an
+  instruction, and is followed if the agent mostly keeps to it where it can.
+- A side feature that takes a browser, an account or a person's hands gets at most three.
 - Give at most {most}. If there are more, keep those that the skill's author would most want to
   hear were broken.
 
@@ -70,7 +72,7 @@ Never state it by what the agent did, for an agent that stops early would then e
 - It stands alone. Spell out the format, the limit, the path or the order. Never write "as the skill
   says" or "the required format".
 - It demands what the skill demands, and no more. Keep the skill's exceptions, and its slack:
-  "about 20" is not "exactly 20".
+  "about 20" is not "exactly 20". Where two passages disagree, accept either.
 - It is about meaning, and not about words or marks. A question may have no question mark, and a
   sample message may be put in other words. Demand exact words only where the skill does.
 - For a step, it says that the step is done, so that doing nothing fails. For an order or an
@@ -111,7 +113,7 @@ Write {count}. {aim}
 - Keep each task to a few minutes of work. Invent all names, dates and figures.
 - The agent starts in an empty folder, with no earlier conversation. It has no network, accounts or
   browser, and can install nothing. "files" maps a relative path to the text of a small file that is
-  put in the folder.
+  put in the folder. The prompt names a file that the agent could not be expected to look for.
 {shell}
 - Write the tasks as if the essential needs were met. Avoid the other needs if you can. If a task
   does rely on one, list it in the task's "needs", such as "program ffmpeg".

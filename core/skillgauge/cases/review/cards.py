@@ -1,4 +1,4 @@
-"""What `review` shows of a draft, a shadow verdict or an episode."""
+"""What `review` shows of a draft, an instruction, a shadow verdict or an episode."""
 
 from collections.abc import Iterator, Mapping
 from typing import Literal
@@ -8,15 +8,16 @@ from attrs import frozen
 from skillgauge.cases.mining.drafting import MINED, SOURCES, needed_its_folder
 from skillgauge.cases.review.criteria import STAKES, JudgedCriterion
 from skillgauge.cases.review.drafts import as_editable
+from skillgauge.cases.review.instructions import WaitingInstruction
 from skillgauge.files.times import timestamp
 from skillgauge.history.adoption import SIMULATED
 from skillgauge.history.reactions import reaction
-from skillgauge.kernel import Block, Case, Episode, Excerpt, Heading, Report, Text
+from skillgauge.kernel import Block, Case, Episode, Excerpt, Heading, Instruction, Report, Text
 from skillgauge.kernel.cases import TRIED
 from skillgauge.kernel.episodes import ShadowVerdict
 from skillgauge.study import Stored
 
-Kind = Literal["drafts", "shadows", "episodes", "grades", "graded"]
+Kind = Literal["drafts", "shadows", "episodes", "instructions", "grades", "graded"]
 Action = Literal["yes", "no", "flip", "edit", "skip", "undo", "quit"]
 
 
@@ -27,7 +28,7 @@ class ReviewCard(Report):
     command = "review"
     kind: Kind
     id: str
-    """The id of the case, or of the episode."""
+    """The id of the case, the instruction or the episode."""
     asset: str | None
     choices: Mapping[Action, str]
     """What each decision means here. `skip`, `undo` and `quit` are always possible."""
@@ -64,7 +65,7 @@ def _draft_page(asset: str, case: Case, episode: Episode | None) -> Iterator[Blo
         if case.should_trigger and needed_its_folder(episode):
             yield Text("It worked on your files, which a replay does not have.", "warning")
     if TRIED in case.extra:
-        yield Text("A model wrote it. It was tried, and counts unless you dismiss it.", "muted")
+        yield Text("It was drafted for `check`, and counts unless you dismiss it.", "muted")
     yield Excerpt("prompt", case.prompt)
     yield from (Excerpt(each.path, each.content.decode(errors="replace")) for each in case.files)
     yield from (Excerpt("setup", command) for command in case.setup)
@@ -72,7 +73,42 @@ def _draft_page(asset: str, case: Case, episode: Episode | None) -> Iterator[Blo
     if case.reference:
         yield Excerpt("reference answer", case.reference)
     checks = [*map(str, case.assertions), *(f"judge: {each}" for each in case.rubric)]
-    yield Excerpt("checks", "\n".join(checks) or "only whether the skill is chosen")
+    is_task = TRIED in case.extra and case.should_trigger
+    otherwise = "the skill's instructions" if is_task else "only whether the skill is chosen"
+    yield Excerpt("checks", "\n".join(checks) or otherwise)
+
+
+def instruction_card(waiting: WaitingInstruction) -> ReviewCard:
+    placed, reworded = waiting.placed, waiting.drafted.reworded
+    page: list[Block] = [Heading(f"Instruction {placed.id} of {waiting.skill.name}")]
+    choices: dict[Action, str] = {"yes": "approve", "no": "drop", "edit": "edit"}
+    if not placed.file:
+        del choices["yes"]
+        page.append(Text("Its words are no longer in the skill, so it grades nothing.", "warning"))
+    elif reworded:
+        choices["yes"] = "accept the new wording"
+        page.append(Text("It was reworded, and is graded as before until you accept.", "muted"))
+    else:
+        page.append(Text("A model wrote it. It grades drafted tasks unless you drop it.", "muted"))
+    page.append(Excerpt(f"{placed.file}:{placed.line}" if placed.file else "quote", placed.quote))
+    page.append(Excerpt("checks", _checks_of(placed)))
+    if reworded:
+        page.append(Excerpt("checks, if you accept", _checks_of(reworded)))
+    return ReviewCard(
+        kind="instructions",
+        id=placed.id,
+        asset=waiting.skill.name,
+        choices=choices,
+        page=tuple(page),
+        text=waiting.editable,
+    )
+
+
+def _checks_of(instruction: Instruction) -> str:
+    when = [f"when: {instruction.when}"] if instruction.when else []
+    return "\n".join(
+        [*when, *map(str, instruction.assertions), f"judge: {instruction.requirement}"]
+    )
 
 
 def criterion_card(stored: Stored, judged: JudgedCriterion) -> ReviewCard:

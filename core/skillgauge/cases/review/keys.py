@@ -6,6 +6,7 @@ import click
 
 from skillgauge.cases.review.cards import Action, ReviewCard
 from skillgauge.cases.review.drafts import parse_edit
+from skillgauge.cases.review.instructions import parse_instruction
 from skillgauge.files.terminal import say
 from skillgauge.kernel import Excerpt, InputError, Kernel, pick
 
@@ -35,7 +36,7 @@ def decide_by_key(kernel: Kernel, card: ReviewCard, left: int) -> Action | tuple
                     return action, correction.strip()
                 if not (is_typed and (edited := click.edit(text, extension=".yaml"))):
                     return "skip"
-                if _is_valid_edit(kernel, text := edited):
+                if _is_valid_edit(kernel, card, text := edited):
                     return "edit", text
             if key.lower() == "v":
                 for excerpt in (block for block in card.page if isinstance(block, Excerpt)):
@@ -46,9 +47,9 @@ def decide_by_key(kernel: Kernel, card: ReviewCard, left: int) -> Action | tuple
         return "quit"
 
 
-def _is_valid_edit(kernel: Kernel, text: str) -> bool:
+def _is_valid_edit(kernel: Kernel, card: ReviewCard, text: str) -> bool:
     try:
-        parse_edit(kernel, text)
+        (parse_instruction if card.kind == "instructions" else parse_edit)(kernel, text)
     except InputError as error:
         say(f"{error}\nPress e to go on with your text.")
         return False

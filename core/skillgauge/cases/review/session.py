@@ -1,4 +1,4 @@
-"""`review`: a person decides on drafts, shadow verdicts and episodes, one after another."""
+"""`review`: a person decides on drafts, instructions, shadow verdicts and episodes in turn."""
 
 import asyncio
 import time
@@ -19,10 +19,16 @@ from skillgauge.cases.review.cards import (
     criterion_card,
     draft_card,
     episode_card,
+    instruction_card,
     shadow_card,
 )
 from skillgauge.cases.review.criteria import JudgedCriterion, judged_criteria, rule_on
 from skillgauge.cases.review.drafts import settle_draft, waiting_drafts
+from skillgauge.cases.review.instructions import (
+    WaitingInstruction,
+    settle_instruction,
+    waiting_instructions,
+)
 from skillgauge.history.adoption import (
     ADVISORY,
     ShadowAdoption,
@@ -108,6 +114,7 @@ def review(
     warnings = catch_up(context).warnings if environment == LOCAL else ()
     piles: dict[Kind, Callable[[], Iterator[_Waiting]]] = {
         "drafts": desk.drafts,
+        "instructions": desk.instructions,
         "shadows": desk.shadows,
         "episodes": desk.episodes,
     }
@@ -115,7 +122,7 @@ def review(
     asked = [only] if only else [kind for kind in KINDS if kind not in _ON_REQUEST]
     # Drafts and shadow runs come from transcripts alone.
     kinds = [k for k in asked if (environment == LOCAL or k == "episodes")]
-    queue = [waiting for kind in kinds for waiting in piles[kind]()]
+    queue = [waiting for kind, pile in piles.items() if kind in kinds for waiting in pile()]
     done = _go_through(queue, decide)
     totals = Counter(waiting.kind for waiting in queue)
     return ReviewReport(
@@ -196,6 +203,12 @@ class _Desk:
                     card = partial(self._draft_card, skill.name, case, stored=False)
                     yield _Waiting("drafts", card, partial(self._settle_written, folder, case))
 
+    def instructions(self) -> Iterator[_Waiting]:
+        folders = [skill.location.folder for skill in self._skills]
+        for each in waiting_instructions(self._store, folders):
+            card = partial(instruction_card, each)
+            yield _Waiting("instructions", card, partial(self._settle_instruction, each))
+
     def criteria(self, kind: Kind) -> Iterator[_Waiting]:
         """The criteria that a person has `graded`, or a judge's `grades` that no person has."""
         names = filter(self._is_meant, self._stored.assets())
@@ -250,6 +263,9 @@ class _Desk:
 
     def _settle_stored(self, name: str, case: Case, decision: _ReviewDecision) -> None:
         settle_draft(self._stored, name, case, decision.action, decision.correction)
+
+    def _settle_instruction(self, waiting: WaitingInstruction, decision: _ReviewDecision) -> None:
+        settle_instruction(self._store, self._kernel, waiting, *decision)
 
     def _settle_criterion(self, judged: JudgedCriterion, decision: _ReviewDecision) -> None:
         met = None if judged.by_person else judged.met == (decision.action == "yes")
