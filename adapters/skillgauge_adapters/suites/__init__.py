@@ -14,6 +14,7 @@ _READERS = {
     "harbor": "harbor:HarborReader",
     "weighted checklist": "scenarios:ChecklistReader",
     "markdown scenario": "scenarios:MarkdownScenarioReader",
+    "skill-up": "skill_up:SkillUpReader",
     "vally": "vally:VallyReader",
     "dotnet scenarios": "dotnet:DotnetReader",
     "expects": "expects:ExpectsReader",

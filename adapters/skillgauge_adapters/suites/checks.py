@@ -4,7 +4,7 @@ import json
 import re
 from typing import NamedTuple
 
-from skillgauge.files import javascript_patterns
+from skillgauge.files import go_patterns, javascript_patterns
 from skillgauge.files.patterns import search, validate_pattern
 from skillgauge.kernel import ANSWER_FILE, COMMAND, TOOL_NAMES, usual_tool_name
 from skillgauge_adapters.suites.builder import CHECKS_FOLDER, CaseBuilder
@@ -82,6 +82,7 @@ def _add_other(builder: CaseBuilder, kind: str, fields: Fields, weight: float) -
             builder.check_file(fields.text("path", "file", "value"), weight, exists=not is_absent)
         case "file_unchanged":
             builder.check("file_not_exists", fields.text("path"), weight)
+            builder.check("file_exists", fields.text("path"), weight, anywhere=True, raw=True)
         case "command_ran" | "command_not_ran":
             most = None if kind == "command_ran" else 0
             builder.check(
@@ -114,6 +115,8 @@ def add_pattern(
     try:
         if options.get("syntax") == "javascript":
             javascript_patterns.validate(pattern, str(options.get("flags", "")))
+        elif options.get("syntax") == "go":
+            go_patterns.validate(pattern)
         else:
             validate_pattern(pattern)
     except ValueError as error:
@@ -131,8 +134,16 @@ def add_tool(
 
     `name` is what another agent calls it, or a pattern.
     """
-    tools = [usual_tool_name(name)] if re.fullmatch(r"[\w-]+", name) else _tools_matching(name)
-    if tools == ["Skill"] and not any(options.values()):
+    mocked = mocked_tools(builder)
+    if re.fullmatch(r"[\w-]+", name):
+        tools = [own for theirs, own in mocked.items() if name.lower() in theirs.lower()]
+        if usual_tool_name(name) in TOOL_NAMES or not tools:
+            tools.insert(0, usual_tool_name(name))
+    else:
+        tools = _tools_matching(name, mocked)
+    if not wanted:
+        options.pop("attempts", None)  # An attempt always breaks a prohibition.
+    if tools == ["Skill"] and not (options.get("command") or options.get("path")):
         builder.is_negative |= not wanted
     elif tools and all(each in TOOL_NAMES or each.startswith("mcp__") for each in tools):
         builder.check("calls_tool", "|".join(tools), weight, max=None if wanted else 0, **options)
@@ -142,7 +153,18 @@ def add_tool(
         builder.cannot_run(f"no call to {name}", "trials have no tool of that name")
 
 
-def add_tool_lists(builder: CaseBuilder, fields: Fields, weight: float = 1.0) -> None:
+def mocked_tools(builder: CaseBuilder) -> dict[str, str]:
+    """Our name for each of the case's mocked tools, by Copilot's name for it."""
+    return {
+        f"{server.name}-{tool.name}": f"mcp__{server.name}__{tool.name}"
+        for server in builder.mocks
+        for tool in server.tools
+    }
+
+
+def add_tool_lists(
+    builder: CaseBuilder, fields: Fields, weight: float = 1.0, **options: object
+) -> None:
     lists = {
         "required_tools": True,
         "expect_tools": True,
@@ -152,20 +174,25 @@ def add_tool_lists(builder: CaseBuilder, fields: Fields, weight: float = 1.0) ->
     for key, wanted in lists.items():
         for entry in fields.entries(key, "tool"):
             if isinstance(entry, str):
-                add_tool(builder, entry, weight, wanted=wanted)
+                add_tool(builder, entry, weight, wanted=wanted, **options)
                 continue
-            tool, command = entry.text("tool"), entry.optional("command_pattern")
-            path = entry.optional("path_pattern")
+            # These keys are waza's, where they ignore letter case.
+            tool = entry.text("tool")
+            given: dict[str, str] = {}
+            for part in ("command", "path"):
+                if pattern := entry.optional(f"{part}_pattern"):
+                    given |= {part: f"(?i){pattern}", "syntax": "go"}
             if entry.rest():
                 builder.cannot_run(f"`{key}` {tool}", f"`{min(entry.rest())}` cannot be checked")
             else:
-                add_tool(builder, tool, weight, wanted=wanted, command=command, path=path)
+                add_tool(builder, tool, weight, wanted=wanted, **given, **options)
 
 
-def _tools_matching(pattern: str) -> list[str]:
+def _tools_matching(pattern: str, mocked: dict[str, str]) -> list[str]:
     try:
-        validate_pattern(pattern)
-        spellings = {usual: (usual, *names.split()) for usual, names in TOOL_NAMES.items()}
+        validate_pattern(pattern := f"(?i){pattern}")
+        spellings = {usual: names.split() for usual, names in TOOL_NAMES.items()}
+        spellings |= {own: [theirs] for theirs, own in mocked.items()}
         return [
             usual for usual, names in spellings.items() if any(search(pattern, n) for n in names)
         ]

@@ -21,6 +21,7 @@ _STREAMS = {
     for prefix, name in zip(("", "expected_"), names, strict=True)
     for how in ("contains", "matches", "not_matches")
 }
+_PRINTS_NO_FAILURE = """! grep -Eq '"passed": *false' <<<"$said\""""
 _AS_JSON = (
     "import json,sys; print(json.dumps({'output': sys.stdin.read(), 'outcome': {}, 'errors': []}))"
 )
@@ -59,8 +60,12 @@ def add_program(
     weight: float,
     *,
     takes_json: bool = False,
+    prints_verdict: bool = True,
 ) -> None:
-    """A grader that reads the answer on its standard input. `folder` holds its scripts."""
+    """A grader that reads the answer on its standard input. `folder` holds its scripts.
+
+    With `prints_verdict`, it may exit 0 and still say that the answer failed.
+    """
     sources = [" ".join(words).encode()]
     placed = []
     for word in words:
@@ -80,7 +85,6 @@ def add_program(
     given = f"python3 -c {shlex.quote(_AS_JSON)}" if takes_json else "cat"
     text = (
         f'{_WORKSPACE}; said=$({given} | {shlex.join(placed)}); code=$?; echo "$said"\n'
-        # Some print their verdict, and exit 0 either way.
-        """[ $code = 0 ] || exit $code; ! grep -Eq '"passed": *false' <<<"$said\""""
+        f"[ $code = 0 ] || exit $code; {_PRINTS_NO_FAILURE if prints_verdict else 'true'}"
     )
     builder.check_by_script(" ".join(words), text, weight)

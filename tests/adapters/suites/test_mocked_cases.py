@@ -1,9 +1,9 @@
-"""A case that expects mocks is skipped, since its trial would call the real service."""
+"""Which mocks a case gets. With mocks that are not read, it is skipped."""
 
 import pytest
 
-from support.cli import skillgauge
-from support.suites import read, skill_with
+from skillgauge.suites.search import Suites
+from support.suites import KERNEL, read, skill_with
 
 GRADER = "---\ntype: regex\npattern: ok\n---\n"
 
@@ -19,15 +19,15 @@ def test_mocks_apply_from_every_folder_down_to_the_case(tmp_path, place):
 
     [case] = read(skill)
 
-    assert "mocks/" in case.blocker
+    assert [server.name for server in case.mocks] == ["desk"]
     for named in ("evals", "evals/group", "evals/group/inner/a"):
-        assert "mocks/" in skillgauge("cases", "list", skill / named, "--format=json").stdout
+        assert [each.mocks for each in Suites(KERNEL).cases_at(skill / named)] == [case.mocks]
 
 
 @pytest.mark.parametrize("place", ["other/mocks", "../mocks"])
 def test_mocks_of_another_group_or_outside_the_suite_do_not_apply(tmp_path, place):
     [case] = read(skill_with(tmp_path, nested(place)))
-    assert case.blocker is None
+    assert case.mocks == ()
 
 
 MOCKS = {"mocks": {"desk": "The owner."}}
@@ -42,8 +42,6 @@ CASE = {"id": "a", "prompt": "Hi"}
         ("evals.json", {"evals": [CASE], "tool_mocks": [1]}),
         ("eval.yaml", {"stimuli": [CASE | MOCKS]}),
         ("eval.yaml", {"stimuli": [CASE], "environment": MOCKS}),
-        ("eval.yaml", {"tasks": [CASE], "mcp_mocks": [1]}),
-        ("eval.yaml", {"tasks": [CASE | {"command_mocks": [1]}]}),
     ],
 )
 def test_mocks_in_the_other_formats_skip_the_case(tmp_path, name, document):

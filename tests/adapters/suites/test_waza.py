@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -10,8 +11,11 @@ from support.suites import grade, read, skill_with
 SPEC = {"name": "e", "skill": "greet", "tasks": ["tasks/*.yaml"]}
 TASK = {"id": "t", "name": "T", "inputs": {"prompt": "Hi"}}
 DONE = {
-    "tool_calls": (ToolCall("view"), ToolCall("edit")),
-    "files": (File("out.md", b"Hello"),),
+    "tool_calls": (
+        ToolCall("view", {"path": "README"}),
+        ToolCall("edit", {"command": "DROP TABLE"}),
+    ),
+    "files": (File("out.md", b"Hello"), File("docs/a.pdf", b"")),
 }
 
 
@@ -42,6 +46,19 @@ def cases_of(tmp_path, spec=None, task=None, files=None):
             {"expected_actions": ["edit", "view"], "matching_mode": "any_order_match"},
             {"expected_actions": ["edit", "view"], "matching_mode": "in_order_match"},
         ),
+        ("text", {"regex_match": [r"o\b"]}, {"regex_match": [r"\p{Han}"]}),
+        ("file", {"must_exist": ["docs"]}, {"must_exist": ["*.md"]}),
+        (
+            "tool_constraint",
+            {"expect_tools": [{"tool": "^VIEW$", "path_pattern": "readme"}]},
+            {"reject_tools": [{"tool": "edit", "command_pattern": "drop table"}]},
+        ),
+        ("tool_calls", {"min_calls": 2, "expect": [{"tool": "view"}]}, {"max_calls": 1}),
+        (
+            "diff",
+            {"expected_files": [{"path": "out.md", "contains": ["+ Hello", "-hello"]}]},
+            {"expected_files": [{"path": "gone.md", "contains": ["-Hello"]}]},
+        ),
         ("json_schema", {"schema_file": "s.json"}, {"schema": {"type": "object"}}),
     ],
 )
@@ -58,13 +75,15 @@ def test_a_task_has_its_prompt_files_and_expectations(tmp_path):
         "inputs": {
             "prompt_file": "p.md",
             "files": [{"path": "a.js"}, {"path": "b.js", "content": "b"}],
+            "context": {"fixture": "fixtures/app", "language": "js"},
         },
         "expected": {"output_contains": ["async"], "output_contains_any": ["c++", "promise"]},
         "graders": [{"name": "j", "type": "prompt", "config": {"prompt": "It is clear."}}],
     }
-    [case] = cases_of(tmp_path, task=task, files={"tasks/p.md": "Explain", "fixtures/a.js": "a"})
+    files = {"tasks/p.md": "Explain", "fixtures/a.js": "a", "fixtures/app/src/c.js": "c"}
+    [case] = cases_of(tmp_path, task=task, files=files)
     assert (case.prompt, case.rubric, case.skill) == ("Explain", ("It is clear.",), "greet")
-    assert case.files == (File("a.js", b"a"), File("b.js", b"b"))
+    assert case.files == (File("src/c.js", b"c"), File("a.js", b"a"), File("b.js", b"b"))
     assert [grade(case, text).passed for text in ("Async C++", "async c")] == [True, False]
 
 
@@ -79,9 +98,10 @@ def test_every_check_that_cannot_run_is_named_and_none_is_run(tmp_path):
             {"ref": "shared/one"},
         ],
     }
-    expected = {"outcomes": [{"type": "done"}], "behavior": {"max_tokens": 9}, "newer": 1}
+    spec["graders"].insert(0, {"type": "behavior", "config": {"max_tokens": 9}})
+    expected = {"outcomes": [{"type": "done"}], "behavior": {"max_tool_calls": 1}, "newer": 1}
     [case] = cases_of(tmp_path, spec, {"expected": expected})
-    names = ["done", "max_tokens", "newer", "long", "rhymes", "shared/one"]
+    names = ["newer", "max_tokens", "long", "rhymes", "shared/one"]
     assert all(name in check for name, check in zip(names, case.unrunnable, strict=True))
     assert [each.type for each in case.assertions] == ["command", "contains"]
     assert not (tmp_path / "ran").exists()
@@ -92,6 +112,9 @@ def test_every_check_that_cannot_run_is_named_and_none_is_run(tmp_path):
     [
         ({"hooks": {"before_task": [{"command": "./gone.sh"}]}}, {}, "gone.sh"),
         ({}, {"inputs": {"prompt": "p", "repos": ["q"]}}, "repos"),
+        ({}, {"inputs": {"prompt": "p", "newer": "q"}}, "newer"),
+        ({"config": {"mcp_servers": {"live": {}}}}, {}, "live"),
+        ({"config": {"required_skills": ["greet", "other"]}}, {}, "other"),
         ({}, {"inputs": {"prompt": "p", "files": [{"path": "gone.js"}]}}, "gone.js"),
     ],
 )
@@ -106,12 +129,17 @@ def test_tasks_may_be_inline_negative_or_switched_off(tmp_path):
     assert (case.id, case.should_trigger) == ("t", False)
 
 
-def test_a_csv_gives_a_task_for_each_row_in_range(tmp_path):
+@pytest.mark.parametrize(
+    ("separator", "encoding"), [(",", "utf-8"), (";", "utf-8"), ("\t", "utf-16-le")]
+)
+def test_a_csv_gives_a_task_for_each_row_in_range(tmp_path, separator, encoding):
     table = (
         '\ufeffID,Lang,Prompt\r\na,C,one\r\n,,\r\nb,Go,"{{.Vars.verb}} {{ .Vars.lang }}, now"\r\n'
     )
     spec = {"tasks_from": "t.csv", "range": [2, 9], "inputs": {"verb": "Explain"}}
-    [case] = cases_of(tmp_path, spec, files={"t.csv": table.encode()})
+    [case] = cases_of(
+        tmp_path, spec, files={"t.csv": re.sub(",(?! )", separator, table).encode(encoding)}
+    )
     assert (case.id, case.prompt) == ("b", "Explain Go, now")
     assert case.origin.endswith("t.csv:4")
 
@@ -126,7 +154,8 @@ def test_a_csv_gives_a_task_for_each_row_in_range(tmp_path):
         ({}, {"context_dir": "../..", "inputs": {"prompt": "p", "files": ["x"]}}, "", "outside"),
         ({}, {"graders": [{"type": "program", "command": "a 'b"}]}, "", r"t.yaml:\d+: `command`"),
         ({}, {"inputs": {}}, "", r"t.yaml:\d+: `prompt` is missing"),
-        ({"tasks_from": "t.csv"}, {}, "id;prompt\na;p", "comma-separated"),
+        ({"tasks_from": "t.csv"}, {}, "id|prompt\na|p", "a header"),
+        ({"command_mocks": [{"name": "gh", "responses": [{}]}]}, {}, "", r"eval.yaml:\d+: `args`"),
         ({"tasks_from": "t.csv"}, {}, "id,prompt\na,one, two", "t.csv:2: .*too many cells"),
         ({"tasks_from": "t.csv"}, {}, "prompt\n{{.Vars.x}}", "t.csv:2: only"),
     ],

@@ -4,22 +4,24 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from attrs import evolve
 
 from skillgauge.discovery.search import TOOLING_FOLDERS
-from skillgauge.files.text import read_text
 from skillgauge.files.yaml import YamlMap
-from skillgauge.kernel import SUITE_FOLDER, Case, InputError
+from skillgauge.kernel import SUITE_FOLDER, Case
 from skillgauge_adapters.suites.builder import CaseBuilder
 from skillgauge_adapters.suites.documents import files_named, gather, keys_of, load, located
 from skillgauge_adapters.suites.fields import FieldError, Fields
+from skillgauge_adapters.suites.finding.skills import skills_in
 from skillgauge_adapters.suites.fixtures import Fixtures
 from skillgauge_adapters.suites.plugin_eval.graders import Graders
+from skillgauge_adapters.suites.plugin_eval.markdown import read_markdown
+from skillgauge_adapters.suites.plugin_eval.mocks import add_mocks
+from skillgauge_adapters.suites.plugin_manifest import declared_servers, suite_folders
 
 _CONFIG, _PROMPT, _GRADERS, _MOCKS = "case.yaml", "prompt.md", "graders", "mocks"
-_MARKDOWN = re.compile(r".+\.md", re.IGNORECASE)
+_MARKDOWN = re.compile(r".+\.md")
 
 
 class PluginEvalReader:
@@ -43,54 +45,35 @@ class PluginEvalReader:
         return list(_cases(path, root, config))
 
 
-class _Markdown(NamedTuple):
-    fields: Fields
-    body: str
-
-
-def _markdown(path: Path, fixtures: Fixtures) -> _Markdown:
-    from skillgauge_adapters.manifests.frontmatter import split
-
-    try:
-        fixtures.require_inside(path, path.name)
-    except ValueError as error:
-        raise InputError(f"{path}:1: {error}.") from None
-    text = read_text(path).lstrip()
-    document = split(text)
-    for problem in document.problems if text.startswith("---") else ():
-        if problem.severity == "error":
-            raise InputError(f"{path}:1: {problem}.")
-    return _Markdown(Fields(document.fields, "", 1), document.body.strip())
-
-
 def _cases(path: Path, root: Path, config: object) -> Iterator[Case]:
     folder = path.parent
     fixtures = Fixtures(path, root)
     builder = CaseBuilder(path, 1, fixtures)
     graders = Graders(builder, root)
     has_prompt = (folder / _PROMPT).exists()
-    front = _markdown(folder / _PROMPT, fixtures) if has_prompt else None
+    front = read_markdown(folder / _PROMPT, fixtures) if has_prompt else None
 
     with located(path):
         top = Fields(config, "a case", 1)
         execution = top.section("execution")
         layers = [front.fields, execution, top] if front else [execution, top]
-        prompt = (front and front.body) or execution.optional("prompt")
+        prompt = (front and front.body.strip()) or execution.optional("prompt")
         if not prompt:
             raise FieldError(1, f"it has no prompt, in {_PROMPT} or as `execution.prompt`")
         if preamble := _first(layers, "append_system_prompt"):
             prompt = f"{preamble.strip()}\n\n{prompt}"
         name = _first(layers, "name") or _name_by_place(folder)
         _add_context(top.section("context"), layers, builder)
-        if _is_mocked(folder, root):
-            builder.block(f"it needs the MCP servers in {_MOCKS}/, which trials are not given")
+        if mock_folders := _mock_folders(folder, root):
+            add_mocks(builder, mock_folders, declared_servers(root), fixtures)
         for grader in top.sections(_GRADERS):
-            graders.add(grader.optional("name") or "grader", grader, "")
+            graders.add("grader", grader, "")
 
     def add_file(file: Path) -> None:
-        grader = _markdown(file, fixtures)
-        with located(file, offset=1):
-            graders.add(file.stem, grader.fields, grader.body)
+        grader = read_markdown(file, fixtures)
+        if grader.has_frontmatter:  # Otherwise it is a note.
+            with located(file, offset=1):
+                graders.add(file.stem, grader.fields, grader.body.strip())
 
     if (folder / _GRADERS).is_dir():
         gather(files_named(folder / _GRADERS, _MARKDOWN), add_file)
@@ -103,6 +86,9 @@ def _cases(path: Path, root: Path, config: object) -> Iterator[Case]:
         if not wanted and any(expected.values()):
             # The checks are run on the skill that should be chosen, so none is lost here.
             case = evolve(case, assertions=(), unrunnable=())
+        elif wanted and graders.triggers:
+            chosen = [skill] if skill else [each.name for each in skills_in(root)]
+            case = evolve(case, expects=tuple(chosen) if len(chosen) == 1 else ())
         yield evolve(case, with_skill_only=tuple(graders.with_skill_only))
 
 
@@ -125,21 +111,23 @@ def _add_context(context: Fields, layers: Sequence[Fields], builder: CaseBuilder
         builder.set_up_by(script, folder)
     if context.value("history_file"):
         builder.block("it continues the conversation in `history_file`, which cannot be loaded")
-    if any(layer.value("env") for layer in layers):
-        builder.block("it needs the variables in `env`, which trials are not given")
+    builder.add_env(next(filter(None, [layer.value("env") for layer in layers]), None))
+    if any([layer.value("disallowed_tools") for layer in layers]):  # noqa: C419
+        builder.block("its `disallowed_tools` cannot be taken from a trial")
+    if any(len(layer.texts("plugins")) > 1 for layer in layers):
+        builder.block("it needs several `plugins`, and a trial gets one")
 
 
-def _is_mocked(folder: Path, root: Path) -> bool:
-    """Whether the case has mocks.
-
-    Mocks apply from the case's folder, the suite's folder, and each group folder between.
-    """
+def _mock_folders(folder: Path, root: Path) -> list[Path]:
+    """The mocks of the suite's folder, of each group's on the way down, and of the case's."""
     case, top = Path(os.path.abspath(folder)), Path(os.path.abspath(root))
     above = [each for each in case.parents if each == case.parent or top in each.parents]
     # A group may be called `evals` too, so the suite's folder is the outermost of that name.
-    suites = [place for place, each in enumerate(above) if each.name == SUITE_FOLDER]
+    named = suite_folders(top)
+    suites = [n for n, each in enumerate(above) if each.name == SUITE_FOLDER or each in named]
     if top.name == SUITE_FOLDER:
         above.append(top)
     elif suites:
         del above[suites[-1] + 1 :]
-    return any((base / _MOCKS).is_dir() for base in (case, *above))
+    bases = dict.fromkeys((*reversed(above), case))
+    return [base / _MOCKS for base in bases if (base / _MOCKS).is_dir()]

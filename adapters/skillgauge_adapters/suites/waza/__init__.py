@@ -10,9 +10,8 @@ from typing import NamedTuple
 
 from attrs import evolve
 
-from skillgauge.files.text import read_text
 from skillgauge.files.yaml import YamlMap
-from skillgauge.kernel import MAX_TURNS, Case, InputError, SimulatedUser
+from skillgauge.kernel import MAX_TURNS, SKILL_FILE, Case, InputError, SimulatedUser
 from skillgauge_adapters.suites.builder import CaseBuilder
 from skillgauge_adapters.suites.documents import (
     EVAL_YAML,
@@ -21,20 +20,16 @@ from skillgauge_adapters.suites.documents import (
     keys_of,
     load,
     located,
+    read_suite_text,
+    under_key,
 )
 from skillgauge_adapters.suites.fields import FieldError, Fields
 from skillgauge_adapters.suites.fixtures import Fixtures
 from skillgauge_adapters.suites.waza.graders import add_expected, add_grader
+from skillgauge_adapters.suites.waza.mocks import add_commands, add_servers
 
 _VARIABLE = re.compile(r"\{\{\s*\.Vars\.(\w+)\s*\}\}")
-_NEEDS = (
-    "repos",
-    "environment",
-    "instruction_files",
-    "mcp_servers",
-    "mcp_mocks",
-    "command_mocks",
-)
+_NEEDS = ("repos", "workdir", "instruction_files", "disabled_skills")
 """Keys that give a task what no trial is given: other programs, other instructions."""
 
 
@@ -52,8 +47,11 @@ class WazaReader:
     def read(self, path: Path, root: Path) -> Sequence[Case] | None:
         document = load(path)
         keys = keys_of(document)
-        # caliper's files have `tasks` too, beside `skills`.
+        # caliper's files have `tasks` too, beside `skills`. skillgrade's tasks have `instruction`.
         if not keys & {"tasks", "tasks_from"} or "skills" in keys:
+            return None
+        tasks = under_key(document, "tasks")
+        if isinstance(tasks, list) and any("instruction" in keys_of(each) for each in tasks):
             return None
         suite = _WazaSuite(path, Fields(document, "", 1), Fixtures(path, root))
         with located(path):
@@ -91,13 +89,17 @@ class _WazaSuite(NamedTuple):
             builder = CaseBuilder(path, task.line, self.fixtures)
             inputs, expected = task.section("inputs"), task.section("expected")
             if prompt_file := inputs.optional("prompt_file"):
-                prompt = read_text(builder.locate(prompt_file, path.parent))
+                prompt = read_suite_text(builder.locate(prompt_file, path.parent))
             else:
                 prompt = inputs.optional("prompt") or task.text("prompt")
             self._add_files(task, inputs, builder)
             builder.block_for(_NEEDS, task, inputs)
             _add_turns(builder, task, inputs)
+            builder.add_env(inputs.value("environment"))
+            inputs.ignore("prompt")
+            builder.block_for(inputs.unread, inputs)
             self._add_hooks(builder)
+            self._add_mocks(builder, task)
             should_trigger = expected.flag("should_trigger", True)
             add_expected(expected, builder)
             for grader in task.sections("graders"):
@@ -118,11 +120,13 @@ class _WazaSuite(NamedTuple):
         defaults = {key: inputs.spelling(key) or "" for key in inputs.keys}
         for number, (line, row) in list(enumerate(rows, 1))[bounds[0] - 1 : bounds[1]]:
             builder = CaseBuilder(table, line, self.fixtures)
+            task = Fields(YamlMap(line), "", line)
             self._add_hooks(builder)
+            self._add_mocks(builder, task)
             with located(table):
                 prompt = _fill(row.get("prompt", ""), defaults | row, line)
             case_id = row.get("id") or row.get("name") or f"row-{number}"
-            yield self._finish(builder, case_id, prompt, True, Fields(YamlMap(line), "", line))
+            yield self._finish(builder, case_id, prompt, True, task)
 
     def _matching(self, pattern: str) -> list[Path]:
         folder = self.path.parent
@@ -138,12 +142,39 @@ class _WazaSuite(NamedTuple):
         return files
 
     def _add_files(self, task: Fields, inputs: Fields, builder: CaseBuilder) -> None:
+        # Of `context`, waza uses this key alone. The model is shown none of it.
+        if fixture := inputs.section("context").optional("fixture"):
+            builder.stage(fixture, self.path.parent, to=".")
         base = self.path.parent / (task.optional("context_dir") or "fixtures")
         for entry in inputs.entries("files", "path"):
             if isinstance(entry, Fields) and (content := entry.spelling("content")):
                 builder.stage_text(entry.text("path"), content)
             else:
                 builder.stage(entry if isinstance(entry, str) else entry.text("path"), base)
+
+    def _add_mocks(self, builder: CaseBuilder, task: Fields) -> None:
+        """A task's own server wins, and its list of commands takes the place of the suite's."""
+        folder = self.path.parent
+        add_servers(builder, task, folder)
+        add_commands(builder, task, folder)
+        with located(self.path):
+            add_servers(builder, self.spec, folder)
+            if task.value("command_mocks") is None:
+                add_commands(builder, self.spec, folder)
+            live = self.spec.section("config").section("mcp_servers").rest().keys()
+        for name in sorted(live - {each.name for each in builder.mocks}):
+            builder.block(f"it needs {name} of `mcp_servers`, which trials are not given")
+
+    def _add_required_skills(self, builder: CaseBuilder, task: Fields) -> None:
+        config = self.spec.section("config")
+        folders = task.texts("skill_directories") or config.texts("skill_directories")
+        bases = [self.path.parent / each for each in folders]
+        for name in sorted(set(config.texts("required_skills")) - {self.spec.name("skill")}):
+            places = (each for base in bases for each in (base / name, base) if each.name == name)
+            if skill := next((each for each in places if (each / SKILL_FILE).is_file()), None):
+                builder.add_skills(skill.name, skill.parent)
+            else:
+                builder.block(f"{name}, of `required_skills`, is not in `skill_directories`")
 
     def _add_hooks(self, builder: CaseBuilder) -> None:
         """Add the hooks that run before a task.
@@ -171,8 +202,7 @@ class _WazaSuite(NamedTuple):
             for grader in self.spec.sections("graders"):
                 add_grader(grader, builder, self.path.parent)
             builder.block_for(_NEEDS, self.spec, self.spec.section("config"))
-            if self.spec.value("adversarial"):
-                builder.cannot_run("`adversarial`")
+            self._add_required_skills(builder, task)
         return builder.build(
             case_id, prompt, should_trigger=should_trigger, skill=skill, extra=task.rest()
         )
@@ -190,14 +220,17 @@ def _add_turns(builder: CaseBuilder, task: Fields, inputs: Fields) -> None:
 
 def _rows(table: Path) -> list[tuple[int, dict[str, str]]]:
     """Each row that is not empty, with its line."""
-    reader = csv.reader(io.StringIO(read_text(table)), strict=True)
+    text = read_suite_text(table)
+    # A spreadsheet's separator depends on its user's language.
+    separator = max(",;\t", key=text.lstrip().partition("\n")[0].count)
+    reader = csv.reader(io.StringIO(text), delimiter=separator, strict=True)
     try:
         filled = [(reader.line_num, row) for row in reader if "".join(row).strip()]
     except csv.Error as error:
         raise InputError(f"{table}:{reader.line_num}: this is not valid CSV: {error}.") from None
     header = [name.strip().lower() for name in filled[0][1]] if filled else []
     if "prompt" not in header or len(filled) < 2:
-        needed = "a header of comma-separated names, with `prompt`, and then a row for each task"
+        needed = "a header of names, with `prompt`, and then a row for each task"
         raise InputError(f"{table}:1: it must start with {needed}.")
     for line, row in filled[1:]:
         if "".join(row[len(header) :]).strip():
