@@ -1,72 +1,79 @@
-"""What `check` costs and finds, with a scripted generator and judge. Every call is counted.
+"""What `check` costs and finds for skills with no suite, on a simulation of its own rule.
 
-Each seed is five skills with no cases. Of each skill's six drafts, two in random places are bad.
-Good ones pass 98% of the time. The first model is recorded, the second is as good, and on the third
-one skill breaks: one case, all its cases, or its triggering.
+An audit has 40 skills of 12 instructions. A call is a trial, a judge's answer or the reading.
+Usage: check.py [AUDITS]
 """
 
-import os
-import random
 import sys
-import tempfile
-from collections import Counter
+from collections import defaultdict
 from pathlib import Path
+from statistics import fmean
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from support.drafted import World
-from support.skills import write_skill
+from skillgauge.stats.instructions import LIKELY_FIRST_TRIALS
+from skillgauge.stats.rule import likely_rounds
+from skillgauge.stats.verdicts import Rule
+from support.followed import NEAR_MISSES, READING, TASKS, Simulation, Skill
 
-SEEDS, SKILLS = int(sys.argv[1]) if sys.argv[1:] else 100, 5
-BAD = ("vacuous", "impossible", "coin")
+AUDITS, SKILLS = int(sys.argv[1]) if sys.argv[1:] else 200, 40
+CHANGED = 10
+"""The skills of each audit that are also checked on a model that lost an instruction, and one of
+them on a model that is four times as wordy."""
+FIRST_SEED = int(sys.argv[2]) if sys.argv[2:] else 9000
+BASELINES = {"served": False, "retired": True}
 
 
-def one(seed, judged):
-    chance, found = random.Random(seed), Counter()
-    kinds = ["good"] * 4 + chance.choices(BAD, k=2)
-    chance.shuffle(kinds)
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ |= {"HOME": folder, "SKILLGAUGE_HOME": f"{folder}/store"}
-        skills = [write_skill(Path(folder, "skills"), f"skill-{n}") for n in range(SKILLS)]
-        world = World(kinds, judged=judged, seed=seed, reliability=0.98)
-        first = world.check(skills)
-        found["first"] = len(world.calls)
-        kept = [[case.id for case in world.gauge.list_cases(s).cases] for s in skills]
-        for asset, ids in zip(first.assets, kept, strict=True):
-            found["dropped"] += sum(each.id.startswith(BAD) for each in asset.dropped_drafts)
-            found["kept"] += sum(name.startswith(BAD) for name in ids)
-        later = world.check(skills, "same")
-        found["alarms"] = later.outcome == "finding"
-        found["first, likely"], found["later, likely"] = (
-            r.plan.likely_calls for r in (first, later)
-        )
-        found["later"] = len(world.calls) - found["first"]
-        own = [name[-1] for name in kept[0] if "task" in name]
-        world.broken["worse"] = (own[:1], own, ["choice"])[seed % 3]
-        worse = world.check(skills, "worse")
-        found["found"] = worse.assets[0].verdict == "degraded"
-        made = ((r.calls + r.questions, r.plan.likely_calls) for r in (first, later, worse))
-        found["past"] = sum(calls > max(200, 2 * likely + 100) for calls, likely in made)
-    return found
+def measured(world):
+    seen = defaultdict(list)
+    for audit in range(FIRST_SEED, FIRST_SEED + AUDITS):
+        alarms = dict.fromkeys(BASELINES, False)
+        for number in range(SKILLS):
+            skill = Skill(f"{audit} {number}", world)
+            checks = Simulation(skill, SKILLS)
+            seen["first"].append(checks.first_check().calls)
+            for name, is_retired in BASELINES.items():
+                same = checks.later_check("same", is_retired=is_retired)
+                seen[name, "later"].append(same.calls)
+                seen[name, "watch"].append(same.verdict == "watch")
+                alarms[name] |= bool(same.found) or same.has_other_finding
+                if number < CHANGED and world == "usual":
+                    worse = checks.later_check("worse", is_retired=is_retired)
+                    seen[name, "finding"].append(skill.lost in worse.found)
+                    seen[name, "named"].append(skill.lost in worse.found | worse.suspects)
+                    seen[name, "worse"].append(worse.calls)
+                if number == 0 and world == "usual":
+                    wordy = checks.later_check("wordy", is_retired=is_retired)
+                    seen[name, "grown"].append(wordy.has_grown)
+                    seen[name, "wordy"].append(wordy.calls)
+        for name, alarm in alarms.items():
+            seen[name, "alarm"].append(alarm)
+    return {key: fmean(values) for key, values in seen.items()}
 
 
 if __name__ == "__main__":
     is_met = True
-    for judged in (False, True):
-        total = sum((one(seed, judged) for seed in range(9000, 9000 + SEEDS)), Counter())
-        first, later = (total[name] / SEEDS / SKILLS for name in ("first", "later"))
-        dropped = total["dropped"] / (total["dropped"] + total["kept"])
-        print(
-            f"{'judged' if judged else 'asserted'}: {first:.1f} calls a skill at first, "
-            f"{later:.1f} "
-            f"later; {dropped:.1%} of {total['dropped'] + total['kept']} bad drafts dropped; "
-            f"{total['found']} of {SEEDS} regressions found; {total['alarms']} false alarms"
-        )
-        errors = [total[f"{name}, likely"] / total[name] - 1 for name in ("first", "later")]
-        print(
-            "  the plan is off by {:+.0%} at first, and {:+.0%} later;".format(*errors),
-            f"{total['past']} of {3 * SEEDS} checks pass its limit",
-        )
-        is_met &= max(map(abs, errors)) <= 0.3
-        is_met &= first <= 80 and later <= 30 and dropped >= 0.9 and total["found"] >= 0.9 * SEEDS
+    for world in ("usual", "u-shaped", "u-shaped by task"):
+        got = measured(world)
+        print(f"{world}: a first check takes {got['first']:.1f} calls a skill")
+        for name in BASELINES:
+            print(
+                f"  {name}: {got[name, 'later']:.1f} calls later, {got[name, 'watch']:.1%} of "
+                f"skills under watch, a false finding in {got[name, 'alarm']:.1%} of audits"
+            )
+            is_met &= got[name, "alarm"] < 0.05
+            if world != "usual":
+                continue
+            print(
+                f"    a lost instruction is named in {got[name, 'named']:.1%}, and a finding in "
+                f"{got[name, 'finding']:.1%} ({got[name, 'worse']:.0f} calls); four times the "
+                f"tokens are a finding in {got[name, 'grown']:.1%} ({got[name, 'wordy']:.0f} calls)"
+            )
+            is_met &= max(got["first"], got[name, "later"]) <= 20 and got[name, "named"] >= 0.9
+        if world == "usual":
+            first = READING + (2 * TASKS + NEAR_MISSES) * LIKELY_FIRST_TRIALS
+            later = (2 * TASKS + NEAR_MISSES) * likely_rounds(TASKS, Rule(screens=True))
+            errors = first / got["first"] - 1, later / got["served", "later"] - 1
+            print("  the plan is off by {:+.0%} at first, and {:+.0%} later".format(*errors))
+            is_met &= got["served", "finding"] >= 0.9 and max(map(abs, errors)) <= 0.3
     sys.exit(0 if is_met else 1)

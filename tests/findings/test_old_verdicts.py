@@ -31,6 +31,8 @@ def as_format_2():
         database.execute("DELETE FROM facts")
         database.execute("DELETE FROM sightings")
         database.execute("UPDATE studies SET lacks_fact = 1")
+        released = ("In the test of whether it is chosen", "When it is only offered")
+        database.execute("UPDATE studies SET result = replace(result, ?, ?)", released)
 
 
 def test_a_broken_case_is_a_finding_that_the_next_audit_names_for_free(models, skill):

@@ -146,7 +146,7 @@ def test_checks_whose_text_is_the_same_are_told_apart(tmp_path):
     skill = write_skill(tmp_path, cases=[{"id": "c", "prompt": "p", "assertions": checks}])
     scripted = Scripted(lambda model, _: '{"a": 1, "b": 2}' if model == "old" else '{"a": 1}')
     [broken] = scripted.audit(skill).assets[0].broken_checks
-    assert broken.check.startswith("json_schema [")
+    assert broken.check == 'json_schema {"required": ["b"]}'
     assert "'b'" in broken.detail
 
 

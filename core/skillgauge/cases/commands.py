@@ -121,11 +121,13 @@ class CasesSchemaRequest:
     It includes the assertion types of plugins.
     """
 
+    instructions: Annotated[bool, Flag(help="Print that of instructions.yaml instead.")] = False
+
     def run(self, bench: Workbench) -> "SchemaReport":
         """The JSON Schema of cases.yaml, with every installed assertion type."""
-        from skillgauge.cases.schema import suite_schema
+        from skillgauge.cases.schema import instructions_schema, suite_schema
 
-        return suite_schema(bench.kernel)
+        return (instructions_schema if self.instructions else suite_schema)(bench.kernel)
 
 
 @command("grade")

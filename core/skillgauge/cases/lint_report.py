@@ -7,6 +7,7 @@ from pathlib import Path
 
 from attrs import evolve, frozen
 
+from skillgauge.cases.instruction_lint import lint_instructions
 from skillgauge.cases.lint import Level, LintFinding, StudyFlags, lint_cases
 from skillgauge.cases.power import BASELINE_PERCENT, detectable_drop_pp
 from skillgauge.cases.suites import Suite, outline_of, suites_under
@@ -27,6 +28,7 @@ from skillgauge.kernel import (
     Tone,
     count,
 )
+from skillgauge.kernel.cases import TRIED
 from skillgauge.stats.verdicts import MIN_JUDGED_REPEATS, MIN_REPEATS
 from skillgauge.store import Store
 from skillgauge.study import Rule
@@ -156,6 +158,8 @@ def _linted(
         for file in suite.found.files
         if file.unread
     )
+    instructions, errors, stale = lint_instructions(kernel, suite.path)
+    findings += (*map(_schema_error, errors), *stale)
     outline = outline_of(kernel, suite)
     # The cases of a file that could not be read may well give the coverage.
     findings += (
@@ -170,7 +174,10 @@ def _linted(
     has_judge = given.judge
 
     def is_graded(case: Case, given: StudyFlags) -> bool:
-        has_check = grading.can_grade(case) or (given.judge and bool(case.rubric))
+        # A drafted task is checked by the drafted instructions, which are in the store.
+        is_judged = case.rubric or instructions or (TRIED in case.extra and not case.assertions)
+        has_check = grading.can_grade(evolve(case, instructions=instructions))
+        has_check = has_check or (given.judge and bool(is_judged))
         return has_check and given.skips(case, outline) is None
 
     left = [case for case in ready if not is_graded(case, given)]

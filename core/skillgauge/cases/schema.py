@@ -16,6 +16,7 @@ from skillgauge.kernel import (
     Report,
     Text,
 )
+from skillgauge.suites.instruction_files import KEYS, MAX_INSTRUCTIONS
 
 _SCALAR = ["string", "number", "boolean"]
 _TEXTS = {"type": ["array", "string", "null"], "items": {"type": _SCALAR}}
@@ -136,5 +137,26 @@ def suite_schema(kernel: Kernel) -> SchemaReport:
                 "case": {"type": "object", "required": ["id", "prompt"], "properties": CASE_KEYS},
                 "assertion": assertion,
             },
+        }
+    )
+
+
+def instructions_schema(kernel: Kernel) -> SchemaReport:
+    of_cases = suite_schema(kernel).schema
+    instruction = {
+        "type": "object",
+        "required": ["id", "quote"],
+        "properties": KEYS,
+        "additionalProperties": False,
+    }
+    listed = {"type": ["array", "null"], "maxItems": MAX_INSTRUCTIONS, "items": instruction}
+    return SchemaReport(
+        schema={
+            "$schema": of_cases["$schema"],
+            "title": "A skill's instructions (evals/instructions.yaml)",
+            "type": "object",
+            "required": ["instructions"],
+            "properties": {"instructions": listed},
+            "$defs": {"assertion": of_cases["$defs"]["assertion"]},
         }
     )

@@ -11,43 +11,32 @@ from skillgauge.check.drafting import (
     KEPT,
     NEGATIVES,
     Drafting,
-    estimate,
-    judging,
 )
+from skillgauge.check.first_check import FirstCheck
+from skillgauge.check.planning import plan_ahead
 from skillgauge.check.report import CheckedAsset, DroppedDraft
 from skillgauge.check.tryouts import Tryout
 from skillgauge.files.times import timestamp
 from skillgauge.findings.records import LastCheck
-from skillgauge.findings.standing import RECORDED
+from skillgauge.findings.steps import RECORDED
 from skillgauge.kernel import SUITE_FOLDER, Case, NoAnswerError, Target
 from skillgauge.kernel.cases import TRIED
 from skillgauge.kernel.episodes import PROVENANCE
-from skillgauge.measure.audit.contrast import Design, Reference, choice_cases
-from skillgauge.measure.audit.report import AuditedAsset
+from skillgauge.measure.audit.contrast import Design, Reference
 from skillgauge.measure.audit.rows import with_standing
 from skillgauge.measure.audit.study import Audit
-from skillgauge.measure.baselines.pinning import Pinning, depth_to_last, parts_of
-from skillgauge.measure.follow_up import FollowUp, open_tracks
 from skillgauge.stats.verdicts import Growth
-from skillgauge.store.conclusions import FIRST_BASELINE, ArmRecord, recast
 from skillgauge.study import (
     ArmSummary,
     PlannedArm,
-    Recording,
     Rule,
     Session,
     Subject,
-    summarise_lane,
     with_cases,
 )
-from skillgauge.study.comparison import whole_rounds
 from skillgauge.study.examination import Examination
-from skillgauge.study.harness_gaps import is_failing
 
 _ANY_TASK = Case(id="any", prompt="Any task.")
-_CHOICE_DEPTH = 2
-_LIKELY_ROUNDS, _MOST_ROUNDS = 3, 80
-_ASKS = "the model asks a question, and its cases have no `turns`"
 
 
 class Terms(NamedTuple):
@@ -76,7 +65,7 @@ class SkillCheck:
         self.references = references
         subject, reference = examination.subject, next(iter(references[-1:]), Reference())
         self._targets = [terms.model, reference.baseline or terms.model]
-        self._study: Audit | _BaselineRecord | None = None
+        self._study: Audit | FirstCheck | None = None
         self._drafting: Drafting | None = None
         self._no_cases = subject.why_no_cases
         is_as_before = last and last.version == subject.snapshot.fingerprint
@@ -139,6 +128,7 @@ class SkillCheck:
         taken = standing.measured and standing.measured.at
         return evolve(
             asset,
+            has_only_tasks=self.subject.has_only_tasks,
             recorded=asset.reason == RECORDED,
             measured_at=timestamp(taken) if taken else None,
             is_reused=bool(taken and taken < self._terms.began_at),
@@ -153,7 +143,7 @@ class SkillCheck:
             name=subject.name,
             path=str(subject.path),
             fingerprint=subject.snapshot.fingerprint,
-            verdict="inconclusive" if is_fault else "unverified",
+            verdict="inconclusive" if is_fault or subject.instructions is None else "unverified",
             reason=reason,
             baseline=ArmSummary(target=str(baseline)),
             candidate=ArmSummary(target=str(model)),
@@ -174,10 +164,10 @@ class SkillCheck:
             write_drafts(self.subject.path / SUITE_FOLDER, "checked", own)
         return dropped
 
-    def _make_study(self) -> "Audit | _BaselineRecord":
+    def _make_study(self) -> Audit | FirstCheck:
         session, model, rule = self._session, self._terms.model, self._terms.rule
         if not self.references:
-            return _BaselineRecord(self._terms, self._examination)
+            return FirstCheck(session, self._examination, rule)
         design = Design(
             model=model,
             mode=session.mode(model, *(each.baseline or model for each in self.references)),
@@ -187,26 +177,24 @@ class SkillCheck:
         return Audit(session, design, self._examination, self.references)
 
     def _plan_ahead(self) -> list[PlannedArm]:
-        session, subject, prompts = self._session, self.subject, KEPT + NEGATIVES
-        if self.references:
-            fixed = session.options.repeats
-            rounds = (fixed or _LIKELY_ROUNDS, fixed or _MOST_ROUNDS)
-            arms, choices = self._targets, [prompts * each for each in rounds]
-        else:
-            rounds = (session.options.repeats or depth_to_last(KEPT, self._terms.rule),) * 2
-            arms, choices = self._targets[:1], [prompts * _CHOICE_DEPTH] * 2
-        likely, worst = (KEPT * each for each in rounds)
-        return [
-            *(estimate(session, subject, target, "replay", likely, worst) for target in arms),
-            *(estimate(session, subject, target, "offered", *choices) for target in arms),
-            *judging(session, subject, likely * len(arms), worst * len(arms)),
-        ]
+        return plan_ahead(
+            self._session,
+            self.subject,
+            self._targets,
+            tasks=KEPT,
+            near_misses=NEGATIVES,
+            is_first=not self.references,
+        )
 
     def _next_command(self, asset: CheckedAsset) -> str | None:
         path, model = str(self.subject.path), str(self._terms.model)
         sandbox = ["--sandbox"] if self._session.options.sandbox else []
         judges = [word for judge in self._session.judges for word in ("--judge", str(judge))]
-        judges = judges if any(case.rubric for case in self.subject.positives) else []
+        judges = (
+            judges
+            if any(case.rubric or case.instructions for case in self.subject.positives)
+            else []
+        )
         if asset.verdict in ("degraded", "failing"):
             words = ["diagnose", path, "--model", model, *sandbox]
         elif asset.perhaps_unneeded:
@@ -214,77 +202,3 @@ class SkillCheck:
         else:
             return None
         return shlex.join(["skillgauge", *words])
-
-
-class _BaselineRecord:
-    """Today's model as the baseline, deep enough to outlive it."""
-
-    def __init__(self, terms: Terms, examination: Examination) -> None:
-        session, model, subject = terms.session, terms.model, examination.subject
-        self._examination = examination
-        self._session = session
-        self._subject = subject
-        self._pinning = Pinning(
-            session,
-            examination,
-            terms.rule,
-            anew=False,
-            depth=depth_to_last(parts_of(subject.positives), terms.rule),
-        )
-        arm = evolve(subject.arm(model, "offered"), choice_only=True, doubt=None)
-        cases = choice_cases(session, subject, [model])
-        self._choosing = session.lane(arm, cases, "any") if cases else None
-        tracks = open_tracks(session, examination)
-        self._follow_up = FollowUp(session, examination, session.mode(model), tracks)
-
-    async def plan(self) -> list[PlannedArm]:
-        rows = await self._pinning.plan()
-        if self._choosing:
-            own = await self._session.plan(self._choosing, _CHOICE_DEPTH, _CHOICE_DEPTH)
-            rows += (evolve(row, purpose="offered") for row in own)
-        return [*rows, *await self._follow_up.plan()]
-
-    async def measure(self) -> AuditedAsset:
-        examination, own = self._examination, self._pinning.lane
-        assert own is not None
-        await self._follow_up.take()
-        asset = await self._record()
-        doubt = asset.reason if asset.verdict == "inconclusive" else None
-        examination.measured(own, own.results, whole_rounds(own.results, ()), doubt=doubt)
-        self._follow_up.record()
-        examination.file()
-        return asset
-
-    async def _record(self) -> AuditedAsset:
-        subject, pinned, lane = self._subject, await self._pinning.take(), self._choosing
-        note = pinned.note
-        asset = AuditedAsset(
-            name=subject.name,
-            path=pinned.path,
-            fingerprint=subject.snapshot.fingerprint,
-            verdict="unverified",
-            reason=RECORDED,
-            baseline=pinned.baseline,
-            candidate=pinned.baseline,
-            cases=len(subject.positives),
-            repeats=pinned.depth,
-            model_written_cases=sum(TRIED in case.extra for case in subject.positives),
-        )
-        if lane and not note:
-            await self._session.fill([lane], _CHOICE_DEPTH)
-            note = lane.stopped
-            positives = {c.id: lane.results[c.id] for c in lane.cases if c.should_trigger}
-            asset = evolve(asset, chosen=summarise_lane(lane, positives))
-        if note or pinned.baseline.check_rate is None:
-            return evolve(asset, verdict="inconclusive", reason=note or "no trial was graded")
-        own = self._pinning.lane
-        assert own is not None
-        fails = is_failing([each for results in own.results.values() for each in results])
-        if fails:
-            asked = [each.asked for results in own.results.values() for each in results]
-            if excuse := subject.doubt or (_ASKS if 2 * sum(asked) >= len(asked) else None):
-                return evolve(asset, verdict="inconclusive", reason=f"it fails, but {excuse}")
-        Recording(self._session, FIRST_BASELINE, subject).finish(
-            recast(pinned.baseline, ArmRecord), own
-        )
-        return asset

@@ -10,15 +10,17 @@ from skillgauge.findings.report import CAUSES, headline
 from skillgauge.kernel import Block, Heading, Item, Outcome, Table, Text, count
 from skillgauge.measure.audit.report import (
     AuditedAsset,
+    covered,
     item_of,
     model_items,
     note_on_first_rounds,
     tally_of,
+    thinly_tested,
     what_broke,
 )
 from skillgauge.measure.audit.rises import ModelRise
-from skillgauge.study import StudyReport
-from skillgauge.study.cells import TONES
+from skillgauge.study import ArmSummary, StudyReport
+from skillgauge.study.cells import TONES, rate_cell
 
 _FINDINGS = ("degraded", "failing")
 _NAMED = 6
@@ -38,6 +40,8 @@ class CheckedAsset(AuditedAsset):
     """When the newest trial of this version on this model was taken."""
     is_reused: bool = False
     """Whether it needed no new trial."""
+    has_only_tasks: bool = False
+    """Whether its instructions are all that its positive cases check."""
     dropped_drafts: tuple[DroppedDraft, ...] = ()
     pass_without_skill: tuple[str, ...] = ()
     """The drafted cases that the model passed without the skill too."""
@@ -87,7 +91,8 @@ class CheckReport(StudyReport):
         recorded = [asset for asset in assets if asset.recorded]
         compared = [asset for asset in assets if not asset.recorded]
         against = f", against {self.baseline}" if self.baseline not in (None, self.model) else ""
-        yield Heading(f"{tally_of(a.verdict for a in assets)} on {self.model}{against}")
+        tally = tally_of(asset.verdict for asset in assets)
+        yield Heading(f"{tally} on {self.model}{against}{thinly_tested(assets)}")
         yield from what_broke(assets, self.model_rises)
         measured = [a for a in assets if a.recorded or a.verdict not in UNDECIDED]
         after = "latest" if any(each.is_reused for each in measured) else "now"
@@ -109,7 +114,8 @@ class CheckReport(StudyReport):
 
     def items(self) -> Iterator[Item]:
         for asset in self.assets:
-            yield Item(asset.name, "ok", asset.reason) if asset.recorded else item_of(asset)
+            reason = rows.with_coverage(asset.reason, asset.coverage)
+            yield Item(asset.name, "ok", reason) if asset.recorded else item_of(asset)
         yield from model_items(self.assets)
         yield from (each.item(each.name) for each in self.skipped if each.is_finding)
 
@@ -139,16 +145,25 @@ def _names(skills: Sequence[rows.StandingRow]) -> str:
 
 def _row(asset: CheckedAsset) -> Sequence[str | Text]:
     written = "model-written" if asset.model_written_cases else "its own"
-    before = "-" if asset.baseline == asset.candidate else asset.baseline.cell()
+    before = "-" if asset.baseline == asset.candidate else _cell(asset, asset.baseline)
     date = f" on {asset.measured_at[:10]}" if asset.is_reused and asset.measured_at else ""
-    verdict = Text(asset.verdict, TONES[asset.verdict])
-    return (asset.name, verdict, before, asset.candidate.cell(date), f"{asset.cases}, {written}")
+    verdict = covered(Text(asset.verdict, TONES[asset.verdict]), asset)
+    now = _cell(asset, asset.candidate, date)
+    return (asset.name, verdict, before, now, f"{asset.cases}, {written}")
+
+
+def _cell(asset: CheckedAsset, arm: ArmSummary, date: str = "") -> str | Text:
+    """A task checks many instructions at once, so whether it passes them all says little."""
+    if not asset.has_only_tasks or arm.check_rate is None or arm.errors or arm.refused:
+        return arm.cell(date)
+    return rate_cell(f"{arm.check_rate:.0%} followed{date}", arm.check_rate)
 
 
 def _finding(asset: CheckedAsset) -> Iterator[Block]:
     cause = f" by {CAUSES[asset.cause]}" if asset.cause else ""
     yield Heading(f"{asset.name}: {asset.verdict}{cause}")
-    yield Text(asset.reason)
+    if not any(each.instruction for each in asset.findings):  # The report began with those.
+        yield Text(asset.reason)
     if asset.diagnosis:
         yield Text(str(asset.diagnosis), "warning")
     if asset.failure:

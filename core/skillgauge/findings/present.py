@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 
 from attrs import frozen
 
-from skillgauge.kernel.cases import TRIED, Case
+from skillgauge.kernel.cases import TRIED, Case, Instruction
 from skillgauge.kernel.episodes import PROVENANCE
 from skillgauge.store.blobs import digest_of
-from skillgauge.store.fact_records import CaseShape
+from skillgauge.store.fact_records import CaseShape, Fact
 from skillgauge.store.inputs import case_inputs, digest
 from skillgauge.suites.check_texts import written_checks
 
@@ -27,6 +27,15 @@ class Present:
     """None if the suite cannot be read. Nothing then counts as edited or deleted."""
     source: str | None = None
     """The suite that `--cases` named."""
+    instructions: tuple[Instruction, ...] | None = None
+    """None if they cannot be read."""
+
+    @classmethod
+    def at(cls, fact: Fact) -> "Present":
+        """The skill as it was when this fact was filed."""
+        if not fact.lists_every_case:
+            return cls(fact.version, None, fact.source)
+        return cls(fact.version, fact.cases, fact.source, fact.instructions)
 
 
 @frozen

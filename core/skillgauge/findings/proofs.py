@@ -8,10 +8,12 @@ from attrs import evolve
 from skillgauge.findings.causes import cause_of
 from skillgauge.findings.present import Grades
 from skillgauge.findings.trials import SIZES, Trials, graded_side, values
+from skillgauge.kernel.cases import instruction_id
 from skillgauge.kernel.trials import TRIGGER
 from skillgauge.stats.graded import WHOLE_CASE
+from skillgauge.stats.instructions import is_pooled
 from skillgauge.stats.rule import decide
-from skillgauge.stats.verdicts import Decision, Rule
+from skillgauge.stats.verdicts import CheckEvidence, Decision, Rule
 from skillgauge.store.fact_records import (
     Aspect,
     Change,
@@ -33,7 +35,8 @@ def read(observation: Observation, grades: Grades) -> Reading | None:
     if observation.obstacle or not (cases and observation.rule):
         return Reading(verdict=observation.obstacle or "unverified")
     decision = decide([old[c] for c in cases], [new[c] for c in cases], observation.rule)
-    every = list(_Prover(observation, old, new, cases).proofs(decision))
+    prover = _Prover(observation, old, new, cases)
+    every = list(prover.proofs(decision))
     proofs = [each for each in every if not _is_explained(each, every, observation.rule)]
     is_open = decision.verdict == "watch" or (
         # People's grades may have raised a doubt that the trials were not taken to settle.
@@ -45,12 +48,13 @@ def read(observation: Observation, grades: Grades) -> Reading | None:
         verdict="watch" if is_open and is_good else decision.on_checks,
         # What the host is not to blame for is left to the comparison on today's host.
         proofs=tuple(p for p in caused if p.cause == "host" or not observation.host_only),
+        suspects=prover.suspects(decision),
     )
 
 
 def _is_explained(proof: Proof, every: Sequence[Proof], rule: Rule) -> bool:
     """Whether a drop of a rate only repeats the checks that are named."""
-    named = [each.changes[0] for each in every if each.is_of_one_check]
+    named = [change for each in every if each.is_of_one_check for change in each.changes]
     if not named or proof.is_of_one_check or proof.aspect in SIZES:
         return False
 
@@ -79,18 +83,26 @@ class _Prover:
         self._old, self._new, self._cases = old, new, cases
 
     def proofs(self, decision: Decision) -> Iterator[Proof]:
+        found: dict[tuple[str, str], list[CheckEvidence]] = {}
         for each in (*decision.broken_checks, *decision.fails_now):
             case = self._cases[each.case]
+            is_one = is_pooled(each.check, of_task=self._candidate.cases[case].is_task)
+            found.setdefault(("" if is_one else case, each.check), []).append(each)
+        for (only_case, _), evidence in found.items():
+            each, cases = evidence[0], [self._cases[one.case] for one in evidence]
+            case = cases[0]
             is_choice = self._choice_only or each.check == TRIGGER
             kind: Kind = "choice" if is_choice else "check"
-            own = self._candidate.cases[case]
+            kind = "instruction" if instruction_id(each.check) else kind
+            own = [self._candidate.cases[name].reasons for name in cases]
             proof = self._proof(
                 "fails_now" if each.state == "fails_now" else kind,
                 self._direction(case) if is_choice else "",
-                self._changes([(case, each.check, 1.0)]),
+                self._changes((name, each.check, 1.0) for name in cases),
             )
-            reason = own.reasons.get(each.check) or own.reasons.get(WHOLE_CASE, "")
-            yield evolve(proof, is_of_one_check=True, reason=reason)
+            said = (reasons.get(key) for key in (each.check, WHOLE_CASE) for reasons in own)
+            reason = next(filter(None, said), "")
+            yield evolve(proof, is_of_one_check=True, is_pooled=not only_case, reason=reason)
         if decision.dropped and self._choice_only:
             yield from self._choices(decision)
         elif decision.dropped:
@@ -101,6 +113,10 @@ class _Prover:
             size: Aspect = "tokens" if growth.measure == "tokens" else "length"
             changes = self._changes(((case, WHOLE_CASE, 1.0) for case in self._cases), size)
             yield self._proof("tokens", size, changes)
+
+    def suspects(self, decision: Decision) -> tuple[Change, ...]:
+        own = (each for each in decision.suspect_checks if instruction_id(each.check))
+        return tuple(self._changes((self._cases[each.case], each.check, 1.0) for each in own))
 
     def _choices(self, decision: Decision) -> Iterator[Proof]:
         every = self._changes((case, WHOLE_CASE, 1.0) for case in self._cases)

@@ -1,13 +1,17 @@
 """A skill's standing, and the findings in it."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from attrs import frozen
 
+from skillgauge.kernel.cases import Instruction
+from skillgauge.kernel.reports import count
 from skillgauge.stats.verdicts import FINDINGS, Verdict
 from skillgauge.store.fact_records import Cause, Kind
 
 Closing = Literal["fixed", "accepted", "deleted"]
+InstructionState = Literal["followed", "broken", "not_followed", "untested", "stale"]
 Staleness = Literal["never", "edited", "cases", "model"]
 
 WORST_FIRST: tuple[Verdict, ...] = (
@@ -35,9 +39,13 @@ class Finding:
     target: str
     baseline: str
     case: str | None = None
-    """None if it is about the whole skill."""
+    """None if it is about the whole skill, an instruction, or several cases."""
     check: str | None = None
-    """None if it is about a whole case."""
+    """None if it is about a whole case. For an instruction, its quote."""
+    instruction: str | None = None
+    """The id of the instruction that it is about."""
+    cases: tuple[str, ...] = ()
+    """The cases in which its check or instruction fails."""
     summary: str
     reason: str = ""
     """What the judge or the assertion said of a failing trial."""
@@ -54,6 +62,52 @@ class Finding:
 
 
 @frozen(kw_only=True)
+class InstructionStanding:
+    id: str
+    quote: str
+    file: str | None
+    line: int | None
+    state: InstructionState
+    is_suspect: bool = False
+    """Whether the baseline followed it and it now looks lost, without proof."""
+    now: Counts | None = None
+    before: Counts | None = None
+    """With `now`, the trials in which it applied, and how many of them followed it."""
+    cases: tuple[str, ...] = ()
+    """The cases to which it applied."""
+    followed_in: int | None = None
+    """A trial that followed it. If none does now, one of the baseline's."""
+    not_followed_in: int | None = None
+    reason: str = ""
+    """What the judge or an assertion said of a trial that did not follow it."""
+    finding: str | None = None
+    """The id of its open finding."""
+
+    @property
+    def label(self) -> str:
+        return Instruction(id=self.id, quote=self.quote, file=self.file, line=self.line).label
+
+
+@frozen
+class Coverage:
+    tested: int
+    total: int
+
+    @classmethod
+    def of(cls, instructions: Sequence[InstructionStanding]) -> "Coverage | None":
+        """None if the skill has no instruction."""
+        states = [each.state for each in instructions if each.state != "stale"]
+        return cls(len(states) - states.count("untested"), len(states)) if states else None
+
+    @property
+    def is_thin(self) -> bool:
+        return 2 * self.tested < self.total
+
+    def __str__(self) -> str:
+        return f"{self.tested} of {count(self.total, 'instruction')} tested"
+
+
+@frozen(kw_only=True)
 class Measured:
     """The newest trials of the present version, on the target in use."""
 
@@ -66,6 +120,8 @@ class Measured:
     """When the last of them was taken."""
     note: str = ""
     """Why they cannot be trusted."""
+    is_of_tasks: bool = False
+    """Whether they check only instructions. A trial then fails if it misses one of many."""
 
 
 @frozen(kw_only=True)
@@ -118,6 +174,11 @@ class Standing:
     reference: Baseline | None = None
     previous: Baseline | None = None
     """The last good check of another version or target."""
+    instructions: tuple[InstructionStanding, ...] = ()
+
+    @property
+    def coverage(self) -> Coverage | None:
+        return Coverage.of(self.instructions)
 
     @property
     def is_finding(self) -> bool:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from skillgauge.findings.records import Closing, Finding
+from skillgauge.findings.records import Closing, Finding, InstructionStanding
+from skillgauge.findings.wording import suspicion
 from skillgauge.kernel.reports import Block, Text, count
 from skillgauge.store.fact_records import Cause
 
@@ -50,6 +51,28 @@ def finding_blocks(
         yield Text(f"On {target}, which is not in use: {name}: {headline(first)}{rest}", "muted")
 
 
+def suspect_blocks(name: str, instructions: Sequence[InstructionStanding]) -> Iterator[Block]:
+    suspects = [each for each in instructions if each.is_suspect]
+    for each in suspects[:_SHOWN]:
+        yield Text(f"Suspect: {name}: {suspicion(each.label, each.before, each.now)}.", "warning")
+        yield from (Text(f"  {line}") for line in [each.reason] if line)
+    yield from _rest(name, suspects, "suspect")
+
+
+def instruction_blocks(name: str, instructions: Sequence[InstructionStanding]) -> Iterator[Block]:
+    """The instructions that the baseline does not follow either, and those that are gone."""
+    missed = [each for each in instructions if each.state == "not_followed" and not each.is_suspect]
+    for each in missed[:_SHOWN]:
+        before = f", and {each.before} on the baseline" if each.before else ""
+        yield Text(f"Not followed: {name}: {each.label} ({each.now}{before}).", "warning")
+        yield from (Text(f"  {line}") for line in [each.reason] if line)
+    yield from _rest(name, missed, "unfollowed instruction")
+    gone = [each for each in instructions if each.state == "stale" and not each.finding]
+    for each in gone[:_SHOWN]:
+        yield Text(f"No longer in the skill, so not tested: {name}: {each.label}.", "muted")
+    yield from _rest(name, gone, "stale instruction")
+
+
 def model_blocks(findings: Iterable[Finding]) -> Iterator[Block]:
     """One line for each rise that most skills share, with the first skill's figures."""
     by_id: dict[str, list[Finding]] = {}
@@ -60,6 +83,6 @@ def model_blocks(findings: Iterable[Finding]) -> Iterator[Block]:
         yield Text(f"{first.target} takes more for {skills}. In one: {headline(first)}", "bad")
 
 
-def _rest(name: str, findings: Sequence[Finding], noun: str) -> Iterator[Block]:
+def _rest(name: str, findings: Sequence[object], noun: str) -> Iterator[Block]:
     if rest := findings[_SHOWN:]:
         yield Text(f"{name} has {count(len(rest), f'more {noun}')}: see --format json.", "muted")

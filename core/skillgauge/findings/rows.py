@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 from attrs import frozen
 
 from skillgauge.files.times import DAY, timestamp
-from skillgauge.findings.records import Counts, Finding, Standing
-from skillgauge.findings.report import finding_blocks, headline, model_blocks
+from skillgauge.findings.records import Counts, Coverage, Finding, InstructionStanding, Standing
+from skillgauge.findings.report import finding_blocks, headline, model_blocks, suspect_blocks
 from skillgauge.kernel.reports import Block, Item, Text
 from skillgauge.stats.verdicts import FINDINGS, Verdict
 
@@ -34,6 +34,8 @@ class StandingRow:
     other_findings: tuple[Finding, ...] = ()
     """The open findings on targets that the user has left."""
     model_findings: tuple[Finding, ...] = ()
+    instructions: tuple[InstructionStanding, ...] = ()
+    coverage: Coverage | None = None
 
     @property
     def is_finding(self) -> bool:
@@ -48,12 +50,16 @@ class StandingRow:
 
     def item(self, name: str) -> Item:
         """The row as a CI system lists it. An open verdict is no error of this run."""
+        reason = with_coverage(self.reason, self.coverage)
         if self.is_finding:
-            lines = map(headline, (*self.findings, *self.model_findings))
-            return Item(name, "finding", self.reason, "\n".join(lines))
-        return Item(
-            name, "ok" if self.verdict in ("stable", "improved") else "skipped", self.reason
-        )
+            found = (*self.findings, *self.model_findings)
+            lines = (f"{headline(each)} {each.reason}".strip() for each in found)
+            return Item(name, "finding", reason, "\n".join(lines))
+        return Item(name, "ok" if self.verdict in ("stable", "improved") else "skipped", reason)
+
+
+def with_coverage(reason: str, coverage: Coverage | None) -> str:
+    return f"{reason.removesuffix('.')} ({coverage})." if coverage else reason
 
 
 Row = TypeVar("Row", bound=StandingRow)
@@ -73,6 +79,8 @@ def row_of(kind: type[Row], standing: Standing, /, **own: Any) -> Row:
         "closed_findings": standing.closed,
         "other_findings": standing.elsewhere,
         "model_findings": standing.model_findings,
+        "instructions": standing.instructions,
+        "coverage": standing.coverage,
     }
     return kind(**shared | own)
 
@@ -86,6 +94,8 @@ def what_broke(rows: Sequence[StandingRow]) -> Iterator[Block]:
     yield from (Text(line, "bad") for line in dict.fromkeys(unproven))
     shared = {(row.name, each.id): each for row in rows for each in row.model_findings}
     yield from model_blocks(shared.values())
+    for name, instructions in dict.fromkeys((row.name, row.instructions) for row in rows):
+        yield from suspect_blocks(name, instructions)
 
 
 def what_has_passed(rows: Sequence[StandingRow]) -> Iterator[Block]:

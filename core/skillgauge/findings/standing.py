@@ -1,15 +1,14 @@
 """The one function that says how a skill stands. docs/findings.md gives its rules."""
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
 from attrs import evolve
 
 from skillgauge.files.times import timestamp
+from skillgauge.findings.instructions import instruction_standing
 from skillgauge.findings.present import Grades, InUse, Present
 from skillgauge.findings.records import (
     UNDECIDED,
-    WORST_FIRST,
     Baseline,
     Finding,
     LastCheck,
@@ -17,61 +16,30 @@ from skillgauge.findings.records import (
     Staleness,
     Standing,
 )
+from skillgauge.findings.steps import Conclusion, Step, steps_of
 from skillgauge.findings.tracking import Tracker
 from skillgauge.findings.trials import graded_side, share_of
-from skillgauge.findings.wording import finding_of
+from skillgauge.findings.wording import finding_of, of_trigger_test
 from skillgauge.kernel.reports import count
-from skillgauge.stats.verdicts import FAILING_BELOW, Rule, Verdict
-from skillgauge.store.fact_records import Fact, Observation, Reading, Side
+from skillgauge.stats.verdicts import FAILING_BELOW, Rule
+from skillgauge.store.fact_records import Fact, Observation, Side
 
-RECORDED = "its baseline is recorded, and the next check compares with it"
-_REASONS: dict[Verdict, str] = {
-    "failing": "It passes under 20% of its checks.",
-    "watch": "a drop is neither proven nor ruled out",
-    "stable": "No check looks broken, and a large drop is unlikely.",
-    "improved": "It passes more often than before.",
-}
 _STALE: dict[Staleness, str] = {
     "never": "it was never checked",
     "edited": "it was edited after its last check",
     "cases": "its cases were edited after its last check",
     "model": "the model changed after its last check",
 }
-_KINDS = ("check", "fails_now", "choice", "rate", "tokens")
-
-
-class _Conclusion(NamedTuple):
-    verdict: Verdict
-    reason: str
-
-
-AS_ACCEPTED = _Conclusion("stable", "Nothing is worse, but for what you accepted.")
-_CLOSED_SINCE = _Conclusion("unverified", "its findings have closed since its last check")
-
-
-class _Step(NamedTuple):
-    """A fact, with what it showed at its time."""
-
-    fact: Fact
-    on_answers: _Conclusion | None
-    on_choice: _Conclusion | None
-    is_good: bool
-    open_ids: frozenset[str]
-
-    @property
-    def observed(self) -> Observation | None:
-        """The observation that gives the skill's pass rate."""
-        own = (o for o in self.fact.observations if not (o.is_follow_up or o.setting.choice_only))
-        first = min(own, key=lambda each: each.obstacle is not None, default=None)
-        return None if self.fact.is_partial else first
+_KINDS = ("instruction", "check", "fails_now", "choice", "rate", "tokens")
 
 
 def standing(facts: Sequence[Fact], grades: Grades, present: Present, in_use: InUse) -> Standing:
     """How a skill stands, from its facts (oldest first) and from people's grades."""
     tracker = Tracker(grades)
-    steps = list(_steps(facts, grades, tracker))
+    steps = list(steps_of(facts, grades, tracker))
     target = in_use.target or _target_in_use(steps, in_use)
     is_left = target is None and any(each.observed for each in steps)
+    present = evolve(present, instructions=tracker.instructions(present))
     found = [(t, finding_of(t, tracker.closing(t, present), present)) for t in tracker]
     found.sort(key=lambda each: _KINDS.index(each[1].kind))
     here = [(track, finding) for track, finding in found if track.target == target]
@@ -96,67 +64,16 @@ def standing(facts: Sequence[Fact], grades: Grades, present: Present, in_use: In
         last_check=_last_check(steps, present),
         reference=reference,
         previous=previous,
+        instructions=tuple(
+            instruction_standing(each, own, findings, grades) for each in present.instructions or ()
+        ),
     )
 
 
-def _steps(facts: Sequence[Fact], grades: Grades, tracker: Tracker) -> Iterator[_Step]:
-    accepted: set[tuple[str, str]] = set()
-    for fact in facts:
-        readings = tracker.add(fact)
-        if fact.command == "accept" and not fact.is_partial:
-            accepted.add((fact.version, fact.target))
-        then = Present(fact.version, fact.cases if fact.lists_every_case else None, fact.source)
-        tracks = tracker.open_tracks(then)
-        is_broken = any(each.target == fact.target and not each.is_shared for each in tracks)
-        answers: list[_Conclusion] = []
-        choices: list[_Conclusion] = []
-        for observation, reading in zip(fact.observations, readings, strict=True):
-            if not (found := _conclusion(fact, observation, reading, grades)):
-                continue
-            if found.verdict == "failing" and (fact.version, fact.target) in accepted:
-                found = AS_ACCEPTED if reading else _Conclusion("unverified", RECORDED)
-            if reading and reading.proofs and found.verdict in ("degraded", "failing"):
-                # The findings speak for themselves while they are open.
-                found = _CLOSED_SINCE if is_broken else AS_ACCEPTED
-            (choices if observation.setting.choice_only else answers).append(found)
-        on_answers = _worst(answers)
-        is_sound = on_answers is not None and on_answers.verdict not in ("failing", "inconclusive")
-        ids = frozenset(track.id for track in tracks)
-        yield _Step(fact, on_answers, _worst(choices), is_sound and not is_broken, ids)
-
-
-def _conclusion(
-    fact: Fact, observation: Observation, reading: Reading | None, grades: Grades
-) -> _Conclusion | None:
-    if fact.is_partial or observation.is_follow_up or observation.host_only:
-        return None
-    if fact.command not in ("check", "accept") and not observation.baseline:
-        return None
-    if observation.obstacle:
-        return _Conclusion(observation.obstacle, observation.note)
-    if reading:
-        return _Conclusion(reading.verdict, _REASONS.get(reading.verdict, "nothing was compared"))
-    if observation.setting.choice_only:
-        return None
-    share = share_of(side := observation.candidate, grades)
-    if (
-        share is not None
-        and max(share + 1e-9, side.passed / max(1, side.passed + side.failed)) < FAILING_BELOW
-    ):
-        return _Conclusion("failing", _REASONS["failing"])
-    return _Conclusion("unverified", RECORDED)
-
-
-def _worst(found: Sequence[_Conclusion]) -> _Conclusion | None:
-    """A baseline that could not be compared with takes nothing from one that could."""
-    decided = [each for each in found if each.verdict not in UNDECIDED]
-    return min(decided or found, key=lambda each: WORST_FIRST.index(each.verdict), default=None)
-
-
-def _target_in_use(steps: Sequence[_Step], in_use: InUse) -> str | None:
+def _target_in_use(steps: Sequence[Step], in_use: InUse) -> str | None:
     """None if nothing was measured, or if the host's model has changed since."""
 
-    def rank(step: _Step) -> tuple[bool, ...]:
+    def rank(step: Step) -> tuple[bool, ...]:
         fact = step.fact
         has_trials = any(
             each.candidate.passed or each.candidate.failed for each in fact.observations
@@ -175,7 +92,7 @@ def _target_in_use(steps: Sequence[_Step], in_use: InUse) -> str | None:
 
 
 def _staleness(
-    steps: Sequence[_Step], own: Sequence[_Step], target: str | None, present: Present
+    steps: Sequence[Step], own: Sequence[Step], target: str | None, present: Present
 ) -> Staleness | None:
     if measured := [step for step in own if step.observed or step.on_choice]:
         deciding = _deciding(own) or measured[-1]
@@ -185,7 +102,14 @@ def _staleness(
 
 
 def _has_the_cases(fact: Fact, present: Present) -> bool:
-    """Whether no positive case was added or edited since. To delete one changes no result."""
+    """Whether no positive case or instruction was added or edited since.
+
+    To delete one changes no result. A draft is added only by a check, or is not yet in use.
+    """
+    asked = {each.id: each.question for each in fact.instructions if each.file}
+    written = (each for each in present.instructions or () if each.file and not each.draft)
+    if fact.lists_every_case and any(asked.get(each.id) != each.question for each in written):
+        return False
     if present.cases is None or present.source != fact.source:
         return True
     for name, now in present.cases.items():
@@ -198,24 +122,24 @@ def _has_the_cases(fact: Fact, present: Present) -> bool:
     return True
 
 
-def _deciding(own: Sequence[_Step]) -> _Step | None:
+def _deciding(own: Sequence[Step]) -> Step | None:
     """The newest step with a result. An outage, or a comparison with nothing, undoes none."""
 
-    def rank(step: _Step) -> bool:
+    def rank(step: Step) -> bool:
         return step.observed is not None and not step.observed.obstacle
 
     return max((step for step in reversed(own) if step.on_answers), key=rank, default=None)
 
 
-def _of_findings(findings: Sequence[Finding]) -> _Conclusion:
+def _of_findings(findings: Sequence[Finding]) -> Conclusion:
     is_unproven = all(each.kind == "fails_now" for each in findings)
     more = f", and {count(len(findings) - 1, 'more finding')}" if findings[1:] else ""
-    return _Conclusion("failing" if is_unproven else "degraded", f"{findings[0].summary}{more}.")
+    return Conclusion("failing" if is_unproven else "degraded", f"{findings[0].summary}{more}.")
 
 
-def _of_results(own: Sequence[_Step], stale: Staleness | None, grades: Grades) -> _Conclusion:
+def _of_results(own: Sequence[Step], stale: Staleness | None, grades: Grades) -> Conclusion:
     if stale:
-        return _Conclusion("unverified", _STALE[stale])
+        return Conclusion("unverified", _STALE[stale])
     deciding = _deciding(own)
     accepted = max((s.fact.at for s in own if s.fact.command == "accept"), default=0)
     choices = [s for s in own if s.on_choice and s.fact.at >= accepted]
@@ -226,20 +150,20 @@ def _of_results(own: Sequence[_Step], stale: Staleness | None, grades: Grades) -
             return choice.on_choice
         last = next((step.observed for step in reversed(own) if step.observed), None)
         if last and last.obstacle:
-            return _Conclusion(last.obstacle, last.note)
-        return _Conclusion("unverified", "it was replayed, but compared with nothing")
+            return Conclusion(last.obstacle, last.note)
+        return Conclusion("unverified", "it was replayed, but compared with nothing")
     found = deciding.on_answers
     is_quiet = found.verdict in ("stable", "improved", "unverified")
     if is_quiet and (doubt := _newer_and_worse(deciding, own, grades)):
-        return _Conclusion("watch", doubt)
+        return Conclusion("watch", doubt)
     if found.verdict in ("stable", "improved") and choice and choice.on_choice:
         verdict, reason = choice.on_choice
         if verdict in ("watch", "stable") and verdict != found.verdict:
-            return _Conclusion(verdict, f"When it is only offered: {reason}")
+            return Conclusion(verdict, of_trigger_test(reason))
     return found
 
 
-def _newest(own: Sequence[_Step]) -> Observation | None:
+def _newest(own: Sequence[Step]) -> Observation | None:
     """The observation with the newest trials, and of those the last."""
     seen = [(each, step.fact.at) for step in reversed(own) if (each := step.observed)]
     seen = [(each, _taken_at(each.candidate) or at) for each, at in seen]
@@ -250,7 +174,7 @@ def _taken_at(side: Side) -> float | None:
     return max((trial.at for case in side.cases.values() for trial in case.trials), default=None)
 
 
-def _newer_and_worse(deciding: _Step, own: Sequence[_Step], grades: Grades) -> str | None:
+def _newer_and_worse(deciding: Step, own: Sequence[Step], grades: Grades) -> str | None:
     then = deciding.observed
     if then is None:
         return None
@@ -266,7 +190,7 @@ def _newer_and_worse(deciding: _Step, own: Sequence[_Step], grades: Grades) -> s
     return f"its newest trials, of {timestamp(at)[:10]}, pass only {now:.0%} of its checks"
 
 
-def _measured(own: Sequence[_Step], grades: Grades) -> Measured | None:
+def _measured(own: Sequence[Step], grades: Grades) -> Measured | None:
     if (newest := _newest(own)) is None:
         return None
     side = newest.candidate
@@ -284,10 +208,11 @@ def _measured(own: Sequence[_Step], grades: Grades) -> Measured | None:
         errors=side.errors,
         at=_taken_at(side) or next(s.fact.at for s in own if s.observed is newest),
         note=newest.note if newest.obstacle == "inconclusive" else "",
+        is_of_tasks={case.is_task for case in side.cases.values() if case.is_positive} == {True},
     )
 
 
-def _last_check(steps: Sequence[_Step], present: Present) -> LastCheck | None:
+def _last_check(steps: Sequence[Step], present: Present) -> LastCheck | None:
     """The last check that was not cut short."""
     for step in reversed(steps):
         fact = step.fact
@@ -312,7 +237,7 @@ def _last_check(steps: Sequence[_Step], present: Present) -> LastCheck | None:
 
 
 def _baselines(
-    steps: Sequence[_Step], grades: Grades, version: str, target: str | None
+    steps: Sequence[Step], grades: Grades, version: str, target: str | None
 ) -> tuple[Baseline | None, Baseline | None]:
     """The reference, and the check before. With no good one to compare with, a bad one serves."""
     reference: Baseline | None = None

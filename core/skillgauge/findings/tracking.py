@@ -1,28 +1,25 @@
 """Following each finding through a skill's facts: when it opens, and when it closes."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from attrs import define, evolve, field
+from attrs import evolve
 
 from skillgauge.findings.present import Grades, Present, Shapes
 from skillgauge.findings.proofs import read
-from skillgauge.findings.records import Closing
 from skillgauge.findings.refuting import Timed, answer, levels
+from skillgauge.findings.tracks import Closed, Track
 from skillgauge.findings.trials import SIZES, graded
+from skillgauge.kernel.cases import Instruction
 from skillgauge.kernel.trials import TRIGGER
 from skillgauge.stats.graded import WHOLE_CASE, Graded
 from skillgauge.stats.growth import DOUBLE
-from skillgauge.stats.verdicts import Rule
 from skillgauge.store.fact_records import (
     CaseShape,
-    Cause,
-    Change,
     Fact,
     Observation,
     Proof,
     Reading,
-    Side,
 )
 from skillgauge.store.inputs import digest
 
@@ -37,78 +34,6 @@ class Key(NamedTuple):
     check: str = ""
 
 
-class Closed(NamedTuple):
-    how: Closing
-    at: float | None
-    """None if it follows from the present files."""
-    note: str
-
-
-@define(kw_only=True)
-class Track:
-    """One finding, as of its latest proof."""
-
-    id: str
-    since: float
-    cause: Cause
-    proof: Proof
-    fact: Fact
-    observation: Observation
-    is_shared: bool = False
-    """Whether it is the model's finding, which most skills share."""
-    broken_in: set[str] = field(factory=set)
-    """The versions in which it was proven, and not refuted."""
-    passed_in: set[str] = field(factory=set)
-    """The versions that it was proven against, where only an edit differed."""
-    closed: Closed | None = None
-    has_trials: Mapping[str, set[str]] = field(factory=dict)
-    """The checks that have been compared on its target up to now, by case."""
-
-    @property
-    def target(self) -> str:
-        return self.observation.candidate.target
-
-    @property
-    def baseline(self) -> Side:
-        assert self.observation.baseline is not None
-        return self.observation.baseline
-
-    @property
-    def rule(self) -> Rule:
-        return self.observation.rule or Rule()
-
-    def is_undone_in(self, version: str) -> bool:
-        """Whether these are the very files that passed on this target, before an edit."""
-        return version in self.passed_in and version not in self.broken_in
-
-    def left_in(self, cases: Shapes | None) -> Proof | None:
-        """The proof, less the cases and checks that are deleted. None if no finding is left."""
-        proof = self.proof
-        kept = tuple(c for c in proof.changes if cases is None or self._is_kept(c, cases))
-        if len(kept) == len(proof.changes):
-            return proof
-        if not kept:
-            return None
-        before, now = levels(kept)
-        is_left = now >= DOUBLE * before if proof.aspect in SIZES else _is_drop(before, now, self)
-        return evolve(proof, changes=kept) if is_left else None
-
-    def _is_kept(self, change: Change, cases: Shapes) -> bool:
-        then, now = self.fact.cases.get(change.case), cases.get(change.case)
-        if now is None or then is None:
-            return now is not None
-        if then.is_positive != now.is_positive:
-            return False
-        if change.check in now.checks or change.check not in then.checks:
-            return True
-        # It may only be reworded. That shows once the new wording has been compared.
-        return bool(set(now.checks) - set(then.checks) - self.has_trials.get(change.case, set()))
-
-
-def _is_drop(before: float, now: float, track: Track) -> bool:
-    return before - now >= track.rule.threshold - 1e-9
-
-
 class Tracker:
     """Takes a skill's facts in the order of time."""
 
@@ -117,6 +42,7 @@ class Tracker:
         self._tracks: dict[Key, Track] = {}
         self._suites: dict[str | None, Shapes] = {}
         """The cases of each suite, as they were last seen."""
+        self._instructions: tuple[Instruction, ...] = ()
         self._shared_rises: dict[tuple[str, str, str], float] = {}
 
     def __iter__(self) -> Iterator[Track]:
@@ -126,6 +52,7 @@ class Tracker:
         """Returns what each of the fact's observations shows."""
         if fact.lists_every_case:
             self._suites[fact.source] = fact.cases
+            self._instructions = fact.instructions
         readings = [read(observation, self._grades) for observation in fact.observations]
         proven: set[Key] = set()
         for observation, reading in zip(fact.observations, readings, strict=True):
@@ -149,6 +76,8 @@ class Tracker:
         if self.question(track, present) is None:
             first, cases = track.proof.changes[0], self._cases(track, present) or {}
             what = "check" if first.case in cases else "case"
+            if track.instruction_in(track.fact.instructions):
+                what = "case" if track.instruction_in(self.instructions(present)) else "instruction"
             is_one = track.proof.is_of_one_check
             return Closed(
                 "deleted", None, f"its {what} is gone" if is_one else "its checks are gone"
@@ -156,7 +85,11 @@ class Tracker:
         return None
 
     def question(self, track: Track, present: Present) -> Proof | None:
-        return track.left_in(self._cases(track, present))
+        return track.left_in(self._cases(track, present), self.instructions(present))
+
+    def instructions(self, present: Present) -> tuple[Instruction, ...]:
+        """The skill's instructions. If they cannot be read, those that were last seen."""
+        return self._instructions if present.instructions is None else present.instructions
 
     def open_tracks(self, present: Present) -> list[Track]:
         return [track for track in self if self.closing(track, present) is None]
@@ -171,7 +104,8 @@ class Tracker:
         target, is_shared = observation.candidate.target, self._is_shared(observation, proof)
         key = Key(target, f"{'shared' if is_shared else proof.kind} {proof.aspect}")
         if proof.is_of_one_check:
-            key = Key(target, "", proof.changes[0].case, proof.changes[0].check)
+            first = proof.changes[0]
+            key = Key(target, "", "" if proof.is_pooled else first.case, first.check)
         if key in done:
             return key
         before = observation.baseline
@@ -191,7 +125,8 @@ class Tracker:
         )
         if earlier:
             closed = earlier.closed
-            if closed and closed.how == "accepted" and not _is_worse(proof, earlier):
+            is_new = _is_worse(proof, earlier) or earlier.is_asked_otherwise(fact.instructions)
+            if closed and closed.how == "accepted" and not is_new:
                 return key
             track.id = earlier.id
             if not closed or (closed.how == "fixed" and fact.version in earlier.broken_in):
@@ -238,7 +173,7 @@ class Tracker:
                     track.has_trials = {**track.has_trials, **checks}
 
     def _settle(self, track: Track, fact: Fact) -> None:
-        present = Present(fact.version, fact.cases if fact.lists_every_case else None, fact.source)
+        present = Present.at(fact)
         is_fixed = bool(track.closed and track.closed.how == "fixed")
         if is_fixed and fact.version not in track.broken_in:
             return
@@ -253,6 +188,8 @@ class Tracker:
                 track.closed = Closed("fixed", fact.at, found.summary)
                 if _lost_a_check(track, fact):
                     track.closed = Closed("deleted", fact.at, "a check of its case is gone")
+                elif track.is_asked_otherwise(fact.instructions):
+                    track.closed = Closed("deleted", fact.at, "its instruction now asks otherwise")
             elif _accepts(fact, proof) and (is_fixed or not track.closed):
                 track.closed = Closed("accepted", fact.at, "")
 
@@ -281,7 +218,7 @@ def _is_worse(proof: Proof, accepted: Track) -> bool:
     (_, then), (_, now) = levels(accepted.proof.changes), levels(proof.changes)
     if proof.aspect in SIZES:
         return now >= DOUBLE * then
-    return not proof.is_of_one_check and _is_drop(then, now, accepted)
+    return not proof.is_of_one_check and accepted.is_drop(then, now)
 
 
 def trials_of(track: Track, observations: Sequence[Observation], grades: Grades) -> Timed:

@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from skillgauge.findings.present import Grades
+from skillgauge.kernel.cases import instruction_id
+from skillgauge.kernel.trials import TRIGGER
 from skillgauge.stats.graded import WHOLE_CASE, Graded, weighted_share
 from skillgauge.store.fact_records import PASSED, UNGRADED, Aspect, CaseTrials, Side, TrialFact
 
@@ -33,12 +35,14 @@ def graded(case: CaseTrials, trial: TrialFact, people: Mapping[str, bool]) -> Gr
         is_near_miss=not case.is_positive,
         tokens=trial.tokens,
         length=trial.length,
+        is_task=case.is_task,
     )
 
 
 def passes(case: CaseTrials, checks: Mapping[str, bool]) -> bool | None:
     """Whether a trial with these results passes its case. None if a check is ungraded."""
-    if len(checks) < len(case.checks):
+    # An instruction has no result in a trial to which it did not apply.
+    if any(each not in checks and not instruction_id(each) for each in case.checks):
         return None
     share = weighted_share(checks, dict(zip(case.checks, case.weights, strict=True)))
     return all(checks.values()) or (
@@ -48,6 +52,8 @@ def passes(case: CaseTrials, checks: Mapping[str, bool]) -> bool | None:
 
 def values(trials: Trials, check: str, aspect: Aspect = "") -> list[float]:
     """Each trial's size, if the aspect is one, or else 1 or 0 for the check, where it is known."""
+    if check != TRIGGER:
+        trials = [trial for trial in trials if not trial.is_unchosen]
     if aspect in SIZES:
         found = [getattr(trial, aspect) for trial in trials]
     else:
@@ -63,7 +69,10 @@ def _result(trial: Graded, check: str) -> bool | None:
 
 def share_of(side: Side, grades: Grades) -> float | None:
     """The weighted share of checks that pass, with every case counting the same."""
-    cases = [own for own in graded_side(side, grades).values() if own]
+    every = graded_side(side, grades).values()
+    cases = [chosen for own in every if (chosen := [t for t in own if not t.is_unchosen])]
+    if any(every) and not cases:
+        return None
     if cases:
         return sum(sum(t.share for t in own) / len(own) for own in cases) / len(cases)
     return side.passed / (side.passed + side.failed) if side.passed or side.failed else None

@@ -1,20 +1,30 @@
 """A tracked finding as a record, with what it says in plain words."""
 
+from collections.abc import Sequence
+
 from skillgauge.files.times import timestamp
 from skillgauge.findings.present import Present
 from skillgauge.findings.records import Counts, Finding
 from skillgauge.findings.refuting import levels
-from skillgauge.findings.tracking import Closed, Track
+from skillgauge.findings.tracks import Closed, Track
 from skillgauge.findings.trials import SIZES
+from skillgauge.kernel.cases import Instruction
 from skillgauge.stats.graded import WHOLE_CASE
-from skillgauge.store.fact_records import Proof
+from skillgauge.store.fact_records import Change, Proof
 
 
 def finding_of(track: Track, closed: Closed | None, present: Present) -> Finding:
     proof, first = track.proof, track.proof.changes[0]
     is_one = proof.is_of_one_check
-    before = Counts(round(first.before * first.before_trials), first.before_trials)
-    now = Counts(round(first.now * first.now_trials), first.now_trials)
+    before, now = counts_of(proof.changes)
+    then = track.instruction_in(track.fact.instructions)
+    today = track.instruction_in(present.instructions or ())
+    check = first.check if is_one and first.check != WHOLE_CASE else None
+    summary = _of_one_check(proof, before, now) if is_one else _of_the_skill(proof)
+    if instruction := today or then:
+        check = instruction.quote
+        summary = f"{instruction.label} is no longer followed ({now}, was {before})"
+    note = _note_on(track, today) if today else ""
     return Finding(
         id=track.id,
         kind=proof.kind,
@@ -22,19 +32,51 @@ def finding_of(track: Track, closed: Closed | None, present: Present) -> Finding
         cause=track.cause,
         target=track.target,
         baseline=track.baseline.target,
-        case=first.case if is_one else None,
-        check=first.check if is_one and first.check != WHOLE_CASE else None,
-        summary=_of_one_check(proof, before, now) if is_one else _of_the_skill(proof),
+        case=first.case if is_one and not (instruction or proof.changes[1:]) else None,
+        check=check,
+        instruction=instruction.id if instruction else None,
+        cases=tuple(each.case for each in proof.changes) if is_one else (),
+        summary=summary,
         reason=proof.reason,
         before=before if is_one else None,
         now=now if is_one else None,
         last_seen=timestamp(proof.last_at),
         trials=proof.trials,
-        note="" if closed else _note(track, present),
+        note="" if closed else note or _note(track, present),
         closed=closed.how if closed else None,
         closed_at=timestamp(closed.at) if closed and closed.at else None,
         closed_note=closed.note if closed else "",
     )
+
+
+def counts_of(changes: Sequence[Change]) -> tuple[Counts, Counts]:
+    """The passes and the trials of all these changes together, before and now."""
+
+    def counts(rates: Sequence[tuple[float, int]]) -> Counts:
+        return Counts(sum(round(rate * n) for rate, n in rates), sum(n for _, n in rates))
+
+    before = counts([(each.before, each.before_trials) for each in changes])
+    return before, counts([(each.now, each.now_trials) for each in changes])
+
+
+def suspicion(label: str, before: Counts | None, now: Counts | None) -> str:
+    return f"{label} may no longer be followed ({now}, was {before}), which is not proven"
+
+
+def of_trigger_test(reason: str) -> str:
+    """A reason, marked as one from the comparison of whether the skill is chosen."""
+    if reason.startswith("stopped "):
+        return f"The trigger test {reason}"
+    return f"In the test of whether it is chosen: {reason}"
+
+
+def _note_on(track: Track, instruction: Instruction) -> str:
+    way_out = "If you meant that, run `skillgauge baseline accept`."
+    if instruction.file is None:
+        return f"Its words are gone from the skill, so no trial can show it mended. {way_out}"
+    if instruction.is_reworded or track.is_asked_otherwise([instruction]):
+        return f"It was reworded, and is still graded by what it asked before. {way_out}"
+    return ""
 
 
 def _of_one_check(proof: Proof, before: Counts, now: Counts) -> str:
@@ -43,7 +85,8 @@ def _of_one_check(proof: Proof, before: Counts, now: Counts) -> str:
         before, now = (Counts(each.trials - each.passed, each.trials) for each in (before, now))
         return f"It is chosen for the near miss {case} ({now}, was {before})"
     if proof.aspect == "too seldom":
-        return f"It is no longer chosen for case {case} ({now}, was {before})"
+        cases = f"cases {', '.join(c.case for c in proof.changes)}" if proof.changes[1:] else ""
+        return f"It is no longer chosen for {cases or f'case {case}'} ({now}, was {before})"
     what = f"Case {case} fails" if check == WHOLE_CASE else f'"{check}" fails in case {case}'
     return f"{what} (passes {now}, was {before})"
 

@@ -77,6 +77,12 @@ class Instruction:
         return self.criterion or self.quote
 
     @property
+    def question(self) -> tuple[object, ...]:
+        """All that decides its result. While this is the same, its results can be compared."""
+        asked = self.criterion if self.assertions else self.requirement
+        return self.when, asked, self.assertions
+
+    @property
     def label(self) -> str:
         """Its place and its words, for reports."""
         words = " ".join(self.quote.split())

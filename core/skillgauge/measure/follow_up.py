@@ -7,7 +7,8 @@ from attrs import evolve
 
 from skillgauge.findings.present import Present, shown
 from skillgauge.findings.refuting import answer
-from skillgauge.findings.tracking import Track, Tracker, trials_of
+from skillgauge.findings.tracking import Tracker, trials_of
+from skillgauge.findings.tracks import Track
 from skillgauge.kernel import Case, Mode
 from skillgauge.stats.verdicts import MAX_CASE_TRIALS, MIN_REPEATS
 from skillgauge.store.fact_records import Proof, Setting
@@ -34,7 +35,9 @@ def open_tracks(session: Session, examination: Examination) -> list[tuple[Track,
     tracker = Tracker(store.rulings.all())
     for fact in Standings(store).facts(subject.identity):
         tracker.add(fact)
-    present = Present(subject.snapshot.fingerprint, subject.shapes, subject.source)
+    present = Present(
+        subject.snapshot.fingerprint, subject.shapes, subject.source, subject.instructions
+    )
     tracks = tracker.open_tracks(present)
     return [(track, proof) for track in tracks if (proof := tracker.question(track, present))]
 

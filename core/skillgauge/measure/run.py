@@ -25,6 +25,7 @@ from skillgauge.study.cells import rate_with_count, ungraded_note
 from skillgauge.study.comparison import inconclusive_reason
 from skillgauge.study.examination import Examination
 from skillgauge.study.harness_gaps import excuse_in, excused
+from skillgauge.study.modes import mode_for
 from skillgauge.study.summaries import Failure, first_failure, lane_warnings
 from skillgauge.study.workbench import as_path, as_paths
 
@@ -158,6 +159,7 @@ class Run:
         self._subject = subject
         self._examination = Examination(session, subject, "run", model)
         self._repeats = session.options.repeats or 1
+        mode = mode_for(session, subject, [model], mode)
         can_offer = "offered" in session.connection(model).modes
         cases = subject.gradable if can_offer else subject.positives
         self._lane = session.lane(subject.arm(model, mode), cases) if cases else None
@@ -179,7 +181,9 @@ class Run:
             ungraded_criteria=subject.ungraded_criteria,
         )
         if lane is None:
-            return evolve(asset, note=subject.why_no_cases)
+            return evolve(
+                asset, note=subject.why_no_cases, inconclusive=subject.instructions is None
+            )
         recording = Recording(self._session, "run", subject)
         await self._session.fill([lane], self._repeats)
         asset = _conclude(self._session, asset, lane, self._repeats)

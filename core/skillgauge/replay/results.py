@@ -59,7 +59,9 @@ class Result(NamedTuple):
         seconds: float = 0,
         *,
         is_near_miss: bool = False,
+        labels: Mapping[str, str] | None = None,
     ) -> "Result":
+        """`labels` has the words in which some of the checks are shown."""
         passed = grade.passed if grade.complete or grade.fails_unjudged else None
         checks: dict[str, bool] = {}
         weights: dict[str, float] = {}
@@ -78,6 +80,10 @@ class Result(NamedTuple):
             length=len(trace.output),
             cost_usd=trace.cost_usd,
             seconds=seconds,
+            is_task=grade.is_task,
+        )
+        failures = (
+            ((labels or {}).get(s.dimension, s.dimension), s.detail) for s in grade.failures
         )
         return cls(
             trial=trial,
@@ -88,10 +94,7 @@ class Result(NamedTuple):
             graded=graded if grade.scores else None,
             score=grade.score,
             scores=grade.scores,
-            failed_checks=tuple(
-                f"{score.dimension}: {score.detail}" if score.detail else score.dimension
-                for score in grade.failures
-            ),
+            failed_checks=tuple(f"{name}: {why}" if why else name for name, why in failures),
             ungraded=max(grade.ungraded, key=lambda each: each.crashed, default=None),
             usage=trace.usage,
             cost_usd=trace.cost_usd,
@@ -100,7 +103,8 @@ class Result(NamedTuple):
             assets_used=trace.assets_used,
             refused=trace.refusal is not None,
             answer=(len(trace.output), hash(trace.output)),
-            asked=grade.passed is False and ends_in_question(trace),
+            # Whether a task's agent was right to ask is for its instructions to say.
+            asked=grade.passed is False and not grade.is_task and ends_in_question(trace),
             votes=(
                 *(score.votes for score in grade.scores if score.votes),
                 *(ungraded.votes for ungraded in grade.ungraded if ungraded.votes),
@@ -116,7 +120,13 @@ async def grade_trial(grading: Grading, case: Case, trial: StoredTrial) -> Resul
     trace = trial.trace
     grade = await grading.grade(case, trace, trial.id)
     return Result.of(
-        grade, trace, trial.id, trial.ended_at, trial.seconds, is_near_miss=not case.should_trigger
+        grade,
+        trace,
+        trial.id,
+        trial.ended_at,
+        trial.seconds,
+        is_near_miss=not case.should_trigger,
+        labels={each.check: each.label for each in case.instructions},
     )
 
 
@@ -132,5 +142,7 @@ def depth(results: Sequence[Result]) -> int:
 
 def check_rate(results: Iterable[Result]) -> float | None:
     """The weighted share of checks that pass, as the mean over the trials."""
-    shares = [result.graded.share for result in results if result.graded]
+    shares = [
+        result.graded.share for result in results if result.graded and not result.graded.is_unchosen
+    ]
     return sum(shares) / len(shares) if shares else None

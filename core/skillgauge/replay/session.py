@@ -51,6 +51,7 @@ class Session:
         self.context = context
         self.warnings: list[str] = []
         self._is_muted = False
+        self._usual_mode: Mode | None = None
         self._calls = Calls(context, options, self.warn)
         self.budget = self._calls.budget
         self._queue = WorkQueue()
@@ -83,10 +84,12 @@ class Session:
         """Drop the lanes, the plan and the connections, and go on with these options.
 
         What was spent still counts against the budget, and the user's consent still holds.
+        `mode` is used where neither the user nor a study asks for another.
         """
         self._calls.forget_connections()
         self._calls.consent.forget_history()
-        self._start(evolve(self.options, judges=judges, mode=mode, sandbox=sandbox))
+        self._start(evolve(self.options, judges=judges, sandbox=sandbox))
+        self._usual_mode = mode
 
     async def __aenter__(self) -> Self:
         return self
@@ -139,7 +142,7 @@ class Session:
         modes = {
             target.runner + target.variant: self.connection(target).modes for target in targets
         }
-        wanted = wanted or self.options.mode
+        wanted = wanted or self.options.mode or self._usual_mode
         for mode in [wanted] if wanted else self.connection(targets[0]).modes:
             if all(mode in own for own in modes.values()):
                 return mode

@@ -6,7 +6,7 @@ that it bets against is true. Then the chance of ever reaching B is at most 1/B.
 
 import functools
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from math import exp, lgamma, log
 
 STAKE = 0.6
@@ -23,8 +23,20 @@ def against_no_worse(old_passed: int, old_trials: int, new_passed: int, new_tria
         return 0.0
     broke = _log_likelihood(old_passed, old_trials - old_passed)
     broke += _log_likelihood(new_trials - new_passed, new_passed)
-    passed, trials = old_passed + new_passed, old_trials + new_trials
-    unchanged = sum(number * log(number / trials) for number in (passed, trials - passed))
+    return evidence(broke - _best_fit(old_passed + new_passed, old_trials + new_trials))
+
+
+def against_no_worse_in(cases: Sequence[tuple[int, int, int, int]]) -> float:
+    """Like `against_no_worse`, for several cases of which each may have a pass rate of its own."""
+    old_passed, old_trials, new_passed, new_trials = map(sum, zip(*cases, strict=True))
+    broke = _log_likelihood(old_passed, old_trials - old_passed)
+    broke += _log_likelihood(new_trials - new_passed, new_passed)
+    unchanged = sum(
+        _best_fit(old + new, before + now)
+        if old * now > new * before
+        else _best_fit(old, before) + _best_fit(new, now)
+        for old, before, new, now in cases
+    )
     return evidence(broke - unchanged)
 
 
@@ -36,6 +48,11 @@ def growth(mean: float, values: Iterable[float]) -> float:
 
 def evidence(logarithm: float) -> float:
     return exp(min(logarithm, _MOST_GROWTH))
+
+
+def _best_fit(passed: int, trials: int) -> float:
+    """The log-likelihood of these results at their own pass rate."""
+    return sum(number * log(number / trials) for number in (passed, trials - passed) if number)
 
 
 def _log_likelihood(expected: int, unexpected: int) -> float:

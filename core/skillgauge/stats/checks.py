@@ -75,6 +75,10 @@ def tested_checks(cases: Sequence[PairedCase], rule: Rule) -> TestedChecks:
     return TestedChecks(tuple(found), Depths(old, new), Depths([0] * len(cases), confirming))
 
 
+def is_as_strong(state: CheckState, other: CheckState) -> bool:
+    return _STRENGTH[state] >= _STRENGTH[other]
+
+
 def tally(results: Sequence[bool]) -> PassCount:
     return PassCount(sum(results), len(results))
 
@@ -106,7 +110,7 @@ def _without_repetition(steps: dict[str, _Step]) -> dict[str, _Step]:
     singles = {check: step for check, step in steps.items() if check != WHOLE_CASE}
     if (whole := steps.get(WHOLE_CASE)) is None:
         return steps
-    is_said = any(_STRENGTH[step.state] >= _STRENGTH[whole.state] for step in singles.values())
+    is_said = any(is_as_strong(step.state, whole.state) for step in singles.values())
     return singles if is_said else steps
 
 

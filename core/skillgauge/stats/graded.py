@@ -3,6 +3,8 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
+from skillgauge.kernel.trials import TRIGGER
+
 WHOLE_CASE = "the case as a whole"
 """Stands for a trial's own pass or fail, beside the checks that decide it."""
 
@@ -25,6 +27,13 @@ class Graded(NamedTuple):
     """The characters in the answer."""
     cost_usd: float | None = None
     seconds: float | None = None
+    is_task: bool = False
+    """Whether the skill's instructions are all that its case checks."""
+
+    @property
+    def is_unchosen(self) -> bool:
+        """Whether it is a task for which the skill was not chosen. It shows nothing else."""
+        return self.is_task and self.checks.get(TRIGGER) is False
 
     def result(self, check: str) -> bool | None:
         if check == WHOLE_CASE:

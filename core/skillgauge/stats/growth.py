@@ -4,12 +4,20 @@ The tests only ask which of two values is the larger, so they assume no distribu
 """
 
 from collections.abc import Sequence
-from math import exp, log, sqrt
+from math import comb, exp, log, sqrt
 from statistics import fmean, median
 
 from skillgauge.stats import betting, exact
 from skillgauge.stats.graded import Graded, PairedCase
-from skillgauge.stats.verdicts import CLOSED_LOOKS, MIN_REPEATS, Depths, Growth, Measure, Rule
+from skillgauge.stats.verdicts import (
+    CLOSED_LOOKS,
+    MAX_CASE_TRIALS,
+    MIN_REPEATS,
+    Depths,
+    Growth,
+    Measure,
+    Rule,
+)
 
 SIZES: tuple[Measure, ...] = ("tokens", "length")
 DOUBLE = 2.0
@@ -74,7 +82,7 @@ def _p_value(
         return exactly(None), None
     depth, rounds = min(len(case.old) for case in cases), min(len(case.new) for case in cases)
     if rule.design == "closed":
-        looks = rule.closed_looks(len(cases), depth)
+        looks = _closed_looks(len(cases), depth, rule)
         p_values = [CLOSED_LOOKS * exactly(look) for look in looks if look <= rounds]
         deeper = [min(rounds + 1, looks[-1])] * len(cases)
         return min([1.0, *p_values]), Depths([0] * len(cases), deeper)
@@ -95,6 +103,20 @@ def _p_value(
     return 1 / betting.evidence(most), Depths(deeper, deeper)
 
 
+def _closed_looks(cases: int, depth: int, rule: Rule) -> tuple[int, int]:
+    first, last = rule.closed_looks(cases, depth)
+    if not rule.screens:
+        return first, last
+    # Its baseline has about one trial of a case, so the candidate must make up for that. The
+    # proof may do without one case.
+    needed = CLOSED_LOOKS / rule.size_alpha
+    options = range(last, max(last, MAX_CASE_TRIALS) + 1)
+    enough = (
+        n for spare in (1, 0) for n in options if comb(n + depth, n) ** (cases - spare) >= needed
+    )
+    return first, next(enough, last)
+
+
 def _strata(cases: Sequence[PairedCase], measure: Measure) -> list[tuple[list[float], list[float]]]:
     """The old and the new values of each group of trials that can be compared."""
     strata: dict[tuple[int, float], tuple[list[float], list[float]]] = {}
@@ -110,4 +132,7 @@ def _strata(cases: Sequence[PairedCase], measure: Measure) -> list[tuple[list[fl
 def _group(trial: Graded, measure: Measure) -> float:
     """Sizes are compared among trials that did equally well: doing the task takes more than giving
     up."""
-    return trial.share if measure in SIZES else 0
+    if measure not in SIZES:
+        return 0
+    # Of a task's many instructions, one or two are often missed.
+    return trial.share > 0.5 if trial.is_task else trial.share

@@ -85,6 +85,7 @@ def _sequential(
         return TestedRates("failing", Depths(enough, enough), p_value=p_value)
     if all(each.drop < rule.ruled_out / 1.5 - 1e-9 for each in bets.values()) and (
         has_broken
+        or rule.screens
         or all(bets[name].for_stable >= STABLE_EVIDENCE for name in _to_clear(rates, rule))
     ):
         has_gained = any(-each.drop >= threshold and each.for_gain >= bar for each in bets.values())

@@ -7,10 +7,11 @@ from itertools import count
 from attrs import evolve
 
 from skillgauge.stats import exact
-from skillgauge.stats.checks import tested_checks
-from skillgauge.stats.graded import Outcomes, PairedCase, paired
+from skillgauge.stats.checks import TestedChecks, is_as_strong, tested_checks
+from skillgauge.stats.graded import WHOLE_CASE, Outcomes, PairedCase, paired
 from skillgauge.stats.growth import DOUBLE, SIZES, tested_growth
-from skillgauge.stats.means import tested_rates
+from skillgauge.stats.instructions import is_pooled, tested_instructions
+from skillgauge.stats.means import TestedRates, tested_rates
 from skillgauge.stats.verdicts import (
     CLOSED_LOOKS,
     MAX_CASE_TRIALS,
@@ -24,15 +25,21 @@ from skillgauge.stats.verdicts import (
 )
 
 _USUAL_FAILURE_RATE = 0.06
+_SCREENING_ROUNDS = 1.5
 
 
 def decide(old: Outcomes, new: Outcomes, rule: Rule) -> Decision:
     """Compare two arms, where each case has a trial on both."""
     cases = [paired(before, after) for before, after in zip(old, new, strict=True)]
-    checks = tested_checks(cases, rule)
+    checks = _checks(cases, rule)
     states = {each.state for each in checks.found}
-    rates = tested_rates(cases, rule, has_broken="broken" in states)
-    growth, to_measure = _growth(cases, rule)
+    chosen = _Chosen(cases)
+    rates = TestedRates("unverified")
+    if chosen.cases:
+        rates = tested_rates(chosen.cases, rule, has_broken="broken" in states)
+    growth, to_measure = _growth(chosen.cases, rule)
+    # A screening names what broke, and pays for no proof that the rates follow.
+    for_rates = None if rule.screens and states - {"suspect"} else rates.wanted
 
     on_checks = _with_checks(rates.verdict, states)
     sizes = {each.state for each in growth if each.measure in SIZES}
@@ -47,7 +54,7 @@ def decide(old: Outcomes, new: Outcomes, rule: Rule) -> Decision:
         Depths([0] * len(cases) if rule.design == "closed" else least, least)
     ]
     if rule.names_every_case or on_checks != "degraded":
-        options += (checks.to_prove, rates.wanted, *to_measure)
+        options += (checks.to_prove, *map(chosen.widened, (for_rates, *to_measure)))
     if on_checks != "degraded":
         options.append(checks.to_confirm)
     wanted = next((each for each in options if each and each.exceed(cases)), None)
@@ -76,6 +83,8 @@ def likely_rounds(cases: int, rule: Rule, failure_rate: float | None = None) -> 
 
     `failure_rate` is the baseline's, if it has trials. The factors are fitted to simulated audits.
     """
+    if rule.screens:
+        return _SCREENING_ROUNDS
     flakiness = min(0.2, _USUAL_FAILURE_RATE if failure_rate is None else failure_rate)
     return fewest_rounds(cases, rule) * (1.13 + 6.5 * flakiness)
 
@@ -106,6 +115,57 @@ def unreachable_verdicts(cases: int, rounds: int, rule: Rule) -> list[Verdict]:
     perfect, broken = [[True] * rounds] * cases, [[False] * rounds] * cases
     clearest: dict[Verdict, Outcomes] = {"degraded": broken, "stable": perfect}
     return [name for name, arm in clearest.items() if decide(perfect, arm, rule).verdict != name]
+
+
+def _checks(cases: Sequence[PairedCase], rule: Rule) -> TestedChecks:
+    own = list(map(_without_instructions, cases))
+    if all(case is kept for case, kept in zip(cases, own, strict=True)):
+        return tested_checks(cases, rule)
+    if any(case.checks for case in own):
+        rule = evolve(rule, family=2 * max(1, rule.family))
+    first, second = tested_instructions(cases, rule), tested_checks(own, rule)
+    others = (
+        each
+        for each in second.found
+        if each.check != WHOLE_CASE
+        or not any(i.case == each.case and is_as_strong(i.state, each.state) for i in first.found)
+    )
+    both = (list(map(max, *each)) for each in zip(first.to_prove, second.to_prove, strict=True))
+    return TestedChecks((*first.found, *others), Depths(*both), second.to_confirm)
+
+
+def _without_instructions(case: PairedCase) -> PairedCase:
+    if case.new[0].is_task:
+        return case._replace(checks={})
+    own = {
+        check: each for check, each in case.checks.items() if not is_pooled(check, of_task=False)
+    }
+    return case if len(own) == len(case.checks) else case._replace(checks=own)
+
+
+class _Chosen:
+    """The cases as they give rates and sizes: less the trials that did not choose the skill."""
+
+    def __init__(self, cases: Sequence[PairedCase]) -> None:
+        self._every = cases
+        self._kept: dict[int, PairedCase] = {}
+        for place, case in enumerate(cases):
+            old, new = ([t for t in arm if not t.is_unchosen] for arm in (case.old, case.new))
+            if old and new:
+                is_whole = len(old) + len(new) == len(case.old) + len(case.new)
+                self._kept[place] = _without_instructions(case if is_whole else paired(old, new))
+        self.cases = list(self._kept.values())
+
+    def widened(self, wanted: Depths | None) -> Depths | None:
+        """The same wish, as the depths of all the cases and trials."""
+        if wanted is None:
+            return None
+        arms = [[0] * len(self._every) for _ in wanted]
+        for side, depths in enumerate(wanted):
+            for (place, case), depth in zip(self._kept.items(), depths, strict=True):
+                unchosen = len(self._every[place][side]) - len(case[side])
+                arms[side][place] = depth and depth + min(unchosen, depth + MIN_REPEATS)
+        return Depths(*arms)
 
 
 def _with_checks(on_rates: Verdict, states: Collection[CheckState]) -> Verdict:

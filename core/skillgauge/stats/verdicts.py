@@ -27,6 +27,8 @@ Measure = Literal["tokens", "length", "cost_usd", "seconds"]
 ALPHA, RATE_ALPHA, SIZE_ALPHA = 0.025, 0.024, 0.0005
 """A study's chance of a false alarm: about checks, about rates, and about each of the two sizes.
 They add up to 5%."""
+SCREENING_RATE_ALPHA, SCREENING_SIZE_ALPHA = 0.015, 0.005
+"""A screening has few trials to show a size, so the sizes get more of the same 5%."""
 REPEAT_DIVISOR = 16
 CLOSED_LOOKS = 2
 """A closed baseline is tested exactly, at this many points that are set beforehand."""
@@ -60,6 +62,8 @@ class Rule:
     """Whether twice the tokens, or an answer twice as long, is a finding."""
     cost_limit: float | None = None
     """A factor by which the cost of a trial is also tested. It changes no verdict."""
+    screens: bool = False
+    """Whether one trial of each case is enough for `stable`, if nothing in it looks worse."""
 
     @property
     def threshold(self) -> Fraction:
@@ -76,11 +80,11 @@ class Rule:
 
     @property
     def rate_alpha(self) -> float:
-        return self.alpha * RATE_ALPHA / ALPHA
+        return self.alpha * (SCREENING_RATE_ALPHA if self.screens else RATE_ALPHA) / ALPHA
 
     @property
     def size_alpha(self) -> float:
-        return self.alpha * SIZE_ALPHA / ALPHA
+        return self.alpha * (SCREENING_SIZE_ALPHA if self.screens else SIZE_ALPHA) / ALPHA
 
     def max_rounds(self, cases: int) -> int:
         return max(_MIN_ROUNDS_ALLOWED, self.most_pairs // cases)

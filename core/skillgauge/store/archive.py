@@ -49,6 +49,13 @@ class CaseLine(_ArchiveLine, tag="case"):
     case: str
 
 
+class InstructionsLine(_ArchiveLine, tag="instructions"):
+    asset: _Name
+    version: _Fingerprint
+    saved_at: _Seconds
+    drafted: str
+
+
 class TrialLine(_ArchiveLine, tag="trial"):
     id: _Id
     asset: _Name
@@ -119,6 +126,7 @@ ArchiveRecord = (
     | VersionLine
     | SuiteLine
     | CaseLine
+    | InstructionsLine
     | TrialLine
     | CheckLine
     | RulingLine

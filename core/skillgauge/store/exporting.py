@@ -38,7 +38,7 @@ def export(
         facts = select_facts(store.facts, assets, with_history=with_history)
         with tempfile.TemporaryDirectory(dir=real.parent) as folder:
             with gzip.open(draft := Path(folder, "export"), "wb", compresslevel=6) as stream:
-                for line in _lines(store, chosen, facts):
+                for line in _lines(store, assets, chosen, facts):
                     stream.write(msgspec.json.encode(line) + b"\n")
                     written[type(line)] += 1
                 stream.write(msgspec.json.encode(archive.EndLine(written.total())) + b"\n")
@@ -88,7 +88,9 @@ def _chosen(store: Store, wanted: Sequence[Path]) -> list[str]:
     return sorted(chosen | {each.fact.name for each in store.facts.named(chosen)})
 
 
-def _lines(store: Store, chosen: Rows, facts: Sequence[FiledFact]) -> Iterator[ArchiveRecord]:
+def _lines(
+    store: Store, assets: Sequence[str], chosen: Rows, facts: Sequence[FiledFact]
+) -> Iterator[ArchiveRecord]:
     case_rows, trials, studies = ([json.dumps(sorted(each))] for each in chosen)
     rows, sent = store.database.rows, set[str]()
 
@@ -109,6 +111,8 @@ def _lines(store: Store, chosen: Rows, facts: Sequence[FiledFact]) -> Iterator[A
     ):
         yield from files_of(case)
         yield archive.CaseLine(asset, case)
+    for asset in assets:
+        yield from (archive.InstructionsLine(asset, *s) for s in store.instructions.saved(asset))
 
     columns = TrialLine.__struct_fields__
     sql = f"SELECT {', '.join(columns)} FROM trials WHERE id IN {_GIVEN} ORDER BY id"

@@ -8,11 +8,12 @@ from typing import Literal
 
 from attrs import evolve, field, frozen
 
+from skillgauge.kernel.cases import Instruction
 from skillgauge.kernel.trials import Mode
 from skillgauge.stats.verdicts import Rule, Verdict
 
 Command = Literal["check", "audit", "triggers", "run", "accept", "deepen"]
-Kind = Literal["check", "rate", "choice", "tokens", "fails_now"]
+Kind = Literal["check", "instruction", "rate", "choice", "tokens", "fails_now"]
 Cause = Literal["model", "host", "edit", "both", "unknown"]
 Aspect = Literal["", "too seldom", "too often", "tokens", "length"]
 
@@ -65,6 +66,8 @@ class TrialFact:
 class CaseTrials:
     input: str
     is_positive: bool = True
+    is_task: bool = False
+    """Whether the skill's instructions are all that it checks."""
     checks: tuple[str, ...] = ()
     weights: tuple[float, ...] = ()
     pass_mark: float | None = None
@@ -113,6 +116,8 @@ class Proof:
     aspect: Aspect = ""
     changes: tuple[Change, ...]
     is_of_one_check: bool = False
+    is_pooled: bool = False
+    """Whether that check is one for all its cases: an instruction, or the choice for the tasks."""
     cause: Cause = "unknown"
     reason: str = ""
     trials: tuple[int, ...] = ()
@@ -130,6 +135,8 @@ class Reading:
     proofs: tuple[Proof, ...] = ()
     refutes: tuple[float, ...] = ()
     """The times of the facts whose proofs it refuted, if it has no trials to show that."""
+    suspects: tuple[Change, ...] = ()
+    """The instructions that look lost, without proof."""
 
 
 @frozen(kw_only=True)
@@ -191,6 +198,8 @@ class Fact:
     judges: tuple[str, ...] = ()
     cases: Mapping[str, CaseShape] = field(factory=dict)
     lists_every_case: bool = True
+    instructions: tuple[Instruction, ...] = ()
+    """The skill's instructions, as they were graded. Unknown unless it lists every case."""
     source: str | None = None
     """The suite that `--cases` named."""
     suite: str = ""

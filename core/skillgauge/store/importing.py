@@ -19,6 +19,7 @@ from skillgauge.store import Store, archive, import_checks
 from skillgauge.store.archive import ArchiveRecord, StudyLine, TrialLine
 from skillgauge.store.fact_records import Fact
 from skillgauge.store.facts import Place, Sighting
+from skillgauge.store.instructions import DraftedInstruction
 from skillgauge.store.migrations.private_files import screen_suites
 from skillgauge.store.migrations.stored_secrets import Regrading, SecretRemoval
 from skillgauge.store.reports import StoreImportReport
@@ -142,6 +143,10 @@ class _Arrivals:
                 case = record(document, Case)
                 import_checks.require_files((*case.files, *case.check_files))
                 write("INSERT OR IGNORE INTO cases VALUES (?, ?, ?)", (asset, case.id, document))
+            case archive.InstructionsLine(_, _, saved_at, drafted):
+                import_checks.require_past(saved_at)
+                record(drafted, tuple[DraftedInstruction, ...])
+                write("INSERT OR IGNORE INTO instructions VALUES (?, ?, ?, ?)", astuple(line))
             case archive.CheckLine(trial, key, exit_code, output):
                 sql = "INSERT OR IGNORE INTO checks VALUES (?, ?, ?, ?)"
                 write(sql, (self._here(trial), key, exit_code, output))

@@ -1,9 +1,9 @@
 """Where a comparison of lanes stands, and what forbids a verdict."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 
-from attrs import frozen
+from attrs import field, frozen
 
 from skillgauge.kernel.reports import count
 from skillgauge.replay.lane import Lane
@@ -45,9 +45,12 @@ class CheckCounts:
     candidate_trials: int
     detail: str = ""
     """What the assertion found or the judge said, in the candidate's latest failure."""
+    instruction: str | None = None
+    """The place and the words of the instruction, if the check is one."""
 
     def __str__(self) -> str:
         check = "" if self.check == WHOLE_CASE else f", check {self.check!r}"
+        check = f", {self.instruction}" if self.instruction else check
         return (
             f"case {self.case}{check}: passed {self.baseline_passed}/{self.baseline_trials} "
             f"before, {self.candidate_passed}/{self.candidate_trials} now"
@@ -68,6 +71,8 @@ class Comparison:
     """The cases that end in an error on one arm only."""
     on_older_host: "Comparison | None" = None
     """The comparison with the baseline's stored trials, if they were then taken again."""
+    labels: Mapping[str, str] = field(factory=dict)
+    """The place and the words of each instruction, by its check."""
 
     @cached_property
     def rounds(self) -> tuple[Results, ...]:
@@ -135,6 +140,7 @@ class Comparison:
                 candidate_passed=each.new.passed,
                 candidate_trials=each.new.trials,
                 detail=_latest_failure(self.trials[-1][self.cases[each.case]], each.check),
+                instruction=self.labels.get(each.check),
             )
             for each in found
         )

@@ -107,6 +107,7 @@ class Examination:
                 for name, shape in (subject.shapes or {}).items()
             },
             lists_every_case=subject.shapes is not None,
+            instructions=tuple(evolve(each, origin="") for each in subject.instructions or ()),
             source=subject.source,
             suite=self._store.facts.keep_cases(subject.suite),
             is_partial=bool(session.options.case_ids),
@@ -174,6 +175,7 @@ class Examination:
         blank = CaseTrials(
             input=shown(lane.inputs[case.id]),
             is_positive=case.should_trigger,
+            is_task=any(own.is_task for _, own in graded),
             checks=tuple(weights),
             weights=tuple(weights.values()),
             pass_mark=case.pass_mark,
@@ -185,7 +187,9 @@ class Examination:
         graded = result.graded
         assert graded is not None
         checks, passed = dict(graded.checks), graded.passed
-        people = self._store.rulings.of_trial(result.trial) if case.rubric else {}
+        people = (
+            self._store.rulings.of_trial(result.trial) if case.rubric or case.instructions else {}
+        )
         # What the judges said is kept, since a person may take a grade back.
         for score in (each for each in result.scores if each.dimension in people):
             checks.pop(score.dimension, None)

@@ -129,7 +129,8 @@ class Pair:
         decision = None
         if cases:
             decision = decide(outcomes(trials[0], cases), outcomes(trials[-1], cases), rule)
-        comparison = Comparison(trials, rule, cases, decision, erring=tuple(erring))
+        labels = {i.check: i.label for case in self.candidate.cases for i in case.instructions}
+        comparison = Comparison(trials, rule, cases, decision, erring=tuple(erring), labels=labels)
         return evolve(comparison, inconclusive_reason=self._inconclusive_reason(comparison, erring))
 
     def _inconclusive_reason(

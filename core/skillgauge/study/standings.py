@@ -1,24 +1,40 @@
 """Where every command gets a skill's standing, and files its facts."""
 
+import os
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cache
 from importlib.metadata import version as release_of
-from typing import TYPE_CHECKING
+from itertools import islice
+from typing import Protocol
 
 from attrs import astuple, evolve
 
 from skillgauge.discovery.lineage import Identity, Lineage, lineage_of
 from skillgauge.findings.present import InUse, Present, Shapes
 from skillgauge.findings.records import Standing
+from skillgauge.kernel.cases import Instruction
+from skillgauge.kernel.errors import InputError
 from skillgauge.store import Store
 from skillgauge.store.fact_records import Fact
 from skillgauge.store.facts import FiledFact
 from skillgauge.store.inputs import digest
-
-if TYPE_CHECKING:
-    from skillgauge.study.subjects import Subject
+from skillgauge.suites.instructions import instructions_of, instructions_signature
 
 _ANY = InUse()
+
+
+class Loaded(Protocol):
+    """A skill as a study has loaded it."""
+
+    @property
+    def identity(self) -> Identity: ...
+    @property
+    def shapes(self) -> Shapes | None: ...
+    @property
+    def source(self) -> str | None: ...
+    @property
+    def instructions(self) -> tuple[Instruction, ...] | None: ...
 
 
 class Standings:
@@ -39,16 +55,32 @@ class Standings:
 
         A `signature` that is not None changes whenever they do, so a cached standing needs none.
         """
+        own = cache(lambda: self._instructions(identity))
+        key = instructions_signature(self._store, identity)
+        return self._of(identity, cases, in_use, source, signature, own, key)
+
+    def _of(
+        self,
+        identity: Identity,
+        cases: Shapes | Callable[[], Shapes | None] | None,
+        in_use: InUse,
+        source: str | None,
+        signature: Callable[[], object] | None,
+        instructions: Callable[[], tuple[Instruction, ...] | None],
+        of_instructions: object,
+    ) -> Standing:
         lineage = self.lineage(identity)
         if not lineage.is_known:
-            return Standing(target=in_use.target)
+            if not of_instructions:
+                return Standing(target=in_use.target)
+            return self._derive([], Present(identity.version, instructions=instructions()), in_use)
 
         @cache
         def read() -> Shapes | None:
             return cases() if callable(cases) else cases
 
         def derive() -> Standing:
-            present = Present(identity.version, read(), source)
+            present = Present(identity.version, read(), source, instructions())
             return self._derive(self.facts(identity), present, in_use)
 
         if (of_cases := signature and signature()) is None:
@@ -60,7 +92,14 @@ class Standings:
             in_use.changed_at,
             in_use.previous,
         )
-        return self._cached(lineage, (identity.version, of_cases, source, host), derive)
+        inputs = (identity.version, of_cases, of_instructions, source, host)
+        return self._cached(lineage, inputs, derive)
+
+    def _instructions(self, identity: Identity) -> tuple[Instruction, ...] | None:
+        with suppress(InputError):  # A study, or `cases lint`, says what is wrong with them.
+            if identity.version and os.path.exists(identity.path):
+                return instructions_of(self._store, identity)
+        return None
 
     def when_left(self, identity: Identity, version: str, target: str) -> Standing:
         """How an earlier version stood on a target, after the last study of that version."""
@@ -84,8 +123,10 @@ class Standings:
         key = digest((_release(), lineage.places, sorted(lineage.versions), inputs))
         return self._store.facts.cached(lineage.place, key, Standing, derive)
 
-    def of_subject(self, subject: "Subject", in_use: InUse = _ANY) -> Standing:
-        return self.of(subject.identity, subject.shapes, in_use, subject.source)
+    def of_subject(self, subject: Loaded, in_use: InUse = _ANY) -> Standing:
+        own, shapes = subject.instructions, subject.shapes
+        key = own and repr(own)
+        return self._of(subject.identity, shapes, in_use, subject.source, None, lambda: own, key)
 
     def lineage(self, identity: Identity) -> Lineage:
         return lineage_of(self._store, identity)
@@ -93,6 +134,20 @@ class Standings:
     def facts(self, identity: Identity) -> list[Fact]:
         """The skill's facts, oldest first."""
         return [each.fact for each in self._filed(identity)]
+
+    def held_to_findings(
+        self, identity: Identity, instructions: tuple[Instruction, ...]
+    ) -> tuple[Instruction, ...]:
+        """The instructions, of which one with an open finding asks what it asked before.
+
+        So a rewording fixes nothing, unless the user accepts it.
+        """
+        known = (each for each in reversed(self.facts(identity)) if each.lists_every_case)
+        before = {each.id: each for fact in islice(known, 1) for each in fact.instructions}
+        edited = {i.id for i in instructions if before.get(i.id, i).question != i.question}
+        findings = self.of(identity, None).findings if edited else ()
+        held = edited.intersection(each.instruction for each in findings)
+        return tuple(_asking_as(before[i.id], i) if i.id in held else i for i in instructions)
 
     def identities(self) -> list[Identity]:
         """Every skill that has a fact, as it was last seen."""
@@ -120,6 +175,17 @@ class Standings:
 @cache
 def _release() -> str:
     return release_of("skillgauge")
+
+
+def _asking_as(earlier: Instruction, now: Instruction) -> Instruction:
+    return evolve(
+        now,
+        when=earlier.when,
+        criterion=earlier.criterion if earlier.assertions else earlier.requirement,
+        assertions=earlier.assertions,
+        by_model=earlier.by_model,
+        is_reworded=True,
+    )
 
 
 def _essence(fact: Fact) -> Fact:

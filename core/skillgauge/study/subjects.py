@@ -28,8 +28,9 @@ from skillgauge.study.asset_paths import (
     with_lacking_skills_noted,
 )
 from skillgauge.study.attaching import attached
+from skillgauge.study.standings import Standings
 from skillgauge.suites.gaps import Provision, doubt_about, gap_in
-from skillgauge.suites.instructions import instructions_of, located
+from skillgauge.suites.instructions import has_instruction_file, instructions_of, located
 from skillgauge.suites.loading import (
     instruction_faults,
     require_sound,
@@ -284,6 +285,8 @@ def _instructions(session: Session, subject: Subject) -> tuple[Instruction, ...]
     own = instructions_of(session.context.store, subject.identity)
     if faults := list(instruction_faults(session.context.kernel, own)):
         raise InputError("\n".join(faults))
+    if has_instruction_file(subject.path):  # The store keeps a drafted one's earlier wording.
+        return Standings(session.context.store).held_to_findings(subject.identity, own)
     return own
 
 

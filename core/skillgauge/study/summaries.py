@@ -7,7 +7,7 @@ from functools import partial
 from statistics import fmean
 from typing import TypedDict
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from skillgauge.files.times import timestamp
 from skillgauge.kernel.cases import Case
@@ -20,6 +20,7 @@ from skillgauge.kernel.reports import (
     count,
 )
 from skillgauge.kernel.targets import Target
+from skillgauge.kernel.trials import TRIGGER
 from skillgauge.replay.lane import Lane
 from skillgauge.replay.plan import Plan, cost_text
 from skillgauge.replay.results import Result, Results, check_rate, tally
@@ -100,6 +101,15 @@ def summarise(target: str, served: str | None, results: Results, errors: int = 0
 
 def summarise_lane(lane: Lane, results: Results) -> ArmSummary:
     return summarise(str(lane.arm.target), lane.served, results, lane.error_count)
+
+
+def summarise_choice(lane: Lane, results: Results) -> ArmSummary:
+    """How often the skill was chosen in these trials of its tasks."""
+    choices = [r.graded.checks.get(TRIGGER) for own in results.values() for r in own if r.graded]
+    passed, failed = choices.count(True), choices.count(False)
+    rate = passed / (passed + failed) if passed or failed else None
+    whole = summarise_lane(lane, results)
+    return evolve(whole, passed=passed, failed=failed, rate=rate, check_rate=rate, score=rate)
 
 
 def host_versions(results: Results) -> tuple[str, ...]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from skillgauge.findings.steps import NEVER_CHOSEN
 from skillgauge.kernel.errors import InputError
 from skillgauge.kernel.reports import count
 from skillgauge.kernel.targets import Target
@@ -97,6 +98,10 @@ def reason_on_checks(comparison: Comparison, decision: Decision) -> str:
     rule, cases = comparison.rule, count(len(comparison.cases), "case")
     before, after = comparison.rounds[0], comparison.rounds[-1]
     rates = [(check_rate(before[c]) or 0, check_rate(after[c]) or 0) for c in comparison.cases]
+    if decision.on_checks == "unverified":
+        return NEVER_CHOSEN
+    if named := _of_instructions(comparison, decision):
+        return named
     if decision.on_checks == "failing" and decision.fails_now:
         return (
             f"It now fails nearly always in {_named(comparison, comparison.fails_now)}. Its "
@@ -104,6 +109,8 @@ def reason_on_checks(comparison: Comparison, decision: Decision) -> str:
         )
     if decision.on_checks == "failing":
         return "It passes under 20% on both arms: already broken."
+    if decision.on_checks == "stable" and rule.screens:
+        return "Nothing looks broken in its tasks."
     if decision.on_checks == "stable":
         return f"No case looks broken, and a drop of {100 * rule.ruled_out:g} points is unlikely."
     if decision.on_checks == "improved":
@@ -130,6 +137,22 @@ def reason_on_checks(comparison: Comparison, decision: Decision) -> str:
     return f"a drop is neither proven nor ruled out ({significance}); {way_out}"
 
 
+def _of_instructions(comparison: Comparison, decision: Decision) -> str | None:
+    """The reason, where only instructions decide the verdict."""
+    checks = comparison.broken_checks or comparison.fails_now or comparison.suspect_checks
+    labels = list(dict.fromkeys(each.instruction for each in checks))
+    if not labels or None in labels or (decision.dropped and not decision.broken):
+        return None
+    more = f", and {count(len(labels) - 1, 'more instruction')}" if labels[1:] else ""
+    if decision.on_checks == "watch":
+        return f"it may no longer follow {labels[0]}{more}, which is not proven"
+    if decision.broken:
+        return f"It no longer follows {labels[0]}{more} (p = {decision.p_value:.2g})."
+    if decision.fails_now:
+        return f"It no longer follows {labels[0]}{more}. Its baseline is too shallow for a proof."
+    return None
+
+
 def _grown(growth: Growth) -> str:
     if growth.measure == "tokens":
         what, unit = f"A task takes {growth.ratio:.1f} times the tokens", ""
@@ -144,7 +167,7 @@ def _named(comparison: Comparison, checks: Sequence[CheckCounts]) -> str:
     for each in checks:
         has_several = any(len(result.checks) > 1 for result in comparison.trials[0][each.case])
         own = by_case.setdefault(each.case, [])
-        own += [each.check] if has_several and each.check != WHOLE_CASE else []
+        own += [each.instruction or each.check] if has_several and each.check != WHOLE_CASE else []
     return listed([f"{case} ({'; '.join(own)})" if own else case for case, own in by_case.items()])
 
 

@@ -6,13 +6,18 @@ from hashlib import sha256
 
 from skillgauge.kernel.cases import Assertion, Case
 
+_LONGEST_TARGET = 100
+
 
 def text_of(assertion: Assertion) -> str:
-    """An assertion's own text does not show a target that is a mapping, so a digest is added."""
+    """An assertion's own text does not show a target that is a mapping, so that is added."""
     if not isinstance(assertion.target, Mapping):
         return str(assertion)
-    target = json.dumps(assertion.target, default=str)
-    return f"{assertion} [{sha256(target.encode()).hexdigest()[:6]}]"
+    target = json.dumps(assertion.target, default=str, ensure_ascii=False)
+    if len(target) > _LONGEST_TARGET:  # An edit past the cut must still change the text.
+        version = sha256(target.encode(errors="replace")).hexdigest()[:6]
+        target = f"{target[:_LONGEST_TARGET]}… (version {version})"
+    return f"{assertion} {target}"
 
 
 def written_checks(case: Case) -> tuple[str, ...]:

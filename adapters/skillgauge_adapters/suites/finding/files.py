@@ -7,7 +7,15 @@ from contextlib import suppress
 from pathlib import Path
 
 from skillgauge.discovery.search import TOOLING_FOLDERS
-from skillgauge.kernel import SKILL_FILE, Case, FoundSuite, InputError, SuiteReader, explain
+from skillgauge.kernel import (
+    SKILL_FILE,
+    SUITE_FOLDER,
+    Case,
+    FoundSuite,
+    InputError,
+    SuiteReader,
+    explain,
+)
 from skillgauge_adapters.suites.documents import is_other_data, read_suite_text
 
 SUITE_NAME = re.compile(
@@ -155,6 +163,8 @@ class SuiteFiles:
 
     def _add_by_content(self, path: Path, root: Path) -> None:
         """Add a file that no format claims by its name, or say that it only looks like a suite."""
+        if path.parts[-2:] == (SUITE_FOLDER, "instructions.yaml"):
+            return  # The skill's instructions, which may quote any words.
         text = read_suite_text(path)
         holds_prompts = _HOLDS_PROMPTS.search(text)
         if not (holds_prompts or _LISTS_TASKS.search(text)):

@@ -118,7 +118,7 @@ def _words(recommendation: Recommendation) -> str:
 
 
 def _row(asset: AssetStatus) -> Sequence[str | Text]:
-    verdict = verdict_cell(asset.verdict)
+    verdict, note = verdict_cell(asset.verdict), asset.note and f"note: {asset.note}"
     return (
         asset.name + (" (plugin)" if asset.kind == "plugin" else ""),
         Text(verdict.text + (" (recorded)" if asset.recorded else ""), verdict.tone),
@@ -126,7 +126,7 @@ def _row(asset: AssetStatus) -> Sequence[str | Text]:
         _calls(asset),
         "-" if asset.risk is None else str(asset.risk),
         Text(_words(asset.recommendation), _TONES[asset.recommendation]),
-        asset.reason + (f"\nnote: {asset.note}" if asset.note else ""),
+        "\n".join(map(str, filter(None, (asset.reason, asset.coverage, note)))),
     )
 
 

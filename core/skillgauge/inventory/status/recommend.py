@@ -10,6 +10,7 @@ from attrs import frozen
 
 from skillgauge.discovery.installed import InstalledAsset
 from skillgauge.discovery.scan_cache import AssetReading
+from skillgauge.findings.records import Standing
 from skillgauge.inventory.logs import Hint
 from skillgauge.inventory.status.stored_results import PassRate, StoredEvidence
 from skillgauge.inventory.usage.report import UsageCard
@@ -104,6 +105,16 @@ def _advice(facts: Facts) -> Iterator[Advice]:
     yield Advice("evaluate", standing.reason.removesuffix("."), "check")
 
 
+def _on_instructions(standing: Standing) -> Advice:
+    if standing.verdict == "watch" or not (standing.coverage and standing.coverage.tested):
+        return Advice("watch", standing.reason.removesuffix("."), "check")
+    missed = [each for each in standing.instructions if each.state == "not_followed"]
+    if not missed:
+        return Advice("keep", "it follows the instructions that were tested")
+    more = f", and {len(missed) - 1} more" if missed[1:] else ""
+    return Advice("watch", f"it does not follow {missed[0].label}{more}", "diagnose")
+
+
 def _on_measurement(facts: Facts, measured: PassRate) -> Advice:
     verdict, reason = facts.evidence.verdict, facts.evidence.standing.reason.removesuffix(".")
     is_recorded = facts.evidence.recorded is not None
@@ -118,6 +129,9 @@ def _on_measurement(facts: Facts, measured: PassRate) -> Advice:
         return Advice("retire", f"it is costly to keep, and passes only {measured}", look)
     if verdict == "failing":
         return Advice("rewrite", f"it passes only {measured}", look)
+    standing = facts.evidence.standing
+    if standing.measured and standing.measured.is_of_tasks and not is_recorded:
+        return _on_instructions(standing)
     if verdict == "watch":
         doubt = "a drop is neither proven nor ruled out" if is_recorded else reason
         return Advice("watch", f"{doubt}: it passes {measured}", "check")

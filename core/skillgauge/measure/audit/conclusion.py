@@ -48,7 +48,9 @@ def conclude(asset: AuditedAsset, pair: Pair, comparison: Comparison) -> Audited
     asset = _with_rises(_with_cause(asset, pair, comparison), comparison, comparison.decision)
     if verdict == "degraded" and comparison.decision.on_checks in ("stable", "improved"):
         return evolve(asset, worse_cases=(), failure=None)  # No failure explains a rise.
-    if comparison.decision.on_checks != "degraded":
+    # An instruction's line and the judge's reason say more than any guess from the traces.
+    is_told = comparison.rule.screens or any(c.instruction for c in comparison.broken_checks)
+    if comparison.decision.on_checks != "degraded" or is_told:
         return asset
     worse = [case.id for case in asset.worse_cases]
     overall, by_case = diagnoses(pair, comparison, worse, model_changed=asset.cause == "model")

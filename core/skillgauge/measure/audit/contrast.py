@@ -6,6 +6,7 @@ from typing import NamedTuple
 from attrs import evolve, frozen
 
 from skillgauge.findings.records import WORST_FIRST
+from skillgauge.findings.wording import of_trigger_test
 from skillgauge.kernel import Case, Mode, Snapshot, Target
 from skillgauge.measure.audit.attribution import Square
 from skillgauge.measure.audit.conclusion import conclude
@@ -14,7 +15,8 @@ from skillgauge.replay.reuse import Reuse
 from skillgauge.stats.verdicts import FINDINGS
 from skillgauge.study import Comparison, Lane, Pair, PlannedArm, Rule, Session, Subject
 from skillgauge.study.examination import Examination
-from skillgauge.study.summaries import summarise_lane
+from skillgauge.study.modes import can_be_chosen
+from skillgauge.study.summaries import summarise_choice, summarise_lane
 
 
 @frozen(kw_only=True)
@@ -53,11 +55,16 @@ def is_relisted(subject: Subject, old: Snapshot | None) -> bool:
     return (old.name, old.description) != (new.name, new.description)
 
 
-def choice_cases(session: Session, subject: Subject, targets: Sequence[Target]) -> list[Case]:
-    """The cases that can show whether the model chooses the skill."""
-    can_offer = all("offered" in session.connection(target).modes for target in targets)
-    is_chosen = subject.snapshot.kind == "skill" and not subject.snapshot.manual
-    return [case for case in subject.suite if not case.blocker] if can_offer and is_chosen else []
+def choice_cases(
+    session: Session, subject: Subject, targets: Sequence[Target], mode: Mode
+) -> list[Case]:
+    """The cases whose own trials show whether the model chooses the skill.
+
+    `mode` is that of the other trials. A task that offers the skill has shown it already.
+    """
+    is_shown = subject.has_only_tasks and mode == "offered"
+    cases = subject.suite if can_be_chosen(session, subject, targets) else ()
+    return [case for case in cases if not (case.blocker or (is_shown and case.should_trigger))]
 
 
 class Lanes:
@@ -135,6 +142,7 @@ class Contrast:
         if self.baseline == design.model and not (self.old or session.options.fresh):
             self._own_reuse = "unpinned"
         self.pair = self._make_pair() if self._subject.positives else None
+        self._shows_choice = self._subject.has_only_tasks and design.mode == "offered"
         self._is_relisted = self.baseline is None and is_relisted(self._subject, self.old)
         # With one model and one description, the choice cannot have changed.
         may_differ = self._is_relisted or (design.with_triggering and self.baseline)
@@ -180,7 +188,11 @@ class Contrast:
             self._examination.compared(self.pair, self.comparison)
             self.proven |= _signs(self.pair, self.comparison)
             asset = conclude(blank, self.pair, self.comparison)
-        if not (self._is_relisted or (self.choosing and asset.verdict != "inconclusive")):
+            if self._shows_choice:
+                chosen_for = summarise_choice(self.pair.candidate, self.comparison.candidate)
+                asset = evolve(asset, chosen=chosen_for)
+        must_show = self._is_relisted and not self._shows_choice
+        if not (must_show or (self.choosing and asset.verdict != "inconclusive")):
             return asset
         if (pair := self.choosing) is None:
             reason = f"its name or description was edited, and {self._design.model} cannot show "
@@ -195,11 +207,12 @@ class Contrast:
         triggering = TriggeringComparison(
             verdict=chosen.verdict, baseline=chosen.baseline, candidate=chosen.candidate
         )
-        rank = WORST_FIRST.index
+        shown, rank = asset.chosen, WORST_FIRST.index
         is_telling = chosen.verdict not in ("failing", "unverified") or bool(chosen.fails_now)
         if self.pair is None or (is_telling and rank(chosen.verdict) < rank(asset.verdict)):
-            asset = evolve(chosen, reason=f"When it is only offered: {chosen.reason}")
-        return evolve(asset, triggering=triggering, chosen=summarise_lane(pair.candidate, own))
+            asset = evolve(chosen, reason=of_trigger_test(chosen.reason))
+        for_own = summarise_lane(pair.candidate, own) if own else shown
+        return evolve(asset, triggering=triggering, chosen=for_own)
 
     def _make_pair(self) -> Pair | None:
         session, design, lane = self._session, self._design, self._lanes.get
@@ -220,7 +233,8 @@ class Contrast:
 
     def _make_choosing_pair(self) -> Pair | None:
         session, model = self._session, self._design.model
-        if not (cases := choice_cases(session, self._subject, [model, self.baseline or model])):
+        targets = [model, self.baseline or model]
+        if not (cases := choice_cases(session, self._subject, targets, self._design.mode)):
             return None
         before = self._lanes.get(
             self._before, self.baseline or model, self._reuse, cases, self._hosts

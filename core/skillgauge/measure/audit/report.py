@@ -6,8 +6,15 @@ from datetime import UTC, datetime
 
 from attrs import evolve, frozen
 
-from skillgauge.findings.records import Finding
-from skillgauge.findings.report import finding_blocks, headline, model_blocks
+from skillgauge.findings.records import Coverage, Finding, InstructionStanding
+from skillgauge.findings.report import (
+    finding_blocks,
+    headline,
+    instruction_blocks,
+    model_blocks,
+    suspect_blocks,
+)
+from skillgauge.findings.rows import with_coverage
 from skillgauge.kernel import (
     Block,
     Excerpt,
@@ -68,6 +75,8 @@ class AuditedAsset:
     """The open findings on other models."""
     model_findings: tuple[Finding, ...] = ()
     """The open findings of the model that this skill shares."""
+    instructions: tuple[InstructionStanding, ...] = ()
+    coverage: Coverage | None = None
     cause: Cause | None = None
     """Why the skill degraded, if that could be shown."""
     diagnosis: Diagnosis | None = None
@@ -144,7 +153,9 @@ class AuditReport(StudyReport):
             return
         assets = [asset for asset in _told_apart(self.assets) if not _is_passed_over(asset)]
         assets.sort(key=lambda asset: list(TONES).index(asset.verdict))
-        yield Heading(_opening(self.assets) if assets else "No skill was edited")
+        yield Heading(
+            _opening(self.assets) + thinly_tested(assets) if assets else "No skill was edited"
+        )
         old = f", skills as of {self.against}" if self.against else ""
         yield Text(f"baseline   {self.baseline}{old}\ncandidate  {self.model}", "muted")
         # As lines, so that the first table is the verdicts, as a plugin's format may assume.
@@ -154,7 +165,7 @@ class AuditReport(StudyReport):
             [
                 (
                     asset.name,
-                    _verdict_and_cause(asset),
+                    covered(_verdict_and_cause(asset), asset),
                     asset.baseline.cell(_age(asset.baseline)),
                     asset.candidate.cell(),
                     _drop_cell(asset),
@@ -213,15 +224,34 @@ def what_broke(assets: Sequence[AuditedAsset], rises: Sequence[ModelRise]) -> It
     if shared := [finding for asset in assets for finding in asset.model_findings]:
         yield from (Text(str(rise), "bad") for rise in rises) if rises else model_blocks(shared)
     for asset in assets:
-        yield from (Text(f"Suspect: {asset.name}, {c}", "warning") for c in asset.suspect_checks)
+        yield from suspect_blocks(asset.name, asset.instructions)
+        others = (each for each in asset.suspect_checks if not each.instruction)
+        yield from (Text(f"Suspect: {asset.name}, {each}", "warning") for each in others)
     for asset in assets:
         yield from finding_blocks(asset.name, (), asset.closed_findings, asset.other_findings)
+    for asset in assets:
+        yield from instruction_blocks(asset.name, asset.instructions)
+
+
+def covered(cell: Text, asset: AuditedAsset) -> Text:
+    """A verdict, with how much of the skill it covers."""
+    return Text(f"{cell.text}, {asset.coverage}", cell.tone) if asset.coverage else cell
+
+
+def thinly_tested(assets: Sequence[AuditedAsset]) -> str:
+    """The end of a headline, if `stable` covers under half of some skill's instructions."""
+    thin = [a for a in assets if a.verdict == "stable" and a.coverage and a.coverage.is_thin]
+    if len(thin) == 1:
+        return f" ({thin[0].name} has only {thin[0].coverage})"
+    return f" ({len(thin)} with under half of their instructions tested)" if thin else ""
 
 
 def item_of(asset: AuditedAsset) -> Item:
     lines = (f"{headline(each)} {each.reason}".strip() for each in asset.findings)
     detail = "\n\n".join(filter(None, (*lines, str(asset.failure or ""))))
-    return verdict_item(asset.name, asset.verdict, asset.reason, detail)
+    return verdict_item(
+        asset.name, asset.verdict, with_coverage(asset.reason, asset.coverage), detail
+    )
 
 
 def model_items(assets: Sequence[AuditedAsset]) -> Iterator[Item]:

@@ -6,7 +6,8 @@ from typing import TypeVar
 from attrs import evolve
 
 from skillgauge.findings.records import UNDECIDED, Finding, Standing
-from skillgauge.findings.standing import RECORDED
+from skillgauge.findings.steps import RECORDED
+from skillgauge.kernel.cases import instruction_id
 from skillgauge.measure.audit.report import AuditedAsset
 from skillgauge.measure.audit.rises import ModelRise
 from skillgauge.stats.graded import WHOLE_CASE
@@ -64,13 +65,20 @@ def with_standing(asset: Asset, standing: Standing, *, is_partial: bool) -> Asse
         other_findings=standing.elsewhere,
         model_findings=standing.model_findings,
         rises=tuple(rises),
+        instructions=standing.instructions,
+        coverage=standing.coverage,
     )
     if is_partial and not found:
         return shown
-    broken = [_counts(each) for each in found if each.case and each.kind != "fails_now"]
+    broken = [_counts(each) for each in found if each.cases and each.kind != "fails_now"]
     known = {case.id: case for case in asset.broken_cases}
     cases = {each.case: known.get(each.case) or _of_case(each) for each in broken}
-    named = {(each.case, each.check or WHOLE_CASE) for each in found}
+    quotes = {each.id: each.quote for each in standing.instructions}
+    suspects = (
+        evolve(each, check=quotes.get(instruction_id(each.check) or "", each.check))
+        for each in asset.suspect_checks
+    )
+    named = {(case, each.check or WHOLE_CASE) for each in found for case in each.cases}
     return evolve(
         shown,
         cause=_cause(found),
@@ -79,7 +87,7 @@ def with_standing(asset: Asset, standing: Standing, *, is_partial: bool) -> Asse
         broken_checks=tuple(broken),
         fails_now=tuple(_counts(each) for each in found if each.kind == "fails_now"),
         broken_cases=tuple(cases.values()),
-        suspect_checks=tuple(c for c in asset.suspect_checks if (c.case, c.check) not in named),
+        suspect_checks=tuple(c for c in suspects if (c.case, c.check) not in named),
         suspect_cases=tuple(case for case in asset.suspect_cases if case.id not in cases),
     )
 
@@ -92,10 +100,11 @@ def _cause(findings: Sequence[Finding]) -> Cause | None:
 
 
 def _counts(finding: Finding) -> CheckCounts:
+    """For an instruction: its first case, with the counts of all of them."""
     assert finding.before is not None
     assert finding.now is not None
     return CheckCounts(
-        case=str(finding.case),
+        case=finding.cases[0],
         check=finding.check or WHOLE_CASE,
         baseline_passed=finding.before.passed,
         baseline_trials=finding.before.trials,

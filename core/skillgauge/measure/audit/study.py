@@ -36,6 +36,7 @@ from skillgauge.study import (
     load_skills_or_suites,
 )
 from skillgauge.study.examination import Examination
+from skillgauge.study.modes import mode_for
 from skillgauge.study.verdicts import baseline_reuse
 from skillgauge.study.workbench import as_path, as_paths
 
@@ -150,6 +151,10 @@ class Audit:
         if any(not t.rule.names_every_case and t.target == examination.target for t in own):
             # A finding is tested again only as deeply as it was proven: that needs no new trial.
             design = evolve(design, rule=evolve(design.rule, names_every_case=False))
+        if self._subject.has_only_tasks:
+            targets = [design.model, *(each.baseline or design.model for each in references)]
+            mode = mode_for(session, self._subject, targets, design.mode)
+            design = evolve(design, mode=mode, rule=evolve(design.rule, screens=True))
         lanes = Lanes(session, self._subject, design.mode, trials_behind(tracks))
         self._contrasts = [Contrast(session, design, examination, r, lanes) for r in references]
         candidates = [lane for each in self._contrasts for lane in each.candidates]
@@ -211,7 +216,7 @@ class Audit:
             name=subject.name,
             path=str(subject.path),
             fingerprint=subject.snapshot.fingerprint,
-            verdict="unverified",
+            verdict="inconclusive" if subject.instructions is None else "unverified",
             reason=reason,
             baseline=ArmSummary(target=str(contrast.baseline or design.model)),
             candidate=ArmSummary(target=str(design.model)),

@@ -5,16 +5,19 @@ from pathlib import Path
 
 from attrs import evolve, frozen
 
+from skillgauge.discovery.lineage import drafted_instructions
 from skillgauge.findings.records import Finding
 from skillgauge.findings.report import finding_blocks
 from skillgauge.kernel import Block, Case, Heading, Outcome, Table, Target, count
 from skillgauge.measure.follow_up import open_tracks, trials_behind
 from skillgauge.replay.results import depth as graded_trials
+from skillgauge.stats.instructions import FIRST_TRIALS, LIKELY_FIRST_TRIALS, is_missed
 from skillgauge.stats.rule import lasting_depth
 from skillgauge.store.conclusions import ACCEPTANCE, ArmRecord, recast
 from skillgauge.store.fact_records import Command
 from skillgauge.study import (
     ArmSummary,
+    Lane,
     Pair,
     PlannedArm,
     Recording,
@@ -27,6 +30,7 @@ from skillgauge.study import (
 )
 from skillgauge.study.comparison import inconclusive_reason, whole_rounds
 from skillgauge.study.examination import Examination
+from skillgauge.study.modes import mode_for
 
 
 @frozen(kw_only=True)
@@ -75,8 +79,7 @@ async def pin(
 ) -> PinReport:
     """Pin a baseline.
 
-    With `anew`, the model's recent trials replace it; otherwise it gets more trials. Otherwise it
-    gets more.
+    With `anew`, the model's recent trials replace it; otherwise it gets more trials.
     """
     subjects = load_subjects(session, paths, suite, targets=[model])
     rule = Rule(family=sum(bool(subject.positives) for subject in subjects))
@@ -95,7 +98,10 @@ async def pin(
 
 def parts_of(cases: Sequence[Case]) -> int:
     """Into how many parts the rule divides its significance level, for the largest of the cases."""
-    checks = max((len(c.assertions) + len(c.rubric) + bool(c.expects) for c in cases), default=1)
+    each = (
+        len(c.assertions) + len(c.rubric) + len(c.instructions) + bool(c.expects) for c in cases
+    )
+    checks = max(each, default=1)
     return max(1, len(cases)) * (checks + 1 if checks > 1 else 1)
 
 
@@ -105,6 +111,23 @@ def depth_to_last(parts: int, rule: Rule) -> int:
     A daily watch needs a little more.
     """
     return lasting_depth(parts, rule, in_a_watch=False)
+
+
+async def try_each_once(session: Session, lane: Lane) -> None:
+    """Take one trial of each case, and try a miss again."""
+    await session.fill([lane], 1)
+    await session.fill_cases({lane: dict.fromkeys(_missed(lane), FIRST_TRIALS)})
+
+
+async def plan_each_once(session: Session, lane: Lane) -> list[PlannedArm]:
+    await lane.load_stored()
+    is_done = lane.served and all(len(lane.results[c]) >= FIRST_TRIALS for c in _missed(lane))
+    return await session.plan(lane, *((0, 0) if is_done else (LIKELY_FIRST_TRIALS, FIRST_TRIALS)))
+
+
+def _missed(lane: Lane) -> list[str]:
+    graded = {case: [r.graded for r in own if r.graded] for case, own in lane.results.items()}
+    return [case for case, trials in graded.items() if is_missed(trials)]
 
 
 class Pinning:
@@ -121,7 +144,12 @@ class Pinning:
         self._subject = subject = examination.subject
         self._model = model = examination.model
         self._anew = anew
-        cases, arm = subject.positives, subject.arm(model, session.mode(model))
+        self.mode = mode_for(session, subject, [model], session.mode(model))
+        cases, arm = subject.positives, subject.arm(model, self.mode)
+        # Only `deepen` pays in advance for the depth of tasks.
+        self.screens = (
+            subject.has_only_tasks and bool(anew or depth) and not session.options.repeats
+        )
         self.lane = session.lane(arm, cases, None if anew else "any") if cases else None
         if self.lane and not anew:
             tracks = open_tracks(session, examination)
@@ -129,6 +157,8 @@ class Pinning:
         self._depth = session.options.repeats or depth or lasting_depth(parts_of(cases), rule)
 
     async def plan(self) -> list[PlannedArm]:
+        if self.lane and self.screens:
+            return await plan_each_once(self._session, self.lane)
         return await self._session.plan(self.lane, self._depth, self._depth) if self.lane else []
 
     async def measure(self) -> PinnedAsset:
@@ -140,7 +170,15 @@ class Pinning:
             examination.file()
         elif self.lane is None and standing.findings:
             examination.file()  # A finding on its choice needs no gradable case.
+        if self._anew and self.lane and asset.note is None and not self._session.options.case_ids:
+            self._accept_rewordings()
         return evolve(asset, findings=(*standing.findings, *standing.model_findings))
+
+    def _accept_rewordings(self) -> None:
+        store, skill = self._session.context.store, self._subject.identity
+        drafted = drafted_instructions(store, skill)
+        if any(each.reworded for each in drafted):
+            store.instructions.save(skill.name, skill.version, [d.accepted() for d in drafted])
 
     async def take(self) -> PinnedAsset:
         subject, lane, session = self._subject, self.lane, self._session
@@ -148,7 +186,7 @@ class Pinning:
         if lane is None:
             nothing = ArmSummary(target=str(self._model))
             return PinnedAsset(name=name, path=path, baseline=nothing, note=subject.why_no_cases)
-        await session.fill([lane], self._depth)
+        await (try_each_once(session, lane) if self.screens else session.fill([lane], self._depth))
         summary = summarise_lane(lane, whole_rounds(lane.results, ()))
         note = (
             "the model has retired" if lane.is_closed else inconclusive_reason(lane, lane.results)
@@ -165,6 +203,7 @@ def shallowness(pairs: Sequence[Pair]) -> str | None:
     shallow = [
         pair
         for pair in pairs
+        if not pair.shared_rule.screens
         if pair.baseline.reuse in ("any", "only") and not pair.baseline.connection.retired
         if (depths := [len(results) for results in pair.baseline.results.values() if results])
         if min(depths) < lasting_depth(parts_of(pair.baseline.cases), pair.shared_rule)

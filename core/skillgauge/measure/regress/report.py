@@ -46,7 +46,8 @@ class RegressReport(Report):
         yield Heading(tally_of(asset.verdict for asset in self.assets))
         yield _overview(self.assets)
         for asset in (asset for asset in self.assets if asset.cells):
-            yield Heading(f"{asset.name}: {verdict_cell(asset.verdict).text}")
+            coverage = f", {asset.coverage}" if asset.coverage else ""
+            yield Heading(f"{asset.name}: {verdict_cell(asset.verdict).text}{coverage}")
             if not asset.findings:
                 yield Text(f"{asset.reason[:1].upper()}{asset.reason[1:].removesuffix('.')}.")
             columns = (

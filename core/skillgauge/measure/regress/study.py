@@ -93,7 +93,7 @@ async def _cells(
     last_baseline = audit.conclusion(AuditRecord).baseline.model if audit else None
     rule = usual = Rule(threshold or Rule().threshold_pp, family)
     if audit and (then := audit.how.rule):
-        rule = Rule(threshold or then.threshold_pp, then.family)
+        rule = Rule(threshold or then.threshold_pp, then.family, screens=then.screens)
     judges = next((s.how.judges for s in graded if s.how.judges is not None), ())
     left_out = lineage.foreign_versions | _revisions_only_tried(every) | {""}
     arms = {

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from attrs import evolve
 
-from skillgauge.findings.standing import AS_ACCEPTED
+from skillgauge.findings.steps import AS_ACCEPTED
 from skillgauge.kernel import Case, Snapshot, Target, Usage, listing_tokens
 from skillgauge.measure.audit.report import TriggeringComparison
 from skillgauge.measure.audit.rows import verdict_shown

@@ -1,0 +1,104 @@
+"""The check of a skill that has nothing to be compared with: today's result is its baseline."""
+
+from attrs import evolve
+
+from skillgauge.findings.steps import NEVER_CHOSEN, RECORDED
+from skillgauge.kernel.cases import TRIED
+from skillgauge.measure.audit.contrast import choice_cases
+from skillgauge.measure.audit.report import AuditedAsset
+from skillgauge.measure.baselines.pinning import (
+    Pinning,
+    depth_to_last,
+    parts_of,
+    plan_each_once,
+    try_each_once,
+)
+from skillgauge.measure.follow_up import FollowUp, open_tracks
+from skillgauge.store.conclusions import FIRST_BASELINE, ArmRecord, recast
+from skillgauge.study import Lane, PlannedArm, Recording, Rule, Session, summarise_lane
+from skillgauge.study.comparison import whole_rounds
+from skillgauge.study.examination import Examination
+from skillgauge.study.harness_gaps import is_failing
+from skillgauge.study.summaries import summarise_choice
+
+_CHOICE_DEPTH = 2
+_ASKS = "the model asks a question, and its cases have no `turns`"
+
+
+class FirstCheck:
+    """A suite gets enough trials to outlive its model. A task gets one, and a miss one more."""
+
+    def __init__(self, session: Session, examination: Examination, rule: Rule) -> None:
+        model, subject = examination.model, examination.subject
+        self._session, self._examination, self._subject = session, examination, subject
+        depth = depth_to_last(parts_of(subject.positives), rule)
+        self._pinning = Pinning(session, examination, rule, anew=False, depth=depth)
+        arm = evolve(subject.arm(model, "offered"), choice_only=True, doubt=None)
+        cases = choice_cases(session, subject, [model], self._pinning.mode)
+        self._choosing = session.lane(arm, cases, "any") if cases else None
+        tracks = open_tracks(session, examination)
+        self._follow_up = FollowUp(session, examination, self._pinning.mode, tracks)
+
+    async def plan(self) -> list[PlannedArm]:
+        rows, session = await self._pinning.plan(), self._session
+        if lane := self._choosing:
+            own = await (
+                plan_each_once(session, lane)
+                if self._pinning.screens
+                else session.plan(lane, _CHOICE_DEPTH, _CHOICE_DEPTH)
+            )
+            rows += (evolve(row, purpose="offered") for row in own)
+        return [*rows, *await self._follow_up.plan()]
+
+    async def measure(self) -> AuditedAsset:
+        examination, own = self._examination, self._pinning.lane
+        assert own is not None
+        await self._follow_up.take()
+        asset = await self._record(own)
+        doubt = asset.reason if asset.verdict == "inconclusive" else None
+        examination.measured(own, own.results, whole_rounds(own.results, ()), doubt=doubt)
+        self._follow_up.record()
+        examination.file()
+        return asset
+
+    async def _record(self, own: Lane) -> AuditedAsset:
+        subject, pinned = self._subject, await self._pinning.take()
+        asset = AuditedAsset(
+            name=subject.name,
+            path=pinned.path,
+            fingerprint=subject.snapshot.fingerprint,
+            verdict="unverified",
+            reason=RECORDED,
+            baseline=pinned.baseline,
+            candidate=pinned.baseline,
+            cases=len(subject.positives),
+            repeats=pinned.depth,
+            model_written_cases=sum(TRIED in case.extra for case in subject.positives),
+        )
+        if subject.has_only_tasks and self._pinning.mode == "offered":
+            asset = evolve(asset, chosen=summarise_choice(own, whole_rounds(own.results, ())))
+        note = pinned.note
+        if (lane := self._choosing) and not note:
+            asset, note = await self._with_choice(asset, lane), lane.stopped
+        trials = [each for results in own.results.values() for each in results]
+        graded = [each.graded for each in trials if each.graded]
+        if note or not graded:
+            return evolve(asset, verdict="inconclusive", reason=note or "no trial was graded")
+        if all(each.is_unchosen for each in graded):
+            return evolve(asset, reason=NEVER_CHOSEN)
+        if is_failing(trials):
+            asks = 2 * sum(each.asked for each in trials) >= len(trials)
+            if excuse := subject.doubt or (_ASKS if asks else None):
+                return evolve(asset, verdict="inconclusive", reason=f"it fails, but {excuse}")
+        Recording(self._session, FIRST_BASELINE, subject).finish(
+            recast(pinned.baseline, ArmRecord), own
+        )
+        return asset
+
+    async def _with_choice(self, asset: AuditedAsset, lane: Lane) -> AuditedAsset:
+        if self._pinning.screens:
+            await try_each_once(self._session, lane)
+        else:
+            await self._session.fill([lane], _CHOICE_DEPTH)
+        own = {case.id: lane.results[case.id] for case in lane.cases if case.should_trigger}
+        return evolve(asset, chosen=summarise_lane(lane, own)) if own else asset

@@ -1,0 +1,39 @@
+"""The plan for tasks that are not written yet."""
+
+from collections.abc import Sequence
+
+from skillgauge.kernel import Target
+from skillgauge.stats.instructions import FIRST_TRIALS, LIKELY_FIRST_TRIALS
+from skillgauge.stats.rule import likely_rounds, most_trials
+from skillgauge.study import PlannedArm, Question, Rule, Session, Subject
+
+_CONTROL_QUESTIONS = 2
+
+
+def plan_ahead(
+    session: Session,
+    subject: Subject,
+    targets: Sequence[Target],
+    *,
+    tasks: int,
+    near_misses: int,
+    is_first: bool,
+) -> list[PlannedArm]:
+    """`targets` are the model and the baseline. A first check runs only the model."""
+    rule, arms = Rule(screens=True), targets[:1] if is_first else targets
+    likely, worst = LIKELY_FIRST_TRIALS, FIRST_TRIALS
+    if not is_first:
+        likely, worst = likely_rounds(tasks, rule), most_trials(max(1, tasks), rule)
+    if repeats := session.options.repeats:
+        likely = worst = repeats
+
+    def row(target: Target, purpose: str, cases: int, extra: int = 0) -> PlannedArm:
+        body = subject.snapshot.body
+        question = Question(asset=subject.name, purpose=purpose, target=target, prompt=body)
+        return session.questions.plan(question, round(likely * cases), worst * cases + extra)
+
+    return [
+        *(row(target, "replay", tasks) for target in arms if tasks),
+        *(row(target, "offered", near_misses) for target in arms if near_misses),
+        *(row(j, "judge", tasks * len(arms), _CONTROL_QUESTIONS) for j in session.judges if tasks),
+    ]
