@@ -28,6 +28,8 @@ from skillgauge.study.asset_paths import (
     with_lacking_skills_noted,
 )
 from skillgauge.study.attaching import attached
+from skillgauge.study.copies import WithCases, without_copies
+from skillgauge.study.skipped_cases import why_nothing_runs
 from skillgauge.study.standings import Standings
 from skillgauge.suites.gaps import Provision, doubt_about, gap_in
 from skillgauge.suites.instructions import has_instruction_file, instructions_of, located
@@ -144,8 +146,7 @@ def load_subjects(
         raise InputError(f"--cases needs one skill, but {len(assets)} were found. Name its folder.")
     given = _provisions(session, targets)
     subjects: list[Subject] = []
-    seen: list[tuple[str, str, list[Case]]] = []
-    copies: list[Asset] = []
+    found: list[WithCases] = []
     for asset in assets:
         try:
             if suite:
@@ -161,14 +162,21 @@ def load_subjects(
             snapshot = take_snapshot(asset, context.store)
             fault = "its suite cannot be used: see `skillgauge cases lint`"
             subjects.append(Subject(path=asset.location.folder, snapshot=snapshot, fault=fault))
-            continue
-        # A copy shares its trials with the original, so it would only repeat its result.
-        if (identity := (asset.name, asset.fingerprint, cases)) not in seen:
-            seen.append(identity)
-            subject = _subject(session, asset, cases, given, choice_only, len(assets) == 1)
-            subjects.append(evolve(subject, source=os.path.abspath(suite) if suite else None))
         else:
-            copies.append(asset)
+            found.append(WithCases(asset, cases))
+    originals, copies = without_copies(found)
+    said: list[str] = []
+    for asset, own in originals:
+        subject = _subject(session, asset, own, given, choice_only, len(assets) == 1, said.append)
+        subjects.append(evolve(subject, source=os.path.abspath(suite) if suite else None))
+    if not (session.options.case_ids or any(subject.gradable for subject in subjects)):
+        if session.options.dry_run:  # Its report has no row in which to say so.
+            unchecked = (s for s in subjects if not all(case.blocker for case in s.suite))
+            said += (f"{each.name} has {each.why_no_cases}." for each in unchecked)
+        taken = [case for each in subjects for case in each.written or ()]
+        said = why_nothing_runs(said, context.suites, () if suite else paths, taken)
+    for line in said:
+        session.warn(line)
     for subject in subjects:
         note_place(context.store, subject.identity)
     for copy in copies:  # So that it keeps these results when it is edited.
@@ -251,6 +259,7 @@ def _subject(
     given: Sequence[Provision],
     choice_only: bool,
     is_alone: bool,
+    warn: Callable[[str], None],
 ) -> Subject:
     for problem in asset.problems:
         if problem.severity == "error":
@@ -275,9 +284,9 @@ def _subject(
         session.warn(f"{asset.name}: {error}")
         fault = "its instructions cannot be used: see `skillgauge cases lint`"
         return evolve(subject, fault=fault, instructions=None)
-    subject = _with_cases(session, subject, cases, given, choice_only, session.warn)
+    subject = _with_cases(session, subject, cases, given, choice_only, warn)
     if subject.doubt and subject.positives:
-        session.warn(f"{asset.name} may need more than its trials get: {subject.doubt}.")
+        warn(f"{asset.name} may need more than its trials get: {subject.doubt}.")
     return subject
 
 
