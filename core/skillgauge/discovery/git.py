@@ -7,7 +7,7 @@ import hashlib
 import io
 import os
 import subprocess
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -119,12 +119,35 @@ class Commit(Objects):
         """Where the repository's top folder lies in the copy. Set by `export`."""
         self._listed: set[Path] = set()
 
-    def export(self, scratch: Path) -> Path:
-        """Write the path as it was into `scratch`. What is returned is absent if it was not."""
-        inside = PurePosixPath(self._path.relative_to(self._folder).as_posix())
+    @property
+    def top(self) -> Path:
+        """The repository's top folder."""
+        return self._folder
+
+    def copy_of(self, path: Path) -> Path:
+        return self.copy_root / path.relative_to(self._folder)
+
+    def original_of(self, copy: Path) -> Path:
+        return self._folder / copy.relative_to(self.copy_root)
+
+    def export(self, scratch: Path, path: Path) -> Path:
+        """Write a real path as it was into `scratch`. What is returned is absent if it was not."""
+        inside = PurePosixPath(path.relative_to(self._folder).as_posix())
         self.copy_root = scratch / self._folder.name
         self._copy(self._list("-r", str(inside), within=inside), inside)
         return self.copy_root / inside
+
+    def export_named(self, scratch: Path, names: Sequence[str]) -> None:
+        """Write every file whose path ends in one of `names` into `scratch`."""
+        self.copy_root, endings = scratch / self._folder.name, tuple(f"/{n}" for n in names)
+        listed = os.fsdecode(self._git("ls-tree", "-rz", "--name-only", self._id)).split("\0")
+        self.export_files(self.copy_root / n for n in listed if f"/{n}".endswith(endings))
+
+    def children(self, folder: Path) -> list[Path]:
+        """What the commit has directly in a folder of the copy."""
+        [name] = self._names([folder])
+        listed = self._git("ls-tree", "-z", "--name-only", self._id, "--", f"{name}/")
+        return [self.copy_root / each for each in os.fsdecode(listed).split("\0")[:-1]]
 
     def export_files(self, paths: Iterable[Path]) -> None:
         """Add these files to the copy."""

@@ -10,10 +10,23 @@ from skillgauge.kernel.assets import SKILL_FILE, Problem
 from skillgauge.kernel.errors import InputError
 from skillgauge.kernel.hosts import Location
 
-__all__ = ["RULESYNC", "TOOLING_FOLDERS", "explore", "location_in", "manifest_name", "search"]
+__all__ = [
+    "EVALS",
+    "RULESYNC",
+    "TESTS",
+    "TOOLING_FOLDERS",
+    "explore",
+    "location_in",
+    "manifest_name",
+    "search",
+]
 
 RULESYNC = ".rulesync"
 """The folder of a project's own skills, from which rulesync writes a copy for each host."""
+
+EVALS = re.compile(r"(skill[-_]?)?(evals?|evaluations?)", re.IGNORECASE)
+TESTS = re.compile(r"tests?|testing|e2e|benchmarks?", re.IGNORECASE)
+"""With `EVALS`, the names of the folders in which a repository keeps suites beside its skills."""
 
 _TEST_MATERIAL = re.compile(r"(__)?(evals?|tests?|(test[-_]?)?fixtures|test[-_]?data)(__)?", re.I)
 _TRASH = re.compile(r"\.trash(es|-\d+)?|\$recycle\.bin", re.IGNORECASE)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from attrs import evolve
 
-from skillgauge.discovery.search import RULESYNC
+from skillgauge.discovery.search import EVALS, RULESYNC, TESTS
 from skillgauge.kernel import (
     SKILL_FILE,
     SUITE_FOLDER,
@@ -21,8 +21,6 @@ from skillgauge_adapters.suites.documents import NATIVE_NAME
 from skillgauge_adapters.suites.finding.files import SuiteFiles, file_of
 from skillgauge_adapters.suites.finding.skills import as_seen_by, names_of, plain, skills_in
 from skillgauge_adapters.suites.finding.trees import (
-    EVALS,
-    TESTS,
     SuiteTree,
     add_suites_under,
     outer_folders,

@@ -6,12 +6,11 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 
+from skillgauge.discovery.search import EVALS
 from skillgauge.kernel import SKILL_FILE, Case, FoundSuite, SuiteReader
 from skillgauge_adapters.suites.finding.files import SuiteFiles, file_of, folders_under
 from skillgauge_adapters.suites.finding.skills import plain
 
-EVALS = re.compile(r"(skill[-_]?)?(evals?|evaluations?)", re.IGNORECASE)
-TESTS = re.compile(r"tests?|testing|e2e|benchmarks?", re.IGNORECASE)
 _ENDING = re.compile(r"([._-](evals?|tests?|cases|triggers?))*(\.\w+)?$", re.IGNORECASE)
 _LEVELS_OUTSIDE_GIT = 5
 
