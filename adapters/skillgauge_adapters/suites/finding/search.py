@@ -25,6 +25,7 @@ from skillgauge_adapters.suites.finding.trees import (
     add_suites_under,
     outer_folders,
 )
+from skillgauge_adapters.suites.plugin_manifest import suite_folders
 
 _LEVELS_IN_PLUGIN = 3
 _SKILLS = "skills"
@@ -35,6 +36,7 @@ class UsualSearch:
         self._readers = readers
         self._plugin_name = cache(partial(_plugin_name, manifests))
         self._outer = cache(lambda parent: list(outer_folders(parent / "any")))
+        self._suite_folders = cache(suite_folders)
         self._is_near_evals = cache(_is_near_evals)
         self._trees = cache(self._trees_in)
         self._names_in = cache(lambda folder: set().union(*map(names_of, skills_in(folder))))
@@ -48,7 +50,8 @@ class UsualSearch:
             return self._for(files.all(), whole, {plain(name), plain(whole.stem)})
         names = {plain(name), plain(whole.name)}
         if not (folder / SKILL_FILE).exists():
-            files.add_folder(folder / SUITE_FOLDER, folder, is_sure=True)
+            for evals in suite_folders(folder):
+                files.add_folder(evals, folder, is_sure=True)
             return self._for(files.all(), whole, ())
         files.add_tree(folder / SUITE_FOLDER, folder, is_sure=True)
         add_suites_under(files, folder, folder)
@@ -128,17 +131,23 @@ class UsualSearch:
     ) -> list[FoundSuite]:
         """Returns its part of the suites that all the plugin's skills share."""
         for outer in skill.parents[:_LEVELS_IN_PLUGIN]:
-            evals = outer / SUITE_FOLDER
-            plugin = self._plugin_name(outer) if evals.is_dir() else None
-            if plugin or (outer / _SKILLS == skill.parent and (evals / skill.name).is_dir()):
-                files.add_folder(evals / skill.name, outer, is_sure=True)
-                return self._share(outer, plugin, names) if plugin else []
+            tops = self._suite_folders(outer)
+            plugin = self._plugin_name(outer) if tops else None
+            is_beside = outer / _SKILLS == skill.parent
+            if plugin or (is_beside and (outer / SUITE_FOLDER / skill.name).is_dir()):
+                shared = []
+                for evals in tops:
+                    files.add_folder(evals / skill.name, outer, is_sure=True)
+                    shared += self._share(outer, evals, plugin, names) if plugin else []
+                return shared
             if outer.name.startswith(".") and outer.name != RULESYNC:
                 break  # The plugin is a project, in which this skill is only installed.
         return []
 
-    def _share(self, outer: Path, plugin: str, names: Collection[str]) -> list[FoundSuite]:
-        evals, siblings = outer / SUITE_FOLDER, self._siblings(outer)
+    def _share(
+        self, outer: Path, evals: Path, plugin: str, names: Collection[str]
+    ) -> list[FoundSuite]:
+        siblings = self._siblings(outer)
         every = set().union(*siblings.values())
         files = SuiteFiles(self._readers)
         files.add_folder(evals, outer, is_sure=True)
@@ -219,7 +228,7 @@ class UsualSearch:
 def _is_near_evals(parent: Path) -> bool:
     """Whether a plugin's suites may be for the skills in this folder."""
     outer = (parent, *parent.parents)[:_LEVELS_IN_PLUGIN]
-    return any((each / SUITE_FOLDER).is_dir() for each in outer)
+    return any(map(suite_folders, outer))
 
 
 def _add_beside_file(files: SuiteFiles, path: Path) -> None:
