@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from skillgauge.settings import default_home
-from support.drafted import World, judge
+from support.drafted import World
+from support.drafter import is_reading
 from support.mined import adopted
 from support.skills import say_ok_cases, write_skill
 from support.standing import Models
@@ -25,11 +26,11 @@ def skills(home):
 def grade_all(world, found, met):
     with world.gauge.stored() as stored:
         for trial in found.trials:
-            stored.context.store.rulings.set(trial, found.check, met, {})
+            stored.context.store.rulings.set(trial, f"instruction:{found.instruction}", met, {})
 
 
 def test_peoples_grades_withdraw_a_finding_until_they_are_taken_back(skills):
-    skill, world = write_skill(skills), World(judged=True)
+    skill, world = write_skill(skills), World()
     world.broken["new"] = [1]
     world.check()
     first = world.check(model="new").assets[0]
@@ -54,7 +55,7 @@ def test_a_namesake_gets_drafts_of_its_own(skills, home):
 
     assert world.check([twin]).assets[0].recorded
     own, other = ({c.id for c in world.gauge.list_cases(each).cases} for each in (first, twin))
-    assert (len(own), len(other), own & other) == (5, 5, set())
+    assert (len(own), len(other), own & other) == (7, 7, set())
 
 
 def test_drafts_follow_a_rename(skills):
@@ -67,24 +68,20 @@ def test_drafts_follow_a_rename(skills):
 
     assert [each.id for each in standing(renamed).findings] == [found.id]
     report = world.check(model="new")
-    assert ([each.id for each in report.assets[0].findings], report.questions) == ([found.id], 0)
+    assert [each.id for each in report.assets[0].findings] == [found.id]
+    assert sum(is_reading(request.prompt) for _, request in world.calls) == 1
     assert [each.id for each in standing(renamed).findings] == [found.id]
 
 
 def test_forget_and_export_strike_the_mined_case_and_keep_the_other_findings(
     skills, home, monkeypatch
 ):
-    skill, world = write_skill(skills), World()
+    skill, world = write_skill(skills), World("0123y")
     adopted(home, "Please greet my dear old aunt warmly", "splendid, ok", skill="greet")
-    inner = world.script
-    world.script = lambda model, r: (
-        judge(r.prompt.replace("\n1. The answer serves", "\n1. It says splendid"))
-        if r.prompt.startswith("Grade")
-        else inner(model, r)
-    )
     world.broken["new"] = [0, "y"]  # By the last letter of the prompt.
     world.check()
-    found = {each.case: each.id for each in world.check(model="new").assets[0].findings}
+    findings = world.check(model="new").assets[0].findings
+    found = {each.cases[0]: each.id for each in findings}
     [mined] = [case for case in found if case.startswith("mined-")]
     del found[mined]
     assert found
@@ -92,12 +89,12 @@ def test_forget_and_export_strike_the_mined_case_and_keep_the_other_findings(
     world.gauge.export_store("shared.gz")
     assert mined.encode() not in gzip.decompress(Path("shared.gz").read_bytes())
     world.gauge.forget(asset="greet")
-    assert {each.case: each.id for each in standing(skill).findings} == found
+    assert {each.cases[0]: each.id for each in standing(skill).findings} == found
     assert mined.encode() not in (default_home() / "skillgauge.db").read_bytes()
 
     monkeypatch.setenv("SKILLGAUGE_HOME", str(home / "another"))
     Models().gauge.import_store("shared.gz")
-    assert {each.case: each.id for each in standing(skill).findings} == found
+    assert {each.cases[0]: each.id for each in standing(skill).findings} == found
 
 
 def test_a_repeated_command_adds_no_fact(skills):

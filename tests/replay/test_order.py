@@ -3,8 +3,6 @@
 import asyncio
 import random
 
-import pytest
-
 from skillgauge import ReplayOptions
 from support.drafted import World
 from support.scripted import Scripted
@@ -42,15 +40,14 @@ def test_an_audit_with_no_budget_finishes_one_skill_before_the_next(tmp_path):
     assert names == sorted(names)
 
 
-@pytest.mark.parametrize("judged", [False, True])
-def test_a_check_that_drafts_keeps_its_jobs_busy_with_few_skills_begun(tmp_path, judged):
+def test_a_check_that_drafts_keeps_its_jobs_busy_with_few_skills_begun(tmp_path):
     skills = [write_skill(tmp_path, f"skill-{number:02}") for number in range(12)]
-    world = World(judged=judged)
+    world = World()
     world.script = slow = Slow(world.script)
     report = world.check(skills, jobs=3)
     assert all(asset.recorded for asset in report.assets)
     names = [event.asset for event in world.events if getattr(event, "asset", "")]
-    assert most_begun_at_once(names) <= (6 if judged else 4)
+    assert most_begun_at_once(names) <= 6
     assert max(slow.running) == 3
     assert slow.running.count(3) > len(slow.running) / 4
 

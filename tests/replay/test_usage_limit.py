@@ -92,10 +92,10 @@ def test_a_limit_leaves_the_finished_verdicts_and_the_reset_and_blames_no_skill(
 @pytest.mark.parametrize("seed", range(3))
 def test_limits_in_drafting_and_judging_lose_and_repeat_no_call(tmp_path, clock, seed, waits):
     paths = [write_skill(tmp_path, f"skill-{n}") for n in range(2)]
-    world = World(judged=True)
+    world = World()
     world.check(paths, "unlimited")
     needed, chance = len(world.calls), random.Random(seed)
-    world = World(judged=True)
+    world = World()
     world.gauge = type(world.gauge)(world.gauge.kernel, home=tmp_path / "other store")
     windows = [chance.randrange(3), *(chance.randrange(1, needed // 4) for _ in range(4))]
     world.script = limited = Limited(world.script, clock, *windows)
@@ -108,7 +108,7 @@ def test_limits_in_drafting_and_judging_lose_and_repeat_no_call(tmp_path, clock,
 
     assert (len(reports), limited.refused) == (1 if waits else 6, 5)
     assert [(a.recorded, a.candidate.rate, a.cases) for a in reports[-1].assets] == [
-        (True, 1, 3)
+        (True, 1, 5)
     ] * 2
     assert limited.served == sum(report.calls + report.questions for report in reports)
     # After a stop, a check asks once more which model it has.

@@ -1,63 +1,56 @@
-"""A scripted world for `check`: a generator, a judge, and models that follow a skill or do not.
+"""A scripted world for `check`: a drafter, a judge, and models that follow a skill or do not.
 
-A task's prompt names its kind: `good`, `vacuous`, `impossible`, `coin` or `easy`.
+Each task has one instruction of its own, which is named by the last letter of the task's prompt.
 """
 
-import json
 import random
 import re
 
 from skillgauge import ReplayOptions
 from skillgauge.kernel import Trace
+from support.drafter import is_reading, reading
+from support.judges import is_judging, judge_by
 from support.scripted import Scripted
-from support.workshop import check, material
+
+
+def drafts(letters="01234", quote="Say ok."):
+    instructions = [
+        {"id": f"ok-{each}", "quote": quote, "criterion": f"It says splendid for {each}"}
+        for each in letters
+    ]
+    return reading(instructions, [f"task {number}" for number in range(5)], ["miss 1", "miss 2"])
 
 
 def judge(prompt):
-    answer = re.search(r"<answer-\w+>\n(.*?)\n?</answer-", prompt, re.DOTALL)[1]
-    wanted = re.search(r"^1\. It says (\w+)", prompt, re.MULTILINE)
-    is_met = bool(wanted) and (wanted[1] in answer or wanted[1] == "anything")
-    verdict = {"criterion": 1, "met": is_met, "evidence": answer[:20] * is_met, "reason": "."}
-    return json.dumps({"verdicts": [verdict]})
+    return judge_by(
+        prompt, lambda text, work: "splendid" in work.answer if text[-1] == work.task[-1] else None
+    )
 
 
 class World(Scripted):
-    """`broken[model]` holds the numbers of the tasks that it fails, or `choice`."""
+    """`broken[model]` holds the last letters of the tasks that it fails, or `choice`."""
 
-    def __init__(self, kinds=("good",) * 6, *, judged=False, seed=0, reliability=1, **more):
+    def __init__(self, letters="01234", **more):
         super().__init__(self._reply, **more)
-        self.kinds, self.judged, self.broken = kinds, judged, {}
-        self._chance, self._reliability = random.Random(seed), reliability
+        self.letters, self.broken, self._chance = letters, {}, random.Random(0)
 
     def check(self, paths=(), model="old", **more):
-        own = {
-            key: more.pop(key) for key in ("baseline", "if_changed", "save_cases") if key in more
-        }
+        own = {key: more.pop(key) for key in ("baseline", "if_changed") if key in more}
         options = ReplayOptions(**{"yes": True} | more)
         return self.gauge.check(paths, model=f"scripted:{model}", options=options, **own)
 
     def _reply(self, model, request):
         prompt, broken = request.prompt, self.broken.get(model, ())
-        if prompt.startswith("Propose"):
-            tasks = [f"{kind} task {number}" for number, kind in enumerate(self.kinds)]
-            return json.dumps({"prompts": tasks, "near_misses": ["miss 1", "miss 2"]})
-        if prompt.startswith("Write checks"):
-            return json.dumps(self._checks(material(prompt, "task_prompts").split()[0]))
-        if prompt.startswith("Grade"):
+        if is_reading(prompt):
+            return drafts(self.letters, re.search(r"Say \w+\.", prompt)[0])
+        if is_judging(prompt):
             return judge(prompt)
-        if request.stop_on_trigger:
-            is_chosen = not prompt.startswith("miss") and "choice" not in broken
-            return Trace(output="", model=model, assets_used=(request.skill.name,) * is_chosen)
-        knows = request.skill and "Say ok." in request.skill.body
-        chance = 0.5 if prompt.startswith("coin") else self._reliability
-        passes = (knows or prompt.startswith("easy")) and self._chance.random() < chance
-        is_broken = prompt[-1] in map(str, broken)
-        return f"{'splendid, ok' if passes and not is_broken else 'no'} {self._chance.random()}"
-
-    def _checks(self, kind):
-        if self.judged:
-            word = {"vacuous": "anything", "impossible": "unheard"}.get(kind, "splendid")
-            return {"assertions": [], "rubric": [f"It says {word}."]}
-        if kind == "vacuous":
-            return {"assertions": [check("zebra", "not_contains", "negative")]}
-        return {"assertions": [check("unheard" if kind == "impossible" else "splendid")]}
+        used = None
+        if request.mode == "offered" and request.skill:
+            used = (request.skill.name,) * (
+                not prompt.startswith("miss") and "choice" not in broken
+            )
+        knows = used != () and request.skill and "Say ok." in request.skill.body
+        passes = knows and prompt[-1] not in map(str, broken)
+        output = f"{'splendid, ok' if passes else 'no'} {self._chance.random()}"
+        return Trace(output=output, model=model, assets_used=used)

@@ -37,7 +37,7 @@ if TYPE_CHECKING:
     from skillgauge.store import Store
 
 DRAFTS_OF_A_SOURCE = 10
-_KINDS = ("drafts", "shadows", "episodes", "grades", "graded")
+_KINDS = ("drafts", "shadows", "episodes", "instructions", "grades", "graded")
 
 
 @hookimpl
@@ -231,7 +231,7 @@ class ReviewRequest:
     decide: "Decide"
 
     def run(self, bench: Workbench) -> "ReviewReport":
-        """Call `decide(card, left)` on each draft, shadow verdict and ungraded episode.
+        """Call `decide(card, left)` on each draft, instruction, shadow verdict and episode.
 
         It returns a key of `card.choices`, or "skip", "undo" or "quit". For an episode,
         `("no", text)` also says what was wrong.

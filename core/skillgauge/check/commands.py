@@ -27,8 +27,9 @@ class CheckRequest:
     """Say which skills broke, even those with no cases. It needs no flag.
 
     PATH is a skill, a folder of skills, or an installed skill's name; without one, all that are
-    installed. A skill with no cases gets a few, drafted and then tried. The first check records
-    today's model. Each later one compares a new model or an edit with that.
+    installed. A model reads each skill that has no cases, and drafts its instructions and a few
+    tasks. The first check records today's model. Each later one compares a new model or an edit
+    with that.
     """
 
     paths: SkillPaths = field(kw_only=False, default=(), converter=as_paths)
@@ -51,9 +52,10 @@ class CheckRequest:
     sandbox_if_any: Annotated[
         bool, Flag("--no-sandbox", help="Run trials with no sandbox, and so with no shell.")
     ] = True
-    save_cases: Annotated[bool, Flag(help="Also write the kept drafts to each skill's evals/.")] = (
-        False
-    )
+    more_tasks: Annotated[bool, Flag(help="Draft tasks for the untested instructions.")] = False
+    save_cases: Annotated[
+        bool, Flag(help="Also write the drafted tasks and instructions to each skill's evals/.")
+    ] = False
     options: Annotated[ReplayOptions | None, replay_flags_except("case_ids", "allow_draft")] = None
 
     async def run(self, bench: Workbench) -> "CheckReport":

@@ -1,133 +1,177 @@
-"""A few cases for a skill that has none: from history, then from the skill, each one tried."""
+"""What `check` drafts for one skill: its instructions, its tasks, and what an edit changed."""
 
-from collections.abc import AsyncGenerator, Sequence
-from contextlib import aclosing
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from attrs import evolve
 
-from skillgauge.cases.drafts import new_drafts
-from skillgauge.cases.mining.drafting import MINED
+from skillgauge.cases.drafting.drafter import (
+    Drafter,
+    Order,
+    marked,
+    with_free_ids,
+    with_needs,
+)
+from skillgauge.cases.drafting.reading import SkillReading
+from skillgauge.cases.drafts import write_drafts
+from skillgauge.cases.mining.drafting import MINED, needed_its_folder
 from skillgauge.cases.mining.mine import DISMISSED, mine
 from skillgauge.check.report import DroppedDraft
-from skillgauge.check.tryouts import PASSES_IN_A_ROW, Tryout
 from skillgauge.discovery.lineage import stored_cases
-from skillgauge.kernel import Case, NoAnswerError, Target
-from skillgauge.kernel.cases import DRAFTED_FOR, TRIED
-from skillgauge.repair.drafting import Abilities, Drafter
-from skillgauge.repair.skill_text import definition_of
-from skillgauge.repair.verifier import Verifier
+from skillgauge.kernel import SUITE_FOLDER, Case, InputError, NoAnswerError, Target
+from skillgauge.kernel.cases import TRIED
+from skillgauge.kernel.episodes import PROVENANCE
 from skillgauge.study import PlannedArm, Question, Session, Subject, with_cases
-from skillgauge.study.model_questions import Channel
+from skillgauge.study.model_questions import NoRoomError
+from skillgauge.study.subjects import with_instructions
+from skillgauge.suites.instruction_files import write_instructions
+from skillgauge.suites.instructions import has_instruction_file
 
-KEPT, NEGATIVES = 3, 2
-_PROPOSED, _FROM_HISTORY = 6, 3
-MOST_DRAFTS = _PROPOSED + _FROM_HISTORY
+TASKS, NEAR_MISSES = 5, 2
+_FROM_HISTORY = 2
+"""More would leave too few tasks that are written to exercise the instructions."""
+_MINED = 10
+_VAGUE = "no instruction was found in it: say what the agent must do, or try again with --fresh"
+_NO_TASK = "no task that a trial can do was drafted. --fresh tries again"
 
 
 class Drafted(NamedTuple):
-    kept: list[Case]
+    subject: Subject
     dropped: list[DroppedDraft]
 
 
 class Drafting:
     def __init__(
-        self, tryout: Tryout, generator: Target, targets: Sequence[Target], *, from_history: bool
+        self,
+        session: Session,
+        subject: Subject,
+        generator: Target,
+        targets: Sequence[Target],
+        *,
+        from_history: bool,
+        more_for: Collection[str] = (),
     ) -> None:
-        session, subject = self._session, self._subject = tryout.session, tryout.subject
-        self._tryout, self._targets, self._from_history = tryout, targets, from_history
-        infos = [session.connection(target).info for target in targets]
-        abilities = Abilities(
-            shell=session.options.sandbox,
-            turns=all("turns" in info.supports for info in infos),
-            tools=all(info.tools != () for info in infos),
+        """`more_for` holds the ids of the instructions for which more tasks are wanted."""
+        self._session, self._subject, self._targets = session, subject, targets
+        self._more_for = more_for
+        self._drafter = Drafter(session, subject, generator, targets)
+        self._reading = reading = SkillReading(self._drafter)
+        self.why_no_tasks: str | None = None
+        """Why the skill has no tasks, and gets none."""
+        is_bare = not (subject.fault or any(case.should_trigger for case in subject.suite))
+        if is_bare and not self._drafter.texts:
+            self.why_no_tasks = "it has no SKILL.md to draft from: add evals/cases.yaml"
+        elif is_bare and (gap := _gap_of_any_task(session, subject, targets)):
+            self.why_no_tasks = gap
+        elif is_bare and reading.was_in_vain and not session.options.fresh:
+            self.why_no_tasks = _NO_TASK if reading.has_instructions else _VAGUE
+        self._is_first = is_bare and not self.why_no_tasks
+        self._from_history = from_history and self._is_first
+        self._is_edited = reading.is_edited and not (subject.fault or self.why_no_tasks)
+        self.new_tasks = TASKS if self._is_first else min(TASKS, len(more_for))
+        can_be_chosen = subject.snapshot.kind == "skill" and not subject.snapshot.manual
+        has_negatives = any(not case.should_trigger for case in subject.suite)
+        self.new_near_misses = NEAR_MISSES * (
+            self._is_first and can_be_chosen and not has_negatives
         )
-        self._dropped: list[DroppedDraft] = []
-        verifier = Verifier(Channel(session, generator, subject.name, "verifier"))
-        self._drafter = Drafter(verifier, definition_of(subject), abilities, self._drop)
-        self._near_misses: list[Case] = []
+        self._refusal: NoRoomError | None = None
+        self._rows = self._plan()
+
+    @property
+    def is_needed(self) -> bool:
+        return bool(self._rows or self._refusal)
 
     def plan(self) -> list[PlannedArm]:
-        session, target = self._session, self._tryout.target
-        if self._from_history:
-            session.quote(_example(self._subject, target, ""), ())
-        likely, worst = KEPT * (PASSES_IN_A_ROW + 1), MOST_DRAFTS * PASSES_IN_A_ROW + 2 * KEPT
-        return [
-            self._drafter.plan(1 + KEPT, 1 + _PROPOSED),
-            estimate(session, self._subject, target, "trying drafts", likely, worst),
-            *judging(session, self._subject, likely + KEPT, worst + MOST_DRAFTS),
-        ]
+        if self._from_history and self._rows:  # The tasks from history need the user's consent.
+            asset, target = self._subject.name, self._targets[0]
+            self._session.quote(Question(asset=asset, purpose="", target=target, prompt=""), ())
+        return self._rows
 
     async def draft(self) -> Drafted:
-        """Draft cases, and store them only once all are settled, so a rerun finishes the same
-        search."""
-        session, subject = self._session, self._subject
-        kept: list[Case] = []
-        async with aclosing(self._drafts()) as drafts:
-            async for draft in drafts:
-                [ready] = with_cases(session, subject, [draft], self._targets).suite
-                if fault := await self._tryout.fault_of(ready):
-                    self._drop(draft.id, fault)
-                elif len(kept := [*kept, draft]) == KEPT:
-                    break
-        unaided = await self._tryout.pass_without_skill(kept)
-        has_negatives = any(not case.should_trigger for case in subject.suite)
-        negatives = self._near_misses[:NEGATIVES] if kept and not has_negatives else []
-        marks = {"on": str(self._tryout.target), DRAFTED_FOR: subject.snapshot.fingerprint}
-        cases = [
-            evolve(c, extra={**c.extra, TRIED: marks | {"passes_without_skill": c.id in unaided}})
-            for c in (*kept, *negatives)
-        ]
-        session.context.store.cases.merge(subject.name, cases)
-        return Drafted(cases, self._dropped)
+        """Raises `NoAnswerError`, and then stores nothing."""
+        if self._refusal:
+            raise NoAnswerError(str(self._refusal))
+        session, subject, reading = self._session, self._subject, self._reading
+        if self._is_edited:
+            await reading.read_edit()
+        cases = await self._new_cases() if self.new_tasks else []
+        store = session.context.store
+        with store.transaction():
+            # Another command may have stored the same answer's tasks meanwhile.
+            known = {c.prompt for c in stored_cases(store, subject.identity) if not c.draft}
+            reading.save(in_vain=self._is_first and not cases)
+            store.cases.put(subject.name, [case for case in cases if case.prompt not in known])
+        if self._is_first and not cases:
+            self.why_no_tasks = _NO_TASK if reading.has_instructions else _VAGUE
+        written = {case.id: case for case in subject.written or () if case.origin}
+        for case in stored_cases(store, subject.identity):
+            written.setdefault(case.id, case)
+        subject = evolve(subject, written=tuple(written.values()))
+        subject = with_instructions(session, subject, None, self._targets)
+        new = {case.id for case in cases}
+        for reason in dict.fromkeys(c.blocker for c in subject.suite if c.blocker and c.id in new):
+            session.warn(f"{subject.name}: a task is skipped: {reason}.")
+        return Drafted(subject, [DroppedDraft(*each) for each in self._drafter.dropped])
 
-    async def _drafts(self) -> AsyncGenerator[Case, None]:
-        session, subject, store = self._session, self._subject, self._session.context.store
-        if self._from_history:
-            mine(session.context, [subject.path], host=None, limit=_FROM_HISTORY)
-            mined = [c for c in store.cases.of_asset(subject.name) if c.draft and MINED in c.extra]
-            self._near_misses += (evolve(c, draft=False) for c in mined if not c.should_trigger)
-            for case in [c for c in mined if c.rubric or c.assertions][:_FROM_HISTORY]:
-                yield evolve(case, draft=False)
-        dismissed = store.cases.of_asset(DISMISSED + subject.name)
-        known = [case.prompt for case in dismissed if MINED not in case.extra]
-        tasks, near_misses = await self._drafter.propose(known, _PROPOSED)
-        own = stored_cases(store, subject.identity)
-        # A namesake's cases share nothing with these, but their ids are taken.
-        others = (Case(id=each.id, prompt="") for each in store.cases.of_asset(subject.name))
-        taken = [*subject.suite, *own, *others]
-        named = [evolve(case, draft=False) for case in new_drafts([*tasks, *near_misses], taken)]
-        self._near_misses += (case for case in named if not case.should_trigger)
-        for task in (case for case in named if case.should_trigger):
-            try:
-                whole = await self._drafter.add_checks(task)
-            except NoAnswerError as error:
-                if not isinstance(error.__cause__, ValueError):  # An outage is no fault of a draft.
-                    raise
-                self._drop(task.id, str(error))
-            else:
-                if whole:
-                    yield whole
+    def _plan(self) -> list[PlannedArm]:
+        orders = [self._reading.edit_order()] if self._is_edited else []
+        if self.new_tasks:
+            orders.append(self._order(self.new_tasks))
+        try:
+            return [row for order in orders for row in self._drafter.plan(order)]
+        except NoRoomError as error:
+            self._refusal, self.new_tasks, self.new_near_misses = error, 0, 0
+            return []
 
-    def _drop(self, name: str, reason: str) -> None:
-        self._dropped.append(DroppedDraft(name, reason))
+    def _order(self, tasks: int) -> Order:
+        dismissed = self._session.context.store.cases.of_asset(DISMISSED + self._subject.name)
+        known = [*self._subject.suite, *dismissed]
+        focus = [each for each in self._reading.instructions if each.id in self._more_for]
+        order = Order(tasks=tasks, near_misses=self.new_near_misses, known=known)
+        if self._reading.has_instructions:
+            return order._replace(focus=focus or self._reading.instructions)
+        return order._replace(read=self._drafter.texts)
 
+    async def _new_cases(self) -> list[Case]:
+        session, subject, reading = self._session, self._subject, self._reading
+        typed = self._tasks_from_history() if self._from_history else []
+        drafted = await reading.draft(self._order(self.new_tasks - len(typed)))
+        if not reading.instructions:
+            return []
+        own = [marked(subject, with_needs(case, reading.essential_needs)) for case in typed]
+        return [*own, *with_free_ids(session, subject, drafted)]
 
-def estimate(
-    session: Session, subject: Subject, target: Target, purpose: str, likely: int, worst: int
-) -> PlannedArm:
-    """A row of the plan, for cases that are not written yet."""
-    return session.questions.plan(_example(subject, target, purpose), likely, worst)
-
-
-def judging(session: Session, subject: Subject, likely: int, worst: int) -> list[PlannedArm]:
-    """The judges' rows for this many trials of drafts, of which half are taken to need one."""
-    return [
-        estimate(session, subject, judge, "judge", likely // 2, worst) for judge in session.judges
-    ]
+    def _tasks_from_history(self) -> list[Case]:
+        """Prompts that needed no command to invoke the skill, and none of the user's files."""
+        store = self._session.context.store
+        mine(self._session.context, [self._subject.path], host=None, limit=_MINED)
+        tasks = []
+        for case in store.cases.of_asset(self._subject.name):
+            if case.draft and case.should_trigger and MINED in case.extra:
+                episode = store.episodes.get(case.extra[PROVENANCE][0])
+                if episode and not (
+                    needed_its_folder(episode) or any(u.typed for u in episode.uses)
+                ):
+                    tasks.append(Case(id=case.id, prompt=case.prompt, extra=case.extra))
+        return tasks[:_FROM_HISTORY]
 
 
-def _example(subject: Subject, target: Target, purpose: str) -> Question:
-    return Question(
-        asset=subject.name, purpose=purpose, target=target, prompt=subject.snapshot.body
-    )
+def _gap_of_any_task(session: Session, subject: Subject, targets: Sequence[Target]) -> str | None:
+    task = Case(id="any", prompt="Any task.")
+    return with_cases(session, subject, [task], targets).suite[0].blocker
+
+
+def save_drafts(session: Session, subject: Subject) -> None:
+    """Write the drafted instructions and tasks to the skill's evals/, but none from history."""
+    if not subject.path.is_dir():
+        return
+    evals, written = subject.path / SUITE_FOLDER, subject.written or ()
+    cases = [c for c in written if TRIED in c.extra and not (c.origin or PROVENANCE in c.extra)]
+    instructions = [each for each in subject.instructions or () if each.file]
+    try:
+        if instructions and not has_instruction_file(subject.path):
+            write_instructions(evals, instructions)
+        if cases:
+            write_drafts(evals, "checked", cases)
+    except InputError as error:
+        session.warn(f"{subject.name}: its drafts stay in the store. {error}")

@@ -1,27 +1,18 @@
 """The check of one skill: get cases, then record a baseline or audit against one."""
 
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from attrs import asdict, evolve
 
-from skillgauge.cases.drafts import write_drafts
-from skillgauge.check.drafting import (
-    KEPT,
-    NEGATIVES,
-    Drafting,
-)
+from skillgauge.check.drafting import Drafting, save_drafts
 from skillgauge.check.first_check import FirstCheck
 from skillgauge.check.planning import plan_ahead
 from skillgauge.check.report import CheckedAsset, DroppedDraft
-from skillgauge.check.tryouts import Tryout
 from skillgauge.files.times import timestamp
-from skillgauge.findings.records import LastCheck
 from skillgauge.findings.steps import RECORDED
-from skillgauge.kernel import SUITE_FOLDER, Case, NoAnswerError, Target
-from skillgauge.kernel.cases import TRIED
-from skillgauge.kernel.episodes import PROVENANCE
+from skillgauge.kernel import NoAnswerError, Target
 from skillgauge.measure.audit.contrast import Design, Reference
 from skillgauge.measure.audit.rows import with_standing
 from skillgauge.measure.audit.study import Audit
@@ -32,11 +23,8 @@ from skillgauge.study import (
     Rule,
     Session,
     Subject,
-    with_cases,
 )
 from skillgauge.study.examination import Examination
-
-_ANY_TASK = Case(id="any", prompt="Any task.")
 
 
 class Terms(NamedTuple):
@@ -56,39 +44,25 @@ class SkillCheck:
         terms: Terms,
         examination: Examination,
         references: Sequence[Reference],
-        last: LastCheck | None,
         *,
         from_history: bool,
+        more_for: Collection[str],
     ) -> None:
-        """Without `references`, today's result is recorded."""
+        """Without `references`, today's result is recorded. `more_for` is as in `Drafting`."""
         self._terms, self._session, self._examination = terms, terms.session, examination
         self.references = references
         subject, reference = examination.subject, next(iter(references[-1:]), Reference())
         self._targets = [terms.model, reference.baseline or terms.model]
-        self._study: Audit | FirstCheck | None = None
-        self._drafting: Drafting | None = None
-        self._no_cases = subject.why_no_cases
-        is_as_before = last and last.version == subject.snapshot.fingerprint
-        if subject.positives:
-            self._study = self._make_study()
-        elif subject.fault or any(case.blocker and case.should_trigger for case in subject.suite):
-            pass  # It has cases, and the report says what they lack.
-        elif (
-            blocker := with_cases(terms.session, subject, [_ANY_TASK], self._targets)
-            .suite[0]
-            .blocker
-        ):
-            self._no_cases = blocker
-        elif last and is_as_before and last.in_vain and not terms.session.options.fresh:
-            self._no_cases = last.reason
-        else:
-            tryout = Tryout(
-                terms.session, subject, reference.old or subject.snapshot, self._targets[1]
-            )
-            self._drafting = Drafting(
-                tryout, terms.generator, self._targets, from_history=from_history
-            )
-        self._was_in_vain = bool(last and last.in_vain and self._no_cases == last.reason)
+        self._drafting = Drafting(
+            terms.session,
+            subject,
+            terms.generator,
+            self._targets,
+            from_history=from_history,
+            more_for=more_for,
+        )
+        # A study made before drafting would judge stored trials by the old instructions.
+        self._study = None if self._drafting.is_needed else self._make_study()
 
     @property
     def subject(self) -> Subject:
@@ -101,21 +75,24 @@ class SkillCheck:
     async def plan(self) -> list[PlannedArm]:
         if self._study:
             return await self._study.plan()
-        return [*self._drafting.plan(), *self._plan_ahead()] if self._drafting else []
+        return [*rows, *self._plan_ahead()] if (rows := self._drafting.plan()) else []
 
     async def measure(self) -> CheckedAsset:
         dropped: list[DroppedDraft] = []
-        if self._drafting:
+        if self._drafting.is_needed:
             try:
-                dropped = await self._draft(self._drafting)
+                self._examination.subject, dropped = await self._drafting.draft()
             except NoAnswerError as error:
-                return self.unmeasured(f"its drafts could not be tried: {error}", is_fault=True)
-        asset = self.unmeasured(self._no_cases)
+                return self.unmeasured(f"it could not be read: {error}", is_fault=True)
+            self._study = self._make_study()
+        if self._terms.save_cases:
+            save_drafts(self._session, self.subject)
+        asset = self.unmeasured(self._drafting.why_no_tasks or self.subject.why_no_cases)
         if self._study:
             found = asdict(await self._study.measure(), recurse=False)
             asset = evolve(asset, **found)
         else:
-            self._examination.file(asset.reason, in_vain=self._was_in_vain or bool(self._drafting))
+            self._examination.file(asset.reason)
         return evolve(asset, dropped_drafts=tuple(dropped))
 
     def row(self, asset: CheckedAsset, shared_rises: Mapping[str, float]) -> CheckedAsset:
@@ -137,8 +114,6 @@ class SkillCheck:
 
     def unmeasured(self, reason: str, *, is_fault: bool = False) -> CheckedAsset:
         subject, (model, baseline) = self.subject, self._targets
-        marks = {case.id: case.extra[TRIED] for case in subject.positives if TRIED in case.extra}
-        unaided = tuple(name for name, mark in marks.items() if mark.get("passes_without_skill"))
         return CheckedAsset(
             name=subject.name,
             path=str(subject.path),
@@ -147,25 +122,12 @@ class SkillCheck:
             reason=reason,
             baseline=ArmSummary(target=str(baseline)),
             candidate=ArmSummary(target=str(model)),
-            pass_without_skill=unaided,
-            perhaps_unneeded=bool(unaided) and len(unaided) == len(subject.positives),
         )
 
-    async def _draft(self, drafting: Drafting) -> list[DroppedDraft]:
-        kept, dropped = await drafting.draft()
-        last = dropped[-1].reason if dropped else "no task that a trial can do was proposed"
-        self._no_cases = f"no draft was kept: {self.subject.doubt or last}. --fresh tries again"
-        suite = [*self.subject.suite, *kept]
-        self._examination.subject = with_cases(self._session, self.subject, suite, self._targets)
-        if kept:
-            self._study = self._make_study()
-        own = [case for case in kept if PROVENANCE not in case.extra]
-        if own and self._terms.save_cases and self.subject.path.is_dir():
-            write_drafts(self.subject.path / SUITE_FOLDER, "checked", own)
-        return dropped
-
-    def _make_study(self) -> Audit | FirstCheck:
+    def _make_study(self) -> Audit | FirstCheck | None:
         session, model, rule = self._session, self._terms.model, self._terms.rule
+        if not self.subject.positives:
+            return None
         if not self.references:
             return FirstCheck(session, self._examination, rule)
         design = Design(
@@ -177,28 +139,18 @@ class SkillCheck:
         return Audit(session, design, self._examination, self.references)
 
     def _plan_ahead(self) -> list[PlannedArm]:
+        positives = len(self.subject.positives)
         return plan_ahead(
             self._session,
             self.subject,
             self._targets,
-            tasks=KEPT,
-            near_misses=NEGATIVES,
+            tasks=positives + self._drafting.new_tasks,
+            near_misses=len(self.subject.gradable) - positives + self._drafting.new_near_misses,
             is_first=not self.references,
         )
 
     def _next_command(self, asset: CheckedAsset) -> str | None:
-        path, model = str(self.subject.path), str(self._terms.model)
-        sandbox = ["--sandbox"] if self._session.options.sandbox else []
-        judges = [word for judge in self._session.judges for word in ("--judge", str(judge))]
-        judges = (
-            judges
-            if any(case.rubric or case.instructions for case in self.subject.positives)
-            else []
-        )
-        if asset.verdict in ("degraded", "failing"):
-            words = ["diagnose", path, "--model", model, *sandbox]
-        elif asset.perhaps_unneeded:
-            words = ["ablate", path, "--model", model, *sandbox, *judges]
-        else:
+        if asset.verdict not in ("degraded", "failing"):
             return None
-        return shlex.join(["skillgauge", *words])
+        words = ["diagnose", str(self.subject.path), "--model", str(self._terms.model)]
+        return shlex.join(["skillgauge", *words, *["--sandbox"] * self._session.options.sandbox])

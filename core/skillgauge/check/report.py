@@ -43,9 +43,6 @@ class CheckedAsset(AuditedAsset):
     has_only_tasks: bool = False
     """Whether its instructions are all that its positive cases check."""
     dropped_drafts: tuple[DroppedDraft, ...] = ()
-    pass_without_skill: tuple[str, ...] = ()
-    """The drafted cases that the model passed without the skill too."""
-    perhaps_unneeded: bool = False
     next_command: str | None = None
 
 
@@ -109,7 +106,7 @@ class CheckReport(StudyReport):
                 "with it."
             )
         if any(asset.model_written_cases for asset in assets):
-            yield Text("`skillgauge review` shows the model-written cases.", "muted")
+            yield Text("`skillgauge review` shows what a model drafted.", "muted")
         yield from self.spend()
 
     def items(self) -> Iterator[Item]:
@@ -173,11 +170,6 @@ def _finding(asset: CheckedAsset) -> Iterator[Block]:
 
 def _remarks(assets: Sequence[CheckedAsset]) -> Iterator[Block]:
     for asset in (each for each in assets if each.verdict not in _FINDINGS):
-        if asset.perhaps_unneeded:
-            yield Text(
-                f"{asset.name} is perhaps no longer needed: its cases pass without it. "
-                f"Next: {asset.next_command}"
-            )
         if asset.chosen and asset.chosen.rate is not None and asset.chosen.rate < 0.5:
             yield Text(
                 f"{asset.name} is chosen for only {asset.chosen} of its own prompts: see its "

@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING
 
 from skillgauge.check.changes import Changes
 from skillgauge.check.defaults import Choices
+from skillgauge.check.earlier_model import earlier_model
 from skillgauge.check.model_choice import learn_what_is_served
 from skillgauge.check.one_skill import SkillCheck, Terms
 from skillgauge.check.references import references_of
 from skillgauge.check.report import CheckReport
+from skillgauge.findings.records import Standing
 from skillgauge.measure.audit.contrast import Reference
 from skillgauge.measure.audit.rows import factors, shared_rises
 from skillgauge.study import Rule, Session, load_subjects, study_fields
@@ -43,6 +45,11 @@ async def check(
     if named is None and any(fact.observations or fact.asked == str(model) for fact in own):
         await learn_what_is_served(session, model)
 
+    firsts = [] if named else [s for s in subjects if _is_first(standings.of_subject(s))]
+    before = await earlier_model(session, model) if firsts else None
+    if before:
+        session.say(f"A first check is compared with {before}, which you used before.")
+
     generator = session.target(request.generator) if request.generator else model
     # Instructions and triggering are two comparisons.
     terms = Terms(
@@ -59,13 +66,16 @@ async def check(
         references = (
             [Reference(named)] if named else references_of(session, subject, standing, model)
         )
+        if before and not references and any(subject is each for each in firsts):
+            references = [Reference(before)]
+        untested = [each.id for each in standing.instructions if each.state == "untested"]
         skills.append(
             SkillCheck(
                 terms,
                 examination,
                 references,
-                standing.last_check,
                 from_history=has_history and may_ask,
+                more_for=untested if request.more_tasks and standing.measured else (),
             )
         )
     session.approve([row for skill in skills for row in await skill.plan()], ahead=True)
@@ -90,3 +100,7 @@ async def check(
         model_rises=model_rises,
         **study_fields(session, session.whole_plan),
     )
+
+
+def _is_first(standing: Standing) -> bool:
+    return standing.reference is None and standing.previous is None

@@ -146,7 +146,6 @@ class LastCheck:
     hosts: tuple[str, ...]
     baseline: str | None
     """The target that it compared with first."""
-    in_vain: bool
     reason: str
     """Why it had no case to try. Empty if it had."""
     is_current: bool

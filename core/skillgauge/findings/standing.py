@@ -229,7 +229,6 @@ def _last_check(steps: Sequence[Step], present: Present) -> LastCheck | None:
                 judges=fact.judges,
                 hosts=seen.candidate.hosts if seen else (),
                 baseline=seen.baseline.target if seen and seen.baseline else None,
-                in_vain=fact.in_vain,
                 reason=fact.note,
                 is_current=fact.version == present.version and _has_the_cases(fact, present),
             )

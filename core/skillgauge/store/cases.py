@@ -17,12 +17,16 @@ class Cases:
         with self._database.transaction():
             if replace:
                 self._database.write("DELETE FROM cases WHERE asset = ?", (asset,))
-            for case in cases:
-                self._database.write(
-                    """INSERT INTO cases VALUES (?, ?, ?)
-                       ON CONFLICT (asset, id) DO UPDATE SET document = excluded.document""",
-                    (asset, case.id, self._database.document(case)),
-                )
+            self.put(asset, cases)
+
+    def put(self, asset: str, cases: Iterable[Case]) -> None:
+        """Like `merge`, inside the caller's transaction."""
+        for case in cases:
+            self._database.write(
+                """INSERT INTO cases VALUES (?, ?, ?)
+                   ON CONFLICT (asset, id) DO UPDATE SET document = excluded.document""",
+                (asset, case.id, self._database.document(case)),
+            )
 
     def rename(self, old: str, new: str, ids: Collection[str]) -> None:
         """Give these cases, and those that were dismissed, to an asset's new name."""

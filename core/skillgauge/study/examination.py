@@ -86,7 +86,7 @@ class Examination:
             first = evolve(self._of_pair(pair, earlier), edit_only=None, model_only=None)
             self._observations.append(evolve(first, host_only=observation.baseline))
 
-    def file(self, note: str = "", *, in_vain: bool = False) -> None:
+    def file(self, note: str = "") -> None:
         """`note` says why there was nothing to observe."""
         subject, session = self.subject, self._session
         if not (self._observations or self._command in ("check", "accept")):
@@ -113,7 +113,6 @@ class Examination:
             is_partial=bool(session.options.case_ids),
             observations=tuple(self._observations),
             note="" if self._observations else note,
-            in_vain=in_vain,
         )
         self._filed = Standings(self._store).add(subject.identity, fact)
 

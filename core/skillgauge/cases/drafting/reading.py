@@ -92,7 +92,7 @@ class SkillReading:
         before = [str(n) for n in (self._stored.needs if self._stored else ()) if n.is_essential]
         if self._stored and before != (now := self.essential_needs):
             tasks = (each for each in stored_cases(store, subject.identity) if TRIED in each.extra)
-            store.cases.merge(subject.name, [with_needs(each, now, before) for each in tasks])
+            store.cases.put(subject.name, [with_needs(each, now, before) for each in tasks])
 
     def _standing_needs(self) -> list[ReadNeed]:
         texts = self._drafter.texts

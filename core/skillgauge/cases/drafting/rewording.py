@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from difflib import SequenceMatcher
-from itertools import chain, count
+from itertools import chain, count, product
 
 from attrs import evolve
 
@@ -10,7 +10,7 @@ from skillgauge.kernel import Instruction
 from skillgauge.store.instructions import DraftedInstruction
 from skillgauge.suites.quotes import find_quote, wording
 
-_ALIKE = 0.7
+_ALIKE = 0.8
 """The share of its letters that a quote keeps when it is taken for a rewording of another."""
 
 
@@ -32,26 +32,26 @@ def merged(
     """A reworded instruction gets its new quote, and keeps its id and what it is graded by."""
     by_id = {each.instruction.id: each for each in earlier}
     standing = {wording(each.instruction.quote) for each in earlier}
-    left = {each.id: each for each in open_to_change}
     fresh = [each for each in read if wording(each.quote) not in standing]
-    # Those that the drafter matched itself go first.
-    for new in sorted(fresh, key=lambda each: each.id not in left):
-        if old := left.get(new.id) or _most_alike(new, list(left.values()), texts):
-            kept = evolve(left.pop(old.id), quote=new.quote)
-            reworded = evolve(new, id=old.id)
+    left = list(open_to_change)
+    pairs = ((_likeness(old, new, texts), old, new) for old, new in product(left, fresh))
+    for likeness, old, new in sorted(pairs, key=lambda pair: -pair[0]):
+        if likeness >= _ALIKE and old in left and new in fresh:
+            left.remove(old)
+            fresh.remove(new)
+            kept, reworded = evolve(old, quote=new.quote), evolve(new, id=old.id)
             by_id[old.id] = evolve(by_id[old.id], instruction=kept, reworded=reworded)
-        else:
-            names = chain([new.id], (f"{new.id}-{number}" for number in count(2)))
-            name = next(each for each in names if each not in by_id)
-            by_id[name] = DraftedInstruction(evolve(new, id=name), version=version)
+    for new in fresh:
+        names = chain([new.id], (f"{new.id}-{number}" for number in count(2)))
+        name = next(each for each in names if each not in by_id)
+        by_id[name] = DraftedInstruction(evolve(new, id=name), version=version)
     return list(by_id.values())
 
 
-def _most_alike(
-    new: Instruction, others: Sequence[Instruction], texts: Mapping[str, str]
-) -> Instruction | None:
-    def likeness(old: Instruction) -> float:
-        return SequenceMatcher(None, wording(old.quote), wording(new.quote), False).ratio()
-
-    gone = (old for old in others if not find_quote(old.quote, texts))
-    return max((old for old in gone if likeness(old) >= _ALIKE), key=likeness, default=None)
+def _likeness(old: Instruction, new: Instruction, texts: Mapping[str, str]) -> float:
+    """From 0 to 1, which means that the drafter matched the two itself."""
+    if old.id == new.id:
+        return 1
+    if find_quote(old.quote, texts):
+        return 0
+    return SequenceMatcher(None, wording(old.quote), wording(new.quote), autojunk=False).ratio()
