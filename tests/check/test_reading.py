@@ -317,12 +317,28 @@ def test_a_suite_gets_instructions_from_generate_and_they_count_once_approved(tm
     assert states(world.run(skill).assets[0]) == FOLLOWED
 
 
+@pytest.mark.parametrize(
+    ("case", "is_read"),
+    [
+        ({}, True),
+        ({"fixtures": ["gone.txt"], "rubric": ["Good."]}, True),
+        ({"setup": "true", "rubric": ["Good."]}, False),
+    ],
+    ids=["it has no check", "it can never run", "it only lacks a sandbox"],
+)
+def test_a_skill_is_read_if_no_flag_would_give_its_cases_a_verdict(tmp_path, case, is_read):
+    cases = [{"id": "own", "prompt": "task 9", **case}]
+    skill, world = write_skill(tmp_path, body="\n".join(RULES.values()), cases=cases), World()
+    assert (world.run(skill).assets[0].recorded, len(world.asked)) == (is_read, is_read)
+
+
 def test_drafts_are_saved_on_request_and_serve_another_store_unread(skill):
     world = World()
     world.run()
     for _ in range(2):
         assert world.run(save_cases=True).calls == 0
     assert sorted(os.listdir(skill / "evals")) == ["checked.cases.yaml", "instructions.yaml"]
+    assert "is ignored" not in text_of(world.gauge.lint_cases(skill))
 
     os.environ["SKILLGAUGE_HOME"] += "-other"
     assert (states((other := World()).run().assets[0]), other.asked) == (FOLLOWED, [])

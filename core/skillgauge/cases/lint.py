@@ -8,8 +8,10 @@ from typing import Literal, NoReturn, get_args
 
 from attrs import evolve, frozen
 
+from skillgauge.cases.mining.drafting import MINED
 from skillgauge.cases.schema import CASE_KEYS
 from skillgauge.cases.weak_checks import vacuity
+from skillgauge.findings.present import REVIEWED
 from skillgauge.kernel import (
     Case,
     Confinement,
@@ -20,9 +22,12 @@ from skillgauge.kernel import (
     ModelInfo,
     count,
 )
+from skillgauge.kernel.cases import TRIED
+from skillgauge.kernel.episodes import PROVENANCE
 from skillgauge.suites.gaps import Provision, gap_in
 from skillgauge.suites.loading import faults, unrunnable_checks
 from skillgauge.suites.needs import Outline
+from skillgauge.suites.stated_needs import NEEDS, stated_needs
 
 MIN_POSITIVES = 1
 MIN_NEGATIVES = 2
@@ -114,7 +119,11 @@ def _reading(kernel: Kernel, case: Case) -> Iterator[LintFinding]:
         yield _about(case, "error", "skipped", f"it cannot run: {case.blocker}")
     for check in unrunnable_checks(case):
         yield _about(case, "note", "ungraded-check", check)
-    typos = list(_typos(case.extra, CASE_KEYS))
+    stated = case.extra.get(NEEDS, [])
+    if not isinstance(stated, list) or len(stated) != len(list(stated_needs(case))):
+        message = "some of `needs` is ignored: write a list such as [program ffmpeg, shell]"
+        yield _about(case, "warning", "unknown-key", message)
+    typos = list(_typos(case.extra, [*CASE_KEYS, TRIED, REVIEWED, MINED, PROVENANCE]))
     for assertion in case.assertions:
         if isinstance(kind := kernel.assertion_types.get(assertion.type), DescribesKeys):
             typos += _typos(assertion.options, [*kind.keys, "weight"])

@@ -64,6 +64,11 @@ CASE_KEYS: Mapping[str, Mapping[str, Any]] = {
     "setup": {**_TEXTS, "description": "Shell commands that prepare the workspace."},
     "env": _ENV,
     "mocks": _MOCKS,
+    "needs": {
+        "type": "array",
+        "items": {"type": "string"},
+        "description": "What the task needs, such as `program ffmpeg`. Without it, it is skipped.",
+    },
     "turns": {**_TEXTS, "description": "The user's later messages, in order."},
     "user": {
         "type": ["string", "object"],

@@ -56,18 +56,17 @@ class Drafting:
         self._more_for = more_for
         self._drafter = Drafter(session, subject, generator, targets)
         self._reading = reading = SkillReading(self._drafter)
-        self.why_no_tasks: str | None = None
-        """Why the skill has no tasks, and gets none."""
-        is_bare = not (subject.fault or any(case.should_trigger for case in subject.suite))
+        self._obstacle: str | None = None
+        is_bare = _is_bare(subject)
         if is_bare and not self._drafter.texts:
-            self.why_no_tasks = "it has no SKILL.md to draft from: add evals/cases.yaml"
+            self._obstacle = "it has no SKILL.md to draft from: add evals/cases.yaml"
         elif is_bare and (gap := _gap_of_any_task(session, subject, targets)):
-            self.why_no_tasks = gap
+            self._obstacle = gap
         elif is_bare and reading.was_in_vain and not session.options.fresh:
-            self.why_no_tasks = _NO_TASK if reading.has_instructions else _VAGUE
-        self._is_first = is_bare and not self.why_no_tasks
+            self._obstacle = _NO_TASK if reading.has_instructions else _VAGUE
+        self._is_first = is_bare and not self._obstacle
         self._from_history = from_history and self._is_first
-        self._is_edited = reading.is_edited and not (subject.fault or self.why_no_tasks)
+        self._is_edited = reading.is_edited and not (subject.fault or self._obstacle)
         self.new_tasks = TASKS if self._is_first else min(TASKS, len(more_for))
         can_be_chosen = subject.snapshot.kind == "skill" and not subject.snapshot.manual
         has_negatives = any(not case.should_trigger for case in subject.suite)
@@ -80,6 +79,13 @@ class Drafting:
     @property
     def is_needed(self) -> bool:
         return bool(self._rows or self._refusal)
+
+    @property
+    def why_no_tasks(self) -> str | None:
+        """Why the skill got no tasks, or why they cannot run."""
+        gaps = (c.blocker for c in self._subject.suite if TRIED in c.extra and c.should_trigger)
+        gap = next(filter(None, gaps), None)
+        return self._obstacle or (gap and f"its tasks are skipped: {gap}")
 
     def plan(self) -> list[PlannedArm]:
         if self._from_history and self._rows:  # The tasks from history need the user's consent.
@@ -102,12 +108,12 @@ class Drafting:
             reading.save(in_vain=self._is_first and not cases)
             store.cases.put(subject.name, [case for case in cases if case.prompt not in known])
         if self._is_first and not cases:
-            self.why_no_tasks = _NO_TASK if reading.has_instructions else _VAGUE
+            self._obstacle = _NO_TASK if reading.has_instructions else _VAGUE
         written = {case.id: case for case in subject.written or () if case.origin}
         for case in stored_cases(store, subject.identity):
             written.setdefault(case.id, case)
         subject = evolve(subject, written=tuple(written.values()))
-        subject = with_instructions(session, subject, None, self._targets)
+        self._subject = subject = with_instructions(session, subject, None, self._targets)
         new = {case.id for case in cases}
         for reason in dict.fromkeys(c.blocker for c in subject.suite if c.blocker and c.id in new):
             session.warn(f"{subject.name}: a task is skipped: {reason}.")
@@ -154,6 +160,14 @@ class Drafting:
                 ):
                     tasks.append(Case(id=case.id, prompt=case.prompt, extra=case.extra))
         return tasks[:_FROM_HISTORY]
+
+
+def _is_bare(subject: Subject) -> bool:
+    """Whether it has no case that runs, no drafted one, and none that a flag would let run."""
+    sound = {case.id for case in subject.written or () if not case.blocker}
+    positives = (case for case in subject.suite if case.should_trigger)
+    is_waiting = any(TRIED in c.extra or (c.blocker and c.id in sound) for c in positives)
+    return not (subject.fault or subject.positives or is_waiting)
 
 
 def _gap_of_any_task(session: Session, subject: Subject, targets: Sequence[Target]) -> str | None:
