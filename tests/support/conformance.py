@@ -118,6 +118,9 @@ _SAMPLES = {
             "a/case.yaml",
             {"execution": {"prompt": "Rain?"}, "graders": [{"type": "regex", "pattern": "a"}]},
         ),
+        "skill-up": suite(
+            "eval.yaml", {"cases": {"files": ["a.yaml"]}}, beside={"a.yaml": "input: {prompt: a}"}
+        ),
         "vally": suite("eval.yaml", {"stimuli": [{"name": "a", "prompt": "Rain?"}]}),
         "dotnet scenarios": suite("eval.yaml", {"scenarios": [{"name": "a", "prompt": "Rain?"}]}),
         "expects": suite("a.json", {"expects": [{"query": "Rain?"}]}),
