@@ -119,7 +119,9 @@ _SAMPLES = {
             {"execution": {"prompt": "Rain?"}, "graders": [{"type": "regex", "pattern": "a"}]},
         ),
         "skill-up": suite(
-            "eval.yaml", {"cases": {"files": ["a.yaml"]}}, beside={"a.yaml": "input: {prompt: a}"}
+            "eval.yaml",
+            {"cases": {"files": ["a.yaml"]}},
+            beside={"a.yaml": "input: {prompt: 'Rain?'}"},
         ),
         "vally": suite("eval.yaml", {"stimuli": [{"name": "a", "prompt": "Rain?"}]}),
         "dotnet scenarios": suite("eval.yaml", {"scenarios": [{"name": "a", "prompt": "Rain?"}]}),
