@@ -94,6 +94,7 @@ def test_a_lost_instruction_is_named_by_its_line_in_every_report(world, skill):
         [item] = each.items()
         assert line in item.detail
         assert "3 of 3 instructions tested" in item.message
+    assert "greet: degraded, 3 of 3 instructions tested" in text_of(world.gauge.regress([skill]))
     wait = asset.instructions[1]
     with world.gauge.stored() as stored:
         trace = stored.context.store.trials.trace

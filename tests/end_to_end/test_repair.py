@@ -34,7 +34,7 @@ def test_a_broken_skill_goes_through_generate_run_and_diagnose_to_a_proven_repai
 
     diagnosed = skillgauge("diagnose", skill, "--verifier=anthropic:verifier")
     assert diagnosed.code == 1
-    assert "[HIGH] contains verdict: not found - Missing capability" in diagnosed.stdout
+    assert "[HIGH] contains verdict: the answer does not contain that text" in diagnosed.stdout
     assert workshop.RULE in diagnosed.stdout
 
     before = (skill / "SKILL.md").read_text()

@@ -12,7 +12,7 @@ import hypothesis
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_as_test
 
-from findings.model import RATE, Baseline, Ledger, Question, Study
+from findings.model import INSTRUCTION, RATE, Baseline, Ledger, Question, Study
 from findings.world import (
     ALIAS,
     ANSWERS,
@@ -22,6 +22,8 @@ from findings.world import (
     HINT,
     HOST,
     JUDGED,
+    LINE,
+    TOLD,
     WORDS,
     Arm,
     Case,
@@ -32,7 +34,7 @@ from findings.world import (
 )
 from skillgauge import ReplayOptions
 
-FAULTS = st.sampled_from([*WORDS, *HABITS, "alpha", JUDGED])
+FAULTS = st.sampled_from([*WORDS, *HABITS, "alpha", JUDGED, TOLD, TOLD])
 SOME_FAULTS = st.frozensets(FAULTS, max_size=2)
 INDEX = st.integers(0, 5)
 """Counts back from the newest of some things, and goes round."""
@@ -95,6 +97,17 @@ class User:
         version = self._skill(skill).version
         faults = version.faults ^ {fault} if fault else version.faults
         return self._change(skill, version._replace(faults=faults, remark=len(self.steps)))
+
+    @step(2, line=st.sampled_from([LINE, f"{LINE}.", ""]), skill=INDEX)
+    def set_line(self, line, skill=0):
+        """Give the instruction's line a full stop, delete it, or put it back."""
+        return self._change(skill, self._skill(skill).version._replace(line=line))
+
+    @step(skill=INDEX)
+    def drop_or_restore_instruction(self, skill=0):
+        own = self._skill(skill)
+        own.has_instruction = not own.has_instruction
+        self.world.write(own)
 
     @step(3, skill=INDEX)
     def mend(self, skill=0):
@@ -415,6 +428,7 @@ def _is_recognisable(was, then, version, now):
     """Whether a skill can still be told to be the one that was last studied."""
     same_name, same_place = was.name == version.name, then == now
     same_body = (was.faults - CHOICE, was.remark) == (version.faults - CHOICE, version.remark)
+    same_body &= was.line == version.line
     same_description = was.faults & CHOICE == version.faults & CHOICE
     is_near = (same_name or same_place) and same_description
     return (same_name and same_place) or same_body or is_near
@@ -426,7 +440,9 @@ def _options(**more):
 
 def _key(finding):
     """The product's finding, in the model's terms."""
-    if words := [word for word in WORDS if word in (finding.check or "")]:
+    if finding.instruction:
+        question = INSTRUCTION
+    elif words := [word for word in WORDS if word in (finding.check or "")]:
         question = Question(words[0], finding.case)
     elif finding.kind in ("choice", "fails_now"):
         is_eager = finding.case == "miss" or "near miss" in finding.summary
@@ -437,7 +453,7 @@ def _key(finding):
 
 
 def _kind(question):
-    kinds = {"shy": "choice", "eager": "choice", "wordy": "tokens"}
+    kinds = {"shy": "choice", "eager": "choice", "wordy": "tokens", TOLD: "instruction"}
     return kinds.get(question.fault, "check" if question.case else "rate")
 
 
@@ -455,6 +471,11 @@ def _verify_row(row, ledger, target):
     here = {key for key in ledger.open() if key[0] == target}
     expected = here, ledger.open() - here
     assert shown == expected, f"On {target} and elsewhere, {shown} are open, and not {expected}"
+    states = [each.state for each in row.instructions]
+    if not (ledger.skill.has_instruction and ledger.skill.version.line):
+        assert states == ["stale"] * ledger.skill.has_instruction
+    else:
+        assert (states == ["broken"]) == ((target, INSTRUCTION) in here)
     kinds = {each.kind for each in row.findings}
     if kinds:
         assert row.verdict == ("failing" if kinds == {"fails_now"} else "degraded")

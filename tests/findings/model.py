@@ -7,7 +7,7 @@ prove. There the model allows either outcome once, and from then on holds the pr
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from findings.world import BALLAST, HINT, JUDGED, WORDS
+from findings.world import BALLAST, HINT, JUDGED, TOLD, WORDS
 
 OPEN, FIXED, ACCEPTED, DELETED = "open", "fixed", "accepted", "deleted"
 
@@ -20,6 +20,7 @@ class Question(NamedTuple):
 
 
 RATE, CHOICE_RATE = Question(BALLAST), Question("shy")
+INSTRUCTION = Question(TOLD)
 
 
 class Baseline(NamedTuple):
@@ -115,7 +116,8 @@ class Ledger:
                     is_sure = baseline.is_sure and question not in (RATE, CHOICE_RATE)
                     is_sure &= len(passed) == len(baseline.arms)
                     if question.fault == "wordy":  # Only trials that did equally well compare.
-                        is_sure &= not any((old.faults ^ arm.faults) & {*WORDS} for old in passed)
+                        changed = {word for old in passed for word in old.faults ^ arm.faults}
+                        is_sure &= changed.isdisjoint([*WORDS, TOLD])
                     if is_sure or (passed and (arm.model.name, question) in shown):
                         first = first or passed[0].version
                         self._prove(arm, question, passed, is_first=passed[0].version == first)
@@ -139,10 +141,15 @@ class Ledger:
         self.see_what_was_undone(arm)
         for (target, question), finding in self.findings.items():
             is_asked = target == arm.model.name and question.fault in kinds
+            is_asked &= question != INSTRUCTION or self._is_instructed()
             if not (is_asked and self._has_its_check(question, finding)):
                 continue
             endings = {(name, case.ending) for name, case in self.skill.cases.items()}
-            is_same = all((name, case.ending) in endings for name, case in finding.cases.items())
+            is_same = all(
+                (name, case.ending) in endings
+                for name, case in finding.cases.items()
+                if question != INSTRUCTION or name in self.skill.cases
+            )
             if (is_same or in_any_wording) and question.fault not in arm.faults:
                 finding.state = FIXED
                 finding.proven_in.discard(arm.version)
@@ -191,19 +198,24 @@ class Ledger:
             for name, case in self.skill.cases.items()
             for word in (BALLAST, "shy", *dict(case.checks))
         ]
-        return [*checks, RATE, CHOICE_RATE, Question("eager"), Question("wordy")]
+        told = [INSTRUCTION] * self._is_instructed()
+        return [*checks, RATE, CHOICE_RATE, Question("eager"), Question("wordy"), *told]
+
+    def _is_instructed(self):
+        """Whether the instruction grades anything: it is listed, and its line is in the skill."""
+        return self.skill.has_instruction and bool(self.skill.version.line)
 
     def _cases_of(self, question):
         """The cases that can show the fault."""
         return {
             name: case
             for name, case in self.skill.cases.items()
-            if question in (RATE, CHOICE_RATE) or name == question.case
+            if question in (RATE, CHOICE_RATE, INSTRUCTION) or name == question.case
             if case.ending != HINT or question.fault == "shy"
         }
 
     def _passes(self, arm, question):
-        is_hinted = question.fault in WORDS and not self._cases_of(question)
+        is_hinted = question.fault in (*WORDS, TOLD) and not self._cases_of(question)
         return is_hinted or question.fault not in arm.faults
 
     def _is_failing(self, arm):
@@ -214,6 +226,8 @@ class Ledger:
 
     def _has_its_check(self, question, finding):
         """Whether the suite still has the finding's case and check, in the same words."""
+        if question == INSTRUCTION and not self.skill.has_instruction:
+            return False
         if question.case is None:
             return not finding.cases or bool(finding.cases.keys() & self.skill.cases.keys())
         then, now = finding.cases[question.case], self.skill.cases.get(question.case)

@@ -6,6 +6,7 @@ from itertools import cycle
 import pytest
 
 from findings.machine import User
+from findings.world import LINE, TOLD
 from skillgauge import ReplayOptions
 from support.scripted import Scripted
 from support.skills import contains, write_skill
@@ -152,4 +153,16 @@ def test_an_edit_that_was_undone_while_its_case_was_deleted_stays_fixed(user):
     user.accept()
     user.edit()
     user.delete_or_restore_case("second")
+    assert not found(user)
+
+
+def test_an_instructions_finding_outlasts_its_line_and_closes_with_the_instruction(user):
+    user.release_model({TOLD})
+    user.check()
+    [first] = found(user).values()
+    for line in (f"{LINE}.", "", LINE):
+        user.set_line(line)
+        user.check()
+        assert [each.id for each in found(user).values()] == [first.id]
+    user.drop_or_restore_instruction()
     assert not found(user)

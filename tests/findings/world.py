@@ -34,10 +34,13 @@ BALLAST = "omega"
 """Its check weighs so much that the share of checks that pass drops only when this word is lost."""
 CASES = {"first": ("alpha", "beta"), "second": (JUDGED,)}
 WORDS = ("alpha", "beta", JUDGED, BALLAST)
+TOLD = "delta"
+"""No case looks for this word. An instruction of the skill does, in every case."""
+LINE = "Mind the last word"
 HABITS = ("shy", "eager", "wordy")
 """Never choosing the skill, choosing it for a near miss too, and taking nine times the tokens."""
 CHOICE = {"shy", "eager"}
-ANSWERS = {*WORDS, "wordy"}
+ANSWERS = {*WORDS, TOLD, "wordy"}
 HINT = " Here is a hint."
 """With this at the end of its prompt, a case passes whatever is at fault."""
 
@@ -46,6 +49,8 @@ class Version(NamedTuple):
     name: str
     faults: frozenset = frozenset()
     remark: int = 0
+    line: str = LINE
+    """The words of its instruction. Empty once they are deleted."""
 
 
 class Release(NamedTuple):
@@ -77,6 +82,7 @@ class Skill:
     version: Version
     folder: str
     shelf: int = 0
+    has_instruction: bool = True
     cases: dict = field(
         default_factory=lambda: {
             case: Case(frozenset((word, False) for word in words)) for case, words in CASES.items()
@@ -138,18 +144,21 @@ class World:
         return self.root / f"home/shelf-{skill.number}-{skill.shelf}" / skill.folder
 
     def write(self, skill):
-        name, faults, remark = skill.version
+        name, faults, remark, line = skill.version
         folder = self.path(skill)
         (folder / "evals").mkdir(parents=True, exist_ok=True)
         listed, rest = (" ".join(sorted(each)) for each in (faults & CHOICE, faults - CHOICE))
         text = (
             f"---\nname: {name}\ndescription: Use for tasks of kind {skill.number} {listed}\n---\n"
-            f"Kind {skill.number}, remark {remark}. {rest}\n"
+            f"Kind {skill.number}, remark {remark}. {rest}\n{line}\n"
         )
         (folder / "SKILL.md").write_text(text, "utf-8")
         cases = [_case(name, case) for name, case in sorted(skill.cases.items())]
         cases.append({"id": "miss", "prompt": "A near miss", "trigger_expected": False})
         (folder / "evals/cases.yaml").write_text(json.dumps({"cases": cases}), "utf-8")
+        told = {"id": TOLD, "quote": LINE, "assertions": [{"type": "contains", "target": TOLD}]}
+        listed = json.dumps({"instructions": [told] * skill.has_instruction})
+        (folder / "evals/instructions.yaml").write_text(listed, "utf-8")
 
     def relocate(self, skill, **changes):
         shutil.rmtree(self.path(skill))
@@ -170,7 +179,8 @@ class World:
         if request.stop_on_trigger or "near miss" in request.prompt:
             chosen = "eager" in faults if "near miss" in request.prompt else "shy" not in faults
             return Trace(output="", model=model.name, assets_used=(request.skill.name,) * chosen)
-        said = [word for word in WORDS if word not in faults or request.prompt.endswith(HINT)]
+        is_hinted = request.prompt.endswith(HINT)
+        said = [word for word in (*WORDS, TOLD) if word not in faults or is_hinted]
         usage = Usage(9000 if "wordy" in faults else 1000, 50)
         return Trace(output=f"{' '.join(said):.<40}", model=model.name, usage=usage)
 

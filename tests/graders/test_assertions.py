@@ -283,7 +283,7 @@ def test_written_files_are_found_by_path_or_glob(target, written):
 def test_a_text_check_reads_a_file_as_the_trial_left_it():
     case = case_of("not_contains", "bug", files=(File("a.py", b"bug"),), file="a.py")
     assert grade(case, files=(File("a.py", b"fixed"),)).passed is True
-    assert grade(case, files=()).failures[0].detail == "found"
+    assert grade(case, files=()).failures[0].detail.endswith(" contains that text")
     assert grade(case).passed is None
     assert grade(case_of("not_contains", "bug", file="gone.py"), files=()).passed is False
 

@@ -129,7 +129,7 @@ def test_for_a_prompt_that_is_no_case_the_verifier_writes_checks_and_explains(tm
 
     [case] = report.assets[0].cases
     assert [check.check for check in case.diagnostic.failed_checks] == [
-        "contains verdict: not found"
+        "contains verdict: the answer does not contain that text"
     ]
     assert f"Verifier: {workshop.RULE}" in case.diagnostic.remediation
 

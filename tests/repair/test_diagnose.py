@@ -77,7 +77,8 @@ def test_the_form_has_its_four_parts_and_the_line_of_the_file(tmp_path):
 
     assert form[:2] == [
         'DIAGNOSTIC: greet failed on a: "Do"',
-        "FAILED ASSERTIONS (1/2):\n  1. [HIGH] contains owner: not found - Missing capability",
+        "FAILED ASSERTIONS (1/2):\n"
+        "  1. [HIGH] contains owner: the answer does not contain that text - Missing capability",
     ]
     assert form[2].startswith("ROOT CAUSES:")
     assert form[2].endswith('SKILL.md:10 (Closing) "Name an owner."')

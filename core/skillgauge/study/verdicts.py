@@ -6,6 +6,7 @@ from skillgauge.findings.steps import NEVER_CHOSEN
 from skillgauge.kernel.errors import InputError
 from skillgauge.kernel.reports import count
 from skillgauge.kernel.targets import Target
+from skillgauge.kernel.trials import TRIGGER
 from skillgauge.replay.results import check_rate
 from skillgauge.replay.reuse import Reuse
 from skillgauge.replay.session import Session
@@ -167,7 +168,8 @@ def _named(comparison: Comparison, checks: Sequence[CheckCounts]) -> str:
     for each in checks:
         has_several = any(len(result.checks) > 1 for result in comparison.trials[0][each.case])
         own = by_case.setdefault(each.case, [])
-        own += [each.instruction or each.check] if has_several and each.check != WHOLE_CASE else []
+        name = "not chosen" if each.check == TRIGGER else each.instruction or each.check
+        own += [name] if has_several and each.check != WHOLE_CASE else []
     return listed([f"{case} ({'; '.join(own)})" if own else case for case, own in by_case.items()])
 
 

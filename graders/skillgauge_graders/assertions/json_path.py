@@ -77,13 +77,13 @@ def _check(assertion: Assertion, text: str) -> Check:
     else:
         values = _find(query, document)
     if not assertion.options.get("exists", True):
-        return Check(not values, "it is there" if values else "")
+        return Check(not values, "a value is at that path" if values else "")
     if not values:
-        return Check(False, "nothing is there")
+        return Check(False, "nothing is at that path")
     if any(is_same_json(each, assertion.options.get("equals", each)) for each in values):
         return Check(True)
     shown = json.dumps(values[0] if len(values) == 1 else values, ensure_ascii=False)
-    return Check(False, f"it is {shown[:200]}")
+    return Check(False, f"the value at that path is {shown[:200]}")
 
 
 def _find(query: str, document: Any) -> list[Any]:

@@ -52,7 +52,8 @@ class Contains:
         found = any(_normal(fold(assertion.target)) in _normal(fold(each)) for each in searched)
         if found == self.wanted:
             return Check(True)
-        return Check(False, "found" if found else "not found")
+        verb = "contains" if found else "does not contain"
+        return Check(False, f"{_place(assertion)} {verb} that text")
 
 
 @frozen
@@ -88,12 +89,19 @@ class MatchesRegex:
             return searched
         if self.wanted and (count := assertion.options.get("count")) is not None:
             found = sum(_count(assertion, each) for each in searched)
-            return Check(True) if found == count else Check(False, f"matches: {found}")
+            detail = f"the number of matches in {_place(assertion)} is {found}, and not {count}"
+            return Check(True) if found == count else Check(False, detail)
         # An anchor also means the edge of one message, where a turn has several.
         texts = searched if listing or "file" in assertion.options else answers(assertion, trace)
         if any(_search(assertion, each) for each in texts) == self.wanted:
             return Check(True)
-        return Check(False, "no match" if self.wanted else "it matches")
+        verb = "does not match" if self.wanted else "matches"
+        return Check(False, f"{_place(assertion)} {verb} that pattern")
+
+
+def _place(assertion: Assertion) -> str:
+    usual = "the work" if assertion.options.get("anywhere") else "the answer"
+    return str(assertion.options.get("file") or usual)
 
 
 def _search(assertion: Assertion, text: str) -> bool:

@@ -75,7 +75,7 @@ class CallsTool:
             missed = _missed([assertion.target], trace)
             return missed if missed.passed is None else Check(False, "the call did not run")
         if calls:
-            return Check(False, f"such calls: {calls}")
+            return Check(False, f"the number of such calls is {calls}")
         if named:
             return Check(False, "no call had such an input")
         return _missed([assertion.target], trace)

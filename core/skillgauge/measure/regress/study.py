@@ -69,7 +69,7 @@ def _as_it_stands(today: StandingsToday, skill: Skill, cell: Cell) -> Cell:
         return cell
     if standing.verdict == "inconclusive":  # The trials that survive an outage give no drop.
         cell = evolve(cell, drop_pp=None, interval_pp=None)
-    broken = dict.fromkeys(each.case for each in standing.findings if each.case)
+    broken = dict.fromkeys(case for each in standing.findings for case in each.cases)
     return evolve(cell, verdict=standing.verdict, broken_cases=tuple(broken))
 
 
@@ -87,7 +87,10 @@ async def _cells(
     every = store.studies.of_asset(name)
     studies = [study for study in every if study.fingerprint not in lineage.foreign_versions]
     graded = [study for study in studies if study.kind in (*AUDITS, "run")] or studies
-    suite = suite or (store.studies.suite(graded[0].suite) if graded else ())
+    last_suite = store.studies.suite(graded[0].suite) if graded else ()
+    # The judges' stored answers are about the instructions as they were then.
+    told = {case.id: case.instructions for case in last_suite}
+    suite = [evolve(case, instructions=told.get(case.id, ())) for case in suite] or last_suite
     # The last audit's baseline, judges and rule, so that the two commands show the same drop.
     audit = next((s for s in studies if s.kind == "audit" and s.is_finished), None)
     last_baseline = audit.conclusion(AuditRecord).baseline.model if audit else None
