@@ -36,7 +36,7 @@ os.execvp(command[0], command)
 """
 """This script uses only the C modules, since importing `socket` would double its start-up time."""
 
-_Stream = tuple[asyncio.StreamReader, asyncio.StreamWriter]
+Stream = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 
 
 @asynccontextmanager
@@ -109,17 +109,29 @@ class _Relay:
             inner = await asyncio.open_connection(sock=client)
             with closing(inner[1]):
                 if port in self._confinement.ports:
-                    outer: _Stream | None = await asyncio.open_connection("127.0.0.1", port)
+                    await _join(inner, await asyncio.open_connection("127.0.0.1", port))
                 else:
-                    outer = await _proxied(inner, self._confinement.domains)
-                if outer:
-                    with closing(outer[1]):
-                        await asyncio.gather(_copy(inner, outer), _copy(outer, inner))
+                    head = await inner[0].readuntil(b"\r\n\r\n")
+                    await pass_on(inner, head, self._confinement.domains)
 
 
-async def _proxied(inner: _Stream, domains: Sequence[str]) -> _Stream | None:
-    """Answers one request to an HTTP proxy."""
-    head = await inner[0].readuntil(b"\r\n\r\n")
+async def pass_on(inner: Stream, head: bytes, domains: Sequence[str]) -> None:
+    """Serve one request to an HTTP proxy, of which the head has been read."""
+    if outer := await _proxied(inner, head, domains):
+        await _join(inner, outer)
+
+
+def is_allowed(host: str, port: int, domains: Sequence[str]) -> bool:
+    names = [domain.lower() for domain in domains]
+    return any(fnmatchcase(host, name) or fnmatchcase(f"{host}:{port}", name) for name in names)
+
+
+async def _join(inner: Stream, outer: Stream) -> None:
+    with closing(outer[1]):
+        await asyncio.gather(_copy(inner, outer), _copy(outer, inner))
+
+
+async def _proxied(inner: Stream, head: bytes, domains: Sequence[str]) -> Stream | None:
     line, *headers = head.decode("latin-1").split("\r\n")[:-2]
     method, target, version = line.split()
     url = urlsplit(f"//{target}" if method == "CONNECT" else target)
@@ -141,8 +153,7 @@ async def _proxied(inner: _Stream, domains: Sequence[str]) -> _Stream | None:
 
 
 async def _allowed_address(host: str, port: int, domains: Sequence[str]) -> str | None:
-    names = [domain.lower() for domain in domains]
-    if not any(fnmatchcase(host, name) or fnmatchcase(f"{host}:{port}", name) for name in names):
+    if not is_allowed(host, port, domains):
         return None
     found = await asyncio.get_running_loop().getaddrinfo(host, port, family=socket.AF_INET)
     address = ip_address(found[0][4][0])
@@ -151,7 +162,7 @@ async def _allowed_address(host: str, port: int, domains: Sequence[str]) -> str 
     return None if is_local and host not in ("localhost", str(address)) else str(address)
 
 
-async def _copy(source: _Stream, target: _Stream) -> None:
+async def _copy(source: Stream, target: Stream) -> None:
     with suppress(OSError):
         while chunk := await source[0].read(65536):
             target[1].write(chunk)

@@ -76,7 +76,8 @@ def _words(program: str, confinement: Confinement, sockets: Path) -> list[str]:
         inside = "".join(_FORWARD.format(port=port) for port in confinement.ports) + inside
     elif confinement.ports:
         # Seatbelt lets a command connect to a proxy's port, and to no other.
-        settings["network"]["socksProxyPort"] = confinement.ports[0]
+        kinds = ("socksProxyPort", "httpProxyPort")
+        settings["network"].update(zip(kinds, confinement.ports, strict=False))
     (confinement.scratch / "settings.json").write_text(json.dumps(settings))
     script = _OUTSIDE.format(
         start=shlex.quote(confinement.workdir) if confinement.workdir else "$PWD",

@@ -45,6 +45,16 @@ class Box:
         """A skill's plugin, or whatever else holds both the skill and the files that it uses."""
         self.mount_points: set[Path] = set()
         """Folders of the workspace that exist only to show something else in the sandbox."""
+        self.variables: dict[str, str] = {}
+        """What the case and its mocks add to the environment of commands."""
+        self.added_folders: list[Path] = []
+        self.replaced: dict[Path, Path] = {}
+        """Programs that commands must not reach, each with its stand-in."""
+        self.ports: list[int] = []
+        self.proxy: dict[str, str] = {}
+        """The variables that lead to a proxy of ours, which takes the place of the sandbox's."""
+        self.starter: list[str] = []
+        """The words that start a command inside its sandbox."""
         self._places = {
             self.cwd: workdir or USUAL_WORKDIR,
             self.home: "/trial/host",
@@ -57,7 +67,18 @@ class Box:
         for folder in self._places:
             folder.mkdir()
         if isolation:
-            (self.user_home / ".gitconfig").write_text(_GIT_SETTINGS)
+            self.set_up_git()
+
+    def set_up_git(self) -> None:
+        (self.user_home / ".gitconfig").write_text(_GIT_SETTINGS)
+
+    def add_folder(self, name: str) -> Path:
+        """A folder that every sandbox shows from now on, and that the trial can write."""
+        if (folder := self.root / name) not in self._places:
+            folder.mkdir()
+            self._places[folder] = f"/trial/{name}"
+            self.added_folders.append(folder)
+        return folder
 
     def shown(self, path: Path) -> str:
         """How the trial spells a path of this box."""
@@ -71,7 +92,8 @@ class Box:
         """All the variables of a confined command."""
         assert self.isolation is not None
         own = {"HOME": self.user_home, "TMPDIR": self.tmp, "PWD": self.cwd}
-        return {**self.isolation.environ, **{name: self.shown(path) for name, path in own.items()}}
+        shown = {name: self.shown(path) for name, path in own.items()}
+        return {**self.isolation.environ, **self.variables, **self.proxy, **shown}
 
     @asynccontextmanager
     async def confined(
@@ -85,7 +107,10 @@ class Box:
         hidden: Iterable[Path] = (),
         online: bool = False,
     ) -> AsyncIterator[list[str]]:
-        """The words that confine a command. `read_only` are paths of this box."""
+        """The words that confine a command. `read_only` are paths of this box.
+
+        With `online`, they confine a host whose commands run elsewhere.
+        """
         isolation = self.isolation
         assert isolation is not None
         shared = outermost((*isolation.readable, *readable))
@@ -94,6 +119,13 @@ class Box:
         mounts += (Mount(path, self.shown(path), True) for path in self._places.keys() - locked)
         mounts += (Mount(path, self.shown(path)) for path in locked)
         mounts += more
+        hidden = [*hidden]
+        for program, stand_in in () if online else self.replaced.items():
+            for place in _within([program], shared):
+                if isolation.sandbox.moves_paths:
+                    mounts.append(Mount(stand_in, str(place)))
+                else:
+                    hidden.append(place)
         if isolation.sandbox.moves_paths:
             # So that whatever a trial can write counts towards its limit.
             others = {"/tmp", "/var/tmp", "/dev/shm"} - {mount.target for mount in mounts}
@@ -105,13 +137,15 @@ class Box:
             mounts=tuple(sorted(mounts, key=lambda mount: PurePosixPath(mount.target).parts)),
             hidden=(*_within(isolation.hidden, shared), *hidden),
             workdir=None if keep_cwd else str(workdir),
-            ports=tuple(ports),
-            domains=isolation.domains,
+            ports=(*ports, *self.ports),
+            domains=() if self.proxy else isolation.domains,
             online=online,
             scratch=Path(tempfile.mkdtemp(prefix="s", dir=self.root)),
         )
         async with isolation.sandbox.confine(confinement) as words:
-            yield with_system_limits(words, isolation)
+            # A sandbox may have set a proxy of its own by then.
+            proxy = ["/usr/bin/env", *map("=".join, self.proxy.items())] if self.proxy else []
+            yield [*with_system_limits(words, isolation), *(() if online else proxy + self.starter)]
 
 
 def _within(hidden: Iterable[Path], shared: Sequence[Path]) -> Iterable[Path]:

@@ -15,6 +15,7 @@ async def run_check(isolation: Isolation, job: CheckJob) -> Ran:
     """Run a check on its own copy of the files, so that no command depends on another."""
     with trial_folder() as root:
         box = Box(root, isolation, job.workdir)
+        box.variables |= job.env
         await asyncio.to_thread(put, job.files, box.cwd)
         try:
             async with limited(root, isolation), shell_in(box) as shell:

@@ -71,19 +71,19 @@ async def limited(root: Path, isolation: Isolation | None) -> AsyncIterator[None
         _leaders.reset(token)
 
 
-Stop = Callable[[TrialError], None]
+Stop = Callable[[Exception], None]
 
 
 @asynccontextmanager
 async def stoppable() -> AsyncIterator[Stop]:
     """Yields a function by which any thread ends the block with an error, whatever it returns."""
-    loop, errors, is_open = asyncio.get_running_loop(), list[TrialError](), True
+    loop, errors, is_open = asyncio.get_running_loop(), list[Exception](), True
 
     def cancel() -> None:
         if is_open and not timeout.expired():
             timeout.reschedule(0)
 
-    def stop(error: TrialError) -> None:
+    def stop(error: Exception) -> None:
         if is_open:
             errors.append(error)
             loop.call_soon_threadsafe(cancel)

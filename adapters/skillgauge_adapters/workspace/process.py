@@ -25,6 +25,7 @@ class Child:
     def __init__(self, process: asyncio.subprocess.Process, stderr: IO[bytes]) -> None:
         assert process.stdin is not None
         assert process.stdout is not None
+        self.pid = process.pid
         self._process = process
         self._stdin = process.stdin
         self._stdout = process.stdout

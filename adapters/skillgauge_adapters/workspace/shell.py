@@ -3,7 +3,7 @@
 import base64
 import functools
 import json
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 from typing import Any
@@ -20,11 +20,27 @@ class ShellError(Exception):
 
 
 class Shell:
-    def __init__(self, box: Box, stack: AsyncExitStack, variables: Mapping[str, str]) -> None:
+    def __init__(
+        self,
+        box: Box,
+        stack: AsyncExitStack,
+        variables: Mapping[str, str],
+        read_only: Iterable[Path] = (),
+    ) -> None:
+        self._read_only = tuple(read_only)
         self._box = box
         self._stack = stack
         self._variables = variables
         self._child: Child | None = None
+
+    @property
+    def pid(self) -> int:
+        assert self._child is not None
+        return self._child.pid
+
+    async def has_left_processes(self) -> bool:
+        """Whether a command left any running. It waits for them to finish starting."""
+        return bool((await self._ask("settle"))["left"])
 
     async def run(self, command: str, seconds: float | None = None) -> Ran:
         answer = await self._ask("run", command, seconds)
@@ -50,7 +66,7 @@ class Shell:
         return answer
 
     async def _start(self) -> Child:
-        words = await self._stack.enter_async_context(self._box.confined())
+        words = await self._stack.enter_async_context(self._box.confined(read_only=self._read_only))
         command = [*words, PYTHON, "-I", "-S", "-c", _server_source()]
         environ = {**self._box.environ, **self._variables}
         child = await self._stack.enter_async_context(

@@ -10,6 +10,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from contextlib import suppress
 from typing import Any
 
@@ -18,6 +19,7 @@ assert sys.platform != "win32"  # No sandbox runs there.
 _KEPT_BYTES = 15_000
 """How many bytes are kept from the start of a command's output, and from its end."""
 _MOST_BYTES = 64 * 1024 * 1024
+_SETTLING_SECONDS = 10
 
 
 def run(command: str, seconds: float | None) -> dict[str, Any]:
@@ -55,6 +57,33 @@ def run(command: str, seconds: float | None) -> dict[str, Any]:
     return {"exit_code": code, "output": (start + gap + end).decode(errors="replace")}
 
 
+def settle() -> dict[str, Any]:
+    """A server that waits for its first request is asleep."""
+    deadline, quiet = time.monotonic() + _SETTLING_SECONDS, 0
+    while (states := _states_of(_processes() - _OUR_OWN)) and time.monotonic() < deadline:
+        if (quiet := 0 if states & {"R", "D"} else quiet + 1) == 5:
+            break
+        time.sleep(0.02)
+    return {"left": bool(states)}
+
+
+def _processes() -> set[str]:
+    return set(filter(str.isdigit, os.listdir("/proc"))) if sys.platform == "linux" else set()
+
+
+def _states_of(processes: set[str]) -> set[str]:
+    states = set()
+    for process in processes:
+        with suppress(OSError):
+            for thread in os.listdir(f"/proc/{process}/task"):
+                with open(f"/proc/{process}/task/{thread}/stat", "rb") as status:
+                    states.add(chr(status.read().rpartition(b") ")[2][0]))
+    return states - {"Z"}
+
+
+_OUR_OWN = _processes()
+
+
 def read(path: str, most: int) -> dict[str, Any]:
     if os.path.isdir(path):
         content = os.fsencode("\n".join(sorted(os.listdir(path))))
@@ -74,7 +103,7 @@ def write(path: str, content: str) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    actions: dict[str, Any] = {"run": run, "read": read, "write": write}
+    actions: dict[str, Any] = {"run": run, "read": read, "write": write, "settle": settle}
     for line in sys.stdin:
         action, *arguments = json.loads(line)
         try:

@@ -3,7 +3,7 @@
 import asyncio
 import os
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path, PurePosixPath
 
 from skillgauge.files.trees import put
@@ -13,10 +13,10 @@ from skillgauge_adapters.workspace.box import Box
 from skillgauge_adapters.workspace.folders import empty, trial_folder
 from skillgauge_adapters.workspace.layout import Layout
 from skillgauge_adapters.workspace.limits import limited
-from skillgauge_adapters.workspace.shell import ShellError, shell_in
+from skillgauge_adapters.workspace.ports import offer_ports
+from skillgauge_adapters.workspace.setup import Setup
+from skillgauge_adapters.workspace.shell import shell_in
 from skillgauge_adapters.workspace.skills import StagedSkills, require_plain
-
-_QUOTED_CHARACTERS = 300
 
 
 class Workspace(Box):
@@ -30,6 +30,11 @@ class Workspace(Box):
         real_paths: bool,
     ) -> None:
         super().__init__(root, isolation, request.workdir, real_paths=real_paths)
+        self.variables |= request.env
+        self.setup = Setup(self)
+        self.closing = AsyncExitStack()
+        """Ends the processes that run beside the trial."""
+        self.closing.push_async_callback(self.setup.end)
         self._request = request
         self._layout = layout
         self._staged = StagedSkills(self, request, layout)
@@ -56,14 +61,15 @@ class Workspace(Box):
         """The skill is offered as part of its plugin, and not in the host's skills folder."""
         return self._staged.in_plugin
 
-    async def prepare(self) -> None:
+    async def prepare(self, *, is_guarded: bool) -> None:
         for file in self._request.files:
             self._require_harmless(file)
         put(self._request.files, self.cwd)
         # Before any skill is there, so that both arms start from the same workspace.
-        await self._run_setup()
-        for ours in (self.home, self.skills, self.tree) if self._request.setup else ():
-            empty(ours)
+        if self._request.setup:
+            await self._run_setup(is_guarded=is_guarded)
+            for ours in (self.home, self.skills, self.tree):
+                empty(ours)  # They are new folders then, which the setup's sandbox does not show.
         self._staged.stage()
         if self.isolation:
             ignored = self.user_home / ".config/git/ignore"
@@ -76,8 +82,17 @@ class Workspace(Box):
         if self._request.setup:
             self.prepared = files.names(self.cwd, self._ours)
 
+    async def share_ports(self) -> None:
+        """Make `starter` open the ports of mocks too, for a sandbox that is not ours."""
+        folder = self.add_folder("ports")
+        shell = await self.closing.enter_async_context(shell_in(self))
+        starter, self.starter = self.starter, []  # Or it would offer the setup's ports again.
+        await offer_ports(shell, self, folder)
+        self.starter += starter
+
     async def collect(self) -> tuple[tuple[File, ...], tuple[File, ...]]:
         """The workspace as the trial left it, and the files that it created or changed."""
+        await self.closing.aclose()
         left_out, whole = {*self._ours, *self.mount_points}, self._request.isolation is not None
         return await asyncio.to_thread(files.collect, self.cwd, self._before, left_out, whole=whole)
 
@@ -117,20 +132,23 @@ class Workspace(Box):
                 "add a skill. Give it another path."
             )
 
-    async def _run_setup(self) -> None:
-        if not self._request.setup:
+    async def _run_setup(self, *, is_guarded: bool) -> None:
+        await self.setup.run(self._request.setup)
+        if not (is_guarded and self.setup.leaders):
             return
-        async with shell_in(self) as shell:
-            for command in self._request.setup:
-                failed = f"the setup `{command.strip()[:100]}` failed"
-                try:
-                    code, output = await shell.run(f"set -e\n{command}")
-                except ShellError as error:
-                    raise TrialError(f"{failed}: {error}", "setup") from error
-                if code != 0:
-                    said = output.strip()[-_QUOTED_CHARACTERS:]
-                    reason = f"{failed} with exit code {code}: {said}"
-                    raise TrialError(reason.removesuffix(": "), "setup")
+        # What it left running could give orders to a host that holds a login. So it starts over,
+        # with the host's folders locked. Locked at once, they would be in the way of `git clone`.
+        await self.setup.end()
+        self.require_unconfigured()
+        for folder in (self.cwd, self.tmp, self.user_home, *self.added_folders):
+            empty(folder)
+        self.set_up_git()
+        put(self._request.files, self.cwd)
+        locked = [self.cwd / name for name in self._layout.settings_folders]
+        for folder in locked:
+            folder.mkdir()
+        self.mount_points.update(locked)
+        await self.setup.run(self._request.setup, read_only=locked)
 
 
 @asynccontextmanager
@@ -140,12 +158,16 @@ async def open_workspace(
     isolation: Isolation | None = None,
     *,
     real_paths: bool = False,
+    is_guarded: bool = False,
     parent: Path | None = None,
 ) -> AsyncIterator[Workspace]:
-    """Ready for the trial, and held to its limits. `isolation` is for a request that has none."""
+    """Ready for the trial, and held to its limits. `isolation` is for a request that has none.
+
+    What the setup left running is paused, until `workspace.setup.resume()`.
+    """
     with trial_folder(parent) as root:
         isolation = request.isolation or isolation
         workspace = Workspace(root, request, layout, isolation, real_paths=real_paths)
-        async with limited(root, workspace.isolation):
-            await workspace.prepare()
+        async with limited(root, workspace.isolation), workspace.closing:
+            await workspace.prepare(is_guarded=is_guarded)
             yield workspace

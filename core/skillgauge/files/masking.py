@@ -234,7 +234,9 @@ def _supplied(given: Iterable[object]) -> Iterator[bytes]:
     for each in given:
         if isinstance(each, Request):
             folders = [skill.folder for skill in (each.skill, *each.rivals) if skill]
-            yield from _supplied([each.prompt, each.setup, each.files, *folders])
+            yield from _supplied(
+                [each.prompt, each.setup, each.env, each.mocks, each.files, *folders]
+            )
         elif isinstance(each, Path):
             yield from (page.read_bytes() for page in each.rglob("*.md") if page.is_file())
         else:

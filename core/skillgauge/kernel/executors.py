@@ -18,6 +18,7 @@ class CheckJob(NamedTuple):
     files: tuple[File, ...]
     workdir: str | None
     seconds: float
+    env: Mapping[str, str] = {}
 
 
 class Ran(NamedTuple):

@@ -99,6 +99,9 @@ class Service:
     """Whether a call that nothing matches is an ordinary error, which no model answers, and after
     which a failed trial still counts."""
 
+    def replaces(self, plugin: str, server: str) -> bool:
+        return self.kind == "mcp" and self.name in (server, f"plugin_{plugin}_{server}")
+
 
 @frozen(kw_only=True)
 class ServiceCall:

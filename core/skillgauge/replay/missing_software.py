@@ -91,7 +91,9 @@ class MissingSoftware:
         A trial can miss what is installed, such as by changing its PATH. Without this note, every
         run would take that for a new installation, and pay for the trial again.
         """
-        names = dict.fromkeys([*_reported_in(trace), *_looked_up_in(trace)])
+        mocked = {f"program {name}" for name in trace.tools_offered or ()}
+        found = dict.fromkeys([*_reported_in(trace), *_looked_up_in(trace)])
+        names = [name for name in found if trace.mocked is None or name not in mocked]
         if not names:
             return trace
         lacked = [name for name in names if not await self.any_installed([name], isolation)]

@@ -68,5 +68,5 @@ class Sandboxing:
         added = [*case.check_files, *(answer if ANSWER_FILE in command else ())]
         stored = overlaid(trace.workspace or (), added)
         files = tuple(map(evolve, stored))  # Read now, since the store belongs to this thread.
-        job = CheckJob(command, files, case.workdir, seconds)
+        job = CheckJob(command, files, case.workdir, seconds, case.env)
         return await self.require().run_check(self.isolation, job)

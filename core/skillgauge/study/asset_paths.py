@@ -18,6 +18,7 @@ from skillgauge.kernel.assets import SKILL_FILE
 from skillgauge.kernel.cases import Case
 from skillgauge.kernel.errors import InputError
 from skillgauge.suites.loading import other_subject
+from skillgauge.suites.mock_format import answer_files
 
 
 def find_skills(context: Surroundings, paths: Sequence[Path]) -> list[Asset]:
@@ -94,9 +95,10 @@ def _listed_skills(asset: Asset, case: Case) -> list[Path]:
 
 
 def _without_answers(asset: Asset, cases: Sequence[Case]) -> Asset:
-    """The asset without its suite and its check files, wherever in it they lie."""
+    """The asset without its suite, check files and mocks' answers, wherever they lie."""
     suites = suite_paths(cases)
     hidden = {file.content for case in cases for file in case.check_files if file.content.strip()}
+    hidden |= answer_files([service for case in cases for service in case.mocks])
     names, sizes = {path.name for path in suites}, set(map(len, hidden))
 
     def is_answer(entry: Entry) -> bool:

@@ -20,6 +20,7 @@ from skillgauge.suites.needs import (
     lacks_deciding_check,
     needs_of_case,
     needs_of_criteria,
+    needs_of_mocks,
     possible_needs,
 )
 from skillgauge.suites.stated_needs import (
@@ -34,6 +35,7 @@ _WRITERS = {tool.lower() for tool in (*SANDBOX_TOOLS, "NotebookEdit")}
 _NEVER_GIVEN = {
     "choice": "Leave such cases out",
     "link": "Link to a file that is in the skills' folder or tracked by git, and is not private",
+    "no browsing": "But WebFetch would reach the real one: leave out --allow-tool WebFetch",
     "outside server": "Trials cannot reach it: give the cases `mocks`",
     "private": "Keys and the files that git ignores stay private: give the cases a stand-in",
 }
@@ -127,6 +129,11 @@ def gap_in(
             return gap
         if is_checked and given.has_judge:
             needs += needs_of_criteria(case)
+        if any(rule.startswith(SHELL) for rule in given.allowed_tools):
+            needs += needs_of_mocks(case)  # Even a trial of the choice could run the real one.
+        if any(rule.startswith("WebFetch") for rule in given.allowed_tools):
+            mocked = (each.name for each in case.mocks if each.kind == "http")
+            needs += (CaseNeed("no browsing", f"it mocks {host}") for host in mocked)
         # A runner that has no tools at all has nothing to confine.
         if given.isolation and given.info.tools != ():
             needs.append(CaseNeed("sandbox", "--sandbox was given"))

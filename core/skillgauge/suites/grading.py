@@ -21,6 +21,7 @@ from skillgauge.kernel.trials import (
 )
 from skillgauge.suites.check_texts import text_of
 from skillgauge.suites.instruction_grading import Asserted, may_need_judge, needs_judge, result_of
+from skillgauge.suites.mocked_calls import FORBIDDEN, forbidden_call, unmatched_calls
 
 if TYPE_CHECKING:
     from skillgauge.suites.masked_grades import MaskedGrades
@@ -162,7 +163,8 @@ class Grading:
         If `is_its_own` is false, the trace is made up, and no person's grade applies to it.
         """
         if self._choice_only or not case.instructions:
-            return await self._grade(case, trace, trial, is_its_own, ())
+            grade = await self._grade(case, trace, trial, is_its_own, ())
+            return self._excused(case, trace, grade)
         is_task, instructions = self.is_task(case), self._instructions(case)
         choice = None if case.ignores_choice else trace.assets_used
         if choice is not None and self._context.asset not in choice and trace.refusal is None:
@@ -177,7 +179,14 @@ class Grading:
             # Its weight is 0, since the choice is tested apart from the instructions.
             case = evolve(case, expects=(self._context.asset,), weights={TRIGGER: 0})
         grade = await self._grade(case, trace, trial, is_its_own, instructions, is_task=is_task)
-        return evolve(grade, is_task=is_task)
+        return evolve(self._excused(case, trace, grade), is_task=is_task)
+
+    def _excused(self, case: Case, trace: Trace, grade: TraceGrade) -> TraceGrade:
+        """The grade, unless it is a failure that a gap in the case's mocks may have caused."""
+        is_checked = case.should_trigger and not self._choice_only
+        if is_checked and trace.mocked and grade.failures and (gap := unmatched_calls(case, trace)):
+            return TraceGrade((), (gap,))
+        return grade
 
     async def follows(
         self, instructions: Sequence[Instruction], trace: Trace, *, prompt: str, trial: int = 0
@@ -240,6 +249,8 @@ class Grading:
                 return TraceGrade((), (Ungraded(REFUSED, reason, crashed=True),))
             return TraceGrade.without_answer(REFUSED, reason)
         is_checked = case.should_trigger and not self._choice_only
+        if is_checked and trace.mocked and (forbidden := forbidden_call(trace)):
+            return TraceGrade.without_answer(FORBIDDEN, forbidden)
         is_empty = is_checked and is_its_own and _is_empty(case, trace)
         context = self._context_of(case, trace, trial)
         results: list[Score | Ungraded] = []

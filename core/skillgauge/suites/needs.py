@@ -2,11 +2,11 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from skillgauge.discovery.assets import Asset
 from skillgauge.discovery.fingerprint import is_staged
@@ -14,6 +14,7 @@ from skillgauge.discovery.listing import SCRIPT_ENDINGS
 from skillgauge.discovery.needs.prose import servers_called
 from skillgauge.kernel.assets import AssetKind, PluginParts
 from skillgauge.kernel.cases import COMMAND, Assertion, Case
+from skillgauge.kernel.mocks import HTTP, Service
 from skillgauge.kernel.tools import usual_tool_name
 from skillgauge.suites import prose
 
@@ -69,6 +70,17 @@ class Outline:
             named_links=asset.named_links,
         )
 
+    def less(self, mocks: Sequence[Service]) -> "Outline":
+        """The outline without the MCP servers that these mocks stand for."""
+        if not (mocked := [each for each in mocks if each.kind == "mcp"]):
+            return self
+        if plugin := self.plugin:
+            name = plugin.name
+            real = (s for s in plugin.servers if not any(m.replaces(name, s) for m in mocked))
+            plugin = evolve(plugin, servers=tuple(real))
+        servers = {each.name for each in mocked}.union(self.plugin.servers if self.plugin else ())
+        return evolve(self, plugin=plugin, waived=self.waived.union(map(str.casefold, servers)))
+
 
 def needs_of_case(case: Case, outline: Outline, *, choice_only: bool) -> Iterator[CaseNeed]:
     if case.setup:
@@ -85,12 +97,19 @@ def needs_of_case(case: Case, outline: Outline, *, choice_only: bool) -> Iterato
         yield CaseNeed("turns", f"it has `{'turns' if case.turns else 'user'}`")
     if case.user:
         yield CaseNeed("user", "it has `user`")
+    yield from needs_of_mocks(case)
     for service in case.mocks:
         if any(mock.brief for mock in service.mocks):
             yield CaseNeed("service model", f"a model is to play {service.name}")
     for assertion in case.assertions:
-        yield from _needs_of_assertion(assertion)
-    yield from needs_of_asset(outline)
+        yield from _needs_of_assertion(assertion, case.mocks)
+    yield from needs_of_asset(outline.less(case.mocks))
+
+
+def needs_of_mocks(case: Case) -> Iterator[CaseNeed]:
+    """What keeps the real program and the real web host out of reach."""
+    for service in (each for each in case.mocks if each.kind != "mcp"):
+        yield CaseNeed("sandbox", f"it mocks {service.name}")
 
 
 def needs_of_criteria(case: Case) -> Iterator[CaseNeed]:
@@ -165,7 +184,7 @@ def possible_needs(outline: Outline) -> Iterator[CaseNeed]:
                 yield CaseNeed("outside server", f"it calls the MCP server {name}")
 
 
-def _needs_of_assertion(assertion: Assertion) -> Iterator[CaseNeed]:
+def _needs_of_assertion(assertion: Assertion, mocks: Sequence[Service]) -> Iterator[CaseNeed]:
     because, options = f"it has the check `{_opening(str(assertion))}`", assertion.options
     lists_files = options.get("listing") == "created_files"
     if assertion.type == COMMAND:
@@ -177,10 +196,21 @@ def _needs_of_assertion(assertion: Assertion) -> Iterator[CaseNeed]:
     elif assertion.type in _STEP_CHECKS and options.get("min", "max" not in options):
         wanted = assertion.target if isinstance(assertion.target, list) else [assertion.target]
         for tool in (usual_tool_name(str(each).partition("|")[0]) for each in wanted):
+            if any(_is_call_to(service, tool) for service in mocks):
+                continue
             if fnmatchcase(tool.lower(), "mcp_*"):
                 yield CaseNeed("servers", because)
             elif "*" not in tool:
                 yield CaseNeed("tool", because, tool)
+
+
+def _is_call_to(service: Service, tool: str) -> bool:
+    pattern = tool.partition(" ")[0].lower()
+    if service.kind != "mcp":
+        return fnmatchcase((service.name if service.kind == "command" else HTTP).lower(), pattern)
+    start = f"mcp__{service.name}__".lower()
+    names = (start + each.name.lower() for each in service.tools)
+    return pattern.startswith(start) or any(fnmatchcase(name, pattern) for name in names)
 
 
 def _opening(text: str) -> str:

@@ -4,7 +4,7 @@ import asyncio
 import concurrent.futures
 import random
 import uuid
-from collections.abc import AsyncIterator, Callable, Coroutine, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Mapping
 from contextlib import asynccontextmanager, suppress
 from contextvars import ContextVar
 from functools import partial
@@ -20,7 +20,6 @@ from skillgauge.kernel import (
     InputError,
     Isolation,
     ModelInfo,
-    NextMessage,
     Request,
     Runner,
     RunTrial,
@@ -33,7 +32,7 @@ from skillgauge.kernel import (
 )
 from skillgauge.kernel.executors import CheckJob, Ran, SandboxRequest, WorkingSandbox
 from skillgauge.replay.worker import has_live_user
-from skillgauge_adapters.executors.dask import remote_user, worker
+from skillgauge_adapters.executors.dask import remote_calls, worker
 from skillgauge_adapters.executors.dask.parcels import Parcel, pack
 
 T = TypeVar("T")
@@ -198,13 +197,18 @@ class _RemoteRunner:
         if _is_within_trial.get():
             return await asyncio.wrap_future(cluster.start(cluster.aside(self._errand, request)))
         key = f"trial-{uuid.uuid4().hex}"
-        played = request.user if has_live_user(request) else None
-        remote = evolve(request, user=remote_user.RemoteUser(key)) if played else request
+        live = {
+            "user": has_live_user(request) and request.user,
+            "play_service": request.play_service,
+        }
+        played: dict[str, Any] = {name: each for name, each in live.items() if each}
+        stand_ins: dict[str, Any] = {n: remote_calls.RemoteCall(f"{key}-{n}") for n in played}
+        remote = evolve(request, **stand_ins)
         trial = asyncio.wrap_future(cluster.start(cluster.trial(self._errand, key, remote)))
         try:
             while not (await asyncio.wait([trial], timeout=_POLL_SECONDS))[0]:
-                if played:
-                    await self._answer(played, key)
+                for name, function in played.items():
+                    await self._answer(function, stand_ins[name].key)
             return trial.result()
         finally:
             try:
@@ -226,14 +230,14 @@ class _RemoteRunner:
     def _ask_workers(self, *call: Any) -> asyncio.Future[dict[str, Any]]:
         return asyncio.wrap_future(self._cluster.start(self._cluster.on_every_worker(*call)))
 
-    async def _answer(self, user: NextMessage, key: str) -> None:
-        for messages in filter(None, (await self._ask_workers(remote_user.collect, key)).values()):
+    async def _answer(self, function: Callable[[Any], Awaitable[object]], key: str) -> None:
+        for asked in filter(None, (await self._ask_workers(remote_calls.collect, key)).values()):
             token = _is_within_trial.set(True)
             try:
-                text = await user(messages)
+                answer = await function(asked)
             finally:
                 _is_within_trial.reset(token)
-            await self._ask_workers(remote_user.deliver, key, text)
+            await self._ask_workers(remote_calls.deliver, key, answer)
 
 
 @frozen

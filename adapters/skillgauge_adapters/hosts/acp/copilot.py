@@ -84,6 +84,7 @@ class CopilotDriver(AcpDriver):
         tools = self.tools(site)
         # Some models get `apply_patch` and `rg` in place of the usual tools.
         tools += [*(["apply_patch"] if "edit" in tools else ()), *(["rg"] if tools else ())]
+        tools += site.mocked_servers
         arguments = [
             *("--acp", f"--model={self.model}", "--no-auto-update", "--disallow-temp-dir"),
             *("--disable-builtin-mcps", "--disable-client-telemetry"),

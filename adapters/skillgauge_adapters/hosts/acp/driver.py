@@ -19,7 +19,7 @@ SKILLS = ".agents/skills"
 
 class AcpDriver(Driver):
     home_variable = "HOME"
-    features = ("turns",)
+    features = ("turns", "mocks")
     features_with_key: ClassVar[tuple[Feature, ...]] = ("sandbox", "workdir")
     shell_tool: ClassVar[str] = "Bash"
     writing_tools: ClassVar[Sequence[str]] = ("Write", "Edit")

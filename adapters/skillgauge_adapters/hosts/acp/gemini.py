@@ -95,13 +95,14 @@ class GeminiDriver(AcpDriver):
 
     def launch(self, site: Site) -> Launch:
         own = {"generateContentConfig": self.chosen.generation()}
+        mocked = [f"mcp_{s.name}_{tool.name}" for s in site.request.mocks for tool in s.tools]
         settings = {
             "security": {"auth": {"selectedType": self._login_kind}},
             "privacy": {"usageStatisticsEnabled": False},
             "telemetry": {"enabled": False},
             "general": {"enableAutoUpdate": False, "maxAttempts": 1},
             "experimental": {"enableAgents": False},
-            "tools": {"core": self.tools(site) or ["none"]},
+            "tools": {"core": [*self.tools(site), *mocked] or ["none"]},
             "skills": {
                 "disabled": [n for n in _BUILT_IN_SKILLS if n not in site.workspace.offered]
             },

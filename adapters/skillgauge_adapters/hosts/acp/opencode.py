@@ -131,6 +131,7 @@ class OpenCodeDriver(AcpDriver):
             way = {"baseURL": site.gateway.url, "apiKey": "{env:PROVIDER_KEY}"}
             provider = provider | {"options": table(provider, "options") | way}
         allowed: dict[str, Any] = dict.fromkeys(self.tools(site), "allow")
+        allowed |= {f"{name}_*": "allow" for name in site.mocked_servers}
         if "skill" in allowed:
             allowed["skill"] = {"*": "allow", "customize-opencode": "deny"}
         outside = {f"{site.workspace.shown(site.workspace.tree)}/*": "allow"}

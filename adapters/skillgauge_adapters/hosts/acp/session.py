@@ -9,8 +9,9 @@ from acp import PROTOCOL_VERSION, schema
 from attrs import define, field
 from pydantic import BaseModel, ValidationError
 
-from skillgauge.kernel import Message, ToolCall, TrialError, Usage, usual_tool_name
+from skillgauge.kernel import Message, TargetError, ToolCall, TrialError, Usage, usual_tool_name
 from skillgauge_adapters.driver import Activity, HostFailure, Site, ToolStep
+from skillgauge_adapters.manifests.untyped_json import table
 
 _BY_KIND = {
     "read": "Read",
@@ -124,7 +125,7 @@ class AcpActivity(Activity):
             await self._await_record()
         elif event.get("id") == "initialize":
             cwd = self.site.workspace.shown(self.site.workspace.cwd)
-            params = schema.NewSessionRequest(cwd=cwd, mcp_servers=[])
+            params = schema.NewSessionRequest(cwd=cwd, mcp_servers=self._servers(event["result"]))
             return _line(id="session", method="session/new", params=params)
         elif event.get("id") == "session":
             self.session = str(event["result"]["sessionId"])
@@ -133,6 +134,18 @@ class AcpActivity(Activity):
             self._count(event["result"].get("usage") or {})
             return await self._end_turn(schema.PromptResponse.model_validate(event["result"]))
         return None
+
+    def _servers(self, agent: Mapping[str, Any]) -> list[Any]:
+        mocked = self.site.mocked_servers
+        if mocked and not table(agent, "agentCapabilities", "mcpCapabilities").get("http"):
+            raise TargetError(
+                f"This agent takes no MCP server over HTTP, so {min(mocked)} cannot be mocked for "
+                "it. Use another target."
+            )
+        return [
+            schema.HttpMcpServer(type="http", name=name, url=url, headers=[])
+            for name, url in mocked.items()
+        ]
 
     async def _end_turn(self, response: schema.PromptResponse) -> str | None:
         self.truncated |= response.stop_reason in ("max_tokens", "max_turn_requests")
@@ -203,6 +216,8 @@ class AcpActivity(Activity):
         return {"outcome": "selected", "optionId": chosen} if chosen else {"outcome": "cancelled"}
 
     def _allows(self, call: ToolCall, paths: list[str]) -> bool:
+        if self.site.is_mocked(call.name):
+            return True
         name = usual_tool_name(call.name)
         granted, workspace = self.site.granted, self.site.workspace
         if name in ("Skill", "Bash"):

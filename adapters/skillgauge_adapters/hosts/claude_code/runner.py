@@ -1,5 +1,6 @@
 """`claude-code:MODEL`: the command line of a trial."""
 
+import json
 import os
 import re
 import sys
@@ -87,7 +88,16 @@ class ClaudeCodeDriver(PrintModeDriver):
     usual_model = "default"
     overhead_tokens = 4000
     login_help = "Run `claude auth login`, or set ANTHROPIC_API_KEY."
-    features = ("pictures", "turns", "sandbox", "hooks", "servers", "subagents", "commands")
+    features = (
+        "pictures",
+        "turns",
+        "sandbox",
+        "mocks",
+        "hooks",
+        "servers",
+        "subagents",
+        "commands",
+    )
     features_with_key = ("workdir",)
     model_variables = (
         r"ANTHROPIC_(DEFAULT_\w+|SMALL_FAST)_MODEL|API_TIMEOUT_MS"
@@ -178,8 +188,10 @@ class ClaudeCodeDriver(PrintModeDriver):
             settings |= {"allowedHttpHookUrls": [], "disableClaudeAiConnectors": True}
             settings["allowedMcpServers"] = [
                 {"serverCommand": [each["command"], *each["args"]]} for each in servers.values()
-            ]
+            ] + [{"serverUrl": url} for url in site.mocked_servers.values()]
         more = [] if servers else ["--strict-mcp-config"]  # It would drop the plugin's too.
+        if mocked := self.mocked_servers(site):
+            more += ("--mcp-config", json.dumps({"mcpServers": mocked}))
         if site.plugin:
             more += ("--plugin-dir", site.plugin.root)
             hooks = site.plugin.hooks if runs_hooks else {}
@@ -231,6 +243,7 @@ class ClaudeCodeDriver(PrintModeDriver):
         if site.commands:
             wrapper = str(site.commands.wrapper)
             environ |= {"CLAUDE_CODE_SHELL_PREFIX": wrapper, "SHELL": "/bin/bash"}
+            environ |= self.path_script(site, "CLAUDE_ENV_FILE", site.commands.folder)
         return environ | {self.home_variable: site.home}
 
 

@@ -4,7 +4,7 @@ import asyncio
 import os
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -38,11 +38,18 @@ _POLLS, _POLL_SECONDS = 100, 0.02
 
 class CodexActivity(Activity):
     def __init__(
-        self, model: str, folders: Mapping[str, str], home: Path | None, *, may_be_stopped: bool
+        self,
+        model: str,
+        folders: Mapping[str, str],
+        home: Path | None,
+        *,
+        may_be_stopped: bool,
+        on_step: Callable[[], None] = lambda: None,
     ) -> None:
         """`home` is where Codex saves this trial alone. With `may_be_stopped`, the trial may end
         at any tool call, and only that record counts its tokens."""
         super().__init__(model)
+        self._on_step = on_step
         self._home = home
         self._may_be_stopped = may_be_stopped
         self._folders = folders
@@ -52,6 +59,8 @@ class CodexActivity(Activity):
         match event:
             case {"type": "thread.started", "thread_id": str(thread)}:
                 self.session = thread
+            case {"type": "item.started"}:
+                self._on_step()
             case {"type": "item.completed", "item": item}:
                 self._read_item(item)
             case {"type": "turn.completed", "usage": counts}:

@@ -14,7 +14,7 @@ from attrs import evolve, frozen
 
 from skillgauge.files.programs import system_paths
 from skillgauge.files.records import read_toml
-from skillgauge.kernel import Machine, ModelInfo, TargetError, picture_type
+from skillgauge.kernel import Machine, ModelInfo, TargetError, TrialError, picture_type
 from skillgauge_adapters.driver import (
     Activity,
     Driver,
@@ -29,7 +29,7 @@ from skillgauge_adapters.driver import (
     share_secret,
     trial_folder,
 )
-from skillgauge_adapters.hosts.codex import settings
+from skillgauge_adapters.hosts.codex import loopback, settings
 from skillgauge_adapters.hosts.codex.events import CodexActivity
 from skillgauge_adapters.hosts.codex.layout import home
 from skillgauge_adapters.hosts.codex.probe import app_server, ask
@@ -41,6 +41,11 @@ _OPENAI = {"name": "OpenAI", "base_url": "https://api.openai.com/v1", "env_key":
 _PROVIDER_KEYS = re.compile("name|env_key|wire_api|query_params|(request|stream)_\\w+")
 _MODEL_KEYS = re.compile("model_(reasoning_\\w+|verbosity|context_window)|personality")
 _LOGIN_KEYS = re.compile(r"model_provider|\w+_base_url|cli_auth_\w+|forced_\w+")
+_MOCKED: dict[str, Any] = {
+    "required": True,
+    "default_tools_approval_mode": "approve",
+    "omit_tools_from": ["deferred"],
+}
 _OWN_INSTRUCTIONS = ("AGENTS.md", "AGENTS.override.md")
 
 
@@ -69,8 +74,10 @@ class CodexDriver(Driver):
     usual_model = "gpt-6-sol"
     overhead_tokens = 8000
     login_help = "Run `codex login`, or set CODEX_API_KEY."
-    features = ("pictures", "turns", "sandbox")
+    features = ("pictures", "turns", "sandbox", "mocks")
     features_with_key = ("workdir", "hooks", "servers")
+    _has_own_network = False
+    """Whether a test has shown that its sandbox can give commands a network that leads nowhere."""
 
     @cached_property
     def connection_variables(self) -> str:
@@ -125,6 +132,25 @@ class CodexDriver(Driver):
                 self._installed(machine), self._try_sandbox(machine)
             )
 
+    async def prepare_site(self, site: Site) -> None:
+        workspace = site.workspace
+        if not (site.is_guarded and (workspace.proxy or workspace.starter)):
+            return
+        if not self._has_own_network:
+            with trial_folder() as empty:
+                environ = {"PATH": workspace.environ["PATH"], self.home_variable: str(empty)}
+                machine = evolve(self.machine, cwd=empty, environ=environ)
+                fault = await loopback.network_fault(self.program, self.program_paths, machine)
+            if fault:
+                raise TrialError(
+                    "with a stored login, Codex's commands cannot reach a mocked web API or a "
+                    f"setup's server here ({fault}). Set CODEX_API_KEY.",
+                    "setup",
+                )
+            self._has_own_network = True
+        if workspace.proxy:
+            await workspace.share_ports()
+
     def launch(self, site: Site) -> Launch:
         self.require_grantable(site, _GRANTABLE)
         searches = "WebSearch" in site.granted
@@ -136,6 +162,8 @@ class CodexDriver(Driver):
             provider = {k: v for k, v in self._provider.items() if _PROVIDER_KEYS.fullmatch(k)}
             chosen["model_provider"] = "trial"
             chosen["model_providers.trial"] = provider | {"base_url": site.gateway.url}
+        for name, url in site.mocked_servers.items():
+            chosen["mcp_servers"] = chosen.get("mcp_servers", {}) | {name: _MOCKED | {"url": url}}
         chosen["web_search"] = "live" if searches else "disabled"
         own = {
             "model_reasoning_effort": self.chosen.effort,
@@ -188,6 +216,7 @@ class CodexDriver(Driver):
             self.model,
             {name: site.workspace.shown(folders[name]) for name in folders},
             None if self._uses_keyring else site.workspace.home,
+            on_step=site.workspace.setup.resume,
             may_be_stopped=site.request.stop_on_trigger and site.gateway is None,
         )
 
@@ -209,11 +238,13 @@ class CodexDriver(Driver):
         staged = (str(site.workspace.folders[name] / "SKILL.md") for name in site.workspace.offered)
         enabled = dict.fromkeys(self._hidden, False) | dict.fromkeys(staged, True)
         rules = [{"path": path, "enabled": is_on} for path, is_on in enabled.items()]
-        access = settings.WORKSPACE_WRITE if writes else settings.READ_ONLY
+        access = dict(settings.WORKSPACE_WRITE if writes else settings.READ_ONLY)
         if site.is_guarded:
             site.workspace.require_unconfigured()
             site.workspace.mount_points.update(site.workspace.cwd / n for n in (".aws", ".codex"))
-            access = settings.own_sandbox(site, self.program_paths, writes=writes)
+            variables = site.variables | loopback.start_up_variables(site)
+            access = settings.own_sandbox(site, self.program_paths, variables, writes=writes)
+            access |= loopback.OWN_NETWORK if site.workspace.starter else {}
         return {**settings.COMMON, **access, "skills.config": rules}
 
     def _enclosed(self, site: Site) -> dict[str, Any]:

@@ -39,19 +39,21 @@ WORKSPACE_WRITE: Mapping[str, Any] = {
 }
 
 
-def own_sandbox(site: Site, programs: list[Path], *, writes: bool) -> dict[str, Any]:
+def own_sandbox(
+    site: Site, programs: list[Path], variables: Mapping[str, str], *, writes: bool
+) -> dict[str, Any]:
     """Codex's sandbox, set to allow what ours does."""
     workspace, isolation = site.workspace, site.workspace.isolation
     assert isolation is not None
-    own = (workspace.cwd, workspace.tmp, workspace.user_home)
+    own = (workspace.cwd, workspace.tmp, workspace.user_home, *workspace.added_folders)
     hidden = (p for p in isolation.hidden if any(map(p.is_relative_to, isolation.readable)))
     access = {
-        **dict.fromkeys(map(str, (*hidden, *_private_settings())), "none"),
+        **dict.fromkeys(map(str, (*hidden, *workspace.replaced, *_private_settings())), "none"),
         **dict.fromkeys(map(str, (*own, workspace.cwd / ".git") if writes else ()), "write"),
     }
     return {
         **showing([*isolation.readable, *own, workspace.tree, *programs], access),
-        "shell_environment_policy": {"inherit": "none", "set": site.variables},
+        "shell_environment_policy": {"inherit": "none", "set": variables},
         "allow_login_shell": False,
     }
 

@@ -61,7 +61,7 @@ class DeepSeekDriver(Driver):
     overhead_tokens = 2000
     login_help = "Set DEEPSEEK_API_KEY: trials run in a temporary home, without a stored login."
     default_tools = ("skill", "read", "read_image", "glob", "grep")
-    features = ("turns", "sandbox", "workdir", "servers")
+    features = ("turns", "sandbox", "workdir", "mocks", "servers")
     connection_variables = "DEEPSEEK_(API_KEY|BASE_URL)"
 
     @property
@@ -121,9 +121,11 @@ class DeepSeekDriver(Driver):
         }
         rows: list[dict[str, Any]] = [{"id": row, "disabled": True} for row in off]
         rows += ({"id": row, "config": config} for row, config in configs.items())
-        if site.plugin and site.allows_everything:
-            for name, server in site.plugin.local_servers.items():
-                config = {"transport": "stdio", "serverName": name, **server}
-                client = {"id": f"mcp-{name}", "name": "@deepseek-ai/dsh-mcp-client"}
-                rows.append({"insert": [{**client, "config": config}]})
+        own = site.plugin.local_servers if site.plugin and site.allows_everything else {}
+        servers = {name: {"transport": "stdio", **server} for name, server in own.items()}
+        for name, url in site.mocked_servers.items():
+            servers[name] = {"transport": "streamable-http", "url": url}
+        for name, server in servers.items():
+            client = {"id": f"mcp-{name}", "name": "@deepseek-ai/dsh-mcp-client"}
+            rows.append({"insert": [{**client, "config": {"serverName": name, **server}}]})
         return rows

@@ -86,7 +86,7 @@ class Conversation:
         activity, user = self.activity, self._site.request.user
         if user is None or not activity.ended or activity.failure or activity.truncated:
             return None
-        if activity.refusal is not None:
+        if activity.refusal is not None or self._site.has_failed_a_mock:
             return None
         if (text := await user(activity.messages)) is not None:
             self._site.request.gate.require_money()
@@ -113,7 +113,8 @@ class Conversation:
                 break
             if seen and not activity.usage_due and not activity.ended:
                 activity.truncated |= seen - earlier >= MAX_TOOL_CALLS
-                if awaited in self.watch.used or seen - earlier >= MAX_TOOL_CALLS:
+                is_decided = awaited in self.watch.used or self._site.has_failed_a_mock
+                if is_decided or seen - earlier >= MAX_TOOL_CALLS:
                     return False
             if has_new_steps and not activity.ended:  # Their results go out in a new request.
                 request.gate.require_money()

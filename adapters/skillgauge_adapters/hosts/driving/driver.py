@@ -151,6 +151,9 @@ class Driver(ABC):
     async def prepare(self) -> None:  # noqa: B027
         """Called once, before the first trial."""
 
+    async def prepare_site(self, site: Site) -> None:  # noqa: B027
+        """Called before each `launch`."""
+
     @abstractmethod
     def launch(self, site: Site) -> Launch: ...
 

@@ -4,10 +4,11 @@ import json
 import os
 import shutil
 from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from skillgauge.kernel import SKILL_FILE, InputError, Snapshot, TrialError
+from skillgauge.kernel import SKILL_FILE, InputError, Service, Snapshot, TrialError
 from skillgauge_adapters.manifests.plugin import PluginContents, PluginReader
 from skillgauge_adapters.manifests.untyped_json import (
     inside,
@@ -36,7 +37,7 @@ _GREETING = {
 class StagedPlugin:
     """The plugin of a trial's skill, with its hooks and servers at the paths that the host sees."""
 
-    def __init__(self, skill: Snapshot, workspace: Workspace) -> None:
+    def __init__(self, skill: Snapshot, workspace: Workspace, mocks: Sequence[Service]) -> None:
         assert skill.plugin is not None
         self.name = skill.plugin.name
         self.is_subject = skill.kind == "plugin"
@@ -55,6 +56,7 @@ class StagedPlugin:
             for servers in plugin.configured("mcpServers", ".mcp.json")
             for name in servers
             if (server := table(servers, name))
+            if not any(mock.replaces(self.name, name) for mock in mocks)
         }
 
     @property

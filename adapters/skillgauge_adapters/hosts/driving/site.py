@@ -1,5 +1,6 @@
 """One trial as a driver sees it: what was asked, and where the host runs."""
 
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Literal
 
@@ -9,6 +10,8 @@ from skillgauge.kernel import Request
 from skillgauge_adapters.hosts.driving.confinement.commands import Commands
 from skillgauge_adapters.hosts.driving.gateway.server import Gateway
 from skillgauge_adapters.hosts.driving.plugins import StagedPlugin
+from skillgauge_adapters.mocks.serving import Mocks
+from skillgauge_adapters.mocks.steps import usual_name
 from skillgauge_adapters.workspace.staging import Workspace
 
 _SANDBOX_TOOLS = ("Bash", "Write", "Edit")
@@ -21,6 +24,7 @@ Placement = Literal["together", "apart", "outside", "unconfined"]
 - `outside`: no sandbox of ours can hold the host. It keeps its own tools to the workspace.
 - `unconfined`: the user gave `--unconfined`.
 """
+GUARDED = ("apart", "outside")
 
 
 @frozen(kw_only=True, slots=False)
@@ -32,6 +36,22 @@ class Site:
     """Set if the driver has an `endpoint`. The host must then call `gateway.url`."""
     commands: Commands | None = None
     """Set if the host must have us start its commands, or its login helpers."""
+    mocks: Mocks | None = None
+
+    @property
+    def mocked_servers(self) -> Mapping[str, str]:
+        """The URL of each mocked MCP server, by name. A driver with the feature `mocks` must offer
+        their tools from the first request on, and allow every call to them."""
+        return self.mocks.server_urls if self.mocks else {}
+
+    @property
+    def has_failed_a_mock(self) -> bool:
+        return self.mocks is not None and self.mocks.services.has_failed_trial
+
+    def is_mocked(self, tool: str) -> bool:
+        """Whether this is the host's name for a tool of a mocked server."""
+        tools = self.mocks.services.tools if self.mocks else {}
+        return usual_name(tool, tools) in tools
 
     @property
     def allows_everything(self) -> bool:
@@ -41,7 +61,7 @@ class Site:
     @property
     def is_guarded(self) -> bool:
         """The host can reach more than its tools may, such as its login."""
-        return self.placement in ("apart", "outside")
+        return self.placement in GUARDED
 
     @property
     def granted(self) -> tuple[str, ...]:
@@ -53,7 +73,8 @@ class Site:
     def is_question(self) -> bool:
         """A judge's or a generator's request. It quotes untrusted text, and gets no tool."""
         asked = self.request
-        return not (asked.skill or asked.withheld or asked.rivals or asked.files or self.granted)
+        given = (asked.skill, asked.withheld, asked.rivals, asked.files, asked.mocks, self.granted)
+        return not any(given)
 
     @property
     def home(self) -> str:
@@ -62,8 +83,8 @@ class Site:
 
     @cached_property
     def plugin(self) -> StagedPlugin | None:
-        skill = self.request.skill
-        return StagedPlugin(skill, self.workspace) if skill and skill.plugin else None
+        skill, mocks = self.request.skill, self.request.mocks
+        return StagedPlugin(skill, self.workspace, mocks) if skill and skill.plugin else None
 
     @property
     def variables(self) -> dict[str, str]:

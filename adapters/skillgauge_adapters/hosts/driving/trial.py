@@ -16,10 +16,12 @@ from skillgauge_adapters.hosts.driving.confinement.environment import neutral_fo
 from skillgauge_adapters.hosts.driving.confinement.placement import choose_placement
 from skillgauge_adapters.hosts.driving.confinement.startup import placed
 from skillgauge_adapters.hosts.driving.conversation import Conversation
-from skillgauge_adapters.hosts.driving.driver import Driver
+from skillgauge_adapters.hosts.driving.driver import Driver, Launch
 from skillgauge_adapters.hosts.driving.gateway.meter import Meter
 from skillgauge_adapters.hosts.driving.gateway.server import Gateway
-from skillgauge_adapters.hosts.driving.site import Placement, Site
+from skillgauge_adapters.hosts.driving.site import GUARDED, Placement, Site
+from skillgauge_adapters.mocks.serving import serving
+from skillgauge_adapters.mocks.steps import with_mocked_calls
 from skillgauge_adapters.workspace.folders import trial_folder
 from skillgauge_adapters.workspace.staging import open_workspace
 
@@ -59,21 +61,23 @@ class HostTrials:
         # Paths move only for a case's `workdir`. A check of a path needs the real one.
         real_paths = not (placement == "together" and request.isolation)
         async with open_workspace(
-            request, driver.layout, isolation, real_paths=real_paths, parent=self._parent
+            request,
+            driver.layout,
+            isolation,
+            real_paths=real_paths,
+            is_guarded=placement in GUARDED,
+            parent=self._parent,
         ) as workspace:
-            site = Site(
-                request=request,
-                workspace=workspace,
-                placement=placement,
-                gateway=gateway,
-                commands=commands,
-            )
-            if site.plugin and request.isolation and not request.stop_on_trigger:
-                await site.plugin.try_servers()
-            launch = driver.launch(site)
-            async with placed(driver, site) as (words, environ):
-                talk = Conversation(driver, site, launch, words, {**environ, **launch.environ})
-                await talk.hold()
+            async with serving(request, workspace, to_host=True) as mocks:
+                site = Site(
+                    request=request,
+                    workspace=workspace,
+                    placement=placement,
+                    gateway=gateway,
+                    commands=commands,
+                    mocks=mocks,
+                )
+                launch, talk = await self._converse(site)
             could_write = {tool.partition("(")[0] for tool in site.granted} - _NEVER_WRITE
             left, written = await workspace.collect() if could_write else (None, None)
 
@@ -99,4 +103,20 @@ class HostTrials:
             windows=activity.windows,
             extra=launch.extra,
         )
-        return evolve(trace, output="\n\n".join(trace.last_turn()))
+        trace = evolve(trace, output="\n\n".join(trace.last_turn()))
+        return with_mocked_calls(trace, mocks.services) if request.mocks else trace
+
+    async def _converse(self, site: Site) -> tuple[Launch, Conversation]:
+        request, setup = site.request, site.workspace.setup
+        if site.plugin and request.isolation and not request.stop_on_trigger:
+            setup.resume()
+            await site.plugin.try_servers()
+            setup.pause()
+        await self._driver.prepare_site(site)
+        launch = self._driver.launch(site)
+        async with placed(self._driver, site) as (words, environ):
+            if not site.is_guarded:  # Otherwise with the first command, once the host has started.
+                setup.resume()
+            talk = Conversation(self._driver, site, launch, words, {**environ, **launch.environ})
+            await talk.hold()
+        return launch, talk

@@ -7,7 +7,7 @@ from typing import Any
 
 from attrs import evolve
 
-from skillgauge.kernel import NO_ANSWER, Message, TargetError, ToolCall, Usage
+from skillgauge.kernel import NO_ANSWER, Message, TargetError, ToolCall, TrialError, Usage
 from skillgauge_adapters.driver import Activity, Site, ToolStep
 from skillgauge_adapters.hosts.print_mode.file_guard import FILE_TOOLS, Guard
 from skillgauge_adapters.hosts.print_mode.runner import QUESTION_TOOL
@@ -94,8 +94,10 @@ class MessageActivity(Activity):
                 f"The host has no tool called {min(unknown)!r} for a trial. "
                 "Give --allow-tool the name of a built-in tool, such as Bash or Write."
             )
-        for server in servers:
-            if self.site.plugin and server.get("status") not in ("connected", "pending"):
+        for server in (s for s in servers if s.get("status") not in ("connected", "pending")):
+            if server["name"] in self.site.mocked_servers:
+                raise TrialError(f"the host did not reach the mock of {server['name']}", "setup")
+            if self.site.plugin:
                 self.site.plugin.require_started(server["name"], str(server.get("status")))
 
     def _read_assistant(self, message: Mapping[str, Any], subagent: bool) -> None:
@@ -134,7 +136,8 @@ class MessageActivity(Activity):
     async def _permission(self, asked: Mapping[str, Any]) -> dict[str, Any]:
         """Answer a request for permission, in a form that both hosts understand."""
         tool, given, request = asked["tool_name"], asked["input"], self.site.request
-        refusal = None if request.isolation else f"This use of {tool} is not allowed."
+        is_open = request.isolation or self.site.is_mocked(tool)
+        refusal = None if is_open else f"This use of {tool} is not allowed."
         # With a guard, a granted file tool may have been made to ask: see `_guard_decision`.
         if self._guard and (request.isolation or tool in FILE_TOOLS):
             refusal = self._refusal(self._guard, asked["tool_use_id"], tool, given, None)

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -107,7 +108,23 @@ class PrintModeDriver(Driver):
             arguments += ("--add-dir", site.workspace.shown(site.workspace.tree))
         if site.plugin and site.plugin.has_subagents:
             rules.append("Agent")
+        rules += (f"mcp__{name}" for name in site.mocked_servers)
         return [*arguments, *more, "--allowedTools", "Skill", *rules]
+
+    def mocked_servers(self, site: Site) -> dict[str, dict[str, Any]]:
+        """The mocked MCP servers, as `--mcp-config` takes them."""
+        return {name: {"type": "http", "url": url} for name, url in site.mocked_servers.items()}
+
+    def path_script(self, site: Site, variable: str, folder: Path) -> dict[str, str]:
+        """Keep mocked programs on the PATH of commands, which the host would replace by its own.
+
+        The host runs the script that `variable` names before each. No command may write `folder`.
+        """
+        if "PATH" not in site.workspace.variables:
+            return {}
+        line = f"export PATH={shlex.quote(site.variables['PATH'])}\n"
+        (script := folder / "path.sh").write_text(line, encoding="utf-8")
+        return {variable: str(script)}
 
     def opening(self, site: Site, **fields: Any) -> str:
         if site.is_guarded:

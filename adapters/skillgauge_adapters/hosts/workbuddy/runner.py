@@ -75,7 +75,7 @@ class WorkBuddyDriver(PrintModeDriver):
     )
     overhead_tokens = 6500
     login_help = "Run `codebuddy` and type /login, or set CODEBUDDY_API_KEY."
-    features = ("turns", "sandbox", "subagents", "commands")
+    features = ("turns", "sandbox", "mocks", "subagents", "commands")
     features_with_key = ("workdir", "hooks", "servers")
     login_settings = ("endpoint",)
     asking_mode = ("--permission-mode", "default")
@@ -132,9 +132,10 @@ class WorkBuddyDriver(PrintModeDriver):
             settings["hooks"] = plugin.hooks
         effort = ("--effort", self.chosen.effort) if self.chosen.effort else ()
         arguments = self.arguments(site, settings, "--strict-mcp-config", *effort)
-        if plugin and plugin.servers and site.allows_everything:
+        own = plugin.servers if plugin and site.allows_everything else {}
+        if servers := own | self.mocked_servers(site):
             # A deferred tool is behind two others, which a trial does not have.
-            servers = {n: each | {"defer_loading": False} for n, each in plugin.servers.items()}
+            servers = {n: each | {"defer_loading": False} for n, each in servers.items()}
             arguments += ("--mcp-config", json.dumps({"mcpServers": servers}))
         asks = self.stays_open(site)
         abilities = {"askUserQuestion": site.request.user is not None}
@@ -168,6 +169,7 @@ class WorkBuddyDriver(PrintModeDriver):
         elif site.commands:
             wrapper = str(site.commands.wrapper)
             environ |= {"CODEBUDDY_CODE_SHELL_PREFIX": wrapper, "SHELL": "/bin/bash"}
+            environ |= self.path_script(site, "CODEBUDDY_ENV_FILE", site.workspace.home)
         return environ
 
 

@@ -1,8 +1,8 @@
 """The tool loop of a runner that calls a model's API. Such a runner supplies only a `Chat`."""
 
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import AsyncExitStack
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from attrs import evolve
 
@@ -10,11 +10,15 @@ from skillgauge.kernel import Feature, Message, Request, ToolCall, Trace, TrialE
 from skillgauge_adapters.models.loop.files import TableOfFiles, ToolRefusal
 from skillgauge_adapters.models.loop.toolbox import TrialTools
 
+if TYPE_CHECKING:
+    from skillgauge_adapters.mocks.services import MockedServices
+    from skillgauge_adapters.workspace.staging import Workspace
+
 MAX_STEPS = 12
 MAX_SANDBOX_STEPS = 100
 """Model calls in one turn."""
 
-SUPPORTS: tuple[Feature, ...] = ("system", "pictures", "turns", "sandbox", "workdir")
+SUPPORTS: tuple[Feature, ...] = ("system", "pictures", "turns", "sandbox", "mocks", "workdir")
 TOOLS = ("Skill", "Read")
 
 
@@ -48,23 +52,61 @@ async def converse(request: Request, start: StartChat, *, has_tools: bool = True
         request = evolve(request, prompt=prompt_with_files(request), files=())
     messages = [Message("user", request.prompt)]
     request.progress.messages = messages
-    async with AsyncExitStack() as stack:
-        if request.isolation is None:
-            toolbox = TrialTools(request, TableOfFiles(request), messages)
-            if not has_tools:
-                toolbox.tools.clear()
-            return await _talk(request, toolbox, start, messages)
-        from skillgauge_adapters.models.loop.sandboxed import SandboxedFiles, plugin_variables
-        from skillgauge_adapters.workspace.layout import Layout
-        from skillgauge_adapters.workspace.shell import shell_in
-        from skillgauge_adapters.workspace.staging import open_workspace
+    if request.isolation is None:
+        return await _with_mocks(
+            request, None, partial(_on_table, request, start, messages, has_tools)
+        )
+    from skillgauge_adapters.workspace.layout import Layout
+    from skillgauge_adapters.workspace.staging import open_workspace
 
-        workspace = await stack.enter_async_context(open_workspace(request, Layout()))
-        async with shell_in(workspace, plugin_variables(request, workspace)) as shell:
-            toolbox = TrialTools(request, SandboxedFiles(workspace, shell), messages)
-            trace = await _talk(request, toolbox, start, messages)
+    async with open_workspace(request, Layout()) as workspace:
+        workspace.setup.resume()
+        talk = partial(_in_sandbox, request, start, messages, workspace)
+        trace = await _with_mocks(request, workspace, talk)
         left, written = await workspace.collect()
         return evolve(trace, workspace=left, files=written, prepared=workspace.prepared)
+
+
+async def _with_mocks(
+    request: Request,
+    workspace: "Workspace | None",
+    talk: Callable[["MockedServices | None"], Awaitable[Trace]],
+) -> Trace:
+    if not request.mocks:
+        return await talk(None)
+    from skillgauge_adapters.mocks.serving import serving
+    from skillgauge_adapters.mocks.steps import with_mocked_calls
+
+    async with serving(request, workspace, to_host=False) as mocks:
+        return with_mocked_calls(await talk(mocks.services), mocks.services)
+
+
+async def _on_table(
+    request: Request,
+    start: StartChat,
+    messages: list[Message],
+    has_tools: bool,
+    services: "MockedServices | None",
+) -> Trace:
+    toolbox = TrialTools(request, TableOfFiles(request), messages, services)
+    if not has_tools:
+        toolbox.tools.clear()
+    return await _talk(request, toolbox, start, messages)
+
+
+async def _in_sandbox(
+    request: Request,
+    start: StartChat,
+    messages: list[Message],
+    workspace: "Workspace",
+    services: "MockedServices | None",
+) -> Trace:
+    from skillgauge_adapters.models.loop.sandboxed import SandboxedFiles, plugin_variables
+    from skillgauge_adapters.workspace.shell import shell_in
+
+    async with shell_in(workspace, plugin_variables(request, workspace)) as shell:
+        toolbox = TrialTools(request, SandboxedFiles(workspace, shell), messages, services)
+        return await _talk(request, toolbox, start, messages)
 
 
 def cut_by_default_limit() -> TrialError:
@@ -84,7 +126,7 @@ async def _talk(
     request: Request, toolbox: TrialTools, start: StartChat, messages: list[Message]
 ) -> Trace:
     chat = start(request.system or toolbox.system_prompt(), toolbox.workspace_note(), toolbox.tools)
-    most = MAX_SANDBOX_STEPS if request.isolation else MAX_STEPS
+    most = MAX_SANDBOX_STEPS if request.isolation or request.mocks else MAX_STEPS
     replies, steps = [await chat.say(request.prompt)], 1
     while True:
         reply = replies[-1]
@@ -93,7 +135,7 @@ async def _talk(
         messages.append(Message("assistant", reply.text, tuple(reply.calls)))
         results = [await _answer(toolbox, call, messages) for call in reply.calls]
         is_chosen = request.skill is not None and request.skill.name in toolbox.skills_used
-        is_stopped = request.stop_on_trigger and is_chosen
+        is_stopped = (request.stop_on_trigger and is_chosen) or toolbox.has_failed_trial
         if reply.met_default_limit and not is_stopped:
             raise cut_by_default_limit()
         truncated = reply.truncated or (bool(results) and steps >= most and not is_stopped)

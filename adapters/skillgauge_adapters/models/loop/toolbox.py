@@ -2,18 +2,29 @@
 
 import posixpath
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from skillgauge.kernel import NO_ANSWER, Message, Request, Snapshot, TargetError
+from skillgauge.kernel import NO_ANSWER, Message, Request, ServiceCall, Snapshot, TargetError
 from skillgauge_adapters.models.loop import tools
 from skillgauge_adapters.models.loop.files import MAX_READ_BYTES, Files, ToolRefusal
 from skillgauge_adapters.workspace.placeholders import instructions_for
+
+if TYPE_CHECKING:
+    from skillgauge_adapters.mocks.services import MockedServices
 
 
 class TrialTools:
     """One trial's view of its skills and files. `messages` is its conversation so far."""
 
-    def __init__(self, request: Request, files: Files, messages: list[Message]) -> None:
+    def __init__(
+        self,
+        request: Request,
+        files: Files,
+        messages: list[Message],
+        services: "MockedServices | None" = None,
+    ) -> None:
+        self._services = services
+        self._mocked = services.tools if services else {}
         self._request = request
         self._files = files
         self._messages = messages
@@ -32,12 +43,20 @@ class TrialTools:
             self.tools += tools.IN_SANDBOX
         if request.user:
             self.tools.append(tools.ASK)
+        self.tools += (
+            {"name": name, "description": tool.description, "input_schema": tool.input_schema}
+            for name, (_, tool) in self._mocked.items()
+        )
         known = {"Read", "Skill", *(tool["name"] for tool in self.tools)}
         if extra := sorted(set(request.allowed_tools) - known):
             raise TargetError(
                 f"This runner cannot grant {', '.join(extra)}. --sandbox gives it Bash, Write and "
                 "Edit. For other tools, use a host's runner."
             )
+
+    @property
+    def has_failed_trial(self) -> bool:
+        return self._services is not None and self._services.has_failed_trial
 
     def system_prompt(self) -> str:
         """The system prompt. It is the same for all of a skill's cases, so it can be cached."""
@@ -74,6 +93,12 @@ class TrialTools:
                 if f"{self._files.folder_of(skill)}/SKILL.md" in str(arguments.get("command")):
                     self._use(skill.name)
             return await self._files.call(name, arguments)
+        if self._services and name in self._mocked:
+            server, tool = self._mocked[name]
+            call = ServiceCall(kind="mcp", service=server.name, tool=tool.name, input=arguments)
+            if (mocked := await self._services.answer(call)).code:
+                raise ToolRefusal(mocked.text or "(no output)")
+            return mocked.text or "(no output)"
         raise ToolRefusal(f"There is no tool called {name}.")
 
     def _load(self, name: str) -> str:

@@ -13,12 +13,11 @@ from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, closing, suppress
 from pathlib import Path
 
-import psutil
-
 from skillgauge.files.programs import PYTHON
 from skillgauge.kernel import TargetError
-from skillgauge_adapters.workspace.keeper import family_of
+from skillgauge_adapters.workspace.pausing import Pause
 from skillgauge_adapters.workspace.process import running_on
+from skillgauge_adapters.workspace.setup import Setup
 
 _WRAPPER = """\
 import _socket, os, sys
@@ -42,7 +41,8 @@ class Commands:
         """A program that runs its one argument as a confined command line."""
         self._helpers: list[str] = []
         self._running: set[int] = set()
-        self._paused: set[psutil.Process] = set()
+        self._setup: Setup | None = None
+        self._pause = Pause()
         self._in_progress: dict[str, asyncio.TimerHandle] = {}
         self._may_start = asyncio.Event()
         self._may_start.set()
@@ -59,23 +59,13 @@ class Commands:
             loop = asyncio.get_running_loop()
             self._in_progress[call] = loop.call_later(_LONGEST_PAUSE_SECONDS, self.resume, call)
         self._may_start.clear()
-        # Again and again, since one that still runs may start another, or wake one.
-        for _ in range(50):
-            family = [member for leader in self._running for member in family_of(leader)]
-            if not (awake := [member for member in family if not _is_at_rest(member)]):
-                return
-            self._paused.update(awake)
-            for member in awake:
-                with suppress(psutil.Error):
-                    member.suspend()
+        self._pause.begin([*self._running, *(self._setup.leaders if self._setup else ())])
 
     def resume(self, call: str) -> None:
         if timer := self._in_progress.pop(call, None):
             timer.cancel()
         if not self._in_progress:
-            while self._paused:
-                with suppress(psutil.Error):
-                    self._paused.pop().resume()
+            self._pause.end()
             self._may_start.set()
 
     @asynccontextmanager
@@ -84,8 +74,13 @@ class Commands:
         confining: Sequence[str],
         variables: Mapping[str, str],
         users_variables: Mapping[str, str],
+        setup: Setup | None = None,
     ) -> AsyncIterator[None]:
-        """Confined commands get `variables`, and login helpers `users_variables`."""
+        """Confined commands get `variables`, and login helpers `users_variables`.
+
+        What `setup` left running goes on with the first command, and is paused like a command.
+        """
+        self._setup = setup
         if sys.platform == "win32":
             raise TargetError("Commands cannot be confined on Windows. Use WSL.")
         script = f'#!/bin/sh\nexec {shlex.join(self._asking("command"))} "$1"\n'
@@ -99,6 +94,8 @@ class Commands:
                 command, environ = ["/bin/sh", "-c", self._helpers[int(line)]], users_variables
             else:
                 await self._may_start.wait()
+                if setup:
+                    setup.resume()
             # A helper must not meet a stranger's files, such as a package.json.
             folder = Path(cwd if kind == "command" and os.path.isdir(cwd) else self.folder)
             async with running_on(streams, command, cwd=folder, environ=environ) as process:
@@ -159,10 +156,3 @@ async def _streams_from(client: socket.socket) -> list[int]:
     if sys.platform == "win32":
         raise NotImplementedError
     return socket.recv_fds(client, 1, 3)[1]
-
-
-def _is_at_rest(process: psutil.Process) -> bool:
-    try:
-        return process.status() in (psutil.STATUS_STOPPED, psutil.STATUS_ZOMBIE)
-    except psutil.Error:
-        return True

@@ -60,6 +60,11 @@ def _inherited(driver: Driver, site: Site) -> dict[str, str]:
     if site.gateway:
         direct = dict.fromkeys(("NO_PROXY", "no_proxy"), "127.0.0.1")
         environ |= direct | _for_the_gateway(driver, site)
+    elif site.mocked_servers:
+        own = environ.get("no_proxy") or environ.get("NO_PROXY")
+        environ |= dict.fromkeys(
+            ("NO_PROXY", "no_proxy"), f"{own},127.0.0.1" if own else "127.0.0.1"
+        )
     if site.is_guarded:
         # A host runs git by itself, and a repository's settings can name a program.
         environ["GIT_DIR"] = "/dev/null"
@@ -80,4 +85,5 @@ async def _serve(commands: Commands, driver: Driver, site: Site, stack: AsyncExi
         site.workspace.confined(read_only=locked, keep_cwd=True)
     )
     variables = {name: value for name, value in site.variables.items() if name != "PWD"}
-    await stack.enter_async_context(commands.served(words, variables, driver.environ))
+    serving = commands.served(words, variables, driver.environ, site.workspace.setup)
+    await stack.enter_async_context(serving)

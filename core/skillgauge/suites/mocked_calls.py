@@ -1,0 +1,50 @@
+"""What a trial's calls to mocks mean for its grade."""
+
+from attrs import evolve
+
+from skillgauge.kernel.cases import Case
+from skillgauge.kernel.mocks import ServiceCall
+from skillgauge.kernel.trials import Trace, Ungraded
+from skillgauge.suites.mock_format import mock_to_add
+
+UNMATCHED = "unmatched call"
+FORBIDDEN = "forbidden call"
+"""The dimension on which a trial fails if a mock says so."""
+
+_MOST_NAMED = 3
+_LONGEST_MOCK = 400
+
+
+def forbidden_call(trace: Trace) -> str | None:
+    """Why a mock failed the trial, if one did."""
+    calls = (each for each in trace.mocked or () if each.fails_trial)
+    return next((f"{each.call}: {each.fails_trial}" for each in calls), None)
+
+
+def unmatched_calls(case: Case, trace: Trace) -> Ungraded | None:
+    """What a failure of this trial becomes, if a gap in the mocks may have caused it."""
+    calls = [each.call for each in trace.mocked or () if each.answered_by == "nothing"]
+    mocks = dict.fromkeys(_short_mock(call) for call in calls if _is_gap(case, call))
+    if not mocks:
+        return None
+    listed = "".join(f"\n  {mock}" for mock in list(mocks)[:_MOST_NAMED])
+    reason = f"it failed after a call that no mock matched. Add under `mocks`:{listed}"
+    # The next trial may make no such call.
+    return Ungraded(UNMATCHED, reason, crashed=True)
+
+
+def _is_gap(case: Case, call: ServiceCall) -> bool:
+    own = (s for s in case.mocks if s.kind == call.kind and s.name == call.service)
+    service = next(own, None) or next((s for s in case.mocks if s.kind == call.kind), None)
+    return not (service and service.misses_are_errors)
+
+
+def _short_mock(call: ServiceCall) -> str:
+    """A mock for a long call matches only its start, or any input."""
+    if len(mock := mock_to_add(call)) <= _LONGEST_MOCK:
+        return mock
+    if call.kind == "command":
+        return mock_to_add(evolve(call, input={"args": [" ".join(call.input["args"])[:80] + "*"]}))
+    if call.kind == "http":
+        return mock_to_add(evolve(call, input={**call.input, "url": call.input["url"][:200] + "*"}))
+    return mock_to_add(evolve(call, input={}))
