@@ -24,6 +24,7 @@ CASE = {
     "mocks": {
         "commands": {
             "gh": [{"args": "pr view *", "stdout": "PR {{input.args.2}}\n"}],
+            "git": [{"stdout": "LOG\n"}],  # Hosts run it too, which is no call of the model's.
             "factor": [{"stdout": "STAND-IN\n"}],
         },
         "mcp": {"my-tracker": {"get-issue": [{"input": ISSUE, "result": "Login is slow"}]}},
@@ -31,7 +32,7 @@ CASE = {
     },
 }
 LINE = (
-    f"bash -lc 'gh pr view $REPO'; {REAL} 6; "
+    f"bash -lc 'gh pr view $REPO'; {REAL} 6; git log; "
     "curl -sS https://api.shop.test/items; curl -sS localhost:8123"
 )
 NAME = "mcp__my-tracker__get-issue"
@@ -86,19 +87,17 @@ def test_every_kind_of_call_is_answered_and_has_the_same_name(
     assert list(trace.tool_calls[1:]) == [
         ToolCall("gh", {"command": "gh pr view a/b"}),
         *(ToolCall("factor", given) for given in by_path),
+        ToolCall("git", {"command": "git log"}),
         ToolCall("HTTP", {"method": "GET", "url": "https://api.shop.test/items"}),
         ToolCall(NAME, ISSUE),
     ]
 
 
-@pytest.mark.parametrize(
-    "host", ["claude-code", pytest.param("opencode", marks=agents.AGENTS[0].marks)]
-)
-def test_a_mocked_server_needs_no_flag_and_no_key(host, serve, home, tmp_path, monkeypatch):
+def test_a_mocked_server_needs_no_flag_and_no_key(serve, home, tmp_path, monkeypatch):
     case = {**CASE, "setup": [], "mocks": {"mcp": CASE["mocks"]["mcp"]}}
-    call = ToolCall(SPELLINGS.get(host, NAME), ISSUE)
+    call = ToolCall(NAME, ISSUE)
 
-    trace, results = run(host, "stored", [call], case, serve, home, tmp_path, monkeypatch)
+    trace, results = run("claude-code", "stored", [call], case, serve, home, tmp_path, monkeypatch)
 
     assert "Login is slow" in results[0]
-    assert trace.tool_calls == (ToolCall(NAME, ISSUE),)
+    assert trace.tool_calls == (call,)

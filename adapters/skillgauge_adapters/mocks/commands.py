@@ -6,14 +6,14 @@ import os
 import posixpath
 import shlex
 import sys
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager, closing, suppress
 from pathlib import Path
 
 from skillgauge.files.programs import PYTHON
 from skillgauge.files.text import MIB
 from skillgauge.kernel import Service, ServiceCall, TargetError
-from skillgauge_adapters.mocks.services import MockedServices
+from skillgauge_adapters.mocks.services import Answer, MockedServices
 from skillgauge_adapters.workspace.box import Box
 
 _LONGEST_LINE_BYTES = 40 * MIB
@@ -21,7 +21,9 @@ _USUAL_FOLDERS = ("/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", 
 
 
 @asynccontextmanager
-async def mocked_commands(services: MockedServices, box: Box) -> AsyncIterator[None]:
+async def mocked_commands(
+    services: MockedServices, box: Box, *, to_host: bool
+) -> AsyncIterator[None]:
     if sys.platform == "win32":
         raise TargetError("Commands cannot be mocked on Windows. Use WSL.")
     folder = box.add_folder("services")
@@ -39,8 +41,8 @@ async def mocked_commands(services: MockedServices, box: Box) -> AsyncIterator[N
         )
         os.set_blocking(answers.fileno(), False)
         with closing(reading):
-            cwd = box.shown(box.cwd)
-            serving = asyncio.create_task(_serve(services, cwd, reader, answers.fileno()))
+            answer = functools.partial(_answer, services, box.shown(box.cwd), to_host)
+            serving = asyncio.create_task(_serve(answer, reader, answers.fileno()))
             try:
                 yield
             finally:
@@ -79,8 +81,28 @@ def _real_copies(name: str, search_path: str) -> Iterator[Path]:
                 yield real
 
 
+async def _answer(
+    services: MockedServices, top: str, to_host: bool, fields: Sequence[str]
+) -> Answer:
+    program, cwd, variables, stdin, *args = fields
+    env = dict(each.partition("=")[::2] for each in variables.split("\0"))
+    # A host asks git about its workspace. That call has passed no shell, and is not the model's.
+    is_hosts_own = to_host and program == "git" and "HOME" in env and "SHLVL" not in env
+    if is_hosts_own or program not in (each.name for each in services.of_kind("command")):
+        return Answer(b"", code=128)
+    given = {
+        "args": args,
+        "cwd": posixpath.relpath(cwd, top),
+        **({"stdin": stdin} if stdin else {}),
+    }
+    return await services.answer(
+        ServiceCall(kind="command", service=program, input=given),
+        {"line": " ".join(args), "env": env, "stdin": stdin},
+    )
+
+
 async def _serve(
-    services: MockedServices, top: str, calls: asyncio.StreamReader, answers: int
+    answer: Callable[[Sequence[str]], Awaitable[Answer]], calls: asyncio.StreamReader, answers: int
 ) -> None:
     async def write(data: memoryview) -> None:
         async with writing:
@@ -93,20 +115,12 @@ async def _serve(
     async def take(line: bytes) -> None:
         with suppress(ValueError):  # Whatever is no whole call.
             ticket, *fields = line.removesuffix(b";\n").decode().split(",")
-            texts = (bytes.fromhex(each).decode(errors="replace") for each in fields)
-            program, cwd, variables, stdin, *args = texts
-            if line.endswith(b";\n") and program in programs:
-                given = {"args": args, "cwd": posixpath.relpath(cwd, top)}
-                given |= {"stdin": stdin} if stdin else {}
-                env = dict(each.partition("=")[::2] for each in variables.split("\0"))
-                answer = await services.answer(
-                    ServiceCall(kind="command", service=program, input=given),
-                    {"line": " ".join(args), "env": env, "stdin": stdin},
-                )
-                told = f"\n{ticket},{answer.code},{answer.output.hex()},{answer.stderr.hex()}\n"
-                await write(memoryview(told.encode()))
+            if line.endswith(b";\n"):
+                told = await answer([bytes.fromhex(f).decode(errors="replace") for f in fields])
+                text = f"\n{ticket},{told.code},{told.output.hex()},{told.stderr.hex()}\n"
+                await write(memoryview(text.encode()))
 
-    programs, writing = {each.name for each in services.of_kind("command")}, asyncio.Lock()
+    writing = asyncio.Lock()
     # Side by side, so that the delay of a caller that was killed holds up no other.
     async with asyncio.TaskGroup() as group:
         while True:

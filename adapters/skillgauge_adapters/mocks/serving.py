@@ -37,7 +37,7 @@ async def serving(request: Request, box: Box | None, *, to_host: bool) -> AsyncI
         services, urls = MockedServices(request, stop), dict[str, str]()
         sandbox = box if request.isolation else None
         if sandbox and services.of_kind("command"):
-            await stack.enter_async_context(mocked_commands(services, sandbox))
+            await stack.enter_async_context(mocked_commands(services, sandbox, to_host=to_host))
         has_proxy, has_servers = sandbox and services.of_kind("http"), to_host and services.tools
         if box and (has_proxy or has_servers):
             from skillgauge_adapters.mocks.web import WebServer

@@ -269,11 +269,12 @@ def _subject(
     store.fingerprints.link(asset.fingerprint, shown.fingerprint)
     session.hide([asset.location.folder])
     outline = evolve(Outline.of(shown), waived=frozenset(store.waivers.of_asset(asset.name)))
+    mocks = [service for case in cases for service in case.mocks]
     subject = Subject(
         path=asset.location.folder,
         outline=outline,
         snapshot=take_snapshot(shown, store),
-        doubt=None if choice_only else doubt_about(outline, given),
+        doubt=None if choice_only else doubt_about(outline.less(mocks), given),
         hidden=tuple(entry.name for entry in shown.entries if entry.role == "suite"),
     )
     try:

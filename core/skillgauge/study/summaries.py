@@ -29,8 +29,10 @@ from skillgauge.stats.graded import WHOLE_CASE
 from skillgauge.store import Store
 from skillgauge.study.cells import rate_cell, rate_with_count
 from skillgauge.study.harness_gaps import GAP
+from skillgauge.suites.mocked_calls import AFTER_A_MISS, UNMATCHED, mocked_note, mocks_in
 
 MAX_QUOTED_CHARACTERS = 4000
+_MOST_MOCKS_TO_ADD = 5
 
 
 @frozen(kw_only=True)
@@ -121,7 +123,8 @@ def lost_trials(lane: Lane, results: Results) -> list[str]:
     """Why trials gave no grade, one entry each: errors, and graders that crashed."""
     reasons = [error for case in results for error in lane.errors[case]]
     ungraded = (r.ungraded for case in results.values() for r in case if r.passed is None)
-    return reasons + [each.reason for each in ungraded if each and each.crashed]
+    crashed = (each for each in ungraded if each and each.crashed)
+    return reasons + [AFTER_A_MISS if u.dimension == UNMATCHED else u.reason for u in crashed]
 
 
 def commonest(reasons: Iterable[str]) -> str:
@@ -240,12 +243,16 @@ class StudyReport(Report):
     judging: Judging | None = None
     served: Mapping[str, str] = field(factory=dict)
     """The model that answered for each target."""
+    mocked: Mapping[str, tuple[str, ...]] = field(factory=dict)
+    """For each skill, the programs, MCP servers and web hosts that its trials had mocks of."""
     usage_limit: str | None = None
     """What stopped the study, if a subscription's limit did."""
     resets_at: str | None = None
     """When that limit resets, if that is known."""
 
     def spend(self) -> Iterator[Block]:
+        for skill, services in self.mocked.items():
+            yield Text(f"{skill}: {mocked_note(services)}.", "muted")
         for target, model in self.served.items():
             if Target.parse(target).model != model:
                 yield Text(f"{target} was served by {model}.", "muted")
@@ -271,9 +278,30 @@ class StudyFields(TypedDict):
     dry_run: bool
     judging: Judging | None
     served: Mapping[str, str]
+    mocked: Mapping[str, tuple[str, ...]]
     usage_limit: str | None
     resets_at: str | None
     warnings: tuple[str, ...]
+
+
+def _mocked(lanes: Iterable[Lane]) -> dict[str, tuple[str, ...]]:
+    names: dict[str, set[str]] = {}
+    for lane in lanes:
+        for service in (each for case in lane.cases for each in case.mocks):
+            names.setdefault(lane.arm.asset, set()).add(service.name)
+    return {skill: tuple(sorted(own)) for skill, own in names.items()}
+
+
+def _mocks_to_add(lanes: Iterable[Lane]) -> Iterator[str]:
+    wanted: dict[tuple[str, str], Counter[str]] = {}
+    for lane in lanes:
+        for case, results in lane.results.items():
+            for gap in (r.ungraded for r in results if r.ungraded):
+                if gap.dimension == UNMATCHED:
+                    wanted.setdefault((lane.arm.asset, case), Counter()).update(mocks_in(gap))
+    for (skill, case), mocks in wanted.items():
+        listed = "".join(f"\n  {mock}" for mock, _ in mocks.most_common(_MOST_MOCKS_TO_ADD))
+        yield f"{skill}: case {case!r} made calls that no mock matched. Add under `mocks`:{listed}"
 
 
 def study_fields(session: Session, plan: Plan) -> StudyFields:
@@ -296,7 +324,12 @@ def study_fields(session: Session, plan: Plan) -> StudyFields:
         dry_run=session.options.dry_run,
         judging=judging if session.judges else None,
         served=session.served,
+        mocked=_mocked(session.lanes),
         usage_limit=str(limit) if limit else None,
         resets_at=timestamp(limit.resets_at) if limit and limit.resets_at else None,
-        warnings=tuple(dict.fromkeys([*session.warnings, *([str(limit)] if limit else [])])),
+        warnings=tuple(
+            dict.fromkeys(
+                [*session.warnings, *_mocks_to_add(session.lanes), *([str(limit)] if limit else [])]
+            )
+        ),
     )

@@ -32,7 +32,7 @@ INPUT_IN_PATH = re.compile(r"\{\s*input\.([^{}]+?)\s*\}")
 MAX_DELAY_SECONDS = 300
 
 _PROGRAM = re.compile(r"[A-Za-z0-9][\w.+-]{0,63}", re.ASCII)
-_OUR_OWN_PROGRAM = re.compile(r"(ba|da|z)?sh|env|python[\d.]*|node|bwrap|socat")
+_OUR_OWN_PROGRAM = re.compile(r"(ba|da|z)?sh|env|python[\d.]*|node|rg|bwrap|socat")
 _MCP_NAME = re.compile(r"(?!.*__)[\w-]{1,64}", re.ASCII)
 _LONGEST_TOOL_NAME = 64
 _HOST = re.compile(r"[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?")

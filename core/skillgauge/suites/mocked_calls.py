@@ -1,4 +1,6 @@
-"""What a trial's calls to mocks mean for its grade."""
+"""What a trial's calls to mocks mean for its grade and its report."""
+
+from collections.abc import Sequence
 
 from attrs import evolve
 
@@ -8,11 +10,18 @@ from skillgauge.kernel.trials import Trace, Ungraded
 from skillgauge.suites.mock_format import mock_to_add
 
 UNMATCHED = "unmatched call"
+AFTER_A_MISS = "it failed after a call that no mock matched"
 FORBIDDEN = "forbidden call"
 """The dimension on which a trial fails if a mock says so."""
 
-_MOST_NAMED = 3
+_MOST_NAMED = 5
 _LONGEST_MOCK = 400
+
+
+def mocked_note(services: Sequence[str]) -> str:
+    *others, last = services
+    named = f"{', '.join(others)} and {last} were" if others else f"{last} was"
+    return f"{named} mocked, so the real service was not tested"
 
 
 def forbidden_call(trace: Trace) -> str | None:
@@ -28,9 +37,14 @@ def unmatched_calls(case: Case, trace: Trace) -> Ungraded | None:
     if not mocks:
         return None
     listed = "".join(f"\n  {mock}" for mock in list(mocks)[:_MOST_NAMED])
-    reason = f"it failed after a call that no mock matched. Add under `mocks`:{listed}"
+    reason = f"{AFTER_A_MISS}. Add under `mocks`:{listed}"
     # The next trial may make no such call.
     return Ungraded(UNMATCHED, reason, crashed=True)
+
+
+def mocks_in(gap: Ungraded) -> list[str]:
+    """The mocks that `unmatched_calls` says to add."""
+    return gap.reason.split("\n  ")[1:]
 
 
 def _is_gap(case: Case, call: ServiceCall) -> bool:

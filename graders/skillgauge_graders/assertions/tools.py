@@ -9,7 +9,7 @@ from fnmatch import fnmatchcase
 from typing import ClassVar
 
 from skillgauge.files import patterns
-from skillgauge.kernel import Assertion, Check, ToolCall, Trace, usual_tool_name
+from skillgauge.kernel import HTTP, Assertion, Check, ToolCall, Trace, usual_tool_name
 from skillgauge_graders.assertions.keys import (
     Keys,
     option,
@@ -63,7 +63,7 @@ class CallsTool:
         if trace.tool_calls is None:
             return _NOT_RECORDED
         least, most = _bounds(assertion)
-        named = [call for call in trace.tool_calls if _is(call.name, assertion.target, trace)]
+        named = [call for call in trace.tool_calls if _names(assertion.target, call, trace)]
         tried = [call for call in named if _fits(call, assertion)]
         # An attempt breaks a prohibition, but only a call that ran meets a requirement.
         must_run = least and not assertion.options.get("attempts")
@@ -159,10 +159,9 @@ class ToolOrder:
             return _NOT_RECORDED
         if (match := assertion.options.get("match")) == "first_use":
             return _check_first_uses(assertion, trace)
-        called = [usual_tool_name(call.name).casefold() for call in trace.tool_calls]
-        wanted = [usual_tool_name(tool).casefold() for tool in assertion.target]
-        remaining = iter(called)
-        if called == wanted if match == "exact" else all(tool in remaining for tool in wanted):
+        remaining = iter(trace.tool_calls)
+        has_all = all(any(_is_step(tool, call) for call in remaining) for tool in assertion.target)
+        if has_all and (match != "exact" or len(trace.tool_calls) == len(assertion.target)):
             return Check(True)
         return _missed(assertion.target, trace)
 
@@ -175,12 +174,37 @@ def _check_first_uses(assertion: Assertion, trace: Trace) -> Check:
         uses = (
             place
             for place, call in enumerate(trace.tool_calls or ())
-            if _is(call.name, tool, trace) and search(inputs.get(step) or "", _input_of(call))
+            if _names(tool, call, trace) and search(inputs.get(step) or "", _input_of(call))
         )
         if (first := next(uses, -1)) <= previous:
             return _missed(assertion.target, trace)
         previous = first
     return Check(True)
+
+
+def _is_step(tool: str, call: ToolCall) -> bool:
+    is_same = usual_tool_name(call.name).casefold() == usual_tool_name(tool).casefold()
+    return is_same or _has_words(tool, call)
+
+
+def _names(choices: str, call: ToolCall, trace: Trace) -> bool:
+    with_words = (_has_words(each, call) for each in choices.split("|"))
+    return _is(call.name, choices, trace) or any(with_words)
+
+
+def _has_words(target: str, call: ToolCall) -> bool:
+    """Whether a target such as `gh pr merge` or `HTTP POST */items` names this mocked call."""
+    name, _, words = target.strip().partition(" ")
+    if not words or name.casefold() != call.name.casefold():
+        return False
+    pattern = " ".join(words.split()).replace("[", "[[]").replace("?", "[?]")
+    return fnmatchcase(f" {_words_of(call)} ", f"* {pattern} *")
+
+
+def _words_of(call: ToolCall) -> str:
+    if call.name == HTTP:
+        return f"{call.input.get('method')} {call.input.get('url')}"
+    return str(call.input.get("command", "")).partition(" ")[2]
 
 
 def _is(name: str, choices: str, trace: Trace) -> bool:
@@ -195,10 +219,15 @@ def _is(name: str, choices: str, trace: Trace) -> bool:
 
 def _missed(tools: Iterable[str], trace: Trace) -> Check:
     """A failure, unless the model could not have called one of these tools."""
-    called = [call.name for call in trace.tool_calls or ()]
+    mocked = {each.call.name for each in trace.mocked or () if each.call.kind != "mcp"}
+    called = [
+        f"{call.name} {_words_of(call)[:60]}".strip() if call.name in mocked else call.name
+        for call in trace.tool_calls or ()
+    ]
     refused = list(_refused(trace))
     answered = [call.name for call in trace.tool_calls or () if call not in refused]
     for tool in tools if trace.tools_offered is not None else ():
-        if not any(_is(name, tool, trace) for name in (*(trace.tools_offered or ()), *answered)):
+        bare = "|".join((tool, *(each.strip().partition(" ")[0] for each in tool.split("|"))))
+        if not any(_is(name, bare, trace) for name in (*(trace.tools_offered or ()), *answered)):
             return Check(None, f"the model was not given the tool {tool}")
     return Check(False, f"it called {', '.join(called[:12]) or 'no tool'}")

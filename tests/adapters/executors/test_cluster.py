@@ -1,5 +1,6 @@
 """`--executor`, on a real Dask cluster. Only the workers have a key."""
 
+import asyncio
 import json
 import re
 import signal
@@ -15,9 +16,11 @@ import dask
 import psutil
 import pytest
 
-from skillgauge.kernel import ToolCall
+from skillgauge.kernel import Kernel, MockReply, Request, Target, ToolCall
 from skillgauge.settings import default_home
+from skillgauge.suites.mock_format import read_mocks
 from skillgauge.testing import Reply, ScriptedServer
+from skillgauge_adapters.executors.dask.coordinator import Cluster
 from support.cli import PROGRAM, heed_signals, skillgauge
 from support.cluster import KEY, PATIENCE_SECONDS, LoopbackCluster
 from support.host_rigs import in_turn, program, shell
@@ -268,6 +271,30 @@ def test_workers_run_the_sandbox_the_turns_and_the_checks(tmp_path, cluster, ser
 
     assert (outcome.code, outcome.json["assets"][0]["passed"]) == (0, 1)
     assert not any(asked.mentions(KEY) for asked in server.requests)
+
+
+@needs()
+def test_workers_serve_mocks_and_ask_the_coordinator_for_what_none_matches(cluster, server):
+    mocks = read_mocks({"commands": {"gh": [{"args": "a", "stdout": "MOCK "}]}})
+    server.script = in_turn(shell("anthropic", "gh a; gh b"))
+    workers = Cluster(cluster.executor.partition("://")[2])
+
+    async def play(asked):
+        return MockReply(text=f"{asked.call} after {asked.earlier[0].call}")
+
+    async def trial():
+        runner = workers.stand_in(Kernel().runners["anthropic"], Target("anthropic", "m"))
+        isolation = workers.sandbox(None).isolation
+        async with runner.open("m", {}) as run:
+            return await run(
+                Request(prompt="Work.", isolation=isolation, mocks=mocks, play_service=play)
+            )
+
+    with closing(workers):
+        trace = asyncio.run(trial())
+
+    assert server.requests[-1].tool_results == ["MOCK gh b after gh a"]
+    assert [each.answered_by for each in trace.mocked] == ["mock", "model"]
 
 
 @needs()
