@@ -5,7 +5,12 @@ from collections.abc import Sequence
 from skillgauge.cases.drafting.drafter import Drafter, Order, essential, with_needs
 from skillgauge.cases.drafting.passages import changed_since, excerpts, passages_of
 from skillgauge.cases.drafting.rewording import merged, touched
-from skillgauge.discovery.lineage import drafted_instructions, stored_cases, stored_reading
+from skillgauge.discovery.lineage import (
+    drafted_instructions,
+    saved_instructions,
+    stored_cases,
+    stored_reading,
+)
 from skillgauge.kernel import Case, Instruction
 from skillgauge.kernel.cases import TRIED
 from skillgauge.store.readings import Reading, ReadNeed
@@ -25,7 +30,8 @@ class SkillReading:
         self._drafted, self._needs = self._earlier, list(stored.needs) if stored else None
         self._has_file = has_instruction_file(subject.path)
         # Instructions that were imported from another store come without a reading.
-        may_differ = stored or any(each.version != self._version for each in self._earlier)
+        saved = saved_instructions(self._store, subject.identity)
+        may_differ = stored or (saved and saved.version != self._version)
         is_followed = self._earlier and may_differ and not self._has_file
         read = stored.passages if stored else ()
         self._changed = excerpts(changed_since(read, texts)) if is_followed else {}
