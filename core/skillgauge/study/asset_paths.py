@@ -100,11 +100,18 @@ def _without_answers(asset: Asset, cases: Sequence[Case]) -> Asset:
     hidden = {file.content for case in cases for file in case.check_files if file.content.strip()}
     hidden |= answer_files([service for case in cases for service in case.mocks])
     names, sizes = {path.name for path in suites}, set(map(len, hidden))
+    # A case of `claude plugin eval` is a folder, and its mocks lie in the folders above it.
+    folders = {path.parent for path in suites if path.name in ("case.yaml", "prompt.md")}
+    if any(case.mocks for case in cases):
+        folders |= {outer / "mocks" for folder in folders for outer in folder.parents}
+    folders = {each for each in folders if not asset.base.is_relative_to(each)}
 
     def is_answer(entry: Entry) -> bool:
         path = Path(entry.path)
         if not is_staged(entry):
             return False
+        if folders and not folders.isdisjoint(path.resolve().parents):
+            return True
         if path.name in names and path.resolve() in suites:
             return True
         return entry.status.st_size in sizes and path.read_bytes() in hidden

@@ -64,6 +64,9 @@ class CallsTool:
             return _NOT_RECORDED
         least, most = _bounds(assertion)
         named = [call for call in trace.tool_calls if _names(assertion.target, call, trace)]
+        if assertion.target == "*":  # A mocked command or web request is part of another call.
+            inner = {each.call.name for each in trace.mocked or () if each.call.kind != "mcp"}
+            named = [call for call in named if call.name not in inner]
         tried = [call for call in named if _fits(call, assertion)]
         # An attempt breaks a prohibition, but only a call that ran meets a requirement.
         must_run = least and not assertion.options.get("attempts")

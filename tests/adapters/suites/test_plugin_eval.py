@@ -1,11 +1,13 @@
 import pytest
 
 from skillgauge import InputError
+from skillgauge.discovery.fingerprint import is_staged
 from skillgauge.kernel import File, ToolCall
-from skillgauge.suites.loading import outcome_checks_only
+from skillgauge.study.asset_paths import as_trials_get_it
+from skillgauge.suites.loading import other_subject, outcome_checks_only
 from support.cli import skillgauge
 from support.skills import write_files, write_skill
-from support.suites import grade, read, skill_with
+from support.suites import KERNEL, grade, read, skill_with
 
 
 def grader(body="", **fields):
@@ -166,3 +168,22 @@ def test_each_case_of_a_plugin_reaches_the_skill_that_it_names(tmp_path):
     shared = {"neither": False, "unclear": "blocked"}
     assert summary(greet) == shared | {"by-grader": True, "rivals@greet": False}
     assert summary(part) == shared | {"part/by-folder": True, "rivals@part": True}
+
+
+def test_the_folder_that_a_manifest_names_is_searched_and_kept_from_trials(tmp_path):
+    files = {
+        ".claude-plugin/plugin.json": '{"name": "kit", "experimental": {"evals": "qa"}}',
+        "commands/hello.md": "Say hello.",
+        "qa/a/prompt.md": "Hi",
+        "qa/a/graders/g.md": grader("Mango", type="regex"),
+        "qa/a/graders/README.md": "Notes.",
+        "qa/mocks/desk/owner.md": "Ada",
+    }
+    plugin = write_files(tmp_path / "kit", files)
+
+    [case] = cases = read(plugin)
+
+    shown = as_trials_get_it(None, other_subject(KERNEL, plugin), cases)
+    staged = [entry.name for entry in shown.entries if is_staged(entry)]
+    assert (case.assertions[0].target, case.mocks[0].name) == ("Mango", "desk")
+    assert staged == [".claude-plugin/plugin.json", "commands/hello.md"]

@@ -191,7 +191,9 @@ def _add_tools(config: Fields, builder: CaseBuilder, weight: float) -> None:
 
 def _add_sequence(config: Fields, builder: CaseBuilder, weight: float) -> None:
     tools, mode = config.texts("expected_actions"), config.text("matching_mode")
-    if mode in _ORDERS:
+    if mode == "exact_match" and any(each.kind == "command" for each in builder.mocks):
+        builder.cannot_run("an exact `action_sequence`", "a mocked command counts as a call here")
+    elif mode in _ORDERS:
         named = [mocked_tools(builder).get(tool) or usual_tool_name(tool) for tool in tools]
         builder.check("tool_order", named, weight, match=_ORDERS[mode])
     elif mode == "any_order_match":

@@ -4,6 +4,7 @@ import json
 import posixpath
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from skillgauge_adapters.suites.builder import CaseBuilder
 from skillgauge_adapters.suites.documents import load, located
 from skillgauge_adapters.suites.fields import Fields
 
-_USED_UP = MockReply(text="The mock's sequence is used up.", code=1, verbatim=True)
+_USED_UP = "The mock's sequence is used up."
 _GO_ESCAPES = {ord(each): f"\\u{ord(each):04x}" for each in "<>&\u2028\u2029"}
 
 
@@ -45,8 +46,9 @@ def add_commands(builder: CaseBuilder, holder: Fields, folder: Path) -> None:
         name = command.text("name")
         with _refusing(command, "name"):
             require_name("command", name)
+        output, used_up = partial(_output, builder, folder), MockReply(stderr=_USED_UP, code=1)
         mocks = [
-            _mock(each, _command_conditions(each), lambda step: _output(step, builder, folder))
+            _mock(each, _command_conditions(each), output, used_up)
             for each in command.sections("responses")
         ]
         if (calls := command.whole("expect_calls")) is not None:
@@ -73,7 +75,8 @@ def _tools(server: str, written: Any, line: int) -> dict[str, tuple[MockTool, li
         if schema := fields.section("input_schema").rest():
             tool = evolve(tool, input_schema=schema)
         mocks = (
-            _mock(each, _tool_conditions(each), _result) for each in fields.sections("responses")
+            _mock(each, _tool_conditions(each), _result, MockReply(text=_USED_UP, code=1))
+            for each in fields.sections("responses")
         )
         tools[name] = tool, [evolve(mock, tool=name) for mock in mocks]
         _refuse_the_rest(fields)
@@ -81,7 +84,10 @@ def _tools(server: str, written: Any, line: int) -> dict[str, tuple[MockTool, li
 
 
 def _mock(
-    response: Fields, conditions: Iterator[Condition], reply: Callable[[Fields], MockReply]
+    response: Fields,
+    conditions: Iterator[Condition],
+    reply: Callable[[Fields], MockReply],
+    used_up: MockReply,
 ) -> Mock:
     when = tuple(conditions)
     with _refusing(response, "responses"):
@@ -93,7 +99,7 @@ def _mock(
         replies.append(evolve(reply(step), verbatim=True, delay_seconds=delay))
         _refuse_the_rest(step)
     _refuse_the_rest(response)
-    return Mock(when=when, replies=(*replies, _USED_UP) if steps else tuple(replies))
+    return Mock(when=when, replies=(*replies, used_up) if steps else tuple(replies))
 
 
 def _tool_conditions(response: Fields) -> Iterator[Condition]:
@@ -128,7 +134,7 @@ def _result(step: Fields) -> MockReply:
     return MockReply(text=error, code=1) if error else MockReply(text=_as_go_encodes(value))
 
 
-def _output(step: Fields, builder: CaseBuilder, folder: Path) -> MockReply:
+def _output(builder: CaseBuilder, folder: Path, step: Fields) -> MockReply:
     stdout = step.value("stdout")
     text = stdout or "" if isinstance(stdout, str | None) else _as_go_encodes(stdout)
     fixture = step.optional("fixture")
