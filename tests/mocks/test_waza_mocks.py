@@ -35,9 +35,11 @@ GRADERS = [
 @needs()
 def test_answers_misses_and_counts(serve, home, tmp_path, monkeypatch):
     inputs = [{"id": 7}, {"id": 7, "more": 1}, {"labels": ["a", "b"]}, {"gone": 0}]
-    line = "for a in 'view 7' 'view 7 8' checks list list list; do gh pr $a; echo =$?; done 2>&-"
+    line = "for a in 'view 7' 'view 7 8' checks list list list; do gh pr $a; echo =$?; done"
     calls = [*(ToolCall(GET, each) for each in inputs), ToolCall("mcp__desk__ping")]
-    server = serve(in_turn(*calls, shell("anthropic", f"{line}; mkdir sub; cd sub; gh")))
+    server = serve(
+        in_turn(*calls, shell("anthropic", f"{line} 2>/dev/null; mkdir sub; cd sub; gh"))
+    )
     connect("anthropic", server.url, home, monkeypatch)
     task = {"id": "a", "inputs": {"prompt": "Go.", "environment": {"REPO": "a/b"}}}
     spec = {"tasks": [task], "graders": GRADERS, "mcp_mocks": [SERVER]}
