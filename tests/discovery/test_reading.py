@@ -7,12 +7,12 @@ import uuid
 from pathlib import Path
 
 import pytest
-import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
 
 from skillgauge import Gauge
 from skillgauge.kernel import Machine, Use
+from skillgauge_adapters.hosts.transcripts.parser import zstd
 from support.skills import write_files
 from support.transcripts import Session, stored_episodes
 
@@ -225,7 +225,7 @@ def test_deepseek_is_read_across_frames_up_to_a_torn_one_and_in_its_newest_gener
         )
 
     header = jsonl({"type": "session", "id": "s", "cwd": "/work"})
-    frames = b"".join(map(zstandard.compress, (header, turn(1), turn(2), turn(3))))
+    frames = b"".join(map(zstd.compress, (header, turn(1), turn(2), turn(3))))
     files = {"session.v10.jsonl.zstd": frames[:-9], "session.v4.jsonl": header + turn(9)}
     write_files(home / ".dsh/sessions/--work--/s", files)
 

@@ -51,7 +51,7 @@ def _relation(episode: Episode, previous: Episode | None) -> Relation:
         return "reply"
     if previous is None or episode.started_at - previous.started_at > _LONG_PAUSE_SECONDS:
         return "new"
-    if previous.ending in ("interrupted", "rejected") or _asks(previous):
+    if previous.ending in ("interrupted", "rejected", "unfinished") or _asks(previous):
         return "reply"
     if named := _DEFINITE.findall(opening):
         said = f"{previous.prompt}\n{previous.output}".lower()

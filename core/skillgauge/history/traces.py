@@ -9,6 +9,8 @@ from skillgauge.kernel.tools import usual_tool_name
 from skillgauge.store import Store
 from skillgauge.store.steps import StoredSteps
 
+_DELEGATING = ("Agent", "spawn_agent", "invoke_agent", "subagent", "subagent_fork")
+
 
 def trace_of(store: Store, episode_ids: Sequence[str]) -> Trace | None:
     """One trace of these episodes, with their subagents' work. None if any lacks its steps."""
@@ -46,8 +48,7 @@ def _interleaved(own: Sequence[Message], asides: Sequence[StoredSteps]) -> Itera
     for message in own:
         yield message
         for call in message.tool_calls:
-            name = usual_tool_name(call.name).lower()
-            if name.endswith("agent") or name.startswith("subagent"):
+            if usual_tool_name(call.name) in _DELEGATING:
                 yield from _aside(next(waiting, None))
     for steps in waiting:
         yield from _aside(steps)

@@ -60,6 +60,9 @@ class _TranscriptProgress:
     def claim(self, episode: str, messages: Collection[str]) -> Collection[str]:
         return self.store.transcripts.claim(self.host, episode, messages)
 
+    def withdraw(self, episode: str) -> None:
+        self.store.episodes.withdraw(episode)
+
 
 class _Reader:
     def __init__(self, store: Store, *, keeps_results: bool) -> None:
@@ -130,6 +133,8 @@ class _Reader:
                 self._warn(path, error.strerror)
                 continue
             stamp = f"{status.st_size} {status.st_mtime_ns}"
+            if path.suffix == ".db":
+                stamp += _stamp_of_log(path)
             stamp += _WITH_RESULTS * self._keeps_results
             if stamp != last_stamp:
                 anew = self._keeps_results and not (last_stamp or "").endswith(_WITH_RESULTS)
@@ -193,3 +198,12 @@ class _Reader:
 
     def _warn(self, path: Path, problem: object) -> None:
         self.warnings.append(f"{path}: {problem}. The counts may be too low.")
+
+
+def _stamp_of_log(database: Path) -> str:
+    """A SQLite database that is in use changes in its log, and not in its own file."""
+    try:
+        status = os.stat(f"{database}-wal")
+    except OSError:
+        return ""
+    return f" {status.st_size} {status.st_mtime_ns}" if status.st_size else ""

@@ -34,6 +34,7 @@ from skillgauge.kernel.episodes import (
     TranscriptReading,
     Use,
     listing_tokens,
+    skill_version,
 )
 from skillgauge.kernel.errors import (
     InputError,
@@ -310,5 +311,6 @@ __all__ = [
     "picture_type",
     "printable",
     "readable_blocks",
+    "skill_version",
     "usual_tool_name",
 ]  # fmt: skip

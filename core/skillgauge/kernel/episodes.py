@@ -1,6 +1,7 @@
 """Records of what really happened: an interaction, and what people and shadows made of it."""
 
 import hashlib
+import re
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal, Protocol, runtime_checkable
@@ -22,6 +23,8 @@ PROVENANCE = "episodes"
 """The key in `Case.extra` for the ids of the episodes that a case was made from."""
 NOT_KEPT = "[The text of this result was not kept.]"
 """What a tool's result says in an episode's trace, unless the user has agreed to keep results."""
+
+_FILLED_IN = re.compile(r"\$(?:ARGUMENTS|\{\w*(?:SKILL_DIR|PLUGIN_ROOT)\})")
 
 
 @frozen
@@ -136,6 +139,9 @@ class TranscriptReading(Protocol):
     def claim(self, episode: str, messages: Collection[str]) -> Collection[str]:
         """Count these messages of the model for an episode. Returns those that another has."""
 
+    def withdraw(self, episode: str) -> None:
+        """Take back an episode that an earlier reading gave, and that proves to be a copy."""
+
 
 @runtime_checkable
 class KeepsTranscripts(Protocol):
@@ -151,8 +157,11 @@ class KeepsTranscripts(Protocol):
 
 
 def skill_version(body: str) -> str | None:
-    """A short digest of a skill's instructions, without frontmatter. White space does not count."""
-    words = b" ".join(body.encode(errors="replace").split())
+    """A short digest of a skill's instructions, without frontmatter.
+
+    White space does not count, and neither do the places that a host fills in.
+    """
+    words = b" ".join(_FILLED_IN.sub("", body).encode(errors="replace").split())
     return hashlib.sha256(words).hexdigest()[:12] if words else None
 
 

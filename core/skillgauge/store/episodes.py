@@ -116,6 +116,21 @@ class Episodes:
             write("INSERT OR IGNORE INTO uses VALUES (?, ?)", (episode.id, use.asset))
         return True
 
+    def withdraw(self, episode_id: str) -> None:
+        """Delete an episode that is a copy, unless a grade, a verdict or a case rests on it."""
+        rests = " UNION ALL ".join(
+            [
+                *(f"SELECT 1 FROM {t} WHERE episode = ?1" for t in ("grades", "shadows", "quotes")),
+                "SELECT 1 FROM cases WHERE instr(document, json_quote(?1))",
+            ]
+        )
+        value = self._database.value
+        if value("SELECT 1 FROM episodes WHERE id = ?", [episode_id]) and not value(
+            rests, [episode_id]
+        ):
+            for table, column in (("episodes", "id"), ("uses", "episode"), ("steps", "episode")):
+                self._database.write(f"DELETE FROM {table} WHERE {column} = ?", [episode_id])
+
     def label(self, episode: Episode, labels: Labels) -> None:
         sql = f"UPDATE episodes SET ({_LABELLED}) = ({'?, ' * 7}?) WHERE id = ?"
         self._database.write(sql, (*_labelled(episode, labels), episode.id))

@@ -48,6 +48,9 @@ def reaction_to(
         return "adopted" if grade.accepted else "corrected"
     if objected or ending in ("interrupted", "rejected"):
         return "corrected"
+    # Most hosts record an objection in mid-turn as the next prompt.
+    if ending == "unfinished" and next_corrects:
+        return "corrected"
     if ending != "answered" or next_corrects is None:
         return "unknown"
     return "corrected" if next_corrects else "adopted"

@@ -1,16 +1,25 @@
-"""Where OpenCode, Copilot CLI and Gemini CLI look for skills."""
+"""Where OpenCode, Copilot CLI and Gemini CLI look for skills, and keep their transcripts."""
 
 import json
 import os
 import re
 import shutil
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
 from skillgauge.files.text import read_text
-from skillgauge.kernel import InputError, Machine, Manifest, ModelSetting, Problem, Review
+from skillgauge.kernel import (
+    Episode,
+    InputError,
+    Machine,
+    Manifest,
+    ModelSetting,
+    Problem,
+    Review,
+    TranscriptReading,
+)
 from skillgauge_adapters.hosts.loading.folders import (
     Finder,
     Found,
@@ -20,6 +29,7 @@ from skillgauge_adapters.hosts.loading.folders import (
 )
 from skillgauge_adapters.hosts.loading.review import Assets, settle, treat
 from skillgauge_adapters.hosts.loading.rules import Rules
+from skillgauge_adapters.hosts.transcripts.locations import files_under
 from skillgauge_adapters.manifests.untyped_json import table, text, texts
 
 _COMMENT_OR_LAST_COMMA = re.compile(
@@ -137,6 +147,17 @@ class OpenCode(_AgentHost):
         rules = table(own, "permission", "skill")
         return text(own, "model"), [name for name, rule in rules.items() if rule == "deny"]
 
+    def transcripts(self, machine: Machine) -> Iterable[Path]:
+        """Its databases. Each release channel has one, and OPENCODE_DB may name another."""
+        data = home_folder(machine, "XDG_DATA_HOME", ".local/share") / "opencode"
+        named = data / machine.environ.get("OPENCODE_DB", "opencode.db")
+        return sorted({*data.glob("opencode*.db"), *filter(os.path.isfile, [named])})
+
+    def read_transcript(self, path: Path, reading: TranscriptReading) -> Iterable[Episode]:
+        from skillgauge_adapters.hosts.acp.opencode_transcripts import opencode_episodes
+
+        return opencode_episodes(path, reading)
+
 
 class Copilot(_AgentHost):
     name = "copilot"
@@ -165,6 +186,21 @@ class Copilot(_AgentHost):
         model = machine.environ.get("COPILOT_MODEL") or text(own, "model")
         return model, texts(own, "disabledSkills")
 
+    def transcripts(self, machine: Machine) -> Iterable[Path]:
+        sessions = self.roots(machine)[0] / "session-state"
+        # A session's folder also holds the files that the model keeps.
+        files = files_under(sessions, ".jsonl")
+        return (
+            p
+            for p in files
+            if p.parent == sessions or (p.name, p.parents[1]) == ("events.jsonl", sessions)
+        )
+
+    def read_transcript(self, path: Path, reading: TranscriptReading) -> Iterable[Episode]:
+        from skillgauge_adapters.hosts.acp.copilot_transcripts import CopilotTranscript
+
+        return CopilotTranscript(path, reading).episodes()
+
 
 class Gemini(_AgentHost):
     name = "gemini"
@@ -189,3 +225,12 @@ class Gemini(_AgentHost):
         own = _read(self.roots(machine)[0] / "settings.json", machine.cwd / ".gemini/settings.json")
         model = machine.environ.get("GEMINI_MODEL") or text(own, "model", "name")
         return model, texts(own, "skills", "disabled")
+
+    def transcripts(self, machine: Machine) -> Iterable[Path]:
+        for chats in sorted(self.roots(machine)[0].glob("tmp/*/chats")):
+            yield from files_under(chats, ".jsonl", ".json")
+
+    def read_transcript(self, path: Path, reading: TranscriptReading) -> Iterable[Episode]:
+        from skillgauge_adapters.hosts.acp.gemini_transcripts import GeminiTranscript
+
+        return GeminiTranscript(path, reading).episodes()

@@ -1,12 +1,19 @@
 """Claude Code's transcripts: a row for each content block, among many of bookkeeping."""
 
 import re
+from typing import Any
 
 import msgspec
 
-from skillgauge.kernel import listing_tokens
-from skillgauge_adapters.hosts.transcripts.parser import Parser, Part, Shape, Time, skill_call
-from skillgauge_adapters.hosts.transcripts.turns import TYPED_COMMAND, Turn
+from skillgauge.kernel import SKILL_FILE, listing_tokens
+from skillgauge_adapters.hosts.transcripts.gathering import Time
+from skillgauge_adapters.hosts.transcripts.parser import Parser, Part, Shape, result_text
+from skillgauge_adapters.hosts.transcripts.skill_loads import (
+    BASE_FOLDER,
+    version_of_file,
+    version_of_load,
+)
+from skillgauge_adapters.hosts.transcripts.turns import TYPED_COMMAND, Load, Turn
 
 # A row that begins with the command's name is one that the host ran itself, such as /usage.
 _HOST_WRITTEN = re.compile(
@@ -21,7 +28,8 @@ class _ClaudeBlock(Part):
     type: str = ""
     id: str = ""
     name: str = ""
-    input: msgspec.Raw = msgspec.Raw()
+    input: Any = None
+    content: msgspec.Raw = msgspec.Raw()
     tool_use_id: str = ""
     is_error: bool | None = None
 
@@ -45,6 +53,18 @@ class _Attachment(Shape, rename="camel"):
     content: msgspec.Raw = msgspec.Raw()
     names: list[str] | None = None
     is_initial: bool = True
+    prompt: str | list[_ClaudeBlock] = ""
+    command_mode: str | None = None
+    is_meta: bool = False
+    filename: str = ""
+
+
+class _File(Shape):
+    content: str = ""
+
+
+class _Attached(Shape):
+    file: _File = msgspec.field(default_factory=_File)
 
 
 class _ClaudeRow(Shape, rename="camel"):
@@ -53,6 +73,8 @@ class _ClaudeRow(Shape, rename="camel"):
     timestamp: Time = None
     session_id: str | None = None
     cwd: str | None = None
+    version: str | None = None
+    source_call: str | None = msgspec.field(default=None, name="sourceToolUseID")
     message: _ClaudeMessage | None = None
     attachment: _Attachment | None = None
     is_sidechain: bool = False
@@ -70,22 +92,26 @@ class ClaudeTranscript(Parser[_ClaudeRow]):
     types = ("user", "assistant", "attachment")
     noise = re.compile(
         rb'\{"type":"(?!user"|assistant"|attachment")'
-        rb'|\{"parentUuid":[^{]*+(?:(?<="attachment":)\{"type":"(?!skill_listing")'
-        rb'|(\{"role":"user","content":\[\{"(?:tool_use_id|type":"tool_result)"))'
+        rb'|\{"parentUuid":[^{]*+(?<="attachment":)\{"type":"(?!skill_listing"|queued_command"|file")'
     )
-    unless = b'is_error":true'
 
     def take(self, row: _ClaudeRow) -> None:
         if row.type == "assistant" and row.message:
             self._answer(row, row.message)
         elif row.type == "user" and row.message:
             self._user(row, row.message.content)
-        elif row.attachment and row.attachment.type == "skill_listing":
-            self._listing(row.attachment)
+        elif attachment := row.attachment:
+            if attachment.type == "skill_listing":
+                self._listing(attachment)
+            elif attachment.type == "queued_command" and self.turn and not row.is_sidechain:
+                _queued(self.turn, attachment)
+            elif attachment.type == "file" and self.turn:
+                self._mentioned(self.turn, attachment)
 
     def _place(self, row: _ClaudeRow) -> None:
         self.state.conversation = row.session_id or self.state.conversation
         self.state.folder = row.cwd
+        self.state.host_version = row.version
 
     def _answer(self, row: _ClaudeRow, message: _ClaudeMessage) -> None:
         if message.model == "<synthetic>" or row.is_api_error_message:
@@ -108,26 +134,25 @@ class ClaudeTranscript(Parser[_ClaudeRow]):
         for block in [_ClaudeBlock(text=content)] if isinstance(content, str) else content:
             if block.type == "tool_use":
                 turn.ending = "unfinished"
-                if block.name == "Skill":
-                    turn.calls[block.id] = skill_call(block.input, name, "skill", "command")
-                else:
-                    turn.tools[block.name] = None
-            elif block.text and not is_aside:
-                turn.output = f"{turn.output}\n{block.text}" if goes_on else block.text
-                turn.ending, goes_on = "answered", True
+                turn.call(block.id, block.name, block.input, name, is_aside)
+            elif block.text:
+                turn.say(block.text, is_aside)
+                if not is_aside:
+                    turn.output = f"{turn.output}\n{block.text}" if goes_on else block.text
+                    turn.ending, goes_on = "answered", True
 
     def _user(self, row: _ClaudeRow, content: str | list[_ClaudeBlock]) -> None:
         if isinstance(content, str):
             content = [_ClaudeBlock(text=content)]
         elif content and content[0].type == "tool_result":
-            for result in content:
-                if result.is_error and self.turn:
-                    _refused(self.turn, row, result)
+            if self.turn:
+                _end_calls(self.turn, row, content)
             return
+        if row.is_meta:
+            self._instructions(row, content)
         if row.is_meta or row.is_sidechain or row.is_compact_summary:
             return
-        parts = (_REMINDER.sub("", block.text).strip() for block in content)
-        text = "\n".join(part for part in parts if part and not _HOST_WRITTEN.match(part))
+        text = _human_text(content)
         if text.startswith(_INTERRUPTED):
             if self.turn and self.turn.ending != "rejected":
                 self.turn.ending = "interrupted"
@@ -136,7 +161,30 @@ class ClaudeTranscript(Parser[_ClaudeRow]):
             turn = self.prompt(row.uuid, row.timestamp, (command[2] or "") if command else text)
             self._place(row)
             if command:
-                turn.typed(command[1])
+                turn.add_load(Load(command[1], typed=True, arguments=command[2] or ""))
+
+    def _instructions(self, row: _ClaudeRow, content: list[_ClaudeBlock]) -> None:
+        """A skill's text, which follows its call or its command, or comes with a subagent."""
+        text = next((block.text for block in content if block.text.startswith(BASE_FOLDER)), None)
+        if text is None:
+            return
+        turn = self.turn
+        if preloaded := TYPED_COMMAND.match(content[0].text):
+            if turn and turn.prompt is not None:
+                turn.add_load(Load(preloaded[1], version=version_of_load(text)))
+            else:
+                self.preload(preloaded[1], version_of_load(text), typed=False)
+        elif turn:
+            every = [load for loads in turn.loads.values() for load in loads if not load.path]
+            for load in turn.loads.get(row.source_call or "") or every[-1:]:
+                load.version = load.version or version_of_load(text, load.arguments)
+
+    def _mentioned(self, turn: Turn, attachment: _Attachment) -> None:
+        """A file that the prompt names with @. After a compaction, files are only read back."""
+        path = attachment.filename.replace("\\", "/")
+        if path.endswith(SKILL_FILE) and not turn.messages and (asset := self.skill_at(path)):
+            text = msgspec.json.decode(attachment.content, type=_Attached).file.content
+            turn.add_load(Load(asset, typed=True, version=version_of_file(text, path), path=path))
 
     def _listing(self, listing: _Attachment) -> None:
         content = msgspec.json.decode(listing.content or b'""', type=str)
@@ -154,10 +202,29 @@ class ClaudeTranscript(Parser[_ClaudeRow]):
         self.state.offered = offered
 
 
-def _refused(turn: Turn, row: _ClaudeRow, result: _ClaudeBlock) -> None:
-    turn.fail(result.tool_use_id)
-    said = msgspec.json.decode(row.tool_use_result or b"null")
-    said = said if isinstance(said, str) else ""
-    if row.tool_denial_kind == "user-rejected" or said == "User rejected tool use":
-        turn.ending = "rejected"
-        turn.correction = said.partition(_REASON_GIVEN)[2].strip() or None
+def _human_text(content: list[_ClaudeBlock]) -> str:
+    parts = (_REMINDER.sub("", block.text).strip() for block in content)
+    return "\n".join(part for part in parts if part and not _HOST_WRITTEN.match(part))
+
+
+def _queued(turn: Turn, queued: _Attachment) -> None:
+    """What the user typed while the model was at work. Notifications arrive the same way."""
+    if queued.command_mode in (None, "prompt") and not queued.is_meta:
+        said = queued.prompt
+        turn.interject(_human_text([_ClaudeBlock(text=said)] if isinstance(said, str) else said))
+
+
+def _end_calls(turn: Turn, row: _ClaudeRow, results: list[_ClaudeBlock]) -> None:
+    is_aside = row.is_sidechain and turn.prompt is not None
+    for result in results:
+        if not (call := result.tool_use_id):
+            continue
+        text = result_text(result.content) if turn.needs_text(call) else ""
+        if not result.is_error:
+            turn.result(call, text, False, is_aside)
+            continue
+        said = result_text(row.tool_use_result)
+        rejected = row.tool_denial_kind == "user-rejected" or said == "User rejected tool use"
+        turn.result(call, text, True, is_aside, rejected=rejected)
+        if rejected:
+            turn.reject(said.partition(_REASON_GIVEN)[2])

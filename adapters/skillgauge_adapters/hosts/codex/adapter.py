@@ -72,7 +72,7 @@ class Codex:
 
     def transcripts(self, machine: Machine) -> Iterable[Path]:
         for folder in ("sessions", "archived_sessions"):
-            yield from files_under(home(machine) / folder, ".jsonl")
+            yield from files_under(home(machine) / folder, ".jsonl", ".jsonl.zst")
 
     def read_transcript(self, path: Path, reading: TranscriptReading) -> Iterable[Episode]:
         from skillgauge_adapters.hosts.codex.transcripts import CodexTranscript

@@ -1,19 +1,30 @@
 """Codex's rollouts. It has no skill tool: a skill is used by reading its SKILL.md in a shell."""
 
 import re
+import shlex
 from typing import Any
 
 import msgspec
 
-from skillgauge.kernel import listing_tokens
-from skillgauge_adapters.hosts.transcripts.parser import Parser, Part, Shape, Time, text_of
-from skillgauge_adapters.hosts.transcripts.turns import Call, Tokens, Turn
+from skillgauge.kernel import SKILL_FILE, listing_tokens, usual_tool_name
+from skillgauge_adapters.hosts.codex.forks import replayed_turns
+from skillgauge_adapters.hosts.transcripts.gathering import Time
+from skillgauge_adapters.hosts.transcripts.parser import (
+    Parser,
+    Part,
+    Shape,
+    parsed_arguments,
+    result_text,
+    text_of,
+)
+from skillgauge_adapters.hosts.transcripts.skill_loads import version_of_file
+from skillgauge_adapters.hosts.transcripts.turns import Load, Tokens, Turn
 
 _ROOT = re.compile(r"^- `(r\d+)` = `(.*)`$", re.MULTILINE)
 _ENTRY = re.compile(r"^- (\S+?): .*\(file: (.*)\)$", re.MULTILINE)
-_TYPED = re.compile(r"<skill>\s*<name>([^<]+)</name>")
-_READS = re.compile(r"\b(?:cat|sed|head|tail|nl|bat|less|type|Get-Content)\b")
-_SKILL_PATH = re.compile(r"""[^\s"'\\]*/SKILL\.md""")
+_TYPED = re.compile(r"<skill>\s*<name>([^<]+)</name>\s*(?:<path>([^<]*)</path>\n)?")
+_EXIT_CODE = re.compile(r'(?:^Process exited with code |^Exit code: |"exit_code": ?)(\d+)', re.M)
+_PATCHED = re.compile(r"^\*\*\* (?:Update|Add) File: (.*)", re.MULTILINE)
 _NOT_TOOLS = frozenset({"Reasoning", "ContextCompaction", "Plan"})
 
 
@@ -26,8 +37,15 @@ class _CodexItem(Shape):
     type: str = ""
     id: str | None = None
     content: msgspec.Raw = msgspec.Raw()
-    cwd: str | None = None
+    command: str | list[str] = ""
     parsed_cmd: tuple[_CodexStep, ...] = ()
+    aggregated_output: str | None = None
+    changes: Any = None
+    server: str | None = None
+    tool: str | None = None
+    arguments: Any = None
+    result: msgspec.Raw = msgspec.Raw()
+    query: Any = None
     exit_code: int | None = None
     status: str | None = None
 
@@ -48,6 +66,8 @@ class _Payload(Shape):
     type: str = ""
     id: str | None = None
     session_id: str | None = None
+    forked_from_id: str | None = None
+    cli_version: str | None = None
     thread_source: str | None = None
     subagent_history_start_ordinal: int | None = None
     cwd: str | None = None
@@ -61,7 +81,10 @@ class _Payload(Shape):
     error: msgspec.Raw = msgspec.Raw(b"null")
     message: Any = None
     name: str | None = None
+    call_id: str | None = None
     arguments: Any = None
+    input: Any = None
+    output: msgspec.Raw = msgspec.Raw()
     info: _Counted | None = None
 
 
@@ -91,7 +114,11 @@ class CodexTranscript(Parser[_CodexRow]):
         if row.type == "session_meta" and "own_from" not in notes:
             self.state.conversation = payload.session_id or payload.id or self.state.conversation
             self.state.folder = payload.cwd
+            self.state.host_version = payload.cli_version
+            parent = payload.forked_from_id if row.ordinal is None else None
             self.state.notes = notes | {
+                "parent": parent,
+                "replayed": replayed_turns(self.path, parent) if parent else 0,
                 "delegated": payload.thread_source == "subagent",
                 "own_from": payload.subagent_history_start_ordinal or 0,
             }
@@ -103,9 +130,22 @@ class CodexTranscript(Parser[_CodexRow]):
                     self._listing(part.text)
         # A subagent's file begins with its parent's history, and an abort that never happened.
         elif (row.ordinal or 0) >= notes.get("own_from", 0):
-            if row.ordinal is None:
+            if row.ordinal is not None:
+                self._own(row, payload)
+            elif not self._is_replayed(payload):
                 self._older(row, payload)
-            self._own(row, payload)
+                self._own(row, payload)
+
+    def _is_replayed(self, payload: _Payload) -> bool:
+        state, notes = self.state, self.state.notes
+        if payload.type == "user_message" and (notes.get("replayed") or notes.get("replaying")):
+            left = notes["replayed"]
+            state.notes = notes | {"replayed": max(0, left - 1), "replaying": left > 0}
+            if left and not notes["delegated"]:
+                self.reading.withdraw(f"{self.host}:{state.conversation}/{state.position}")
+                state.previous = f"{self.host}:{notes['parent']}/{state.position}"
+                state.position += 1
+        return bool(state.notes.get("replaying"))
 
     def _older(self, row: _CodexRow, payload: _Payload) -> None:
         notes, turn, counted = self.state.notes, self.turn, payload.info
@@ -117,14 +157,14 @@ class CodexTranscript(Parser[_CodexRow]):
             self.message(name, row.timestamp, notes.get("model"), _tokens(counted.last_token_usage))
         elif turn and payload.type == "agent_message":
             turn.output, turn.ending = str(payload.message or ""), "answered"
+            turn.say(turn.output)
         elif turn and payload.type in ("function_call", "custom_tool_call"):
-            command = str(payload.arguments or "").replace("\\\\", "/")
-            paths = _SKILL_PATH.findall(command) if _READS.search(command) else ()
-            skills = list(filter(None, map(self._skill_at, paths)))
-            for skill in skills:
-                _read(turn, skill, failed=False)
-            if not skills:
-                turn.tools[payload.name or payload.type] = None
+            _older_call(turn, payload)
+        elif turn and payload.type in ("function_call_output", "custom_tool_call_output"):
+            text = result_text(payload.output)
+            code = _EXIT_CODE.search(text[:300]) or _EXIT_CODE.search(text[-100:])
+            shown = text.partition("\nOutput:\n")[2] or text
+            turn.result(payload.call_id or "", shown, bool(code and int(code[1])))
 
     def _own(self, row: _CodexRow, payload: _Payload) -> None:
         if row.type == "token_usage_record" and (usage := payload.usage):
@@ -141,7 +181,9 @@ class CodexTranscript(Parser[_CodexRow]):
             elif payload.type == "task_complete":
                 turn.ending = "answered" if bytes(payload.error) == b"null" else "error"
             elif payload.role == "user" and (typed := _TYPED.match(text_of(payload.content))):
-                turn.typed(typed[1])
+                text = typed.string[typed.end() :].rpartition("</skill>")[0]
+                version = version_of_file(text, typed[2] or "")
+                turn.add_load(Load(typed[1], typed=True, version=version))
 
     def _item(self, row: _CodexRow, item: _CodexItem) -> None:
         if item.type == "UserMessage":
@@ -150,13 +192,10 @@ class CodexTranscript(Parser[_CodexRow]):
         elif item.type == "AgentMessage":
             if self.turn:
                 self.turn.output = text_of(_PARTS.decode(item.content))
+                self.turn.say(self.turn.output)
         elif item.type not in _NOT_TOOLS:
             turn = self.turn or self.message(item.id or self.path.stem, row.timestamp, None, None)
-            skills = [self._skill_at(step.path) for step in item.parsed_cmd if step.type == "read"]
-            for skill in filter(None, skills):
-                _read(turn, skill, failed=item.exit_code != 0)
-            if not (skills and all(skills)):
-                turn.tools[item.type] = None
+            _add_tool(turn, item, item.id or str(row.ordinal))
 
     def _listing(self, text: str) -> None:
         roots = dict(_ROOT.findall(text))
@@ -168,9 +207,9 @@ class CodexTranscript(Parser[_CodexRow]):
         self.state.offered = offered
         self.state.notes = self.state.notes | {"files": files}
 
-    def _skill_at(self, path: str | None) -> str | None:
-        *folders, filename = (path := (path or "").replace("\\", "/")).split("/")
-        if filename != "SKILL.md" or not folders:
+    def skill_at(self, path: str) -> str | None:
+        *folders, filename = path.split("/")
+        if filename != SKILL_FILE or not folders:
             return None
         files: dict[str, str] | None = self.state.notes.get("files")
         if files is None:
@@ -185,10 +224,54 @@ def _tokens(usage: _CodexUsage) -> Tokens:
     return (usage.input_tokens - sum(cache), usage.output_tokens, *cache)
 
 
-def _read(turn: Turn, skill: str, *, failed: bool) -> None:
-    """Record that a skill's file was read.
+def _add_tool(turn: Turn, item: _CodexItem, call: str) -> None:
+    """Record a tool's call and its result, under the names that a trial's trace has."""
+    failed = item.status in ("failed", "declined")
+    tool, arguments = item.tool or item.type, item.arguments
+    if item.type == "CommandExecution":
+        tool, arguments = "Bash", {"command": _script(item.command)}
+        failed = item.exit_code != 0
+    elif item.type == "FileChange":
+        tool, arguments = "Edit", {"changes": item.changes}
+        for path in item.changes if isinstance(item.changes, dict) else ():
+            turn.note_edit(path)
+    elif item.server:
+        tool = f"mcp__{item.server}__{item.tool}"
+    elif item.query:
+        arguments = {"query": item.query}
+    turn.call(call, tool, arguments, None, listed_as=item.type)
+    if call not in turn.loads:  # Codex's own parser of commands knows more ways to read a file.
+        paths = (
+            step.path.replace("\\", "/")
+            for step in item.parsed_cmd
+            if step.type == "read" and step.path
+        )
+        if read := [(asset, path) for path in paths if (asset := turn.skill_at(path))]:
+            turn.loads[call] = [Load(asset, path=path, most_lines=0) for asset, path in read]
+    text = item.aggregated_output or ""
+    if not text and turn.keeps_results:
+        text = bytes(item.result).decode(errors="replace")
+    turn.result(call, text, failed, rejected=item.status == "declined")
 
-    A file that is read in parts, or once more after the user named it, is one use.
-    """
-    if not any(call.asset == skill and not call.failed for call in turn.calls.values()):
-        turn.calls[skill] = Call(skill, skill, failed)
+
+def _older_call(turn: Turn, payload: _Payload) -> None:
+    name, given = payload.name or payload.type, payload.arguments or payload.input
+    arguments = parsed_arguments(given) if isinstance(given, str) else given
+    tool = name
+    if usual_tool_name(name) == "Bash" and isinstance(arguments, dict):
+        tool, arguments = (
+            "Bash",
+            {"command": _script(arguments.get("cmd") or arguments.get("command"))},
+        )
+    elif name == "apply_patch":
+        for path in _PATCHED.findall(str(given)):
+            turn.note_edit(path)
+    turn.call(payload.call_id or str(turn.tool_calls), tool, arguments, None, listed_as=name)
+
+
+def _script(command: Any) -> str:
+    """The command as the model wrote it, without the shell that runs it."""
+    if not isinstance(command, list):
+        return str(command or "")
+    is_in_shell = len(command) > 2 and command[-2] in ("-c", "-lc", "-Command")
+    return str(command[-1]) if is_in_shell else shlex.join(map(str, command))

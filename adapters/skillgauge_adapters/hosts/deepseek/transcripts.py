@@ -1,16 +1,22 @@
 """DeepSeek Harness's sessions: events, in one zstd frame after another."""
 
-import io
 import re
-from collections.abc import Iterator
-from typing import BinaryIO
 
 import msgspec
-import zstandard
 
 from skillgauge.kernel import Ending, listing_tokens
-from skillgauge_adapters.hosts.transcripts.parser import Parser, Part, Shape, skill_call, text_of
+from skillgauge_adapters.hosts.transcripts.parser import (
+    Parser,
+    Part,
+    Shape,
+    parsed_arguments,
+    result_text,
+    text_of,
+)
+from skillgauge_adapters.hosts.transcripts.skill_loads import version_of_load
+from skillgauge_adapters.hosts.transcripts.turns import Load, Turn
 
+_EXIT_CODE = re.compile(r"\[exit code: [1-9]\d*\]\s*\Z")
 _ENDINGS: dict[str, Ending] = {"completed": "answered", "error": "error", "aborted": "interrupted"}
 
 
@@ -32,6 +38,7 @@ class _DeepSeekBlock(Part, rename="camel"):
     id: str = ""
     name: str = ""
     arguments: str = ""
+    content: msgspec.Raw = msgspec.Raw()
     is_error: bool = False
 
 
@@ -73,16 +80,6 @@ class DeepSeekTranscript(Parser[_DeepSeekRow]):
     types = ("session", "user/message", "assistant/message", "tool/result", "turn/end")
     noise = re.compile(rb'\{"type":"(?!(?:%b)")' % "|".join(types).encode())
 
-    def lines(self, file: BinaryIO) -> Iterator[bytes]:
-        if self.path.suffix != ".zstd":
-            yield from super().lines(file)
-            return
-        frames = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
-        try:
-            yield from super().lines(io.BufferedReader(frames))
-        except zstandard.ZstdError:
-            self.state.unreadable += 1
-
     def take(self, row: _DeepSeekRow) -> None:
         data, delegated_at = row.data, self.state.notes.get("delegated_at")
         if row.type == "session":
@@ -101,12 +98,12 @@ class DeepSeekTranscript(Parser[_DeepSeekRow]):
             if data.source.kind == "user":
                 self.prompt(data.id, row.time, text_of(data.content))
             elif data.source.kind == "skill-invocation" and self.turn:
-                self.turn.typed(data.source.name)
+                version = version_of_load(text_of(data.content))
+                self.turn.add_load(Load(data.source.name, typed=True, version=version))
         elif row.type == "assistant/message" and data.message:
             self._answer(row, data.message, data.usage)
-        elif row.type == "tool/result" and self.turn and (result := data.message):
-            if result.is_error or any(block.is_error for block in result.content):
-                self.turn.fail(result.source.call_id)
+        elif row.type == "tool/result" and self.turn and data.message:
+            _end_call(self.turn, data.message)
         elif row.type == "turn/end" and self.turn and data.reason:
             self.turn.ending = _ENDINGS.get(data.reason.kind, "unfinished")
 
@@ -116,9 +113,15 @@ class DeepSeekTranscript(Parser[_DeepSeekRow]):
         name = message.id or f"{self.path.parent.name}/{row.seq}"
         tokens = msgspec.structs.astuple(usage) if usage else None
         turn = self.message(name, row.time, message.source.model, tokens)
-        turn.output = text_of(b for b in message.content if b.type == "text") or turn.output
+        text = text_of(block for block in message.content if block.type == "text")
+        turn.say(text)
+        turn.output = text or turn.output
         for call in (block for block in message.content if block.type == "tool-call"):
-            if call.name == "skill":
-                turn.calls[call.id] = skill_call(call.arguments, name, "name")
-            else:
-                turn.tools[call.name] = None
+            turn.call(call.id, call.name, parsed_arguments(call.arguments), name)
+
+
+def _end_call(turn: Turn, result: _DeepSeekMessage) -> None:
+    # The first format wraps a result's parts in one block.
+    text = text_of(result.content) or "".join(result_text(b.content) for b in result.content)
+    failed = result.is_error or any(block.is_error for block in result.content)
+    turn.result(result.source.call_id, text, failed or bool(_EXIT_CODE.search(text[-30:])))

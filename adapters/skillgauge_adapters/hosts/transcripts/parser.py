@@ -3,10 +3,10 @@
 import io
 import json
 import re
+import sys
 import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
-from datetime import UTC, datetime
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -14,25 +14,21 @@ from typing import Any, BinaryIO, ClassVar, Generic, TypeVar
 
 import msgspec
 
-from skillgauge.kernel import (
-    LIVE,
-    SUBAGENT,
-    Episode,
-    InputError,
-    TranscriptReading,
-    count,
-    printable,
-)
-from skillgauge_adapters.hosts.transcripts.turns import Call, Tokens, Turn
-from skillgauge_adapters.workspace.folders import TRIAL_PREFIX
+from skillgauge.kernel import Episode, InputError, TranscriptReading, count
+from skillgauge_adapters.hosts.transcripts.gathering import Gatherer, State
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 Row = TypeVar("Row")
-Time = str | float | None
-"""ISO 8601, or milliseconds."""
 
 MAX_ROW_BYTES = 32 << 20
 _LINE_ENDS = (b"\n", b"\r")
 _BUFFER_BYTES = 256 << 10
+_COMPRESSED = (".zst", ".zstd")
+_DAMAGED_FRAME = b"\0\n"
 
 
 class Shape(msgspec.Struct, gc=False):
@@ -47,35 +43,15 @@ class _Typed(Shape):
     type: Any = None
 
 
-class State(msgspec.Struct):
-    """All that reading needs from the rows before a prompt, so that it can resume there."""
-
-    conversation: str
-    folder: str | None = None
-    position: int = 0
-    previous: str | None = None
-    offered: dict[str, int] | None = None
-    unreadable: int = 0
-    notes: dict[str, Any] = {}
-    """Notes for the host's own parser. Replace the dictionary; never change it in place."""
-
-
-class Parser(ABC, Generic[Row]):
-    host: ClassVar[str]
+class Parser(Gatherer, ABC, Generic[Row]):
     decoder: msgspec.json.Decoder[Row]
     types: ClassVar[tuple[str, ...]]
     """The types of row that matter. One of another type may have any shape."""
     noise: ClassVar[re.Pattern[bytes]]
     """How rows that do not matter begin, as the host writes them. This only saves time."""
-    unless: ClassVar[bytes] = b""
-    """A row that matches a group of `noise` still matters if it holds these bytes."""
 
     def __init__(self, path: Path, reading: TranscriptReading) -> None:
-        self.path = path
-        self.state = State(conversation=printable(path.stem))
-        self.turn: Turn | None = None
-        self._reading = reading
-        self._ended: list[Episode] = []
+        super().__init__(path, reading)
         self._line = b""
         self._offset = 0
 
@@ -93,50 +69,27 @@ class Parser(ABC, Generic[Row]):
                 file.seek(0)
                 rows = [row for row in islice(self.lines(file), 50) if row.endswith(_LINE_ENDS)]
                 if len(rows) > 2 and not any(self._known_type.search(row) for row in rows):
-                    self._reading.problem = "its format is not one that this version reads"
-        self._end_turn()
-        yield from self._ended
+                    self.reading.problem = "its format is not one that this version reads"
+        self.end_turn()
+        yield from self.ended
         if self.state.unreadable:
-            self._reading.problem = f"{count(self.state.unreadable, 'row')} cannot be read"
+            self.reading.problem = f"{count(self.state.unreadable, 'row')} cannot be read"
 
     def lines(self, file: BinaryIO) -> Iterator[bytes]:
-        start = file.peek(_BUFFER_BYTES) if isinstance(file, io.BufferedReader) else b""
-        if b"\r" in start and b"\n" not in start:  # No JSON text can hold a bare CR.
-            return iter(file.read().splitlines(keepends=True))
-        return iter(partial(file.readline, MAX_ROW_BYTES), b"")
+        return lines_of(file, self.path)
 
     @property
     def _known_type(self) -> re.Pattern[bytes]:
         return re.compile(f'"type": ?"(?:{"|".join(self.types)})"'.encode())
 
-    def prompt(self, name: str | None, time: Time, text: str) -> Turn:
-        """A human's prompt begins an episode."""
-        started_at = self._seconds(time)
-        self._end_turn()
+    def note_place(self) -> None:
         checksum = zlib.crc32(self._line.rstrip())
         state = msgspec.structs.asdict(self.state)
-        self._reading.bookmark = {"offset": self._offset, "checksum": checksum, "state": state}
-        name = name or f"{self.state.conversation}/{self.state.position}"
-        self.turn = Turn(f"{self.host}:{name}", started_at, text.strip(), self.state.offered)
-        return self.turn
-
-    def message(self, name: str, time: Time, model: str | None, tokens: Tokens | None) -> Turn:
-        """A row of a model's message. Its rows repeat the usage, of which the last is final."""
-        turn = self.turn
-        if turn is None:
-            turn = self.turn = Turn(f"{self.host}:{name}@{time}", self._seconds(time), None, None)
-        if name not in turn.messages:
-            turn.marks[f"{name}@{time}"] = name
-            turn.messages[name] = tokens
-            turn.model = model or turn.model
-            turn.offered = self.state.offered
-        elif tokens:
-            turn.messages[name] = tokens
-        return turn
+        self.reading.bookmark = {"offset": self._offset, "checksum": checksum, "state": state}
 
     def _resume(self, file: BinaryIO) -> None:
         """Go back to the last prompt, whose episode may have grown, if it is still there."""
-        if bookmark := self._reading.bookmark:
+        if bookmark := self.reading.bookmark:
             file.seek(bookmark["offset"])
             if zlib.crc32(file.readline(MAX_ROW_BYTES).rstrip()) == bookmark["checksum"]:
                 self.state, self._offset = State(**bookmark["state"]), bookmark["offset"]
@@ -146,64 +99,49 @@ class Parser(ABC, Generic[Row]):
         is_noise, decode, take = self.noise.match, self.decoder.decode, self.take
         offset = self._offset
         for line in lines:
-            if not (noise := is_noise(line)) or (noise.lastindex and self.unless in line):
+            if not is_noise(line):
                 self._line, self._offset = line, offset
                 try:
                     take(decode(line))
                 except (ValueError, RecursionError):
                     self._take_awkward(line)
-                while self._ended:
-                    yield self._ended.pop()
+                while self.ended:
+                    yield self.ended.pop()
             offset += len(line)
 
     def _take_awkward(self, line: bytes) -> None:
         try:
-            # Hosts cut long text in the middle of an emoji, which only `json` reads.
-            mended = json.dumps(json.loads(line), ensure_ascii=False).encode(errors="replace")
-            if msgspec.json.decode(mended, type=_Typed).type in self.types:
-                self.take(self.decoder.decode(mended))
+            whole = mended(line)
+            if msgspec.json.decode(whole, type=_Typed).type in self.types:
+                self.take(self.decoder.decode(whole))
         except (ValueError, RecursionError):
-            # A line with no end is still being written, and is read when the file next grows.
-            self.state.unreadable += line.endswith(_LINE_ENDS) and not line.isspace()
+            # A row with no end is still being written, and is read when the file next grows.
+            is_growing = line.startswith(b"{") and not line.endswith(_LINE_ENDS)
+            self.state.unreadable += not (is_growing or line.isspace())
 
-    def _end_turn(self) -> None:
-        turn, state, self.turn = self.turn, self.state, None
-        if turn is None or TRIAL_PREFIX in (state.folder or ""):
-            return
-        copied = {turn.marks[mark] for mark in self._reading.claim(turn.id, turn.marks)}
-        asked = turn.prompt is not None
-        if not copied or len(copied) < len(turn.messages):
-            episode = Episode(
-                id=turn.id,
-                host=self.host,
-                conversation=state.conversation,
-                position=state.position,
-                previous=state.previous,
-                started_at=turn.started_at,
-                run_kind=LIVE if asked else SUBAGENT,
-                folder=state.folder,
-                prompt=turn.prompt or "",
-                offered=turn.offered,
-                uses=turn.uses(copied),
-                tools=tuple(turn.tools),
-                output=turn.output if asked else "",
-                model=turn.model,
-                usage=turn.usage(copied),
-                ending="rejected" if turn.correction else turn.ending,
-                next_prompt=turn.correction,
-            )
-            self._ended.append(episode)
-        if asked:
-            state.position += 1
-            state.previous = turn.id
 
-    def _seconds(self, time: Time) -> float:
-        if time is None:
-            return self.turn.started_at if self.turn else self.path.stat().st_mtime
-        if isinstance(time, str):
-            moment = datetime.fromisoformat(time)
-            return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
-        return time / 1000
+def lines_of(file: BinaryIO, path: Path) -> Iterator[bytes]:
+    if path.suffix in _COMPRESSED:
+        return _decompressed_lines(file)
+    start = file.peek(_BUFFER_BYTES) if isinstance(file, io.BufferedReader) else b""
+    if b"\r" in start and b"\n" not in start:  # No JSON text can hold a bare CR.
+        return iter(file.read().splitlines(keepends=True))
+    return iter(partial(file.readline, MAX_ROW_BYTES), b"")
+
+
+def _decompressed_lines(file: BinaryIO) -> Iterator[bytes]:
+    with zstd.ZstdFile(file) as frames:
+        try:
+            yield from iter(partial(frames.readline, MAX_ROW_BYTES), b"")
+        except EOFError:
+            return  # The last frame is still being written.
+        except zstd.ZstdError:
+            yield _DAMAGED_FRAME
+
+
+def mended(row: bytes) -> bytes:
+    """Hosts cut long text in the middle of an emoji, which only `json` reads."""
+    return json.dumps(json.loads(row), ensure_ascii=False).encode(errors="replace")
 
 
 def text_of(content: str | Iterable[Part] | None) -> str:
@@ -212,14 +150,18 @@ def text_of(content: str | Iterable[Part] | None) -> str:
     return "\n".join(part.text for part in content if part.text)
 
 
-def skill_call(arguments: str | bytes | msgspec.Raw, message: str, *keys: str) -> Call:
-    """Read a call to the skill tool.
-
-    A model's arguments are not always the JSON that the tool asks for.
-    """
+def result_text(content: msgspec.Raw) -> str:
+    """The text of a tool's result, which may be a string, a part or a list of parts."""
     try:
-        given = msgspec.json.decode(arguments, type=dict)
+        parts = msgspec.json.decode(content, type=str | Part | list[Part] | None)
     except ValueError:
-        given = {}
-    asset = next((given[key] for key in keys if isinstance(given.get(key), str)), "")
-    return Call(asset, message, failed=not asset)
+        return ""
+    return text_of([parts] if isinstance(parts, Part) else parts)
+
+
+def parsed_arguments(text: str) -> Any:
+    """A call's arguments. A model does not always write valid JSON."""
+    try:
+        return msgspec.json.decode(text)
+    except (ValueError, RecursionError):
+        return text

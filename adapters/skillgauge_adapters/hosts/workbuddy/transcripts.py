@@ -4,20 +4,33 @@ import re
 
 import msgspec
 
+from skillgauge_adapters.hosts.transcripts.gathering import Time
 from skillgauge_adapters.hosts.transcripts.parser import (
     Parser,
     Part,
     Shape,
-    Time,
-    skill_call,
+    parsed_arguments,
+    result_text,
     text_of,
 )
-from skillgauge_adapters.hosts.transcripts.turns import TYPED_COMMAND, Turn
+from skillgauge_adapters.hosts.transcripts.skill_loads import version_of_load
+from skillgauge_adapters.hosts.transcripts.turns import TYPED_COMMAND, Load, Turn
 
+_EXIT_CODE = re.compile(r"\nExit Code: [1-9]\d*\nSignal: ")
 _QUERY = re.compile(r".*<user_query>(.*?)</user_query>", re.DOTALL)
 _HOST_WRITTEN = re.compile(
     r"<(command-name|local-command-\w+|bash-\w+|[\w-]*(notification|reminder|summary))\b"
 )
+
+
+class _Cached(Shape):
+    cached_tokens: int = 0
+
+
+class _LateUsage(Shape, rename="camel"):
+    input_tokens: int = 0
+    output_tokens: int = 0
+    input_tokens_details: tuple[_Cached, ...] = ()
 
 
 class _Provider(Shape, rename="camel"):
@@ -26,6 +39,7 @@ class _Provider(Shape, rename="camel"):
     is_meta: bool = False
     is_compact_internal: bool = False
     skip_run: bool = False
+    usage: msgspec.Raw = msgspec.Raw(b"null")
     error: msgspec.Raw = msgspec.Raw(b"null")
 
 
@@ -59,21 +73,29 @@ class _WorkBuddyRow(Shape, rename="camel"):
 class WorkBuddyTranscript(Parser[_WorkBuddyRow]):
     host = "workbuddy"
     decoder = msgspec.json.Decoder(_WorkBuddyRow)
-    types = ("message", "function_call", "function_call_result", "reasoning")
-    noise = re.compile(
-        rb'\{[^{]{0,100}"type":"(?:file-history-snapshot|function_call_result","name":"(?!Skill"))'
-    )
+    types = ("message", "function_call", "function_call_result", "reasoning", "model-usage")
+    noise = re.compile(rb'\{[^{]{0,100}"type":"file-history-snapshot')
 
     def take(self, row: _WorkBuddyRow) -> None:
         if row.type == "function_call_result":
-            if self.turn and row.call_id in self.turn.calls:
-                output = msgspec.json.decode(row.output, type=str | Part | list[Part])
-                if text_of([output] if isinstance(output, Part) else output).startswith("Error:"):
-                    self.turn.fail(row.call_id)
+            if self.turn:
+                text = result_text(row.output)
+                failed = text.startswith("Error:") or bool(_EXIT_CODE.search(text[-200:]))
+                self.turn.result(row.call_id, text, failed)
+        elif row.type == "model-usage":
+            self._late_usage(row)
         elif row.type == "message" and row.role == "user":
             self._user(row)
         elif row.type in self.types and row.role in (None, "assistant"):
             self._answer(row)
+
+    def _late_usage(self, row: _WorkBuddyRow) -> None:
+        """The tokens of a message that was written before they were known."""
+        provider = row.provider_data
+        usage = msgspec.json.decode(provider.usage, type=_LateUsage | None)
+        if usage and self.turn and (name := provider.message_id or "") in self.turn.messages:
+            cached = sum(each.cached_tokens for each in usage.input_tokens_details)
+            self.turn.messages[name] = (usage.input_tokens - cached, usage.output_tokens, cached, 0)
 
     def _user(self, row: _WorkBuddyRow) -> None:
         self.state.folder = self.state.folder or row.cwd
@@ -87,7 +109,10 @@ class WorkBuddyTranscript(Parser[_WorkBuddyRow]):
         if query := _QUERY.match(text):
             text = query[1].strip()
         if command := TYPED_COMMAND.match(text):
-            self.prompt(row.id, row.timestamp, command[2] or "").typed(command[1])
+            arguments = command[2] or ""
+            version = version_of_load(text[command.end() :].lstrip(), arguments)
+            turn = self.prompt(row.id, row.timestamp, arguments)
+            turn.add_load(Load(command[1], typed=True, version=version))
         elif text and not _HOST_WRITTEN.match(text):
             self.prompt(row.id, row.timestamp, text)
 
@@ -106,12 +131,10 @@ class WorkBuddyTranscript(Parser[_WorkBuddyRow]):
         turn = self.message(name, row.timestamp, provider.model, tokens)
         if row.type == "message":
             turn.output, turn.ending = text_of(row.content), "answered"
+            turn.say(turn.output)
         elif row.type == "function_call":
             turn.ending = "unfinished"
-            if row.name == "Skill":
-                turn.calls[row.call_id] = skill_call(row.arguments, name, "skill", "command")
-            else:
-                turn.tools[row.name] = None
+            turn.call(row.call_id, row.name, parsed_arguments(row.arguments), name)
 
 
 def _cut_short(turn: Turn, row: _WorkBuddyRow) -> None:
