@@ -67,7 +67,7 @@ class Drafting:
         self._is_first = is_bare and not self._obstacle
         self._from_history = from_history and self._is_first
         self._is_edited = reading.is_edited and not (subject.fault or self._obstacle)
-        self.new_tasks = TASKS if self._is_first else min(TASKS, len(more_for))
+        self._wanted = TASKS if self._is_first else min(TASKS, len(more_for))
         can_be_chosen = subject.snapshot.kind == "skill" and not subject.snapshot.manual
         has_negatives = any(not case.should_trigger for case in subject.suite)
         self.new_near_misses = NEAR_MISSES * (
@@ -79,6 +79,12 @@ class Drafting:
     @property
     def is_needed(self) -> bool:
         return bool(self._rows or self._refusal)
+
+    @property
+    def new_tasks(self) -> int:
+        """The tasks to be drafted, and the cases with no check, which instructions make tasks."""
+        positives = sum(case.should_trigger and not case.blocker for case in self._subject.suite)
+        return self._wanted + positives - len(self._subject.positives)
 
     @property
     def why_no_tasks(self) -> str | None:
@@ -100,7 +106,7 @@ class Drafting:
         session, subject, reading = self._session, self._subject, self._reading
         if self._is_edited:
             await reading.read_edit()
-        cases = await self._new_cases() if self.new_tasks else []
+        cases = await self._new_cases() if self._wanted else []
         store = session.context.store
         with store.transaction():
             # Another command may have stored the same answer's tasks meanwhile.
@@ -121,12 +127,12 @@ class Drafting:
 
     def _plan(self) -> list[PlannedArm]:
         orders = [self._reading.edit_order()] if self._is_edited else []
-        if self.new_tasks:
-            orders.append(self._order(self.new_tasks))
+        if self._wanted:
+            orders.append(self._order(self._wanted))
         try:
             return [row for order in orders for row in self._drafter.plan(order)]
         except NoRoomError as error:
-            self._refusal, self.new_tasks, self.new_near_misses = error, 0, 0
+            self._refusal, self._wanted, self.new_near_misses = error, 0, 0
             return []
 
     def _order(self, tasks: int) -> Order:
@@ -141,7 +147,7 @@ class Drafting:
     async def _new_cases(self) -> list[Case]:
         session, subject, reading = self._session, self._subject, self._reading
         typed = self._tasks_from_history() if self._from_history else []
-        drafted = await reading.draft(self._order(self.new_tasks - len(typed)))
+        drafted = await reading.draft(self._order(self._wanted - len(typed)))
         if not reading.instructions:
             return []
         own = [marked(subject, with_needs(case, reading.essential_needs)) for case in typed]
