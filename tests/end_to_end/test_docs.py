@@ -87,7 +87,7 @@ def test_getting_started_runs_as_written(serve):
     )
     assert done.returncode == 0, done.stdout + done.stderr
     assert "1 degraded" in Path("audit.html").read_text()
-    assert "format mismatch" in done.stdout.lower()
+    assert "The nearest line: SKILL.md:" in done.stdout
 
 
 @pytest.mark.parametrize("name", ["check", "studies", "repair", "store", "ci"])

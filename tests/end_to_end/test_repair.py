@@ -34,7 +34,7 @@ def test_a_broken_skill_goes_through_generate_run_and_diagnose_to_a_proven_repai
 
     diagnosed = skillgauge("diagnose", skill, "--verifier=anthropic:verifier")
     assert diagnosed.code == 1
-    assert "[HIGH] contains verdict: the answer does not contain that text" in diagnosed.stdout
+    assert "1. contains verdict: the answer does not contain that text" in diagnosed.stdout
     assert workshop.RULE in diagnosed.stdout
 
     before = (skill / "SKILL.md").read_text()
@@ -65,7 +65,7 @@ def test_every_verifier_call_is_one_bare_message(skill, server):
     skillgauge("evolve", skill, "--generator=anthropic:honest", *MODELS)
 
     bodies = [asked.body for asked in server.requests if asked.model == "verifier"]
-    assert len(bodies) > 7
+    assert len(bodies) == 5  # The drafts, checks for three tasks, and one explanation.
     for body in bodies:
         assert [message["role"] for message in body["messages"]] == ["user"]
         assert not body.get("system")

@@ -116,7 +116,7 @@ def test_a_saved_output_is_diagnosed_with_no_model(tmp_path):
     unnamed = skillgauge(*saved, tmp_path / "bad.txt")
 
     assert (bad.code, good.code, unnamed.code) == (1, 0, 2)
-    assert "Missing capability" in bad.stdout
+    assert "FAILED CHECKS" in bad.stdout
     assert "--case ID" in unnamed.stderr
 
 

@@ -72,18 +72,17 @@ def test_a_failure_is_classified_and_traced_to_its_promise(
     assert (check.promise and check.promise.section) == section
 
 
-def test_the_form_has_its_four_parts_and_the_line_of_the_file(tmp_path):
-    form = str(failed(tmp_path, [contains("owner"), contains("fine")], "fine")).split("\n\n")
+def test_the_form_has_the_check_and_its_line_and_no_advice(tmp_path):
+    form = str(failed(tmp_path, [contains("owner"), contains("fine")], "fine")).split("\n")
 
-    assert form[:2] == [
+    assert form == [
         'DIAGNOSTIC: greet failed on a: "Do"',
-        "FAILED ASSERTIONS (1/2):\n"
-        "  1. [HIGH] contains owner: the answer does not contain that text - Missing capability",
+        "",
+        "FAILED CHECKS (1/2):",
+        "  1. contains owner: the answer does not contain that text",
+        '     The nearest line: SKILL.md:10 (Closing) "Name an owner."',
     ]
-    assert form[2].startswith("ROOT CAUSES:")
-    assert form[2].endswith('SKILL.md:10 (Closing) "Name an owner."')
     assert (tmp_path / "greet/SKILL.md").read_text().split("\n")[9] == "Name an owner."
-    assert form[3].startswith("REMEDIATION:\n  1. ")
 
 
 def test_an_answer_that_was_cut_short_is_incomplete(tmp_path):

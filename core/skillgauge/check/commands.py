@@ -9,7 +9,7 @@ from skillgauge.check.notice import NoticeSink
 from skillgauge.kernel import Command, ReportSink, hookimpl
 from skillgauge.replay.options import ReplayOptions
 from skillgauge.settings.flags import Flag
-from skillgauge.study.flags import SkillPaths, replay_flags_except
+from skillgauge.study.flags import Pairwise, SkillPaths, replay_flags_except
 from skillgauge.study.requests import command, commands_in
 from skillgauge.study.workbench import Workbench, as_paths
 
@@ -43,6 +43,7 @@ class CheckRequest:
     generator: Annotated[
         str | None, Flag(metavar="TARGET", help="The model that drafts cases.  [default: --model]")
     ] = None
+    pairwise: Pairwise = False
     if_changed: Annotated[
         bool, Flag(help="Skip the skills already checked in this version on this model.")
     ] = False

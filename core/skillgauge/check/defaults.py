@@ -1,15 +1,16 @@
 """What `check` decides for the user: the model, the judge and the sandbox."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from attrs import evolve, frozen
 
 from skillgauge import ReplayOptions
 from skillgauge.check.changes import Changes
-from skillgauge.check.model_choice import choose_model, is_available
-from skillgauge.kernel import Target, TargetError
+from skillgauge.check.model_choice import choose_model
+from skillgauge.kernel import Target
 from skillgauge.study import Session, load_subjects, recent_uses
+from skillgauge.study.inheriting import is_available, why_no_sandbox
 from skillgauge.study.standings import Standings
 from skillgauge.study.workbench import as_paths
 
@@ -54,18 +55,7 @@ def choose(
     if options.mode is None and all("loaded" in session.connection(t).modes for t in targets):
         options = evolve(options, mode="loaded")  # Whether it is chosen is measured apart.
     if request.sandbox_if_any and not (options.sandbox or options.unconfined):
-        obstacle = _why_no_sandbox(session, targets)
+        obstacle = why_no_sandbox(session, targets)
         options = evolve(options, sandbox=obstacle is None)
         said.append(f"Trials have no shell: {obstacle}" if obstacle else "Trials run in a sandbox.")
     return Choices(model=model, options=options, said=tuple(said), uses=uses)
-
-
-def _why_no_sandbox(session: Session, targets: Sequence[Target]) -> str | None:
-    for target in dict.fromkeys(targets):
-        if "sandbox" not in session.connection(target).info.supports:
-            return f"{target.runner} cannot run in a sandbox."
-    try:
-        session.try_sandbox()
-    except TargetError as error:
-        return str(error)
-    return None

@@ -7,10 +7,11 @@ from contextlib import suppress
 
 from attrs import evolve
 
-from skillgauge.check.model_choice import is_available, learn_what_is_served
+from skillgauge.check.model_choice import learn_what_is_served
 from skillgauge.kernel import NoAnswerError, Target, TargetError
 from skillgauge.measure.targets import host_models
 from skillgauge.study import Question, Session
+from skillgauge.study.inheriting import is_available
 
 _DAY = 24 * 3600
 _RECENT = 90 * _DAY

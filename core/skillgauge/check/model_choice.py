@@ -4,9 +4,10 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 
 from skillgauge.findings.records import LastCheck
-from skillgauge.kernel import HasUsualModel, InputError, NoAnswerError, SkillgaugeError, Target
+from skillgauge.kernel import HasUsualModel, InputError, NoAnswerError, Target
 from skillgauge.measure.targets import host_models
 from skillgauge.study import Question, Session
+from skillgauge.study.inheriting import is_available
 
 
 def choose_model(
@@ -20,12 +21,6 @@ def choose_model(
         "No host or key was found to check with. Set ANTHROPIC_API_KEY or OPENAI_API_KEY, install "
         "a host such as Claude Code, or name a model with --model RUNNER:MODEL."
     )
-
-
-def is_available(session: Session, target: Target) -> bool:
-    with suppress(SkillgaugeError):  # Such as a host whose program is not on PATH.
-        return bool(session.connection(target).info)
-    return False
 
 
 def _candidates(session: Session, earlier: Sequence[LastCheck]) -> Iterator[tuple[Target, str]]:

@@ -36,6 +36,7 @@ class Terms(NamedTuple):
     rule: Rule
     save_cases: bool
     began_at: float
+    pairwise: bool
 
 
 class SkillCheck:
@@ -135,6 +136,7 @@ class SkillCheck:
             mode=session.mode(model, *(each.baseline or model for each in self.references)),
             rule=rule,
             with_triggering=True,
+            pairwise=self._terms.pairwise,
         )
         return Audit(session, design, self._examination, self.references)
 
@@ -147,10 +149,10 @@ class SkillCheck:
             tasks=positives + self._drafting.new_tasks,
             near_misses=len(self.subject.gradable) - positives + self._drafting.new_near_misses,
             is_first=not self.references,
+            pairwise=self._terms.pairwise,
         )
 
     def _next_command(self, asset: CheckedAsset) -> str | None:
         if asset.verdict not in ("degraded", "failing"):
             return None
-        words = ["diagnose", str(self.subject.path), "--model", str(self._terms.model)]
-        return shlex.join(["skillgauge", *words, *["--sandbox"] * self._session.options.sandbox])
+        return shlex.join(["skillgauge", "diagnose", str(self.subject.path)])

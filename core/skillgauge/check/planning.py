@@ -1,9 +1,11 @@
 """The plan for tasks that are not written yet."""
 
 from collections.abc import Sequence
+from math import ceil
 
 from skillgauge.kernel import Target
 from skillgauge.stats.instructions import FIRST_TRIALS, LIKELY_FIRST_TRIALS
+from skillgauge.stats.preference import LIKELY_PAIRS, MOST_PAIRS
 from skillgauge.stats.rule import likely_rounds, most_trials
 from skillgauge.study import PlannedArm, Question, Rule, Session, Subject
 
@@ -18,12 +20,15 @@ def plan_ahead(
     tasks: int,
     near_misses: int,
     is_first: bool,
+    pairwise: bool,
 ) -> list[PlannedArm]:
     """`targets` are the model and the baseline. A first check runs only the model."""
     rule, arms = Rule(screens=True), targets[:1] if is_first else targets
     likely, worst = LIKELY_FIRST_TRIALS, FIRST_TRIALS
     if not is_first:
         likely, worst = likely_rounds(tasks, rule), most_trials(max(1, tasks), rule)
+    if pairwise := pairwise and not is_first and tasks > 0:
+        likely, worst = max(likely, LIKELY_PAIRS / tasks), max(worst, ceil(MOST_PAIRS / tasks))
     if repeats := session.options.repeats:
         likely = worst = repeats
 
@@ -36,4 +41,5 @@ def plan_ahead(
         *(row(target, "replay", tasks) for target in arms if tasks),
         *(row(target, "offered", near_misses) for target in arms if near_misses),
         *(row(j, "judge", tasks * len(arms), _CONTROL_QUESTIONS) for j in session.judges if tasks),
+        *(row(judge, "pairwise", 2 * tasks) for judge in session.judges if pairwise),
     ]

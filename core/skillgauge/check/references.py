@@ -1,11 +1,10 @@
 """What `check` compares a skill with: its reference, and the check before."""
 
-from attrs import evolve
-
 from skillgauge.findings.records import Baseline, Standing
 from skillgauge.kernel import SkillgaugeError, Target
 from skillgauge.measure.audit.contrast import Reference
 from skillgauge.measure.audit.versions import snapshot_of
+from skillgauge.measure.targets import target_as_then
 from skillgauge.study import Session, Subject
 
 
@@ -72,16 +71,8 @@ def _reference(
     old = None
     if baseline.version != subject.snapshot.fingerprint:
         old = snapshot_of(session.context, subject, baseline.version, baseline.name)
-    named = None if baseline.target == target else _target(session, baseline, model)
+    named = None if baseline.target == target else target_as_then(session, baseline, model)
     return Reference(named, old, baseline.name) if named or old else None
-
-
-def _target(session: Session, baseline: Baseline, today: Target) -> Target:
-    """The baseline's target by the name that it was asked by, unless that now means another."""
-    asked, served = Target.parse(baseline.asked), baseline.target.partition(":")[2]
-    if asked != today and session.context.store.trials.last_served(asked) == served:
-        return asked
-    return evolve(asked, model=served.removesuffix(asked.variant))
 
 
 def _can_be_reached(session: Session, reference: Reference) -> bool:

@@ -14,6 +14,7 @@ from skillgauge.measure.audit.report import (
     item_of,
     model_items,
     note_on_first_rounds,
+    pairwise_table,
     tally_of,
     thinly_tested,
     what_broke,
@@ -96,6 +97,7 @@ class CheckReport(StudyReport):
         yield Table(("skill", "verdict", "before", after, "cases"), [*map(_row, measured)])
         for asset in (each for each in assets if each.verdict in _FINDINGS):
             yield from _finding(asset)
+        yield pairwise_table(measured)
         yield from _remarks(measured)
         yield from note_on_first_rounds(measured, self.threshold_pp)
         yield from _not_measured([a for a in compared if a.verdict in (*UNDECIDED, "watch")])

@@ -12,10 +12,13 @@ from skillgauge.check.one_skill import SkillCheck, Terms
 from skillgauge.check.references import references_of
 from skillgauge.check.report import CheckReport
 from skillgauge.findings.records import Standing
+from skillgauge.kernel import Target
 from skillgauge.measure.audit.contrast import Reference
+from skillgauge.measure.audit.pairwise import declared_cases
 from skillgauge.measure.audit.rows import factors, shared_rises
 from skillgauge.study import Rule, Session, load_subjects, study_fields
 from skillgauge.study.examination import Examination
+from skillgauge.study.inheriting import is_available, newest_check
 from skillgauge.study.standings import Standings
 from skillgauge.study.workbench import as_paths
 
@@ -50,10 +53,20 @@ async def check(
     if before:
         session.say(f"A first check is compared with {before}, which you used before.")
 
-    generator = session.target(request.generator) if request.generator else model
-    # Instructions and triggering are two comparisons.
+    generator = session.target(request.generator) if request.generator else None
+    if not generator and (last := newest_check(session.context, [s.identity for s in subjects])):
+        as_before = Target.parse(last.generator) if last.generator else None
+        generator = as_before if as_before and is_available(session, as_before) else None
+    # Instructions and triggering are two comparisons, and a judge's preference is a third.
+    family = sum(2 + bool(request.pairwise or declared_cases(each)) for each in subjects)
     terms = Terms(
-        session, model, generator, Rule(family=2 * len(subjects)), request.save_cases, time.time()
+        session,
+        model,
+        generator or model,
+        Rule(family=family),
+        request.save_cases,
+        time.time(),
+        request.pairwise,
     )
     may_ask = options.yes or options.dry_run or session.context.confirm is not None
     skills = []
@@ -61,7 +74,7 @@ async def check(
         has_history = request.history and bool(choices.uses.get(subject.name))
         if has_history and not (may_ask or subject.positives):
             session.warn(f"{subject.name}: no case is drafted from your history without --yes.")
-        examination = Examination(session, subject, "check", model)
+        examination = Examination(session, subject, "check", model, generator)
         standing = examination.standing()
         references = (
             [Reference(named)] if named else references_of(session, subject, standing, model)

@@ -30,7 +30,7 @@ _STALE: dict[Staleness, str] = {
     "cases": "its cases were edited after its last check",
     "model": "the model changed after its last check",
 }
-_KINDS = ("instruction", "check", "fails_now", "choice", "rate", "tokens")
+_KINDS = ("instruction", "check", "fails_now", "choice", "rate", "preference", "tokens")
 
 
 def standing(facts: Sequence[Fact], grades: Grades, present: Present, in_use: InUse) -> Standing:

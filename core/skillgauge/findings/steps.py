@@ -30,6 +30,7 @@ class Conclusion(NamedTuple):
 
 
 AS_ACCEPTED = Conclusion("stable", "Nothing is worse, but for what you accepted.")
+_MAY_BE_PREFERRED = Conclusion("watch", "the judge may prefer the baseline, which is not proven")
 _CLOSED_SINCE = Conclusion("unverified", "its findings have closed since its last check")
 
 
@@ -47,7 +48,11 @@ class Step(NamedTuple):
     @property
     def observed(self) -> Observation | None:
         """The observation that gives the skill's pass rate."""
-        own = (o for o in self.fact.observations if not (o.is_follow_up or o.setting.choice_only))
+        own = (
+            o
+            for o in self.fact.observations
+            if not (o.is_follow_up or o.setting.choice_only or o.setting.pairwise)
+        )
         first = min(own, key=lambda each: each.obstacle is not None, default=None)
         return None if self.fact.is_partial else first
 
@@ -85,6 +90,9 @@ def _conclusion(
         return None
     if fact.command not in ("check", "accept") and not observation.baseline:
         return None
+    if observation.setting.pairwise and reading and not reading.proofs:
+        # To find no preference says nothing of the checks.
+        return _MAY_BE_PREFERRED if reading.verdict == "watch" else None
     if observation.obstacle:
         return Conclusion(observation.obstacle, observation.note)
     if reading:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from attrs import evolve
 
+from skillgauge.findings.preferences import preference_answer, read_preferences
 from skillgauge.findings.present import Grades, Present, Shapes
 from skillgauge.findings.proofs import read
 from skillgauge.findings.refuting import Timed, answer, levels
@@ -53,7 +54,10 @@ class Tracker:
         if fact.lists_every_case:
             self._suites[fact.source] = fact.cases
             self._instructions = fact.instructions
-        readings = [read(observation, self._grades) for observation in fact.observations]
+        readings = [
+            read_preferences(each) if each.setting.pairwise else read(each, self._grades)
+            for each in fact.observations
+        ]
         proven: set[Key] = set()
         for observation, reading in zip(fact.observations, readings, strict=True):
             for proof in reading.proofs if reading else ():
@@ -180,9 +184,12 @@ class Tracker:
         if track.is_undone_in(fact.version) and not track.closed:
             track.closed = Closed("fixed", fact.at, "the edit was undone")
         elif (proof := self.question(track, present)) is not None:
-            trials = trials_of(track, fact.observations, self._grades)
-            is_same = fact.version == track.fact.version
-            found = answer(proof, track.rule, trials, is_same_version=is_same)
+            if proof.kind == "preference":
+                found = preference_answer(track, proof, fact.observations)
+            else:
+                trials = trials_of(track, fact.observations, self._grades)
+                is_same = fact.version == track.fact.version
+                found = answer(proof, track.rule, trials, is_same_version=is_same)
             if found.state == "refuted" or _is_said_to_refute(fact, track):
                 track.broken_in.discard(fact.version)
                 track.closed = Closed("fixed", fact.at, found.summary)

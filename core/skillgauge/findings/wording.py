@@ -92,6 +92,11 @@ def _of_one_check(proof: Proof, before: Counts, now: Counts) -> str:
 
 
 def _of_the_skill(proof: Proof) -> str:
+    if proof.kind == "preference":
+        old, new = counts_of(proof.changes)
+        lost = f"in {new.trials - new.passed} of {new.trials} pairs"
+        won = old.trials - old.passed
+        return f"The judge prefers the baseline's result {lost} (the new one in {won})"
     before, now = levels(proof.changes)
     if proof.aspect in SIZES:
         ratio = f"{now / before:.1f} times" if before else "more"

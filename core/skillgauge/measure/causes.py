@@ -8,44 +8,19 @@ from typing import Literal, NamedTuple
 
 from attrs import frozen
 
-from skillgauge.kernel import TRIGGER, Assertion, Case, Trace, count
+from skillgauge.kernel import TRIGGER, Assertion, Case, Trace, count, usual_tool_name
 from skillgauge.study import Comparison, Pair, Result
+from skillgauge.suites.transcript import loads_a_skill
 
 Nature = Literal["trigger", "tool", "format", "forbidden", "wrong_value", "absent"]
-Origin = Literal[
-    "refused",
-    "not_triggered",
-    "token_limit",
-    "empty",
-    "asked",
-    "tool_or_format",
-    "instructions",
-    "single_model",
-    "unknown",
-]
+Origin = Literal["refused", "not_triggered", "token_limit", "empty", "asked", "tool_or_format"]
 
-_ADVICE: dict[Origin, tuple[str, str]] = {
-    "refused": (
-        "the provider refused to answer",
-        "Its safety filter stopped the trial: see which words set it off, or use another model.",
-    ),
-    "not_triggered": ("the skill was not triggered", "Fix its description."),
-    "token_limit": (
-        "the answer reached the token or turn limit",
-        "Raise the case's max_tokens, or ask for a shorter answer.",
-    ),
-    "empty": ("the answer was empty, or nearly so", "Say that the reply must hold the result."),
-    "asked": (
-        "the model asked a question, and gave no answer",
-        "Say what to assume, or give the case `turns`.",
-    ),
-    "tool_or_format": ("a check on its tools or its format failed", "State that part exactly."),
-    "instructions": ("the structure is right and the content wrong", "Rewrite the instructions."),
-    "single_model": (
-        "it used the same tools as the passing trials, and the answer was wrong",
-        "The baseline model still does this task.",
-    ),
-    "unknown": ("the cause is not known", "Compare the passing output with the failing one."),
+_SUMMARIES: dict[Origin, str] = {
+    "refused": "the provider's safety filter refused to answer",
+    "not_triggered": "the skill was not triggered",
+    "token_limit": "the answer reached the token or turn limit",
+    "empty": "the answer was empty, or nearly so",
+    "asked": "the model asked a question, and gave no answer",
 }
 _FEW_WORDS = 3
 _IS_JSON = ("output_format", "json")
@@ -140,18 +115,17 @@ def _misses_the_form(assertion: Assertion, output: str) -> bool:
 
 @frozen(kw_only=True)
 class Diagnosis:
-    """The commonest origin of the failures in the cases that got worse."""
+    """What the traces of the cases that got worse show, beyond their failed checks."""
 
     cause: Origin
     summary: str
-    remedy: str
     trials: int
     """The failing trials that show this cause."""
     failing_trials: int
 
     def __str__(self) -> str:
         share = f"{self.trials} of {count(self.failing_trials, 'failing trial')}"
-        return f"In {share}, {self.summary}. {self.remedy}"
+        return f"In {share}, {self.summary}."
 
 
 class _Shown(NamedTuple):
@@ -160,12 +134,12 @@ class _Shown(NamedTuple):
 
 
 def diagnoses(
-    pair: Pair, comparison: Comparison, worse: Collection[str], *, model_changed: bool
+    pair: Pair, comparison: Comparison, worse: Collection[str]
 ) -> tuple[Diagnosis | None, dict[str, Diagnosis | None]]:
     """The skill's diagnosis, and that of each case that got worse, by case id."""
     trace_of, lane = pair.session.context.store.trials.trace, pair.candidate
     name = lane.arm.snapshot.name if lane.arm.snapshot else lane.arm.asset
-    by_case: dict[str, Counter[_Shown]] = {}
+    by_case: dict[str, Counter[_Shown | None]] = {}
     for case in (case for case in lane.cases if case.id in worse):
         shown = by_case[case.id] = Counter()
         # Where a check always fails, the baseline's best trials stand in for passing ones.
@@ -179,7 +153,7 @@ def diagnoses(
                 shown[_usual("not_triggered")] += 1
             else:
                 ending = _ending(case, result, trace, good)
-                shown[ending or _in_the_work(case, result, trace, good, model_changed)] += 1
+                shown[ending or _in_the_work(case, result, trace, good)] += 1
     overall = _commonest(sum(by_case.values(), Counter()))
     return overall, {case: _commonest(shown) for case, shown in by_case.items()}
 
@@ -194,17 +168,17 @@ def _is_missed(name: str, trace: Trace) -> bool:
 
 
 def _usual(origin: Origin) -> _Shown:
-    return _Shown(origin, _ADVICE[origin][0])
+    return _Shown(origin, _SUMMARIES[origin])
 
 
-def _commonest(shown: Counter[_Shown]) -> Diagnosis | None:
-    if not shown:
-        return None
-    [((cause, summary), trials)] = shown.most_common(1)
-    remedy = _ADVICE[cause][1]
-    return Diagnosis(
-        cause=cause, summary=summary, remedy=remedy, trials=trials, failing_trials=shown.total()
-    )
+def _commonest(shown: Counter[_Shown | None]) -> Diagnosis | None:
+    for found, trials in shown.most_common(1):
+        if found:
+            cause, summary = found
+            return Diagnosis(
+                cause=cause, summary=summary, trials=trials, failing_trials=shown.total()
+            )
+    return None
 
 
 def _ending(case: Case, result: Result, trace: Trace, good: Sequence[Trace]) -> _Shown | None:
@@ -220,9 +194,7 @@ def _ending(case: Case, result: Result, trace: Trace, good: Sequence[Trace]) -> 
     return _usual("empty") if not trace.files and (size == 0 or is_curt) else None
 
 
-def _in_the_work(
-    case: Case, result: Result, trace: Trace, good: Sequence[Trace], model_changed: bool
-) -> _Shown:
+def _in_the_work(case: Case, result: Result, trace: Trace, good: Sequence[Trace]) -> _Shown | None:
     steps, good_steps = _steps(trace), list(map(_steps, good))
     if trace.tool_calls is not None and (skipped := set.intersection(*good_steps) - steps):
         tools = ", ".join(sorted(skipped))
@@ -233,16 +205,11 @@ def _in_the_work(
         return _Shown("tool_or_format", "its tool calls were not those that the case expects")
     if "format" in natures:
         return _Shown("tool_or_format", "the output was not in the expected format")
-    if model_changed and steps and steps in good_steps:
-        return _usual("single_model")
-    has_form = any(each.type in ("output_format", "json_schema") for each in case.assertions)
-    return _usual("instructions" if has_form else "unknown")
+    return None
 
 
 def _steps(trace: Trace) -> set[str]:
     """The tools that did the work. Loading the skill is no part of it."""
     return {
-        call.name.casefold()
-        for call in trace.tool_calls or ()
-        if call.name.casefold() != "skill" and "SKILL.md" not in str(call.input)
+        usual_tool_name(call.name) for call in trace.tool_calls or () if not loads_a_skill(call)
     }

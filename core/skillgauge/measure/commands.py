@@ -13,8 +13,10 @@ from skillgauge.settings.flags import Argument, Flag
 from skillgauge.study.flags import (
     THRESHOLD,
     Cases,
-    Model,
+    Inherit,
+    LastModel,
     Options,
+    Pairwise,
     SkillPaths,
     replay_flags_except,
 )
@@ -75,7 +77,9 @@ class AuditRequest:
         float | None,
         Flag(metavar="PERCENT", help="A clear rise in a trial's cost past this is a finding."),
     ] = None
+    pairwise: Pairwise = False
     among: int = 1
+    inherit: Inherit = True
     options: Options = None
 
     async def run(self, bench: Workbench) -> "AuditReport":
@@ -91,7 +95,15 @@ class AuditRequest:
         """
         from skillgauge.measure.audit.study import audit
 
-        async with bench.session(self.options) as session:
+        others = [bench.target(self.baseline)] if self.baseline else []
+        async with bench.study(
+            self.options,
+            self.paths,
+            ("judge", "sandbox"),
+            model=self.model,
+            others=others,
+            inherits=self.inherit,
+        ) as (session, _):
             return await audit(session, self)
 
 
@@ -103,17 +115,20 @@ class RunRequest:
     """
 
     paths: SkillPaths = field(kw_only=False, default=())
-    model: Model
+    model: LastModel = None
     cases: Cases = None
     dossier_root: DossierRoot = None
+    inherit: Inherit = True
     options: Options = None
 
     async def run(self, bench: Workbench) -> "RunReport":
         """Run each skill's suite, or a suite that needs no skill, on one target."""
         from skillgauge.measure.run import run
 
-        async with bench.session(self.options) as session:
-            return await run(session, self)
+        async with bench.study(
+            self.options, self.paths, model=self.model, inherits=self.inherit
+        ) as (session, chosen):
+            return await run(session, self, chosen.model)
 
 
 @command("triggers")
@@ -125,21 +140,30 @@ class TriggersRequest:
     """
 
     paths: SkillPaths = field(kw_only=False, default=())
-    model: Model
+    model: LastModel = None
     baseline: Annotated[
         str | None, Flag(metavar="TARGET", help="Give a verdict on recall lost since this one.")
     ] = None
     among_installed: Annotated[bool, Flag(help="Offer your other installed skills too.")] = False
     cases: Cases = None
     threshold: Annotated[float, THRESHOLD] = 20.0
+    inherit: Inherit = True
     options: Annotated[ReplayOptions | None, replay_flags_except("mode", "judges")] = None
 
     async def run(self, bench: Workbench) -> "TriggersReport":
         """How well `model` chooses each skill; with a `baseline`, whether its recall dropped."""
         from skillgauge.measure.triggers.study import triggers
 
-        async with bench.session(self.options) as session:
-            return await triggers(session, self)
+        others = [bench.target(self.baseline)] if self.baseline else []
+        async with bench.study(
+            self.options,
+            self.paths,
+            ("model", "sandbox"),
+            model=self.model,
+            others=others,
+            inherits=self.inherit,
+        ) as (session, chosen):
+            return await triggers(session, self, chosen.model)
 
 
 @command("ablate")
@@ -150,7 +174,7 @@ class AblateRequest:
     """
 
     paths: SkillPaths = field(kw_only=False, default=())
-    model: Model
+    model: LastModel = None
     frequency: Annotated[
         float | None, Flag(metavar="N", help="Such tasks a month.  [default: 30]")
     ] = None
@@ -162,6 +186,7 @@ class AblateRequest:
         Flag(metavar="USD", help="What the skill adds to a task's cost.  [default: as measured]"),
     ] = None
     cases: Cases = None
+    inherit: Inherit = True
     options: Options = None
 
     async def run(self, bench: Workbench) -> "AblationReport":
@@ -176,11 +201,13 @@ class AblateRequest:
         stakes = Stakes(
             frequency=self.frequency, value=self.value, marginal_cost=self.marginal_cost
         )
-        async with bench.session(self.options) as session:
+        async with bench.study(
+            self.options, self.paths, model=self.model, inherits=self.inherit
+        ) as (session, chosen):
             return await ablate(
                 session,
                 as_paths(self.paths),
-                model=bench.target(self.model),
+                model=chosen.model,
                 suite=as_path(self.cases),
                 stakes=stakes,
             )
@@ -252,8 +279,9 @@ class AcceptBaselineRequest:
     """
 
     paths: SkillPaths = field(kw_only=False, default=())
-    model: Model
+    model: LastModel = None
     cases: Cases = None
+    inherit: Inherit = True
     options: Options = None
 
     async def run(self, bench: Workbench) -> "PinReport":
@@ -266,8 +294,9 @@ class DeepenBaselineRequest:
     """Add trials to the baseline of --model, so that it can outlive that model."""
 
     paths: SkillPaths = field(kw_only=False, default=())
-    model: Model
+    model: LastModel = None
     cases: Cases = None
+    inherit: Inherit = True
     options: Annotated[ReplayOptions | None, replay_flags_except("fresh")] = None
 
     async def run(self, bench: Workbench) -> "PinReport":
@@ -334,6 +363,8 @@ async def _pin(
 ) -> "PinReport":
     from skillgauge.measure.baselines.pinning import pin
 
-    async with bench.session(given.options) as session:
-        target, suite = bench.target(given.model), as_path(given.cases)
+    async with bench.study(
+        given.options, given.paths, model=given.model, inherits=given.inherit
+    ) as (session, chosen):
+        target, suite = chosen.model, as_path(given.cases)
         return await pin(session, as_paths(given.paths), model=target, suite=suite, anew=anew)

@@ -63,7 +63,7 @@ class FollowUp:
         self._questions = [
             _Question(track, proof, self._lanes_for(track, proof))
             for track, proof in tracks
-            if track.target == examination.target
+            if track.target == examination.target and proof.kind != "preference"
         ]
 
     async def plan(self) -> list[PlannedArm]:

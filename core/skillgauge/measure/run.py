@@ -138,8 +138,7 @@ def _passed(asset: RunAsset) -> str | Rate:
     return Rate(text, tone, value=asset.passed / graded) if graded else text
 
 
-async def run(session: Session, request: "RunRequest") -> RunReport:
-    model = session.target(request.model)
+async def run(session: Session, request: "RunRequest", model: Target) -> RunReport:
     paths, suite = as_paths(request.paths), as_path(request.cases)
     mode = session.mode(model)
     subjects = load_skills_or_suites(session, paths, suite, as_path(request.dossier_root), [model])

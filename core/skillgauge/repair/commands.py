@@ -12,7 +12,8 @@ from skillgauge.replay.options import ReplayOptions
 from skillgauge.settings.flags import Flag
 from skillgauge.study.flags import (
     Cases,
-    Model,
+    Inherit,
+    LastModel,
     Options,
     PathArgument,
     SkillPaths,
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from skillgauge.repair.evolve_report import EvolveReport
     from skillgauge.repair.generate import GenerateReport
     from skillgauge.repair.slimming.report import SlimReport
+    from skillgauge.study.inheriting import Choice
 
 
 @hookimpl
@@ -43,7 +45,10 @@ class GenerateCasesRequest:
     """
 
     path: PathArgument = field(kw_only=False)
-    model: Annotated[str, Flag(metavar="TARGET", help="RUNNER:MODEL that writes them.")]
+    model: Annotated[
+        str | None,
+        Flag(metavar="TARGET", help="The model that writes them.  [default: the last check's]"),
+    ] = None
     prompts: Annotated[
         Iterable[str], Flag("--prompt", metavar="TEXT", help="A task to write checks for.")
     ] = ()
@@ -55,6 +60,7 @@ class GenerateCasesRequest:
         Iterable[str], Flag("--section", metavar="HEADING", help="Draft for this section only.")
     ] = ()
     shell: Annotated[bool, Flag("--no-sandbox", help="Write none that need one.")] = True
+    inherit: Inherit = True
     options: Annotated[
         ReplayOptions | None,
         replay_flags_except("repeats", "mode", "judges", "allowed_tools", "allow_draft"),
@@ -67,13 +73,16 @@ class GenerateCasesRequest:
         """
         from skillgauge.repair.generate import generate
 
-        async with bench.session(self.options) as session:
-            return await generate(session, self)
+        choices: tuple[Choice, ...] = () if self.model else ("model", "generator")
+        async with bench.study(
+            self.options, self.path, choices, model=self.model, inherits=self.inherit
+        ) as (session, chosen):
+            return await generate(session, self, chosen.generator or chosen.model)
 
 
 @command("diagnose")
 class DiagnoseRequest:
-    """Say why stored trials failed, and where in SKILL.md to mend it.
+    """Say which instructions and checks failed in stored trials, with their lines and reasons.
 
     No model is called without --verifier or --experiment.
     """
@@ -99,6 +108,7 @@ class DiagnoseRequest:
     ] = None
     cases: Cases = None
     dossier_root: DossierRoot = None
+    inherit: Inherit = True
     options: Annotated[ReplayOptions | None, replay_flags_except("mode")] = None
 
     async def run(self, bench: Workbench) -> "DiagnoseReport":
@@ -113,7 +123,12 @@ class DiagnoseRequest:
         if (self.model or self.experiment) if self.response is not None else self.prompt:
             raise InputError("--response goes with --prompt, and not with --model or --experiment.")
         explainer = None if self.verifier is None else bench.target(self.verifier)
-        async with bench.session(self.options) as session:
+        judges = self.options.judges if self.options else ()
+        # Stored trials are read with the judges that graded them.
+        choices: tuple[Choice, ...] = ("judge", "sandbox") if self.response is None else ()
+        async with bench.study(
+            self.options, self.paths, choices, model=self.model, inherits=self.inherit
+        ) as (session, _):
             if self.response is not None:
                 where, suite = as_paths(self.paths), as_path(self.cases)
                 return await diagnose_saved(
@@ -129,6 +144,7 @@ class DiagnoseRequest:
                 as_paths(self.paths),
                 model=None if self.model is None else bench.target(self.model),
                 verifier=explainer,
+                judges=judges,
                 suite=as_path(self.cases),
                 experiments=self.experiment,
                 repository=as_path(self.dossier_root),
@@ -139,14 +155,19 @@ class DiagnoseRequest:
 class EvolveRequest:
     """Repair a copy of a skill, and prove the repair on held-out cases.
 
-    Half of the skill's cases choose the repair, and the others test it once. The result is a diff
-    and a log. The same command resumes, or shows the same result again.
+    After a `check`, it needs no flag: it starts from the open findings, and drafts the tasks that a
+    proof needs. Without one, half of the skill's cases choose the repair, and the others test it.
+    The result is a diff and a log. The same command resumes, or shows the same result again.
     """
 
     path: PathArgument = field(kw_only=False)
-    model: Annotated[str, Flag(metavar="TARGET", help="RUNNER:MODEL it must work on.")]
+    model: Annotated[
+        str | None,
+        Flag(metavar="TARGET", help="RUNNER:MODEL it must work on.  [default: the last check's]"),
+    ] = None
     generator: Annotated[
-        str | None, Flag(metavar="TARGET", help="Revises the skill.  [default: --model]")
+        str | None,
+        Flag(metavar="TARGET", help="Revises the skill.  [default: check's, or --model]"),
     ] = None
     verifier: Annotated[
         str | None, Flag(metavar="TARGET", help="Checks revisions.  [default: --model]")
@@ -157,6 +178,7 @@ class EvolveRequest:
         False
     )
     cases: Cases = None
+    inherit: Inherit = True
     options: Options = None
 
     async def run(self, bench: Workbench) -> "EvolveReport":
@@ -164,13 +186,17 @@ class EvolveRequest:
         from skillgauge.repair.evolve import Models, evolve
         from skillgauge.repair.search import Limits
 
-        models = Models(
-            *map(
-                bench.target,
-                (self.model, self.generator or self.model, self.verifier or self.model),
-            )
-        )
-        async with bench.session(self.options) as session:
+        choices: tuple[Choice, ...] = ("model", "judge", "sandbox", "generator")
+        async with bench.study(
+            self.options,
+            self.path,
+            choices,
+            model=self.model,
+            generator=self.generator,
+            inherits=self.inherit,
+        ) as (session, chosen):
+            verifier = bench.target(self.verifier) if self.verifier else chosen.model
+            models = Models(chosen.model, chosen.generator or chosen.model, verifier)
             limits = Limits(self.rounds, self.retries)
             return await evolve(
                 session,
@@ -191,13 +217,14 @@ class SlimRequest:
     """
 
     path: PathArgument = field(kw_only=False)
-    model: Model
+    model: LastModel = None
     assume_covered: Annotated[bool, Flag(help="Your cases exercise all that matters.")] = False
     frequency: Annotated[
         float | None, Flag(metavar="N", help="Uses a month.  [default: real use]")
     ] = None
     apply: Annotated[bool, Flag(help="Write the slimmed text, if it is proven.")] = False
     cases: Cases = None
+    inherit: Inherit = True
     options: Annotated[ReplayOptions | None, replay_flags_except("mode")] = None
 
     async def run(self, bench: Workbench) -> "SlimReport":
@@ -205,7 +232,7 @@ class SlimRequest:
         from skillgauge.repair.slimming.study import SlimChoices, slim
 
         choices = SlimChoices(self.assume_covered, self.apply, self.frequency)
-        async with bench.session(self.options) as session:
-            return await slim(
-                session, Path(self.path), bench.target(self.model), as_path(self.cases), choices
-            )
+        async with bench.study(
+            self.options, self.path, model=self.model, inherits=self.inherit
+        ) as (session, chosen):
+            return await slim(session, Path(self.path), chosen.model, as_path(self.cases), choices)

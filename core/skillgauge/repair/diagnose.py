@@ -2,15 +2,15 @@
 
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from attrs import evolve
 
+from skillgauge.findings.present import InUse
 from skillgauge.kernel import Case, InputError, NoAnswerError, Target
-from skillgauge.repair.concurrent_questions import together
 from skillgauge.repair.diagnose_report import DiagnosedAsset, DiagnosedCase, DiagnoseReport
-from skillgauge.repair.diagnostics import CATEGORIES, Category, Diagnostic, classify
+from skillgauge.repair.diagnostics import CATEGORIES, Diagnostic, classify, is_among
 from skillgauge.repair.experiment import design, experiment
 from skillgauge.repair.skill_text import definition_of
 from skillgauge.repair.verifier import Verifier
@@ -30,7 +30,9 @@ from skillgauge.study import (
     load_skills_or_suites,
     with_cases,
 )
+from skillgauge.study.concurrent_questions import together
 from skillgauge.study.model_questions import Channel
+from skillgauge.study.standings import Standings
 
 
 async def diagnose(
@@ -39,6 +41,7 @@ async def diagnose(
     *,
     model: Target | None,
     verifier: Target | None,
+    judges: Sequence[str],
     suite: Path | None,
     experiments: bool,
     repository: Path | None,
@@ -51,7 +54,7 @@ async def diagnose(
     if verifier:
         session.connection(verifier)
     subjects = load_skills_or_suites(session, paths, suite, repository)
-    found = [await _read_store(session, subject, model) for subject in subjects]
+    found = [await _read_store(session, subject, model, judges) for subject in subjects]
     rule = Rule(family=sum(bool(asset.cases) for asset in found))
     studies = []
     for subject, asset in zip(subjects, found, strict=True):
@@ -65,7 +68,9 @@ async def diagnose(
     return DiagnoseReport(assets=assets, **fields)
 
 
-async def _read_store(session: Session, subject: Subject, model: Target | None) -> DiagnosedAsset:
+async def _read_store(
+    session: Session, subject: Subject, model: Target | None, judges: Sequence[str]
+) -> DiagnosedAsset:
     """Grades the current version's stored trials by today's checks, and classifies the failures."""
     store, name, fingerprint = session.context.store, subject.name, subject.snapshot.fingerprint
     asset = DiagnosedAsset(name=name, path=str(subject.path), fingerprint=fingerprint)
@@ -73,8 +78,8 @@ async def _read_store(session: Session, subject: Subject, model: Target | None) 
     arms = [(key, served) for key, served in trials if bool(key.fingerprint) == bool(fingerprint)]
     current = [(key, served) for key, served in arms if key.fingerprint == fingerprint]
     if not current:
-        edited = "it was edited after its last trial: `skillgauge run` takes new ones"
-        unused = "no trial is stored: `skillgauge run` takes some"
+        edited = "it was edited after its last trial: `skillgauge check` takes new ones"
+        unused = "no trial is stored: `skillgauge check` takes some"
         note = (edited if arms else unused) if subject.suite else subject.why_no_cases
         return evolve(asset, note=note)
     last = _last_study(store, subject)
@@ -85,6 +90,9 @@ async def _read_store(session: Session, subject: Subject, model: Target | None) 
     else:
         target = Target.parse(f"{current[-1][0].runner}:{current[-1][1]}")
 
+    in_use = InUse(f"{target.runner}:{target.model}{target.variant}")
+    findings = Standings(store).of_subject(subject, in_use).findings
+    broken = {each.instruction or each.check or "" for each in findings} - {""}
     definition = definition_of(subject)
     graded: Counter[str] = Counter()
     failures: dict[str, list[Diagnostic]] = {}
@@ -93,7 +101,7 @@ async def _read_store(session: Session, subject: Subject, model: Target | None) 
             continue
         setup = json.loads(key.setup)
         choice_only = bool(setup.get("stop_on_trigger"))
-        grading = stored_grading(session.context, name, choice_only, session.options.judges or None)
+        grading = stored_grading(session.context, name, choice_only, judges or None)
         cases = [
             c for c in subject.suite if grading.can_grade(c) and (choice_only or c.should_trigger)
         ]
@@ -109,12 +117,25 @@ async def _read_store(session: Session, subject: Subject, model: Target | None) 
             graded[case.id] += bool(result.passed or result.failed_checks)
             if result.failed_checks:
                 offered = setup["mode"] == "offered"
-                diagnostic = classify(name, definition, case, result, trial.trace, offered=offered)
+                diagnostic = classify(
+                    name, definition, case, result, trial.trace, offered=offered, first=broken
+                )
                 failures.setdefault(case.id, []).append(diagnostic)
 
     if failures and last and last.how.doubt:
         session.warn(f"{name} may have failed for what its trials lacked: {last.how.doubt}.")
-    every = Counter(c for found in failures.values() for each in found for c in _categories(each))
+    diagnostics = (each for found in failures.values() for each in found)
+    every = Counter(
+        kind for each in diagnostics for kind in {c.category for c in each.failed_checks}
+    )
+    diagnosed = [
+        DiagnosedCase(
+            id=c.id, trials=graded[c.id], failed=len(found), diagnostic=_typical(found, broken)
+        )
+        for c in subject.suite
+        if (found := failures.get(c.id))
+    ]
+    diagnosed.sort(key=lambda each: not is_among(each.diagnostic.failed_checks[0], broken))
     return evolve(
         asset,
         target=str(target),
@@ -122,13 +143,8 @@ async def _read_store(session: Session, subject: Subject, model: Target | None) 
         failed=sum(map(len, failures.values())),
         note=None if graded.total() else f"no stored trial on {target} can be graded",
         categories={category: every[category] for category in CATEGORIES if every[category]},
-        cases=tuple(
-            DiagnosedCase(
-                id=c.id, trials=graded[c.id], failed=len(found), diagnostic=_typical(found)
-            )
-            for c in subject.suite
-            if (found := failures.get(c.id))
-        ),
+        findings=findings,
+        cases=tuple(diagnosed),
     )
 
 
@@ -142,14 +158,16 @@ def _as_served(target: Target, served: str | None) -> Target:
     return evolve(target, model=(served or target.model).removesuffix(target.variant))
 
 
-def _categories(diagnostic: Diagnostic) -> frozenset[Category]:
-    return frozenset(check.category for check in diagnostic.failed_checks)
+def _typical(failures: Sequence[Diagnostic], broken: Collection[str]) -> Diagnostic:
+    """The earliest of the failures that fail in the most common way, if possible a finding's."""
 
+    def way(diagnostic: Diagnostic) -> frozenset[str]:
+        checks = diagnostic.failed_checks
+        return frozenset(each.instruction or each.check.partition(": ")[0] for each in checks)
 
-def _typical(failures: Sequence[Diagnostic]) -> Diagnostic:
-    """The earliest of the failures that fail in the most common way."""
-    [(commonest, _)] = Counter(map(_categories, failures)).most_common(1)
-    return next(each for each in failures if _categories(each) == commonest)
+    failures = [each for each in failures if is_among(each.failed_checks[0], broken)] or failures
+    [(commonest, _)] = Counter(map(way, failures)).most_common(1)
+    return next(each for each in failures if way(each) == commonest)
 
 
 def _failing(cases: Sequence[Case], asset: DiagnosedAsset) -> list[Case]:

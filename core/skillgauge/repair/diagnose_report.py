@@ -1,11 +1,14 @@
 """What `diagnose` returns."""
 
-from collections.abc import Iterator, Mapping
+import shlex
+from collections.abc import Iterable, Iterator, Mapping
 
 from attrs import field, frozen
 
+from skillgauge.findings.records import Finding
+from skillgauge.findings.report import finding_blocks, headline
 from skillgauge.kernel import Block, Excerpt, Heading, Item, Outcome, Table, Text, count
-from skillgauge.repair.diagnostics import CATEGORIES, Category, Diagnostic, label
+from skillgauge.repair.diagnostics import Category, Diagnostic
 from skillgauge.repair.experiment import Experiment
 from skillgauge.study import StudyReport
 
@@ -30,6 +33,8 @@ class DiagnosedAsset:
     failed: int = 0
     note: str | None = None
     """Why there is nothing to read."""
+    findings: tuple[Finding, ...] = ()
+    """The open findings on that target."""
     categories: Mapping[Category, int] = field(factory=dict)
     """The number of failing trials in each category. One trial may show several."""
     cases: tuple[DiagnosedCase, ...] = ()
@@ -45,7 +50,7 @@ class DiagnoseReport(StudyReport):
 
     @property
     def outcome(self) -> Outcome:
-        if any(asset.failed for asset in self.assets):
+        if any(asset.failed or asset.findings for asset in self.assets):
             return "finding"
         return "ok" if self.dry_run or any(a.trials for a in self.assets) else "unmeasured"
 
@@ -53,8 +58,10 @@ class DiagnoseReport(StudyReport):
         for asset in self.assets:
             for case in asset.cases:
                 found = case.diagnostic
-                yield Item(f"{asset.name}: {case.id}", "finding", found.root_causes[0], str(found))
-            if not asset.cases:
+                yield Item(f"{asset.name}: {case.id}", "finding", _first(found), str(found))
+            if asset.findings and not asset.cases:
+                yield Item(asset.name, "finding", headline(asset.findings[0]))
+            elif not asset.cases:
                 yield Item(asset.name, "ok" if asset.trials else "skipped", asset.note or "")
 
     def blocks(self) -> Iterator[Block]:
@@ -65,8 +72,10 @@ class DiagnoseReport(StudyReport):
         cases = count(sum(len(asset.cases) for asset in failing), "failing case")
         read = count(sum(asset.trials for asset in self.assets), "stored trial")
         yield Heading("The saved output" if self.is_saved else f"{cases} in {read}")
+        for asset in self.assets:
+            yield from finding_blocks(asset.name, asset.findings)
         yield Table(
-            ("skill", "model", "failed", "why"),
+            ("skill", "model", "failed", "first failure"),
             [
                 (a.name, a.target or "-", f"{a.failed}/{a.trials}" if a.trials else "-", _why(a))
                 for a in self.assets
@@ -76,15 +85,30 @@ class DiagnoseReport(StudyReport):
             if asset.experiment:
                 yield Heading(asset.name)
                 yield from asset.experiment.blocks()
-            for case in asset.cases:
+            for case, *alike in _by_instructions(asset.cases):
                 yield Heading(f"{asset.name}, {case.id}: {case.failed} of {case.trials} failed")
                 yield Text(str(case.diagnostic))
                 yield Excerpt("failing output", case.diagnostic.output or "(empty)")
+                if alike:
+                    yield Text(f"The same fails in {', '.join(c.id for c in alike)}.", "muted")
+        for asset in (each for each in self.assets if each.findings):
+            yield Text(f"Next: {shlex.join(['skillgauge', 'evolve', asset.path])}")
         yield from self.spend()
 
 
+def _by_instructions(cases: Iterable[DiagnosedCase]) -> Iterable[list[DiagnosedCase]]:
+    """The cases in groups that fail the same instructions, and nothing else."""
+    groups: dict[object, list[DiagnosedCase]] = {}
+    for case in cases:
+        failed = frozenset(each.instruction for each in case.diagnostic.failed_checks)
+        is_alone = None in failed or case.diagnostic.remediation
+        groups.setdefault(case.id if is_alone else failed, []).append(case)
+    return groups.values()
+
+
 def _why(asset: DiagnosedAsset) -> str:
-    return asset.note or "\n".join(
-        f"{label(category)} ({CATEGORIES[category][0]}): {trials}"
-        for category, trials in asset.categories.items()
-    )
+    return asset.note or next((_first(case.diagnostic) for case in asset.cases), "")
+
+
+def _first(diagnostic: Diagnostic) -> str:
+    return diagnostic.failed_checks[0].check

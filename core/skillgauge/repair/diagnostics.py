@@ -1,14 +1,14 @@
-"""One failing trial, classified without a model, and the form in which it is printed."""
+"""What one failing trial shows, without a model: each failed check, its line and its reason."""
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from itertools import groupby
+from collections.abc import Collection, Iterator, Sequence
 from typing import Literal
 
 from attrs import frozen
 
-from skillgauge.kernel import Case, Trace
+from skillgauge.files.text import both_ends
+from skillgauge.kernel import Case, Instruction, Trace
 from skillgauge.measure.causes import (
     Miss,
     Nature,
@@ -17,8 +17,10 @@ from skillgauge.measure.causes import (
     was_passed_over,
     wording_of,
 )
-from skillgauge.repair.skill_text import FORMAT_NAMES, Definition, Promise, clip
+from skillgauge.repair.skill_text import FORMAT_NAMES, INSTRUCTIONS, Definition, Promise, clip
 from skillgauge.study import Result
+from skillgauge.suites.grading import CheckResult
+from skillgauge.suites.transcript import steps_of
 
 Category = Literal[
     "missing_capability",
@@ -30,39 +32,15 @@ Category = Literal[
 ]
 Severity = Literal["HIGH", "MEDIUM", "LOW"]
 
-CATEGORIES: dict[Category, tuple[Severity, str, str]] = {
-    "missing_capability": (
-        "HIGH",
-        "the answer lacks something that is expected of it",
-        "Add a step that explicitly produces what is missing, with an example",
-    ),
-    "format_mismatch": (
-        "HIGH",
-        "the answer is not in the expected form",
-        "State the exact form, show one whole answer, and forbid any text around it",
-    ),
-    "hallucinated_content": (
-        "HIGH",
-        "the answer holds something that it must not",
-        "Say what to leave out, and to use only what the task gives",
-    ),
-    "incomplete_output": (
-        "MEDIUM",
-        "the answer leaves out several parts, or stops early",
-        "List every required part as a checklist",
-    ),
-    "wrong_tool_use": (
-        "MEDIUM",
-        "the tools were not used as expected",
-        "Name the tool for each step, and say when not to use it",
-    ),
-    "partial_success": (
-        "LOW",
-        "the answer has the rest of what this section asks for",
-        "Make the missing part a requirement of its own",
-    ),
+CATEGORIES: dict[Category, Severity] = {
+    "missing_capability": "HIGH",
+    "format_mismatch": "HIGH",
+    "hallucinated_content": "HIGH",
+    "incomplete_output": "MEDIUM",
+    "wrong_tool_use": "MEDIUM",
+    "partial_success": "LOW",
 }
-"""Each category's severity, meaning and usual remedy. The most severe come first."""
+"""A failed assertion's kind, by which scripts can group failures. It names no cause."""
 
 _BY_NATURE: dict[Nature, Category] = {
     "trigger": "wrong_tool_use",
@@ -71,56 +49,51 @@ _BY_NATURE: dict[Nature, Category] = {
     "forbidden": "hallucinated_content",
     "wrong_value": "hallucinated_content",
 }
-_IN_A_PIPELINE: dict[str, tuple[Category, str, str]] = {
-    "ended drafting_failed": (
-        "format_mismatch",
-        "A phase did not answer in its form.",
-        "Show that phase one whole answer, and forbid any text around it.",
-    ),
+_IN_A_PIPELINE: dict[str, tuple[Category, str]] = {
+    "ended drafting_failed": ("format_mismatch", "A phase did not answer in its form."),
     "ended gate_blocked|^content_safety": (
         "hallucinated_content",
         "The draft says what the dossier does not allow.",
-        "Have the draft phase copy safe phrasings word for word, and keep to the gates named.",
     ),
     "ended (not_relevant|low_relevance)|, not not_relevant$": (
         "missing_capability",
         "The relevance phase misjudged the post.",
-        "Say in its prompt what makes a post relevant, with a near miss as an example.",
     ),
-    "ended critic_rejected": (
-        "missing_capability",
-        "The critic rejected the draft.",
-        "Read its feedback, and mend the draft's prompt if it is right, or else the critic's.",
-    ),
-    "posture is|abstained": (
-        "missing_capability",
-        "The draft took another posture than the one that is wanted.",
-        "Say in its prompt when to answer, engage, ask and abstain.",
-    ),
+    "ended critic_rejected": ("missing_capability", "The critic rejected the draft."),
     "^required_facts": (
         "incomplete_output",
         "The reply leaves out a fact that the post calls for.",
-        "Have the draft phase first pick the facts that answer the post.",
     ),
 }
-"""The category, cause and remedy of a pipeline's failure, by a pattern of the failed check."""
+"""The category and the meaning of a pipeline's failure, by a pattern of the failed check."""
 _FORM_WORDS = ("format", "output", "reply", "respon", "answer", "only", "whole", "exactly")
 _COMMON_WORDS = {"the", "and", "for", "with", "that", "has", "are", "from", "not", "const", "type"}
 _MAX_WORDS = 30
 _MAX_QUOTED_BYTES = 16_000
 _SUMMARY_CHARACTERS = 80
+_STEP_CHARACTERS = 200
 
 
 @frozen(kw_only=True)
 class FailedCheck:
     check: str
-    category: Category
-    severity: Severity
-    promise: Promise | None
-    """The line of the skill that asks for what was checked, if one was found."""
+    """The check or the instruction, and then what the assertion found or the judge said."""
+    category: Category | None = None
+    """None for what a judge graded."""
+    severity: Severity | None = None
+    promise: Promise | None = None
+    """An instruction's line. For another check, the line that shares most of its words, if any."""
+    instruction: str | None = None
+    step: str | None = None
+    """The step of the trial that the judge pointed at."""
 
     def __str__(self) -> str:
-        return f"[{self.severity}] {self.check} - {label(self.category)}"
+        lines = [self.check]
+        if self.promise and not self.instruction:
+            lines.append(f"The nearest line: {self.promise}")
+        if self.step:
+            lines.append(f"At this step: {self.step}")
+        return "\n     ".join(lines)
 
 
 @frozen(kw_only=True)
@@ -132,75 +105,117 @@ class Diagnostic:
     checks: int
     failed_checks: tuple[FailedCheck, ...]
     root_causes: tuple[str, ...]
-    remediation: tuple[str, ...]
+    """What the trace shows beyond the checks, and what a verifier said."""
+    remediation: tuple[str, ...] = ()
+    """A verifier's proposals."""
 
     def __str__(self) -> str:
         task = " ".join(self.prompt.split())
         task = task[:_SUMMARY_CHARACTERS] + ("…" if len(task) > _SUMMARY_CHARACTERS else "")
-        return "\n".join(
-            (
-                f'DIAGNOSTIC: {self.skill} failed on {self.case}: "{task}"',
-                f"\nFAILED ASSERTIONS ({len(self.failed_checks)}/{self.checks}):",
-                *(f"  {number}. {check}" for number, check in enumerate(self.failed_checks, 1)),
-                "\nROOT CAUSES:",
-                *(f"  - {cause}" for cause in self.root_causes),
-                "\nREMEDIATION:",
-                *(f"  {number}. {step}" for number, step in enumerate(self.remediation, 1)),
-            )
-        )
-
-
-def label(category: Category) -> str:
-    return category.replace("_", " ").capitalize()
+        parts = {
+            f"FAILED CHECKS ({len(self.failed_checks)}/{self.checks})": [
+                f"{number}. {check}" for number, check in enumerate(self.failed_checks, 1)
+            ],
+            "ROOT CAUSES": [f"- {cause}" for cause in self.root_causes],
+            "REMEDIATION": [f"{n}. {step}" for n, step in enumerate(self.remediation, 1)],
+        }
+        told = ("\n  ".join((f"{title}:", *lines)) for title, lines in parts.items() if lines)
+        return "\n\n".join((f'DIAGNOSTIC: {self.skill} failed on {self.case}: "{task}"', *told))
 
 
 def classify(
-    skill: str, definition: Definition, case: Case, result: Result, trace: Trace, *, offered: bool
+    skill: str,
+    definition: Definition,
+    case: Case,
+    result: Result,
+    trace: Trace,
+    *,
+    offered: bool,
+    first: Collection[str] = (),
 ) -> Diagnostic:
-    """Classify a trial's failure. `result` must have failed checks."""
-    found = misses(case, result, trace)
+    """Describe a trial's failure. `result` must have failed checks. Those in `first` lead."""
+    instructions = {each.check: each for each in case.instructions}
+    judged = [
+        c for c in result.checks if c.passed is False and c.check in (*instructions, *case.rubric)
+    ]
+    labels = tuple(f"{name}: " for name in (*(i.label for i in case.instructions), *case.rubric))
+    found = [
+        miss for miss in misses(case, result, trace) if not f"{miss.text}: ".startswith(labels)
+    ]
+    failed = [
+        _of_judge(definition, each, instructions.get(each.check), case, trace) for each in judged
+    ]
     if case.standalone:
-        failed = [_graded_as(miss.text, _of_pipeline(miss.text)[0]) for miss in found]
+        failed += (_graded_as(miss.text, _of_pipeline(miss.text)[0]) for miss in found)
     else:
-        failed = _categorise(definition, case, found, trace)
-    place = _place(definition.description)
-    if not case.should_trigger:
-        advice = {f"Over-triggered: {place}": "Say in the description what the skill is not for."}
-    elif trace.refusal is not None:
-        advice = {"Refused by the provider's safety filter.": "See which words set it off."}
-    elif case.standalone:
-        advice = dict(_of_pipeline(miss.text)[1:] for miss in found)
-    elif result.asked:
-        advice = {"The model asked a question.": "Say what to assume, or give the case `turns`."}
-    elif offered and was_passed_over(skill, trace):
-        # The model never read the instructions, so nothing in them is to blame.
-        advice = {f"Not triggered: {place}": "Name this kind of task in the description."}
-    else:
-        advice = dict(_advice(failed))
-        if was_cut_short(case, trace):
-            advice["The answer reached the token or turn limit."] = (
-                "Ask for the result first, or raise the case's max_tokens."
-            )
+        failed += _categorise(definition, case, found, trace)
+    failed.sort(key=lambda each: not is_among(each, first))
     return Diagnostic(
         skill=skill,
         case=case.id,
         prompt=clip(case.prompt, _MAX_QUOTED_BYTES),
         output=clip(trace.output, _MAX_QUOTED_BYTES),
-        checks=max(len(found), len(case.assertions) + len(result.votes)),
+        checks=max(len(failed), sum(each.passed is not None for each in result.checks)),
         failed_checks=tuple(failed),
-        root_causes=tuple(advice),
-        remediation=tuple(advice.values()),
+        root_causes=tuple(_shown(skill, definition, case, result, trace, offered=offered)),
     )
 
 
-def _of_pipeline(check: str) -> tuple[Category, str, str]:
-    found = (row for pattern, row in _IN_A_PIPELINE.items() if re.search(pattern, check))
-    return next(found, ("missing_capability", check, "Compare it with a passing output."))
+def is_among(failed: FailedCheck, checks: Collection[str]) -> bool:
+    """Whether it is one of these checks, each given by its text or its instruction's id."""
+    return failed.instruction in checks or any(
+        f"{failed.check}: ".startswith(f"{c}: ") for c in checks
+    )
+
+
+def _shown(
+    skill: str, definition: Definition, case: Case, result: Result, trace: Trace, *, offered: bool
+) -> Iterator[str]:
+    place = f": see {definition.description}" if definition.description else "."
+    if not case.should_trigger:
+        yield f"Over-triggered{place}"
+    elif trace.refusal is not None:
+        yield "Refused by the provider's safety filter."
+    elif case.standalone:
+        yield from filter(None, dict.fromkeys(_of_pipeline(c)[1] for c in result.failed_checks))
+    elif offered and was_passed_over(skill, trace):
+        yield f"Not triggered{place}"
+    elif result.asked and not case.instructions:
+        yield "The model asked a question, and the case has no `turns` that answer it."
+    elif was_cut_short(case, trace):
+        yield "The answer reached the token or turn limit."
+
+
+def _of_judge(
+    definition: Definition,
+    result: CheckResult,
+    instruction: Instruction | None,
+    case: Case,
+    trace: Trace,
+) -> FailedCheck:
+    steps = steps_of(trace, case.prompt) if result.step else ()
+    step = " ".join(" ".join(s.text for s in steps if s.message == result.step).split())
+    promise = definition.promise_of(telling_words(result.check))
+    if instruction and instruction.file and instruction.line:
+        place = {"section": INSTRUCTIONS, "file": instruction.file, "text": instruction.quote}
+        promise = Promise(line=instruction.line, **place)
+    return FailedCheck(
+        check=f"{instruction.label if instruction else result.check}: {result.detail}".rstrip(": "),
+        promise=promise,
+        instruction=instruction.id if instruction else None,
+        step=both_ends(step, _STEP_CHARACTERS).replace("\n", " ") or None,
+    )
+
+
+def _of_pipeline(check: str) -> tuple[Category, str]:
+    found = (kind for pattern, kind in _IN_A_PIPELINE.items() if re.search(pattern, check))
+    return next(found, ("missing_capability", ""))
 
 
 def _graded_as(check: str, category: Category, promise: Promise | None = None) -> FailedCheck:
-    severity = CATEGORIES[category][0]
-    return FailedCheck(check=check, category=category, severity=severity, promise=promise)
+    return FailedCheck(
+        check=check, category=category, severity=CATEGORIES[category], promise=promise
+    )
 
 
 def _categorise(
@@ -231,7 +246,7 @@ def _categorise(
         elif promise and promise.section in partly_kept:
             category = "partial_success"
         checks.append(_graded_as(miss.text, category, promise))
-    return sorted(checks, key=lambda check: list(CATEGORIES).index(check.category))
+    return sorted(checks, key=lambda check: [*CATEGORIES, None].index(check.category))
 
 
 def _promise(definition: Definition, miss: Miss) -> Promise | None:
@@ -253,18 +268,3 @@ def telling_words(text: str) -> tuple[str, ...]:
     words = dict.fromkeys(re.findall(r"\w+", text.casefold()))
     telling = (w for w in words if w not in _COMMON_WORDS and (len(w) > 2 or not w.isascii()))
     return tuple(telling)[:_MAX_WORDS]
-
-
-def _advice(failed: Sequence[FailedCheck]) -> Iterator[tuple[str, str]]:
-    """A root cause and a remedy for each category, with the lines that it concerns."""
-    for category, checks in groupby(failed, lambda check: check.category):
-        _, meaning, remedy = CATEGORIES[category]
-        promises = sorted({c.promise for c in checks if c.promise}, key=lambda each: each.line)
-        lines = ", ".join(str(promise.line) for promise in promises)
-        where = f" (at line{'s' if len(promises) > 1 else ''} {lines})" if promises else ""
-        yield f"{label(category)}: {meaning}; {_place(*promises)}", f"{remedy}{where}."
-
-
-def _place(*promises: Promise | None) -> str:
-    found = "; ".join(str(promise) for promise in promises if promise)
-    return f"see {found}" if found else "no line of the skill was found that speaks of it."

@@ -6,7 +6,7 @@ from typing import Literal
 from attrs import frozen
 
 from skillgauge.kernel import Block, Excerpt, Heading, Interval, Outcome, Table, Text
-from skillgauge.store.conclusions import SearchStep
+from skillgauge.store.conclusions import AimRecord, SearchStep
 from skillgauge.study import ArmSummary, StudyReport, Verdict
 from skillgauge.study.cells import with_interval
 
@@ -46,10 +46,27 @@ class Proof:
     interval_pp: tuple[float, ...]
     p_value: float
     side_effects: tuple[SideEffect, ...] = ()
+    instructions: tuple[AimRecord, ...] = ()
+    """The instructions that the repair is for."""
+    harm: str = ""
+    """A check that the revision may have broken."""
+    shows_fault: bool = True
+    """Whether the original failed on the held-out cases as it does on the others."""
 
     def blocks(self) -> Iterator[Block]:
         (low, high), text = self.interval_pp, with_interval(self.lift_pp, self.interval_pp)
         lift = Interval(text, value=self.lift_pp, low=low, high=high)
+        yield Table(
+            ("followed on held-out tasks", "original", "revised"),
+            [
+                (
+                    each.instruction,
+                    f"{each.original_followed}/{each.original_trials}",
+                    f"{each.revised_followed}/{each.revised_trials}",
+                )
+                for each in self.instructions
+            ],
+        )
         yield Table(
             ("held-out cases: original", "revised", "lift (95% interval)", "p"),
             [(str(self.original), str(self.revised), lift, f"{self.p_value:.2g}")],
@@ -69,6 +86,10 @@ class EvolveReport(StudyReport):
     model: str
     selection_cases: tuple[str, ...]
     held_out_cases: tuple[str, ...]
+    aims: tuple[str, ...] = ()
+    """The findings and instructions that it set out to mend."""
+    drafts_held_out: bool = False
+    """Whether the held-out tasks are drafted for it."""
     part: Part = "skill"
     """What it set out to revise: the whole `skill`, or its `description` alone."""
     status: Status | None = None
@@ -87,14 +108,21 @@ class EvolveReport(StudyReport):
 
     def blocks(self) -> Iterator[Block]:
         split = f"chosen on  {', '.join(self.selection_cases)}"
-        split += f"\nheld out   {', '.join(self.held_out_cases) or 'none'}"
+        held_out = ", ".join(self.held_out_cases)
+        if self.drafts_held_out:
+            held_out = (
+                f"{held_out} (model-written)" if held_out else "tasks that a model will write"
+            )
+        split += f"\nheld out   {held_out or 'none'}"
+        aims = [Text(f"To mend: {aim}.") for aim in self.aims]
         if self.status is None:
-            yield from self.plan.blocks()
+            yield from (*aims, *self.plan.blocks())
             yield Text(split, "muted")
             return
         yield Heading(f"{self.name}: {_STATUSES[self.status][0]}")
         if self.part == "description" and self.status not in ("not_needed", "inconclusive"):
             yield Text("The model often does not choose it, so only its description is revised.")
+        yield from aims
         yield Text(self.reason)
         yield Text(split, "muted")
         if self.proof:
@@ -116,7 +144,7 @@ class EvolveReport(StudyReport):
             yield Heading("Best revision")
             yield Excerpt("diff", self.diff, whole=True)
         if self.applied:
-            yield Text(f"Applied to {self.path}.", "good")
+            yield Text(f"Applied to {self.path}. The next `skillgauge check` measures it.", "good")
         elif self.status in ("proven", "unproven"):
             yield Text("Your skill is unchanged. To write this diff, add --apply (and no --fresh).")
         elif self.diff:

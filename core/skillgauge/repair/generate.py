@@ -109,8 +109,9 @@ class GenerateReport(StudyReport):
         yield from self.spend()
 
 
-async def generate(session: Session, request: "GenerateCasesRequest") -> GenerateReport:
-    model = session.target(request.model)
+async def generate(
+    session: Session, request: "GenerateCasesRequest", model: Target
+) -> GenerateReport:
     prompts, sections = as_texts(request.prompts), as_texts(request.sections)
     proposals = request.count
     if proposals is not None and not 1 <= proposals <= MAX_PROPOSED:

@@ -8,11 +8,13 @@ from attrs import evolve, frozen
 
 from skillgauge.kernel import SKILL_FILE, InputError
 from skillgauge.repair.diagnostics import Diagnostic
-from skillgauge.repair.skill_text import clip
+from skillgauge.repair.skill_text import clip, definition_of
 from skillgauge.repair.versions import Version, version_of
 from skillgauge.study import PlannedArm, Question, Subject
 from skillgauge.study.model_questions import BYTES_PER_TOKEN, CONTEXT_PERCENT, Channel
 from skillgauge.study.prompts import PLACEHOLDER, compose, size_of, writable
+from skillgauge.suites.instructions import located
+from skillgauge.suites.quotes import wording
 
 _TASK = """\
 Revise an AI agent's skill. It failed a hidden test, of which nothing more can be told. The
@@ -33,6 +35,23 @@ _ANSWER = re.compile(
     re.DOTALL,
 )
 _DESCRIPTION = re.compile(r"^description[ \t]*:.*\n(?:\n*[ \t].*\n)*", re.MULTILINE)
+_MEND = """\
+Revise an AI agent's skill. The agent no longer does a part of what the skill asks. The diagnostics
+say which part, and show a trial in which it failed."""
+_MEND_REPLY = """\
+Work out from the trial why the agent went wrong, and mend that, so that the skill works for every
+task of its kind: it will be tested on tasks that you have not seen. Do not write answers to these
+tasks into it. Change no more than is needed.
+
+What the skill asks must stay as it is. Keep every rule's sentence word for word, and add no
+exception. You may move a rule to where it is due, repeat it, give its reason or an example, or add
+a step that checks it. Keep naming every file that the skill names.
+
+Think first if you wish. End with the instructions in full:
+<instructions>
+...
+</instructions>"""
+_NEW_BODY = re.compile(r".*<instructions[-\w]*>(.*)</instructions[-\w]*>", re.DOTALL)
 _DESCRIBE = """\
 Revise the description of an AI agent's skill. The agent sees only each skill's name and
 description when it chooses one, and it often fails to choose this skill."""
@@ -44,6 +63,7 @@ belong to the other skills, or to none. Claim nothing that the instructions do n
 Think first if you wish. End with at most 100 words, as:
 <description>...</description>"""
 _NEW_DESCRIPTION = re.compile(r"<description[-\w]*>((?:(?!<description).)*?)</description", re.S)
+_SENTENCE_END = re.compile(r"\n|(?<=[.!?])[*_]*\s+")
 _LONGEST_DESCRIPTION = 1024
 _LEAST_ROOM = 500
 
@@ -72,13 +92,42 @@ class Generator:
             description, body = " ".join(parts["description"].split()), parts["body"].strip()
             if not (description and body):
                 raise ValueError("its description or its instructions are empty")
-            revised = self.version(_rewritten(version, writable(description), writable(body)))
-            if self._room(revised) < _LEAST_ROOM:
-                raise ValueError("the skill has grown too large to revise")
-            return revised
+            return self._revision(version, writable(description), body)
 
         question = self._question(version, _within(diagnostics, self._room(version)))
         return await self._channel.ask(evolve(question, sample=attempt), parse)
+
+    async def mend(self, version: Version, evidence: Sequence[str], attempt: int) -> Version:
+        """Write a version with new instructions, and the same description."""
+
+        def parse(answer: str) -> Version:
+            if not (found := _NEW_BODY.match(answer)) or found[1].strip() in ("", PLACEHOLDER):
+                raise ValueError("it has no <instructions>")
+            description = " ".join(version.snapshot.description.split())
+            return self._revision(version, description, found[1].strip())
+
+        share = (self._room(version) - len(_MEND_REPLY) + len(_REPLY)) // max(1, len(evidence))
+        materials = {
+            "instructions": version.snapshot.body,
+            "diagnostics": "\n\n".join(clip(each, max(0, share)) for each in evidence),
+        }
+        prompt = compose(_MEND, materials, _MEND_REPLY)
+        question = self._channel.question(prompt, self._answer_tokens(version))
+        return await self._channel.ask(evolve(question, sample=attempt), parse)
+
+    def _revision(self, version: Version, description: str, body: str) -> Version:
+        """Raises `ValueError` if it is too large, or lacks the words of one of the instructions."""
+        revised = self.version(_rewritten(version, description, writable(body)))
+        if self._room(revised) < _LEAST_ROOM:
+            raise ValueError("the skill has grown too large to revise")
+        kept = [each for each in self._subject.instructions or () if each.file]
+        original = definition_of(self._subject).text
+        for old, new in zip(kept, located(kept, revised.snapshot.folder), strict=True):
+            if new.file is None or not _keeps_sentences(
+                old.quote, original, revised.definition.text
+            ):
+                raise ValueError(f"it drops or rewords {old.label}")
+        return revised
 
     async def describe(self, version: Version, mistakes: str, rivals: str, attempt: int) -> Version:
         """Write a version with a new description, and nothing else changed."""
@@ -124,6 +173,16 @@ class Generator:
         }
         prompt = compose(_TASK, materials, _REPLY)
         return self._channel.question(prompt, self._answer_tokens(version))
+
+
+def _keeps_sentences(quote: str, original: str, revised: str) -> bool:
+    """Whether each sentence that held a part of the quote is still there, with nothing added."""
+    parts, before, after = (
+        {*filter(None, map(wording, _SENTENCE_END.split(text)))}
+        for text in (quote, original, revised)
+    )
+    holders = ({sentence for sentence in before if part in sentence} for part in parts)
+    return all(each & after for each in holders if each)
 
 
 def _within(diagnostics: Sequence[Diagnostic], room: int) -> str:

@@ -75,6 +75,6 @@ class _Saved:
             asset,
             trials=1,
             failed=1,
-            categories={check.category: 1 for check in found.failed_checks},
+            categories={check.category: 1 for check in found.failed_checks if check.category},
             cases=(DiagnosedCase(id=case.id, trials=1, failed=1, diagnostic=found),),
         )

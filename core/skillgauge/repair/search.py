@@ -8,14 +8,14 @@ from attrs import evolve
 
 from skillgauge.kernel import Assertion, Case, NoAnswerError, count
 from skillgauge.repair import checks
-from skillgauge.repair.concurrent_questions import together
-from skillgauge.repair.diagnostics import Diagnostic, classify, label
+from skillgauge.repair.diagnostics import Diagnostic, classify
 from skillgauge.repair.generator import Generator
 from skillgauge.repair.verifier import CheckedOutput, Verifier
 from skillgauge.repair.versions import Version
 from skillgauge.store.conclusions import Action, SearchStep
 from skillgauge.study import Arm, Lane, PlannedArm, Result, Results, Session, summarise_lane, tally
 from skillgauge.study.comparison import inconclusive_reason
+from skillgauge.study.concurrent_questions import together
 from skillgauge.study.model_questions import NoRoomError
 from skillgauge.study.summaries import lane_warnings
 from skillgauge.suites.grading import Grading
@@ -237,9 +237,9 @@ class Search:
         self, action: Action, version: Version, diagnostics: Sequence[Diagnostic]
     ) -> None:
         checked = [task for task in self._tasks.values() if task.assertions]
-        categories = (label(c.category) for each in diagnostics for c in each.failed_checks)
+        failed = sum(len(each.failed_checks) for each in diagnostics)
         size = count(sum(len(task.assertions) for task in checked), "check")
-        note = "; ".join((size, *dict.fromkeys(categories)))
+        note = f"{size}, of which {failed} failed" if failed else size
         self._note(action, version, len(checked) - len(diagnostics), len(checked), note)
 
     def _note(

@@ -35,14 +35,15 @@ _Words = tuple[str, ...]
 
 @frozen(kw_only=True)
 class Promise:
-    """The line of SKILL.md that asks for what a check looks for."""
+    """The line of the skill that asks for what a check looks for."""
 
     section: str
     line: int
     text: str
+    file: str = SKILL_FILE
 
     def __str__(self) -> str:
-        return f'{SKILL_FILE}:{self.line} ({self.section}) "{self.text}"'
+        return f'{self.file}:{self.line} ({self.section}) "{self.text}"'
 
 
 class Section(NamedTuple):

@@ -190,6 +190,18 @@ class SideEffectRecord:
 
 
 @frozen(kw_only=True)
+class AimRecord:
+    """How often one instruction was followed on the held-out tasks."""
+
+    instruction: str
+    original_followed: int
+    original_trials: int
+    revised_followed: int
+    revised_trials: int
+    is_proven: bool
+
+
+@frozen(kw_only=True)
 class ProofRecord:
     """The test of a repair. It is never run twice, so all that its report shows is read back."""
 
@@ -200,6 +212,9 @@ class ProofRecord:
     interval_pp: tuple[float, ...]
     p_value: float
     side_effects: tuple[SideEffectRecord, ...] = ()
+    instructions: tuple[AimRecord, ...] = ()
+    harm: str = ""
+    shows_fault: bool = True
 
 
 @frozen(kw_only=True)
@@ -214,6 +229,8 @@ class EvolutionRecord:
     """The SKILL.md that was chosen. From then on, the held-out tasks are spent."""
     log: tuple[SearchStep, ...] = ()
     proof: ProofRecord | None = None
+    drafted: tuple[tuple[str, str], ...] = ()
+    """The id and the prompt of each held-out task that was drafted for it."""
 
 
 _RECORDS: Mapping[str, type] = {

@@ -13,11 +13,13 @@ from skillgauge.kernel.trials import Mode
 from skillgauge.stats.verdicts import Rule, Verdict
 
 Command = Literal["check", "audit", "triggers", "run", "accept", "deepen"]
-Kind = Literal["check", "instruction", "rate", "choice", "tokens", "fails_now"]
+Kind = Literal["check", "instruction", "rate", "choice", "tokens", "preference", "fails_now"]
 Cause = Literal["model", "host", "edit", "both", "unknown"]
 Aspect = Literal["", "too seldom", "too often", "tokens", "length"]
 
 PASSED, FAILED, UNGRADED = "+", "-", "?"
+NOT_BEATEN = "the judge does not prefer the other arm's result"
+"""The one check of a trial in a pairwise comparison."""
 
 
 @frozen(kw_only=True)
@@ -44,6 +46,8 @@ class Setting:
     """None if it is not known, and so matches any."""
     choice_only: bool = False
     among_rivals: bool = False
+    pairwise: bool = False
+    """Whether a judge compared each trial with the one in the same place on the other side."""
 
     def covers(self, other: "Setting") -> bool:
         return self == other or self == evolve(other, mode=None)
@@ -196,6 +200,9 @@ class Fact:
     asked: str
     target: str
     judges: tuple[str, ...] = ()
+    sandbox: bool = False
+    generator: str = ""
+    """The model that was named to draft, if one was."""
     cases: Mapping[str, CaseShape] = field(factory=dict)
     lists_every_case: bool = True
     instructions: tuple[Instruction, ...] = ()

@@ -41,7 +41,15 @@ _LONGEST_REASON = 300
 class Examination:
     """Collects observations, files them as one fact, and then says how the skill stands."""
 
-    def __init__(self, session: Session, subject: Subject, command: Command, model: Target) -> None:
+    def __init__(
+        self,
+        session: Session,
+        subject: Subject,
+        command: Command,
+        model: Target,
+        generator: Target | None = None,
+    ) -> None:
+        self._generator = generator
         self.subject = subject
         self._session, self._command, self.model = session, command, model
         self._store = session.context.store
@@ -86,6 +94,14 @@ class Examination:
             first = evolve(self._of_pair(pair, earlier), edit_only=None, model_only=None)
             self._observations.append(evolve(first, host_only=observation.baseline))
 
+    @property
+    def compared_pairwise(self) -> list[Side]:
+        """The baselines that a judge has compared the skill with so far."""
+        return [o.baseline for o in self._observations if o.setting.pairwise and o.baseline]
+
+    def add(self, observation: Observation) -> None:
+        self._observations.append(observation)
+
     def file(self, note: str = "") -> None:
         """`note` says why there was nothing to observe."""
         subject, session = self.subject, self._session
@@ -101,6 +117,8 @@ class Examination:
             asked=str(self.model),
             target=self.target,
             judges=tuple(map(str, session.judges)),
+            sandbox=session.options.sandbox,
+            generator=str(self._generator or ""),
             # The checks of a mined draft are private, and `forget` finds only those that were used.
             cases={
                 name: shape if name in used or not shape.is_draft else evolve(shape, checks=())

@@ -33,8 +33,15 @@ def read_response(path: Path) -> str:
 SkillPaths = Annotated[Paths, Argument(metavar="[PATH]...")]
 PathArgument = Annotated[PathLike, Argument()]
 Model = Annotated[str, Flag(metavar="TARGET", help="RUNNER:MODEL to measure.")]
+LastModel = Annotated[
+    str | None, Flag(metavar="TARGET", help="RUNNER:MODEL to measure.  [default: the last check's]")
+]
+Inherit = Annotated[
+    bool, Flag("--no-inherit", help="Take no model, judge or sandbox from the last check.")
+]
 Cases = Annotated[PathLike | None, Flag(help="A suite to use in place of the skill's own.")]
 Options = Annotated[ReplayOptions | None, replay_flags_except()]
+Pairwise = Annotated[bool, Flag(help="Also have the judge compare the two arms' results, blind.")]
 THRESHOLD = Flag(metavar="POINTS", help="The smallest drop that counts as degraded.  [default: 20]")
 
 

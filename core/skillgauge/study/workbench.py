@@ -1,7 +1,7 @@
 """What a job works with: the plugins, the settings, the store, and sessions over them."""
 
 import os
-from collections.abc import AsyncIterator, Callable, Iterable, Iterator
+from collections.abc import AsyncIterator, Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import asynccontextmanager, closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
@@ -24,6 +24,7 @@ from skillgauge.suites.search import Suites
 
 if TYPE_CHECKING:
     from skillgauge.replay.session import Session
+    from skillgauge.study.inheriting import Choice, Inherited
     from skillgauge.study.stored import Stored
 
 T = TypeVar("T")
@@ -119,6 +120,37 @@ class Workbench:
             async with Session(context, options or ReplayOptions()) as session:
                 warn_of_setup(session)
                 yield session
+
+    @asynccontextmanager
+    async def study(
+        self,
+        options: ReplayOptions | None,
+        paths: Paths,
+        choices: Collection["Choice"] = ("model", "judge", "sandbox"),
+        *,
+        inherits: bool,
+        model: str | None = None,
+        generator: str | None = None,
+        others: Sequence[Target] = (),
+    ) -> AsyncIterator[tuple["Session", "Inherited"]]:
+        """A session for these skills, with the `choices` of their last check that are left open."""
+        from skillgauge.replay.session import Session
+        from skillgauge.study.inheriting import inherit
+        from skillgauge.study.setup_warnings import warn_of_setup
+
+        with self.context() as context:
+            async with Session(context, options or ReplayOptions()) as session:
+                wanted = choices if inherits else ()
+                chosen = inherit(
+                    session,
+                    as_paths(paths),
+                    wanted,
+                    model=model,
+                    generator=generator,
+                    others=others,
+                )
+                warn_of_setup(session)
+                yield session, chosen
 
 
 def as_paths(paths: Paths) -> list[Path]:

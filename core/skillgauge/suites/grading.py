@@ -9,12 +9,13 @@ from attrs import evolve, frozen
 from skillgauge.kernel.cases import Case, Instruction
 from skillgauge.kernel.errors import SkillgaugeError, StoreError, TargetError
 from skillgauge.kernel.manager import Kernel, explain
-from skillgauge.kernel.protocols import AsksJudges, Grader, GradingContext, Judge
+from skillgauge.kernel.protocols import AsksJudges, ComparesTrials, Grader, GradingContext, Judge
 from skillgauge.kernel.trials import (
     REFUSED,
     TRIGGER,
     Check,
     NotApplicable,
+    Preference,
     Score,
     Trace,
     Ungraded,
@@ -187,6 +188,18 @@ class Grading:
         if is_checked and trace.mocked and grade.failures and (gap := unmatched_calls(case, trace)):
             return TraceGrade((), (gap,))
         return grade
+
+    @property
+    def can_compare(self) -> bool:
+        return bool(self._panel) and any(isinstance(g, ComparesTrials) for g in self._graders)
+
+    async def preference(self, case: Case, first: Trace, second: Trace, trial: int) -> Preference:
+        """Which trace the judges prefer. Their answers are kept with `trial`.
+
+        Raises `NoAnswerError`.
+        """
+        grader = next(each for each in self._graders if isinstance(each, ComparesTrials))
+        return await grader.compare(case, first, second, self._context_of(case, second, trial))
 
     async def follows(
         self, instructions: Sequence[Instruction], trace: Trace, *, prompt: str, trial: int = 0

@@ -11,7 +11,7 @@ from skillgauge.cli.flags import DossierRoot
 from skillgauge.kernel import Command, InputError, Report, hookimpl, lazy_commands
 from skillgauge.replay.options import ReplayOptions
 from skillgauge.settings.flags import Flag
-from skillgauge.study.flags import ANY_PATH, Cases, Options, SkillPaths
+from skillgauge.study.flags import ANY_PATH, Cases, Inherit, Options, SkillPaths
 from skillgauge.study.parameters import flags_of
 from skillgauge.study.requests import request
 from skillgauge.study.workbench import PathLike, Workbench, as_path, as_paths
@@ -38,6 +38,7 @@ class SweepRequest:
     ]
     dossier_root: DossierRoot = None
     cases: Cases = None
+    inherit: Inherit = True
     options: Options = None
 
     async def run(self, bench: Workbench) -> "SweepReport":
@@ -46,7 +47,14 @@ class SweepRequest:
         from skillgauge.sweep.study import sweep
 
         file = read_sweep_file(bench.kernel, bench.target_in_file, Path(self.configs))
-        async with bench.session(file.beneath(self.options or ReplayOptions())) as session:
+        options = file.beneath(self.options or ReplayOptions())
+        async with bench.study(
+            options,
+            self.paths,
+            ("judge", "sandbox") if self.paths else (),
+            others=[each.target for each in file.configs],
+            inherits=self.inherit,
+        ) as (session, _):
             return await sweep(
                 session,
                 file,
@@ -63,7 +71,7 @@ class SweepRequest:
     "--authorize-plan-sha256", metavar="HASH", help="With --recorded: run the plan of this hash."
 )
 @click.option("--corpus", type=ANY_PATH, help="With --recorded: the product's corpus.")
-@flags_of(SweepRequest, "dossier_root", "cases", "options")
+@flags_of(SweepRequest, "dossier_root", "cases", "inherit", "options")
 @click.pass_obj
 def sweep(gauge: "Gauge", /, recorded: bool, **arguments: Any) -> Report:
     """Compare configurations of models with a baseline, dimension by dimension.
@@ -79,6 +87,7 @@ def sweep(gauge: "Gauge", /, recorded: bool, **arguments: Any) -> Report:
             raise InputError("--authorize-plan-sha256 and --corpus go with --recorded.")
         return gauge.sweep(**arguments)
     given = arguments["options"]
+    del arguments["inherit"]
     of_suites = (arguments.pop("paths"), arguments.pop("cases"), given.case_ids, given.allow_draft)
     of_trials = (given.repeats, given.judges, given.mode, given.allowed_tools, given.sandbox)
     if any((*of_suites, *of_trials, given.user_model)):

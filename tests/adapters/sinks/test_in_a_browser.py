@@ -4,6 +4,7 @@ from contextlib import contextmanager
 import pytest
 
 from skillgauge import Kernel
+from skillgauge.kernel import Trace
 from skillgauge.kernel.reports import printable
 from support.browsing import DESKTOP, PHONE, chromium
 from support.hostile import HOSTILE, HostileReport
@@ -31,7 +32,9 @@ def reports(tmp_path_factory):
     write_skill(root / "skills", "a<b>", description=text, cases=cases)
 
     def answer(model, request):
-        return f"ok {text}" if model == "old" and request.skill else "<script>no()</script>"
+        if model == "old" and request.skill:
+            return f"ok {text}"
+        return Trace(output="<script>no()</script>", model=model, truncated=True)
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("HOME", str(root))

@@ -2,14 +2,16 @@
 
 from attrs import asdict, evolve
 
+from skillgauge.findings.preferences import pairs_in
 from skillgauge.measure.audit.attribution import Square
-from skillgauge.measure.audit.report import AuditedAsset, WorseCase
+from skillgauge.measure.audit.report import AuditedAsset, PairsWon, WorseCase
 from skillgauge.measure.audit.rises import rises_in
 from skillgauge.measure.causes import diagnoses
 from skillgauge.replay.results import check_rate, depth
 from skillgauge.stats.graded import WHOLE_CASE
-from skillgauge.stats.verdicts import Decision
+from skillgauge.stats.verdicts import FINDINGS, Decision
 from skillgauge.store.conclusions import Cause
+from skillgauge.store.fact_records import Observation
 from skillgauge.study import (
     Comparison,
     Pair,
@@ -53,9 +55,19 @@ def conclude(asset: AuditedAsset, pair: Pair, comparison: Comparison) -> Audited
     if comparison.decision.on_checks != "degraded" or is_told:
         return asset
     worse = [case.id for case in asset.worse_cases]
-    overall, by_case = diagnoses(pair, comparison, worse, model_changed=asset.cause == "model")
+    overall, by_case = diagnoses(pair, comparison, worse)
     diagnosed = tuple(evolve(case, diagnosis=by_case[case.id]) for case in asset.worse_cases)
     return evolve(asset, diagnosis=overall, worse_cases=diagnosed)
+
+
+def with_preference(asset: AuditedAsset, judged: Observation) -> AuditedAsset:
+    """A proven preference shows with the skill's standing, as every finding does."""
+    pairs = pairs_in(judged)
+    won = PairsWon(baseline=pairs.count(1), candidate=pairs.count(-1), neither=pairs.count(0))
+    asset = evolve(asset, pairwise=won if pairs else None)
+    if judged.obstacle and asset.verdict not in FINDINGS:
+        return evolve(asset, verdict="inconclusive", reason=judged.note)
+    return asset
 
 
 def _with_evidence(asset: AuditedAsset, pair: Pair, comparison: Comparison) -> AuditedAsset:
@@ -114,7 +126,7 @@ def _with_rises(asset: AuditedAsset, comparison: Comparison, decision: Decision)
 
 
 def _with_cause(asset: AuditedAsset, pair: Pair, comparison: Comparison) -> AuditedAsset:
-    """The cause of today's drop as a whole, for the diagnosis. Each finding has its own."""
+    """The cause of today's drop as a whole. Each finding has its own."""
     degraded = asset.verdict_on_checks == "degraded"
     if not isinstance(pair, Square):
         sole_change: Cause = "edit" if asset.old_fingerprint else "model"

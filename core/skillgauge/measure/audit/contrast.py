@@ -6,13 +6,16 @@ from typing import NamedTuple
 from attrs import evolve, frozen
 
 from skillgauge.findings.records import WORST_FIRST
+from skillgauge.findings.tracks import Track
 from skillgauge.findings.wording import of_trigger_test
 from skillgauge.kernel import Case, Mode, Snapshot, Target
 from skillgauge.measure.audit.attribution import Square
-from skillgauge.measure.audit.conclusion import conclude
+from skillgauge.measure.audit.conclusion import conclude, with_preference
+from skillgauge.measure.audit.pairwise import PairwiseComparison, pairwise_comparison
 from skillgauge.measure.audit.report import AuditedAsset, TriggeringComparison
 from skillgauge.replay.reuse import Reuse
 from skillgauge.stats.verdicts import FINDINGS
+from skillgauge.store.fact_records import Proof
 from skillgauge.study import Comparison, Lane, Pair, PlannedArm, Rule, Session, Subject
 from skillgauge.study.examination import Examination
 from skillgauge.study.modes import can_be_chosen
@@ -29,6 +32,7 @@ class Design:
     against: str | None = None
     max_cost_rise: float | None = None
     with_triggering: bool = False
+    pairwise: bool = False
 
 
 class Reference(NamedTuple):
@@ -128,7 +132,9 @@ class Contrast:
         examination: Examination,
         reference: Reference,
         lanes: Lanes,
+        findings: Sequence[tuple[Track, Proof]],
     ) -> None:
+        self._findings = findings
         self._session, self._design, self._lanes = session, design, lanes
         self._examination, self._subject = examination, examination.subject
         self.baseline = reference.baseline
@@ -176,6 +182,8 @@ class Contrast:
 
     async def plan(self) -> list[PlannedArm]:
         arms = await self.pair.plan() if self.pair else []
+        if pairwise := self.pairwise():
+            arms = await pairwise.plan(arms)
         for arm in await self.choosing.plan() if self.choosing else ():
             arms.append(evolve(arm, purpose=f"{arm.purpose}, offered".removeprefix("replay, ")))
         return arms
@@ -185,9 +193,15 @@ class Contrast:
         asset = blank
         if self.pair:
             self.comparison = await self.pair.measure()
+            judged = None
+            if not self.comparison.inconclusive_reason and (pairwise := self.pairwise()):
+                judged, self.comparison = await pairwise.measure(self.comparison)
             self._examination.compared(self.pair, self.comparison)
             self.proven |= _signs(self.pair, self.comparison)
             asset = conclude(blank, self.pair, self.comparison)
+            if judged:
+                self._examination.add(judged)
+                asset = with_preference(asset, judged)
             if self._shows_choice:
                 chosen_for = summarise_choice(self.pair.candidate, self.comparison.candidate)
                 asset = evolve(asset, chosen=chosen_for)
@@ -213,6 +227,12 @@ class Contrast:
             asset = evolve(chosen, reason=of_trigger_test(chosen.reason))
         for_own = summarise_lane(pair.candidate, own) if own else shown
         return evolve(asset, triggering=triggering, chosen=for_own)
+
+    def pairwise(self) -> PairwiseComparison | None:
+        if self.pair is None or self._hosts:
+            return None
+        is_asked = self._design.pairwise
+        return pairwise_comparison(self._examination, self.pair, self._findings, is_asked=is_asked)
 
     def _make_pair(self) -> Pair | None:
         session, design, lane = self._session, self._design, self._lanes.get

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 
-from attrs import evolve, frozen
+from attrs import astuple, evolve, frozen
 
 from skillgauge.findings.records import Coverage, Finding, InstructionStanding
 from skillgauge.findings.report import (
@@ -61,6 +61,15 @@ class TriggeringComparison:
 
 
 @frozen(kw_only=True)
+class PairsWon:
+    """In how many pairs of trials the judge preferred each arm, in both orders."""
+
+    baseline: int
+    candidate: int
+    neither: int
+
+
+@frozen(kw_only=True)
 class AuditedAsset:
     name: str
     path: str
@@ -110,6 +119,7 @@ class AuditedAsset:
     """Set if the verdict is an earlier finding, which today's trials did not refute."""
     rises: tuple[Rise, ...] = ()
     over_cost_limit: bool = False
+    pairwise: PairsWon | None = None
     triggering: TriggeringComparison | None = None
     chosen: ArmSummary | None = None
     """How often the candidate chose it for its own prompts, where that was measured."""
@@ -179,6 +189,7 @@ class AuditReport(StudyReport):
         if open_ones := [a for a in assets if TONES[a.verdict] in ("warning", "muted")]:
             yield Heading("Not decided")
             yield Table(("skill", "why"), [(asset.name, asset.reason) for asset in open_ones])
+        yield pairwise_table(assets)
         yield from note_on_first_rounds(assets, self.threshold_pp)
         yield from self._rises(assets)
         for reason, skills in Counter(a.reason for a in self.assets if _is_passed_over(a)).items():
@@ -328,6 +339,13 @@ def _details(asset: AuditedAsset) -> Iterator[Block]:
         yield from case.failure.blocks(in_full_only=place > 0) if case.failure else ()
         if case.diagnosis:
             yield Excerpt("diagnosis", str(case.diagnosis), beside_previous=True, in_full_only=True)
+
+
+def pairwise_table(assets: Iterable[AuditedAsset]) -> Table:
+    return Table(
+        ("pairs that the judge gives to", "the baseline", "the new result", "neither"),
+        [(each.name, *map(str, astuple(each.pairwise))) for each in assets if each.pairwise],
+    )
 
 
 def _age(arm: ArmSummary) -> str:

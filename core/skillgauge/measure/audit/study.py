@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from attrs import evolve
 
+from skillgauge.findings.preferences import is_same_arm
 from skillgauge.findings.records import UNDECIDED, WORST_FIRST
 from skillgauge.kernel import InputError, Snapshot, Target
 from skillgauge.kernel.cases import TRIED
@@ -17,16 +18,22 @@ from skillgauge.measure.audit.contrast import (
     is_edited,
     is_relisted,
 )
+from skillgauge.measure.audit.pairwise import (
+    PairwiseComparison,
+    declared_cases,
+    pairwise_comparison,
+)
 from skillgauge.measure.audit.report import AuditedAsset, AuditReport
 from skillgauge.measure.audit.rows import factors, shared_rises, with_standing
-from skillgauge.measure.audit.versions import committed_version, stored_version
+from skillgauge.measure.audit.versions import committed_version, snapshot_of, stored_version
 from skillgauge.measure.baselines.pinning import shallowness
 from skillgauge.measure.follow_up import FollowUp, open_tracks, trials_behind
-from skillgauge.measure.targets import audit_targets
+from skillgauge.measure.targets import audit_targets, target_as_then
 from skillgauge.stats.verdicts import REPEAT_DIVISOR, Growth
 from skillgauge.store.conclusions import AuditRecord, recast
 from skillgauge.study import (
     ArmSummary,
+    Pair,
     PlannedArm,
     Recording,
     Rule,
@@ -36,6 +43,7 @@ from skillgauge.study import (
     load_skills_or_suites,
 )
 from skillgauge.study.examination import Examination
+from skillgauge.study.inheriting import inherit, is_available
 from skillgauge.study.modes import mode_for
 from skillgauge.study.verdicts import baseline_reuse
 from skillgauge.study.workbench import as_path, as_paths
@@ -46,9 +54,19 @@ if TYPE_CHECKING:
 
 async def audit(session: Session, request: "AuditRequest") -> AuditReport:
     attribute = request.attribute or request.against is not None
-    baseline, model = audit_targets(session, request.baseline, request.model, is_gate=attribute)
     paths, suite = as_paths(request.paths), as_path(request.cases)
+    baseline, model = audit_targets(
+        session,
+        request.baseline,
+        request.model,
+        is_gate=attribute,
+        last_checked=lambda: (
+            inherit(session, paths, ["model"] if request.inherit else []).named_model
+        ),
+    )
     require_threshold(request.threshold)
+    if request.pairwise and not session.judges:
+        raise InputError("--pairwise needs a model that compares. Name one with --judge.")
     if attribute and baseline == model and not session.options.fresh:
         baseline = None
     if baseline:
@@ -80,6 +98,7 @@ async def audit(session: Session, request: "AuditRequest") -> AuditReport:
     olds = [old_version(subject) for subject in subjects]
     family = sum(
         bool(subject.positives and (baseline or is_edited(subject, old)))
+        * (1 + bool(request.pairwise or declared_cases(subject)))
         + (baseline is None and is_relisted(subject, old))
         for subject, old in zip(subjects, olds, strict=True)
     )
@@ -89,6 +108,7 @@ async def audit(session: Session, request: "AuditRequest") -> AuditReport:
         rule=Rule(request.threshold, family=max(family, request.among)),
         against=request.against,
         max_cost_rise=request.max_cost_rise,
+        pairwise=request.pairwise,
     )
     audits = []
     for subject, old in zip(subjects, olds, strict=True):
@@ -156,9 +176,12 @@ class Audit:
             mode = mode_for(session, self._subject, targets, design.mode)
             design = evolve(design, mode=mode, rule=evolve(design.rule, screens=True))
         lanes = Lanes(session, self._subject, design.mode, trials_behind(tracks))
-        self._contrasts = [Contrast(session, design, examination, r, lanes) for r in references]
+        self._contrasts = [
+            Contrast(session, design, examination, r, lanes, tracks) for r in references
+        ]
         candidates = [lane for each in self._contrasts for lane in each.candidates]
         self._follow_up = FollowUp(session, examination, design.mode, tracks, candidates)
+        self._lanes, self._tracks = lanes, tracks
         self.pair = self._contrasts[0].pair
         self.growth: Sequence[Growth] = ()
         """How tokens and length grew with the model, once that is measured."""
@@ -168,7 +191,31 @@ class Audit:
         for contrast in self._contrasts:
             # Two comparisons share the candidate's trials.
             rows += [row for row in await contrast.plan() if row not in rows]
+        is_asked = any((own := each.pairwise()) and own.finding for each in self._contrasts)
+        if not is_asked and (owed := self._preference_follow_up()):
+            rows += (evolve(row, purpose="open findings") for row in await owed.plan())
         return [*rows, *await self._follow_up.plan()]
+
+    def _preference_follow_up(self) -> PairwiseComparison | None:
+        """An open preference is asked again with its own baseline, whatever else is compared."""
+        session, examination, model = self._session, self.examination, self._design.model
+        own = (t for t, proof in self._tracks if proof.kind == "preference")
+        track = next((each for each in own if each.target == examination.target), None)
+        if track is None or not self._subject.positives:
+            return None
+        then, new = track.baseline, self._subject.snapshot
+        if any(is_same_arm(then, each) for each in examination.compared_pairwise):
+            return None
+        old = snapshot_of(session.context, self._subject, then.version, then.name)
+        target = model if then.target == track.target else target_as_then(session, then, model)
+        if old is None or not is_available(session, target):
+            return None
+        if (target, old.fingerprint) == (model, new.fingerprint):
+            return None  # Its own past is compared by `check`.
+        before = self._lanes.get(old, target, None if target == model else "any")
+        pair = Pair(session, before, self._lanes.get(new, model), self._design.rule)
+        found = [each for each in self._tracks if each[0] is track]
+        return pairwise_comparison(examination, pair, found, is_asked=False)
 
     async def measure(self) -> AuditedAsset:
         """Today's result. The skill's standing is known once every skill is measured."""
@@ -191,6 +238,8 @@ class Audit:
             row = await contrast.measure(self._unmeasured(contrast))
             if _badness(row) < _badness(asset):
                 shown, asset = contrast, row
+        if owed := self._preference_follow_up():
+            self.examination.add(await owed.observe())
         self._follow_up.record()
         self.examination.file()
         comparison = shown.comparison

@@ -59,8 +59,7 @@ _MAX_PROMPT_CHARACTERS = 500
 _MANUAL = "only the user can invoke it, so it has no recall"
 
 
-async def triggers(session: Session, request: "TriggersRequest") -> TriggersReport:
-    model = session.target(request.model)
+async def triggers(session: Session, request: "TriggersRequest", model: Target) -> TriggersReport:
     baseline = None if request.baseline is None else session.target(request.baseline)
     paths, suite = as_paths(request.paths), as_path(request.cases)
     require_threshold(request.threshold)

@@ -10,9 +10,9 @@ from collections.abc import Callable, Collection, Sequence
 from attrs import evolve
 
 from skillgauge.kernel import Case, Snapshot
-from skillgauge.repair.concurrent_questions import together
 from skillgauge.repair.skill_text import Section
 from skillgauge.study import Arm, Lane, Rule, Session, decide
+from skillgauge.study.concurrent_questions import together
 
 Cut = frozenset[Section]
 NOTHING: Cut = frozenset()
