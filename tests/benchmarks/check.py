@@ -1,7 +1,7 @@
 """What `check` costs and finds for skills with no suite, on a simulation of its own rule.
 
 An audit has 40 skills of 12 instructions. A call is a trial, a judge's answer or the reading.
-Usage: check.py [AUDITS]
+Usage: check.py [AUDITS [FIRST_SEED]]
 """
 
 import sys
@@ -16,11 +16,11 @@ from skillgauge.stats.rule import likely_rounds
 from skillgauge.stats.verdicts import Rule
 from support.followed import NEAR_MISSES, READING, TASKS, Simulation, Skill
 
-AUDITS, SKILLS = int(sys.argv[1]) if sys.argv[1:] else 200, 40
+AUDITS, SKILLS = int(sys.argv[1]) if sys.argv[1:] else 100, 40
 CHANGED = 10
 """The skills of each audit that are also checked on a model that lost an instruction, and one of
 them on a model that is four times as wordy."""
-FIRST_SEED = int(sys.argv[2]) if sys.argv[2:] else 9000
+FIRST_SEED = int(sys.argv[2]) if sys.argv[2:] else 20000
 BASELINES = {"served": False, "retired": True}
 
 

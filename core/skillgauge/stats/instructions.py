@@ -112,9 +112,14 @@ def _step(own: Mapping[int, Series], alpha: float, *, is_closed: bool) -> _Step 
     if 2 * whole.passed <= whole.trials and before.passed < MIN_REPEATS:
         return None  # The baseline's few passes may well have been luck.
     can_fail = before.passed >= MIN_REPEATS and whole.passed >= _RELIABLE * whole.trials
-    if can_fail and now.trials >= MAX_CASE_TRIALS and now.passed * MAX_CASE_TRIALS <= now.trials:
-        return _Step("fails_now", lost)
-    depth = ceil((MAX_CASE_TRIALS if can_fail else _TRIALS_TO_NAME) / len(lost))
+    trials = MAX_CASE_TRIALS if can_fail else _TRIALS_TO_NAME
+    if can_fail and now.passed <= 1:
+        # One that is seldom followed can have a lucky baseline, so any exception needs more trials.
+        if now.passed or before.passed < before.trials:
+            trials *= min(2, len(lost))
+        if now.trials >= trials:
+            return _Step("fails_now", lost)
+    depth = ceil(trials / len(lost))
     wanted = {place: (0, min(counts[place][1].trials + 1, depth)) for place in lost}
     return _Step("suspect", lost, wanted=wanted)
 
