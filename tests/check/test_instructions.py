@@ -200,11 +200,13 @@ def test_drafted_ones_go_with_a_rename_and_an_export_and_accept_takes_a_rewordin
     world.skips["new"] = {"wait"}
     world.gauge.import_store(tmp_path / "export.gz")
     edit(skill / "SKILL.md", "greet", "hello")
-    [asset] = world.check("new", skill).assets
+    # `check` would have the edit read, and these models draft nothing.
+    judged = {"yes": True, "judges": ("scripted:judge",)}
+    [asset] = world.audit(skill, **judged).assets
     assert [each.id for each in asset.findings] == [found.id]
     assert states(asset) == {"greet": "followed", "wait": "broken"}
     world.gauge.accept_baseline([skill], model="scripted:new", options=world.options())
-    assert states(world.check("new", skill).assets[0])["wait"] == "followed"
+    assert states(world.audit(skill, **judged).assets[0])["wait"] == "followed"
 
 
 @pytest.mark.parametrize(("by_model", "state"), [(True, "followed"), (False, "broken")])

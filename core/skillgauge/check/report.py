@@ -153,8 +153,10 @@ def _row(asset: CheckedAsset) -> Sequence[str | Text]:
 
 def _cell(asset: CheckedAsset, arm: ArmSummary, date: str = "") -> str | Text:
     """A task checks many instructions at once, so whether it passes them all says little."""
-    if not asset.has_only_tasks or arm.check_rate is None or arm.errors or arm.refused:
+    if not (asset.has_only_tasks and arm.passed + arm.failed) or arm.errors or arm.refused:
         return arm.cell(date)
+    if arm.check_rate is None:
+        return f"not chosen{date}"
     return rate_cell(f"{arm.check_rate:.0%} followed{date}", arm.check_rate)
 
 
