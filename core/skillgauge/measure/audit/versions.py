@@ -82,8 +82,8 @@ def committed_version(
                 return None
             return take_snapshot(asset.without(lambda e: e.name in subject.hidden), context.store)
         except InputError as error:
-            place = f"{subject.path} at {ref}: "
-            raise InputError(place + str(error).replace(f"{copy}/", "")) from error
+            where = f"{subject.path} at {ref}: "
+            raise InputError(where + str(error).replace(f"{copy}/", "")) from error
 
 
 def _read_with_references(
