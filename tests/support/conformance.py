@@ -156,6 +156,8 @@ _SAMPLES = {
         **check_of("tool_order", ["Read", "Grep"], called("Read", "Grep"), called("Grep", "Read")),
         **check_of("file_exists", "a.txt", _WROTE, _IDLE),
         **check_of("file_not_exists", "a.txt", _IDLE, _WROTE),
+        **check_of("promptfoo", "is-json", said("{}"), _RAIN),
+        **check_of("vally", "completed", _RAIN, said("")),
         **check_of("max_words", "2", _RAIN, _SUN),
     },
     "graders": {

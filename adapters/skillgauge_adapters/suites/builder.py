@@ -5,6 +5,8 @@ import re
 import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from hashlib import sha256
+from importlib.resources.abc import Traversable
 from pathlib import Path
 from typing import Any
 
@@ -18,10 +20,12 @@ from skillgauge.kernel import (
     Case,
     File,
     Pairwise,
+    Scoring,
     Service,
     SimulatedUser,
 )
 from skillgauge.suites.mock_format import MockError, merged, read_env
+from skillgauge.suites.prose import is_about_loading
 from skillgauge_adapters.suites.fields import FieldError, Fields
 from skillgauge_adapters.suites.fixtures import Fixtures, workspace_path
 
@@ -41,6 +45,7 @@ class CaseBuilder:
         self.comparisons: list[Pairwise] = []
         self.weights: dict[str, float] = {}
         self.pass_mark: float | None = None
+        self.scoring: Scoring | None = None
         self.expects: list[str] = []
         self.forbids: list[str] = []
         self.other_skills: list[str] = []
@@ -59,9 +64,28 @@ class CaseBuilder:
         self._blockers: list[str] = []
         self._private: list[str] = []
 
-    def check(self, kind: str, target: Any, weight: float = 1.0, /, **options: Any) -> None:
+    def check(self, kind: str, target: Any, weight: float = 1.0, /, **options: Any) -> str:
+        """Returns the check's text."""
         given = {key: value for key, value in options.items() if value is not None}
         self.assertions.append(Assertion(kind, target, weight, given))
+        return str(self.assertions[-1])
+
+    def check_by_runner(
+        self, label: str, runner: Traversable, task: str, weight: float = 1.0, reads: str = ""
+    ) -> str:
+        """Add a check by a program of ours, which is given the task's file and prints a verdict."""
+        own = f"{CHECKS_FOLDER}/{runner.name}"
+        given = f"{CHECKS_FOLDER}/{sha256(task.encode()).hexdigest()[:8]}"
+        self.hide_text(own, runner.read_text("utf-8"))
+        self.hide_text(given, task)
+        program = "python3" if own.endswith(".py") else "node"
+        command = f"{program} {own} {given}{reads and f' <{reads}'} # {_opening(label)}"
+        return self.check(COMMAND, command, weight, verdict=True)
+
+    @property
+    def check_files(self) -> list[File]:
+        """The suite's own files that only checks see."""
+        return [f for f in self._check_files.values() if not f.path.startswith(CHECKS_FOLDER)]
 
     def check_by_script(self, label: str, script: str, weight: float = 1.0) -> None:
         """Add a check by a script, which reads the answer on its standard input.
@@ -95,8 +119,10 @@ class CaseBuilder:
         kind = "file_exists" if exists else "file_not_exists"
         self.check(kind, path, weight, anywhere=may_be_given or None)
 
-    def cannot_run(self, check: str, reason: str = UNSUPPORTED) -> None:
+    def cannot_run(self, check: str, reason: str = UNSUPPORTED) -> str:
+        """Note a check that could fail the case, which then never passes. Returns the note."""
         self._unrunnable.append(f"{check}: {reason}")
+        return self._unrunnable[-1]
 
     def cannot_decide(self, check: str, reason: str) -> None:
         """Block the case because a check on its outcome cannot run.
@@ -228,6 +254,8 @@ class CaseBuilder:
             expects=tuple(dict.fromkeys(self.expects)),
             forbids=tuple(dict.fromkeys(self.forbids)),
             pass_mark=self.pass_mark,
+            scoring=self.scoring,
+            needs_every_check=True,
             weights=self.weights,
             blocker="; ".join(dict.fromkeys(self._blockers)) or None,
             extra=extra or {},
@@ -258,7 +286,7 @@ class CaseBuilder:
 
 def unjudged(criteria: Sequence[str]) -> list[str]:
     reason = "a negative case tests only that the skill is not chosen"
-    return [f"{_opening(text)!r}: {reason}" for text in criteria]
+    return [f"{_opening(text)!r}: {reason}" for text in criteria if not is_about_loading(text)]
 
 
 def _opening(text: str) -> str:

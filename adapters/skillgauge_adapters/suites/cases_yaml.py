@@ -111,6 +111,7 @@ def _case(
         case,
         # Also on a negative case, where armory requires one that says what the flag says.
         rubric=tuple(fields.texts("rubric")) or case.rubric,
+        needs_every_check=False,
         reference=fields.optional("reference"),
         max_tokens=fields.whole("max_tokens", 1, MAX_TOKENS) or suite_max_tokens,
         draft=fields.flag("draft", False),

@@ -1,5 +1,6 @@
 """The text of a file, as a person who opened it would read it."""
 
+import codecs
 import functools
 import io
 import logging
@@ -41,6 +42,8 @@ def text_of(file: File) -> str:
     if is_document(file.path):
         return _document_text(_suffix(file.path), file.content)
     content = file.content
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return content.decode("utf-16", errors="replace")
     if content.find(b"\0", 0, 8000) >= 0:
         raise Unreadable("it is not text")
     return content.decode("utf-8-sig", errors="replace")

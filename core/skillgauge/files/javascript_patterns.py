@@ -27,6 +27,12 @@ def validate(pattern: str, flags: str = "") -> None:
         raise ValueError(f"{pattern[:80]!r} is not a valid JavaScript pattern: {error}") from None
 
 
+def split_flags(pattern: str) -> tuple[str, str]:
+    """A pattern and its flags, for tools that let it start with `(?i)`."""
+    found = re.match(r"\(\?([ims]+)\)", pattern)
+    return (pattern[found.end() :], found[1]) if found else (pattern, "")
+
+
 def search(pattern: str, text: str, flags: str = "") -> bool:
     return _matches(pattern, text, flags, 1) > 0
 

@@ -12,6 +12,7 @@ from skillgauge.kernel.assets import (
 from skillgauge.kernel.cases import (
     ANSWER_FILE,
     COMMAND,
+    LAST_MESSAGE_FILE,
     MAX_TOKENS,
     MAX_TURNS,
     MAX_WEIGHT,
@@ -21,6 +22,7 @@ from skillgauge.kernel.cases import (
     File,
     Instruction,
     Pairwise,
+    Scoring,
     SimulatedUser,
 )
 from skillgauge.kernel.commands import lazy_commands
@@ -164,6 +166,7 @@ __all__ = [
     "ANSWER_FILE",
     "COMMAND",
     "HTTP",
+    "LAST_MESSAGE_FILE",
     "LIVE",
     "MAX_TOKENS",
     "MAX_TURNS",
@@ -266,6 +269,7 @@ __all__ = [
     "Sandbox",
     "Scatter",
     "Score",
+    "Scoring",
     "Service",
     "ServiceCall",
     "ServiceKind",

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Protocol, runtime_checkable
 
-from attrs import field, frozen
+from attrs import field, frozen, resolve_types
 
 from skillgauge.kernel.mocks import Service
 
@@ -22,6 +22,8 @@ DRAFTED_FOR = "version"
 """The key, under `TRIED`, of the fingerprint of the skill that the case was kept for."""
 ANSWER_FILE = ".skillgauge/answer.txt"
 """A command that names this file finds the trial's output in it."""
+LAST_MESSAGE_FILE = ".skillgauge/last-message.txt"
+"""A command that names this file finds only the model's last message in it."""
 _INSTRUCTION = "instruction:"
 _LONGEST_LABEL = 120
 
@@ -138,6 +140,24 @@ class Pairwise:
         return f"no worse than the recorded result: {self.criterion}"
 
 
+@frozen
+class Scoring:
+    """How another tool makes a verdict of a case's checks: one check, or a set of `parts`.
+
+    A set scores the weighted mean of its parts. It passes if that reaches its threshold, or
+    without one, if every part passes.
+    """
+
+    check: str = ""
+    """The text of an assertion or a criterion, an item of `Case.unrunnable`, or `trigger`."""
+    parts: "tuple[Scoring, ...]" = ()
+    threshold: float | None = None
+    weight: float = 1.0
+
+
+resolve_types(Scoring)
+
+
 @frozen(kw_only=True)
 class Case:
     """A prompt with its checks. A negative case tests only that the skill is not chosen."""
@@ -153,7 +173,10 @@ class Case:
     """An answer known to be good, shown to a judge."""
     unrunnable: tuple[str, ...] = ()
     """The checks that its suite asks for and that nothing here can run, each with the reason.
-    The other checks decide the case, and reports name these and count them as ungraded."""
+    A positive case that has one never passes: it is ungraded, and reports name the check."""
+    needs_every_check: bool = field(default=False, metadata=ONLY_WHEN_SET)
+    """Whether it is also ungraded if its criteria have no judge, and is held to its checks even if
+    it is negative. That is so in other tools' formats."""
     with_skill_only: tuple[str, ...] = ()
     """The criteria and assertions (as text) that mean nothing without the skill."""
     skill: str | None = None
@@ -187,6 +210,8 @@ class Case:
     """The skills that must not be chosen, as the case's file says. For them, it is negative."""
     pass_mark: float | None = field(default=None, metadata=ONLY_WHEN_SET)
     """The weighted score at which the case passes. Without one, every check must pass."""
+    scoring: Scoring | None = field(default=None, metadata=ONLY_WHEN_SET)
+    """In place of `pass_mark`, for checks that are in sets, or score between 0 and 1."""
     weights: Mapping[str, float] = field(factory=dict, metadata=ONLY_WHEN_SET)
     """The weights of the case's criteria, and of `trigger`. The default weight is 1."""
     instructions: tuple[Instruction, ...] = field(default=(), metadata=ONLY_WHEN_SET)

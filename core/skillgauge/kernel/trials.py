@@ -326,6 +326,8 @@ class Check:
 
     passed: bool | None
     detail: str = ""
+    points: float | None = None
+    """What it adds to a `Scoring`, if not 1 for a pass and 0 for a failure."""
 
 
 @frozen
@@ -342,6 +344,8 @@ class Score:
     """The lowest value that passes."""
     step: int | None = field(default=None, metadata=ONLY_WHEN_SET)
     """The index in the trace's messages of the step that shows it, if a judge named one."""
+    points: float | None = field(default=None, metadata=ONLY_WHEN_SET)
+    """What it adds to a `Scoring`, if not `value`."""
 
     @property
     def passed(self) -> bool:

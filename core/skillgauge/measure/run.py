@@ -199,6 +199,11 @@ class Run:
 
 def _conclude(session: Session, asset: RunAsset, lane: Lane, repeats: int) -> RunAsset:
     [results] = excused([lane.latest(repeats)], lane.arm.doubt)
+    # A run gives each case's verdict, so it also shows a failure that no rate could count.
+    results = {
+        case: [r._replace(passed=False) if r.fails_anyway and r.graded else r for r in own]
+        for case, own in results.items()
+    }
     summary = summarise_lane(lane, results)
     cases = []
     unmeasured = []

@@ -5,7 +5,7 @@ import os
 import re
 
 from skillgauge.files.masking import Masker, stand_ins
-from skillgauge.kernel.cases import ANSWER_FILE, Case
+from skillgauge.kernel.cases import ANSWER_FILE, LAST_MESSAGE_FILE, Case
 from skillgauge.kernel.errors import TrialError
 from skillgauge.kernel.trials import Check, Trace
 from skillgauge.replay.missing_software import MissingSoftware, reported_missing
@@ -50,7 +50,7 @@ class CommandChecks:
         if result is None or await self._is_outdated(result):
             if self._sandboxing is None or trace.workspace is None:
                 return Check(None, "it runs only with --sandbox")
-            reads_answer = ANSWER_FILE in command and any(
+            reads_answer = (ANSWER_FILE in command or LAST_MESSAGE_FILE in command) and any(
                 m in trace.output for m in stand_ins(trace)
             )
             if reads_answer or has_masked_files(trace):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from attrs import astuple
 
 from skillgauge.kernel.cases import Case
-from skillgauge.kernel.trials import Score, Trace, Ungraded, Usage
+from skillgauge.kernel.trials import TRIGGER, Score, Trace, Ungraded, Usage
 from skillgauge.stats.graded import Graded, weighted_share
 from skillgauge.stats.rates import PassCount
 from skillgauge.store.trials import StoredTrial
@@ -38,6 +38,8 @@ class Result(NamedTuple):
     checks: tuple[CheckResult, ...] = ()
     graded: Graded | None = None
     """The trial as the rule sees it. None if not one of its checks is graded."""
+    fails_anyway: bool = False
+    """Whether it fails even if `passed` is None. Rates leave it out: it could never pass."""
 
     @property
     def is_ungradable(self) -> bool:
@@ -66,11 +68,12 @@ class Result(NamedTuple):
         checks: dict[str, bool] = {}
         weights: dict[str, float] = {}
         for check, met, weight, *_ in () if grade.fails_all else grade.checks:
-            if met is not None:
+            # The answer to a near miss is made without the skill, so only the choice is compared.
+            if met is not None and (check == TRIGGER or not is_near_miss):
                 checks[check] = checks.get(check, True) and met
                 weights[check] = weights.get(check, 0) + weight
         graded = Graded(
-            passed=passed,
+            passed=checks.get(TRIGGER, passed) if is_near_miss else passed,
             checks=checks,
             weights=weights,
             share=weighted_share(checks, weights) if checks else 0.0,
@@ -92,6 +95,7 @@ class Result(NamedTuple):
             passed=passed,
             checks=grade.checks,
             graded=graded if grade.scores else None,
+            fails_anyway=grade.fails_anyway,
             score=grade.score,
             scores=grade.scores,
             failed_checks=tuple(f"{name}: {why}" if why else name for name, why in failures),

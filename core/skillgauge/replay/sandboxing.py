@@ -6,7 +6,7 @@ from pathlib import Path
 from attrs import evolve
 
 from skillgauge.files.trees import overlaid
-from skillgauge.kernel.cases import ANSWER_FILE, Case, File
+from skillgauge.kernel.cases import ANSWER_FILE, LAST_MESSAGE_FILE, Case, File
 from skillgauge.kernel.executors import CheckJob, Ran, SandboxRequest, Workers, WorkingSandbox
 from skillgauge.kernel.sandboxes import Isolation
 from skillgauge.kernel.trials import Request, Trace
@@ -64,8 +64,9 @@ class Sandboxing:
         )
 
     async def check(self, case: Case, trace: Trace, command: str, seconds: float) -> Ran:
-        answer = [File(ANSWER_FILE, trace.output.encode(errors="replace"))]
-        added = [*case.check_files, *(answer if ANSWER_FILE in command else ())]
+        said = {ANSWER_FILE: trace.output, LAST_MESSAGE_FILE: trace.last_turn()[-1]}
+        named = (File(p, text.encode(errors="replace")) for p, text in said.items() if p in command)
+        added = [*case.check_files, *named]
         stored = overlaid(trace.workspace or (), added)
         files = tuple(map(evolve, stored))  # Read now, since the store belongs to this thread.
         job = CheckJob(command, files, case.workdir, seconds, case.env)

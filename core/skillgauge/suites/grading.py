@@ -23,6 +23,7 @@ from skillgauge.kernel.trials import (
 from skillgauge.suites.check_texts import text_of
 from skillgauge.suites.instruction_grading import Asserted, may_need_judge, needs_judge, result_of
 from skillgauge.suites.mocked_calls import FORBIDDEN, forbidden_call, unmatched_calls
+from skillgauge.suites.scoring import Total, checks_not_run, total_of
 
 if TYPE_CHECKING:
     from skillgauge.suites.masked_grades import MaskedGrades
@@ -65,6 +66,10 @@ class TraceGrade:
     """Whether it fails whatever the judges say, and only judges have anything left to grade."""
     is_task: bool = False
     """Whether the skill's instructions are all that its case checks."""
+    total: Total | None = None
+    """What the case's `Scoring` makes of the scores."""
+    fails_anyway: bool = False
+    """Whether it fails, whatever the checks that no such trial can run would say."""
 
     @classmethod
     def without_answer(cls, dimension: str, reason: str) -> "TraceGrade":
@@ -81,9 +86,19 @@ class TraceGrade:
 
     @property
     def failures(self) -> list[Score]:
-        if self.pass_mark is not None and round(self.score or 0, 9) >= self.pass_mark:
+        if self.pass_mark is not None and round(self._best_score, 9) >= self.pass_mark:
             return []
-        return [score for score in self.scores if not score.passed]
+        failed = [score for score in self.scores if not score.passed]
+        if self.total is None:
+            return failed
+        if self.total.passed is False:
+            return [*failed, *filter(None, [self.total.shortfall])]
+        return [score for score in failed if score.dimension not in self.total.checks]
+
+    @property
+    def _best_score(self) -> float:
+        """The score, or 1 while an ungraded check, whose weight is unknown, could raise it."""
+        return 1.0 if self.score is None else self.score
 
     @property
     def passed(self) -> bool | None:
@@ -289,7 +304,16 @@ class Grading:
         if is_empty:
             failed = tuple(r for r in results if isinstance(r, Score) and r.value == 0)
             grade = TraceGrade.without_answer(EMPTY, "the model said nothing")
+            total = total_of(case, results)
+            if total and total.passed is not False and not case.rubric:
+                # It is no pass. But the tool that the case is from would not call it a failure.
+                silence = Ungraded(EMPTY, "the model said nothing, and its checks allow that")
+                return evolve(
+                    grade, ungraded=(silence,), total=Total(None, frozenset([EMPTY]), None)
+                )
             return evolve(grade, scores=failed or grade.scores)
+        if not (is_checked or self._choice_only):
+            results += await self._beside_the_choice(case, trace, context, trial * is_its_own)
         results += filter(
             None, (result_of(i, asserted[i.id], rulings[i.check]) for i in instructions)
         )
@@ -317,7 +341,15 @@ class Grading:
                 else r
                 for r in results
             ]
-        return TraceGrade(
+        ran_all = all(isinstance(each, Score) or each in unseen for each in results)
+        total = None
+        if not self._choice_only:
+            results += (not_run := list(checks_not_run(case, results)))
+            total = total_of(case, results)
+            if total and total.passed is None and ran_all and not not_run:
+                results.append(Ungraded("the score", "a check that counts towards it did not run"))
+            fails_unjudged &= not not_run and (total is None or total.passed is False)
+        grade = TraceGrade(
             tuple(result for result in results if isinstance(result, Score)),
             tuple(
                 result
@@ -327,12 +359,30 @@ class Grading:
             case.pass_mark if is_checked else None,
             tuple(_check_results(case, results)),
             fails_unjudged=fails_unjudged,
+            total=total,
         )
+        return evolve(grade, fails_anyway=True) if ran_all and grade.failures else grade
+
+    async def _beside_the_choice(
+        self, case: Case, trace: Trace, context: GradingContext, trial: int
+    ) -> list[Score | Ungraded]:
+        """The results of a negative case's assertions. Its trial stops if the skill is chosen."""
+        if not (own := _as_checked(case)) or context.asset in (trace.assets_used or ()):
+            return []
+        if case.turns or case.user:
+            return [Ungraded(str(each), "a negative case gets one turn") for each in own.assertions]
+        results: list[Score | Ungraded] = []
+        for grader in (each for each in self._graders if each.name == _ASSERTIONS):
+            results = _graded(await self._results(grader, own, trace, context))
+            if self._masked_grades and trial:
+                results = self._masked_grades.restored(trial, grader.name, own, trace, results)
+        return results
 
     async def before_masking(self, case: Case, original: Trace, masked: Trace, trial: int) -> None:
         """Grade a trace that will not be stored, so that its masked copy gets the same grade."""
-        if not self._masked_grades or self._choice_only or not case.should_trigger:
+        if not self._masked_grades or self._choice_only or not (checked := _as_checked(case)):
             return
+        case = checked
         asserting = [_asserting(case, each) for each in case.instructions if each.assertions]
         for grader in filter(self._reads_text, self._graders):
             for own in (case, *(asserting if grader.name == _ASSERTIONS else ())):
@@ -377,6 +427,13 @@ class Grading:
         What comes after the choice is then ignored.
         """
         return (trace.assets_used or ()) if self._choice_only or not case.should_trigger else ()
+
+
+def _as_checked(case: Case) -> Case | None:
+    """The case as graders must see it to run its assertions. None if those are not run."""
+    if case.should_trigger:
+        return case
+    return evolve(case, should_trigger=True) if case.needs_every_check and case.assertions else None
 
 
 def _asserting(case: Case, instruction: Instruction) -> Case:

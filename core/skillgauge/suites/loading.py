@@ -15,8 +15,10 @@ from skillgauge.kernel.assets import SKILL_FILE, SUITE_FOLDER
 from skillgauge.kernel.cases import Assertion, Case, Instruction
 from skillgauge.kernel.errors import InputError
 from skillgauge.kernel.manager import Kernel, explain
+from skillgauge.kernel.trials import TRIGGER
 from skillgauge.store import Store
 from skillgauge.suites.prose import is_about_loading
+from skillgauge.suites.scoring import without
 from skillgauge.suites.search import Suites
 
 
@@ -122,10 +124,11 @@ def outcome_checks_only(case: Case) -> Case:
     )
     # A task has only its instructions to show what the skill adds.
     instructions = () if case.assertions or case.rubric else case.instructions
+    kept = evolve(case, assertions=tuple(assertions), rubric=tuple(rubric))
+    dropped = {TRIGGER, *map(str, case.assertions), *case.rubric}
     return evolve(
-        case,
-        assertions=tuple(assertions),
-        rubric=tuple(rubric),
+        kept,
+        scoring=without(case.scoring, dropped - {*map(str, kept.assertions), *kept.rubric}),
         expects=(),
         instructions=instructions,
         ignores_choice=bool(instructions),
@@ -134,7 +137,7 @@ def outcome_checks_only(case: Case) -> Case:
 
 def unrunnable_checks(case: Case) -> list[str]:
     """The case's checks that no trial will run, each with the reason."""
-    ignored = () if case.should_trigger else case.assertions
+    ignored = () if case.should_trigger or case.needs_every_check else case.assertions
     reason = "a negative case tests only that the skill is not chosen"
     return [*case.unrunnable, *(f"{assertion}: {reason}" for assertion in ignored)]
 

@@ -193,6 +193,9 @@ def _needs_of_assertion(assertion: Assertion, mocks: Sequence[Service]) -> Itera
             yield CaseNeed("program", because, program[1])
     elif assertion.type in ("file_exists", "file_not_exists") or "file" in options or lists_files:
         yield CaseNeed("tool", because, WRITE)
+    elif assertion.type == "vally":
+        tools = [WRITE] if "deleted" in options else options.get("needs", ())
+        yield from (CaseNeed("tool", because, tool) for tool in tools)
     elif assertion.type in _STEP_CHECKS and options.get("min", "max" not in options):
         wanted = assertion.target if isinstance(assertion.target, list) else [assertion.target]
         for tool in (usual_tool_name(str(each).partition("|")[0]) for each in wanted):

@@ -7,9 +7,11 @@ from skillgauge_graders.assertions.actions import FileExists, RunsCommand
 from skillgauge_graders.assertions.formats import OutputFormat
 from skillgauge_graders.assertions.grader import AssertionGrader
 from skillgauge_graders.assertions.json_path import JsonPath
+from skillgauge_graders.assertions.promptfoo import Promptfoo
 from skillgauge_graders.assertions.schema import JsonSchema
 from skillgauge_graders.assertions.text import Contains, MatchesRegex
 from skillgauge_graders.assertions.tools import CallsTool, ToolOrder
+from skillgauge_graders.assertions.vally import Vally
 
 
 @hookimpl
@@ -27,6 +29,8 @@ def skillgauge_assertion_types() -> Iterable[AssertionType]:
         FileExists("file_exists", wanted=True),
         FileExists("file_not_exists", wanted=False),
         RunsCommand(),
+        Promptfoo(),
+        Vally(),
     ]
 
 

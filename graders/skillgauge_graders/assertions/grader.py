@@ -43,6 +43,13 @@ def _seen_by(assertion: Assertion, case: Case, trace: Trace) -> Trace:
     options = assertion.options
     if options.get("created") or options.get("listing") == "created_files":
         return trace if trace.files is None else evolve(trace, files=_created(case, trace))
+    if options.get("deleted") and trace.files is not None and trace.workspace is not None:
+        left = {file.path for file in trace.workspace}
+        given = {file.path: file.content for file in case.files}
+        changed = (file for file in trace.files if given.get(file.path) != file.content)
+        links = (file for file in trace.workspace if stat.S_ISLNK(file.mode))
+        deleted = (file for file in case.files if file.path not in left)
+        return evolve(trace, files=(*changed, *links, *deleted))
     if options.keys() & {"file", "anywhere"} and trace.files is not None:
         return evolve(trace, files=(*case.files, *trace.files))
     return trace
@@ -67,7 +74,7 @@ async def _score(assertion: Assertion, trace: Trace, context: GradingContext) ->
         return Ungraded(str(assertion), "no plugin provides this assertion type")
     try:
         if isinstance(assertion_type, RunsCommand) and context.run_command:
-            check = await context.run_command(assertion.target)
+            check = assertion_type.concluded(assertion, await context.run_command(assertion.target))
         else:
             check = assertion_type.check(assertion, trace)
         if check.passed is None:
@@ -79,4 +86,5 @@ async def _score(assertion: Assertion, trace: Trace, context: GradingContext) ->
     except (Exception, SystemExit) as error:
         reason = f"the {assertion.type} check failed: {explain(error)}"
         return Ungraded(str(assertion), reason, crashed=True)
-    return Score(str(assertion), float(check.passed), assertion.weight, check.detail)
+    value = float(check.passed)
+    return Score(str(assertion), value, assertion.weight, check.detail, points=check.points)

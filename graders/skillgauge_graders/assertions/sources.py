@@ -90,10 +90,21 @@ def matching(assertion: Assertion, glob: str, paths: Collection[str]) -> list[st
     return globs.matching(glob, ours, assertion.options.get("glob", "loose"))
 
 
+def leads_nowhere(link: File, workspace: Collection[File]) -> bool:
+    """Whether the file is a link to something that the workspace does not have."""
+    if not stat.S_ISLNK(link.mode) or (target := _target_of(link)).startswith(("/", "..")):
+        return False
+    return target != "." and not any(f"{file.path}/".startswith(f"{target}/") for file in workspace)
+
+
+def _target_of(link: File) -> str:
+    target = posixpath.join(posixpath.dirname(link.path), link.content.decode(errors="replace"))
+    return posixpath.normpath(target)
+
+
 def followed(files: Mapping[str, File], path: str) -> File | None:
     """The regular file at this path, following a link to another file of the workspace."""
     file = files.get(path)
     if file and stat.S_ISLNK(file.mode):
-        target = posixpath.join(posixpath.dirname(path), file.content.decode(errors="replace"))
-        file = files.get(posixpath.normpath(target))
+        file = files.get(_target_of(file))
     return None if file is None or stat.S_IFMT(file.mode) else file

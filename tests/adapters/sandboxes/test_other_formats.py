@@ -96,8 +96,9 @@ def test_git_clean(tmp_path, passes):
     )
 
 
+@pytest.mark.skipif(not NODE, reason="needs node on PATH")
 def test_a_command_with_an_exit_code_and_output(tmp_path, passes):
-    config = {"command": "cat out; exit 3", "expected_exit_code": 3, "stdout_matches": "^\\d+$"}
+    config = {"command": "cat out; exit 3", "expected_exit_code": 3, "stdout_matches": "(?m)^\\d+$"}
     stimulus = {
         "name": "a",
         "prompt": "Go.",

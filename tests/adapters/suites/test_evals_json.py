@@ -91,10 +91,10 @@ def test_typed_assertions_check_the_trace_and_the_rest_are_named(tmp_path):
     ]
     [case] = read(skill_with(tmp_path, suite({"prompt": "p", "assertions": assertions})))
     ran, wrote = (ToolCall("Bash", {"command": 'echo "a.b"'}),), (File("out.md", b"Hi"),)
-    done = grade(case, tool_calls=ran, files=wrote)
-    assert (done.failures, [each.dimension for each in done.ungraded]) == (
+    done = grade(case, tool_calls=ran, files=wrote, workspace=(*wrote, File("keep.md", b"")))
+    assert (done.failures, [each.dimension.split()[0] for each in done.ungraded]) == (
         [],
-        ["command make test"],
+        ["command", "xml_path"],
     )
     rash = (ToolCall("Bash", {"command": "rm x"}),)
     assert len(grade(case, tool_calls=rash, files=(File("keep.md", b""),)).failures) == 5

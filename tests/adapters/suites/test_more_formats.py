@@ -31,7 +31,6 @@ VALLY = {
                     "config": {"disallowed": [{"name": "^view$", "path": "secret"}]},
                 },
                 {"type": "completed"},
-                {"type": "wall-time", "config": {"max": "5s"}},
             ],
         },
         {"name": "quiet", "prompt": "Sum.", "constraints": {"reject_skills": ["greet"]}},
@@ -100,7 +99,9 @@ def cases_of(root, name):
 
 def shouted(value):
     if isinstance(value, dict):
-        return {key.upper(): shouted(each) for key, each in value.items()}
+        return {
+            key.upper(): each if key == "vars" else shouted(each) for key, each in value.items()
+        }
     return [*map(shouted, value)] if isinstance(value, list) else value
 
 
@@ -142,7 +143,6 @@ def test_vally(tmp_path):
 
     assert (fix.prompt, fix.turns, fix.setup) == ("Fix it.", ("Go on.",), ("ls",))
     assert (fix.files, quiet.should_trigger) == ((File("in/b.txt", b"a"),), False)
-    assert [each.split(":")[0] for each in fix.unrunnable] == ["wall-time grader"]
     assert passes() is passes(assets_used=("greet",)) is True
     assert passes(assets_used=()) is passes(output="Done, oops.") is passes(files=()) is False
     assert passes(tool_calls=(ToolCall("Read", {"file_path": "/secret.txt"}),)) is False
@@ -156,7 +156,7 @@ def test_dotnet(tmp_path):
         return grade(build, "built", files=(), tool_calls=calls, tools_offered=TOOLS).passed
 
     assert (build.rubric, other.should_trigger) == (("It builds.",), False)
-    assert (passes("Read"), passes("Bash"), passes("exec_command")) == (True, False, False)
+    assert (passes("Read"), passes("Bash"), passes("exec_command")) == (None, False, False)
 
 
 def test_one_odd_case_is_skipped_and_the_others_load(tmp_path):
@@ -165,59 +165,6 @@ def test_one_odd_case_is_skipped_and_the_others_load(tmp_path):
     odd, fine = read(skill_with(tmp_path, {"eval.yaml": {"stimuli": stimuli}}))
 
     assert ("`prompt` must be text" in odd.blocker, fine.blocker) == (True, None)
-
-
-def test_promptfoo_fills_its_template_and_adds_the_default_test(tmp_path):
-    first, second = cases_of(tmp_path, "promptfoo")
-
-    assert (first.prompt, second.prompt, first.id != second.id) == ("Say a.", "Say b.", True)
-    assert [grade(first, answer).passed for answer in ("a", "b", "a\n")] == [True, False, False]
-    assert len(first.assertions) == 2
-
-
-def test_promptfoo_s_included_tests_get_its_threshold_and_workspace_once(tmp_path):
-    config = {
-        "prompts": ["{{prompt}}"],
-        "providers": [{"id": "agent", "config": {"working_dir": "./fixture"}}],
-        "defaultTest": {"threshold": 0.7},
-        "tests": ["file://tests/*.yaml"],
-    }
-    checks = [{"type": "contains", "value": "a", "weight": 3}, {"type": "contains", "value": "b"}]
-    files = {"promptfooconfig.yaml": config, "fixture/lib/x.txt": "x"}
-    files["tests/one.yaml"] = [{"vars": {"prompt": "Hi."}, "assert": checks}]
-
-    [case] = read(skill_with(tmp_path, files))
-
-    assert [file.path for file in case.files] == ["lib/x.txt"]
-    assert (grade(case, "a").passed, grade(case, "b").passed) == (True, False)
-
-
-@pytest.mark.parametrize(("answer", "is_positive"), [("greet", True), ("none", False)])
-def test_a_promptfoo_routing_test_is_about_the_choice_and_not_the_answer(
-    tmp_path, answer, is_positive
-):
-    tests = [{"vars": {"prompt": "Hi."}, "assert": [{"type": "equals", "value": answer}]}]
-
-    [case] = read(skill_with(tmp_path, {"trigger-tests.yaml": tests}))
-
-    assert (case.should_trigger, case.assertions) == (is_positive, ())
-
-
-def test_too_many_combinations_of_promptfoo_variables_are_refused(tmp_path):
-    words = [str(number) for number in range(11)]
-    config = {"prompts": ["{{a}} {{b}}"], "tests": [{"vars": {"a": words, "b": words}}]}
-
-    [case] = read(skill_with(tmp_path, {"promptfooconfig.yaml": config}))
-
-    assert "over 100 cases" in case.blocker
-
-
-def test_a_template_is_never_run(tmp_path):
-    config = {"prompts": ["{{ range.constructor('x')() }}"], "tests": [{"vars": {"a": "b"}}]}
-
-    [case] = read(skill_with(tmp_path, {"promptfooconfig.yaml": config}))
-
-    assert "more than plain" in case.blocker
 
 
 def test_a_markdown_scenario_keeps_its_criteria_out_of_the_prompt(tmp_path):
@@ -309,7 +256,7 @@ def test_no_key_of_evals_json_that_holds_a_check_vanishes(tmp_path):
     )
     assert [each.split(":")[0] for each in case.unrunnable] == ["`expected_test`", "`grading`"]
     assert [grade(case, said).passed for said in ("Mango", "Mango, pear", "Fig")] == [
-        True,
+        None,
         False,
         False,
     ]

@@ -84,7 +84,7 @@ def test_a_task_has_its_prompt_files_and_expectations(tmp_path):
     [case] = cases_of(tmp_path, task=task, files=files)
     assert (case.prompt, case.rubric, case.skill) == ("Explain", ("It is clear.",), "greet")
     assert case.files == (File("src/c.js", b"c"), File("a.js", b"a"), File("b.js", b"b"))
-    assert [grade(case, text).passed for text in ("Async C++", "async c")] == [True, False]
+    assert [grade(case, text).passed for text in ("Async C++", "async c")] == [None, False]
 
 
 def test_every_check_that_cannot_run_is_named_and_none_is_run(tmp_path):

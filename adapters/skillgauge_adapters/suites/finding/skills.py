@@ -46,7 +46,9 @@ def as_seen_by(case: Case, names: Collection[str], exists: Callable[[str], bool]
         others = (f"{name} is not chosen: only this skill is measured" for name in forbids)
         return evolve(case, forbids=(), unrunnable=(*case.unrunnable, *others))
     if any(map(exists, expects)):
-        return _negative(case)
+        others = (f"{each}: it checks the answer of another skill" for each in case.assertions)
+        unrunnable = (*case.unrunnable, *others)
+        return _negative(evolve(case, assertions=(), unrunnable=unrunnable, scoring=None))
     reason = f"it expects the skill {case.expects[0]!r}, which is neither this one nor one near it"
     way_out = "correct the name, or mark the case as negative"
     return (

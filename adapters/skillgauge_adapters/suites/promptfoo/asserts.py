@@ -1,204 +1,234 @@
 """promptfoo's assertions, as our checks."""
 
-import json
 import re
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Mapping, Sequence
+from typing import Any
 
-from attrs import frozen
+from attrs import evolve, frozen
 
-from skillgauge.files.text import read_text
-from skillgauge.kernel import ANSWER_FILE, COMMAND, MAX_WEIGHT, TRIGGER
-from skillgauge_adapters.suites.builder import CHECKS_FOLDER, CaseBuilder
-from skillgauge_adapters.suites.checks import add_pattern
-from skillgauge_adapters.suites.fields import FieldError, Fields
+from skillgauge.files import javascript_patterns
+from skillgauge.files import javascript_values as js
+from skillgauge.files.schemas import validate_schema
+from skillgauge.files.yaml import YamlError, parse_yaml
+from skillgauge.kernel import MAX_WEIGHT, TRIGGER, Scoring
+from skillgauge_adapters.suites.builder import UNSUPPORTED, CaseBuilder
+from skillgauge_adapters.suites.fields import Fields
+from skillgauge_adapters.suites.promptfoo.references import (
+    DATA_ENDINGS,
+    References,
+    is_code,
+    is_file,
+)
+from skillgauge_adapters.suites.promptfoo.scripts import LANGUAGES, add_script
+from skillgauge_adapters.suites.promptfoo.templates import rendered
+from skillgauge_adapters.suites.yaml_values import as_yaml_1_2
 
-FILE = "file://"
-_VARIABLE = re.compile(r"\{\{\s*(\w+)\s*(?:\|\s*(?:safe|trim)\s*)?\}\}")
-_CONTAINS = re.compile(r"(?P<any_case>i)?contains(?:-(?P<how>all|any))?")
 _JUDGED = {
     "llm-rubric": "{}",
     "g-eval": "{}",
     "model-graded-closedqa": "{}",
     "factuality": "The answer is consistent with this: {}",
+    "model-graded-factuality": "The answer is consistent with this: {}",
 }
-_NEEDS_MORE = re.compile(
-    r"require\s*\(|\bimport\b(?! (re|json)\b)|context(?!\.vars|\[.vars|\s*[,):=])|process\."
+_LISTED = re.compile(
+    r'[\s,]*(?:"(?P<quoted>(?:[^"\\]|\\.|"")*+)"\s*(?=,|\Z)|(?P<plain>[^\s,"][^,]*))', re.S
 )
-_SCRIPTS = {
-    "javascript": (
-        "node",
-        "const check = {function};\n"
-        "Promise.resolve(check(require('fs').readFileSync(0, 'utf8'), {{vars: "
-        "{variables}}})).then(r => {{\n"
-        "  const passed = typeof r === 'number' ? {number} : typeof r === 'object' && r ? "
-        "r.pass : r;\n"
-        "  console.log(r?.reason ?? ''); process.exit(Boolean(passed) === {wanted} ? 0 : 1); "
-        "}});\n",
-    ),
-    "python": (
-        "python3",
-        "import json, math, re, sys\n{function}\n"
-        "r = get_assert(sys.stdin.read(), {{'vars': json.loads({variables!r})}})\n"
-        "passed = r.get('pass', r.get('pass_')) if isinstance(r, dict) else r if "
-        "isinstance(r, bool) else {number}\n"
-        "sys.exit(json.dumps(bool(passed)) != '{wanted}')\n",
-    ),
-}
-
-
-def filled(template: str, values: Mapping[str, str]) -> str:
-    """Fill in a template's plain variables and nothing else, since a template is also code."""
-    if re.search(r"\{\{|\{%", _VARIABLE.sub("", template)):
-        raise FieldError(1, "its template has more than plain {{variables}}")
-    return _VARIABLE.sub(lambda found: values.get(found[1].lower(), ""), template)
+_ANY_SCORE = 10**9
 
 
 @frozen
 class Asserts:
     builder: CaseBuilder
-    base: Path
-    values: Mapping[str, str]
+    references: References
+    variables: Mapping[str, Any]
+    prompt: str
+    options: Fields
     is_routing: bool
     """Whether the answer is the name of the skill that should be chosen."""
 
-    def add_all(self, test: Fields, usual: Fields) -> None:
-        options, builder = test.section("options"), self.builder
-        layers = [test] if options.flag("disable_default_asserts", False) else [usual, test]
-        if options.value("transform") or usual.section("options").value("transform"):
-            builder.block("its `transform` is code that changes the answer before it is checked")
-        for each in (each for layer in layers for each in layer.sections("assert")):
-            self._add(each)
-        builder.pass_mark = test.number("threshold", 1, usual.number("threshold", 1, 0)) or None
-        builder.block_for(["provider_output"], test)
+    def add_all(self, assertions: Sequence[Fields], test: Fields) -> None:
+        self.builder.scoring = self._set(assertions, _threshold(test))
 
-    def _add(self, fields: Fields) -> None:
-        written = fields.text("type").strip().lower()
-        kind, is_negated = written.removeprefix("not-"), written.startswith("not-")
-        weight = fields.number("weight", MAX_WEIGHT, 1.0)
+    def _set(self, assertions: Sequence[Fields], threshold: float | None) -> Scoring:
+        parts = [(_kind(each) == "assert-set", self._add(each)) for each in assertions]
+        # promptfoo adds up the sets last.
+        ordered = (part for _, part in sorted(parts, key=lambda each: each[0]) if part)
+        return Scoring(parts=tuple(ordered), threshold=threshold)
+
+    def _add(self, fields: Fields) -> Scoring | None:
+        written, weight = _kind(fields), fields.number("weight", MAX_WEIGHT, 1.0)
+        if written == "assert-set":
+            return evolve(self._set(fields.sections("assert"), _threshold(fields)), weight=weight)
         if not weight:
-            return  # promptfoo only records it.
+            return None  # promptfoo only records it.
+        try:
+            part = self._add_one(written, fields, weight)
+        except ValueError as error:
+            part = Scoring(self.builder.cannot_run(written, str(error)))
+        return part and evolve(part, weight=weight)
+
+    def _add_one(self, written: str, fields: Fields, weight: float) -> Scoring | None:
+        """Raises `ValueError` if it cannot be checked as promptfoo checks it."""
+        kind, is_negated = written.removeprefix("not-"), written.startswith("not-")
         if fields.value("transform"):
-            self.builder.cannot_run(written, "its `transform` is code")
-        elif kind == "assert-set" and not fields.value("threshold"):
-            for each in fields.sections("assert"):
-                self._add(each)
-        elif kind == "skill-used" or (self.is_routing and self._names_a_skill(kind, fields)):
-            self._add_skills(fields, is_negated, weight)
-        elif kind in _SCRIPTS:
-            self._add_script(kind, fields, is_negated, weight)
-        elif kind in _JUDGED:
-            opening = "This is not so: " if is_negated else ""
-            criteria = self._texts(fields)
-            for text in criteria:
-                self.builder.criterion(opening + _JUDGED[kind].format(text), weight / len(criteria))
-        elif not self._add_text(kind, fields, is_negated, weight):
-            self.builder.cannot_run(written)
+            raise ValueError("its `transform` is code")
+        if kind in LANGUAGES:
+            source = fields.text("value")
+            source = source if is_file(source) else rendered(source, self.variables)
+            variables = {name: v for name, v in self.variables.items() if name != "env"}
+            context = {"vars": variables, "prompt": self.prompt}
+            context |= {"config": config} if (config := fields.value("config")) else {}
+            task = {"context": context, "threshold": _threshold(fields), "negated": is_negated}
+            return Scoring(add_script(self.builder, self.references, kind, source, task, weight))
+        value = self._value(fields.value("value"))
+        if kind == "skill-used" or (self.is_routing and _names_a_skill(kind, value)):
+            return self._add_skills(value, is_negated, weight, wants_all=not kind.endswith("any"))
+        if kind in _JUDGED or kind == "select-best":
+            if fields.value("rubric_prompt") or self.options.value("rubric_prompt"):
+                raise ValueError("its `rubricPrompt` is a judge's prompt of its own")
+            return self._add_criteria(kind, value, is_negated, _threshold(fields), weight)
+        options = _options(kind, value, fields)
+        return Scoring(self.builder.check("promptfoo", written, weight, **options))
 
-    def _names_a_skill(self, kind: str, fields: Fields) -> bool:
-        is_exact = kind == "equals" or _CONTAINS.fullmatch(kind)
-        return bool(is_exact) and all(
-            re.fullmatch(r"[\w:-]+", each) for each in self._texts(fields)
-        )
+    def _value(self, written: Any) -> Any:
+        if isinstance(written, list):
+            return [self._value(each) if isinstance(each, str) else each for each in written]
+        if not (is_file(written) or str(written).startswith("package:")):
+            return rendered(written, self.variables) if isinstance(written, str) else written
+        if is_code(written):
+            raise ValueError("code gives its value")
+        path = self.references.path(written)
+        if path.suffix in DATA_ENDINGS:
+            return self.references.data(path)
+        return self.references.text(path).strip(js.SPACE)
 
-    def _add_skills(self, fields: Fields, is_negated: bool, weight: float) -> None:
+    def _add_criteria(
+        self, kind: str, value: Any, is_negated: bool, threshold: float | None, weight: float
+    ) -> Scoring | None:
+        is_several = kind == "g-eval" and isinstance(value, list)
+        texts = [
+            v if isinstance(v, str) else js.stringify(v) for v in (value if is_several else [value])
+        ]
+        if not value or not all(map(str.strip, texts)):
+            raise ValueError("its `value` is missing or empty")
+        if kind == "select-best":
+            self.builder.pairwise(texts[0])
+            return None
+        if is_negated and len(texts) > 1:
+            raise ValueError("it negates a mean of several criteria")
+        opening = "This is not so: " if is_negated else ""
+        criteria = [opening + _JUDGED[kind].format(text) for text in texts]
+        for each in criteria:
+            self.builder.criterion(each, weight / len(criteria))
+        if len(criteria) == 1:
+            return Scoring(criteria[0])
+        least = 0.7 if threshold is None else threshold
+        return Scoring(parts=tuple(map(Scoring, criteria)), threshold=least)
+
+    def _add_skills(
+        self, value: Any, is_negated: bool, weight: float, *, wants_all: bool
+    ) -> Scoring:
         builder = self.builder
-        if details := fields.section_or_none("value"):
-            if not (names := details.texts("name")):
-                builder.cannot_run("skill-used", "it names no skill, but a pattern")
-            is_negated ^= details.whole("max") == 0
-        else:
-            names = self._texts(fields)
+        if isinstance(value, dict):
+            least, most = value.get("min", int("max" not in value)), value.get("max")
+            if not value.get("name") or value.get("pattern"):
+                raise ValueError("it names no skill, but a pattern")
+            if most != 0 and (least != 1 or most is not None):
+                raise ValueError("only whether a skill is chosen counts, not how often")
+            value, is_negated = value["name"], is_negated or most == 0
+        names = [
+            js.to_string(each).strip() for each in (value if isinstance(value, list) else [value])
+        ]
+        if not value or not all(names):
+            raise ValueError("it names no skill")
         if is_negated:
             builder.forbids += names
         elif [name.lower() for name in names] == ["none"]:
             builder.is_negative = True
         else:
             builder.expects += names
-            builder.weights |= {TRIGGER: weight} if weight != 1 else {}
+            if wants_all and len(set(builder.expects)) > 1:
+                raise ValueError("it needs several skills, and only this one is measured")
+        builder.weights |= {TRIGGER: weight} if weight != 1 else {}
+        return Scoring(TRIGGER)
 
-    def _add_text(self, kind: str, fields: Fields, is_negated: bool, weight: float) -> bool:
-        builder = self.builder
-        if kind == "is-json" and not is_negated:
-            schema = fields.value("value")
-            builder.check("json_schema", schema if isinstance(schema, dict) else {}, weight)
-            return True
-        if isinstance(fields.value("value"), dict):
-            return False
-        if contains := _CONTAINS.fullmatch(kind):
-            texts, flags = self._texts(fields), "is" if contains["any_case"] else "s"
-            if contains["how"] and isinstance(fields.value("value"), str):
-                texts = [each.strip() for each in texts[0].split(",")]
-            if len(texts) == 1:
-                own = "not_contains" if is_negated else "contains"
-                builder.check(
-                    own, texts[0], weight, case_sensitive=not contains["any_case"] or None
-                )
-            elif contains["how"] == "any":
-                add_pattern(
-                    builder, "|".join(map(re.escape, texts)), weight, is_negated, flags=flags
-                )
-            else:
-                every = r"\A" + "".join(f"(?=.*{re.escape(text)})" for text in texts)
-                add_pattern(builder, every, weight, is_negated, flags=flags)
-        elif kind in ("regex", "equals", "starts-with"):
-            text = self._texts(fields)[0]
-            whole = {
-                "regex": text,
-                "equals": rf"\A{re.escape(text)}\Z",
-                "starts-with": rf"\A{re.escape(text)}",
-            }
-            add_pattern(builder, whole[kind], weight, is_negated, flags="")
-        else:
-            return False
-        return True
 
-    def _add_script(self, kind: str, fields: Fields, is_negated: bool, weight: float) -> None:
-        written = fields.text("value").strip()
-        label, is_file = f"{kind} {written[:60]!r}", written.startswith(FILE)
-        path = self.builder.find(written.removeprefix(FILE), self.base) if is_file else None
-        source = read_text(path) if path else written
-        if (
-            (is_file and not path)
-            or _NEEDS_MORE.search(source)
-            or re.search(r"(?m)^export ", source)
+def _kind(fields: Fields) -> str:
+    return fields.text("type").strip().lower()
+
+
+def _threshold(fields: Fields) -> float | None:
+    return None if fields.value("threshold") is None else fields.number("threshold", _ANY_SCORE, 0)
+
+
+def _names_a_skill(kind: str, value: Any) -> bool:
+    names = value if isinstance(value, list) else [value]
+    is_exact = re.fullmatch(r"equals|i?contains(-all|-any)?", kind)
+    return bool(is_exact) and all(re.fullmatch(r"[\w:-]+", str(each)) for each in names)
+
+
+def _options(kind: str, value: Any, fields: Fields) -> dict[str, Any]:
+    """The options of a `promptfoo` check."""
+    form = fields.value("normalize_unicode") or None
+    if form not in (None, True, "NFC", "NFD", "NFKC", "NFKD"):
+        raise ValueError("its `normalizeUnicode` is no form of Unicode")
+    form = "NFC" if form is True else form
+    match kind, value:
+        case (("contains" | "icontains"), (str() | int() | float())) if (
+            value != "" and not isinstance(value, bool)
         ):
-            self.builder.cannot_run(label, "it needs more than the answer and the test's variables")
-            return
-        body = source if "\n" in source or "return " in source else f"return {source.rstrip(';')}"
-        if kind == "javascript":
-            function = (
-                f"(() => {{{source}\nreturn module.exports}})()"
-                if is_file
-                else f"async (output, context) => {{{body}\n}}"
-            )
-        else:
-            function = (
-                source
-                if is_file
-                else "def get_assert(output, context):\n" + re.sub("(?m)^", "    ", body)
-            )
-        least = fields.number("threshold", 10**9, 0)
-        program, template = _SCRIPTS[kind]
-        ending = "cjs" if program == "node" else "py"
-        script = f"{CHECKS_FOLDER}/{len(self.builder.assertions) + 1}.{ending}"
-        self.builder.hide_text(
-            script,
-            template.format(
-                function=function,
-                variables=json.dumps(self.values),
-                number=f"r >= {least}" if least else "r > 0",
-                wanted=json.dumps(not is_negated),
-            ),
-        )
-        self.builder.check(COMMAND, f"{program} {script} <{ANSWER_FILE}", weight)
+            return {"value": js.to_string(value), "normalize": form if kind == "contains" else None}
+        case (
+            ("contains-all" | "contains-any" | "icontains-all" | "icontains-any"),
+            (str() | list()),
+        ) if value:
+            return {
+                "value": _split(value) if isinstance(value, str) else [*map(js.to_string, value)]
+            }
+        case "equals", dict() | list():
+            return {"value": value}
+        case "equals", str() | int() | float():
+            return {"value": js.to_string(value), "normalize": form}
+        case (("starts-with" | "regex"), str()) if value:
+            if kind == "regex":
+                javascript_patterns.validate(value)
+            return {"value": value}
+        case (("is-json" | "contains-json"), _):
+            return {"value": _schema(value) if value else None}
+        case "levenshtein", str():
+            most = _threshold(fields)
+            return {"value": value, "threshold": 5 if most is None else int(most)}
+        case "word-count", dict() | str() | int():
+            bounds = value if isinstance(value, dict) else dict.fromkeys(("min", "max"), int(value))
+            bounds = {key: bounds[key] for key in ("min", "max") if key in bounds}
+            if bounds and all(type(each) in (int, float) for each in bounds.values()):
+                return bounds
+        case _ if not re.fullmatch(
+            r"i?contains(-all|-any)?|equals|starts-with|regex|levenshtein|word-count", kind
+        ):
+            raise ValueError(UNSUPPORTED)
+    raise ValueError("its `value` is missing, or of the wrong type")
 
-    def _texts(self, fields: Fields) -> list[str]:
-        if not (texts := fields.texts("value")):
-            raise fields.error("value", "is missing or empty")
-        return [
-            read_text(self.builder.locate(text.removeprefix(FILE), self.base)).strip()
-            if text.startswith(FILE)
-            else _VARIABLE.sub(lambda found: self.values.get(found[1].lower(), found[0]), text)
-            for text in texts
-        ]
+
+def _split(text: str) -> list[str]:
+    """Texts between commas. One in double quotes may hold commas."""
+    texts, end = [], 0
+    while found := _LISTED.match(text, end):
+        quoted, end = found["quoted"], found.end()
+        texts.append(
+            found["plain"].strip() if quoted is None else re.sub(r'\\(["\\])|"(")', r"\1\2", quoted)
+        )
+    if not texts or text[end:].strip(js.SPACE + ","):
+        raise ValueError("its `value` is no list of texts with commas between them")
+    return texts
+
+
+def _schema(value: Any) -> dict[str, Any]:
+    try:
+        schema = as_yaml_1_2(parse_yaml(value)) if isinstance(value, str) else value
+    except YamlError as error:
+        raise ValueError(f"its schema is not YAML or JSON ({error})") from None
+    if not isinstance(schema, dict):
+        raise ValueError("its schema is no mapping")
+    validate_schema(schema, like_ajv=True)
+    return schema

@@ -1,17 +1,11 @@
 """Vally's `eval.yaml`, with its `stimuli`."""
 
-import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
 from skillgauge.kernel import Case
 from skillgauge_adapters.suites.builder import CaseBuilder
-from skillgauge_adapters.suites.checks import (
-    Dialect,
-    add_check,
-    add_tool,
-    add_tool_lists,
-)
+from skillgauge_adapters.suites.checks import add_tool_lists
 from skillgauge_adapters.suites.documents import (
     each_readable_case,
     keys_of,
@@ -22,12 +16,13 @@ from skillgauge_adapters.suites.documents import (
 )
 from skillgauge_adapters.suites.fields import Fields
 from skillgauge_adapters.suites.fixtures import Fixtures
-from skillgauge_adapters.suites.programs import add_program
+from skillgauge_adapters.suites.vally.graders import Graders
+from skillgauge_adapters.suites.vally.parameters import fill_in, read_parameters
+from skillgauge_adapters.suites.yaml_values import as_yaml_1_2
 
-_DIALECT = Dialect(absent_file_passes=True)
-_NEEDS = ("git", "mcp_servers", "env", "agents")
+_NEEDS = ("git", "mcp_servers", "agents")
 _HOW_IT_RUNS = ("max_turns", "max_tokens", "max_duration", "max_agent_duration")
-_JUDGING = ("threshold", "scoring", "model", "models", "evidence", "reasoning_effort")
+_SHARED = ("environment", "agent_environment", "grading_environment", "scoring", "tags")
 _PROJECT_FILE = ".vally.yaml"
 
 
@@ -40,11 +35,15 @@ class VallyReader:
     def read(self, path: Path, root: Path) -> Sequence[Case] | None:
         if "stimuli" not in keys_of(document := load(path)):
             return None
-        suite, fixtures = Fields(document, "", 1), Fixtures(path, root)
+        document, fixtures = as_yaml_1_2(document), Fixtures(path, root)
+        suite, parameters = Fields(document, "", 1), read_parameters(path)
         with located(path):
             stimuli = suite.items("stimuli")
+            for key in _SHARED:
+                fill_in(suite.value(key), parameters)
 
         def read_case(stimulus: Fields, number: int) -> Iterator[Case]:
+            stimulus = Fields(fill_in(stimuli[number - 1], parameters), "", stimulus.line)
             builder = CaseBuilder(path, stimulus.line, fixtures)
             loaded = [
                 name for each in (suite, stimulus) for name in _add_environment(builder, each, root)
@@ -54,9 +53,8 @@ class VallyReader:
             builder.block_for(["simulation"], stimulus)
             builder.block_if_mocked(suite.keys)
             prompt, *builder.turns = stimulus.texts("turns") or [stimulus.text("prompt")]
-            builder.rubric += stimulus.texts("rubric")
-            for grader in suite.sections("graders") + stimulus.sections("graders"):
-                _add_grader(builder, grader)
+            graders = suite.sections("graders") + stimulus.sections("graders")
+            Graders(builder, stimulus.texts("rubric")).add_all(graders, suite.section("scoring"))
             _add_constraints(builder, stimulus.section("constraints"))
             tagged = stimulus.section("tags").texts("skill") or suite.section("tags").texts("skill")
             named = set(tagged or loaded)
@@ -90,8 +88,11 @@ def _add_environment(builder: CaseBuilder, holder: Fields, root: Path) -> list[s
     else:
         environment = holder.section(key)
     for file in environment.sections("files"):
+        if file.value("dest_root") == "assets":
+            builder.block("it needs `dest_root: assets`, which trials are not given")
         builder.stage(file.text("src"), folder, to=file.text("dest"))
     builder.setup += environment.texts("commands")
+    builder.env |= {name: str(value) for name, value in environment.section("env").rest().items()}
     builder.block_for(_NEEDS, environment)
     builder.block_if_mocked(environment.keys)
     for written in environment.texts("skills"):
@@ -108,55 +109,3 @@ def _add_constraints(builder: CaseBuilder, constraints: Fields) -> None:
     add_tool_lists(builder, constraints)
     constraints.ignore(*_HOW_IT_RUNS)
     builder.name_the_rest(constraints, "the constraint")
-
-
-def _add_grader(builder: CaseBuilder, grader: Fields) -> None:
-    kind, config = grader.text("type").strip().lower(), grader.section("config")
-    label = f"{kind} grader"
-    if limited := grader.keys & {"turn", "scope"}:
-        builder.cannot_run(label, f"checks see the whole trial, and not one `{min(limited)}`")
-        return
-    match kind:
-        case "skill-invocation":
-            builder.expects += config.texts("required")
-            builder.forbids += config.texts("disallowed")
-        case "tool-calls":
-            for key, wanted in (("required", True), ("disallowed", False)):
-                for call in config.entries(key, "name"):
-                    _add_call(builder, call, wanted)
-        case "tool-call-count" if "tools" not in config.keys:
-            builder.check("calls_tool", "*", max=config.whole("max"))
-        case "prompt" | "panel":
-            # Without a prompt of its own, it judges the stimulus's rubric.
-            if own := config.optional("prompt"):
-                builder.criterion(own)
-            elif not builder.rubric:
-                builder.criterion("The agent does what the task asks, correctly and completely.")
-            config.ignore(*_JUDGING)
-        case "program":
-            words = [config.text("program"), *config.texts("args")]
-            words = (
-                ["bash", "-c", words[0] + " " + shlex.join(words[1:])]
-                if config.flag("shell", False)
-                else words
-            )
-            add_program(builder, label, words, builder.path.parent, 1.0)
-            config.ignore("timeout")
-        case _:
-            if not add_check(builder, kind, config, _DIALECT):
-                builder.cannot_run(label)
-            return
-    builder.name_the_rest(config, f"{label}:")
-
-
-def _add_call(builder: CaseBuilder, call: str | Fields, wanted: bool) -> None:
-    if isinstance(call, str):
-        add_tool(builder, call, wanted=wanted)
-        return
-    name, least = call.text("name"), call.whole("min_count")
-    command, path = call.optional("command"), call.optional("path")
-    if rest := call.rest():
-        # Without it, a prohibition would be wider than the one that was written.
-        builder.cannot_run(f"a call to {name} with `{min(rest)}`")
-    else:
-        add_tool(builder, name, wanted=wanted, command=command, path=path, min=least)
