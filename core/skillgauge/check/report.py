@@ -65,6 +65,8 @@ class CheckReport(StudyReport):
     def outcome(self) -> Outcome:
         if any(each.is_finding for each in self.skipped):
             return "finding"
+        if self.dry_run and not (self.has_plan or self.skipped):
+            return "unmeasured"
         verdicts = {asset.verdict for asset in self.assets if not asset.recorded}
         if any(asset.model_findings for asset in self.assets) or verdicts.intersection(_FINDINGS):
             return "finding"

@@ -79,7 +79,7 @@ class RunReport(StudyReport):
             return "finding"
         graded = any(asset.passed for asset in self.assets)
         measured = graded and not any(asset.inconclusive for asset in self.assets)
-        return "ok" if measured or self.dry_run else "unmeasured"
+        return "ok" if measured or self.has_plan else "unmeasured"
 
     def blocks(self) -> Iterator[Block]:
         if self.dry_run:

@@ -79,6 +79,9 @@ class Plan:
 
     def blocks(self) -> Iterator[Block]:
         yield Text(f"Dry run: no model was called. {self}")
+        if not self.arms:
+            yield Text("There is no case to run.")
+            return
         is_whole = self.is_full or len(self.arms) <= _MOST_ROWS
         groups: dict[object, list[PlannedArm]] = {}
         for place, arm in enumerate(self.arms):

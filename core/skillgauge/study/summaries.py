@@ -250,6 +250,11 @@ class StudyReport(Report):
     resets_at: str | None = None
     """When that limit resets, if that is known."""
 
+    @property
+    def has_plan(self) -> bool:
+        """Whether this is a dry run in which some case could run."""
+        return self.dry_run and bool(self.plan.arms)
+
     def spend(self) -> Iterator[Block]:
         for skill, services in self.mocked.items():
             yield Text(f"{skill}: {mocked_note(services)}.", "muted")

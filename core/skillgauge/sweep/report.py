@@ -93,7 +93,7 @@ class SweepReport(StudyReport):
         if self.regressions or any(rollup.verdict == "degraded" for rollup in self.rollup):
             return "finding"
         measured = self.rollup and not any(rollup.trouble for rollup in self.rollup)
-        return "ok" if measured or self.dry_run else "unmeasured"
+        return "ok" if measured or self.has_plan else "unmeasured"
 
     def blocks(self) -> Iterator[Block]:
         if self.dry_run:

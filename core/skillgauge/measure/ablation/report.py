@@ -71,6 +71,8 @@ class AblationReport(StudyReport):
 
     @property
     def outcome(self) -> Outcome:
+        if self.dry_run and not self.has_plan:
+            return "unmeasured"
         verdicts = {asset.verdict for asset in self.assets}
         if verdicts & {"harmful", "failing"}:
             return "finding"

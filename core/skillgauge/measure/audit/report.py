@@ -151,6 +151,8 @@ class AuditReport(StudyReport):
 
     @property
     def outcome(self) -> Outcome:
+        if self.dry_run and not (self.has_plan or self.against):  # A gate may find no edit.
+            return "unmeasured"
         is_found = any(a.findings or a.model_findings or a.over_cost_limit for a in self.assets)
         if is_found:
             return "finding"

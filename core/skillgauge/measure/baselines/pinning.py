@@ -57,7 +57,7 @@ class PinReport(StudyReport):
     @property
     def outcome(self) -> Outcome:
         has_gap = any(each.note and each.baseline.served for each in self.assets)
-        is_empty = not (self.dry_run or any(each.depth for each in self.assets))
+        is_empty = not (self.has_plan or any(each.depth for each in self.assets))
         return "unmeasured" if has_gap or is_empty else "ok"
 
     def blocks(self) -> Iterator[Block]:

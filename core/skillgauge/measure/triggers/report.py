@@ -136,7 +136,7 @@ class TriggersReport(StudyReport):
     @property
     def outcome(self) -> Outcome:
         if self.dry_run:
-            return "ok"
+            return "ok" if self.has_plan else "unmeasured"
         cases = [case for asset in self.assets for case in asset.cases]
         if self.baseline:
             found = outcome_of(asset.verdict or "unverified" for asset in self.assets)
