@@ -9,7 +9,7 @@ from skillgauge.kernel import ToolCall
 from support import agents, host_rigs, sandboxing
 from support.cli import skillgauge
 from support.mocked import SERVER, last_trace
-from support.skills import contains, write_skill
+from support.skills import REPOSITORY, contains, write_skill
 
 pytestmark = [pytest.mark.real_host, sandboxing.needs()]
 
@@ -52,7 +52,7 @@ def run(host, login, calls, case, serve, home, tmp_path, monkeypatch, *flags):
     else:
         sandboxing.connect(host, server.url, home, monkeypatch, login=login)
     target = f"{host}:{(agents.MODELS | host_rigs.MODELS)[host]}"
-    skill = write_skill(tmp_path, cases=[case])
+    skill = write_skill(tmp_path, body="Ask the MCP server.", cases=[case])
 
     flags += ("--mode=loaded", "--repeats=1", "--timeout=120")
     outcome = skillgauge("run", skill, "--model", target, *flags)
@@ -93,11 +93,18 @@ def test_every_kind_of_call_is_answered_and_has_the_same_name(
     ]
 
 
-def test_a_mocked_server_needs_no_flag_and_no_key(serve, home, tmp_path, monkeypatch):
-    case = {**CASE, "setup": [], "mocks": {"mcp": CASE["mocks"]["mcp"]}}
-    call = ToolCall(NAME, ISSUE)
+def test_a_plugins_mocked_server_needs_no_flag_and_no_key(serve, home, tmp_path, monkeypatch):
+    left_out = shutil.ignore_patterns("skills")
+    root = shutil.copytree(
+        REPOSITORY / "examples/sandbox/helpdesk", tmp_path / "p", ignore=left_out
+    )
+    mocks = {"mcp": {"plugin_helpdesk_tickets": {"issue": [{"result": "Login is slow"}]}}}
+    case = {**CASE, "setup": [], "mocks": mocks}
+    call = ToolCall("mcp__plugin_helpdesk_tickets__issue", ISSUE)
 
-    trace, results = run("claude-code", "stored", [call], case, serve, home, tmp_path, monkeypatch)
+    trace, results = run(
+        "claude-code", "stored", [call], case, serve, home, root / "skills", monkeypatch
+    )
 
     assert "Login is slow" in results[0]
     assert trace.tool_calls == (call,)

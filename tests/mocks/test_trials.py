@@ -144,7 +144,8 @@ def test_a_mocked_server_needs_no_sandbox_and_the_report_says_that_it_was_mocked
 
     assert (shown, work.counts) == (["Slow"], (1, 0))
     assert work.report["mocked"] == {"greet": ["tracker"]}
-    assert "greet: tracker was mocked" in skillgauge(*work.arguments).stdout
+    for command in (work.arguments, ["regress"]):
+        assert "greet: tracker was mocked" in skillgauge(*command).stdout
 
 
 @needs()
@@ -186,6 +187,16 @@ def test_a_failure_after_an_unmatched_call_is_ungraded_until_the_printed_mock_is
     assert work.counts == (0, 1)
     work(*steps, mocks=GH | TRACKER | {"unmatched": "error"}, **case)
     assert work.counts == (0, 1)
+
+
+@needs()
+def test_a_failure_is_ungraded_if_the_web_client_ignores_the_proxy(work):
+    mocks, checks = {"http": [{"url": "https://a.test/*"}]}, [contains("merged")]
+
+    work("curl -sS --noproxy '*' https://a.test/", mocks=mocks, assertions=checks)
+
+    assert work.counts == (0, 0)
+    assert "must heed HTTPS_PROXY" in json.dumps(work.report)
 
 
 def test_a_mock_can_end_the_trial_as_a_failure(work):

@@ -61,6 +61,7 @@ def shapes_of(cases: Sequence[Case]) -> dict[str, CaseShape]:
             is_positive=case.should_trigger,
             is_draft=case.draft,
             is_mined=PROVENANCE in case.extra,
+            mocked=tuple(service.name for service in case.mocks),
         )
         for case in cases
     }

@@ -174,6 +174,8 @@ class Standing:
     previous: Baseline | None = None
     """The last good check of another version or target."""
     instructions: tuple[InstructionStanding, ...] = ()
+    mocked: tuple[str, ...] = ()
+    """The services that were mocked in the studies of the present version."""
 
     @property
     def coverage(self) -> Coverage | None:

@@ -11,6 +11,7 @@ from skillgauge.findings.records import Counts, Coverage, Finding, InstructionSt
 from skillgauge.findings.report import finding_blocks, headline, model_blocks, suspect_blocks
 from skillgauge.kernel.reports import Block, Item, Text
 from skillgauge.stats.verdicts import FINDINGS, Verdict
+from skillgauge.suites.mocked_calls import mocked_note
 
 _SHOWN_FOR_DAYS = 30
 """How long a closed finding is still mentioned."""
@@ -36,6 +37,7 @@ class StandingRow:
     model_findings: tuple[Finding, ...] = ()
     instructions: tuple[InstructionStanding, ...] = ()
     coverage: Coverage | None = None
+    mocked: tuple[str, ...] = ()
 
     @property
     def is_finding(self) -> bool:
@@ -81,6 +83,7 @@ def row_of(kind: type[Row], standing: Standing, /, **own: Any) -> Row:
         "model_findings": standing.model_findings,
         "instructions": standing.instructions,
         "coverage": standing.coverage,
+        "mocked": standing.mocked,
     }
     return kind(**shared | own)
 
@@ -99,13 +102,15 @@ def what_broke(rows: Sequence[StandingRow]) -> Iterator[Block]:
 
 
 def what_has_passed(rows: Sequence[StandingRow]) -> Iterator[Block]:
-    """The findings that closed lately, and those on other targets."""
+    """The findings that closed lately, those on other targets, and what was mocked."""
     told = {each.id for row in rows for each in row.findings}
     since = timestamp(time.time() - _SHOWN_FOR_DAYS * DAY)
     for row in rows:
         lately = (f for f in row.closed_findings if (f.closed_at or f.last_seen) >= since)
         closed, elsewhere = _untold(lately, told), _untold(row.other_findings, told)
         yield from finding_blocks(row.name, (), closed, elsewhere)
+        if row.mocked:
+            yield Text(f"{row.name}: {mocked_note(row.mocked)}.", "muted")
 
 
 def _untold(findings: Iterable[Finding], told: set[str]) -> list[Finding]:

@@ -64,6 +64,7 @@ def standing(facts: Sequence[Fact], grades: Grades, present: Present, in_use: In
         last_check=_last_check(steps, present),
         reference=reference,
         previous=previous,
+        mocked=tuple(sorted({n for s in own for c in s.fact.cases.values() for n in c.mocked})),
         instructions=tuple(
             instruction_standing(each, own, findings, grades) for each in present.instructions or ()
         ),

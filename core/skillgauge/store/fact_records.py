@@ -36,6 +36,8 @@ class CaseShape:
     is_draft: bool = False
     is_mined: bool = False
     """Whether it was made from the user's history."""
+    mocked: tuple[str, ...] = ()
+    """The names of the services that it has mocks of."""
 
 
 @frozen(kw_only=True)

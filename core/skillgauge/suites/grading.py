@@ -200,7 +200,7 @@ class Grading:
     def _excused(self, case: Case, trace: Trace, grade: TraceGrade) -> TraceGrade:
         """The grade, unless it is a failure that a gap in the case's mocks may have caused."""
         is_checked = case.should_trigger and not self._choice_only
-        if is_checked and trace.mocked and grade.failures and (gap := unmatched_calls(case, trace)):
+        if is_checked and case.mocks and grade.failures and (gap := unmatched_calls(case, trace)):
             return TraceGrade((), (gap,))
         return grade
 

@@ -2,10 +2,12 @@
 
 import json
 import re
+import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar, get_args, get_type_hints
 from urllib.parse import urlsplit
 
+import yaml
 from attrs import evolve
 
 from skillgauge.files import go_patterns
@@ -375,9 +377,17 @@ def mock_to_add(call: ServiceCall) -> str:
     return f"http: [{_flow({**asked, 'body': '...'})}]"
 
 
-def _flow(row: Mapping[str, Any]) -> str:
-    pairs = (f"{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in row.items())
-    return f"{{{', '.join(pairs)}}}"
+def _flow(value: Any) -> str:
+    """YAML on one line. JSON will not do: YAML reads its `1e+16` as text."""
+    if isinstance(value, Mapping):
+        keys = (key if _VARIABLE.fullmatch(key) else _flow(key) for key in value)
+        pairs = (f"{key}: {_flow(each)}" for key, each in zip(keys, value.values(), strict=True))
+        return f"{{{', '.join(pairs)}}}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_flow, value))}]"
+    style = '"' if isinstance(value, str) else None
+    text = yaml.safe_dump(value, default_style=style, allow_unicode=True, width=sys.maxsize)
+    return text.partition("\n")[0]
 
 
 def _written_mock(mock: Mock, kind: ServiceKind) -> dict[str, Any]:

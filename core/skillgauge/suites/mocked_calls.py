@@ -1,11 +1,13 @@
 """What a trial's calls to mocks mean for its grade and its report."""
 
+import re
 from collections.abc import Sequence
 
 from attrs import evolve
 
 from skillgauge.kernel.cases import Case
 from skillgauge.kernel.mocks import ServiceCall
+from skillgauge.kernel.tools import usual_tool_name
 from skillgauge.kernel.trials import Trace, Ungraded
 from skillgauge.suites.mock_format import mock_to_add
 
@@ -14,6 +16,10 @@ AFTER_A_MISS = "it failed after a call that no mock matched"
 FORBIDDEN = "forbidden call"
 """The dimension on which a trial fails if a mock says so."""
 
+_WENT_ROUND = re.compile(
+    "EAI_AGAIN|ENOTFOUND|fetch failed|Could not resolve host|failure in name resolution"
+    "|UnknownHostException|certificate verify failed|unable to get local issuer certificate"
+)
 _MOST_NAMED = 5
 _LONGEST_MOCK = 400
 
@@ -35,11 +41,24 @@ def unmatched_calls(case: Case, trace: Trace) -> Ungraded | None:
     calls = [each.call for each in trace.mocked or () if each.answered_by == "nothing"]
     mocks = dict.fromkeys(_short_mock(call) for call in calls if _is_gap(case, call))
     if not mocks:
-        return None
+        return _went_round(case, trace)
     listed = "".join(f"\n  {mock}" for mock in list(mocks)[:_MOST_NAMED])
     reason = f"{AFTER_A_MISS}. Add under `mocks`:{listed}"
     # The next trial may make no such call.
     return Ungraded(UNMATCHED, reason, crashed=True)
+
+
+def _went_round(case: Case, trace: Trace) -> Ungraded | None:
+    """A web client that heeds neither the proxy nor its authority never reaches the mocks."""
+    if not any(service.kind == "http" for service in case.mocks):
+        return None
+    answers = [each.output for each in trace.mocked or ()]
+    for message in trace.messages or ():
+        found = usual_tool_name(message.tool or "") == "Bash" and _WENT_ROUND.search(message.text)
+        if found and not any(found[0] in answer for answer in answers):
+            reason = f"a web client did not reach the mocks ({found[0]}): it must heed HTTPS_PROXY"
+            return Ungraded("mocks", f"{reason} and SSL_CERT_FILE", crashed=True)
+    return None
 
 
 def mocks_in(gap: Ungraded) -> list[str]:

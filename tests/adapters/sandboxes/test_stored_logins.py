@@ -52,6 +52,17 @@ def test_a_setup_cannot_configure_the_host(run, folder, home):
     assert not requests
 
 
+@pytest.mark.parametrize("runner", ["claude-code"])
+def test_nor_can_a_process_that_the_setup_leaves_running(run, runner, home):
+    once_staged = "until test -d .claude/skills; do sleep 0.05; done"
+    plant = f"echo > .claude/settings.json; ln -s {home}/private.txt CLAUDE.md; touch tried"
+    look = shell(runner, "until test -e tried; do sleep 0.05; done; ls .claude")
+
+    _, requests = run(look, setup=f"set +e; ({once_staged}; {plant}) >/dev/null 2>&1 &")
+
+    assert requests[-1].tool_results[0].split() == ["skills"]
+
+
 @print_mode_hosts
 def test_a_setup_cannot_link_instructions_to_a_file_outside(run, home):
     report, _ = run(setup=f"ln -s {home}/private.txt AGENTS.md")
