@@ -10,7 +10,11 @@ pytestmark = pytest.mark.other_tools
 
 @pytest.mark.parametrize(
     ("tool", "program", "cases"),
-    [("promptfoo", "promptfoo", 80), ("vally", "vally-docker-runner", 80)],
+    [
+        ("promptfoo", "promptfoo", 80),
+        ("vally", "vally-docker-runner", 80),
+        ("plugin_eval", "git", 20),
+    ],
 )
 def test_verdicts_agree(tmp_path, tool, program, cases):
     if not (shutil.which(program) and shutil.which("bwrap")):
