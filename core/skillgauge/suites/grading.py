@@ -185,7 +185,9 @@ class Grading:
         choice = None if case.ignores_choice else trace.assets_used
         if choice is not None and self._context.asset not in choice and trace.refusal is None:
             if is_task:
-                instead = f"{', '.join(choice) or 'no skill'} was chosen instead"
+                instead = (
+                    f"{', '.join(choice)} was chosen instead" if choice else "it chose no skill"
+                )
                 check = CheckResult(TRIGGER, False, 0.0, instead)
                 return TraceGrade(
                     (Score(TRIGGER, 0, 0, instead),), (), checks=(check,), is_task=True
