@@ -10,14 +10,15 @@ from skillgauge.cases.drafting.drafter import (
     Order,
     marked,
     with_free_ids,
-    with_needs,
 )
 from skillgauge.cases.drafting.reading import SkillReading
+from skillgauge.cases.drafting.services import with_real_answers
 from skillgauge.cases.drafts import write_drafts
 from skillgauge.cases.mining.drafting import MINED, needed_its_folder
 from skillgauge.cases.mining.mine import DISMISSED, mine
 from skillgauge.check.report import DroppedDraft
 from skillgauge.discovery.lineage import stored_cases
+from skillgauge.history.traces import trace_of
 from skillgauge.kernel import SUITE_FOLDER, Case, InputError, NoAnswerError, Target
 from skillgauge.kernel.cases import TRIED
 from skillgauge.kernel.episodes import PROVENANCE
@@ -150,8 +151,12 @@ class Drafting:
         drafted = await reading.draft(self._order(self._wanted - len(typed)))
         if not reading.instructions:
             return []
-        own = [marked(subject, with_needs(case, reading.essential_needs)) for case in typed]
+        own = [marked(subject, self._answered_as_before(reading.supplied(case))) for case in typed]
         return [*own, *with_free_ids(session, subject, drafted)]
+
+    def _answered_as_before(self, task: Case) -> Case:
+        trace = trace_of(self._session.context.store, task.extra[PROVENANCE][:1])
+        return with_real_answers(task, trace.messages or ()) if trace and task.mocks else task
 
     def _tasks_from_history(self) -> list[Case]:
         """Prompts that needed no command to invoke the skill, and none of the user's files."""

@@ -10,6 +10,7 @@ from attrs import evolve, field, frozen
 
 from skillgauge.kernel.assets import Snapshot
 from skillgauge.kernel.cases import Case
+from skillgauge.kernel.mocks import PlayService
 from skillgauge.kernel.sandboxes import Isolation
 from skillgauge.kernel.targets import Target
 from skillgauge.kernel.trials import Mode, NextMessage, Request
@@ -45,7 +46,12 @@ class Arm:
     doubt: str | None = None
     """Something that the asset may need and its trials lack, and how to supply it."""
 
-    def request(self, case: Case, simulated: NextMessage | None = None) -> Request:
+    def request(
+        self,
+        case: Case,
+        simulated: NextMessage | None = None,
+        play_service: PlayService | None = None,
+    ) -> Request:
         skill, choice_only = self.snapshot, self.choice_only or not case.should_trigger
         is_listed = skill is None or (skill.kind == "skill" and not skill.manual)
         mode: Mode = "offered" if choice_only else self.mode if is_listed else "loaded"
@@ -68,6 +74,7 @@ class Arm:
             setup=case.setup,
             env=case.env,
             mocks=case.mocks,
+            play_service=None if choice_only else play_service,
             workdir=case.workdir,
             skill_folders=case.skill_folders,
         )
@@ -87,6 +94,8 @@ class Arm:
             "sandbox": self.policy,
             "access": self.granted_access,
             "user": case.user and request.user and str(self.user_model),
+            # Not which model: its stored answers are replayed, and a baseline must outlive it.
+            "played": request.play_service is not None,
             "programs": self.isolation and self._programs,
         }
         text = json.dumps({name: value for name, value in setup.items() if value}, sort_keys=True)

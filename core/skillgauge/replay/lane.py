@@ -11,6 +11,7 @@ from statistics import fmean
 from skillgauge.files.masking import stand_ins
 from skillgauge.files.times import DAY
 from skillgauge.kernel.cases import Case
+from skillgauge.kernel.mocks import PlayService
 from skillgauge.kernel.pipelines import RunsPhases
 from skillgauge.kernel.trials import NextMessage
 from skillgauge.replay.arms import Arm
@@ -41,6 +42,7 @@ class Lane:
         last_visible: int,
         restarts: bool,
         simulated_user: Callable[[Case], NextMessage | None],
+        played_service: Callable[[Case], PlayService | None],
     ) -> None:
         """With `restarts`, this lane's new trials supersede the earlier ones."""
         connection.note_asset(arm.asset)
@@ -51,7 +53,9 @@ class Lane:
         self.cases = cases
         self.reuse = reuse
         self.grading = grading
-        self.requests = {case.id: arm.request(case, simulated_user(case)) for case in cases}
+        self.requests = {
+            case.id: arm.request(case, simulated_user(case), played_service(case)) for case in cases
+        }
         self.keys = {
             case.id: arm.key(case, self.requests[case.id]).via(connection.route) for case in cases
         }

@@ -74,7 +74,7 @@ class ReplayOptions:
         str | None,
         Flag(
             metavar="TARGET",
-            help="The model that plays a case's `user`.  [default: the first --judge]",
+            help="The model that plays users and mocked services.  [default: the first --judge]",
         ),
     ] = None
     case_ids: Annotated[

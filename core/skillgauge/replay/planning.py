@@ -10,7 +10,11 @@ from skillgauge.replay.calls import Calls
 from skillgauge.replay.lane import Lane
 from skillgauge.replay.pipelines import Phases
 from skillgauge.replay.plan import TYPICAL_OUTPUT, Plan, PlannedArm
-from skillgauge.replay.questions import JUDGING, Question, question_to_user
+from skillgauge.replay.played_services import MOST_PLAYED
+from skillgauge.replay.questions import JUDGING, Question, question_to_service, question_to_user
+
+_USUALLY_PLAYED = 1
+"""A guess at the calls of one trial that no mock and no stored answer matches."""
 
 
 class Planner:
@@ -40,7 +44,8 @@ class Planner:
         own, unjudged = await lane.plan(likely_rounds, worst_rounds)
         pipeline = self._phases.pipeline(lane)
         rows = await pipeline.plan(likely_rounds, worst_rounds) if pipeline else [own]
-        return [*rows, *self._user_rows(lane, own), *self._judge_rows(lane, own, unjudged)]
+        rows += (*self._user_rows(lane, own), *self._service_rows(lane, own))
+        return [*rows, *self._judge_rows(lane, own, unjudged)]
 
     def approve(self, arms: Iterable[PlannedArm], *, ahead: bool) -> Plan:
         plan = self._calls.consent.approve(arms)
@@ -60,6 +65,13 @@ class Planner:
             most = max(user.max_turns for user in users) * own.worst_calls
             usual = sum(user.max_turns for user in users) * own.likely_calls / len(lane.cases)
             yield self._questions.plan(example, ceil(usual), most)
+
+    def _service_rows(self, lane: Lane, own: PlannedArm) -> Iterator[PlannedArm]:
+        played = [case for case in lane.cases if lane.requests[case.id].play_service]
+        if played and (model := lane.arm.user_model):
+            example = question_to_service(own.asset, model, played[0].prompt + TYPICAL_OUTPUT)
+            usual = _USUALLY_PLAYED * own.likely_calls * len(played) / len(lane.cases)
+            yield self._questions.plan(example, ceil(usual), MOST_PLAYED * own.worst_calls)
 
     def _judge_rows(self, lane: Lane, own: PlannedArm, unjudged: int) -> Iterator[PlannedArm]:
         if not lane.is_judged:

@@ -16,6 +16,7 @@ from skillgauge.kernel.errors import NoAnswerError, NoPicturesError, NotAskedErr
 from skillgauge.kernel.protocols import EarlierQuestion
 from skillgauge.kernel.targets import Target
 from skillgauge.kernel.trials import Request
+from skillgauge.replay.played_services import SERVING
 from skillgauge.replay.simulated_users import PLAYING
 from skillgauge.store import Store
 from skillgauge.store.inputs import digest
@@ -40,6 +41,8 @@ class Question:
     sample: int = 0
     """A sample number. The same prompt with another number gets its own answer."""
     reuse: bool = True
+    filed_as: str = ""
+    """If set, questions with this name share one answer, whatever their prompts."""
     within_trial: bool = False
     """Whether a running trial waits for this question, which must then not wait for that trial's
     slot."""
@@ -59,7 +62,7 @@ class Question:
 
     @property
     def input(self) -> str:
-        asked = [self.prompt, self.max_tokens, *filter(None, [self.system])]
+        asked = [self.filed_as or self.prompt, self.max_tokens, *filter(None, [self.system])]
         asked += (sha256(picture.content).hexdigest() for picture in self.pictures)
         return f"{self.sample}:{digest(asked)}"
 
@@ -72,6 +75,13 @@ def question_to_user(asset: str, model: Target, prompt: str) -> Question:
     # Never reused: trials that shared their user's answers would not be independent.
     return Question(
         asset=asset, purpose=PLAYING, target=model, prompt=prompt, reuse=False, within_trial=True
+    )
+
+
+def question_to_service(asset: str, model: Target, prompt: str, name: str = "") -> Question:
+    """A question to the model that plays a case's services."""
+    return Question(
+        asset=asset, purpose=SERVING, target=model, prompt=prompt, filed_as=name, within_trial=True
     )
 
 

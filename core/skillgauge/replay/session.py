@@ -12,6 +12,7 @@ from attrs import evolve
 from skillgauge.kernel.cases import Case
 from skillgauge.kernel.episodes import PROVENANCE
 from skillgauge.kernel.errors import InputError, TargetError
+from skillgauge.kernel.mocks import MockReply, PlayService
 from skillgauge.kernel.targets import Target
 from skillgauge.kernel.trials import Mode, NextMessage
 from skillgauge.replay.arms import Arm
@@ -25,7 +26,8 @@ from skillgauge.replay.options import Context, Notice, ReplayOptions
 from skillgauge.replay.pipelines import Phases
 from skillgauge.replay.plan import Plan, PlannedArm
 from skillgauge.replay.planning import Planner
-from skillgauge.replay.questions import Question, question_to_user
+from skillgauge.replay.played_services import ModelAsService
+from skillgauge.replay.questions import Question, question_to_service, question_to_user
 from skillgauge.replay.reuse import Reuse
 from skillgauge.replay.sandboxing import Sandboxing
 from skillgauge.replay.scheduling import Scheduler
@@ -164,6 +166,7 @@ class Session:
             last_visible=self._scheduler.last_visible,
             restarts=self.options.fresh and reuse is None,
             simulated_user=partial(self._simulated_user, arm.asset),
+            played_service=partial(self._played_service, arm.asset),
         )
         self._phases.add(lane)
         self._scheduler.add(lane)
@@ -193,6 +196,22 @@ class Session:
             return self.questions.ask(question_to_user(asset, model, prompt), parse)
 
         return ModelAsUser(case.user, ask)
+
+    def _played_service(self, asset: str, case: Case) -> PlayService | None:
+        is_open = any(
+            not each.misses_are_errors or any(mock.brief for mock in each.mocks)
+            for each in case.mocks
+        )
+        if not is_open or (model := self.user_model) is None:
+            return None
+
+        def ask(prompt: str, name: str, parse: Callable[[str], MockReply]) -> Awaitable[MockReply]:
+            question = question_to_service(asset, model, prompt, name)
+            if PROVENANCE in case.extra:
+                self.quote(question, case.extra[PROVENANCE])
+            return self.questions.ask(question, parse)
+
+        return ModelAsService(case, ask)
 
     def quote(self, question: Question, episodes: Iterable[str]) -> None:
         """Declare that this question quotes these episodes.

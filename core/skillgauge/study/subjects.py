@@ -322,9 +322,10 @@ def with_cases(
 
     A case that a target cannot run gets a `blocker`.
     """
-    return _with_cases(
-        session, subject, cases, _provisions(session, targets), False, lambda _: None
-    )
+    given = _provisions(session, targets)
+    if subject.doubt and (mocks := [service for case in cases for service in case.mocks]):
+        subject = evolve(subject, doubt=doubt_about(subject.outline.less(mocks), given))
+    return _with_cases(session, subject, cases, given, False, lambda _: None)
 
 
 def _with_cases(

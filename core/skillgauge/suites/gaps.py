@@ -66,17 +66,15 @@ class Provision:
     allowed_tools: tuple[str, ...] = ()
     has_judge: bool = False
     has_user_model: bool = False
-    has_service_model: bool = False
     always_loaded: bool = False
 
     def lack(self, need: CaseNeed) -> str | None:
         """How to meet the need, or None if it is met."""
         if need.kind in _NEVER_GIVEN:
             return _NEVER_GIVEN[need.kind]
-        if need.kind == "user":
-            return None if self.has_user_model else "Add --user-model TARGET to play the user"
-        if need.kind == "service model":
-            return None if self.has_service_model else "But no model plays services in this study"
+        if need.kind in ("user", "service model"):
+            who = "the user" if need.kind == "user" else "it"
+            return None if self.has_user_model else f"Add --user-model TARGET to play {who}"
         if need.kind == "program":
             return self._lacking_program(need.name)
         if need.kind == "tool":

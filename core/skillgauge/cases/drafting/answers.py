@@ -8,9 +8,10 @@ from typing import Any, TypeVar
 from attrs import Factory, define, evolve
 
 from skillgauge.cases.drafting.prompts import MOST_INSTRUCTIONS, MOST_TURNS
-from skillgauge.kernel import Assertion, Case, File, Instruction
+from skillgauge.kernel import Assertion, Case, File, Instruction, Service
 from skillgauge.store.readings import ReadNeed
 from skillgauge.study.prompts import PLACEHOLDER, texts, writable
+from skillgauge.suites.mock_format import MockError, read_mocks
 from skillgauge.suites.quotes import find_quote, wording
 from skillgauge.suites.stated_needs import NEEDS, SHELL_NEED, stated_need
 
@@ -38,6 +39,10 @@ class Answer:
 
     def needs(self) -> list[ReadNeed]:
         return list(self._needs()) if isinstance(self._found.get("needs"), list) else []
+
+    def shared_mocks(self) -> tuple[Service, ...]:
+        """Raises `ValueError` if they cannot be used, since no task could run without them."""
+        return _mocks(self._found)
 
     def tasks(self, finish: Callable[[Case, Entry], Case]) -> list[Case]:
         return self._each("tasks", lambda entry: finish(_task(entry), entry))
@@ -128,8 +133,16 @@ def _task(entry: Entry) -> Case:
         files=files_in(entry.get("files")),
         setup=tuple(_list(entry, "setup")),
         turns=tuple(_list(entry, "turns")[:MOST_TURNS]),
+        mocks=_mocks(entry),
         extra={NEEDS: needs} if needs else {},
     )
+
+
+def _mocks(entry: Entry) -> tuple[Service, ...]:
+    try:
+        return read_mocks(entry.get("mocks") or None)
+    except MockError as error:
+        raise ValueError(f"its mocks cannot be used: {error}") from None
 
 
 def files_in(given: object) -> tuple[File, ...]:

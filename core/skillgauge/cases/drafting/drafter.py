@@ -10,12 +10,13 @@ from attrs import evolve
 from skillgauge.cases.drafting.answers import Answer, Entry
 from skillgauge.cases.drafting.materials import documents_within, scripts_within
 from skillgauge.cases.drafting.prompts import OPENING, Abilities, Wanted, reply_form
+from skillgauge.cases.drafting.services import with_services
 from skillgauge.cases.drafts import new_drafts
 from skillgauge.cases.mining.mine import DISMISSED
 from skillgauge.discovery.lineage import stored_cases, stored_reading
 from skillgauge.files.answers import json_in_answer
 from skillgauge.files.quoting import quoted
-from skillgauge.kernel import Case, Instruction, NoAnswerError, Target, Trace, TrialError
+from skillgauge.kernel import Case, Instruction, NoAnswerError, Service, Target, Trace, TrialError
 from skillgauge.kernel.cases import DRAFTED_FOR, TRIED
 from skillgauge.kernel.episodes import PROVENANCE
 from skillgauge.store.readings import ReadNeed
@@ -66,6 +67,8 @@ class Draft(NamedTuple):
     needs: list[ReadNeed]
     cases: list[Case]
     """The given tasks, the new ones, and then the near misses."""
+    mocks: tuple[Service, ...] = ()
+    """The mocks that every task gets."""
 
 
 class Drafter:
@@ -92,7 +95,8 @@ class Drafter:
         infos = [session.connection(target).info for target in targets]
         has_shell = session.options.sandbox and all(info.tools != () for info in infos)
         turns = all("turns" in info.supports for info in infos)
-        self._abilities = Abilities(has_shell if shell is None else shell, turns)
+        mocks = bool(session.user_model) and all("mocks" in info.supports for info in infos)
+        self._abilities = Abilities(has_shell if shell is None else shell, turns, mocks)
 
     def plan(self, order: Order | None = None, questions: int = 1) -> list[PlannedArm]:
         """Raises `NoRoomError` if the skill is too long to read."""
@@ -109,8 +113,13 @@ class Drafter:
             draft = await self.ask(Order(tasks=wanted, focus=instructions, known=[*known, *tasks]))
             read = stored_reading(self.session.context.store, self.subject.identity)
             needs = essential(read.needs if read else draft.needs, self.texts)
-            tasks += (with_needs(case, needs) for case in draft.cases)
+            tasks += (self.supplied(case, needs, draft.mocks) for case in draft.cases)
         return with_free_ids(self.session, self.subject, tasks, known)
+
+    def supplied(self, task: Case, needs: Sequence[str], mocks: Sequence[Service]) -> Case:
+        """The task with the skill's essential needs, and a mock for each that is a service."""
+        task = with_needs(task, needs)
+        return with_services(task, mocks) if self._abilities.mocks else task
 
     async def ask(self, order: Order) -> Draft:
         """Raises `NoAnswerError`, with a reason that is fit to print."""
@@ -140,7 +149,8 @@ class Drafter:
         near_misses = _unseen(answer.near_misses(), seen)[: order.near_misses]
         given = answer.given(order.given, finish) if order.given else []
         cases = [*given, *tasks, *(near_misses if tasks else ())]
-        return Draft(instructions, answer.needs(), cases), answer.dropped
+        mocks = answer.shared_mocks() if tasks else ()
+        return Draft(instructions, answer.needs(), cases, mocks), answer.dropped
 
     def _question(self, order: Order, warn: Callable[[str], None]) -> Question:
         channel, snapshot = self._channel, self.subject.snapshot

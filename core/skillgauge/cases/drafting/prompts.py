@@ -32,7 +32,7 @@ belongs to the user's project or is only an example.
   node-package    by its npm name
   variable        an environment variable, such as an API key
   os              darwin, linux or win32, if it works on no other
-  service         a command that needs an account or the network, such as aws
+  service         a command that needs an account or the network, such as aws or gh
   mcp-server      an MCP server or connector, by its short name
   web-api         a host name
 - "essential" is true only if a typical task cannot be done without it. The skill is not tested at
@@ -159,6 +159,27 @@ _NO_TURNS = """\
 The user sends no second message. To reach the steps that follow a question or an approval, let the
 prompt say what is settled and approved already."""
 
+_MOCKS = """\
+# mocks
+Leave them out unless the skill uses a need of the kind service, mcp-server or web-api. Such a
+service is not real in the test: it gives your answers, and a model plays it for any other call,
+from the task and from your answers. So write what it must know for the task to exercise the
+instructions, such as the item to be found or the text of a failure. Keep each answer short, in the
+service's real format, and true to the task's files. An answer never hints at the skill's rules.
+The top-level "mocks" serve every task: the tools of each server, and calls such as a test of the
+login. A task's own "mocks" come before them. The first answer that matches is given. The form:
+{"commands": {"PROGRAM": [{"args": "its arguments; * is any", "stdout": "...", "exit": 0}]},
+ "mcp": {"SERVER": {"TOOL": {"description": "...",
+   "input_schema": {"type": "object", "properties": {}},
+   "answers": [{"input": {"only the arguments that must match": "..."}, "result": "..."}]}}},
+ "http": [{"method": "GET", "url": "https://HOST/path*", "status": 200, "body": "..."}]}
+- PROGRAM, SERVER and HOST are the names of the needs. A tool's name has no server in front of it.
+- List at the top level every tool that the skill names, as the agent can call no other. In a task,
+  a tool is just the list of its answers.
+- Match narrowly: an answer that fits only some of the calls that it matches misleads the agent.
+  Give no answer to a call whose result depends on what the agent sends, such as one that creates
+  something."""
+
 _GIVEN = """\
 # given
 "given_tasks" are the user's own tasks. Give one entry for each, in their order, that holds only its
@@ -179,7 +200,7 @@ _INSTRUCTIONS_KEY = (
 )
 _TASKS_KEY = (
     '"tasks": [{"exercises": ["..."], "prompt": "...", "files": {}, "setup": [], "turns": [], '
-    '"needs": []}]'
+    '"needs": [], "mocks": {}}]'
 )
 
 
@@ -188,6 +209,7 @@ class Abilities(NamedTuple):
 
     shell: bool
     turns: bool = True
+    mocks: bool = False
 
 
 class Wanted(NamedTuple):
@@ -214,7 +236,10 @@ def reply_form(wanted: Wanted, abilities: Abilities, own_checks: Sequence[str] =
         shell = _SHELL if abilities.shell else _NO_SHELL
         parts.append(_TASKS.format(count=wanted.tasks, aim=aim, shell=shell))
         parts.append(_TURNS if abilities.turns else _NO_TURNS)
-        keys.append(_TASKS_KEY)
+        keys.append(_TASKS_KEY if abilities.mocks else _TASKS_KEY.replace(', "mocks": {}', ""))
+        if abilities.mocks:
+            parts.append(_MOCKS)
+            keys.insert(-1, '"mocks": {}')
     if wanted.has_given:
         parts.append(_GIVEN)
         keys.append('"given": [{"assertions": []}]')

@@ -11,7 +11,7 @@ from skillgauge.discovery.lineage import (
     stored_cases,
     stored_reading,
 )
-from skillgauge.kernel import Case, Instruction
+from skillgauge.kernel import Case, Instruction, Service
 from skillgauge.kernel.cases import TRIED
 from skillgauge.store.readings import Reading, ReadNeed
 from skillgauge.suites.instructions import has_instruction_file
@@ -28,6 +28,7 @@ class SkillReading:
         self._stored = stored = stored_reading(self._store, subject.identity)
         self._earlier = drafted_instructions(self._store, subject.identity)
         self._drafted, self._needs = self._earlier, list(stored.needs) if stored else None
+        self._mocks: Sequence[Service] = ()
         self._has_file = has_instruction_file(subject.path)
         # Instructions that were imported from another store come without a reading.
         saved = saved_instructions(self._store, subject.identity)
@@ -85,7 +86,12 @@ class SkillReading:
             self._drafted = merged((), draft.instructions, (), self._drafter.texts, self._version)
         if is_first or self._needs is None:
             self._needs = _distinct(draft.needs)
-        return [with_needs(case, self.essential_needs) for case in draft.cases]
+        self._mocks = draft.mocks
+        return [*map(self.supplied, draft.cases)]
+
+    def supplied(self, task: Case) -> Case:
+        """The task with what the last draft says that every task needs."""
+        return self._drafter.supplied(task, self.essential_needs, self._mocks)
 
     def save(self, *, in_vain: bool = False) -> None:
         """Call it inside a transaction."""

@@ -1,0 +1,70 @@
+"""The mocks of a drafted task: the drafter's, and the answers in the user's own conversation."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from attrs import evolve
+
+from skillgauge.kernel import Case, Condition, Message, Mock, MockReply, MockTool, Service, ToolCall
+from skillgauge.kernel.episodes import NOT_KEPT
+from skillgauge.kernel.mocks import ServiceKind
+from skillgauge.kernel.tools import usual_tool_name
+from skillgauge.suites.mock_format import merged, require_name
+from skillgauge.suites.stated_needs import stated_needs
+
+_WITHOUT_TOOLS: dict[str, ServiceKind] = {"service": "command", "web-api": "http"}
+_SHELL_SYNTAX = frozenset("|&;<>$`\n")
+
+
+def with_services(task: Case, shared: Sequence[Service]) -> Case:
+    """The task with the mocks that all tasks share, and with every service that it needs.
+
+    A program or a web host needs no drafted answer, since a model plays it. A server needs tools.
+    """
+    if not task.should_trigger:
+        return task
+    task, bare = evolve(task, mocks=merged([*task.mocks, *shared])), []
+    for need in stated_needs(task):
+        if (kind := _WITHOUT_TOOLS.get(need.kind)) and not need.is_mocked(task):
+            with suppress(ValueError):  # The task is then skipped, and the need is named.
+                require_name(kind, name := need.name.lower() if kind == "http" else need.name)
+                bare.append(Service(kind, name))
+    return evolve(task, mocks=(*task.mocks, *bare))
+
+
+def with_real_answers(task: Case, steps: Sequence[Message]) -> Case:
+    """The task, whose services first answer as they did in the conversation that it came from."""
+    programs = {each.name for each in task.mocks if each.kind == "command"}
+    seen = (_as_service(call, result, programs) for call, result in _answered_calls(steps))
+    return evolve(task, mocks=merged([*filter(None, seen), *task.mocks]))
+
+
+def _answered_calls(steps: Sequence[Message]) -> Iterator[tuple[ToolCall, Message]]:
+    waiting: list[ToolCall] = []
+    for step in (each for each in steps if not each.subagent):
+        waiting += step.tool_calls
+        same = [call for call in waiting if step.role == "tool" and call.name == step.tool]
+        if same:
+            waiting.remove(same[0])
+            if step.text != NOT_KEPT:
+                yield same[0], step
+
+
+def _as_service(call: ToolCall, result: Message, programs: set[str]) -> Service | None:
+    replies = (MockReply(text=result.text, verbatim=True, code=int(result.failed)),)
+    with suppress(ValueError):  # A name or a command line that cannot be mocked.
+        if call.name.startswith("mcp__"):
+            _, server, tool = call.name.split("__")
+            require_name("mcp", server, tool)
+            mock = Mock(
+                tool=tool, when=(Condition((), "equals", dict(call.input)),), replies=replies
+            )
+            return Service("mcp", server, (mock,), (MockTool(tool),))
+        command = str(call.input.get("command", ""))
+        # The output of a pipeline is not that of its first program.
+        if usual_tool_name(call.name) == "Bash" and _SHELL_SYNTAX.isdisjoint(command):
+            program, *words = shlex.split(command)
+            mock = Mock(when=(Condition(("args",), "equals", words),), replies=replies)
+            return Service("command", program, (mock,)) if program in programs else None
+    return None

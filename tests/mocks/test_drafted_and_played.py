@@ -1,0 +1,144 @@
+"""Nobody writes the mocks: `check` drafts them, and a model plays the service for the rest."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+from skillgauge.kernel import ToolCall
+from skillgauge.testing import Reply
+from support.cli import skillgauge
+from support.drafter import is_reading, reading
+from support.judges import is_judging, judge_by
+from support.mocked import last_trace
+from support.sandboxing import connect, needs
+from support.skills import contains, write_skill
+from support.transcripts import Session
+
+LOOK, LABEL = "Read the issue in the tracker.", "Label it with gh."
+GET = "mcp__tracker__get"
+NEEDS = [
+    {"kind": "mcp-server", "name": "tracker", "essential": True, "quote": LOOK},
+    {"kind": "service", "name": "gh", "essential": True, "quote": LABEL},
+]
+INSTRUCTIONS = [{"id": "look", "quote": LOOK}, {"id": "label", "quote": LABEL}]
+TASKS = [
+    {"prompt": f"Triage issue {n}", "mocks": {"mcp": {"tracker": {"get": [{"result": "Slow"}]}}}}
+    for n in (1, 2, 3)
+]
+SHARED = {"mcp": {"tracker": {"get": {"description": "Reads an issue."}}}}
+
+
+def is_playing(prompt):
+    return prompt.startswith("You play an outside service")
+
+
+class World:
+    def __init__(self, serve):
+        self.server = serve(self._answer)
+        self.steps = {}
+        self.service = lambda: json.dumps({"output": f"answer {len(self.played)}", "code": 0})
+        self.draft = reading(INSTRUCTIONS, TASKS, needs=NEEDS, mocks=SHARED)
+
+    @property
+    def played(self):
+        return [each.prompt for each in self.server.requests if is_playing(each.prompt)]
+
+    def _answer(self, asked):
+        if is_reading(asked.prompt):
+            return self.draft
+        if is_playing(asked.prompt):
+            return self.service()
+        if is_judging(asked.prompt):
+            return judge_by(
+                asked.prompt, lambda text, work: ("gh" in text) <= ("edit" in work.text)
+            )
+        steps = self.steps.get(asked.model, ()) if asked.tools else ()
+        done = len(asked.tool_results)
+        return Reply(tool_calls=[steps[done]]) if done < len(steps) else "done"
+
+
+@pytest.fixture
+def world(serve):
+    return World(serve)
+
+
+def run(skill, *flags, model="old"):
+    words = ("run", skill, f"--model=anthropic:{model}", "--user-model=anthropic:player", "--yes")
+    return skillgauge(*words, "--format=json", *flags).json
+
+
+@pytest.fixture
+def by_hand(tmp_path, world):
+    mocks = {"mcp": {"tracker": {"get": [{"input": {"id": 1}, "result": "Known"}]}}}
+    case = {"id": "one", "prompt": "Work.", "assertions": [contains("done")], "mocks": mocks}
+    world.steps["old"] = world.steps["new"] = [ToolCall(GET, {"id": n}) for n in (1, 2, 2, 2)]
+    return write_skill(tmp_path, cases=[case])
+
+
+def test_a_played_answer_is_paid_for_once_and_replayed_on_every_arm(world, by_hand):
+    first = run(by_hand, "--repeats=2", "--jobs=1")
+    second = run(by_hand, "--repeats=1", model="new")
+
+    outputs = [(each.answered_by, each.output) for each in last_trace().mocked]
+    assert outputs == [("mock", "Known"), ("model", "answer 1"), *[("model", "answer 2")] * 2]
+    assert (first["questions"], second["questions"], len(world.played)) == (2, 0, 2)
+    assert "Known" in world.played[0]
+    assert "answer 1" in world.played[1]
+
+
+def test_played_answers_count_in_the_budget_and_a_stop_is_not_the_skill_s_fault(world, by_hand):
+    report = run(by_hand, "--repeats=1", "--max-calls=2")
+    assert (len(world.played), report["outcome"]) == (1, "unmeasured")
+    assert report["assets"][0]["failed"] == 0
+
+
+@pytest.mark.parametrize("answer", ["Sure!", '{"code": 0}', '{"output": "x", "code": 7}'])
+def test_a_bad_answer_of_the_service_s_model_is_an_error_and_no_failure(world, by_hand, answer):
+    world.service = lambda: answer
+    [asset] = run(by_hand, "--repeats=1")["assets"]
+    assert (asset["passed"], asset["failed"], bool(asset["errors"])) == (0, 0, True)
+
+
+@pytest.fixture
+def triage(world, home, monkeypatch):
+    connect("anthropic", world.server.url, home, monkeypatch, sandbox="bubblewrap")
+    load = ToolCall("Skill", {"skill": "triage"})
+    label = ToolCall("Bash", {"command": "gh issue edit --add-label slow"})
+    world.steps = {"old": [load, ToolCall(GET, {"id": 7}), label]}
+    world.steps["new"] = world.steps["old"][:2]
+    return write_skill(home / ".claude/skills", "triage", body=f"{LOOK}\n{LABEL}")
+
+
+def check(model):
+    return skillgauge("check", f"--model=anthropic:{model}", "--yes", "--format=json").json
+
+
+@needs()
+def test_check_mocks_a_skill_s_services_by_itself_and_finds_a_skipped_step(world, triage):
+    first, later = check("old"), check("new")
+
+    assert {each["state"] for each in first["assets"][0]["instructions"]} == {"followed"}
+    [finding] = later["assets"][0]["findings"]
+    assert finding["summary"].startswith(f'SKILL.md:6 "{LABEL}" is no longer followed')
+    assert all(name in json.dumps(later["mocked"]) for name in ("gh", "tracker"))
+    assert not any("may need more" in each for each in later["warnings"])
+
+
+@needs()
+def test_a_task_from_history_gets_the_answers_that_the_real_services_gave(world, triage, home):
+    settings = Path(os.environ["SKILLGAUGE_HOME"], "skillgauge.toml")
+    settings.write_text(f"{settings.read_text()}\n[history]\nkeep_results = true\n")
+    real = Session().user("Triage issue seven for my aunt").skill("triage")
+    real.tool(GET, {"id": 7}, "Login is slow; password=hunter2hunter2")
+    real.tool("Bash", {"command": "gh issue edit --add-label slow"}, "Labelled for real")
+    real.answer("Done.").user("Thanks, perfect").answer().save(home)
+
+    check("old")
+
+    own = [r for r in world.server.requests if "my aunt" in r.prompt and r.tools]
+    _, issue, labelled = own[-1].tool_results
+    assert issue.startswith("Login is slow")
+    assert ("hunter2" in issue, labelled) == (False, "Labelled for real")
+    assert not any("aunt" in prompt for prompt in world.played)
