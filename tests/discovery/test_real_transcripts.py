@@ -1,100 +1,80 @@
 """Each real host writes its own transcripts, talking to the scripted server."""
 
-import subprocess
-from pathlib import Path
+from contextlib import closing
 
 import pytest
 
 from skillgauge import Gauge
-from skillgauge.kernel import Machine, ToolCall, Usage
-from skillgauge.testing import Reply, ScriptedServer
-from support.host_rigs import HOSTS, INSTALLED_SKILLS, MODELS, load_skill, read_file
-from support.host_setup import point_at
-from support.skills import write_skill
-from support.transcripts import stored_episodes
-
-pytestmark = pytest.mark.real_host
+from skillgauge.history.skill_uses import skill_uses
+from skillgauge.history.traces import trace_of
+from skillgauge.kernel import ToolCall, Usage, skill_version, usual_tool_name
+from skillgauge.settings import default_home
+from skillgauge.store import Store
+from skillgauge.store.episodes import Selection
+from support.host_rigs import HOSTS
+from support.real_hosts import EVERY_HOST, RealHost
+from support.skills import write_files
 
 PUSHBACK = "No, that is wrong. Ask a subagent."
-
-
-class Model:
-    """Makes the calls in `plan`, and answers when there are none. It adds up what it bills."""
-
-    def __init__(self):
-        self.plan = []
-        self.billed = Usage()
-        self.calls = 0
-
-    def __call__(self, request):
-        if not request.tools:
-            return Reply("A title, which no transcript bills")
-        self.calls += 1
-        usage = Usage(100 + self.calls, 20 + self.calls, cache_read_tokens=30)
-        self.billed += usage
-        if self.plan:
-            return Reply("One moment.", [self.plan.pop(0)], usage=usage)
-        return Reply("Rain falls.", usage=usage)
-
-
-def commands(host, home):
-    """A first prompt, a typed command in the same session, and a fork where there is one."""
-    model = MODELS[host]
-    if host == "codex":
-        codex = ["codex", "exec", "--skip-git-repo-check", "-m", model]
-        yield [*codex, "A haiku on rain"]
-        yield [*codex, "resume", "--last", "$haiku on snow"]
-        yield [*codex, "fork", next(home.rglob("rollout-*.jsonl")).stem[-36:], PUSHBACK]
-    elif host == "deepseek":
-        dsh = ["dsh", "--profile", "headless"]
-        yield [*dsh, "A haiku on rain"]
-        dsh += ["--session-id", next(home.glob(".dsh/sessions/*/session-*")).name]
-        yield [*dsh, "/haiku on snow"]
-        yield [*dsh, PUSHBACK]
-    else:
-        program = ["claude", "--allowedTools", "Skill"] if host == "claude-code" else ["codebuddy"]
-        program += ["--model", model, "-p"]
-        yield [*program, "A haiku on rain"]
-        yield [*program, "-c", "/haiku on snow"]
-        yield [*program, "-c", "--fork-session", PUSHBACK]
+BODY = "# Poems\n\nCount the syllables.\n"
 
 
 def delegation(host):
-    task = {"description": "Help", "prompt": "Write it", "run_in_background": False}
-    if host == "deepseek":
-        return [ToolCall("subagent_fork", task)]
-    subagent = ToolCall("Agent", {**task, "subagent_type": "general-purpose"})
-    return [] if host == "codex" else [subagent, load_skill(host, "haiku")]
+    task = {"description": "Help", "prompt": "Write it"}
+    waits = {"run_in_background": False}
+    match host.name:
+        case "codex":
+            return []
+        case "deepseek":
+            return [ToolCall("subagent_fork", task | waits), "Written."]
+        case "opencode":
+            call = ToolCall("task", task | {"subagent_type": "general"})
+        case "copilot":
+            own = {"agent_type": "general-purpose", "name": "helper", "mode": "sync"}
+            call = ToolCall("task", task | own)
+        case "gemini":
+            call = ToolCall("invoke_agent", {"agent_name": "generalist", "prompt": "Write it"})
+            done = ToolCall("complete_task", {"result": {"response": "Written."}})
+            return [call, host.load("haiku"), done]
+        case _:
+            call = ToolCall("Agent", task | waits | {"subagent_type": "general-purpose"})
+    return [call, host.load("haiku"), "Written."]
 
 
-@pytest.mark.parametrize("host", HOSTS)
-def test_counts_and_tokens_are_exactly_what_the_server_saw(host, home):
-    haiku = write_skill(home / INSTALLED_SKILLS[host], "haiku")
-    write_skill(home / INSTALLED_SKILLS[host], "idle")
-    load = read_file(host, haiku / "SKILL.md") if host == "codex" else load_skill(host, "haiku")
-    model = Model()
-    with ScriptedServer(model) as server:
-        environment = point_at(host, server.url, home)
-        machine = Machine(home=home, cwd=Path.cwd(), environ=environment)
-        for command, plan in zip(commands(host, home), ([load], [], delegation(host)), strict=True):
-            model.plan = plan
-            subprocess.run(
-                command, env=environment, input=b"", capture_output=True, timeout=300, check=True
-            )
-            # After each, so that reading has to resume.
-            report = Gauge(machine=machine).usage(host=host)
+@pytest.mark.parametrize("name", EVERY_HOST)
+def test_steps_counts_and_tokens_are_exactly_what_the_server_saw(name, home):
+    has_commands = name in HOSTS  # The others expand none in a prompt on the command line.
+    with RealHost(name, home) as host:
+        for skill in ("haiku", "helper", "idle"):
+            text = f"---\nname: {skill}\ndescription: Use for {skill} tasks.\n---\n{BODY}"
+            write_files(home / host.skills_folder / skill, {"SKILL.md": text})
+        gauge = Gauge(machine=host.machine)
+        work = (host.load("haiku"), host.read("helper"), host.shell("exit 3"))
+        host.say("A haiku on rain", *work, "Rain falls.")
+        gauge.usage(host=name)  # So that reading has to resume.
+        if has_commands:
+            host.say(f"{'$' if name == 'codex' else '/'}haiku on snow", "Snow.", resume=True)
+        host.say(PUSHBACK, *delegation(host), "Again.", resume=True, fork=has_commands)
+        report = gauge.usage(host=name)
 
     totals, cards = report.totals, {card.name: card for card in report.assets}
     assert not report.warnings
-    assert (
-        Usage(totals.input_tokens, totals.output_tokens, totals.cache_read_tokens) == model.billed
-    )
-    in_subagent = host in ("claude-code", "workbuddy")
-    assert (cards["haiku"].invocations, cards["haiku"].typed) == (2 + in_subagent, 1)
-    assert cards["idle"].invocations == 0
-    assert bool(cards["idle"].offered_in) == (host != "workbuddy")
+    assert Usage(totals.input_tokens, totals.output_tokens, totals.cache_read_tokens) == host.billed
+    loads = 1 + has_commands + (name not in ("codex", "deepseek"))
+    assert (cards["haiku"].invocations, cards["haiku"].typed) == (loads, has_commands)
+    assert (cards["helper"].invocations, cards["idle"].invocations) == (1, 0)
+    assert bool(cards["idle"].offered_in) == (name not in ("workbuddy", "opencode", "gemini"))
     # A Codex fork only points to its parent's file, so its prompt is not seen as the next.
-    assert cards["haiku"].corrections == (host != "codex")
-    episodes = stored_episodes(machine=machine)
-    assert [each.prompt for each in episodes] == ["A haiku on rain", "on snow", PUSHBACK]
-    assert {(each.output, each.model) for each in episodes} == {("Rain falls.", MODELS[host])}
+    assert cards["haiku"].corrections == (name != "codex")
+    with closing(Store(default_home())) as store:
+        turns = store.summaries.select(Selection())
+        prompts = store.summaries.prompts([turn.id for turn in turns])
+        first, last = (trace_of(store, [turn.id]) for turn in (turns[0], turns[-1]))
+    asked = ["A haiku on rain", *["on snow"] * has_commands, PUSHBACK]
+    assert [prompts[turn.id] for turn in turns] == asked
+    assert {use.version for use in skill_uses(turns)} == {skill_version(BODY)}
+    assert first.output.endswith("Rain falls.")
+    assert first.model == host.model.rpartition("/")[2]
+    results = [(usual_tool_name(m.tool), m.failed) for m in first.messages if m.role == "tool"]
+    assert (len(results), results[-1], turns[0].tool_errors) == (3, ("Bash", True), 1)
+    assert name == "codex" or any(message.subagent for message in last.messages)

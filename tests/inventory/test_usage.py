@@ -119,12 +119,15 @@ def test_adoption_that_falls_with_the_model_is_an_early_warning(home, skills, ep
     assert ("adoption fell" in advice("haiku").reason) == warns
 
 
-@pytest.mark.parametrize(("conversations", "advised"), [(2, "evaluate"), (10, "retire")])
+@pytest.mark.parametrize(
+    ("conversations", "days_apart", "advised"),
+    [(2, 20, "evaluate"), (20, 0.001, "evaluate"), (10, 2, "retire")],
+)
 def test_a_skill_that_is_offered_and_never_used_is_one_to_retire(
-    home, skills, conversations, advised
+    home, skills, conversations, days_apart, advised
 ):
-    for _ in range(conversations):
-        Session(["haiku", "idle"]).exchange("A haiku").save(home)
+    for number in range(conversations):
+        Session(["haiku", "idle"], days_ago=1 + number * days_apart).exchange("A haiku").save(home)
 
     assert (advice("idle").recommendation, advice("haiku").recommendation) == (advised, "evaluate")
     assert "never used" in skillgauge("status").stdout

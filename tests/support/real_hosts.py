@@ -7,11 +7,18 @@ import uuid
 from contextlib import ExitStack
 from pathlib import Path
 
+import pytest
+
 from skillgauge.kernel import Machine, ToolCall, Usage
 from skillgauge.testing import Reply, ScriptedServer
 from support import agents, host_rigs
 from support.host_setup import point_at
 from support.skills import write_files
+
+EVERY_HOST = [
+    *(pytest.param(name, marks=pytest.mark.real_host) for name in host_rigs.HOSTS),
+    *agents.AGENTS,
+]
 
 _UUID = re.compile(r"[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}")
 _GEMINI_SETTINGS = {
@@ -97,9 +104,10 @@ class RealHost:
         usage = Usage(100 + self._calls, 20 + self._calls, cache_read_tokens=30)
         self.billed += usage
         step = self._plan.pop(0) if self._plan else "Done."
+        headers = {"request-id": f"req_{uuid.uuid4().hex}"}
         if isinstance(step, ToolCall):
-            return Reply("One moment.", [step], usage=usage)
-        return Reply(step, usage=usage)
+            return Reply("One moment.", [step], usage=usage, headers=headers)
+        return Reply(step, usage=usage, headers=headers)
 
     def _command(self, prompt, model, resume, fork):
         match self.name:

@@ -14,11 +14,10 @@ from skillgauge.files.secret_patterns import (
     find_pasted_secrets,
     find_secrets,
     has_cue,
-    has_pasted_cue,
 )
 from skillgauge.files.secret_values import is_distinctive
 from skillgauge.kernel.cases import File
-from skillgauge.kernel.trials import Request, Trace
+from skillgauge.kernel.trials import Message, Request, Trace
 
 T = TypeVar("T")
 
@@ -33,6 +32,7 @@ _SHORTEST_WITH_A_DIGIT = 10
 _MOST_FOLLOWED = 200
 """The most secrets of one record that are searched for elsewhere in it. Each takes a pass."""
 _ESCAPE_OR_CHARACTER = re.compile(r"\\u[0-9a-fA-F]{4}|\\.|%[0-9A-F]{2}|(\w)")
+_QUOTE_OR_SPACE = re.compile(r'["\s]')
 _ASCII_WORD = re.compile(rb"\w+")
 _MASKED = "masked"
 """The key in `Trace.extra` for its stand-ins."""
@@ -100,8 +100,9 @@ class Masker:
         """
         masks = Masks() if found is None else found
         contents = _contents(record)
-        if not any(map(has_pasted_cue, contents)) and not _present(self._known, contents):
-            return masks.apply(record)
+        # One search of all its texts together clears nearly every record.
+        if not any(map(find_pasted_secrets, contents)) and not _present(self._known, contents):
+            return masks.apply(record) if _present(masks, contents) else record
 
         def redact(secret: bytes, _: Span) -> bytes:
             return masks.setdefault(secret, REDACTED.encode())
@@ -246,11 +247,21 @@ def _supplied(given: Iterable[object]) -> Iterator[bytes]:
 def _leaves(record: object) -> Iterator[str | bytes]:
     pending = [record]
     while pending:
-        if isinstance(value := pending.pop(), str | bytes):
+        if type(value := pending.pop()) is Message:  # Most of a history, so it has a short way.
+            yield value.text
+            for call in value.tool_calls:
+                yield call.name
+                for pair in call.input.items():
+                    yield pair[0]
+                    if type(labelled := _labelled(pair)) is str:
+                        yield labelled
+                    else:
+                        pending.append(labelled)
+        elif isinstance(value, (str, bytes)):
             yield value
-        elif value is None or isinstance(value, int | float):
+        elif value is None or isinstance(value, (int, float)):
             continue
-        elif isinstance(value, list | tuple):
+        elif isinstance(value, (list, tuple)):
             pending += value
         elif fields := getattr(value, "__attrs_attrs__", None):  # `attrs.astuple` is slow.
             pending += [getattr(value, field.name) for field in fields]
@@ -261,7 +272,7 @@ def _leaves(record: object) -> Iterator[str | bytes]:
 
 def _contents(record: object) -> list[bytes]:
     """The content of each of its files, and then all its texts as one, which is quick to search."""
-    leaves = list(_leaves(record))
+    leaves = dict.fromkeys(_leaves(record))
     texts = "\n".join(leaf for leaf in leaves if isinstance(leaf, str))
     return [*(leaf for leaf in leaves if isinstance(leaf, bytes)), _bytes(texts)]
 
@@ -273,7 +284,7 @@ def _parts(record: object) -> set[bytes]:
 def _labelled(pair: tuple[Any, Any]) -> Any:
     """A short value with its key, which may be all that shows it to be a secret."""
     key, value = pair
-    is_plain = isinstance(value, str) and len(value) < 200 and not re.search(r'["\s]', value)
+    is_plain = isinstance(value, str) and len(value) < 200 and not _QUOTE_OR_SPACE.search(value)
     return [value, f'{key}: "{value}"'] if is_plain else value
 
 

@@ -264,10 +264,6 @@ def has_cue(content: bytes) -> bool:
     return bool(_cues().Match(content))
 
 
-def has_pasted_cue(content: bytes) -> bool:
-    return has_cue(content) or bool(_library()[1].Match(content))
-
-
 def find_secrets(content: bytes) -> list[Span]:
     """The spans of the secrets, in order and without overlaps."""
     rules = (_RULES[index] for index in _cues().Match(content) or ())

@@ -6,8 +6,10 @@ from datetime import UTC, datetime
 from attrs import evolve, frozen
 
 from skillgauge.discovery.hosts import Surroundings
+from skillgauge.history.skill_uses import skill_uses
 from skillgauge.history.transcripts import catch_up
 from skillgauge.kernel import Block, Case, Heading, InputError, Report, Text, count
+from skillgauge.store import Store
 from skillgauge.store.episodes import Selection
 from skillgauge.store.inputs import case_inputs
 
@@ -48,15 +50,26 @@ def forget(
     store = context.store
     if missing := [name for name in ids if store.episodes.get(name) is None]:
         raise InputError(f"There is no episode {missing[0]!r}. Nothing was deleted.")
-    gone = store.forgetting.forget(
-        evolve(selection, subagents=True), set(ids), _shown, dry_run=dry_run
-    )
+    selection, chosen = evolve(selection, subagents=True), set(ids)
+    if selection.asset:
+        of_asset = _episodes_of_asset(store, selection, selection.asset)
+        if of_asset := of_asset & chosen if chosen else of_asset:
+            selection, chosen = evolve(selection, asset=None), of_asset
+    gone = store.forgetting.forget(selection, chosen, _shown, dry_run=dry_run)
     if not dry_run and not store.forgetting.scrub():
         warnings += (
             "Another skillgauge is reading the store, so the text stays in its log file until "
             "that one ends.",
         )
     return ForgetReport(dry_run=dry_run, warnings=warnings, **gone._asdict())
+
+
+def _episodes_of_asset(store: Store, selection: Selection, asset: str) -> set[str]:
+    """The episodes that loaded the asset, and the later turns in which it was still at work."""
+    uses = skill_uses(store.summaries.select(Selection(host=selection.host)))
+    own = (use for use in uses if asset in (use.asset, use.asset.partition(":")[2]))
+    later = {turn.id for use in own for turn in use.turns}
+    return later | {episode.id for episode in store.episodes.select(selection)}
 
 
 def seconds(moment: datetime | None) -> float | None:

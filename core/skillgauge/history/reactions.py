@@ -1,6 +1,7 @@
 """Whether the human took an answer. Where nobody has graded it, this is a heuristic."""
 
 import re
+from functools import lru_cache
 
 from skillgauge.kernel import Episode, Grade
 from skillgauge.store.summaries import Reaction, reaction_to
@@ -54,6 +55,7 @@ _IN_WORDS = re.compile(rf"(?<!\w)(?=\w)(?:{'|'.join((*_ENGLISH, *_PORTUGUESE))})
 _UNSPACED = "|".join((*_CHINESE, *_JAPANESE))
 
 
+@lru_cache(maxsize=1)  # Those who ask whether a prompt stands alone have often just asked this.
 def is_pushback(prompt: str) -> bool:
     opening = prompt.lstrip()[:_OPENING].partition("```")[0]
     opening = opening.lower().replace("\u2019", "'").rstrip()

@@ -26,9 +26,10 @@ _AGREES = re.compile(
     r"|go (?:ahead|with|for)|option \w)\b"
 )
 _DEFINITE = re.compile(r"\b(?:the|your|that|this) (\w{4,})")
-_ASKS = re.compile(
-    r"[?\uff1f](?![\w.=])|(?:pick|choose) (?:one|an? )|reply with|tell me (?:wh|how)"
-    r"|please (?:review|confirm|approve|choose)|your (?:approval|go-ahead|confirmation)"
+_QUESTION_MARK = re.compile(r"\?(?![\w.=])")
+_REQUESTS = (
+    *("\uff1f", "pick one", "choose one", "reply with", "please review", "please confirm"),
+    *("please approve", "please choose", "your approval", "your go-ahead"),
 )
 _COURTESY = re.compile(r"(?:anything else|does that help|(?:want|like) me to)[^?\n]*\?")
 
@@ -45,7 +46,7 @@ def _relation(episode: Episode, previous: Episode | None) -> Relation:
         return "nudge"
     if is_pushback(episode.prompt):
         return "correction"
-    if _MOVES_ON.search(opening.partition("\n")[0][:80]):
+    if _MOVES_ON.search(opening.partition("\n")[0][:60]):
         return "new"
     if _AGREES.match(opening) or not stands_alone(episode):
         return "reply"
@@ -63,6 +64,7 @@ def _relation(episode: Episode, previous: Episode | None) -> Relation:
 def _asks(episode: Episode) -> bool:
     """Whether the answer ends by waiting for the user. A polite offer of more help does not."""
     closing = episode.output[-_CLOSING:].rpartition("```")[2].lower()
-    if "?" in closing:
-        closing = _COURTESY.sub("", closing)
-    return episode.ending == "answered" and _ASKS.search(closing) is not None
+    is_question = "?" in closing and _QUESTION_MARK.search(_COURTESY.sub("", closing))
+    return episode.ending == "answered" and bool(
+        is_question or any(map(closing.__contains__, _REQUESTS))
+    )

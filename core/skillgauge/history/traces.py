@@ -10,6 +10,7 @@ from skillgauge.store import Store
 from skillgauge.store.steps import StoredSteps
 
 _DELEGATING = ("Agent", "spawn_agent", "invoke_agent", "subagent", "subagent_fork")
+_CODEX_DELEGATING = "CollabAgentToolCall"
 
 
 def trace_of(store: Store, episode_ids: Sequence[str]) -> Trace | None:
@@ -42,13 +43,18 @@ def trace_of(store: Store, episode_ids: Sequence[str]) -> Trace | None:
     return evolve(trace, output="\n\n".join(trace.last_turn())) if episodes else None
 
 
+def delegates(tool: str) -> bool:
+    """Whether this tool starts a subagent."""
+    return tool == _CODEX_DELEGATING or usual_tool_name(tool) in _DELEGATING
+
+
 def _interleaved(own: Sequence[Message], asides: Sequence[StoredSteps]) -> Iterator[Message]:
     """Put each subagent's steps after the call that started it."""
     waiting = iter(asides)
     for message in own:
         yield message
         for call in message.tool_calls:
-            if usual_tool_name(call.name) in _DELEGATING:
+            if delegates(call.name):
                 yield from _aside(next(waiting, None))
     for steps in waiting:
         yield from _aside(steps)

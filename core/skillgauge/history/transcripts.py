@@ -1,18 +1,21 @@
 """Bringing the store up to date with the hosts' transcripts. Nothing leaves the machine."""
 
 import functools
+import gc
 import os
 import time
 from collections import deque
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from attrs import define, frozen
+from attrs import define, evolve, frozen
 
 from skillgauge.discovery.hosts import Host, Surroundings, choose_hosts, failure
 from skillgauge.history.relations import labels_of
-from skillgauge.kernel.episodes import Episode, KeepsTranscripts
+from skillgauge.history.traces import delegates
+from skillgauge.kernel.episodes import SUBAGENT, Episode, KeepsTranscripts
 from skillgauge.kernel.errors import StoreError
 from skillgauge.kernel.reports import count
 from skillgauge.store import Store
@@ -92,7 +95,7 @@ class _Reader:
                 )
             return
         while changed:
-            with self._store.episodes.transaction():
+            with self._store.episodes.transaction(), _without_collecting():
                 deadline = time.monotonic() + _SECONDS_PER_COMMIT
                 while changed and time.monotonic() < deadline:
                     self._read_file(host.name, adapter, *changed.popleft())
@@ -174,13 +177,21 @@ class _Reader:
         """
         store = self._store
         episodes, self._pending, self._pending_steps = self._pending, [], 0
-        episodes = [self._masking.episode(episode) for episode in episodes]
         labels = [labels_of(episode, self._before(episode)) for episode in episodes]
-        for episode, own in zip(episodes, labels, strict=True):
-            is_stored = not store.transcripts.has_better(episode) and store.episodes.put(
-                episode, own
+        with_steps: set[str | None] = set()
+        for place, (episode, own) in enumerate(zip(episodes, labels, strict=True)):
+            goes_on = own.relation != "new" and (
+                episode.previous in with_steps or store.steps.has(episode.previous)
             )
-            if is_stored and episode.steps is not None:
+            if goes_on or _may_begin_a_use(episode):
+                with_steps.add(episode.id)
+            else:  # No check reads them, so they are neither masked nor kept.
+                episodes[place] = evolve(episode, steps=None)
+        episodes = [self._masking.episode(episode) for episode in episodes]
+        for episode, own in zip(episodes, labels, strict=True):
+            if store.transcripts.has_better(episode) or not store.episodes.put(episode, own):
+                continue
+            if episode.steps is not None:
                 store.steps.put(episode.id, episode.steps, with_results=self._keeps_results)
 
     def _before(self, episode: Episode) -> Episode | None:
@@ -198,6 +209,23 @@ class _Reader:
 
     def _warn(self, path: Path, problem: object) -> None:
         self.warnings.append(f"{path}: {problem}. The counts may be too low.")
+
+
+def _may_begin_a_use(episode: Episode) -> bool:
+    """A subagent's work is in a file of its own, and either side may have loaded the skill."""
+    return bool(episode.uses) or episode.run_kind == SUBAGENT or any(map(delegates, episode.tools))
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Steps are many small objects with no cycles, so the search for cycles is time lost."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _stamp_of_log(database: Path) -> str:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from attrs import field
 
 from skillgauge.cli.flags import DossierRoot
-from skillgauge.kernel import Command, hookimpl
+from skillgauge.kernel import Command, InputError, hookimpl
 from skillgauge.replay.options import ReplayOptions
 from skillgauge.settings.flags import Argument, Flag
 from skillgauge.study.flags import (
@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from skillgauge.measure.regress.report import RegressReport
     from skillgauge.measure.run import RunReport
     from skillgauge.measure.show import ShowReport
+    from skillgauge.measure.show_episode import EpisodeReport
     from skillgauge.measure.triggers.report import TriggersReport
 
 
@@ -241,11 +242,12 @@ class RegressRequest:
 class ShowRequest:
     """Print a case's stored trials: every message, tool call, result and check.
 
-    SKILL is a name or a path, and CASE is a case's id. No model is called.
+    SKILL is a name or a path, and CASE is a case's id. With an episode's id alone, it prints
+    that piece of real work. No model is called.
     """
 
     skill: Annotated[PathLike, Argument(reads=str)] = field(kw_only=False)
-    case: Annotated[str, Argument()] = field(kw_only=False)
+    case: Annotated[str | None, Argument()] = field(kw_only=False, default=None)
     model: Annotated[str | None, Flag(metavar="TARGET", help="Only the trials on this target.")] = (
         None
     )
@@ -255,10 +257,16 @@ class ShowRequest:
         Flag(metavar="DIR", help="Write the last trial's workspace into this new folder."),
     ] = None
 
-    async def run(self, bench: Workbench) -> "ShowReport":
+    async def run(self, bench: Workbench) -> "ShowReport | EpisodeReport":
         """A case's stored trials in full. `restore` is a new folder for the last one's files."""
         from skillgauge.measure.show import show
+        from skillgauge.measure.show_episode import show_episode
 
+        if self.case is None:
+            if self.model or self.restore or self.trial is not None:
+                raise InputError("--model, --trial and --restore need a skill and a case.")
+            with bench.context() as context:
+                return show_episode(context, os.fspath(self.skill))
         target = bench.target(self.model) if self.model else None
         with bench.context() as context:
             return await show(

@@ -59,7 +59,7 @@ def skillgauge_commands() -> Iterable[Command]:
 
 @command("store prune")
 class PruneStoreRequest:
-    """Free space by deleting old trials.
+    """Free space by deleting old trials, and the steps of old episodes.
 
     Pinned baselines, people's grades, the evidence of standing findings and every verdict stay.
     """

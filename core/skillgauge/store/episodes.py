@@ -97,7 +97,7 @@ class Episodes:
                 sql = "UPDATE forgotten SET conversation = ?, started_at = ? WHERE episode = ?"
                 write(sql, (episode.conversation, episode.started_at, episode.id))
             return False
-        document = to_json_value(evolve(episode, offered=None, steps=None))
+        document = to_json_value(evolve(episode, steps=None) if episode.steps else episode)
         del document["offered"]
         usage = document["usage"]
         write(
@@ -161,6 +161,11 @@ class Episodes:
     def get(self, episode_id: str) -> Episode | None:
         rows = list(self._database.rows(f"{_SELECT} WHERE id = ?", (episode_id,)))
         return self._episode(*rows[0]) if rows else None
+
+    def beginning_with(self, prefix: str) -> list[str]:
+        """Up to two ids that begin with this text, with or without their host's name."""
+        sql = "SELECT id FROM episodes WHERE instr(id, ?1) = 1 OR instr(id, ':' || ?1) LIMIT 2"
+        return [name for (name,) in self._database.rows(sql, [prefix])]
 
     def using(self, asset: str) -> Iterator[Episode]:
         return self.select(Selection(asset=asset))

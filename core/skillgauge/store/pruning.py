@@ -1,4 +1,4 @@
-"""`store prune`: the oldest trials go, a whole study at a time. Conclusions stay."""
+"""`store prune`: the oldest trials go, a study at a time, and episodes' steps. Conclusions stay."""
 
 import json
 import shutil
@@ -59,6 +59,7 @@ def prune(
     return PruneReport(
         dry_run=dry_run,
         deleted_trials=len(pruning.deleted),
+        pruned_episodes=pruning.pruned_episodes,
         kept_trials=pruning.total - len(pruning.deleted),
         protected_trials=len(pruning.protected),
         bytes_before=before,
@@ -77,14 +78,26 @@ class _Pruning:
         self.deleted: set[int] = set()
         self.protected: set[int] = set()
         self.total = 0
+        self.pruned_episodes = 0
 
     def delete(self, older_than: float, max_bytes: int | None) -> None:
         groups = self._by_last_use()
-        self._delete([groups.pop(at) for at in [at for at in groups if at < older_than]])
-        while max_bytes is not None and groups and (size := self.size()) > max_bytes:
+        steps: defaultdict[float, list[str]] = defaultdict(list)
+        for started_at, episode in self._store.steps.prunable():
+            steps[started_at].append(episode)
+        times = sorted({*groups, *steps})
+
+        def delete_oldest(number: int) -> None:
+            self._delete([groups[at] for at in times[:number] if at in groups])
+            episodes = [episode for at in times[:number] for episode in steps[at]]
+            self._store.steps.delete(episodes)
+            self.pruned_episodes += len(episodes)
+            del times[:number]
+
+        delete_oldest(sum(at < older_than for at in times))
+        while max_bytes is not None and times and (size := self.size()) > max_bytes:
             # Half of the likely share at a time, since trials differ in size.
-            share = ceil(len(groups) * (size - max_bytes) / size / 2)
-            self._delete([groups.pop(at) for at in list(groups)[:share]])
+            delete_oldest(ceil(len(times) * (size - max_bytes) / size / 2))
         self._unlink_studies()
 
     def size(self, *, with_free_pages: bool = False) -> int:

@@ -16,6 +16,8 @@ class PruneReport(Report):
     command = "store prune"
     dry_run: bool
     deleted_trials: int
+    pruned_episodes: int
+    """The episodes that lost their steps. Their prompts, answers and counts stay."""
     kept_trials: int
     protected_trials: int
     """How many of the kept trials are never deleted."""
@@ -25,7 +27,10 @@ class PruneReport(Report):
 
     def blocks(self) -> Iterator[Block]:
         verb = "Would delete" if self.dry_run else "Deleted"
-        yield Heading(f"{verb} {count(self.deleted_trials, 'trial')}")
+        steps = (
+            self.pruned_episodes and f", and the steps of {count(self.pruned_episodes, 'episode')}"
+        )
+        yield Heading(f"{verb} {count(self.deleted_trials, 'trial')}{steps or ''}")
         after = f"would have about {_size(self.bytes_after)}"
         after = after if self.dry_run else f"now has {_size(self.bytes_after)}"
         yield Text(f"The store had {_size(self.bytes_before)}, and {after}.")

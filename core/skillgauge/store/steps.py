@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
+import msgspec
+
 from skillgauge.kernel.episodes import NOT_KEPT
 from skillgauge.kernel.trials import Message, ToolCall
 from skillgauge.store.database import Database
@@ -15,7 +17,7 @@ MAX_CHARACTERS = 256_000
 _TEXT_LIMITS = (8000, 2000, 500, 120)
 _MAX_ARGUMENTS = 50
 
-_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False, default=str).encode
+_encoder = msgspec.json.Encoder(enc_hook=str)
 
 
 class StoredSteps(NamedTuple):
@@ -59,6 +61,19 @@ class Steps:
                 return StoredSteps(tuple(_messages(json.loads(document))), bool(has_all))
         return None
 
+    def has(self, episode: str | None) -> bool:
+        return bool(self._database.value("SELECT 1 FROM steps WHERE episode = ?", [episode]))
+
+    def prunable(self) -> list[tuple[float, str]]:
+        """The episodes with steps that nobody has graded, each with its time, oldest first."""
+        sql = """SELECT started_at, id FROM steps JOIN episodes ON id = episode
+                 WHERE id NOT IN (SELECT episode FROM grades) ORDER BY started_at"""
+        return list(self._database.rows(sql))
+
+    def delete(self, episodes: Sequence[str]) -> None:
+        sql = "DELETE FROM steps WHERE episode IN (SELECT value FROM json_each(?))"
+        self._database.write(sql, [json.dumps(episodes)])
+
     def has_results(self) -> bool:
         return bool(self._database.value("SELECT 1 FROM steps WHERE has_results LIMIT 1"))
 
@@ -70,6 +85,13 @@ class Steps:
             bare = [[role, None if role == "tool" else text, *rest] for role, text, *rest in rows]
             sql = "UPDATE steps SET has_results = 0, document = ? WHERE episode = ?"
             self._database.write(sql, (_encode(bare), episode))
+
+
+def _encode(value: object) -> str:
+    try:
+        return _encoder.encode(value).decode()
+    except UnicodeEncodeError:  # Half of an emoji, which only `json` writes.
+        return json.dumps(value, default=str)
 
 
 def _messages(rows: list[Any]) -> Iterator[Message]:

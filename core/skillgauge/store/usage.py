@@ -23,6 +23,7 @@ class OfferedListing(NamedTuple):
     offered: Mapping[str, int]
     conversations: int
     first: float
+    last: float
 
 
 class Served(NamedTuple):
@@ -51,7 +52,7 @@ class Sums:
         A conversation counts once, with its last listing.
         """
         rows = self._database.rows(
-            f"""SELECT assets, count(*), min(began) FROM (
+            f"""SELECT assets, count(*), min(began), max(began) FROM (
                     SELECT listing, max(started_at) AS began FROM episodes
                     WHERE {_OF_HOST} AND {_ASKED} AND listing IS NOT NULL AND started_at >= ?
                     GROUP BY conversation

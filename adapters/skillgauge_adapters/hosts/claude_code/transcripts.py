@@ -92,8 +92,20 @@ class ClaudeTranscript(Parser[_ClaudeRow]):
     types = ("user", "assistant", "attachment")
     noise = re.compile(
         rb'\{"type":"(?!user"|assistant"|attachment")'
-        rb'|\{"parentUuid":[^{]*+(?<="attachment":)\{"type":"(?!skill_listing"|queued_command"|file")'
+        rb'|\{"parentUuid":[^{]*+(?:(?<="attachment":)\{"type":"'
+        rb'(?!skill_listing"|queued_command"|file")'
+        rb'|\{"role":"user","content":\[\{(?:"type":"tool_result",)?"tool_use_id":"([\w-]+)")'
     )
+
+    def skim(self, row: re.Match[bytes]) -> bool:
+        """Most of a transcript is results of which only their success matters."""
+        turn, call, line = self.turn, row[1].decode(), row.string
+        if turn is None or turn.needs_text(call) or b'is_error":true' in line:
+            return False
+        if len(turn.called) - turn.answered > 1 or b'"isSidechain":true' in row[0]:
+            return False  # The row may hold several results.
+        turn.result(call, "")
+        return True
 
     def take(self, row: _ClaudeRow) -> None:
         if row.type == "assistant" and row.message:

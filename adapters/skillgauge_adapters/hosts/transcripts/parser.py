@@ -58,6 +58,10 @@ class Parser(Gatherer, ABC, Generic[Row]):
     @abstractmethod
     def take(self, row: Row) -> None: ...
 
+    def skim(self, row: re.Match[bytes]) -> bool:
+        """Take in a row that matches a group of `noise` without decoding it, if it can."""
+        return False
+
     def episodes(self) -> Iterator[Episode]:
         # Opening a FIFO would wait for ever.
         if not self.path.is_file():
@@ -99,7 +103,7 @@ class Parser(Gatherer, ABC, Generic[Row]):
         is_noise, decode, take = self.noise.match, self.decoder.decode, self.take
         offset = self._offset
         for line in lines:
-            if not is_noise(line):
+            if not (noise := is_noise(line)) or (noise.lastindex and not self.skim(noise)):
                 self._line, self._offset = line, offset
                 try:
                     take(decode(line))

@@ -66,6 +66,8 @@ class Turn:
     called: dict[str, str] = field(factory=dict)
     """The tool of each call, by the call's id."""
     tool_calls: int = 0
+    answered: int = 0
+    """How many of the calls have their result."""
     tool_errors: int = 0
     interjections: list[str] = field(factory=list)
     output: str = ""
@@ -120,6 +122,7 @@ class Turn:
         rejected: bool = False,
     ) -> None:
         tool = self.called.get(call_id)
+        self.answered += 1
         if self.keeps_results:
             self.steps.append(Message("tool", _start_of(text), (), tool, failed, subagent))
         else:

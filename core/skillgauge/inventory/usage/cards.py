@@ -8,7 +8,7 @@ from attrs import asdict, evolve, fields_dict
 
 from skillgauge.discovery.hosts import Surroundings
 from skillgauge.discovery.installed import Found, Survey, survey_hosts
-from skillgauge.files.times import timestamp
+from skillgauge.files.times import DAY, timestamp
 from skillgauge.history.transcripts import catch_up
 from skillgauge.inventory.usage.report import (
     HostUsage,
@@ -29,6 +29,8 @@ from skillgauge.store.usage import Total
 _PROBATION_SECONDS = 90 * 86_400
 _FAIR_CHANCE = 10
 """The conversations in which a skill is offered before its lack of use counts against it."""
+_FAIR_DAYS = 14
+"""The time that those conversations must span. One afternoon's work needs few of one's skills."""
 _WARNING_DROP = 0.2
 _WARNING_P = 0.05
 
@@ -78,6 +80,7 @@ def _cards(store: Store, survey: Survey, total: Total) -> list[UsageCard]:
     since = time.time() - _PROBATION_SECONDS
     recent_offers = None
     has_gaps = store.forgetting.has_happened()
+    used_anywhere = store.sums.episodes_by_skill()
     cards = []
     for key, found in by_name.items():
         asset, used, offered = found.asset, uses.pop(key, Uses()), offers.get(key, Offers())
@@ -98,7 +101,9 @@ def _cards(store: Store, survey: Survey, total: Total) -> list[UsageCard]:
             )
         if asset.kind == "skill" and asset.loaded:
             is_old = min([offered.first, *used.times[:1]]) <= since
-            card = _with_suggestion(card, is_old=is_old, has_gaps=has_gaps)
+            # Hosts share folders of skills, so one that is idle here may be at work elsewhere.
+            if card.invocations or asset.name.rpartition(":")[2] not in used_anywhere:
+                card = _with_suggestion(card, offered, is_old=is_old, has_gaps=has_gaps)
         cards.append(card)
     for key, used in uses.items():
         if used.calls:
@@ -145,11 +150,15 @@ def _early_warning(old: ModelAdoption, new: ModelAdoption) -> str | None:
     return f"adoption fell from {old.adoption} on {old.model} to {new.adoption} on {new.model}"
 
 
-def _with_suggestion(card: UsageCard, *, is_old: bool, has_gaps: bool) -> UsageCard:
+def _with_suggestion(
+    card: UsageCard, offered: Offers, *, is_old: bool, has_gaps: bool
+) -> UsageCard:
     if card.offered_in and not card.invocations and not card.failed_calls:
         reason = f"it was offered in {count(card.offered_in, 'conversation')} and never used"
         reason += ", unless in episodes that you had forgotten" if has_gaps else ""
-        is_fair = card.offered_in >= _FAIR_CHANCE or is_old
+        is_long = offered.last - offered.first >= _FAIR_DAYS * DAY
+        is_fair = is_long and (card.offered_in >= _FAIR_CHANCE or is_old)
+        reason = reason if is_fair else f"too little history to say: {reason}"
         return evolve(card, reason=reason, suggestion="retire" if is_fair else None)
     if is_old and (net := card.net_benefit_90_days) and net.is_negative:
         reason = "its net benefit over the last 90 days is negative"

@@ -38,6 +38,7 @@ class Offers:
     entry_tokens: int | None = None
     """The tokens of the asset's entry in the latest listing."""
     first: float = float("inf")
+    last: float = 0
 
 
 @define
@@ -105,6 +106,7 @@ def count_offers(
             offers.tokens += tokens * listing.conversations
             offers.entry_tokens = tokens
             offers.first = min(offers.first, listing.first)
+            offers.last = max(offers.last, listing.last)
     return tallies
 
 
