@@ -97,9 +97,9 @@ class CheckReport(StudyReport):
         measured = [a for a in assets if a.recorded or a.verdict not in UNDECIDED]
         after = "latest" if any(each.is_reused for each in measured) else "now"
         yield Table(("skill", "verdict", "before", after, "cases"), [*map(_row, measured)])
+        yield pairwise_table(measured)
         for asset in (each for each in assets if each.verdict in _FINDINGS):
             yield from _finding(asset)
-        yield pairwise_table(measured)
         yield from _remarks(measured)
         yield from note_on_first_rounds(measured, self.threshold_pp)
         yield from _not_measured([a for a in compared if a.verdict in (*UNDECIDED, "watch")])

@@ -43,7 +43,7 @@ class Aims(NamedTuple):
     is_passed_over: bool = False
     """Whether the skill is no longer chosen for its own prompts."""
     findings: Sequence[str] = ()
-    """The summary of each open finding."""
+    """The summary of each open finding that a repair can be tested for."""
 
 
 def aims_of(session: Session, subject: Subject, model: Target) -> Aims:
@@ -66,12 +66,15 @@ def aims_of(session: Session, subject: Subject, model: Target) -> Aims:
             f"{subject.name}: {tracks[0][0]}. `evolve` cannot prove a repair of that. Edit the "
             "skill, and `skillgauge check` shows whether it is mended."
         )
+    tested = [each[0] for each in tracks if each in in_the_work or each[2].aspect == "too seldom"]
+    for summary in (each[0] for each in tracks if each[0] not in tested):
+        session.warn(f"{subject.name}: the repair is not tested for this finding: {summary}.")
     aims = (_aim(subject, *each) for each in in_the_work)
     return Aims(
         [aim for aim in aims if aim.checks],
         next((track.observation.setting.mode for _, track, _ in in_the_work), None),
         is_passed_over,
-        [summary for summary, *_ in tracks],
+        tested,
     )
 
 
