@@ -9,7 +9,7 @@ from skillgauge.check.notice import NoticeSink
 from skillgauge.kernel import Command, ReportSink, hookimpl
 from skillgauge.replay.options import ReplayOptions
 from skillgauge.settings.flags import Flag
-from skillgauge.study.flags import Pairwise, SkillPaths, replay_flags_except
+from skillgauge.study.flags import AllCases, Pairwise, SkillPaths, replay_flags_except
 from skillgauge.study.requests import command, commands_in
 from skillgauge.study.workbench import Workbench, as_paths
 
@@ -30,6 +30,8 @@ class CheckRequest:
     installed. A model reads each skill that has no cases, and drafts its instructions and a few
     tasks. The first check records today's model. Each later one compares a new model or an edit
     with that.
+
+    With --against it is the gate for a pull request.
     """
 
     paths: SkillPaths = field(kw_only=False, default=(), converter=as_paths)
@@ -44,6 +46,12 @@ class CheckRequest:
         str | None, Flag(metavar="TARGET", help="The model that drafts cases.  [default: --model]")
     ] = None
     pairwise: Pairwise = False
+    failed: Annotated[bool, Flag(help="Run only the cases of the open findings.")] = False
+    against: Annotated[
+        str | None,
+        Flag(metavar="GIT_REF", help="Compare each edited skill with its version in this commit."),
+    ] = None
+    all_cases: AllCases = False
     if_changed: Annotated[
         bool, Flag(help="Skip the skills already checked in this version on this model.")
     ] = False
@@ -57,7 +65,7 @@ class CheckRequest:
     save_cases: Annotated[
         bool, Flag(help="Also write the drafted tasks and instructions to each skill's evals/.")
     ] = False
-    options: Annotated[ReplayOptions | None, replay_flags_except("case_ids", "allow_draft")] = None
+    options: Annotated[ReplayOptions | None, replay_flags_except("allow_draft")] = None
 
     async def run(self, bench: Workbench) -> "CheckReport":
         """Audit each skill against its last check, with drafted cases where it has none.

@@ -10,6 +10,7 @@ from skillgauge.check.drafting import Drafting, save_drafts
 from skillgauge.check.first_check import FirstCheck
 from skillgauge.check.planning import plan_ahead
 from skillgauge.check.report import CheckedAsset, DroppedDraft
+from skillgauge.check.scope import Scope
 from skillgauge.files.times import timestamp
 from skillgauge.findings.steps import RECORDED
 from skillgauge.kernel import NoAnswerError, Target
@@ -45,23 +46,25 @@ class SkillCheck:
         terms: Terms,
         examination: Examination,
         references: Sequence[Reference],
+        scope: Scope,
         *,
         from_history: bool,
         more_for: Collection[str],
     ) -> None:
         """Without `references`, today's result is recorded. `more_for` is as in `Drafting`."""
         self._terms, self._session, self._examination = terms, terms.session, examination
-        self.references = references
+        self.references, self._scope = references, scope
         subject, reference = examination.subject, next(iter(references[-1:]), Reference())
         self._targets = [terms.model, reference.baseline or terms.model]
         self._drafting = Drafting(
             terms.session,
-            subject,
+            scope.to_read(subject),
             terms.generator,
             self._targets,
             from_history=from_history,
             more_for=more_for,
         )
+        examination.subject = scope.narrowed(subject)
         # A study made before drafting would judge stored trials by the old instructions.
         self._study = None if self._drafting.is_needed else self._make_study()
 
@@ -82,9 +85,12 @@ class SkillCheck:
         dropped: list[DroppedDraft] = []
         if self._drafting.is_needed:
             try:
-                self._examination.subject, dropped = await self._drafting.draft()
+                drafted, dropped = await self._drafting.draft()
             except NoAnswerError as error:
                 return self.unmeasured(f"it could not be read: {error}", is_fault=True)
+            self._examination.subject = self._scope.after_drafting(
+                self._session, self.subject, drafted, self._targets
+            )
             self._study = self._make_study()
         if self._terms.save_cases:
             save_drafts(self._session, self.subject)
@@ -102,10 +108,11 @@ class SkillCheck:
         standing = self._examination.standing()
         if self._session.options.dry_run:
             return asset
-        asset = with_standing(asset, standing, is_partial=False)
+        asset = with_standing(asset, standing, is_partial=self.subject.is_partial)
         taken = standing.measured and standing.measured.at
         return evolve(
             asset,
+            left_out=tuple(sorted(self._scope.without)) if self._scope.old else (),
             has_only_tasks=self.subject.has_only_tasks,
             recorded=asset.reason == RECORDED,
             measured_at=timestamp(taken) if taken else None,

@@ -8,9 +8,11 @@ from skillgauge.findings import rows
 from skillgauge.findings.records import UNDECIDED
 from skillgauge.findings.report import CAUSES, headline
 from skillgauge.kernel import Block, Heading, Item, Outcome, Table, Text, count
+from skillgauge.measure.audit.gate.suite_changes import SuiteChange
 from skillgauge.measure.audit.report import (
     AuditedAsset,
     covered,
+    gate_blocks,
     item_of,
     model_items,
     note_on_first_rounds,
@@ -60,12 +62,16 @@ class CheckReport(StudyReport):
     skipped: tuple[rows.StandingRow, ...] = ()
     """With `--if-changed`, how the skills stand that were not checked."""
     model_rises: tuple[ModelRise, ...] = ()
+    against: str | None = None
+    suite_changes: tuple[SuiteChange, ...] = ()
+    passed_over: str | None = None
+    """With `--failed` or `--against`, how many skills were not checked, and why."""
 
     @property
     def outcome(self) -> Outcome:
         if any(each.is_finding for each in self.skipped):
             return "finding"
-        if self.dry_run and not (self.has_plan or self.skipped):
+        if self.dry_run and not (self.has_plan or self.skipped or self.passed_over):
             return "unmeasured"
         verdicts = {asset.verdict for asset in self.assets if not asset.recorded}
         if any(asset.model_findings for asset in self.assets) or verdicts.intersection(_FINDINGS):
@@ -82,7 +88,9 @@ class CheckReport(StudyReport):
         elif broken:
             yield from rows.what_broke(broken)
             yield Text(f"Not checked again, since nothing changed: {_names(broken)}.", "muted")
+        passed_over = [Text(self.passed_over, "muted")] if self.passed_over else []
         if not self.assets:
+            yield from (*passed_over, *gate_blocks((), self.suite_changes, self.against))
             return
         if self.dry_run:
             yield from self.plan.blocks()
@@ -91,12 +99,14 @@ class CheckReport(StudyReport):
         recorded = [asset for asset in assets if asset.recorded]
         compared = [asset for asset in assets if not asset.recorded]
         against = f", against {self.baseline}" if self.baseline not in (None, self.model) else ""
+        against += f", against {self.against}" if self.against else ""
         tally = tally_of(asset.verdict for asset in assets)
         yield Heading(f"{tally} on {self.model}{against}{thinly_tested(assets)}")
         yield from what_broke(assets, self.model_rises)
         measured = [a for a in assets if a.recorded or a.verdict not in UNDECIDED]
         after = "latest" if any(each.is_reused for each in measured) else "now"
         yield Table(("skill", "verdict", "before", after, "cases"), [*map(_row, measured)])
+        yield from gate_blocks(measured, self.suite_changes, self.against)
         yield pairwise_table(measured)
         for asset in (each for each in assets if each.verdict in _FINDINGS):
             yield from _finding(asset)
@@ -111,7 +121,7 @@ class CheckReport(StudyReport):
             )
         if any(asset.model_written_cases for asset in assets):
             yield Text("`skillgauge review` shows what a model drafted.", "muted")
-        yield from self.spend()
+        yield from (*passed_over, *self.spend())
 
     def items(self) -> Iterator[Item]:
         for asset in self.assets:

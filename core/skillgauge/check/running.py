@@ -7,7 +7,7 @@ from attrs import evolve
 
 from skillgauge.check.changes import Changes, find_changes
 from skillgauge.check.report import CheckReport
-from skillgauge.kernel import UnknownModelError
+from skillgauge.kernel import InputError, UnknownModelError
 from skillgauge.replay.options import ReplayOptions
 from skillgauge.study import Session, study_fields
 from skillgauge.study.setup_warnings import warn_of_setup
@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 
 
 async def run_check(bench: Workbench, request: "CheckRequest") -> CheckReport:
-    options = evolve(request.options or ReplayOptions(), case_ids=())
+    options = request.options or ReplayOptions()
+    if request.against is not None and (request.failed or request.if_changed):
+        raise InputError("--against checks the edited skills. Leave out --failed and --if-changed.")
     with bench.context() as context:
         async with Session(context, options) as session:
             with session.muted():

@@ -11,6 +11,7 @@ from skillgauge.check.model_choice import learn_what_is_served
 from skillgauge.check.one_skill import SkillCheck, Terms
 from skillgauge.check.references import references_of
 from skillgauge.check.report import CheckReport
+from skillgauge.check.selection import select
 from skillgauge.findings.records import Standing
 from skillgauge.kernel import Target
 from skillgauge.measure.audit.contrast import Reference
@@ -42,13 +43,16 @@ async def check(
     )
     subjects.sort(key=lambda subject: -choices.uses.get(subject.name, 0))
     standings = Standings(session.context.store)
+    selection = select(session, request, subjects, model, named)
+    subjects = [subject for subject, _ in selection.skills]
     earlier = (fact for subject in subjects for fact in standings.facts(subject.identity))
     # Even a name that is new may be an alias of a model that was checked.
     own = (fact for fact in earlier if fact.command in _OWN)
     if named is None and any(fact.observations or fact.asked == str(model) for fact in own):
         await learn_what_is_served(session, model)
 
-    firsts = [] if named else [s for s in subjects if _is_first(standings.of_subject(s))]
+    is_compared = named or request.against is not None
+    firsts = [] if is_compared else [s for s in subjects if _is_first(standings.of_subject(s))]
     before = await earlier_model(session, model) if firsts else None
     if before:
         session.say(f"A first check is compared with {before}, which you used before.")
@@ -63,14 +67,14 @@ async def check(
         session,
         model,
         generator or model,
-        Rule(family=family),
+        Rule(family=max(family, 1)),
         request.save_cases,
         time.time(),
         request.pairwise,
     )
     may_ask = options.yes or options.dry_run or session.context.confirm is not None
     skills = []
-    for subject in subjects:
+    for subject, scope in selection.skills:
         has_history = request.history and bool(choices.uses.get(subject.name))
         if has_history and not (may_ask or subject.positives):
             session.warn(f"{subject.name}: no case is drafted from your history without --yes.")
@@ -79,6 +83,8 @@ async def check(
         references = (
             [Reference(named)] if named else references_of(session, subject, standing, model)
         )
+        if scope.old:
+            references = [Reference(named, scope.old)]
         if before and not references and any(subject is each for each in firsts):
             references = [Reference(before)]
         untested = [each.id for each in standing.instructions if each.state == "untested"]
@@ -87,6 +93,7 @@ async def check(
                 terms,
                 examination,
                 references,
+                scope,
                 from_history=has_history and may_ask,
                 more_for=untested if request.more_tasks and standing.measured else (),
             )
@@ -110,6 +117,9 @@ async def check(
         changes=changes.summary(subject.path for subject in subjects) if changes else None,
         skipped=changes.skipped if changes else (),
         assets=checked,
+        against=request.against,
+        suite_changes=selection.suite_changes,
+        passed_over=selection.passed_over,
         model_rises=model_rises,
         **study_fields(session, session.whole_plan),
     )

@@ -12,6 +12,7 @@ from skillgauge.replay.options import ReplayOptions
 from skillgauge.settings.flags import Argument, Flag
 from skillgauge.study.flags import (
     THRESHOLD,
+    AllCases,
     Cases,
     Inherit,
     LastModel,
@@ -71,6 +72,7 @@ class AuditRequest:
     against: Annotated[
         str | None, Flag(metavar="GIT_REF", help="As --attribute, with the version from git.")
     ] = None
+    all_cases: AllCases = False
     cases: Cases = None
     dossier_root: DossierRoot = None
     threshold: Annotated[float, THRESHOLD] = 20.0

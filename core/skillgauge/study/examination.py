@@ -128,7 +128,7 @@ class Examination:
             instructions=tuple(evolve(each, origin="") for each in subject.instructions or ()),
             source=subject.source,
             suite=self._store.facts.keep_cases(subject.suite),
-            is_partial=bool(session.options.case_ids),
+            is_partial=subject.is_partial,
             observations=tuple(self._observations),
             note="" if self._observations else note,
         )

@@ -41,6 +41,7 @@ Inherit = Annotated[
 ]
 Cases = Annotated[PathLike | None, Flag(help="A suite to use in place of the skill's own.")]
 Options = Annotated[ReplayOptions | None, replay_flags_except()]
+AllCases = Annotated[bool, Flag(help="With --against, run all of a large suite.")]
 Pairwise = Annotated[bool, Flag(help="Also have the judge compare the two arms' results, blind.")]
 THRESHOLD = Flag(metavar="POINTS", help="The smallest drop that counts as degraded.  [default: 20]")
 

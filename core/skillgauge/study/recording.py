@@ -27,7 +27,7 @@ class Recording:
         # One that `--case` narrowed is filed apart, so that it is never a skill's verdict.
         self._studies = session.context.store.studies
         self._key = self._studies.key(
-            f"partial {kind}" if session.options.case_ids else kind,
+            f"partial {kind}" if subject.is_partial else kind,
             subject.name,
             subject.snapshot.fingerprint,
             subject.gradable if cases is None else cases,

@@ -68,6 +68,16 @@ class Subject:
     """All its instructions, with the stale ones. None if their file cannot be read."""
     has_only_tasks: bool = False
     """Whether its instructions are all that its positive cases check."""
+    is_partial: bool = False
+    """Whether the user chose some of its cases, so that a result says nothing of the rest."""
+
+    def without(self, ids: Container[str]) -> "Subject":
+        """The subject for a study that does not run these cases."""
+        return evolve(
+            self,
+            suite=tuple(case for case in self.suite if case.id not in ids),
+            gradable=tuple(case for case in self.gradable if case.id not in ids),
+        )
 
     @cached_property
     def shapes(self) -> Shapes | None:
@@ -370,6 +380,7 @@ def _with_cases(
     return evolve(
         subject,
         written=written,
+        is_partial=bool(options.case_ids),
         suite=tuple(ready),
         gradable=gradable,
         has_only_tasks=bool(positives) and all(map(grading.is_task, positives)),

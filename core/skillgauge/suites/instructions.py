@@ -21,7 +21,12 @@ def instructions_of(store: Store, skill: Identity) -> tuple[Instruction, ...]:
         from skillgauge.suites.instruction_files import read_instructions
 
         return located(read_instructions(path), Path(skill.path))
-    drafted = (
+    return located(drafted_for(store, skill), Path(skill.path))
+
+
+def drafted_for(store: Store, skill: Identity) -> tuple[Instruction, ...]:
+    """The store's instructions for the skill, but for the dropped ones."""
+    return tuple(
         evolve(
             each.instruction,
             by_model=True,
@@ -31,7 +36,6 @@ def instructions_of(store: Store, skill: Identity) -> tuple[Instruction, ...]:
         for each in drafted_instructions(store, skill)
         if each.state != "dropped"
     )
-    return located(drafted, Path(skill.path))
 
 
 def located(instructions: Iterable[Instruction], folder: Path) -> tuple[Instruction, ...]:

@@ -27,6 +27,8 @@ from skillgauge.kernel import (
     count,
 )
 from skillgauge.measure.audit.attribution import Attribution
+from skillgauge.measure.audit.gate.quick_pass import left_out_note
+from skillgauge.measure.audit.gate.suite_changes import SuiteChange, change_blocks
 from skillgauge.measure.audit.rises import ModelRise, Rise
 from skillgauge.measure.causes import Diagnosis
 from skillgauge.stats.verdicts import FINDINGS
@@ -132,6 +134,8 @@ class AuditedAsset:
     attribution: Attribution | None = None
     unedited: bool = False
     """Whether a gate found no edit to measure: the skill is unchanged, or new."""
+    left_out: tuple[str, ...] = ()
+    """The cases that a gate's quick pass did without."""
     negative_cases: int = 0
     ungraded_cases: int = 0
     ungraded_criteria: int = 0
@@ -148,6 +152,7 @@ class AuditReport(StudyReport):
     baseline_note: str | None = None
     assets: tuple[AuditedAsset, ...] = ()
     model_rises: tuple[ModelRise, ...] = ()
+    suite_changes: tuple[SuiteChange, ...] = ()
 
     @property
     def outcome(self) -> Outcome:
@@ -191,6 +196,7 @@ class AuditReport(StudyReport):
         if open_ones := [a for a in assets if TONES[a.verdict] in ("warning", "muted")]:
             yield Heading("Not decided")
             yield Table(("skill", "why"), [(asset.name, asset.reason) for asset in open_ones])
+        yield from gate_blocks(assets, self.suite_changes, self.against)
         yield pairwise_table(assets)
         yield from note_on_first_rounds(assets, self.threshold_pp)
         yield from self._rises(assets)
@@ -257,6 +263,14 @@ def thinly_tested(assets: Sequence[AuditedAsset]) -> str:
     if len(thin) == 1:
         return f" ({thin[0].name} has only {thin[0].coverage})"
     return f" ({len(thin)} with under half of their instructions tested)" if thin else ""
+
+
+def gate_blocks(
+    assets: Sequence[AuditedAsset], changes: Sequence[SuiteChange], against: str | None
+) -> Iterator[Block]:
+    for asset in assets:
+        yield from left_out_note(asset.name, asset.left_out)
+    yield from change_blocks(changes, against or "")
 
 
 def item_of(asset: AuditedAsset) -> Item:

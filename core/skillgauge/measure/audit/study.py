@@ -1,6 +1,7 @@
 """`audit`: which skills got worse, from one model to another or from one version to the next."""
 
 from collections.abc import Sequence
+from functools import partial
 from math import inf
 from typing import TYPE_CHECKING
 
@@ -8,7 +9,7 @@ from attrs import evolve
 
 from skillgauge.findings.preferences import is_same_arm
 from skillgauge.findings.records import UNDECIDED, WORST_FIRST
-from skillgauge.kernel import InputError, Snapshot, Target
+from skillgauge.kernel import InputError, Target
 from skillgauge.kernel.cases import TRIED
 from skillgauge.measure.audit.contrast import (
     Contrast,
@@ -18,6 +19,7 @@ from skillgauge.measure.audit.contrast import (
     is_edited,
     is_relisted,
 )
+from skillgauge.measure.audit.gate.subjects import Edit, edits_since, with_quick_pass
 from skillgauge.measure.audit.pairwise import (
     PairwiseComparison,
     declared_cases,
@@ -25,7 +27,7 @@ from skillgauge.measure.audit.pairwise import (
 )
 from skillgauge.measure.audit.report import AuditedAsset, AuditReport
 from skillgauge.measure.audit.rows import factors, shared_rises, with_standing
-from skillgauge.measure.audit.versions import committed_version, snapshot_of, stored_version
+from skillgauge.measure.audit.versions import snapshot_of, stored_version
 from skillgauge.measure.baselines.pinning import shallowness
 from skillgauge.measure.follow_up import FollowUp, open_tracks, trials_behind
 from skillgauge.measure.targets import audit_targets, target_as_then
@@ -38,7 +40,6 @@ from skillgauge.study import (
     Recording,
     Rule,
     Session,
-    Subject,
     conduct,
     load_skills_or_suites,
 )
@@ -86,16 +87,16 @@ async def audit(session: Session, request: "AuditRequest") -> AuditReport:
     )
     subjects.sort(key=lambda each: -used[each.name])
 
-    def old_version(subject: Subject) -> Snapshot | None:
-        if attribute and not subject.snapshot.fingerprint:
-            raise InputError(
-                f"{subject.name} is no skill, and has no versions. Use --baseline alone."
-            )
-        if request.against is not None:
-            return committed_version(session.context, subject, request.against)
-        return stored_version(session.context, subject, baseline or model) if attribute else None
-
-    olds = [old_version(subject) for subject in subjects]
+    if attribute and (bare := [each for each in subjects if not each.snapshot.fingerprint]):
+        raise InputError(f"{bare[0].name} is no skill, and has no versions. Use --baseline alone.")
+    if request.against is not None:
+        edits = edits_since(session, subjects, request.against, [model, baseline or model])
+        if not (baseline or request.all_cases):
+            edits = [with_quick_pass(session, each) for each in edits]
+    else:
+        version = partial(stored_version, session.context, target=baseline or model)
+        edits = [Edit(each, version(each) if attribute else None) for each in subjects]
+    subjects, olds = [each.subject for each in edits], [each.old for each in edits]
     family = sum(
         bool(subject.positives and (baseline or is_edited(subject, old)))
         * (1 + bool(request.pairwise or declared_cases(subject)))
@@ -118,10 +119,11 @@ async def audit(session: Session, request: "AuditRequest") -> AuditReport:
         audits.append(Audit(session, design, examination, [Reference(baseline, old)]))
     assets, fields = await conduct(session, audits)
     model_rises, rows = shared_rises([each.growth for each in audits]), []
-    for each, asset in zip(audits, assets, strict=False):  # A dry run has no rows.
+    for each, edit, asset in zip(audits, edits, assets, strict=False):  # A dry run has no rows.
         each.examination.note_shared_rises(factors(model_rises))
         standing = each.examination.standing()
-        rows.append(with_standing(asset, standing, is_partial=bool(session.options.case_ids)))
+        row = with_standing(asset, standing, is_partial=edit.subject.is_partial)
+        rows.append(evolve(row, left_out=edit.left_out))
     return AuditReport(
         baseline=str(baseline or model),
         model=str(model),
@@ -130,6 +132,7 @@ async def audit(session: Session, request: "AuditRequest") -> AuditReport:
         max_cost_rise=request.max_cost_rise,
         baseline_note=shallowness([each.pair for each in audits if each.pair]) if assets else None,
         assets=tuple(rows),
+        suite_changes=tuple(change for each in edits for change in each.changes),
         model_rises=model_rises,
         **fields,
     )
@@ -259,7 +262,7 @@ class Audit:
             if design.against is None:
                 reason = "no older version is stored: name one with --against GIT_REF"
             else:
-                state = "unchanged" if self._has_old else "new or moved"
+                state = "unchanged" if self._has_old else "new"
                 reason, unedited = f"{state} since {design.against}", True
         return AuditedAsset(
             name=subject.name,

@@ -69,13 +69,11 @@ def snapshot_of(context: Context, subject: Subject, fingerprint: str, name: str)
     )
 
 
-def committed_version(
-    context: Context, subject: Subject, ref: str, place: Path | None = None
-) -> Snapshot | None:
+def committed_version(context: Context, subject: Subject, ref: str, place: Path) -> Snapshot | None:
     """The asset's version at `ref`, or None if `ref` has no such asset at `place`."""
     commit = Commit(subject.path, ref, context.machine.environ)
     with tempfile.TemporaryDirectory(prefix="skillgauge-") as scratch:
-        copy = commit.export(Path(scratch).resolve(), place or subject.path.resolve())
+        copy = commit.export(Path(scratch).resolve(), place)
         try:
             asset = _read_with_references(context, subject, commit, copy)
             if asset is None:

@@ -1,0 +1,95 @@
+"""A skill as the base branch has it: where it lay, and its cases and instructions there."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from attrs import evolve, frozen
+
+from skillgauge.discovery.git import Commit
+from skillgauge.discovery.search import EVALS, TESTS
+from skillgauge.files.frontmatter import declared_name
+from skillgauge.kernel import SKILL_FILE, Case, InputError, Instruction
+from skillgauge.replay.options import Context
+from skillgauge.study import Subject
+from skillgauge.suites.instructions import has_instruction_file, instructions_of
+from skillgauge.suites.loading import instruction_faults, require_sound
+from skillgauge.suites.search import Suites
+
+
+@frozen
+class BaseSuite:
+    cases: tuple[Case, ...]
+    instructions: tuple[Instruction, ...] | None
+    """None if the skill had no file of instructions."""
+
+
+class BaseBranch:
+    """Copies out of `ref`, into `scratch`, only what a search for suites looks at."""
+
+    def __init__(self, context: Context, ref: str, scratch: Path) -> None:
+        self._context, self._ref, self._scratch = context, ref, scratch
+        self._commits: dict[Path, Commit] = {}
+        self._searched: set[Path] = set()
+
+    def place_of(self, subject: Subject) -> Path:
+        """Where the skill lay: its own path, unless the pull request has moved it."""
+        commit, path = self._commit(subject), subject.path.resolve()
+        if path.is_file() or (commit.copy_of(path) / SKILL_FILE).exists():
+            return path
+        vacated = (
+            folder
+            for manifest in sorted(commit.copy_root.rglob(SKILL_FILE))
+            if not ((folder := commit.original_of(manifest.parent)) / SKILL_FILE).exists()
+            and (declared_name(str(manifest)) or folder.name) == subject.name
+        )
+        return next(vacated, path)
+
+    def suite_of(self, subject: Subject) -> BaseSuite | None:
+        """None if the base branch lacks the skill. Raises `InputError` if its suite is broken."""
+        commit, kernel = self._commit(subject), self._context.kernel
+        copy = commit.copy_of(self.place_of(subject))
+        try:
+            commit.export_files([copy])
+            if not copy.exists():
+                return None
+            commit.export_files(list(self._trees_around(commit, copy)))
+            cases = Suites(kernel).of(copy, subject.name).whole()
+            require_sound(kernel, cases)
+            instructions = self._instructions(subject, copy)
+        except InputError as error:
+            raise InputError(str(error).replace(f"{commit.copy_root}{os.sep}", "")) from error
+        moved = (evolve(case, origin=_as_checked_out(commit, case.origin)) for case in cases)
+        return BaseSuite(tuple(moved), instructions)
+
+    def _instructions(self, subject: Subject, copy: Path) -> tuple[Instruction, ...] | None:
+        if not has_instruction_file(copy):
+            return None
+        own = instructions_of(self._context.store, subject.identity._replace(path=copy))
+        if faults := list(instruction_faults(self._context.kernel, own)):
+            raise InputError("\n".join(faults))
+        return own
+
+    def _commit(self, subject: Subject) -> Commit:
+        commit = Commit(subject.path, self._ref, self._context.machine.environ)
+        if commit.top not in self._commits:
+            self._commits[commit.top] = commit
+            readers = self._context.kernel.manifest_readers.values()
+            # Which skill a shared case is for depends on which other skills there are.
+            names = [name for reader in readers for name in reader.filenames]
+            commit.export_named(self._scratch / str(len(self._commits)), names)
+            (commit.copy_root / ".git").mkdir(parents=True)  # A search stops at a repository's top.
+        return self._commits[commit.top]
+
+    def _trees_around(self, commit: Commit, skill: Path) -> Iterator[Path]:
+        for outer in (each for each in skill.parents if each.is_relative_to(commit.copy_root)):
+            if outer not in self._searched:
+                self._searched.add(outer)
+                for each in commit.children(outer):
+                    is_tree = EVALS.fullmatch(each.name) or TESTS.fullmatch(each.name)
+                    if is_tree or each.name.endswith(".cases.yaml"):
+                        yield each
+
+
+def _as_checked_out(commit: Commit, origin: str) -> str:
+    return origin.replace(str(commit.copy_root), str(commit.top), 1)
