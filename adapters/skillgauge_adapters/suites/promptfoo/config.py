@@ -162,15 +162,12 @@ class Config:
     def _provider(self) -> Fields:
         """The first provider. A later one is usually the arm without the skill."""
         listed = self._listed_providers()
-        first = listed[0] if listed else None
+        first, name = listed[0] if listed else None, None
         if isinstance(first, YamlMap) and len(first) == 1 and not under_key(first, "id"):
             [(name, first)] = first.items()
-            if isinstance(first, YamlMap):
-                first.setdefault("id", name)
-        if not isinstance(first, YamlMap):
-            name, first = first, YamlMap(1)
-            first["id"] = name
-        return Fields(first, "a provider", 1)
+        provider = first if isinstance(first, YamlMap) else YamlMap(1)
+        provider.setdefault("id", first if isinstance(first, str) else name)
+        return Fields(provider, "a provider", 1)
 
     def _listed_providers(self) -> list[Any]:
         written = _as_list(self._fields.value("providers") or self._fields.value("targets"))[:1]
