@@ -13,7 +13,7 @@ from support.plugins import install
 from support.skills import REPOSITORY, write_files
 
 SHELLS = {name: shutil.which(name) for name in ("bash", "zsh", "fish")}
-PAGE = (REPOSITORY / "docs/commands.md").read_text()
+PAGE = (REPOSITORY / "docs/settings.md").read_text()
 PLUGIN = """
 import click
 from types import SimpleNamespace as Object

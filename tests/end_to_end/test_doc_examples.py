@@ -19,9 +19,9 @@ from skillgauge.settings import default_home, load_settings
 from skillgauge.sweep.config import read_sweep_file
 from skillgauge_adapters.phase1.audit_settings import read_audit_settings
 from support.cli import skillgauge
-from support.skills import REPOSITORY, write_files, write_skill
+from support.skills import REPOSITORY, say_ok_cases, write_files, write_skill
 
-PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
+PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/**/*.md"))]
 
 
 def blocks(page, language):
@@ -82,6 +82,11 @@ def test_yaml_loads(text):
             listed = skillgauge("cases", "list", skill)
             assert listed.code == 0, listed.stderr
             assert all(case["id"] in listed.stdout for case in cases)
+            assert " 0 errors" in skillgauge("cases", "lint", skill).stdout
+        case {"instructions": instructions}:
+            body = "\n".join(each["quote"] for each in instructions)
+            own = {"evals/instructions.yaml": text}
+            skill = write_skill(Path(), body=body, cases=say_ok_cases(1), files=own)
             assert " 0 errors" in skillgauge("cases", "lint", skill).stdout
         case {"candidates": candidates}:
             assert len(read_sweep_file(Kernel(), target, path).configs) == 1 + len(candidates)

@@ -5,6 +5,7 @@ import re
 import shlex
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 
 import click
@@ -19,10 +20,10 @@ from support.skills import REPOSITORY, say_ok_cases, write_skill
 
 PAGES = [
     REPOSITORY / "README.md",
-    *sorted(REPOSITORY.glob("docs/*.md")),
+    *sorted(REPOSITORY.glob("docs/**/*.md")),
     *sorted(REPOSITORY.glob("examples/*/README.md")),
 ]
-every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+SOURCE = {".py", ".html", ".js", ".md", ".toml", ".yaml", ".yml"}
 
 
 def shell_blocks(page):
@@ -58,15 +59,41 @@ def test_every_command_is_in_the_table_of_commands():
     assert [path for path, _ in leaves() if f"| [`{' '.join(path)}`]" not in table] == []
 
 
-@every_page
-def test_links_lead_to_files_and_headings_that_exist(page):
-    prose = re.sub(r"^```.*?^```|`[^`\n]*`", "", page.read_text("utf-8"), flags=re.S | re.M)
-    for name, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", prose):
-        target = page.parent / name if name else page
-        assert target.exists(), name
-        if anchor:
-            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
-            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+def links():
+    """Each (file, the path that it names, anchor): in pages, and in the source's own text."""
+    for page in (*PAGES, REPOSITORY / "CHANGELOG.md"):
+        prose = re.sub(r"^```.*?^```|`[^`\n]*`", "", page.read_text("utf-8"), flags=re.S | re.M)
+        for name, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", prose):
+            yield page, page.parent / name if name else page, anchor
+    folders = [REPOSITORY / name for name in ("core", "adapters", "graders", "examples")]
+    sources = [path for folder in folders for path in folder.rglob("*") if path.suffix in SOURCE]
+    for source in (*sources, REPOSITORY / "pyproject.toml", REPOSITORY / ".ci/run"):
+        text = source.read_text("utf-8")
+        for name, anchor in re.findall(r"\b(docs/[\w/-]+\.md)#?([\w-]*)", text):
+            yield source, REPOSITORY / name, anchor
+
+
+@cache
+def anchors(page):
+    prose = re.sub(r"^```.*?^```", "", page.read_text("utf-8"), flags=re.S | re.M)
+    headings = re.findall(r"^#+ (.*)", prose, re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}
+
+
+def test_links_lead_to_files_and_headings_that_exist():
+    found = list(links())
+    assert {source.suffix for source, _, _ in found} >= {".md", ".py", ".yml", ".toml"}
+    broken = [
+        f"{source.relative_to(REPOSITORY)}: {target.name}#{anchor}"
+        for source, target, anchor in found
+        if not target.exists() or (anchor and anchor not in anchors(target))
+    ]
+    assert not broken, "\n".join(broken)
+
+
+def test_the_readme_leads_to_every_page():
+    linked = {target.resolve() for source, target, _ in links() if source == PAGES[0]}
+    assert set(REPOSITORY.glob("docs/**/*.md")) - linked == set()
 
 
 def test_getting_started_runs_as_written(serve):

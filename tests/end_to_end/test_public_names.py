@@ -11,7 +11,7 @@ import pytest
 
 from support.skills import REPOSITORY
 
-DOCS = {path.stem: path.read_text("utf-8") for path in REPOSITORY.glob("docs/*.md")}
+DOCS = {path.stem: path.read_text("utf-8") for path in REPOSITORY.glob("docs/**/*.md")}
 CODE = re.compile(r"`([\w.]+)`")
 
 
@@ -21,7 +21,7 @@ def first_cells(text):
 
 def listed_in_the_reference():
     names = defaultdict(set)
-    for section in DOCS["reference"].split("\n## ")[1:]:
+    for section in DOCS["python"].split("\n## ")[1:]:
         heading = CODE.match(section)
         for row in (line.split("|") for line in section.splitlines() if line.startswith("| `")):
             module, cell = (heading[1], row[1]) if heading else (row[1].strip("` "), row[2])

@@ -1,4 +1,4 @@
-"""examples/embedding.py, and the code in docs/plugins.md."""
+"""examples/embedding.py, and the code in docs/extending/plugins.md."""
 
 import ast
 import asyncio
@@ -30,7 +30,7 @@ from support.skills import REPOSITORY, say_ok_cases, write_skill
 
 SCRIPT = REPOSITORY / "examples/embedding.py"
 PLUGIN, HOST, PROGRAM, CONFORMANCE = re.findall(
-    r"```python\n(.*?)```", (REPOSITORY / "docs/plugins.md").read_text(), re.DOTALL
+    r"```python\n(.*?)```", (REPOSITORY / "docs/extending/plugins.md").read_text(), re.DOTALL
 )
 
 

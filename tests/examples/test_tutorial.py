@@ -1,4 +1,4 @@
-"""docs/tutorial.md: its files are saved, and its commands run, in the page's order."""
+"""docs/extending/tutorial.md: its files are saved, and its commands run, in the page's order."""
 
 import os
 import re
@@ -9,7 +9,7 @@ from pathlib import Path
 
 from support.skills import REPOSITORY, write_files
 
-PAGE = (REPOSITORY / "docs/tutorial.md").read_text()
+PAGE = (REPOSITORY / "docs/extending/tutorial.md").read_text()
 BLOCKS = re.findall(r"(?:`([\w.]+)`:\n\n```\w+|```console)\n(.*?)```", PAGE, re.DOTALL)
 
 

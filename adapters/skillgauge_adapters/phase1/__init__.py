@@ -1,4 +1,4 @@
-"""Phase 1: the corpus reader and the pipeline. docs/phase1.md describes both.
+"""Phase 1: the corpus reader and the pipeline. docs/production/phase1.md describes both.
 
 Every command loads this module, so the work is imported where it is first needed.
 """

@@ -1,4 +1,4 @@
-"""Finding the change at which a signal of real use got worse. docs/real-use.md has the rules."""
+"""Finding the change at which a signal of real use got worse. docs/history.md has the rules."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence

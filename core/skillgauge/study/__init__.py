@@ -1,4 +1,4 @@
-"""What a study is made of. docs/studies-of-your-own.md shows how the parts fit together."""
+"""What a study is made of. docs/extending/studies-of-your-own.md shows how to write one."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
