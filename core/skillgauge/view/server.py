@@ -6,15 +6,20 @@ import socket
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
+from typing import Any
+from urllib.parse import urlencode
 
 from flask import Flask, Response, request
-from werkzeug.exceptions import Forbidden
+from werkzeug.exceptions import Forbidden, HTTPException
 from werkzeug.serving import WSGIRequestHandler, make_server
 
-from skillgauge.kernel import InputError
+from skillgauge.kernel import InputError, SkillgaugeError
 from skillgauge.study.workbench import Workbench
-from skillgauge.view.pages import Pages
+from skillgauge.view.library import Library
+from skillgauge.view.routes import ROUTES
+from skillgauge.view.site import STATIC, Route, Visit, render, templates
 
 _LOOPBACK, _USUAL_PORT = "127.0.0.1", 8642
 _MOST_BYTES = 4 * 1024 * 1024
@@ -36,11 +41,13 @@ class _SilentHandler(WSGIRequestHandler):
 
 @contextmanager
 def serving(bench: Workbench, port: int | None) -> Iterator[str]:
-    pages = Pages(bench, token := _token(bench.home))
+    token, library = _token(bench.home), Library()
+    with bench.stored() as stored:
+        library.rows(stored)
     with _listening(port) as listener:
         port = listener.getsockname()[1]
         app = _guarded(token, {f"{_LOOPBACK}:{port}", f"localhost:{port}"})
-        pages.add_to(app)
+        _add_routes(app, bench, library, token)
         server = make_server(
             _LOOPBACK,
             port,
@@ -56,6 +63,32 @@ def serving(bench: Workbench, port: int | None) -> Iterator[str]:
         finally:
             server.shutdown()
             thread.join()  # It closes the server.
+
+
+def _add_routes(app: Flask, bench: Workbench, library: Library, token: str) -> None:
+    def link(path: str, /, **query: object) -> str:
+        given = {key: value for key, value in query.items() if value not in (None, "")}
+        return f"{path}?{urlencode({**given, 'token': token}, errors='replace')}"
+
+    def serve(route: Route, /, **variables: object) -> Any:
+        asked = {key: value for key, value in request.args.items() if key != "token"}
+        try:
+            with bench.stored() as stored:
+                visit = Visit(
+                    stored=stored, library=library, path=request.path, link=link, asked=asked
+                )
+                return route.page(visit, **variables)
+        except HTTPException as error:
+            return render("error", link, message=error.description), error.code
+        except SkillgaugeError as error:
+            return render("error", link, message=str(error)), 409
+
+    for route in ROUTES:
+        name = f"{route.method} {route.rule}"
+        app.add_url_rule(route.rule, name, partial(serve, route), methods=[route.method])
+    for name, kind in STATIC.items():
+        text = templates().get_template(name).render()
+        app.add_url_rule(f"/{name}", name, partial(Response, text, mimetype=kind))
 
 
 def _guarded(token: str, hosts: set[str]) -> Flask:
