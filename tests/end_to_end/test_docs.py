@@ -2,16 +2,15 @@
 
 import os
 import re
+import runpy
 import shlex
 import subprocess
 import sys
 from functools import cache
 from pathlib import Path
 
-import click
 import pytest
 
-from skillgauge.cli import cli
 from skillgauge.kernel import ToolCall
 from skillgauge.testing import Reply
 from support.cli import skillgauge
@@ -36,27 +35,14 @@ def commands(page):
             yield shlex.split(found[1], comments=True)
 
 
-def leaves(command=cli, path=()):
-    context = click.Context(command)
-    if not isinstance(command, click.Group) or (path and command.invoke_without_command):
-        yield path, command
-    for name in command.list_commands(context) if isinstance(command, click.Group) else ():
-        yield from leaves(command.get_command(context, name), (*path, name))
-
-
 def test_every_documented_command_line_is_accepted():
     lines = [(page.name, words) for page in PAGES for words in commands(page)]
     assert len(lines) > 30
-    known = dict(leaves())
+    known = dict(runpy.run_path(REPOSITORY / "docs/generate.py")["leaves"]())
     for page, words in lines:
         path = max((p for p in known if tuple(words[: len(p)]) == p), key=len, default=None)
         assert path, (page, words)
         known[path].make_context(f"{page}: {' '.join(path)}", words[len(path) :])
-
-
-def test_every_command_is_in_the_table_of_commands():
-    table = (REPOSITORY / "docs/commands.md").read_text("utf-8")
-    assert [path for path, _ in leaves() if f"| [`{' '.join(path)}`]" not in table] == []
 
 
 def links():

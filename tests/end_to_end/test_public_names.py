@@ -3,8 +3,8 @@
 import ast
 import pkgutil
 import re
+import runpy
 import tomllib
-from collections import defaultdict
 from importlib import import_module
 
 import pytest
@@ -12,57 +12,24 @@ import pytest
 from support.skills import REPOSITORY
 
 DOCS = {path.stem: path.read_text("utf-8") for path in REPOSITORY.glob("docs/**/*.md")}
-CODE = re.compile(r"`([\w.]+)`")
+GENERATOR = runpy.run_path(REPOSITORY / "docs/generate.py")
+PUBLIC = GENERATOR["public_names"]()
+# Programs and studies use these two. Adapters and graders may not.
+REFERENCE = {m: set(PUBLIC[m]) for m in PUBLIC.keys() - {"skillgauge", "skillgauge.study"}}
 
 
-def first_cells(text):
-    return [line.split("|")[1] for line in text.splitlines() if line.startswith("| `")]
+def test_the_generated_pages_are_up_to_date():
+    old = [page.name for page, text in GENERATOR["pages"]().items() if DOCS[page.stem] != text]
+    assert not old, "Run `uv run python docs/generate.py`, and commit the pages."
 
 
-def listed_in_the_reference():
-    names = defaultdict(set)
-    for section in DOCS["python"].split("\n## ")[1:]:
-        heading = CODE.match(section)
-        for row in (line.split("|") for line in section.splitlines() if line.startswith("| `")):
-            module, cell = (heading[1], row[1]) if heading else (row[1].strip("` "), row[2])
-            names[module].update(CODE.findall(cell))
-    return dict(names)
-
-
-REFERENCE = listed_in_the_reference()
-
-
-@pytest.mark.parametrize("module", REFERENCE)
+@pytest.mark.parametrize("module", PUBLIC)
 def test_the_reference_lists_what_a_module_exports(module):
-    found = import_module(module)
-    assert [name for name in REFERENCE[module] if not hasattr(found, name)] == []
+    found, names = import_module(module), PUBLIC[module]
+    assert [name for name in names if not hasattr(found, name)] == []
+    assert [name for name in names if f"`{name}`" not in DOCS["python"]] == []
     if module != "skillgauge.settings":  # Its `__all__` is what the application itself uses.
-        assert set(getattr(found, "__all__", REFERENCE[module])) == REFERENCE[module]
-
-
-@pytest.mark.parametrize(
-    ("module", "page"), [("skillgauge", "plugins"), ("skillgauge.study", "studies-of-your-own")]
-)
-def test_a_guide_shows_each_export_of_its_module(module, page):
-    found = import_module(module)
-    assert [name for name in found.__all__ if not re.search(rf"`{name}\b", DOCS[page])] == []
-    assert all(getattr(found, name) for name in found.__all__)
-
-
-def test_every_name_in_the_table_of_a_study_s_parts_imports():
-    table = DOCS["studies-of-your-own"].partition("\n## ")[0]
-    names = CODE.findall("".join(first_cells(table)))
-    assert len(names) > 10
-    assert set(names) <= set(import_module("skillgauge.study").__all__)
-
-
-def test_every_protocol_in_the_guide_imports():
-    tables = re.findall(r"^\| Protocol \|.*?\n\n", DOCS["plugins"], re.DOTALL | re.MULTILINE)
-    names = CODE.findall("".join(first_cells("".join(tables))))
-    names += re.findall(r"^\| `skillgauge_\w+` \| `([\w.]+)`", DOCS["plugins"], re.MULTILINE)
-    assert len(names) > 30
-    for name in names:
-        pkgutil.resolve_name(f"skillgauge.kernel.{name}")
+        assert set(getattr(found, "__all__", names)) == set(names)
 
 
 def test_every_dotted_name_in_the_docs_imports():
@@ -103,4 +70,5 @@ def test_built_in_plugins_import_only_documented_names(folder):
         if module.partition(".")[0] in others
     }
     assert used
-    assert {each for each in used if each[1] not in REFERENCE.get(each[0], ())} == set()
+    unlisted = {each for each in used if each[1] not in REFERENCE.get(each[0], ())}
+    assert not unlisted, "Export these names, or add them to NAMES in docs/generate.py."

@@ -31,6 +31,7 @@ def provider_at(url: str) -> str | None:
 
 
 def look_up(provider: str, model: str) -> ModelInfo:
+    """A model's list price and context size."""
     from genai_prices import Usage, calc_price
     from genai_prices.types import TieredPrices
 

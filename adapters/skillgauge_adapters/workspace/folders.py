@@ -21,6 +21,7 @@ locked was abandoned."""
 
 @contextmanager
 def trial_folder(parent: Path | None = None) -> Iterator[Path]:
+    """A temporary folder, which is cleared even after a kill."""
     parent = (parent or Path(tempfile.gettempdir())).resolve()
     _clear_abandoned(parent)
     root = Path(tempfile.mkdtemp(prefix=TRIAL_PREFIX, dir=parent))

@@ -13,6 +13,7 @@ _UPWARDS = re.compile(r"(?<![\w./}-])((?:\.\./)+)([\w@+-][\w.@+-]*)")
 
 
 def with_plugin_root(text: str, root: str) -> str:
+    """A plugin's settings, with its folder filled in."""
     return _PLUGIN_ROOT.sub(lambda _: root, text)
 
 

@@ -20,6 +20,8 @@ from skillgauge_adapters.workspace.skills import StagedSkills, require_plain
 
 
 class Workspace(Box):
+    """A trial's folders."""
+
     def __init__(
         self,
         root: Path,

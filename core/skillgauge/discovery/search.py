@@ -25,6 +25,7 @@ RULESYNC = ".rulesync"
 """The folder of a project's own skills, from which rulesync writes a copy for each host."""
 
 EVALS = re.compile(r"(skill[-_]?)?(evals?|evaluations?)", re.IGNORECASE)
+"""The names of folders such as `evals`."""
 TESTS = re.compile(r"tests?|testing|e2e|benchmarks?", re.IGNORECASE)
 """With `EVALS`, the names of the folders in which a repository keeps suites beside its skills."""
 

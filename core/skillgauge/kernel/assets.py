@@ -9,7 +9,9 @@ from typing import Any, Literal
 from attrs import field, frozen
 
 SKILL_FILE = "SKILL.md"
+"""The name of a skill's main file."""
 SUITE_FOLDER = "evals"
+"""The name of a skill's folder of suites."""
 AssetKind = Literal["skill", "plugin", "command", "subagent", "instructions"]
 """A scan lists skills and plugins. A study also takes a single file of the other kinds."""
 Severity = Literal["error", "warning"]

@@ -12,8 +12,11 @@ ONLY_WHEN_SET = {"only_when_set": True}
 the JSON of a record leaves such a field out while it has its default."""
 
 MAX_TOKENS = 1_000_000
+"""The largest `max_tokens` that a suite may give."""
 MAX_WEIGHT = 1000
+"""The largest `weight` that a suite may give."""
 MAX_TURNS = 50
+"""The largest `max_turns` that a suite may give."""
 COMMAND = "command"
 """The assertion type that runs a shell command on the workspace."""
 TRIED = "tried"

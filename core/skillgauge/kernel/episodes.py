@@ -13,10 +13,12 @@ from skillgauge.kernel.machine import Machine
 from skillgauge.kernel.trials import Message, Usage
 
 Ending = Literal["answered", "interrupted", "rejected", "error", "unfinished"]
+"""How an episode ended."""
 
 LOCAL = "local"
 """The environment of every episode that comes from a host's transcript."""
 LIVE = "live"
+"""The run kind of work that a person asked for."""
 SUBAGENT = "subagent"
 """The run kind of work that a model delegated. It counts as use, but no human asked or read it."""
 PROVENANCE = "episodes"

@@ -10,6 +10,7 @@ from skillgauge.kernel.cases import Case
 from skillgauge.kernel.episodes import Episode, Grade
 
 MAX_LISTED = 100
+"""The most records that a criterion lists."""
 
 
 @frozen
@@ -24,6 +25,8 @@ class Finding:
 
 @frozen(kw_only=True)
 class Criterion:
+    """The result of one requirement of an audit."""
+
     passed: bool
     numerator: int
     denominator: int

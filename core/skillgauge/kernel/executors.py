@@ -11,9 +11,12 @@ from skillgauge.kernel.sandboxes import SandboxSettings as SandboxSettings
 from skillgauge.kernel.targets import Target
 
 LOCAL_EXECUTOR = "local"
+"""The name of the executor for this machine."""
 
 
 class CheckJob(NamedTuple):
+    """A check's command, with its files."""
+
     command: str
     files: tuple[File, ...]
     workdir: str | None
@@ -22,12 +25,16 @@ class CheckJob(NamedTuple):
 
 
 class Ran(NamedTuple):
+    """How a check's command ended."""
+
     exit_code: int | None
     """None if the command ran out of time."""
     output: str
 
 
 class WorkingSandbox(NamedTuple):
+    """The sandbox that a machine got."""
+
     isolation: Isolation
     policy: Mapping[str, object]
     """What the settings add that can change a trial."""
@@ -35,6 +42,8 @@ class WorkingSandbox(NamedTuple):
 
 
 class Workers(Protocol):
+    """The connected workers of an executor."""
+
     def stand_in(self, runner: Runner, target: Target) -> Runner:
         """A runner that takes this one's trials on the workers."""
 
@@ -46,5 +55,7 @@ class Workers(Protocol):
 
 @runtime_checkable
 class Executor(Named, Protocol):
+    """A place to run trials, such as a cluster."""
+
     def connect(self, address: str) -> Workers:
         """Called once a command, with the ADDRESS of `--executor NAME://ADDRESS`."""

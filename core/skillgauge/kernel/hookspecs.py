@@ -14,6 +14,7 @@ PROJECT = "skillgauge"
 
 hookspec = pluggy.HookspecMarker(PROJECT)
 hookimpl = pluggy.HookimplMarker(PROJECT)
+"""The decorator of a hook function."""
 
 
 class Hooks(Protocol):

@@ -40,6 +40,8 @@ class Location:
 
 @runtime_checkable
 class HostAdapter(Named, Protocol):
+    """Says where a host keeps its skills and plugins."""
+
     def roots(self, machine: Machine) -> Sequence[Path]:
         """The host's own folders, whether or not they exist. It is present if one does."""
 
@@ -79,6 +81,8 @@ class Treatment:
 
 @frozen(kw_only=True)
 class Review:
+    """What a host makes of all its assets."""
+
     treatments: Sequence[Treatment]
     """One for each asset, in the order given."""
     problems: tuple[Problem, ...] = ()
@@ -98,6 +102,8 @@ class ReviewsAssets(Protocol):
 
 @frozen(kw_only=True)
 class LogLine:
+    """One parsed line of a host's log."""
+
     level: LogLevel
     message: str
     source: str | None = None
@@ -108,6 +114,8 @@ class LogLine:
 
 @runtime_checkable
 class KeepsLogs(Protocol):
+    """A host whose logs `probe` can search."""
+
     def log_globs(self, machine: Machine) -> Sequence[str]:
         """Absolute patterns for `glob.glob`."""
 
@@ -137,6 +145,8 @@ class Registration:
 
 @runtime_checkable
 class ProbesHost(Protocol):
+    """A host that `probe --active` can ask what it has loaded."""
+
     async def probe(self, machine: Machine, options: Mapping[str, Any]) -> Sequence[Registration]:
         """Start the real host, with no model call, and ask what it registered.
 
@@ -147,6 +157,8 @@ class ProbesHost(Protocol):
 
 @frozen(kw_only=True)
 class ModelSetting:
+    """The model that a host's settings choose."""
+
     model: str
     origin: str
     """The file or the environment variable that names it."""
@@ -154,6 +166,8 @@ class ModelSetting:
 
 @runtime_checkable
 class TellsModel(Protocol):
+    """A host whose settings name its model."""
+
     def current_model(self, machine: Machine) -> ModelSetting | None:
         """The model that its settings choose, or None if they leave that to the host.
 
@@ -163,11 +177,15 @@ class TellsModel(Protocol):
 
 @runtime_checkable
 class TakesSkills(Protocol):
+    """A host to which `install` can add its skill."""
+
     def install_roots(self, machine: Machine) -> Sequence[Path]:
         """The skills folders for `install`. One is used only if its parent exists."""
 
 
 @runtime_checkable
 class TakesHooks(Protocol):
+    """A host to which `install --hook` can add a start-up hook."""
+
     def hooks_files(self, machine: Machine) -> Sequence[Path]:
         """The JSON files whose `hooks.SessionStart` it runs, for `install --hook`."""

@@ -27,6 +27,8 @@ NeedKind = Literal[
 
 @frozen
 class Need:
+    """Something that an asset needs, such as a program."""
+
     kind: NeedKind
     name: str
     file: str = ""

@@ -19,4 +19,5 @@ def picture_type(content: bytes) -> str | None:
 
 
 def in_base64(picture: File) -> str:
+    """The data of one of `Request.pictures`, for a runner with the feature `pictures`."""
     return base64.b64encode(picture.content).decode()

@@ -9,6 +9,8 @@ from skillgauge.kernel.trials import Request
 
 
 class Ask(Protocol):
+    """The function with which a pipeline calls a model."""
+
     def __call__(self, phase: str, prompt: str, /, *, system: str = "") -> Awaitable[str]:
         """The answer of that phase's target. Both texts are sent exactly as they are."""
 

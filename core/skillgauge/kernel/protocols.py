@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 RunTrial = Callable[[Request], Awaitable[Trace]]
+"""The function that runs one trial."""
 
 
 class Named(Protocol):
@@ -39,6 +40,8 @@ class Named(Protocol):
 
 @runtime_checkable
 class ManifestReader(Named, Protocol):
+    """Reads the file that makes a folder a skill or a plugin."""
+
     @property
     def filenames(self) -> Sequence[str]:
         """POSIX paths, relative to an asset's folder, that mark it as an asset of this kind."""
@@ -57,6 +60,8 @@ class ReadsSingleFiles(Protocol):
 
 @runtime_checkable
 class SuiteReader(Named, Protocol):
+    """Reads the suites of one format."""
+
     def find(self, evals: Path) -> Iterable[Path]:
         """The suites of this format in an asset's `evals` folder."""
 
@@ -70,6 +75,8 @@ class SuiteReader(Named, Protocol):
 
 @runtime_checkable
 class Runner(Named, Protocol):
+    """A way to call a model."""
+
     @property
     def modes(self) -> Sequence[Mode]:
         """The modes that it supports, its default first."""
@@ -132,6 +139,8 @@ class TakesParameters(Protocol):
 
 @runtime_checkable
 class AssertionType(Named, Protocol):
+    """A kind of assertion, which a suite names in `type`."""
+
     def validate(self, assertion: Assertion) -> None:
         """Raise `ValueError` if the assertion could never be checked.
 
@@ -153,6 +162,8 @@ class EarlierQuestion:
 
 
 class Judge(Protocol):
+    """A model that a grader may ask."""
+
     async def __call__(
         self,
         prompt: str,
@@ -191,6 +202,8 @@ class GradingContext:
 
 @runtime_checkable
 class Grader(Named, Protocol):
+    """Scores the traces of the cases to which it applies."""
+
     def applies(self, case: Case) -> bool:
         """Whether it can score this case. A case that no grader can score is never replayed."""
 
@@ -221,6 +234,8 @@ class ComparesTrials(Protocol):
 
 @runtime_checkable
 class ReportSink(Named, Protocol):
+    """An output format."""
+
     @property
     def extensions(self) -> Sequence[str]:
         """The file endings, such as `.json`, that choose it for `--output`."""
@@ -231,6 +246,8 @@ class ReportSink(Named, Protocol):
 
 @runtime_checkable
 class SettingsTable(Named, Protocol):
+    """A plugin's own table in `skillgauge.toml`."""
+
     @property
     def record(self) -> type:
         """An attrs class, whose fields are the table's keys.
@@ -243,6 +260,8 @@ class SettingsTable(Named, Protocol):
 
 @runtime_checkable
 class Command(Named, Protocol):
+    """A command of the command line."""
+
     def build(self) -> "click.Command":
         """A command whose callback returns a `Report`, or a group of them.
 

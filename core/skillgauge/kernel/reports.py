@@ -10,7 +10,9 @@ SCHEMA_VERSION = 1
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 Outcome = Literal["ok", "finding", "unmeasured"]
+"""What decides a command's exit code."""
 Tone = Literal["plain", "good", "bad", "warning", "muted"]
+"""The colour of a text."""
 
 
 @frozen
@@ -39,6 +41,8 @@ class Interval(Text):
 
 @frozen
 class Heading:
+    """The title of a part of a report."""
+
     text: str
 
 
@@ -53,6 +57,8 @@ class Scatter:
 
 @frozen
 class Table:
+    """Rows of cells in a report."""
+
     columns: Sequence[str]
     rows: Sequence[Sequence[str | Text]]
     chart: Scatter | None = None
@@ -74,6 +80,7 @@ class Excerpt:
 
 
 Block = Text | Heading | Table | Excerpt
+"""One part of a report's page."""
 
 
 @frozen

@@ -45,6 +45,8 @@ class Confinement:
 
 @runtime_checkable
 class Sandbox(Protocol):
+    """A way to confine a trial's commands."""
+
     @property
     def name(self) -> str:
         """The value of `name` under `[sandbox]` in the settings."""

@@ -12,6 +12,8 @@ from skillgauge.kernel.protocols import ManifestReader, Named, SuiteReader
 
 @frozen
 class FoundSuite:
+    """One file that a search for suites found."""
+
     path: Path
     cases: Sequence[Case] = ()
     error: str | None = None
@@ -43,6 +45,8 @@ class TellsSelfContained(Protocol):
 
 @runtime_checkable
 class SuiteFinder(Named, Protocol):
+    """A way to find an asset's suites."""
+
     def begin(
         self, readers: Sequence[SuiteReader], manifests: Sequence[ManifestReader]
     ) -> SuiteSearch: ...

@@ -14,8 +14,10 @@ TOOL_NAMES = {
     "Agent": "agent task",
     "AskUserQuestion": "askuserquestion ask_user",
 }
+"""The names that hosts give to each tool."""
 _USUAL = {name: usual for usual, names in TOOL_NAMES.items() for name in names.split()}
 
 
 def usual_tool_name(name: str) -> str:
+    """The usual name of a tool, such as `Bash` for `shell`."""
     return _USUAL.get(name.lower(), name)

@@ -12,6 +12,7 @@ from skillgauge.kernel.mocks import MockedCall, PlayService, Service
 from skillgauge.kernel.sandboxes import Isolation, SandboxRequest
 
 Mode = Literal["loaded", "offered"]
+"""Whether the model is given the skill (`loaded`), or must choose it (`offered`)."""
 
 Feature = Literal[
     "system",
@@ -36,6 +37,8 @@ TRIGGER = "trigger"
 
 @frozen
 class ToolCall:
+    """One call of a tool."""
+
     name: str
     input: Mapping[str, Any] = field(factory=dict)
 

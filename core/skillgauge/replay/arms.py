@@ -21,6 +21,8 @@ from skillgauge.store.trials import ArmKey
 
 @frozen(kw_only=True)
 class Arm:
+    """One side of a comparison. `Subject.arm` makes one."""
+
     asset: str
     target: Target
     snapshot: Snapshot | None

@@ -29,6 +29,8 @@ _GRADED_AT_ONCE = 256
 
 
 class Lane:
+    """An arm with its cases. `results` holds each case's graded trials."""
+
     def __init__(
         self,
         context: Context,

@@ -126,6 +126,7 @@ class TrialEnded:
 
 
 Event = Plan | Notice | TrialEnded
+"""What `on_event` is called with: a `Plan`, a `Notice` or a `TrialEnded`."""
 
 
 @frozen(kw_only=True)

@@ -19,6 +19,8 @@ TYPICAL_OUTPUT = "x" * ASSUMED_OUTPUT_TOKENS * _BYTES_PER_TOKEN
 
 @frozen(kw_only=True)
 class PlannedArm:
+    """One row of a plan."""
+
     asset: str
     target: str
     purpose: str = "replay"

@@ -29,6 +29,8 @@ JUDGING = "judge"
 
 @frozen(kw_only=True)
 class Question:
+    """A single request to a model, for `session.questions.ask`."""
+
     asset: str
     purpose: str
     target: Target

@@ -15,6 +15,8 @@ from skillgauge.suites.prose import ends_in_question
 
 
 class Result(NamedTuple):
+    """One trial with its grade."""
+
     trial: int
     ended_at: float
     seconds: float
@@ -135,6 +137,7 @@ async def grade_trial(grading: Grading, case: Case, trial: StoredTrial) -> Resul
 
 
 def tally(results: Sequence[Result]) -> PassCount:
+    """The counts of some results."""
     graded = [result.passed for result in results if result.passed is not None]
     return PassCount(sum(graded), len(graded))
 

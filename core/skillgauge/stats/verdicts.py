@@ -13,6 +13,7 @@ from skillgauge.stats.rates import PassCount
 Verdict = Literal[
     "degraded", "failing", "inconclusive", "watch", "drift", "unverified", "stable", "improved"
 ]
+"""How a skill stands, in one word."""
 FINDINGS: tuple[Verdict, ...] = ("degraded", "failing")
 
 Design = Literal["adaptive", "fixed", "closed"]
@@ -42,6 +43,8 @@ _MIN_ROUNDS_ALLOWED = 5
 
 @frozen
 class Rule:
+    """The terms on which two arms are compared."""
+
     threshold_pp: float = 20.0
     family: int = 1
     """How many comparisons are made at once. They share the chance of a false alarm."""

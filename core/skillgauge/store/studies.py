@@ -48,6 +48,8 @@ class Circumstances:
 
 @frozen(kw_only=True)
 class StudyRecord:
+    """A stored study. `how` has its target, judges, rule and trials."""
+
     id: int
     started_at: float
     kind: str

@@ -59,6 +59,8 @@ class CheckCounts:
 
 @frozen(slots=False)
 class Comparison:
+    """What the rule found on two arms."""
+
     trials: tuple[Results, ...]
     """The trials that count as evidence, in the order of the pair's lanes."""
     rule: Rule

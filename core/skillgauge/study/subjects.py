@@ -46,6 +46,8 @@ from skillgauge.suites.needs import Outline
 
 @frozen(kw_only=True)
 class Subject:
+    """A skill to study, with its snapshot and the cases that can run."""
+
     path: Path
     snapshot: Snapshot
     """The skill's snapshot. For a standalone suite, it has only a name."""

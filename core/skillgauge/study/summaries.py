@@ -37,6 +37,8 @@ _MOST_MOCKS_TO_ADD = 5
 
 @frozen(kw_only=True)
 class ArmSummary:
+    """An arm's counts. `skillgauge.study.cells` formats them."""
+
     target: str
     served: str | None = None
     passed: int = 0
@@ -102,6 +104,7 @@ def summarise(target: str, served: str | None, results: Results, errors: int = 0
 
 
 def summarise_lane(lane: Lane, results: Results) -> ArmSummary:
+    """The counts of a lane."""
     return summarise(str(lane.arm.target), lane.served, results, lane.error_count)
 
 
@@ -229,6 +232,8 @@ class Judging:
 
 @frozen(kw_only=True)
 class StudyReport(Report):
+    """A report with the fields of a study's cost."""
+
     calls: int = 0
     """The trials that this invocation ran. Of a pipeline, each phase's call counts as one."""
     questions: int = 0

@@ -55,6 +55,7 @@ def warn_of_losses(pair: Pair, comparison: Comparison) -> None:
 
 
 def verdict_of(pair: Pair, comparison: Comparison) -> tuple[Verdict, str]:
+    """A comparison's verdict, with its reason."""
     if comparison.inconclusive_reason:
         # Only a stop leaves the trials so far fit to suspect anything.
         checks = (*comparison.broken_checks, *comparison.fails_now, *comparison.suspect_checks)

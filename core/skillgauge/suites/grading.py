@@ -55,6 +55,8 @@ class CheckResult(NamedTuple):
 
 @frozen
 class TraceGrade:
+    """A trace's scores by the checks of one case."""
+
     scores: tuple[Score, ...]
     ungraded: tuple[Ungraded, ...]
     pass_mark: float | None = None

@@ -32,6 +32,8 @@ class ModelRequest:
 
 @frozen
 class Reply:
+    """What a script answers: text, tool calls, an HTTP error, a delay or a dropped connection."""
+
     text: str = ""
     tool_calls: Sequence[ToolCall] = ()
     status: int = 200

@@ -22,6 +22,8 @@ class ToolStep:
 
 @frozen
 class HostFailure:
+    """An error that the host reported."""
+
     message: str
     status: int | None = None
     """The HTTP status that the host met, or the one that means the same: 401 for no login."""

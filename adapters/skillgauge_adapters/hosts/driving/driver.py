@@ -26,6 +26,8 @@ _CHOOSES = re.compile(r"(?<!CONTROL)_BASE_URL$|_MODEL$|_EFFORT_LEVEL$|_USE_|_BET
 
 @frozen(kw_only=True)
 class Launch:
+    """A trial's command line."""
+
     arguments: Sequence[str]
     environ: Mapping[str, str]
     """Variables to set on top of what the host inherits."""

@@ -29,6 +29,8 @@ GUARDED = ("apart", "outside")
 
 @frozen(kw_only=True, slots=False)
 class Site:
+    """One trial of a host."""
+
     request: Request
     workspace: Workspace
     placement: Placement

@@ -43,6 +43,8 @@ _MOST_CONNECTIONS = 256
 
 @frozen
 class Endpoint:
+    """Where the host's key is sent."""
+
     url: str
     keys: Mapping[str, str] = field(repr=False)
     """The keys, by the variable that holds each. The host gets a placeholder there."""
