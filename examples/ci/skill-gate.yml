@@ -18,13 +18,15 @@ concurrency:
 env:
   SKILLGAUGE_SOURCE: git+https://GIT_HOST/OWNER/skillgauge@COMMIT
   MODEL: claude-sonnet-4-6
+  # In US dollars, for one run. A run that reaches it fails, and names what it did not finish.
+  MAX_COST: "20"
 
 jobs:
   gate:
     # A fork's pull request gets no secrets, so it could not be measured.
     if: github.event.pull_request.head.repo.full_name == github.repository
     runs-on: ubuntu-latest
-    timeout-minutes: 30
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v5
         with:
@@ -48,16 +50,16 @@ jobs:
       # It brings drafted cases and paid trials. From the base branch, so the edit cannot forge it.
       - name: Import the baseline
         run: |
-          if git -C checkout show HEAD^1:skills-baseline.gz > baseline.gz; then
+          if git -C checkout show HEAD^1:skills-baseline.gz > baseline.gz 2> /dev/null; then
             skillgauge store import baseline.gz
           fi
 
-      - name: Audit the edited skills
+      - name: Check the edited skills
         env:
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
         run: >-
-          skillgauge audit checkout/skills --model "anthropic:$MODEL" --against HEAD^1
-          --sandbox --max-cost 5 --output junit.xml --format markdown > report.md
+          skillgauge check checkout/skills --model "anthropic:$MODEL" --against HEAD^1
+          --sandbox --max-cost "$MAX_COST" --output junit.xml --format markdown > report.md
 
       - name: Comment
         if: ${{ !cancelled() }}

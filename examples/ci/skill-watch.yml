@@ -39,11 +39,12 @@ jobs:
       - name: Import the baseline
         run: if [ -f skills-baseline.gz ]; then skillgauge store import skills-baseline.gz; fi
 
+      # --yes accepts the plan, whose limit grows with your skills. Add --max-cost for a fixed one.
       - name: Check
         env:
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
         run: >-
-          skillgauge check skills --model "anthropic:$MODEL" --sandbox --fresh --max-calls 2000
+          skillgauge check skills --model "anthropic:$MODEL" --sandbox --fresh --yes
           --output report.html --format markdown >> "$GITHUB_STEP_SUMMARY"
 
       # Also after a finding: those trials are paid for. Commit the file to keep them.

@@ -1,5 +1,6 @@
 """The steps of examples/ci, run from the files. GitHub's own actions are played by this module."""
 
+import json
 import os
 import re
 import shutil
@@ -13,7 +14,10 @@ from xml.etree import ElementTree
 import pytest
 import yaml
 
+from skillgauge.kernel import ToolCall
 from skillgauge.testing import Reply
+from support.drafter import is_reading, reading
+from support.judges import is_judging, judge_by
 from support.repositories import commit, git
 from support.skills import REPOSITORY, say_ok_cases, write_files, write_skill
 
@@ -94,7 +98,7 @@ def merge_edit(origin, body, files=()):
 
 @pytest.mark.parametrize(
     ("body", "verdict", "failed"),
-    [("Say ok, please.", "stable", []), ("Refuse.", "degraded", ["Audit the edited skills: 1"])],
+    [("Say ok, please.", "stable", []), ("Refuse.", "degraded", ["Check the edited skills: 1"])],
 )
 def test_the_gate_judges_the_edit_and_ignores_the_pull_request_s_settings(
     origin, run_job, serve, body, verdict, failed
@@ -111,13 +115,51 @@ def test_the_gate_judges_the_edit_and_ignores_the_pull_request_s_settings(
     assert not any(request.mentions("untouched") for request in server.requests)
 
 
+def drafter_judge_and_agent(asked):
+    if is_reading(asked.prompt):
+        line = {"id": "ok", "quote": "Say ok.", "criterion": "It says ok."}
+        return reading([line], [f"Task {number}" for number in range(5)])
+    if is_judging(asked.prompt):
+        return judge_by(asked.prompt, lambda _, work: work.answer == "ok")
+    if "Skill" in asked.tools and not asked.tool_results:
+        name = "prose" if asked.mentions("prose") else "greet"
+        return Reply(tool_calls=[ToolCall("Skill", {"skill": name})])
+    return "no" if asked.mentions("Refuse.") else "ok"
+
+
+def test_both_work_on_suites_of_prose_and_on_skills_with_no_suite(origin, run_job, serve):
+    shutil.rmtree(origin / "skills")
+    prose = [{"id": n, "prompt": f"Task {n}", "expectations": ["It says ok."]} for n in range(4)]
+    write_skill(
+        origin / "skills", "prose", files={"evals/evals.json": json.dumps({"evals": prose})}
+    )
+    write_skill(origin / "skills")
+    commit(origin)
+    serve(drafter_judge_and_agent)
+
+    watch = run_job("skill-watch.yml")
+    shutil.rmtree(origin / "skills/prose/evals")
+    merge_edit(origin, "Refuse.", {"skills/prose/SKILL.md": refusing(origin / "skills/prose")})
+    gate = run_job("skill-gate.yml")
+
+    assert (watch.failed, gate.failed) == ([], ["Check the edited skills: 1"])
+    headline, first, *_ = filter(None, gate.summary.splitlines())
+    assert "2 degraded" in headline
+    assert first.startswith('Broken: greet: SKILL.md:5 "Say ok."')
+    assert "cases removed" in gate.summary
+
+
+def refusing(skill):
+    return (skill / "SKILL.md").read_text().replace("Say ok.", "Refuse.")
+
+
 def test_a_gate_that_cannot_measure_fails_and_its_comment_says_so(origin, run_job, serve):
     serve(lambda asked: Reply(status=401))
     merge_edit(origin, "Say ok, please.")
 
     job = run_job("skill-gate.yml")
 
-    assert job.failed == ["Audit the edited skills: 3"]
+    assert job.failed == ["Check the edited skills: 3"]
     assert "no report" in (job.workspace / "posted.md").read_text()
 
 

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, NamedTuple
 from skillgauge.check.scope import Scope, of_edit, of_findings
 from skillgauge.findings.records import Standing
 from skillgauge.kernel import Target, count
-from skillgauge.measure.audit.contrast import is_edited
 from skillgauge.measure.audit.gate.subjects import edits_since, with_quick_pass
 from skillgauge.measure.audit.gate.suite_changes import SuiteChange
+from skillgauge.measure.audit.versions import is_edited
 from skillgauge.study import Session, Subject
 from skillgauge.study.examination import Examination
 

@@ -13,6 +13,7 @@ from skillgauge.measure.audit.attribution import Square
 from skillgauge.measure.audit.conclusion import conclude, with_preference
 from skillgauge.measure.audit.pairwise import PairwiseComparison, pairwise_comparison
 from skillgauge.measure.audit.report import AuditedAsset, TriggeringComparison
+from skillgauge.measure.audit.versions import is_edited
 from skillgauge.replay.reuse import Reuse
 from skillgauge.stats.verdicts import FINDINGS
 from skillgauge.store.fact_records import Proof
@@ -45,10 +46,6 @@ class Reference(NamedTuple):
     """The name that the skill had then, if it had another."""
     hosts: tuple[str, ...] = ()
     """If set, only the trials that were stored under these versions of the host count."""
-
-
-def is_edited(subject: Subject, old: Snapshot | None) -> bool:
-    return old is not None and old.fingerprint != subject.snapshot.fingerprint
 
 
 def is_relisted(subject: Subject, old: Snapshot | None) -> bool:

@@ -16,7 +16,6 @@ from skillgauge.measure.audit.contrast import (
     Design,
     Lanes,
     Reference,
-    is_edited,
     is_relisted,
 )
 from skillgauge.measure.audit.gate.subjects import Edit, edits_since, with_quick_pass
@@ -27,7 +26,7 @@ from skillgauge.measure.audit.pairwise import (
 )
 from skillgauge.measure.audit.report import AuditedAsset, AuditReport
 from skillgauge.measure.audit.rows import factors, shared_rises, with_standing
-from skillgauge.measure.audit.versions import snapshot_of, stored_version
+from skillgauge.measure.audit.versions import is_edited, snapshot_of, stored_version
 from skillgauge.measure.baselines.pinning import shallowness
 from skillgauge.measure.follow_up import FollowUp, open_tracks, trials_behind
 from skillgauge.measure.targets import audit_targets, target_as_then

@@ -19,6 +19,10 @@ from skillgauge.study import Subject
 from skillgauge.study.standings import Standings
 
 
+def is_edited(subject: Subject, old: Snapshot | None) -> bool:
+    return old is not None and old.fingerprint != subject.snapshot.fingerprint
+
+
 def stored_version(context: Context, subject: Subject, target: Target) -> Snapshot | None:
     """The other version that was studied last, preferring one with trials on `target`."""
     store, lineage = context.store, lineage_of(context.store, subject.identity)

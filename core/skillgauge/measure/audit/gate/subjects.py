@@ -8,7 +8,6 @@ from attrs import evolve, frozen
 
 from skillgauge.discovery.lineage import stored_cases
 from skillgauge.kernel import Case, InputError, Instruction, Snapshot, Target
-from skillgauge.measure.audit.contrast import is_edited
 from skillgauge.measure.audit.gate.base_branch import BaseBranch
 from skillgauge.measure.audit.gate.quick_pass import left_out
 from skillgauge.measure.audit.gate.suite_changes import (
@@ -16,7 +15,7 @@ from skillgauge.measure.audit.gate.suite_changes import (
     changes_to_cases,
     changes_to_instructions,
 )
-from skillgauge.measure.audit.versions import committed_version
+from skillgauge.measure.audit.versions import committed_version, is_edited
 from skillgauge.study import Session, Subject
 from skillgauge.study.standings import Standings
 from skillgauge.study.subjects import with_cases
