@@ -47,6 +47,7 @@ if TYPE_CHECKING:
     from skillgauge.measure.regress.report import RegressReport as RegressReport
     from skillgauge.measure.run import RunReport as RunReport
     from skillgauge.measure.show import ShowReport as ShowReport
+    from skillgauge.measure.show_episode import EpisodeReport as EpisodeReport
     from skillgauge.measure.triggers.report import TriggersReport as TriggersReport
     from skillgauge.production.evidence.audit import EvidenceReport as EvidenceReport
     from skillgauge.production.evidence.bundles import BundleReport as BundleReport
@@ -107,6 +108,7 @@ _NAMES_BY_MODULE = {
     ".measure.regress.report": "RegressReport",
     ".measure.run": "RunReport",
     ".measure.show": "ShowReport",
+    ".measure.show_episode": "EpisodeReport",
     ".measure.triggers.report": "TriggersReport",
     ".production.evidence.audit": "EvidenceReport",
     ".production.evidence.bundles": "BundleReport",

@@ -122,7 +122,13 @@ def test_only_the_command_line_has_code_that_prints_or_exits():
 
     # `view` has to print its address long before it has a report, and `review` asks questions.
     others = [path.parts[-2:] for path in speaking if path.parent.name != "cli"]
-    assert sorted(others) == [("files", "terminal.py"), ("view", "commands.py")]
+    in_the_user_s_process = [("files", "terminal.py"), ("view", "commands.py")]
+    programs_for_a_sandbox = [
+        ("mocks", "stand_in.py"),
+        ("promptfoo", "run_script.py"),
+        ("workspace", "port_bridge.py"),
+    ]
+    assert sorted(others) == sorted(in_the_user_s_process + programs_for_a_sandbox)
 
 
 def test_the_manual_s_conformance_test_passes_on_the_manual_s_plugin(monkeypatch):
@@ -174,8 +180,8 @@ def test_a_report_is_rendered_as_the_command_line_prints_it(home):
 
 def test_every_method_s_report_is_exported_to_programs_and_to_type_checkers():
     methods = [each for name, each in vars(Gauge).items() if inspect.isfunction(each)]
-    returned = {str(inspect.signature(each).return_annotation) for each in methods}
-    reports = {name for name in returned if name.endswith("Report")}
+    returned = " ".join(str(inspect.signature(each).return_annotation) for each in methods)
+    reports = set(re.findall(r"\w+Report\b", returned))
     assert reports == {name for name in library.__all__ if re.fullmatch(r"\w+Report", name)}
     for_checkers = re.findall(r"(\w+) as \1\b", Path(library.__file__).read_text())
     assert sorted(for_checkers) == library.__all__
