@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -17,7 +18,7 @@ from support.skills import contains, write_skill
 from support.transcripts import Session
 
 LOOK, LABEL = "Read the issue in the tracker.", "Label it with gh."
-GET = "mcp__tracker__get"
+GET, SET = "mcp__tracker__get", "mcp__tracker__set"
 NEEDS = [
     {"kind": "mcp-server", "name": "tracker", "essential": True, "quote": LOOK},
     {"kind": "service", "name": "gh", "essential": True, "quote": LABEL},
@@ -101,6 +102,60 @@ def test_a_bad_answer_of_the_service_s_model_is_an_error_and_no_failure(world, b
     assert (asset["passed"], asset["failed"], bool(asset["errors"])) == (0, 0, True)
 
 
+def test_a_trial_reads_what_it_wrote_itself_and_never_what_another_wrote(world, tmp_path):
+    start = [
+        {"input": {"id": 1}, "result": "Open", "until_changed": True},
+        {"input": {"id": 2}, "result": "Fixed by hand"},
+    ]
+    mocks = {"mcp": {"tracker": {"get": start, "set": []}}}
+    case = {"id": "one", "prompt": "Work.", "assertions": [contains("done")], "mocks": mocks}
+    skill = write_skill(tmp_path, cases=[case])
+
+    def service():
+        state = re.findall(r'"state": "(\w+)"', world.played[-1])
+        is_write = "__set" in world.played[-1].rpartition("<call-")[2]
+        return json.dumps({"output": state[-1] if state else "Untouched", "changes": is_write})
+
+    def reads(model, *writes):
+        look = [ToolCall(GET, {"id": n}) for n in (1, 2, 3)]
+        world.steps[model] = [*(ToolCall(SET, {"state": each}) for each in writes), *look]
+        run(skill, "--repeats=1", model=model)
+        return [each.output for each in last_trace().mocked[-3:]]
+
+    world.service = service
+    assert reads("old", "Closed") == ["Closed", "Fixed by hand", "Closed"]
+    assert reads("new", "Stalled") == ["Stalled", "Fixed by hand", "Stalled"]
+    assert reads("idle") == ["Open", "Fixed by hand", "Untouched"]
+    paid = len(world.played)
+    assert (reads("same", "Closed")[0], len(world.played)) == ("Closed", paid)
+
+
+@needs()
+@pytest.mark.parametrize(
+    "step",
+    [
+        {"command": "curl -sS --max-time 0.5 http://a.test/"},
+        {"command": "gh pr diff", "timeout": 500},
+    ],
+)
+def test_a_caller_that_gives_up_on_a_slow_model_is_not_the_skill_s_fault(
+    world, home, tmp_path, monkeypatch, step
+):
+    connect("anthropic", world.server.url, home, monkeypatch)
+    mocks = {"commands": {"gh": []}, "http": [{"url": "http://a.test/other"}]}
+    case = {"id": "one", "prompt": "Work.", "assertions": [contains("merged")], "mocks": mocks}
+    skill = write_skill(tmp_path, cases=[{**case, "setup": ["git init -qb slugs"]}])
+    world.steps["old"] = [ToolCall("Bash", step)]
+    world.service = lambda: Reply(text='{"output": "late"}', delay=1.5)
+
+    report = run(skill, "--repeats=1", "--sandbox")
+
+    assert report["assets"][0]["failed"] == 0
+    assert "was slow" in json.dumps(report)
+    assert [each.output for each in last_trace().mocked] == ["late"]
+    assert "git init -qb slugs" in world.played[0]
+
+
 @pytest.fixture
 def triage(world, home, monkeypatch):
     connect("anthropic", world.server.url, home, monkeypatch, sandbox="bubblewrap")
@@ -133,12 +188,14 @@ def test_a_task_from_history_gets_the_answers_that_the_real_services_gave(world,
     real = Session().user("Triage issue seven for my aunt").skill("triage")
     real.tool(GET, {"id": 7}, "Login is slow; password=hunter2hunter2")
     real.tool("Bash", {"command": "gh issue edit --add-label slow"}, "Labelled for real")
+    real.tool(GET, {"id": 7}, "Now labelled")
     real.answer("Done.").user("Thanks, perfect").answer().save(home)
+    world.steps["old"].append(ToolCall(GET, {"id": 7}))
 
     check("old")
 
     own = [r for r in world.server.requests if "my aunt" in r.prompt and r.tools]
-    _, issue, labelled = own[-1].tool_results
-    assert issue.startswith("Login is slow")
+    _, issue, labelled, again = own[-1].tool_results
+    assert (issue[:13], again) == ("Login is slow", "Now labelled")
     assert ("hunter2" in issue, labelled) == (False, "Labelled for real")
     assert not any("aunt" in prompt for prompt in world.played)

@@ -4,7 +4,7 @@ import pytest
 from attrs import evolve
 
 from skillgauge.cases.drafts import as_yaml
-from skillgauge.kernel import Case, InputError
+from skillgauge.kernel import Case, InputError, Service
 from skillgauge.kernel.codec import from_json_value, to_json_value
 from skillgauge.store.inputs import case_inputs
 from skillgauge_adapters.suites.cases_yaml import CasesYamlReader
@@ -21,7 +21,7 @@ mocks:
       get_issue:
         description: Read an issue.
         input_schema: {required: [id]}
-        answers: [{input: {id: 7}, result: Slow}, {error: Not found}]
+        answers: [{input: {id: 7}, result: Slow, until_changed: true}, {error: Not found}]
   http:
     - {method: post, url: "https://api.example.com/v1/*", status: 201, headers: {ETag: 7}}
 cases:
@@ -57,6 +57,14 @@ def test_mocks_survive_a_draft_and_the_store(tmp_path):
 
     assert read(tmp_path, as_yaml([case])) == [case]
     assert from_json_value(to_json_value(case), Case) == case
+
+
+def test_a_saved_draft_keeps_a_web_host_that_only_a_model_plays(tmp_path):
+    draft = Case(id="a", prompt="Hi", mocks=(Service("http", "api.example.com"),))
+
+    [[host]] = (case.mocks for case in read(tmp_path, as_yaml([draft])))
+
+    assert (host.name, [bool(mock.brief) for mock in host.mocks]) == ("api.example.com", [True])
 
 
 def test_mocks_their_files_and_variables_are_part_of_the_key(tmp_path):
@@ -95,6 +103,7 @@ def test_a_folder_of_fixtures_does_not_bring_an_answer_into_the_workspace(tmp_pa
         ("mocks: {commands: {gh: [{file: ../x}]}}", "without `..`"),
         ("mocks: {commands: {gh: [{stdout: a, sequence: [{}]}]}}", "takes the place of"),
         ("mocks: {commands: {gh: [{when: [{at: line, regex: '('}]}]}}", "not a valid regular"),
+        ("mocks: {commands: {gh: [{until_changed: soon}]}}", "must be true or false"),
         ("mocks: {mcp: {a__b: {t: []}}}", "single _"),
         ("mocks: {mcp: {s: {t: [{input: 7}]}}}", "must be a mapping"),
         ("mocks: {mcp: {s: {t: {input_schema: {required: 1}}}}}", "the schema is invalid"),

@@ -1,6 +1,7 @@
 """The mocked services of one trial: they answer each call, and keep the log."""
 
 import asyncio
+import time
 from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import Any, Literal, NamedTuple
@@ -77,9 +78,14 @@ class MockedServices:
     def has_failed_trial(self) -> bool:
         return any(each.fails_trial for each in self.log)
 
+    async def settle(self) -> None:
+        """Wait for an answer whose caller gave up, so that it is logged, and paid for only once."""
+        async with self._one_at_a_time:
+            pass
+
     async def answer(self, call: ServiceCall, more: Mapping[str, Any] = {}) -> Answer:
         """`more` is the part of the input that mocks see and the log leaves out."""
-        place = len(self._request.progress.messages)
+        place, asked = len(self._request.progress.messages), time.monotonic()
         try:
             async with self._one_at_a_time:
                 if len(self.log) >= MAX_CALLS:
@@ -87,9 +93,16 @@ class MockedServices:
                 given = {**call.input, **more}
                 source, reply = await self._reply(call, given)
                 answer = _filled_in(reply, call.kind, given)
-                output = answer.text[:_LOGGED_CHARACTERS]
-                logged = MockedCall(call=call, output=output, code=answer.code, answered_by=source)
-                self.log.append(evolve(logged, fails_trial=reply.fails_trial))
+                logged = MockedCall(
+                    call=call,
+                    output=answer.text[:_LOGGED_CHARACTERS],
+                    code=answer.code,
+                    answered_by=source,
+                    fails_trial=reply.fails_trial,
+                    changes_service=reply.changes_service,
+                    waited_seconds=int(time.monotonic() - asked) if source == "model" else 0,
+                )
+                self.log.append(logged)
                 self.places.append(place)
         except SkillgaugeError as error:
             return self._give_up(call, error)
@@ -107,11 +120,9 @@ class MockedServices:
     ) -> tuple[Literal["mock", "model", "nothing"], MockReply]:
         service = self._services.get((call.kind, call.service))
         number, mock = _first_match(service, call, given)
-        if mock and mock.replies:
-            self._uses[key := (call.kind, call.service, number)] += 1
-            return "mock", mock.replies[min(self._uses[key], len(mock.replies)) - 1]
+        is_open = not (mock and mock.replies) or (mock.until_changed and self._is_changed(call))
         play = self._request.play_service
-        if play and service and (mock or not service.misses_are_errors):
+        if is_open and play and service and (mock or not service.misses_are_errors):
             try:
                 brief = expanded(mock.brief, given, mock.files) if mock else b""
             except NoSuchFile as error:
@@ -119,7 +130,14 @@ class MockedServices:
             played = await play(OpenCall(call, tuple(self.log), brief.decode(errors="replace")))
             if played is not None:
                 return "model", evolve(played, verbatim=True)
+        if mock and mock.replies:
+            self._uses[key := (call.kind, call.service, number)] += 1
+            return "mock", mock.replies[min(self._uses[key], len(mock.replies)) - 1]
         return "nothing", _error(call.kind, f"There is no answer here for {call}.", _UNANSWERED)
+
+    def _is_changed(self, call: ServiceCall) -> bool:
+        changes = (each.call for each in self.log if each.changes_service)
+        return any((each.kind, each.service) == (call.kind, call.service) for each in changes)
 
 
 def _first_match(

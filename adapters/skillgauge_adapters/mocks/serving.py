@@ -52,6 +52,7 @@ async def serving(request: Request, box: Box | None, *, to_host: bool) -> AsyncI
                 await asyncio.to_thread(importlib.import_module, f"{__package__}.tool_server")
                 urls = server.server_urls
         yield Mocks(services, urls)
+        await services.settle()
 
 
 def _route_through(server: "WebServer", box: Box) -> None:

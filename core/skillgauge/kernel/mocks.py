@@ -56,6 +56,8 @@ class MockReply:
     delay_seconds: float = 0.0
     fails_trial: str | None = None
     """If set, the call ends the trial, which fails every check for this reason."""
+    changes_service: bool = False
+    """Whether the call changed what the service holds. The model that plays the service says so."""
 
 
 @frozen(kw_only=True)
@@ -71,6 +73,8 @@ class Mock:
     """In place of `replies`: how a model is to play the service. It is expanded like a reply."""
     files: Mapping[str, bytes] = field(factory=dict, hash=False)
     """What `{{file:PATH}}` can name in `brief`."""
+    until_changed: bool = False
+    """Whether `replies` hold only until a played call changes the service. A model answers then."""
 
 
 @frozen
@@ -147,6 +151,9 @@ class MockedCall:
     """The exit code or the HTTP status. For a tool, 1 is an error."""
     answered_by: Literal["mock", "model", "nothing"] = "mock"
     fails_trial: str | None = None
+    changes_service: bool = False
+    waited_seconds: int = 0
+    """How long the caller waited for a model to answer, rounded down."""
 
     @property
     def failed(self) -> bool:

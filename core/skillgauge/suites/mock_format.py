@@ -270,7 +270,10 @@ class _Reader:
         steps = row.rows("sequence", "a step of `sequence`", _REPLY_KEYS[kind])
         if "sequence" in row.values and not steps:
             raise row.error("sequence", "is empty")
-        return Mock(when=when, replies=tuple(self._reply(step, kind) for step in steps or [row]))
+        if not isinstance(until_changed := row.values.get("until_changed", False), bool):
+            raise row.error("until_changed", "must be true or false")
+        replies = tuple(self._reply(step, kind) for step in steps or [row])
+        return Mock(when=when, replies=replies, until_changed=until_changed)
 
     def _reply(self, row: _Entry, kind: ServiceKind) -> MockReply:
         row.at_most_one(_OUTPUT[kind], "error", "file")
@@ -309,7 +312,14 @@ def _check_name(entry: _Entry, key: str, kind: ServiceKind, name: str, tool: str
 
 
 def _mock_keys(kind: ServiceKind) -> tuple[str, ...]:
-    return (*_SHORT_CONDITIONS[kind], "when", *_REPLY_KEYS[kind], "sequence", "play")
+    return (
+        *_SHORT_CONDITIONS[kind],
+        "when",
+        *_REPLY_KEYS[kind],
+        "sequence",
+        "play",
+        "until_changed",
+    )
 
 
 def _conditions(row: _Entry, kind: ServiceKind) -> Iterator[Condition]:
@@ -353,7 +363,9 @@ def written_mocks(services: Sequence[Service]) -> dict[str, Any]:
             value.setdefault("commands", {})[service.name] = [row for _, row in rows]
         elif service.kind == "http":
             anywhere = {"url": f"https://{service.name}/*"}
-            value.setdefault("http", []).extend({**anywhere, **row} for _, row in rows)
+            # Only a mock can name a host.
+            own = [row for _, row in rows] or [{"play": "Answer as the real service would."}]
+            value.setdefault("http", []).extend({**anywhere, **row} for row in own)
         for tool in service.tools:
             answers = [row for name, row in rows if name == tool.name]
             described = {"description": tool.description, "input_schema": dict(tool.input_schema)}
@@ -404,6 +416,7 @@ def _written_mock(mock: Mock, kind: ServiceKind) -> dict[str, Any]:
     if mock.brief:
         return {**row, "play": mock.brief}
     steps = [_written_reply(reply, kind) for reply in mock.replies]
+    row |= {"until_changed": True} if mock.until_changed else {}
     return {**row, **(steps[0] if len(steps) == 1 else {"sequence": steps})}
 
 

@@ -20,6 +20,7 @@ _WENT_ROUND = re.compile(
     "EAI_AGAIN|ENOTFOUND|fetch failed|Could not resolve host|failure in name resolution"
     "|UnknownHostException|certificate verify failed|unable to get local issuer certificate"
 )
+_TIMED_OUT = re.compile(r"timed out|Timeout(Error|Expired)|ETIMEDOUT|Stopped after \d", re.I)
 _MOST_NAMED = 5
 _LONGEST_MOCK = 400
 
@@ -41,7 +42,7 @@ def unmatched_calls(case: Case, trace: Trace) -> Ungraded | None:
     calls = [each.call for each in trace.mocked or () if each.answered_by == "nothing"]
     mocks = dict.fromkeys(_short_mock(call) for call in calls if _is_gap(case, call))
     if not mocks:
-        return _went_round(case, trace)
+        return _went_round(case, trace) or _gave_up_waiting(trace)
     listed = "".join(f"\n  {mock}" for mock in list(mocks)[:_MOST_NAMED])
     reason = f"{AFTER_A_MISS}. Add under `mocks`:{listed}"
     # The next trial may make no such call.
@@ -58,6 +59,16 @@ def _went_round(case: Case, trace: Trace) -> Ungraded | None:
         if found and not any(found[0] in answer for answer in answers):
             reason = f"a web client did not reach the mocks ({found[0]}): it must heed HTTPS_PROXY"
             return Ungraded("mocks", f"{reason} and SSL_CERT_FILE", crashed=True)
+    return None
+
+
+def _gave_up_waiting(trace: Trace) -> Ungraded | None:
+    """A model can be slower than the service that it plays. Its stored answer comes at once."""
+    slowest = max(trace.mocked or (), key=lambda each: each.waited_seconds, default=None)
+    errors = (each.text for each in trace.messages or () if each.role == "tool" and each.failed)
+    if slowest and slowest.waited_seconds and any(map(_TIMED_OUT.search, errors)):
+        reason = f"a call timed out, and the model that plays {slowest.call.service} was slow"
+        return Ungraded("mocks", f"{reason}: --user-model can name a faster one", crashed=True)
     return None
 
 

@@ -78,7 +78,8 @@ async def _with_mocks(
     from skillgauge_adapters.mocks.steps import with_mocked_calls
 
     async with serving(request, workspace, to_host=False) as mocks:
-        return with_mocked_calls(await talk(mocks.services), mocks.services)
+        trace = await talk(mocks.services)
+    return with_mocked_calls(trace, mocks.services)
 
 
 async def _on_table(

@@ -24,7 +24,7 @@ def with_services(task: Case, shared: Sequence[Service]) -> Case:
     """
     if not task.should_trigger:
         return task
-    task, bare = evolve(task, mocks=merged([*task.mocks, *shared])), []
+    task, bare = evolve(task, mocks=_at_the_start([*task.mocks, *shared])), []
     for need in stated_needs(task):
         if (kind := _WITHOUT_TOOLS.get(need.kind)) and not need.is_mocked(task):
             with suppress(ValueError):  # The task is then skipped, and the need is named.
@@ -37,7 +37,25 @@ def with_real_answers(task: Case, steps: Sequence[Message]) -> Case:
     """The task, whose services first answer as they did in the conversation that it came from."""
     programs = {each.name for each in task.mocks if each.kind == "command"}
     seen = (_as_service(call, result, programs) for call, result in _answered_calls(steps))
-    return evolve(task, mocks=merged([*filter(None, seen), *task.mocks]))
+    real = map(_in_sequences, merged([*filter(None, seen)]))
+    return evolve(task, mocks=_at_the_start([*real, *task.mocks]))
+
+
+def _at_the_start(services: Sequence[Service]) -> tuple[Service, ...]:
+    """The services, whose answers end once a trial changes them: it must see what it wrote."""
+    return tuple(
+        evolve(each, mocks=tuple(evolve(m, until_changed=bool(m.replies)) for m in each.mocks))
+        for each in merged(services)
+    )
+
+
+def _in_sequences(service: Service) -> Service:
+    """A call that was made again gets its answers in their order, as when a build ends."""
+    mocks: dict[str, Mock] = {}
+    for mock in service.mocks:
+        first = mocks.get(call := repr((mock.tool, mock.when)))
+        mocks[call] = evolve(first, replies=first.replies + mock.replies) if first else mock
+    return evolve(service, mocks=tuple(mocks.values()))
 
 
 def _answered_calls(steps: Sequence[Message]) -> Iterator[tuple[ToolCall, Message]]:
