@@ -37,6 +37,7 @@ printf '\xef\xbb\xbfMango' > bom.txt; printf 'PK\0\377mango' > deck.docx; : > em
 cp "$(dirname "$0")/data/given.txt" .
 """
 SCAFFOLDED = ["old.txt", "link.txt", "bom.txt", "deck.docx", "empty.txt", "docs", "given.txt"]
+SETTINGS = {"append_system_prompt": "Be brief.", "max_turns": 20, "timeout_seconds": 600}
 
 MOCKS = {
     "jira/get.md": "\n  Issue {{input.id}} {{ input.labels.0 }} {{input.more}} {{input}}\n\n",
@@ -83,12 +84,16 @@ def ordinary_case(rng, name):
         calls += [ToolCall("Write", {"file_path": "old.txt", "content": "Pear"})] * rng.randint(
             0, 1
         )
+    if rng.random() < 0.1:
+        context["add_dirs"] = ["notes"]
+        files["notes/told.md"] = "Mango"
+        kinds.append("add_dirs")
     calls += [ToolCall("Glob", {"pattern": rng.choice(GLOBS)}) for _ in range(rng.randint(0, 2))]
     rng.shuffle(calls)
     # Claude Code writes over no file that it has not read.
     calls.insert(0, ToolCall("Read", {"file_path": "old.txt"}))
     written = [call.input["file_path"] for call in calls if call.name == "Write"]
-    nearby = [*written, *written, *(SCAFFOLDED if context else ["missing.txt"])]
+    nearby = [*written, *written, *(SCAFFOLDED if "scaffold.sh" in files else ["missing.txt"])]
     graders = [_grader(rng, nearby) for _ in range(rng.choice([1, 1, 1, 2]))]
     if (chance := rng.random()) < 0.12:
         skill = {"type": "tool_used", "tool": "Skill"}
@@ -152,7 +157,7 @@ def _grader(rng, paths):
         [{}, {}, {"min": 0, "max": 0}, {"min": 2}, {"max": 1}, {"min": 0, "max": 1}]
     )
     steps = [call if len(call := _call(rng)) > 1 else call["tool"] for _ in range(2)]
-    focus = rng.choice(["last_message", "trace", "files"])
+    focus = rng.choice(["last_message", "trace", "files", file])
     choices = [
         (20, _regex(rng, PATTERNS)),
         (14, _regex(rng, PATTERNS) | {"target": file}),
@@ -183,6 +188,10 @@ def _case(rng, name, calls, graders, context, files, kinds):
     steps.append(Reply(rng.choice(TEXTS)))
     config = {"schema_version": "1.1", "name": name, "context": context, "graders": []}
     settings = {"allowed_tools": ["Read", "Glob", "Skill", "Write"], "env": {"EVAL_MODE": "a"}}
+    for key, value in SETTINGS.items():
+        if rng.random() < 0.1:
+            settings[key] = value
+            kinds.append(key)
     if rng.random() < 0.5:
         config["execution"] = {"prompt": f"Do <{name}>.", **settings}
     else:
