@@ -20,6 +20,7 @@ TEMPLATES = {
     "{% for key, value in person %} {{key}}:{{value}}{% endfor %}{# aside #}"
     "{% set twice = word + word %} {{twice}} {% raw %}{{kept}}{% endraw %}",
     "nested": "<{{n}}> {{greeting}} {{shouted}} {{unknown}}\n",
+    "env": "<{{n}}> {{env.ORCHARD}} {{ env['ORCHARD'] | upper }}",
     "half a tag": "<0> Write {{ and go on",
 }
 PROMPT_FILES = {
@@ -31,6 +32,7 @@ PROMPT_FILES = {
         "file://chat.json",
         '[{"role": "system", "content": "Be {{word}}."}, {"role": "user", "content": "<{{n}}>"}]',
     ),
+    "jsonl": ("file://chats.jsonl", '[{"role": "user", "content": "<{{n}}> Line {{word}}"}]\n'),
     "chat in yaml": ("file://chat.yaml", "- role: user\n  content: '<{{n}}> and {{word}}'\n"),
 }
 SHARED_VARIABLES = {
@@ -86,6 +88,9 @@ FILES = {
     "word.txt": " Mango\n",
     "words/a.txt": "fig\n",
     "words/b.txt": "Pear",
+    "words.json": '["Mango", "fig"]',
+    "fruit.json": ANSWERS[9],
+    "criterion.txt": "It is SOUND in every way.\n",
     "data.yaml": "fruit: no\nn: 010\n",
     "check.js": "module.exports = async (output, {vars}) => output.length > vars.count ? 0.6 : 0;",
     "checks.mjs": "export function isShort(output) { return output.length < 9; }",
@@ -93,6 +98,7 @@ FILES = {
     "    return {'pass_': bool(re.search('[Mm]', output)), 'score': 0.4, 'reason': 'm'}\n\n"
     "def is_short(output, context):\n    return len(output) < 9\n",
 }
+_SPANS = ("span-count", "span-duration", "error-spans")
 OTHERS = [
     *(
         {"type": t, "value": "a ripe mango"}
@@ -100,7 +106,14 @@ OTHERS = [
     ),
     *({"type": f"{how}-{form}"} for how in ("is", "contains") for form in ("html", "xml")),
     *({"type": t, "threshold": 9999} for t in ("latency", "cost")),
-    {"type": "is-refusal"},
+    *({"type": t} for t in ("is-refusal", "is-sql", "contains-sql", "is-valid-function-call")),
+    *({"type": f"is-valid-openai-{t}-call"} for t in ("function", "tools")),
+    *({"type": t, "threshold": 2} for t in ("perplexity", "perplexity-score")),
+    *({"type": f"trace-{t}", "value": {"pattern": "*", "max": 9}} for t in _SPANS),
+    *({"type": f"trajectory:{t}", "value": ["a"]} for t in ("tool-used", "tool-sequence")),
+    {"type": "trajectory:step-count", "value": {"max": 3}},
+    {"type": "trajectory:tool-args-match", "value": {"name": "a", "args": {}}},
+    {"type": "ruby", "value": "true"},
     {"type": "finish-reason", "value": "stop"},
     {"type": "tool-call-f1", "value": ["a"]},
     {"type": "contains", "value": "M", "transform": "output.toUpperCase()"},
@@ -111,7 +124,7 @@ OTHERS = [
 TYPES = """
 contains icontains contains-all contains-any icontains-all icontains-any equals starts-with regex
 regex is-json contains-json word-count levenshtein javascript python llm-rubric g-eval factuality
-model-graded-closedqa skill-used assert-set assert-set
+model-graded-closedqa model-graded-factuality skill-used assert-set assert-set
 """
 SHARE_OF_OTHERS = 0.05
 RAW_SCALARS = {"@@yes@@": "yes", "@@1.10@@": "1.10", "@@042@@": "042"}
@@ -143,16 +156,20 @@ class Suite:
         shared = [
             {"vars": {"expectedCity": "fig"}, "assert": [{"type": "not-equals", "value": "yes"}]}
         ]
+        scenario = {"config": shared, "tests": groups["scenario"]}
+        if random.random() < 0.5:
+            self.files["scenario.yaml"], scenario = _yaml([scenario]), "file://scenario.yaml"
         included = [f"file://more.{kind}" for kind in ("json", "jsonl") if groups[kind]]
         self.files["promptfooconfig.yaml"] = _yaml(
             {
                 "prompts": prompts,
+                "env": {"ORCHARD": "Kent"},
                 "providers": ["file://provider.cjs"],
                 "defaultTest": default,
                 "assertionTemplates": {"ripe": {"type": "icontains", "value": "a"}},
                 "tests": [*groups["inline"], "file://tests/*.yaml", *included],
                 "scenarios": [
-                    {"config": shared, "tests": groups["scenario"]},
+                    scenario,
                     {"config": [{"prompts": ["plain"]}], "tests": ["file://more.csv"]},
                 ],
             }
@@ -198,7 +215,8 @@ class Suite:
         if self._chance(0.3, "threshold"):
             test["threshold"] = random.choice([0, 0.3, 0.5, 0.7, 0.75, 0.8, 1])
         options = {"prefix": "Now {{count}}: ", "suffix": " Thanks.", "disableDefaultAsserts": True}
-        if "chat" in label:
+        options |= {"runSerially": True, "repeat": 2}
+        if "chat" in label or label == "jsonl":
             del options["prefix"], options["suffix"]
         options["disableVarExpansion"] = True
         if isinstance(test["vars"]["word"], list) or "*" in test["vars"]["word"]:
@@ -208,6 +226,7 @@ class Suite:
             name, folder = f"{case}.vars.yml", "tests/" if source == "yaml" else ""
             if "file://" not in str(test["vars"]):
                 self.files[folder + name], test["vars"] = _yaml(test["vars"]), name
+                test["vars"] = [name] if self._chance(0.5, "vars: a list of files") else name
         return test
 
     def _variables(self):
@@ -244,6 +263,8 @@ class Suite:
             own["type"] = f"not-{kind}"
         if self._chance(0.25, "weight"):
             own["weight"] = random.choice([0.1, 0.2, 2, 3, *([0] if kind != "skill-used" else [])])
+        if self._chance(0.05, "metric"):
+            own["metric"] = "taste"
         return json.loads(json.dumps(own))
 
     def _fields(self, kind):
@@ -251,6 +272,9 @@ class Suite:
         match kind:
             case "assert-set":
                 inner = [self._assertion(is_inner=True) for _ in range(random.randint(2, 3))]
+                if self._chance(0.2, "assert-set: config"):
+                    inner.append({"type": "javascript", "value": "context.config?.least === 3"})
+                    return {"assert": inner, "config": {"least": 3}}
                 return {"assert": inner} | pick([{}, {"threshold": 0.5}, {"threshold": 0.3}])
             case "contains" | "equals" if self._chance(0.1, "normalizeUnicode"):
                 return {"value": "café", "normalizeUnicode": pick([True, "NFKD"])}
@@ -258,9 +282,14 @@ class Suite:
                 return {"value": pick([*WORDS, *FILLED_IN, 42, "file://word.txt", *RAW_SCALARS])}
             case "contains-all" | "contains-any" | "icontains-all" | "icontains-any":
                 listed = random.sample([*WORDS, *FILLED_IN, 2], 2)
-                return {"value": pick([listed, listed, "a, e", '"hello, world",Bye'])}
+                return {
+                    "value": pick(
+                        [listed, listed, "file://words.json", "a, e", '"hello, world",Bye']
+                    )
+                }
             case "equals":
                 values = [json.loads(ANSWERS[9]), [1, 2, 1], [1, 2, True], "DONE", "{{word}}"]
+                values.append("file://fruit.json")
                 return {"value": pick([*ANSWERS[:4], *values, *RAW_SCALARS])}
             case "starts-with":
                 return {"value": pick(["a", "M", "m", "{", "{{word}}"])}
@@ -280,6 +309,10 @@ class Suite:
                 return {"value": (criterion(random), criterion(random))} | pick(
                     [{}, {"threshold": 0.5}]
                 )
+            case "llm-rubric" if self._chance(0.3, "llm-rubric: other values"):
+                return {"value": pick(["file://criterion.txt", {"must": criterion(random)}])}
+            case "llm-rubric" | "g-eval" if self._chance(0.4, "a judge's threshold"):
+                return {"value": criterion(random), "threshold": pick([0, 0.5, 0.9, 1])}
             case "skill-used":
                 return {
                     "value": pick(
@@ -306,6 +339,9 @@ class Suite:
             "__expected2": pick(["", pick(cells)]),
             "__threshold": pick(["", "", "0.5"]),
             "__prefix": pick(["", "First: "]),
+            "__suffix": pick(["", " Please."]),
+            "__metric": pick(["", "taste"]),
+            "__config:__expected1:threshold": "0.5",
             "__metadata:topic": "fruit",
         }
 

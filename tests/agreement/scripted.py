@@ -59,4 +59,6 @@ def criterion(random):
 
 
 def ruling(prompt):
-    return judge_by(prompt, lambda text, _: ("SOUND" in text) != text.startswith("This is not so"))
+    return judge_by(
+        prompt, lambda text, _: ("FLAWED" not in text) != text.startswith("This is not so")
+    )

@@ -23,6 +23,7 @@ const executor = {
   name: "scripted",
   supportsMultiTurn: true,
   supportsEnvVars: true,
+  supportsAttachments: true,
   async shutdown() {},
   async execute(stimulus, { workDir }) {
     const events = [];
@@ -51,10 +52,15 @@ const executor = {
 
 const judge = {
   supportsWorkspaceDelivery: true,
-  async judge({ userMessage }) {
+  async judge({ userMessage, tool }) {
+    const best = Number(/\(1-(\d+)\)/.exec(tool.description)?.[1] ?? 1);
+    const mark = (share) => (best > 1 ? 1 + (best - 1) * share : Math.floor(share));
     const rulings = [...new Set(userMessage.match(/(SOUND|FLAWED) in way \d+/g))];
     const share = rulings.filter((each) => each.startsWith("SOUND")).length / rulings.length;
-    const args = { overall_score: 1 + 4 * share, overall_reasoning: "", rubric_scores: [] };
+    const rubric_scores = [...userMessage.matchAll(/(\w+): It is (SOUND)?/g)].map(
+      ([, criterion, met]) => ({ criterion, score: mark(met ? 1 : 0), reasoning: "" }),
+    );
+    const args = { overall_score: mark(share), overall_reasoning: "", rubric_scores };
     return { args, latencyMs: 0, remindersUsed: 0 };
   },
 };

@@ -59,11 +59,15 @@ COMMANDS = [
     {"command": "echo $FRUIT", "env": {"FRUIT": "fig"}, "stdout_matches": "(?m)^fig$"},
     {"command": "ls | wc -l", "stdout_matches": "[12]"},
     {"command": "echo 1 >> count; wc -l < count", "stdout_contains": "1"},
+    {"command": "test -f c.ts || test -f x.md", "sub_path": "docs", "timeout": "2m"},
+    {"command": "cat expected.txt", "stdout_contains": "fig"},
+    {"command": "cat set-up.txt; echo $COLOUR", "stdout_contains": "red"},
 ]
 RESULT = '{"name": "a", "kind": "code", "passed": %s, "score": %s, "evidence": ""}'
 PROGRAMS = [
     {"program": "test", "args": ["-s", "given.txt"]},
     {"program": 'grep -qs fig "$EVALUATE_WORKSPACE/given.txt"', "shell": True},
+    {"program": 'test "$A" = b', "shell": True, "env": {"A": "b"}, "timeout": "90s"},
     {"program": "echo", "args": [RESULT % ("true", 0.6)]},
     {"program": "echo", "args": [RESULT % ("false", 0.9)]},
 ]
@@ -73,6 +77,9 @@ OTHERS = [
     ("diff-contains", {"value": "mango"}),
     ("diff-not-contains", {"pattern": "Pear"}),
     ("assistant-contains-tool-output", {"tools": ["view"], "pattern": r"(\w+)"}),
+    ("loop-outcome", {"max_acceptable_retries": 1}),
+    ("system-event", {"disallowed": ["compaction"]}),
+    ("custom-metrics", {"assertions": [{"metric": "a", "min": 1}]}),
     ("tool-calls", {"parallel": ["bash", "view"]}),
     ("tool-calls", {"required": [{"name": "bash", "at_step": 0}]}),
     ("file-exists", {"path": "*.@(md|txt)"}),
@@ -83,7 +90,20 @@ output-contains output-not-contains output-matches output-not-matches transcript
 transcript-not-contains transcript-matches transcript-not-matches file-exists file-not-exists
 file-contains file-not-contains file-matches file-not-matches tool-calls tool-calls tool-call-count
 completed exit-success error-count skill-invocation run-command program diff-empty prompt
+panel
 """
+SURROUNDINGS = {
+    "commands": {"agent_environment": {"commands": ["echo Pear > set-up.txt"]}},
+    "env": {"environment": {"env": {"COLOUR": "red"}, "commands": ["echo $COLOUR > set-up.txt"]}},
+    "files: a folder": {"agent_environment": {"files": [{"src": "data", "dest": "docs"}]}},
+    "a named environment": {"agent_environment": "orchard"},
+    "attachments": {"attachments": ["data/note.md"]},
+    "grading_environment": {
+        "grading_environment": {"files": [{"src": "answer.txt", "dest": "expected.txt"}]}
+    },
+    "constraints": {"constraints": {"max_turns": 30, "max_duration": "5m"}},
+}
+PROJECT = "environments: {orchard: {files: [{src: data/note.md, dest: b.md}]}}"
 
 
 def answer(asked):
@@ -130,14 +150,25 @@ def config_of(kind, random):
         case "run-command" | "program":
             return pick(COMMANDS if kind == "run-command" else PROGRAMS)
         case "prompt":
-            return pick([{}, {"threshold": 0.75}, {"prompt": criterion(random)}])
+            scale = pick([{}, {"scoring": "binary"}, {"scoring": "scale_1_10"}])
+            return scale | pick([{}, {"threshold": 0.75}, {"prompt": criterion(random)}])
+        case "panel":
+            more = [{}, {"weight": 3}, {"required": False}, {"required": False, "weight": 2}]
+            criteria = [{"name": n, "description": criterion(random)} | pick(more) for n in "ab"]
+            how = pick(["mean", "median", "min", "unanimous"])
+            own = pick(
+                [{}, {"criteria": criteria}, {"criteria": criteria, "overall_threshold": 0.3}]
+            )
+            return {"models": ["one", "two"], "aggregation": how} | own
     return {}
 
 
 def stimulus_of(name, random):
     """A stimulus, and the kinds of thing that it exercises."""
     kinds = random.choices(TYPES.split(), k=random.choice([1, 1, 2, 2, 3, 4]))
-    kinds = list(dict.fromkeys(kinds)) if {"skill-invocation", "prompt"} & {*kinds} else kinds
+    kinds = (
+        list(dict.fromkeys(kinds)) if {"skill-invocation", "prompt", "panel"} & {*kinds} else kinds
+    )
     graders = [{"type": kind, "config": config_of(kind, random)} for kind in kinds]
     prompt = f"<{random.randrange(len(BEHAVIOURS))}> Work on ${{FRUIT}}."
     stimulus = {"name": name, "prompt": prompt, "graders": graders}
@@ -150,12 +181,12 @@ def stimulus_of(name, random):
             key, value = random.choice([("turn", 0), ("scope", "parent")])
             grader[key] = random.randrange(2) if key == "turn" and "turns" in stimulus else value
             kinds.append(key)
-    if "prompt" in kinds or random.random() < 0.2:
+    if {"prompt", "panel"} & {*kinds} or random.random() < 0.2:
         stimulus["rubric"] = sorted({criterion(random) for _ in range(3)})
         kinds.append("rubric")
-    if random.random() < 0.1:
-        stimulus["agent_environment"] = {"commands": ["echo Pear > set-up.txt"]}
-        kinds.append("commands")
+    if random.random() < 0.4:
+        kinds.append(way := random.choice([*SURROUNDINGS]))
+        stimulus |= SURROUNDINGS[way]
     if random.random() < SHARE_OF_OTHERS:
         kind, config = random.choice(OTHERS)
         graders.append({"type": kind, "config": config})
@@ -175,7 +206,8 @@ def scoring_of(stimuli, random):
 def compare(folder, seed, cases):
     random, kinds, about = Random(seed), {}, {}
     skill = write_skill(folder, "greet")
-    files = {"data/given.txt": "fig\n"}
+    files = {"data/given.txt": "fig\n", "data/note.md": "A Pear.", "answer.txt": "fig"}
+    files[".vally.yaml"] = PROJECT
     for start in range(0, cases, STIMULI_IN_A_SUITE):
         names = (f"s{number}" for number in range(start, min(cases, start + STIMULI_IN_A_SUITE)))
         made = [stimulus_of(name, random) for name in names]

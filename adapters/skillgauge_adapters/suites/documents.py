@@ -16,6 +16,7 @@ from skillgauge.files.text import decode, read_bytes
 from skillgauge.files.yaml import MAX_DEPTH, YamlError, YamlList, YamlMap, parse_yaml
 from skillgauge.kernel import Case, InputError
 from skillgauge_adapters.suites.fields import FieldError, Fields
+from skillgauge_adapters.suites.tables import entries_of
 
 T = TypeVar("T")
 
@@ -24,8 +25,9 @@ NATIVE_NAME = re.compile(r"(.+\.)?cases\.ya?ml", re.IGNORECASE)
 EVAL_YAML = re.compile(r"(.+[._-])?eval\.ya?ml", re.IGNORECASE)
 
 _DATA_NAME = re.compile(r".+\.(jsonl?|ya?ml)", re.IGNORECASE)
-_SUFFIXES = (".json", ".jsonl", ".yaml", ".yml")
+_SUFFIXES = (".json", ".jsonl", ".yaml", ".yml", ".csv")
 _OUTCOMES = {"passed", "triggered", "trigger_rate", "pass_rate"}
+_RESULT = re.compile(r"true|false|[\d.]+", re.IGNORECASE)
 _NO_SUITE = {"results", "run_summary", "properties", "dependencies", "dev_dependencies"}
 _JSON_TOKEN = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?|[{}\[\]\n]')
 
@@ -40,7 +42,7 @@ def files_named(folder: Path, name: re.Pattern[str]) -> list[Path]:
 
 
 def load(path: Path) -> Any:
-    """JSON, JSON Lines or YAML, by the file's extension. None for any other."""
+    """JSON, JSON Lines, YAML or CSV, by the file's extension. None for any other."""
     suffix = path.suffix.lower()
     if suffix not in _SUFFIXES:
         return None
@@ -72,7 +74,7 @@ def _has_outcome(value: Any) -> bool:
     if not isinstance(value, dict):
         return isinstance(value, list) and any(map(_has_outcome, value))
     return any(
-        _has_outcome(each) if isinstance(each, list) else isinstance(each, int | float)
+        _has_outcome(each) if isinstance(each, list) else bool(_RESULT.fullmatch(str(each)))
         for key, each in value.items()
         if isinstance(each, list) or key in _OUTCOMES
     )
@@ -82,6 +84,8 @@ def _has_outcome(value: Any) -> bool:
 def _parse(text: str, suffix: str) -> Any:
     if not text.strip():
         raise FieldError(1, "the file is empty")
+    if suffix == ".csv":
+        return entries_of(text)
     if suffix == ".jsonl":
         rows = enumerate(text.split("\n"), 1)
         return [_parse_json(row, line) for line, row in rows if row.strip()]

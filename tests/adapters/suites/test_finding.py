@@ -1,6 +1,7 @@
 """Where suites are found, whose they are, and which files are named as unread."""
 
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,7 @@ import pytest
 from skillgauge import Gauge
 from support.cli import skillgauge
 from support.skills import write_files, write_skill
+from support.suites import read
 
 
 def evals(*prompts, **top):
@@ -99,7 +101,7 @@ def test_a_case_is_negative_only_when_its_file_says_so(expected, kind):
 @pytest.mark.parametrize(
     ("file", "text", "reason"),
     [
-        ("skills/greet/evals/tests.csv", "prompt,expected\nhi,ok", "no known format"),
+        ("skills/greet/evals/tests.csv", "prompt,owner\nhi,Ann", "no known format"),
         ("skills/greet/evals/mine.yaml", "checks:\n- prompt: hi", "no known format"),
         ("skills/greet/eval.yaml", "stimuli: [", "line 2: the YAML is refused"),
         ("tests/greet/eval.yaml", "questions:\n- question: hi", "no known format"),
@@ -215,3 +217,54 @@ def test_a_plugin_s_suite_reaches_a_skill_that_rulesync_keeps():
     write_files(Path(), {".claude-plugin/plugin.json": '{"name": "kit"}', "evals/cases.yaml": OURS})
 
     assert listed() == {("greet", "hi"): True}
+
+
+TRIGGERS = """skill: kit:greet
+tests: [{prompt: hi, should_trigger: true}, {prompt: bye, should_trigger: false}]"""
+
+
+@pytest.mark.parametrize(
+    ("file", "text"),
+    [
+        ("skill-tests.yaml", TRIGGERS),
+        ("tests/routing/smoke.yaml", TRIGGERS),
+        ("eval.csv", "id,should_trigger,prompt\na,true,hi\nb,false,bye"),
+        ("evals/greet.prompts.csv", "Prompt;Should trigger;Criteria\nhi;YES;Kind.\nbye;NO;"),
+    ],
+)
+def test_a_suite_in_the_skill_s_folder_is_read_and_kept_from_its_trials(serve, file, text):
+    server = serve(lambda asked: "ok")
+    folder = write_skill(Path(), files={file: text, "notes.txt": "Smile."})
+
+    assert listed() == {("greet", "hi"): True, ("greet", "bye"): False}
+    skillgauge("triggers", folder, "--model=anthropic:m")
+    assert server.requests
+    staged = [path.name for path in Path(os.environ["SKILLGAUGE_HOME"]).rglob("*")]
+    assert "notes.txt" in staged
+    assert Path(file).name not in staged
+
+
+def test_a_table_s_cell_lists_criteria_between_bars():
+    table = 'prompt,expected_behaviors\n"Hi, Ann",Greets her | Is brief'
+
+    [case] = read(write_skill(Path(), files={"eval.csv": table}))
+
+    assert (case.prompt, case.rubric) == ("Hi, Ann", ("Greets her", "Is brief"))
+
+
+@pytest.mark.parametrize(
+    ("file", "text"),
+    [
+        ("quiz.csv", "question,expected_answer\nWhy?,So."),
+        ("config.yaml", "prompt: hi"),
+        ("evals/run.csv", "prompt,should_trigger,passed\nhi,false,TRUE"),
+    ],
+)
+def test_a_skill_s_own_data_is_no_suite(file, text):
+    manifest = "---\nname: greet\ndescription: D.\n---\nAsk from quiz.csv."
+    write_files(Path("greet"), {"SKILL.md": manifest, file: text})
+
+    report = Gauge().list_cases(".")
+
+    assert not report.cases
+    assert not [each for each in report.warnings if file in each]

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from skillgauge.discovery.search import TOOLING_FOLDERS
+from skillgauge.discovery.search import TESTS, TOOLING_FOLDERS
 from skillgauge.kernel import (
     SKILL_FILE,
     SUITE_FOLDER,
@@ -16,10 +16,10 @@ from skillgauge.kernel import (
     SuiteReader,
     explain,
 )
-from skillgauge_adapters.suites.documents import is_other_data, read_suite_text
+from skillgauge_adapters.suites.documents import files_named, is_other_data, read_suite_text
 
 SUITE_NAME = re.compile(
-    r"((.+[._-])?evals?([._-].+)?|(.+\.)?cases|promptfoo.*|trigger.*|criteria)\.(jsonl?|ya?ml)"
+    r"((.+[._-])?evals?([._-].+)?|(.+\.)?cases|promptfoo.*|trigger.*|criteria)\.(jsonl?|ya?ml|csv)"
     r"|case\.yaml|task\.toml",
     re.IGNORECASE,
 )
@@ -28,11 +28,12 @@ _MATERIAL = re.compile(
     r"|samples?|snapshots|test[-_]?data|environment|solution|drafts|archived?)_*|.*-workspace|iteration-\d+",
     re.IGNORECASE,
 )
+_DATA_FILE = re.compile(r".+\.(jsonl?|ya?ml|csv)", re.IGNORECASE)
 _DATA = re.compile(
-    r".+\.(jsonl?|ya?ml|csv|toml|feature)|.*(scenario|eval|case).*\.md", re.IGNORECASE
+    rf"{_DATA_FILE.pattern}|.+\.(toml|feature)|.*(scenario|eval|case).*\.md", re.IGNORECASE
 )
 _HOLDS_PROMPTS = re.compile(
-    r"""(?im)(^|[\s"',{#-])(prompts?|quer(y|ies)|question|stimuli|scenarios?|input_messages)(["']?\s*[:,=]|$)"""
+    r"""(?im)(^|[\s"',;{#-])(prompts?|quer(y|ies)|question|stimuli|scenarios?|input_messages)(["']?\s*[:,;=]|\t|$)"""
 )
 _LISTS_TASKS = re.compile(r"(?m)^tasks(_from)?:")
 _MOST_FOLDERS = 20_000
@@ -80,6 +81,8 @@ class SuiteFiles:
         self._readers = readers
         self._taken: set[str] = set()
         self._suspects: list[tuple[Path, Path]] = []
+        self._others: list[tuple[Path, Path]] = []
+        """Files that may be anything, so nothing is said of one that is no suite."""
 
     def add_folder(self, folder: Path, root: Path, *, is_sure: bool = False) -> None:
         """Add a folder's suites.
@@ -120,8 +123,22 @@ class SuiteFiles:
         """From files of every kind, add only those that are named like a suite."""
         for name in filter(SUITE_NAME.fullmatch, names):
             if not is_other_data(folder / name):
-                self.add_file(folder / name, root, is_quiet=True)
+                # A table may be part of another suite, so it is looked at last.
+                if not name.lower().endswith(".csv"):
+                    self.add_file(folder / name, root, is_quiet=True)
                 self._suspects.append((folder / name, root))
+
+    def add_beside_skill(self, skill: Path) -> None:
+        """Add the suites of any name beside SKILL.md, and in the skill's folders for tests.
+
+        A file that SKILL.md names is the skill's own data, such as the questions of a quiz.
+        """
+        with suppress(InputError, OSError):
+            tests = (top for top in files_named(skill, TESTS) if not top.is_symlink())
+            folders = [skill, *(folder for top in tests for folder, _ in folders_under(top))]
+            if paths := [path for folder in folders for path in files_named(folder, _DATA_FILE)]:
+                own_text = read_suite_text(skill / SKILL_FILE)
+                self._others += ((path, skill) for path in paths if path.name not in own_text)
 
     def add_file(
         self,
@@ -153,15 +170,16 @@ class SuiteFiles:
 
     def all(self) -> list[FoundSuite]:
         given = {name for f in self.found for c in f.cases for name in _fixture_names(c)}
-        for path, root in self._suspects:
-            place = os.path.abspath(path)
-            if place not in self._taken and path.name not in given:
-                with suppress(InputError):
-                    self._add_by_content(path, root)
-                self._taken.add(place)
+        for files in (self._suspects, self._others):
+            for path, root in files:
+                place = os.path.abspath(path)
+                if place not in self._taken and path.name not in given:
+                    with suppress(InputError):
+                        self._add_by_content(path, root, is_quiet=files is self._others)
+                    self._taken.add(place)
         return self.found
 
-    def _add_by_content(self, path: Path, root: Path) -> None:
+    def _add_by_content(self, path: Path, root: Path, *, is_quiet: bool) -> None:
         """Add a file that no format claims by its name, or say that it only looks like a suite."""
         if path.parts[-2:] == (SUITE_FOLDER, "instructions.yaml"):
             return  # The skill's instructions, which may quote any words.
@@ -173,10 +191,10 @@ class SuiteFiles:
             return
         with suppress(InputError):
             # Prompts with no checks could be anything.
-            if any(c.assertions or c.rubric for c in _read(self._readers, path, root) or ()):
+            if any(map(_checks_something, _read(self._readers, path, root) or ())):
                 self.add_file(path, root)
                 return
-        if holds_prompts:
+        if holds_prompts and not is_quiet:
             self.found.append(FoundSuite(path, unread=_UNKNOWN))
 
     def _is_part_of_one(self, path: Path) -> bool:
@@ -199,6 +217,11 @@ class SuiteFiles:
 
 
 _UNKNOWN = "it looks like a suite, but is in no known format"
+
+
+def _checks_something(case: Case) -> bool:
+    is_about_choice = not case.should_trigger or case.expects or case.forbids
+    return bool(case.assertions or case.rubric or is_about_choice)
 
 
 def _fixture_names(case: Case) -> Iterator[str]:

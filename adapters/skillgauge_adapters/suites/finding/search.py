@@ -55,6 +55,7 @@ class UsualSearch:
             return self._for(files.all(), whole, ())
         files.add_tree(folder / SUITE_FOLDER, folder, is_sure=True)
         add_suites_under(files, folder, folder)
+        files.add_beside_skill(folder)
         shared = self._add_from_plugin(files, whole, names)
         found = files.all() + shared
         if whole.parts[-3:-1] == ("environment", _SKILLS):  # It came with a task.

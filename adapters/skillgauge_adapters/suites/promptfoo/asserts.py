@@ -116,11 +116,16 @@ class Asserts:
             return None
         if is_negated and len(texts) > 1:
             raise ValueError("it negates a mean of several criteria")
+        if threshold is not None and kind in ("g-eval", "llm-rubric"):
+            if threshold > 1:
+                raise ValueError("its `threshold` is on a scale of its own, and not from 0 to 1")
+            if kind == "g-eval" and is_negated and not threshold:
+                raise ValueError("it can never pass, as every score reaches a `threshold` of 0")
         opening = "This is not so: " if is_negated else ""
         criteria = [opening + _JUDGED[kind].format(text) for text in texts]
         for each in criteria:
             self.builder.criterion(each, weight / len(criteria))
-        if len(criteria) == 1:
+        if kind != "g-eval" or (len(criteria) == 1 and threshold != 0):
             return Scoring(criteria[0])
         least = 0.7 if threshold is None else threshold
         return Scoring(parts=tuple(map(Scoring, criteria)), threshold=least)

@@ -24,6 +24,7 @@ _THEIR_RECORDS = re.compile(rb"EVALUATE_(GRADER_INPUT|ASSETS|ARTIFACT_DIR)")
 _OUTPUT_KEYS = ("stdout_contains", "stderr_contains", "stdout_matches", "stdout_not_matches")
 _CALL_PATTERNS = ("name", "command", "path", "pattern", "result")
 _COMMANDS = ("run-command", "program")
+_MILLISECONDS = {"ms": 1, "s": 1000, "m": 60_000, "h": 3_600_000, "d": 86_400_000}
 _USUAL_CRITERION = "The agent does what the task asks, correctly and completely."
 
 
@@ -33,10 +34,12 @@ class Graders:
         self._rubric = rubric
         self._earlier_commands: list[dict[str, Any]] = []
         self._later_paths: list[str] = []
+        self._has_threshold = False
 
     def add_all(self, graders: Sequence[Fields], scoring: Fields) -> None:
         by_type: dict[str, list[Scoring]] = {}
         in_order = []
+        self._has_threshold = scoring.value("threshold") is not None
         for place, grader in enumerate(graders):
             later = (each for each in graders[place:] if _kind(each).startswith("file-"))
             self._later_paths = [str(each.section("config").value("path")) for each in later]
@@ -45,15 +48,14 @@ class Graders:
                 in_order.append(part)
         if not graders:
             self._builder.rubric += self._rubric
-        has_threshold = scoring.value("threshold") is not None
-        if has_threshold and (weights := scoring.section("weights")).keys:
+        if self._has_threshold and (weights := scoring.section("weights")).keys:
             in_order = [
                 Scoring(
                     parts=tuple(parts), weight=weights.number(kind.replace("-", "_"), MAX_WEIGHT, 0)
                 )
                 for kind, parts in by_type.items()
             ]
-        threshold = scoring.number("threshold", 1, 0) if has_threshold else None
+        threshold = scoring.number("threshold", 1, 0) if self._has_threshold else None
         self._builder.scoring = Scoring(parts=tuple(in_order), threshold=threshold)
 
     def add(self, kind: str, config: Fields, grader: Fields | None = None) -> Scoring | None:
@@ -150,17 +152,38 @@ class Graders:
         return Scoring(TRIGGER)
 
     def _add_judge(self, kind: str, config: Fields) -> Scoring | None:
+        if kind == "panel" and config.items("criteria"):
+            return self._add_panel(config)
         criteria = [*self._rubric, *config.texts("prompt")] or [_USUAL_CRITERION]
+        is_binary = config.value("scoring") == "binary"
+        if is_binary and self._has_threshold and len(criteria) > 1:
+            # The suite's score takes 0 or 1 from this grader, and never a share.
+            criteria = ["All of this holds: " + " ".join(criteria)]
         for each in criteria:
             (self._builder.pairwise if kind == "pairwise" else self._builder.criterion)(each)
         if kind == "pairwise":
             return None
         scoring = Scoring(parts=tuple(map(Scoring, criteria)))
         # Vally's judge gives one mark for all. Ours stands in with the share that is met.
-        is_binary = config.value("scoring") == "binary"
         return (
             scoring if is_binary else evolve(scoring, threshold=config.number("threshold", 1, 0.5))
         )
+
+    def _add_panel(self, config: Fields) -> Scoring:
+        """Its `criteria` replace the rubric. The required ones must hold, whatever the mean is."""
+        weighted, required = [], []
+        usual_bar = config.number("threshold", 1, 0.5)
+        for each in config.sections("criteria"):
+            if not each.number("pass_threshold", 1, usual_bar) and each.flag("required", True):
+                raise ValueError("a criterion with a threshold of 0 can never fail")
+            text = ": ".join([each.text("name"), *each.texts("description")])
+            self._builder.criterion(text)
+            weighted.append(Scoring(text, weight=each.number("weight", MAX_WEIGHT, 1.0)))
+            required += [Scoring(text, weight=0)] if each.flag("required", True) else []
+        if not any(each.weight for each in weighted):
+            weighted = [evolve(each, weight=1.0) for each in weighted]
+        bar = config.number("overall_threshold", 1, usual_bar)
+        return Scoring(parts=(Scoring(parts=tuple(weighted), threshold=bar), *required))
 
     def _add_command(self, kind: str, config: Fields) -> str:
         is_program = kind == "program"
@@ -172,6 +195,7 @@ class Graders:
             "shell": config.flag("shell", False) if is_program else not has_args,
             "folder": (config.name("sub_path") or ".").replace("\\", "/"),
             "env": config.section("env").rest(),
+            "timeout": _milliseconds(config.name("timeout") or ("60s" if is_program else "30s")),
         }
         if re.search(r"^/|(^|/)\.\.(/|$)", str(step["folder"])):
             raise ValueError("its `sub_path` leads outside the workspace")
@@ -194,6 +218,12 @@ class Graders:
 
 def _kind(grader: Fields) -> str:
     return grader.text("type").strip().lower()
+
+
+def _milliseconds(duration: str) -> int:
+    if not (found := re.fullmatch(r"(\d{1,6}\.?\d*)\s*(ms|s|m|h|d)", duration)):
+        raise ValueError(f"its `timeout` {duration!r} is no duration, such as 30s")
+    return round(float(found[1]) * _MILLISECONDS[found[2]])
 
 
 def _limits(grader: Fields) -> dict[str, Any]:

@@ -12,9 +12,9 @@ function end(passed, points, reason) {
   process.exit(0);
 }
 
-function run({ words: [program, ...args], shell, folder, env }) {
+function run({ words: [program, ...args], shell, folder, env, timeout }) {
   const own = task.is_program ? { EVALUATE_WORKSPACE: process.cwd() } : {};
-  const options = { cwd: folder, env: { ...process.env, ...env, ...own }, encoding: "utf8" };
+  const options = { cwd: folder, env: { ...process.env, ...env, ...own }, encoding: "utf8", timeout };
   if (!shell) return spawnSync(program, args, options);
   return spawnSync([program, ...args].join(" "), { ...options, shell });
 }

@@ -1,8 +1,6 @@
 """waza's `eval.yaml`, with its task files or its CSV of prompts."""
 
-import csv
 import glob
-import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -11,7 +9,7 @@ from typing import NamedTuple
 from attrs import evolve
 
 from skillgauge.files.yaml import YamlMap
-from skillgauge.kernel import MAX_TURNS, SKILL_FILE, Case, InputError, SimulatedUser
+from skillgauge.kernel import MAX_TURNS, SKILL_FILE, Case, SimulatedUser
 from skillgauge_adapters.suites.builder import CaseBuilder
 from skillgauge_adapters.suites.documents import (
     EVAL_YAML,
@@ -25,6 +23,7 @@ from skillgauge_adapters.suites.documents import (
 )
 from skillgauge_adapters.suites.fields import FieldError, Fields
 from skillgauge_adapters.suites.fixtures import Fixtures
+from skillgauge_adapters.suites.tables import rows_of
 from skillgauge_adapters.suites.waza.graders import add_expected, add_grader
 from skillgauge_adapters.suites.waza.mocks import add_commands, add_servers
 
@@ -97,6 +96,7 @@ class _WazaSuite(NamedTuple):
             _add_turns(builder, task, inputs)
             builder.add_env(inputs.value("environment"))
             inputs.ignore("prompt")
+            task.ignore("name")
             builder.block_for(inputs.unread, inputs)
             self._add_hooks(builder)
             self._add_mocks(builder, task)
@@ -219,27 +219,12 @@ def _add_turns(builder: CaseBuilder, task: Fields, inputs: Fields) -> None:
 
 
 def _rows(table: Path) -> list[tuple[int, dict[str, str]]]:
-    """Each row that is not empty, with its line."""
-    text = read_suite_text(table)
-    # A spreadsheet's separator depends on its user's language.
-    separator = max(",;\t", key=text.lstrip().partition("\n")[0].count)
-    reader = csv.reader(io.StringIO(text), delimiter=separator, strict=True)
-    try:
-        filled = [(reader.line_num, row) for row in reader if "".join(row).strip()]
-    except csv.Error as error:
-        raise InputError(f"{table}:{reader.line_num}: this is not valid CSV: {error}.") from None
-    header = [name.strip().lower() for name in filled[0][1]] if filled else []
-    if "prompt" not in header or len(filled) < 2:
-        needed = "a header of names, with `prompt`, and then a row for each task"
-        raise InputError(f"{table}:1: it must start with {needed}.")
-    for line, row in filled[1:]:
-        if "".join(row[len(header) :]).strip():
-            raise InputError(
-                f"{table}:{line}: this row has too many cells; quote those with commas."
-            )
-    return [
-        (line, dict(zip(header, map(str.strip, row), strict=False))) for line, row in filled[1:]
-    ]
+    with located(table):
+        rows = rows_of(read_suite_text(table))
+        if not any("prompt" in row for _, row in rows):
+            needed = "a header of names, with `prompt`, and then a row for each task"
+            raise FieldError(1, f"it must start with {needed}")
+        return rows
 
 
 def _fill(template: str, values: dict[str, str], line: int) -> str:
