@@ -29,6 +29,8 @@ RESULTS = {"P": True, "F": False, "U": None}
         ("matches_regex", "key", {}, "FFFUFFP"),
         ("matches_regex", "key", {"count": 0}, "FFPUFFF"),
         ("not_matches_regex", "key", {"syntax": "javascript"}, "FFPUFFF"),
+        ("contains", "key", {"raw": True}, "FFFPFFF"),
+        ("not_matches_regex", "key", {"syntax": "go", "raw": True}, "FFPFFFP"),
         ("json_path", "key", {}, "FFFUFFP"),
         ("json_path", "key", {"exists": False}, "FFFUFFF"),
         ("file_exists", "a.json", {"anywhere": True}, "FFPPFPP"),

@@ -44,7 +44,6 @@ class CaseBuilder:
         self.rubric: list[str] = []
         self.comparisons: list[Pairwise] = []
         self.weights: dict[str, float] = {}
-        self.pass_mark: float | None = None
         self.scoring: Scoring | None = None
         self.expects: list[str] = []
         self.forbids: list[str] = []
@@ -253,7 +252,6 @@ class CaseBuilder:
             other_skills=tuple(dict.fromkeys(self.other_skills)),
             expects=tuple(dict.fromkeys(self.expects)),
             forbids=tuple(dict.fromkeys(self.forbids)),
-            pass_mark=self.pass_mark,
             scoring=self.scoring,
             needs_every_check=True,
             weights=self.weights,

@@ -2,25 +2,13 @@
 
 import json
 import re
-from typing import NamedTuple
 
-from skillgauge.files import go_patterns, javascript_patterns
+from skillgauge.files import go_patterns
 from skillgauge.files.patterns import search, validate_pattern
 from skillgauge.kernel import ANSWER_FILE, COMMAND, TOOL_NAMES, usual_tool_name
 from skillgauge_adapters.suites.builder import CHECKS_FOLDER, CaseBuilder
 from skillgauge_adapters.suites.fields import Fields
 from skillgauge_adapters.suites.programs import add_command
-
-
-class Dialect(NamedTuple):
-    minds_case: bool = False
-    """Whether letter case matters when a check looks for text in the output. In a file, it matters
-    in every dialect."""
-    flags: str = ""
-    """The flags of this dialect's patterns."""
-    absent_file_passes: bool = False
-    """Whether a missing file passes a prohibition on that file's content."""
-
 
 _TEXT = re.compile(
     r"(?:(?P<place>output|file|response)_)?(?P<not>not_|does_not_)?"
@@ -34,16 +22,14 @@ echo "$left"; [ -z "$left" ]"""
 _ABOUT = ("type", "name", "id", "text", "description", "weight", "reason", "timeout")
 
 
-def add_check(
-    builder: CaseBuilder, kind: str, fields: Fields, dialect: Dialect, weight: float = 1.0
-) -> bool:
+def add_check(builder: CaseBuilder, kind: str, fields: Fields, weight: float = 1.0) -> bool:
     """Add a check of a kind that formats share, or return False.
 
     A key that is left unread is reported.
     """
     kind = kind.strip().lower().replace("-", "_")
     if text := _TEXT.fullmatch(kind):
-        is_known = _add_text(builder, text, fields, dialect, weight)
+        is_known = _add_text(builder, text, fields, weight)
     else:
         is_known = _add_other(builder, kind, fields, weight)
     if is_known:
@@ -52,26 +38,20 @@ def add_check(
     return is_known
 
 
-def _add_text(
-    builder: CaseBuilder, kind: re.Match[str], fields: Fields, dialect: Dialect, weight: float
-) -> bool:
+def _add_text(builder: CaseBuilder, kind: re.Match[str], fields: Fields, weight: float) -> bool:
     file = fields.text("path", "file") if kind["place"] == "file" else None
     is_negated = fields.flag("negate", bool(kind["not"]))
-    passes_without = (file and is_negated and dialect.absent_file_passes) or None
-    where = {"file": file, "if_exists": passes_without}
     if kind["how"].startswith(("match", "regex")) or kind["what"] in ("pattern", "regex"):
         if (pattern := fields.optional("pattern", "regex", "value")) is None:
             return False
-        add_pattern(builder, pattern, weight, is_negated, flags=dialect.flags, **where)
+        add_pattern(builder, pattern, weight, is_negated, flags="i", file=file)
         return True
     if not (values := next(filter(None, map(fields.texts, _VALUE_KEYS)), None)):
         return False
-    minds_case = fields.flag("case_sensitive", dialect.minds_case or bool(file)) or None
+    minds_case = fields.flag("case_sensitive", bool(file)) or None
     for value in values:
         own = "not_contains" if is_negated else "contains"
-        builder.check(
-            own, value, weight, file=file, case_sensitive=minds_case, if_exists=passes_without
-        )
+        builder.check(own, value, weight, file=file, case_sensitive=minds_case)
     return True
 
 
@@ -113,9 +93,7 @@ def add_pattern(
     builder: CaseBuilder, pattern: str, weight: float, is_negated: bool, **options: object
 ) -> None:
     try:
-        if options.get("syntax") == "javascript":
-            javascript_patterns.validate(pattern, str(options.get("flags", "")))
-        elif options.get("syntax") == "go":
+        if options.get("syntax") == "go":
             go_patterns.validate(pattern)
         else:
             validate_pattern(pattern)

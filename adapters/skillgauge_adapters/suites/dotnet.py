@@ -6,7 +6,7 @@ from typing import Any
 
 from skillgauge.kernel import Case
 from skillgauge_adapters.suites.builder import CaseBuilder
-from skillgauge_adapters.suites.checks import Dialect, add_check, add_tool_lists, describe
+from skillgauge_adapters.suites.checks import add_check, add_tool_lists, describe
 from skillgauge_adapters.suites.documents import (
     each_readable_case,
     keys_of,
@@ -17,7 +17,6 @@ from skillgauge_adapters.suites.documents import (
 from skillgauge_adapters.suites.fields import Fields
 from skillgauge_adapters.suites.fixtures import Fixtures
 
-_DIALECT = Dialect(flags="i")
 _KEYS = {"name", "prompt", "setup", "assertions", "rubric", "timeout", "expect_activation"}
 _KEYS |= {"expect_tools", "reject_tools", "max_turns", "max_tokens"}
 
@@ -41,7 +40,7 @@ class DotnetReader:
                     builder.criterion(each)
                     continue
                 each.ignore("command_timeout")
-                if not add_check(builder, kind := each.text("type"), each, _DIALECT):
+                if not add_check(builder, kind := each.text("type"), each):
                     builder.cannot_run(describe(kind, each))
             builder.rubric += fields.texts("rubric")
             add_tool_lists(builder, fields)

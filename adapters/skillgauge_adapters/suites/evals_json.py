@@ -8,7 +8,7 @@ from typing import Any
 from skillgauge.kernel import MAX_WEIGHT, Case
 from skillgauge_adapters.suites import trigger_sets
 from skillgauge_adapters.suites.builder import CaseBuilder
-from skillgauge_adapters.suites.checks import Dialect, add_check, add_tool_lists, describe
+from skillgauge_adapters.suites.checks import add_check, add_tool_lists, describe
 from skillgauge_adapters.suites.documents import (
     NATIVE_NAME,
     each_case,
@@ -29,7 +29,6 @@ _LIST_KEYS = ("evals", "cases", "test_cases", "evaluations", "tests", "scenarios
 _TELLING_KEYS = {"question", "expected_output", "expectations", "expected_behavior", "ground_truth"}
 _SHOWN_TO_THE_MODEL = ("system_prompt", "system", "context", "history", "conversation_history")
 _DEFAULT_FIXTURES = "files"
-_DIALECT = Dialect(flags="i")
 
 _AGREES = re.compile(r"expected(_(output|outcome|result|answer|response))?|ground_truth")
 _MUST = re.compile(
@@ -238,7 +237,7 @@ def _add_entries(fields: Fields, key: str, builder: CaseBuilder, opening: str) -
         weight = entry.number("weight", MAX_WEIGHT, 1.0)
         if kind.lower() == "content" and "pattern" in entry.keys:
             kind = "file_regex" if entry.keys & {"path", "file"} else "regex"
-        if not opening and add_check(builder, kind, entry, _DIALECT, weight):
+        if not opening and add_check(builder, kind, entry, weight):
             continue
         if sentence := entry.optional(*_SENTENCE_KEYS):
             is_negative = not opening and re.match(r"(?i)not_|must_not|forbid|negative", kind)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from skillgauge.kernel import Case
+from skillgauge.kernel import Case, Scoring
 from skillgauge_adapters.suites.builder import CaseBuilder
 from skillgauge_adapters.suites.checks import add_pattern, add_tool
 from skillgauge_adapters.suites.documents import (
@@ -20,8 +20,6 @@ from skillgauge_adapters.suites.fields import Fields
 from skillgauge_adapters.suites.fixtures import Fixtures
 
 _USUAL_THRESHOLD = 0.7
-_ALL_CRITERIA = 0.5
-"""Their weight together. Each other check weighs 1."""
 _OF_A_RUN = ("type", "model", "timeout_seconds")
 
 
@@ -109,12 +107,10 @@ def _add_judge(judge: Fields, builder: CaseBuilder) -> None:
             builder.cannot_run("a failure rule", "it fails only when several things hold at once")
         builder.name_the_rest(rule, "the failure rule")
     if criteria := judge.texts("criteria"):
-        # The share is of the criteria alone. Every other check must pass, so it outweighs them.
-        share = judge.number("pass_threshold", 1, _USUAL_THRESHOLD)
         for text in criteria:
-            builder.criterion(text, _ALL_CRITERIA / len(criteria))
-        others = len(builder.assertions)
-        builder.pass_mark = (others + share * _ALL_CRITERIA) / (others + _ALL_CRITERIA) - 1e-9
+            builder.criterion(text)
+        share = judge.number("pass_threshold", 1, _USUAL_THRESHOLD)
+        builder.scoring = Scoring(parts=tuple(map(Scoring, criteria)), threshold=share)
     builder.name_the_rest(judge, "the judge's")
 
 

@@ -56,6 +56,7 @@ def test_an_assertion_means_what_it_means_there(tmp_path, test, passing, failing
     "assertion",
     [
         {"type": "moderation"},
+        {"type": "not-g-eval", "value": "It is kind.", "threshold": 0},
         {"type": "llm-rubric", "value": "It is kind."},
         {"type": "regex", "value": "(?i)a"},
         {"type": "is-json", "value": {"format": "email"}},

@@ -2,6 +2,7 @@ import pytest
 
 from skillgauge.kernel import Message, Score
 from skillgauge.suites.grading import TraceGrade
+from skillgauge.suites.scoring import total_of
 from support.suites import grade, read, skill_with
 
 SPEC = {"cases": {"files": ["evals/cases/a.yaml"], "defaults": {"expect": {"exit_code": 0}}}}
@@ -39,9 +40,9 @@ def test_rules_mind_letter_case_and_read_the_last_message(tmp_path, keys):
 def test_the_threshold_is_a_share_of_the_criteria_alone(tmp_path, contains, met, passed):
     judge = {"type": "agent_judge", "criteria": [*"abcdefghij"]}
     case = case_with(tmp_path, expect={"must_contain": ["a"]}, judge=judge)
-    judged = (Score(c, int(n < met), case.weights[c]) for n, c in enumerate(case.rubric))
+    scores = (Score("text", contains), *(Score(c, int(n < met)) for n, c in enumerate(case.rubric)))
 
-    assert TraceGrade((Score("text", contains), *judged), (), case.pass_mark).passed is passed
+    assert TraceGrade(scores, (), total=total_of(case, scores)).passed is passed
 
 
 def test_what_cannot_run_is_named(tmp_path):

@@ -2,7 +2,8 @@
 
 import pytest
 
-from skillgauge.kernel import File, Message, ToolCall
+from skillgauge.kernel import File, Message, Score, ToolCall
+from skillgauge.suites.scoring import total_of
 from support.suites import grade, read, skill_with
 
 
@@ -103,3 +104,13 @@ def test_a_rubric_counts_only_for_a_judge(tmp_path):
 
     assert grade(unused, "a").passed is True
     assert [each.criterion for each in compared.pairwise] == ["Wit."]
+
+
+@pytest.mark.parametrize(("met", "passed"), [("ab", True), ("ac", False), ("bc", False)])
+def test_a_panel_needs_its_required_criteria_and_its_weighted_mean(tmp_path, met, passed):
+    optional = {"required": False}
+    criteria = [{"name": "a"}, {"name": "b", "weight": 4, **optional}, {"name": "c", **optional}]
+    case = case_of(tmp_path, ("panel", {"criteria": criteria}), rubric=["Unused."])
+
+    assert case.rubric == ("a", "b", "c")
+    assert total_of(case, [Score(each, int(each in met)) for each in "abc"]).passed is passed

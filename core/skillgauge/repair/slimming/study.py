@@ -123,7 +123,7 @@ class _Slimming:
 
     async def measure(self) -> SlimmedAsset:
         if not self._cases:
-            return self._report("unverified", f"It has {self._subject.why_no_cases}.")
+            return self._report("unverified", f"Not measured: {self._subject.why_no_cases}.")
         if not self._sections:
             return self._report("nothing_to_cut", "It has no instructions.")
         recording = Recording(self._session, "slim", self._subject)
