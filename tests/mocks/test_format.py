@@ -59,6 +59,18 @@ def test_mocks_survive_a_draft_and_the_store(tmp_path):
     assert from_json_value(to_json_value(case), Case) == case
 
 
+def test_every_array_in_a_tool_s_schema_has_items(tmp_path):
+    fields = "{pages: {type: array, items: {type: [array, 'null']}}, type: {type: string}}"
+    mocks = f"{{mcp: {{wiki: {{create: {{input_schema: {{properties: {fields}}}}}}}}}}}"
+
+    [case] = read(tmp_path, f"cases: [{{id: a, prompt: Hi, mocks: {mocks}}}]")
+
+    assert case.mocks[0].tools[0].input_schema["properties"] == {
+        "pages": {"type": "array", "items": {"type": ["array", "null"], "items": {}}},
+        "type": {"type": "string"},
+    }
+
+
 def test_a_saved_draft_keeps_a_web_host_that_only_a_model_plays(tmp_path):
     draft = Case(id="a", prompt="Hi", mocks=(Service("http", "api.example.com"),))
 

@@ -13,7 +13,7 @@ from skillgauge.replay.plan import TYPICAL_OUTPUT, Plan, PlannedArm
 from skillgauge.replay.played_services import MOST_PLAYED
 from skillgauge.replay.questions import JUDGING, Question, question_to_service, question_to_user
 
-_USUALLY_PLAYED = 2
+_USUALLY_PLAYED = 1
 """A guess at the calls of one trial that no mock and no stored answer matches."""
 
 

@@ -251,7 +251,7 @@ class _Reader:
         entry.checked("input_schema", lambda _: validate_schema(schema))
         if schema["type"] != "object":
             raise entry.error("input_schema", "must have `type: object`")
-        schema |= entry.json("input_schema") or {}
+        schema = _with_items(schema | (entry.json("input_schema") or {}))
         return MockTool(tool, entry.text("description"), schema), self._mocks(
             entry, "answers", "mcp"
         )
@@ -305,6 +305,18 @@ class _Reader:
 
     def _files(self, row: _Entry, key: str, text: str) -> dict[str, bytes]:
         return row.checked(key, lambda _: files_named_in(text, self._find_files))
+
+
+def _with_items(schema: Any) -> Any:
+    """The same schema, in which every array has `items`. OpenAI refuses a tool that lacks them."""
+    if isinstance(schema, list):
+        return [*map(_with_items, schema)]
+    if not isinstance(schema, dict):
+        return schema
+    whole = {key: _with_items(value) for key, value in schema.items()}
+    kind = schema.get("type")
+    is_array = "array" in kind if isinstance(kind, list) else kind == "array"
+    return {**whole, "items": whole.get("items", {})} if is_array else whole
 
 
 def _check_name(entry: _Entry, key: str, kind: ServiceKind, name: str, tool: str = "") -> None:
