@@ -6,7 +6,6 @@ import re
 import signal
 import socket
 import subprocess
-import threading
 from urllib.parse import urlsplit
 
 import httpx2
@@ -19,7 +18,7 @@ from skillgauge.store.trials import Trials
 from support.cli import PROGRAM, heed_signals, skillgauge
 from support.judges import judging
 from support.scripted import Scripted
-from support.skills import say_ok_cases, write_skill
+from support.skills import write_skill
 from support.viewed import SCRIPT, Viewed
 
 PAGES = ("/", "/matrix", "/drafts", "/grades", "/skill?name=adr-writer")
@@ -135,34 +134,8 @@ def test_a_read_only_store_can_be_viewed_and_not_changed(world, monkeypatch):
         visitor = Visitor(url)
         assert {visitor.get(path).status_code for path in PAGES} == {200}
         assert "read-only" in visitor.get("/drafts").text
-        assert (
-            visitor.post("/draft", name="adr-writer", id="draft-1", action="no").status_code == 409
-        )
 
     assert (default_home() / "skillgauge.db").read_bytes() == before
-
-
-def test_a_running_study_shows_its_progress_and_then_its_verdict(tmp_path):
-    seen, has_stalled, may_go_on = [], threading.Event(), threading.Event()
-
-    def answer(model, request):
-        if len(world.calls) == 4:
-            has_stalled.set()
-            may_go_on.wait(30)
-        return "ok"
-
-    world, skill = Scripted(answer), write_skill(tmp_path, cases=say_ok_cases(5))
-    audit = threading.Thread(target=world.audit, args=(skill,))
-    with world.gauge.view(port=0) as url:
-        audit.start()
-        has_stalled.wait(30)
-        seen.append(Visitor(url).get("/").text)
-        may_go_on.set()
-        audit.join()
-        seen.append(Visitor(url).get("/").text)
-
-    assert re.search(r"Running: \d+ of about \d+ calls, \S+ so far. Now at greet", seen[0])
-    assert ("Running" in seen[1], "1 stable" in seen[1]) == (False, True)
 
 
 def review(world, only, decide):

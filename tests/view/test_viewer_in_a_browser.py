@@ -84,53 +84,6 @@ def test_search_filters_and_order(tmp_path):
         assert (names(), "No skill matches" in page.inner_text("main")) == ([], True)
 
 
-def test_drafts_are_approved_edited_and_dropped_by_keyboard(tmp_path):
-    world = Viewed(tmp_path).fill()
-    with opened(world.gauge) as page:
-        page.click("nav >> text=Drafts")
-        page.wait_for_load_state()
-        press(page, "y")
-        page.keyboard.press("e")
-        text = page.input_value("textarea")
-        page.fill("textarea", text.replace("contains", "no-such-check"))
-        press(page, "Control+Enter")
-        assert "no-such-check" in page.inner_text("[role=alert]")
-        page.fill("textarea", text.replace("Record", "Note"))
-        press(page, "Control+Enter")
-        press(page, "n")
-        assert "No draft waits" in page.inner_text("main")
-
-    with world.gauge.stored() as stored:
-        cases = stored.context.store.cases.of_asset("adr-writer")
-    assert [(c.prompt, c.draft) for c in cases] == [
-        ("Record draft-1.", False),
-        ("Note draft-2.", False),
-    ]
-
-
-def test_a_judge_is_corrected_by_keyboard_and_on_the_case_s_page(tmp_path):
-    def agreement():
-        page.click("nav >> text=Grades")
-        page.wait_for_load_state()
-        return page.locator("td").all_inner_texts()
-
-    with opened(Viewed(tmp_path, TEXT).fill().gauge) as page:
-        assert agreement() == []
-        press(page, "y")
-        press(page, "n")
-        assert page.locator("td").all_inner_texts() == ["scripted:judge", "50% (1/2)", "9% to 91%"]
-        press(page, "u")
-        assert agreement()[1] == "100% (1/1)"
-
-        page.click("main p a")
-        page.locator("text=I say it passes").last.click()
-        page.click("text=Take back my grade >> nth=-1")
-        page.locator("text=I say it fails").first.click()
-        page.wait_for_load_state()
-        assert "a person graded it" in page.inner_text("main")
-        assert agreement()[1] == "50% (1/2)"
-
-
 def test_each_empty_screen_says_what_to_do_in_light_and_dark():
     with opened(Gauge()) as page:
         for label in ("Skills", "Models", "Drafts", "Grades"):

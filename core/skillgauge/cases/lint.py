@@ -13,6 +13,7 @@ from skillgauge.cases.schema import CASE_KEYS
 from skillgauge.cases.weak_checks import vacuity
 from skillgauge.findings.present import REVIEWED
 from skillgauge.kernel import (
+    Assertion,
     Case,
     Confinement,
     DescribesKeys,
@@ -123,19 +124,30 @@ def _reading(kernel: Kernel, case: Case) -> Iterator[LintFinding]:
     if not isinstance(stated, list) or len(stated) != len(list(stated_needs(case))):
         message = "some of `needs` is ignored: write a list such as [program ffmpeg, shell]"
         yield _about(case, "warning", "unknown-key", message)
-    typos = list(_typos(case.extra, [*CASE_KEYS, TRIED, REVIEWED, MINED, PROVENANCE]))
-    for assertion in case.assertions:
-        if isinstance(kind := kernel.assertion_types.get(assertion.type), DescribesKeys):
-            typos += _typos(assertion.options, [*kind.keys, "weight"])
-    for typed, meant in typos:
+    for typed, meant in unknown_keys(kernel, case):
         if meant:
             yield _about(case, "warning", "unknown-key", f"`{typed}` is ignored; is it `{meant}`?")
-        elif not _is_read(kernel, case, typed):
+        else:
             message = f"`{typed}` is ignored, unless a plugin's grader reads it"
             yield _about(case, "note", "unknown-key", message)
     if case.should_trigger and _NEGATIVE_NAME.search(case.id):
         message = "it is named like a negative case, but counts as a positive one"
         yield _about(case, "note", "looks-negative", message)
+
+
+def unknown_keys(kernel: Kernel, case: Case) -> list[tuple[str, str | None]]:
+    """The keys of a case that nothing reads, each with the key that it is close to, if any."""
+    typos = list(_typos(case.extra, [*CASE_KEYS, TRIED, REVIEWED, MINED, PROVENANCE]))
+    typos = [(key, meant) for key, meant in typos if meant or not _is_read(kernel, case, key)]
+    return [*typos, *unknown_options(kernel, case.assertions)]
+
+
+def unknown_options(
+    kernel: Kernel, assertions: Iterable[Assertion]
+) -> Iterator[tuple[str, str | None]]:
+    for assertion in assertions:
+        if isinstance(kind := kernel.assertion_types.get(assertion.type), DescribesKeys):
+            yield from _typos(assertion.options, [*kind.keys, "weight"])
 
 
 def _is_read(kernel: Kernel, case: Case, key: str) -> bool:

@@ -176,6 +176,8 @@ class Standing:
     instructions: tuple[InstructionStanding, ...] = ()
     mocked: tuple[str, ...] = ()
     """The services that were mocked in the studies of the present version."""
+    without_grades: Verdict | None = None
+    """The verdict that the judges alone give, if people's grades have changed it."""
 
     @property
     def coverage(self) -> Coverage | None:

@@ -24,6 +24,7 @@ from skillgauge.replay.sandboxing import Sandboxing
 from skillgauge.replay.stops import StoppedError, SubstitutedError
 from skillgauge.replay.targets import require_valid
 from skillgauge.replay.usage_limit import Ending, UsageLimit
+from skillgauge.store.runs import Progress, Runs
 from skillgauge.store.trials import ArmKey, Role, StoredTrial
 
 
@@ -47,6 +48,7 @@ class Calls:
         self._workers: Workers | None = None
         self._connections: dict[Target, Connection] = {}
         self._likely = 0
+        self._runs = Runs(context.store)
         self._slots: asyncio.Semaphore | None = None
         self._missing = MissingSoftware(lambda: self.sandboxing, context.machine.environ)
 
@@ -103,8 +105,10 @@ class Calls:
         self._workers = self._workers or _connect(self.context.kernel, self._executor)
         return self._workers
 
-    async def aclose(self) -> None:
+    async def aclose(self, error: BaseException | None) -> None:
+        """`error` is what ended the command, if anything did."""
         try:
+            self._runs.end(self._progress(), error)
             await self._sessions.aclose()
         finally:
             self.close()
@@ -166,7 +170,7 @@ class Calls:
             request = evolve(request, extra_usage=True)
         ending = None
         with self.budget.spending(tab, is_paid=is_paid), connection.in_use():
-            self._tell_progress(key.asset)
+            self._runs.tell(key.asset, self._progress())
             async with self._slots if needs_slot else nullcontext():
                 outcome = await self._call(
                     connection,
@@ -218,11 +222,9 @@ class Calls:
             connection.target, attempt, within_trial=within_trial
         )
 
-    def _tell_progress(self, asset: str) -> None:
+    def _progress(self) -> Progress:
         budget = self.budget
-        spent = {"cost_usd": budget.cost_usd, "cost_at_least_usd": budget.cost_at_least_usd}
-        calls = {"calls": budget.calls, "likely_calls": self._likely}
-        self.context.store.claims.tell({"asset": asset, **calls, **spent})
+        return Progress(budget.calls, self._likely, budget.cost_usd, budget.cost_at_least_usd)
 
 
 def _connect(kernel: Kernel, executor: str | None) -> Workers:

@@ -96,8 +96,8 @@ class Session:
     async def __aenter__(self) -> Self:
         return self
 
-    async def __aexit__(self, *_: object) -> None:
-        await self._calls.aclose()
+    async def __aexit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        await self._calls.aclose(error)
 
     def target(self, text: str) -> Target:
         """`RUNNER:MODEL`, or the name of a `[targets.NAME]`, with any parameters."""

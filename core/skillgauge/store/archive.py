@@ -90,6 +90,7 @@ class RulingLine(_ArchiveLine, tag="person's grade"):
     criterion: str
     met: bool
     votes: dict[str, bool]
+    note: str = ""
 
 
 class StudyLine(_ArchiveLine, tag="study"):

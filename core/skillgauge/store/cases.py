@@ -28,6 +28,15 @@ class Cases:
                 (asset, case.id, self._database.document(case)),
             )
 
+    def place(self, asset: str, case_id: str, case: Case | None, at: int = 0) -> None:
+        """Put a case at this index among the asset's, or remove it, in the caller's transaction."""
+        self._database.write("DELETE FROM cases WHERE asset = ? AND id = ?", (asset, case_id))
+        if case is not None:
+            later = self.of_asset(asset)[at:]
+            for each in later:
+                self.place(asset, each.id, None)
+            self.put(asset, [case, *later])
+
     def rename(self, old: str, new: str, ids: Collection[str]) -> None:
         """Give these cases, and those that were dismissed, to an asset's new name."""
         sql = "UPDATE OR IGNORE cases SET asset = ? WHERE asset = ?"

@@ -125,9 +125,9 @@ def _lines(
     of_trials = f"WHERE trial IN {_GIVEN}"
     for row in rows(f"SELECT trial, key, exit_code, output FROM checks {of_trials}", trials):
         yield archive.CheckLine(*row)
-    sql = f"SELECT trial, criterion, met, votes FROM rulings {of_trials}"
-    for number, criterion, met, votes in rows(sql, trials):
-        yield archive.RulingLine(number, criterion, bool(met), store.database.parsed(votes))
+    sql = f"SELECT trial, criterion, met, votes, note FROM rulings {of_trials}"
+    for number, criterion, met, votes, note in rows(sql, trials):
+        yield archive.RulingLine(number, criterion, bool(met), store.database.parsed(votes), note)
 
     sql = f"""SELECT digest, cases FROM suites
               WHERE digest IN (SELECT suite FROM studies WHERE id IN {_GIVEN})

@@ -221,6 +221,11 @@ class Fact:
     in_vain: bool = False
     """Whether cases were drafted and none was kept. That is not paid for again."""
 
+    @property
+    def trial_ids(self) -> set[int]:
+        sides = (side for each in self.observations for side in each.sides)
+        return {trial.id for side in sides for case in side.cases.values() for trial in case.trials}
+
     def without(self, cases: Collection[str]) -> "Fact":
         """The fact with no trace of these cases."""
 

@@ -125,6 +125,12 @@ class Facts:
         sql = "SELECT name, path, version, max(at) FROM facts GROUP BY name, path"
         return [(Place(name, path), version) for name, path, version, _ in self._database.rows(sql)]
 
+    def signatures(self) -> dict[Place, object]:
+        """For each place, a value that changes when its facts do."""
+        sql = """SELECT name, path, count(*), max(id), sum(length(document)) FROM facts
+                 GROUP BY name, path"""
+        return {Place(name, path): rest for name, path, *rest in self._database.rows(sql)}
+
     def revision(self) -> int:
         """A number that grows whenever a fact or a person's grade changes."""
         number: int = self._database.value("SELECT number FROM revision")

@@ -150,9 +150,9 @@ class _Arrivals:
             case archive.CheckLine(trial, key, exit_code, output):
                 sql = "INSERT OR IGNORE INTO checks VALUES (?, ?, ?, ?)"
                 write(sql, (self._here(trial), key, exit_code, output))
-            case archive.RulingLine(trial, criterion, met, votes):
-                sql = "INSERT OR IGNORE INTO rulings VALUES (?, ?, ?, ?)"
-                write(sql, (self._here(trial), criterion, met, json.dumps(votes)))
+            case archive.RulingLine(trial, criterion, met, votes, note):
+                sql = "INSERT OR IGNORE INTO rulings VALUES (?, ?, ?, ?, ?)"
+                write(sql, (self._here(trial), criterion, met, json.dumps(votes), note))
             case TrialLine():
                 self._add_trial(line)
             case StudyLine():

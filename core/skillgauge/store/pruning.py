@@ -17,6 +17,7 @@ from skillgauge.kernel import InputError
 from skillgauge.store import Store
 from skillgauge.store.archive import judged_trial
 from skillgauge.store.reports import PruneReport
+from skillgauge.store.runs import Runs
 
 _GIVEN = "(SELECT value FROM json_each(?))"
 
@@ -36,7 +37,7 @@ def prune(
     """`protected` names the trials that must stay. It is asked while the store is locked."""
     if not (0 <= (days or 0) < inf and (max_bytes or 0) >= 0):
         raise InputError("An age or a size must be a number from 0 up.")
-    if any(store.claims.running()) and not dry_run:
+    if Runs(store).running() and not dry_run:
         raise InputError("Another command is taking trials. Prune when it has ended.")
     pruning = _Pruning(store, protected)
     before = pruning.size(with_free_pages=True)

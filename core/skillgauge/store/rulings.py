@@ -2,8 +2,21 @@
 
 import json
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from skillgauge.store.database import Database
+
+
+class Ruling(NamedTuple):
+    met: bool
+    votes: Mapping[str, bool]
+    """What each judge had said."""
+    note: str
+
+    @property
+    def overrules(self) -> bool:
+        """Whether most judges had said otherwise."""
+        return 2 * sum(vote != self.met for vote in self.votes.values()) > len(self.votes)
 
 
 class Rulings:
@@ -23,14 +36,27 @@ class Rulings:
             grades.setdefault(trial, {})[criterion] = bool(met)
         return grades
 
-    def set(self, trial: int, criterion: str, met: bool | None, votes: Mapping[str, bool]) -> None:
+    def get(self, trial: int, criterion: str) -> Ruling | None:
+        sql = "SELECT met, votes, note FROM rulings WHERE trial = ? AND criterion = ?"
+        for met, votes, note in list(self._database.rows(sql, (trial, criterion))):
+            return Ruling(bool(met), self._database.parsed(votes), note)
+        return None
+
+    def set(
+        self,
+        trial: int,
+        criterion: str,
+        met: bool | None,
+        votes: Mapping[str, bool],
+        note: str = "",
+    ) -> None:
         """Record a person's ruling, or remove it if `met` is None. `votes` are the judges'."""
         if met is None:
             sql = "DELETE FROM rulings WHERE trial = ? AND criterion = ?"
             self._database.write(sql, (trial, criterion))
         else:
-            sql = "INSERT OR REPLACE INTO rulings VALUES (?, ?, ?, ?)"
-            self._database.write(sql, (trial, criterion, met, json.dumps(votes)))
+            sql = "INSERT OR REPLACE INTO rulings VALUES (?, ?, ?, ?, ?)"
+            self._database.write(sql, (trial, criterion, met, json.dumps(votes), note))
 
     def agreement(self) -> dict[str, tuple[int, int]]:
         """How often each judge agreed with a person, and how often it did not."""

@@ -323,6 +323,8 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         "ALTER TABLE forgotten ADD COLUMN started_at REAL",
         # Earlier releases kept no steps, so every transcript is read again from its start.
         "UPDATE transcripts SET stamp = '', bookmark = '{}'",
+        # Why a person gave a grade.
+        "ALTER TABLE rulings ADD COLUMN note TEXT NOT NULL DEFAULT ''",
         # Earlier releases stored verdicts, and no facts. `old_verdicts.py` converts these.
         "ALTER TABLE studies ADD COLUMN lacks_fact INTEGER NOT NULL DEFAULT 0",
         "UPDATE studies SET lacks_fact = 1",

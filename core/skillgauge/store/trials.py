@@ -134,6 +134,14 @@ class Trials:
         sql = "SELECT id FROM trials WHERE asset = ?1 AND (?2 IS NULL OR fingerprint IN (?2, ''))"
         return {trial for (trial,) in self._database.rows(sql, (asset, fingerprint))}
 
+    def every_id(self) -> set[int]:
+        return set(json.loads(self._database.value("SELECT json_group_array(id) FROM trials")))
+
+    def asset_of(self, trial_id: int) -> str | None:
+        """The name that the trial is filed under. None if it was pruned or forgotten."""
+        name: str | None = self._database.value("SELECT asset FROM trials WHERE id = ?", [trial_id])
+        return name
+
     def has_newer(self, asset: str, than: int) -> bool:
         sql = "SELECT 1 FROM trials NOT INDEXED WHERE id > ? AND asset = ? LIMIT 1"
         return bool(self._database.value(sql, (than, asset)))

@@ -115,7 +115,11 @@ class Standings:
         # Only now, since a cached standing needs no statistics.
         from skillgauge.findings.standing import standing
 
-        return standing(facts, self._store.rulings.all(), present, in_use)
+        found = standing(facts, grades := self._store.rulings.all(), present, in_use)
+        if grades and any(not fact.trial_ids.isdisjoint(grades) for fact in facts):
+            by_judges = standing(facts, {}, present, in_use).verdict
+            return evolve(found, without_grades=by_judges if by_judges != found.verdict else None)
+        return found
 
     def _cached(self, lineage: Lineage, inputs: object, derive: Callable[[], Standing]) -> Standing:
         if len(lineage.names) > 1:

@@ -6,13 +6,14 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from attrs import frozen
+from attrs import asdict, frozen
 
 from skillgauge.kernel.cases import Case
 from skillgauge.kernel.trials import Message, Trace
 from skillgauge.replay.grading import stored_grading
 from skillgauge.replay.options import Context
 from skillgauge.store.inputs import case_inputs
+from skillgauge.store.runs import Runs
 from skillgauge.store.studies import StudyRecord
 from skillgauge.suites.grading import Grading, TraceGrade
 
@@ -51,7 +52,7 @@ class Stored:
 
     def running(self) -> list[dict[str, Any]]:
         """The `asset`, `calls`, `likely_calls` and `cost_usd` of each running command."""
-        return list(self._store.claims.running())
+        return [asdict(each) for each in Runs(self._store).running()]
 
     def version(self, fingerprint: str) -> Path | None:
         """The folder that holds the files of that version."""

@@ -1,67 +1,123 @@
-"""The page on which a judge is corrected."""
+"""The queue in which a judge is corrected, and the form that does so beside a trial."""
 
-import asyncio
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from flask import redirect, request
 
-from skillgauge.cases.review.criteria import STAKES, judged_criteria, rule_on
-from skillgauge.view.library import ORDERS
-from skillgauge.view.pages import case_of, own_trial, skill_row
+from skillgauge.cases.review.criteria import (
+    STAKES,
+    JudgedCriterion,
+    judged_criteria,
+    rule_on,
+    score_of,
+)
+from skillgauge.kernel import InputError, SkillgaugeError, count
+from skillgauge.measure.show import steps_of
+from skillgauge.store.inputs import digest
+from skillgauge.study import Stored
+from skillgauge.view.desk import Decision, Message, desk, go_back, sent, typed
 from skillgauge.view.site import Route, Visit, first
 
-_QUEUED_SKILLS = 3
+_PAGE = "/grades"
+_MOST_LIKE, _MOST_CHARACTERS = 20, 20_000
+_GRADES = {"met": True, "unmet": False, "none": None}
+
+
+class _Shown(NamedTuple):
+    trial: int
+    answer: str
+    reason: str
+    steps: Sequence[tuple[str, str]]
+
+
+def _key(judged: JudgedCriterion) -> str:
+    return f"{judged.trial}-{digest(judged.check)[:8]}"
 
 
 def _grades(visit: Visit) -> bytes:
-    """The page of grades to review, for a few skills at a time, the worst first.
-
-    Each skill's trials must be graded to show it.
-    """
-    judged = [row for row in visit.library.rows(visit.stored) if row.is_judged]
-    start, skip = (max(0, request.args.get(key, 0, int)) for key in ("start", "skip"))
-    rows = sorted(judged, key=ORDERS["verdict"])[start:]
-    piles = (asyncio.run(judged_criteria(visit.stored, row.name)) for row in rows[:_QUEUED_SKILLS])
-    queue = [each for pile in piles for each in pile if not each.by_person]
-    queue.sort(key=lambda each: each.stake)
-    item = queue[skip] if skip < len(queue) else None
+    own, stored = desk(), visit.stored
+    queue, asked = own.grading_queue.waiting(stored), visit.asked.get("at")
+    named = (each for each in queue if asked == _key(each)) if asked else iter(())
+    item = next(named, None) or min(queue, key=lambda e: own.turn_of(e.kind), default=None)
+    like = [each for each in queue if item and each.kind == item.kind and each is not item]
+    shown = [_shown(stored, each) for each in (item, *like[:_MOST_LIKE]) if each]
+    message = own.message(visit)
     return visit.render(
         "grades",
         item=item,
+        key=item and _key(item),
         stake=STAKES[item.stake] if item else "",
-        answer=visit.stored.trace(item.trial).output if item else "",
-        skip=skip,
-        start=start,
-        later=start + _QUEUED_SKILLS if rows[_QUEUED_SKILLS:] else None,
-        judges=visit.stored.context.store.rulings.agreement(),
+        trials=shown,
+        waiting=len(queue),
+        deciding=sum(each.stake == 0 for each in queue),
+        can_skip=len(queue) > 1 + len(like),
+        fault=message.fault,
+        note=message.typed if item and asked == _key(item) else "",
+        last=own.last_decision(_PAGE),
+        judges=stored.context.store.rulings.agreement(),
     )
 
 
+def _shown(stored: Stored, judged: JudgedCriterion) -> _Shown:
+    trace, score = stored.trace(judged.trial), score_of(stored, judged)
+    steps = [(who, _clipped(text)) for who, text in steps_of(trace.messages or ())]
+    return _Shown(judged.trial, _clipped(trace.output), score.detail if score else "", steps)
+
+
+def _clipped(text: str) -> str:
+    left = len(text) - _MOST_CHARACTERS
+    return text if left <= 0 else f"{text[:_MOST_CHARACTERS]}\n({left:,} more characters)"
+
+
 def _rule(visit: Visit) -> Any:
-    form, name = request.form, skill_row(visit).name
-    study, case = case_of(visit.stored, name, form["case"], form.get("study", type=int))
-    trial = own_trial(visit.stored, name, study, case, form.get("trial", type=int))
-    met = {"met": True, "unmet": False}.get(form["grade"])
-    # By its place, since a browser changes the line ends of a text.
-    place = form.get("criterion", type=int)
-    criterion = first((c for at, c in enumerate(case.rubric) if at == place), "criterion")
-    asyncio.run(rule_on(visit.stored, name, case, trial, criterion, met))
-    visit.library.rows(visit.stored, changed=name)
-    if form.get("back") == "case":
-        sides = {side: form.get(side) for side in ("left", "right")}
-        return redirect(visit.link("/case", name=name, case=case.id, study=study.id, **sides), 303)
-    last = {
-        "last_name": name,
-        "last_case": case.id,
-        "last_trial": trial,
-        "last_criterion": place,
-    }
-    more = {
-        "start": form.get("start"),
-        "skip": form.get("skip"),
-        **(last if met is not None else {}),
-    }
-    return redirect(visit.link("/grades", **more), 303)
+    own, form, note = desk(), request.form, typed("note").strip()
+    trials = [form.get("trial", type=int)]
+    trials += form.getlist("like", type=int) if form.get("all") else ()
+    every, check = judged_criteria(visit.stored, sent("name", str)), sent("check", str)
+    chosen = [each for each in every if each.trial in trials and each.check == check]
+    item = first((each for each in chosen if each.trial == trials[0]), "grade")
+    if form["grade"] == "skip":
+        own.skip(item.kind)
+        return redirect(visit.link(_PAGE), 303)
+    met = _GRADES[first((each for each in _GRADES if each == form["grade"]), "grade")]
+    rulings = visit.stored.context.store.rulings
+    # A like trial that was graded elsewhere meanwhile keeps that grade.
+    chosen = [each for each in chosen if each is item or not rulings.get(each.trial, each.check)]
+    try:
+        decision = _decide(visit.stored, item, chosen, met, note)
+    except SkillgaugeError as error:
+        return own.send(visit, _PAGE, _key(item), Message(str(error), note))
+    if "back" in form:
+        return go_back(visit)
+    own.decided(decision)
+    return redirect(visit.link(_PAGE), 303)
 
 
-ROUTES = [Route("/grades", _grades), Route("/grade", _rule, "POST")]
+def _decide(
+    stored: Stored,
+    item: JudgedCriterion,
+    chosen: Sequence[JudgedCriterion],
+    met: bool | None,
+    note: str,
+) -> Decision:
+    def grades(stored: Stored) -> list[Any]:
+        return [stored.context.store.rulings.get(each.trial, each.check) for each in chosen]
+
+    def undo(stored: Stored) -> None:
+        store = stored.context.store
+        with store.transaction():
+            if grades(stored) != after:
+                raise InputError("That grade has changed since, so it was left as it is.")
+            for each, earlier in zip(chosen, before, strict=True):
+                store.rulings.set(each.trial, each.check, *(earlier or (None, {})))
+
+    before = grades(stored)
+    rule_on(stored, chosen, met, note)
+    after = grades(stored)
+    did = "agreed with" if met == item.met else "overruled"
+    summary = f"You {did} the judge on {count(len(chosen), 'trial')} of {item.case.id}."
+    return Decision(_PAGE, _key(item), summary, undo, note)
+
+
+ROUTES = [Route(_PAGE, _grades), Route("/grade", _rule, "POST")]

@@ -1,5 +1,5 @@
 """Every route of the viewer."""
 
-from skillgauge.view import drafts, grades, pages, running
+from skillgauge.view import desk, drafts, grades, pages, running
 
-ROUTES = [*pages.ROUTES, *drafts.ROUTES, *grades.ROUTES, *running.ROUTES]
+ROUTES = [*pages.ROUTES, *drafts.ROUTES, *grades.ROUTES, *running.ROUTES, *desk.ROUTES]

@@ -12,9 +12,11 @@ from werkzeug.exceptions import NotFound
 
 from skillgauge.findings.report import headline
 from skillgauge.html import environment
+from skillgauge.kernel import count
 from skillgauge.stats.rates import wilson
 from skillgauge.study import Stored
 from skillgauge.study.cells import TONES, dollars, rate_with_count
+from skillgauge.view.banner import Banner
 from skillgauge.view.library import Library
 
 T = TypeVar("T")
@@ -49,6 +51,7 @@ class Visit:
             asked=self.asked,
             is_public=self.is_public,
             stored=self.stored,
+            library=self.library,
             can_write=not (self.is_public or store.is_read_only),
             **values,
         )
@@ -72,7 +75,9 @@ def render(template: str, link: Link, /, **values: Any) -> bytes:
 def templates() -> jinja2.Environment:
     made = environment(str(__package__))
     made.globals |= {
+        "Banner": Banner,
         "TONES": TONES,
+        "count": count,
         "dollars": dollars,
         "rate": rate_with_count,
         "wilson": wilson,

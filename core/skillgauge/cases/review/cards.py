@@ -6,7 +6,7 @@ from typing import Literal
 from attrs import frozen
 
 from skillgauge.cases.mining.drafting import MINED, SOURCES, needed_its_folder
-from skillgauge.cases.review.criteria import STAKES, JudgedCriterion
+from skillgauge.cases.review.criteria import STAKES, JudgedCriterion, score_of
 from skillgauge.cases.review.drafts import as_editable
 from skillgauge.cases.review.instructions import WaitingInstruction
 from skillgauge.files.times import timestamp
@@ -14,7 +14,7 @@ from skillgauge.history.adoption import SIMULATED
 from skillgauge.history.reactions import reaction
 from skillgauge.kernel import Block, Case, Episode, Excerpt, Heading, Instruction, Report, Text
 from skillgauge.kernel.cases import TRIED
-from skillgauge.kernel.episodes import ShadowVerdict
+from skillgauge.kernel.episodes import PROVENANCE, ShadowVerdict
 from skillgauge.study import Stored
 
 Kind = Literal["drafts", "shadows", "episodes", "instructions", "grades", "graded"]
@@ -44,7 +44,9 @@ def draft_card(asset: str, case: Case, episode: Episode | None, *, stored: bool)
     choices: dict[Action, str] = {"yes": "approve"}
     if stored:
         opposite = "a negative" if case.should_trigger else "a positive"
-        choices |= {"no": "dismiss", "flip": f"approve as {opposite}", "edit": "edit"}
+        choices |= {"no": "dismiss", "flip": f"approve as {opposite}"}
+    if text := as_editable(case) if stored else "":
+        choices["edit"] = "edit"
     page = tuple(_draft_page(asset, case, episode))
     return ReviewCard(
         kind="drafts",
@@ -52,8 +54,14 @@ def draft_card(asset: str, case: Case, episode: Episode | None, *, stored: bool)
         asset=asset,
         choices=choices,
         page=page,
-        text=as_editable(case) if stored else "",
+        text=text,
     )
+
+
+def stored_draft_card(stored: Stored, asset: str, case: Case) -> ReviewCard:
+    sources = case.extra.get(PROVENANCE)
+    episode = stored.context.store.episodes.get(sources[0]) if sources else None
+    return draft_card(asset, case, episode, stored=True)
 
 
 def _draft_page(asset: str, case: Case, episode: Episode | None) -> Iterator[Block]:
@@ -111,20 +119,29 @@ def _checks_of(instruction: Instruction) -> str:
     )
 
 
-def criterion_card(stored: Stored, judged: JudgedCriterion) -> ReviewCard:
-    who, result = "You" if judged.by_person else "The judge", "passed" if judged.met else "failed"
+def criterion_card(stored: Stored, judged: JudgedCriterion) -> ReviewCard | None:
+    """None if the trial was pruned or forgotten."""
+    store = stored.context.store
+    if not store.trials.asset_of(judged.trial):
+        return None
+    if own := store.rulings.get(judged.trial, judged.check):
+        who, met, reason = "You", own.met, own.note
+    else:
+        score = score_of(stored, judged)
+        who, met, reason = "The judge", bool(judged.met), score.detail if score else ""
+    said = f"{who} {'passed' if met else 'failed'} it{': ' if reason else '.'}{reason}"
     page = (
-        Heading(f"{judged.skill}, case {judged.case.id}, trial {judged.trial}"),
+        Heading(f"{judged.skill}, case {judged.case.id}, trial {judged.trial} on {judged.target}"),
         Excerpt("prompt", judged.case.prompt),
         Excerpt("answer", stored.trace(judged.trial).output or "(empty)"),
-        Excerpt("criterion", judged.criterion),
-        Text(f"{who} {result} it: {judged.reason} {STAKES[judged.stake]}".strip()),
+        Excerpt("criterion", judged.words),
+        Text(f"{said} {STAKES[judged.stake]}".strip()),
     )
     return ReviewCard(
-        kind="graded" if judged.by_person else "grades",
+        kind="graded" if own else "grades",
         id=str(judged.trial),
         asset=judged.skill,
-        choices={"no": "take back"} if judged.by_person else {"yes": "agree", "no": "disagree"},
+        choices={"no": "take back"} if own else {"yes": "agree", "no": "disagree"},
         page=page,
     )
 

@@ -8,10 +8,13 @@ from typing import NamedTuple
 
 from attrs import evolve
 
+from skillgauge.cases.lint import unknown_options
+from skillgauge.cases.review.drafts import Undo, refuse_keys
 from skillgauge.discovery.lineage import Identity, drafted_instructions, saved_instructions
 from skillgauge.kernel import InputError, Instruction, Kernel
 from skillgauge.store import Store
 from skillgauge.store.instructions import DraftedInstruction
+from skillgauge.study import Stored
 from skillgauge.suites.instruction_files import instructions_as_yaml, read_instructions
 from skillgauge.suites.instructions import has_instruction_file, located
 from skillgauge.suites.loading import instruction_faults
@@ -48,22 +51,34 @@ def waiting_instructions(store: Store, folders: Sequence[Path]) -> Iterator[Wait
 
 
 def settle_instruction(
-    store: Store, kernel: Kernel, waiting: WaitingInstruction, action: str, text: str = ""
-) -> None:
+    stored: Stored, waiting: WaitingInstruction, action: str, text: str = ""
+) -> Undo:
     """`yes`, `no`, or `edit` with its new text. An edit keeps the id."""
-    old = waiting.drafted
+    old, skill = waiting.drafted, waiting.skill
     new = (
         evolve(old, state="dropped") if action == "no" else evolve(old.accepted(), state="approved")
     )
     if action == "edit":
-        new = evolve(
-            new, instruction=evolve(parse_instruction(kernel, text), id=old.instruction.id)
-        )
+        edited = parse_instruction(stored.context.kernel, text)
+        new = evolve(new, instruction=evolve(edited, id=old.instruction.id))
+    _replace(stored.context.store, skill, old, new)
+
+    def undo(stored: Stored) -> None:
+        if not _replace(stored.context.store, skill, new, old):
+            raise InputError(f"{old.instruction.id} has changed since, so it was left as it is.")
+
+    return undo
+
+
+def _replace(
+    store: Store, skill: Identity, old: DraftedInstruction, new: DraftedInstruction
+) -> bool:
     with store.transaction():
-        if saved := saved_instructions(store, waiting.skill):
-            now = drafted_instructions(store, waiting.skill)
-            settled = [new if each == old else each for each in now]
-            store.instructions.save(waiting.skill.name, saved.version, settled)
+        saved, now = saved_instructions(store, skill), drafted_instructions(store, skill)
+        if not saved or old not in now:
+            return False
+        store.instructions.save(skill.name, saved.version, [new if i == old else i for i in now])
+        return True
 
 
 def parse_instruction(kernel: Kernel, text: str) -> Instruction:
@@ -77,4 +92,5 @@ def parse_instruction(kernel: Kernel, text: str) -> Instruction:
             raise InputError(str(error).replace(f"{path}:", "Line ")) from None
     if len(found) != 1:
         raise InputError("The text must hold one instruction, under `instructions:`.")
+    refuse_keys(text, unknown_options(kernel, found[0].assertions))
     return evolve(found[0], origin="")

@@ -1,6 +1,5 @@
 """`review`: a person decides on drafts, instructions, shadow verdicts and episodes in turn."""
 
-import asyncio
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -21,8 +20,9 @@ from skillgauge.cases.review.cards import (
     episode_card,
     instruction_card,
     shadow_card,
+    stored_draft_card,
 )
-from skillgauge.cases.review.criteria import JudgedCriterion, judged_criteria, rule_on
+from skillgauge.cases.review.criteria import GradingQueue, JudgedCriterion, judged_criteria, rule_on
 from skillgauge.cases.review.drafts import settle_draft, waiting_drafts
 from skillgauge.cases.review.instructions import (
     WaitingInstruction,
@@ -37,7 +37,7 @@ from skillgauge.history.adoption import (
 )
 from skillgauge.history.transcripts import catch_up
 from skillgauge.kernel import Block, Case, Grade, InputError, Report, Table, Text
-from skillgauge.kernel.episodes import LOCAL, PROVENANCE
+from skillgauge.kernel.episodes import LOCAL
 from skillgauge.replay.options import Context
 from skillgauge.store.episodes import Selection
 from skillgauge.study import Stored
@@ -45,8 +45,7 @@ from skillgauge.study.asset_paths import find_skills, installed_skills
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
 _ON_REQUEST: tuple[Kind, ...] = ("grades", "graded")
-"""Kinds shown only on request: there are thousands, and finding them means grading every trial
-again."""
+"""Kinds shown only on request: there may be thousands."""
 
 Decide = Callable[[ReviewCard, int], Action | tuple[Action, str]]
 """A function that decides on a card. It also gets the number of cards left, including this one."""
@@ -117,8 +116,9 @@ def review(
         "instructions": desk.instructions,
         "shadows": desk.shadows,
         "episodes": desk.episodes,
+        "grades": desk.grades,
+        "graded": desk.graded,
     }
-    piles |= {kind: partial(desk.criteria, kind) for kind in _ON_REQUEST}
     asked = [only] if only else [kind for kind in KINDS if kind not in _ON_REQUEST]
     # Drafts and shadow runs come from transcripts alone.
     kinds = [k for k in asked if (environment == LOCAL or k == "episodes")]
@@ -191,7 +191,7 @@ class _Desk:
     def drafts(self) -> Iterator[_Waiting]:
         for name, case in waiting_drafts(self._stored):
             if self._is_meant(name):
-                card = partial(self._draft_card, name, case, stored=True)
+                card = partial(stored_draft_card, self._stored, name, case)
                 yield _Waiting("drafts", card, partial(self._settle_stored, name, case))
         for skill in self._with_files:
             folder = skill.location.folder
@@ -200,7 +200,7 @@ class _Desk:
                 continue  # A broken suite is an error only if the user named its skill.
             for case in found.whole():
                 if case.draft:
-                    card = partial(self._draft_card, skill.name, case, stored=False)
+                    card = partial(draft_card, skill.name, case, None, stored=False)
                     yield _Waiting("drafts", card, partial(self._settle_written, folder, case))
 
     def instructions(self) -> Iterator[_Waiting]:
@@ -209,16 +209,21 @@ class _Desk:
             card = partial(instruction_card, each)
             yield _Waiting("instructions", card, partial(self._settle_instruction, each))
 
-    def criteria(self, kind: Kind) -> Iterator[_Waiting]:
-        """The criteria that a person has `graded`, or a judge's `grades` that no person has."""
-        names = filter(self._is_meant, self._stored.assets())
-        found = [
-            each for name in names for each in asyncio.run(judged_criteria(self._stored, name))
-        ]
-        for each in sorted(found, key=lambda each: each.stake):
-            if each.by_person == (kind == "graded"):
+    def grades(self) -> Iterator[_Waiting]:
+        """The judges' verdicts that no person has graded."""
+        for each in GradingQueue().waiting(self._stored):
+            if self._is_meant(each.skill):
                 card = partial(criterion_card, self._stored, each)
-                yield _Waiting(kind, card, partial(self._settle_criterion, each))
+                yield _Waiting("grades", card, partial(self._settle_criterion, each))
+
+    def graded(self) -> Iterator[_Waiting]:
+        grades = self._store.rulings.all()
+        names = dict.fromkeys(place.name for place, _ in self._store.facts.latest_places())
+        for name in filter(self._is_meant, names):
+            for each in judged_criteria(self._stored, name):
+                if each.check in grades.get(each.trial, ()):
+                    card = partial(criterion_card, self._stored, each)
+                    yield _Waiting("graded", card, partial(self._take_back, each))
 
     def shadowed(self) -> Iterator[tuple[str, str]]:
         """Each skill with a shadow run, in the version that is named, or else the last tried."""
@@ -251,26 +256,24 @@ class _Desk:
     def _is_meant(self, asset: str) -> bool:
         return not self._skills or any(is_named(asset, skill.name) for skill in self._skills)
 
-    def _draft_card(self, name: str, case: Case, *, stored: bool) -> ReviewCard:
-        sources = case.extra.get(PROVENANCE) if stored else None
-        episode = self._store.episodes.get(sources[0]) if sources else None
-        return draft_card(name, case, episode, stored=stored)
-
     def _episode_card(self, episode_id: str) -> ReviewCard | None:
         episode = self._store.episodes.get(episode_id)
         verdicts = self._verdicts.of_episode(episode_id)
         return episode_card(episode, verdicts[-1] if verdicts else None) if episode else None
 
     def _settle_stored(self, name: str, case: Case, decision: _ReviewDecision) -> None:
-        settle_draft(self._stored, name, case, decision.action, decision.correction)
+        text = decision.correction if decision.action == "edit" else ""
+        settle_draft(self._stored, name, case, decision.action, text)
 
     def _settle_instruction(self, waiting: WaitingInstruction, decision: _ReviewDecision) -> None:
-        settle_instruction(self._store, self._kernel, waiting, *decision)
+        settle_instruction(self._stored, waiting, *decision)
 
     def _settle_criterion(self, judged: JudgedCriterion, decision: _ReviewDecision) -> None:
-        met = None if judged.by_person else judged.met == (decision.action == "yes")
-        place = (judged.skill, judged.case, judged.trial, judged.criterion)
-        asyncio.run(rule_on(self._stored, *place, met))
+        met = judged.met == (decision.action == "yes")
+        rule_on(self._stored, [judged], met, decision.correction)
+
+    def _take_back(self, judged: JudgedCriterion, decision: _ReviewDecision) -> None:
+        rule_on(self._stored, [judged], None)
 
     def _settle_written(self, folder: Path, case: Case, decision: _ReviewDecision) -> None:
         approve(self._kernel, self._store, folder, [case.id])
