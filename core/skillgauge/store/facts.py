@@ -100,6 +100,12 @@ class Facts:
         condition = "name IN (SELECT value FROM json_each(?)) ORDER BY at, id"
         return list(self._read(condition, [json.dumps(list(names))]))
 
+    def present_names(self, name: str) -> list[str]:
+        """What the skills are called now that had this name when they were studied."""
+        sql = """SELECT DISTINCT name FROM facts
+                 WHERE name != ?1 AND json_extract(document, '$.name') = ?1"""
+        return [each for (each,) in self._database.rows(sql, [name])]
+
     def keep_cases(self, cases: Sequence[Case]) -> str:
         """Returns the digest by which a fact names them."""
         return Studies(self._database).key("", "", "", cases).suite

@@ -74,8 +74,14 @@ def _rule(visit: Visit) -> Any:
     own, form, note = desk(), request.form, typed("note").strip()
     trials = [form.get("trial", type=int)]
     trials += form.getlist("like", type=int) if form.get("all") else ()
-    every, check = judged_criteria(visit.stored, sent("name", str)), sent("check", str)
-    chosen = [each for each in every if each.trial in trials and each.check == check]
+    name, check = sent("name", str), sent("check", str)
+
+    def among(names: Sequence[str]) -> list[JudgedCriterion]:
+        every = (each for own in names for each in judged_criteria(visit.stored, own))
+        return [each for each in every if each.trial in trials and each.check == check]
+
+    # A trial keeps the name that its skill had.
+    chosen = among([name]) or among(visit.stored.context.store.facts.present_names(name))
     item = first((each for each in chosen if each.trial == trials[0]), "grade")
     if form["grade"] == "skip":
         own.skip(item.kind)
