@@ -49,6 +49,19 @@ def test_a_check_of_one_case_does_not_vouch_for_the_others(home):
     assert world.check("new", case_ids=("task-1",)).outcome == "finding"
 
 
+def test_a_check_of_one_case_does_not_narrow_a_finding_to_it(home):
+    write_instructed(home / ".claude/skills")
+    world = Followers()
+    world.check("old")
+    world.skips["new"] = {"greet"}
+    [whole] = world.check("new").assets[0].findings
+
+    [after] = world.check("new", case_ids=("task-1",), fresh=True).assets[0].findings
+
+    assert (after.id, after.cases) == (whole.id, whole.cases)
+    assert len(whole.cases) == 5
+
+
 def gate(world, repository, **more):
     options = ReplayOptions(yes=True)
     return world.gauge.check(

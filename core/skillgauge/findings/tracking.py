@@ -127,6 +127,9 @@ class Tracker:
             broken_in={fact.version},
             passed_in=passed_in,
         )
+        if earlier and not earlier.closed and _leaves_out_a_case(fact, observation, earlier):
+            earlier.broken_in.add(fact.version)
+            return key
         if earlier:
             closed = earlier.closed
             is_new = _is_worse(proof, earlier) or earlier.is_asked_otherwise(fact.instructions)
@@ -206,6 +209,12 @@ def _accepts(fact: Fact, proof: Proof) -> bool:
     named = {case for each in fact.observations for case in each.candidate.cases}
     is_named = not fact.is_partial or all(change.case in named for change in proof.changes)
     return fact.command == "accept" and is_named
+
+
+def _leaves_out_a_case(fact: Fact, observation: Observation, track: Track) -> bool:
+    """A proof on a few of a finding's cases must not narrow what a fix has to show."""
+    proven_on = {change.case for change in track.proof.changes}
+    return fact.is_partial and not proven_on <= observation.candidate.cases.keys()
 
 
 def _is_said_to_refute(fact: Fact, track: Track) -> bool:
