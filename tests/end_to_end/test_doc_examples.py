@@ -21,7 +21,8 @@ from skillgauge_adapters.phase1.audit_settings import read_audit_settings
 from support.cli import skillgauge
 from support.skills import REPOSITORY, say_ok_cases, write_files, write_skill
 
-PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/**/*.md"))]
+RECIPES = set(REPOSITORY.glob("docs/recipes/*"))  # Those are followed from start to end.
+PAGES = [REPOSITORY / "README.md", *sorted(set(REPOSITORY.glob("docs/**/*.md")) - RECIPES)]
 
 
 def blocks(page, language):

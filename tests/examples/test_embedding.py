@@ -1,4 +1,4 @@
-"""examples/embedding.py, and the code in docs/extending/plugins.md."""
+"""examples/embedding.py, and the manual's code for plugins."""
 
 import ast
 import asyncio
@@ -15,7 +15,10 @@ import pytest
 
 import skillgauge as library
 from skillgauge import Gauge, Kernel, Plan, ReplayOptions, SkillgaugeError, TrialEnded
+from skillgauge.kernel import Assertion, Trace
 from skillgauge.testing import (
+    ASSERTION_TYPE_CHECKS,
+    AssertionTypeRig,
     HOST_ADAPTER_CHECKS,
     RUNNER_CHECKS,
     HostAdapterRig,
@@ -29,8 +32,9 @@ from support.plugins import install
 from support.skills import REPOSITORY, say_ok_cases, write_skill
 
 SCRIPT = REPOSITORY / "examples/embedding.py"
-PLUGIN, HOST, PROGRAM, CONFORMANCE = re.findall(
-    r"```python\n(.*?)```", (REPOSITORY / "docs/extending/plugins.md").read_text(), re.DOTALL
+[HOST], [RECIPE] = (
+    re.findall(r"```python\n(.*?)```", (REPOSITORY / "docs" / page).read_text(), re.DOTALL)
+    for page in ("extending/plugins.md", "recipes/extend.md")
 )
 
 
@@ -131,30 +135,16 @@ def test_only_the_command_line_has_code_that_prints_or_exits():
     assert sorted(others) == sorted(in_the_user_s_process + programs_for_a_sandbox)
 
 
-def test_the_manual_s_conformance_test_passes_on_the_manual_s_plugin(monkeypatch):
-    Path("my_checks.py").write_text(PLUGIN)
-    monkeypatch.syspath_prepend(Path.cwd())
-    exec(CONFORMANCE, names := {})
+def test_the_manual_s_assertion_type_conforms():
+    exec(RECIPE, names := {})
+    rig = AssertionTypeRig(
+        assertion_type=names["MaxLines"](),
+        assertion=Assertion("max_lines", "1"),
+        passing=Trace(output="One.", model="any"),
+        failing=Trace(output="One.\nTwo.", model="any"),
+    )
 
-    assert len(run_all(names["ASSERTION_TYPE_CHECKS"], names["RIG"])) == 3
-
-
-def test_the_manual_s_plugin_grades_a_case(tmp_path, monkeypatch):
-    install(monkeypatch, tmp_path, "my-checks", PLUGIN)
-    case = {"id": "c", "prompt": "p", "assertions": [{"type": "max_lines", "target": 3}]}
-    grade = ("grade", write_skill(tmp_path, cases=[case]), "--case=c", "--response=-")
-
-    assert [skillgauge(*grade, stdin="line\n" * lines).code for lines in (3, 4)] == [0, 1]
-
-
-def test_the_manual_s_program_runs_the_example_skills(capsys):
-    shutil.copytree(REPOSITORY / "examples/skills", "examples/skills")
-
-    exec(PROGRAM, {})
-
-    printed = capsys.readouterr().out
-    assert "expand-acronym 1 5\n" in printed
-    assert "| expand-acronym |" in printed.replace("\\", "")
+    assert len(run_all(ASSERTION_TYPE_CHECKS, rig)) == 3
 
 
 def test_the_manual_s_host_adapter_conforms_and_is_scanned(tmp_path, monkeypatch, home):

@@ -1,4 +1,21 @@
-"""Which of the needs that were found could really stop an asset."""
+"""Which of the needs that were found could really stop an asset.
+
+These rules avoid false red flags:
+
+- What every example uses is required. What only a side script needs is optional: one section names
+  such a script, and that section is neither a step nor about the skill's purpose.
+- A command in the instructions is optional, unless the skill is named after it or says that it
+  needs it.
+- An install command is a required need only under a heading such as Setup. `npm install` without
+  `-g` is for the user's project, and is no need.
+- What the skill installs itself never blocks it. Nor does a script that it does not require.
+- In a script, a need is optional inside a branch or a shell function other than `main`, or if the
+  script tests for it and carries on without it.
+- A variable that may be unset is listed only if its name ends in `_KEY`, `_TOKEN`, `_SECRET` or
+  `_PASSWORD`.
+- Tests, examples, templates, references and an npm plugin's `scripts/` are skipped.
+- Once a model has read the skill, it decides whether an undeclared need is optional.
+"""
 
 import posixpath
 import re

@@ -1,4 +1,9 @@
-"""`probe`: evidence from a host at work, which no reading of files can give."""
+"""`probe`: evidence from a host at work, which no reading of files can give.
+
+A log line is a hint if its level is error or fatal or it has a word such as `failed`, `ENOENT` or
+`timeout`; its source is an asset's name, or it holds the asset's folder or `[name]`; and a healthy
+host does not log it too.
+"""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path

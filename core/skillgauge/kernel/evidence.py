@@ -125,7 +125,11 @@ class Product(Protocol):
 
 @runtime_checkable
 class KnowsRecords(Protocol):
-    """An optional ability of a suite reader, for episodes with its name as a key of `extra`."""
+    """An optional ability of a suite reader, for episodes with its name as a key of `extra`.
+
+    Without it, a product's records are not validated, and get only the general audit, cases and
+    bundle files.
+    """
 
     def check_record(self, episode: Episode) -> None:
         """Raise `ValueError` to refuse to import this episode."""

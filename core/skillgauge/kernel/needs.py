@@ -58,7 +58,10 @@ class DeclaresNeeds(Protocol):
 
 @runtime_checkable
 class DeclaresServers(Protocol):
-    """An optional ability of a manifest reader, for the MCP servers that a plugin brings."""
+    """An optional ability of a manifest reader, for the MCP servers that a plugin brings.
+
+    Without it, `fit` does not check that such a server can start.
+    """
 
     def server_needs(self, plugin: Path, server: str) -> Iterable[Need]:
         """What the server needs to start: nothing, if the plugin in that folder has no such server.
@@ -90,7 +93,7 @@ class TellsToolbox(Protocol):
 
 @runtime_checkable
 class KeepsCatalogues(Protocol):
-    """An optional ability of a host adapter."""
+    """An optional ability of a host adapter, for the marketplaces that `suggest` searches."""
 
     def catalogues(self, machine: Machine) -> Iterable[Path | Problem]:
         """The host's marketplaces on disk: each a marketplace.json, or the folder it describes."""

@@ -44,7 +44,10 @@ class RunsPhases(Protocol):
 
 @runtime_checkable
 class ReadsPinned(Protocol):
-    """An optional ability of a suite reader whose cases pin their sources in a git repository."""
+    """An optional ability of a suite reader whose cases pin their sources in a git repository.
+
+    Without it, `--dossier-root` does not reach the reader.
+    """
 
     def with_repository(self, repository: Path) -> SuiteReader:
         """A reader that looks in the repository that the user named."""

@@ -1,4 +1,8 @@
-"""The assertions that a verifier proposes: what it is asked for, and which of them are kept."""
+"""The assertions that a verifier proposes: what it is asked for, and which of them are kept.
+
+Invalid, repeated and contradictory assertions are dropped. So are checks for a punctuation mark,
+for a tool that trials lack, or for a tool, heading or format that was never asked for.
+"""
 
 from collections.abc import Iterable, Iterator
 from typing import Any

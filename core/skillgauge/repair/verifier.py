@@ -3,6 +3,11 @@
 It is isolated by construction. It keeps nothing between calls, each call is one fresh request,
 and `_question` is the only way to make one: from a skill's definition, task prompts and a
 `CheckedOutput`. A generator's reasoning, its history and earlier rounds have no way in.
+
+A request and its answer may use 70% of the context, at three bytes a token. A skill that is too
+long is cut, with a warning, to its frontmatter and its sections on steps and output, or else in the
+middle. In a diagnosis the output is shortened first, and the list of failures stays. A task prompt
+that is too long is refused before any call. A host runner may add its own system prompt.
 """
 
 from collections.abc import Callable, Sequence

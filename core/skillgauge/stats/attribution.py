@@ -1,4 +1,4 @@
-"""Splitting a drop between a new model and an edit. docs/studies.md explains the rule."""
+"""Splitting a drop between a new model and an edit. docs/statistics.md explains the rule."""
 
 from collections.abc import Sequence
 from fractions import Fraction

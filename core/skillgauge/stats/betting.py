@@ -1,4 +1,4 @@
-"""Evidence that stays valid however often it is looked at. docs/verdicts.md has the proof.
+"""Evidence that stays valid however often it is looked at. docs/statistics.md has the proof.
 
 Evidence is what a stake of 1 has grown to, in a bet that is at best fair when the claim
 that it bets against is true. Then the chance of ever reaching B is at most 1/B.

@@ -1,6 +1,20 @@
 """Whether an instruction is no longer followed, in all the cases to which it applies.
 
 The choice of the skill for its tasks is tested in the same way, as one more instruction.
+
+A case is suspect if the instruction looks broken in it, or if the candidate never followed it there
+and the baseline did in a third of its trials. Only those cases get more trials. The evidence is
+that for a check, over the suspect cases or over all.
+
+Against a retired baseline, an instruction fails now if the baseline followed it at least three
+times and in 70% of its trials, and the candidate never in 20. If the candidate follows it once, or
+the baseline missed it once, that takes 40 trials, or 20 where only one case is suspect. Otherwise
+it is named as a suspect after about eight trials, unless the baseline followed it only half the
+time.
+
+In a skill that has only tasks, sizes are compared among the trials that followed most instructions,
+and need a tenth of the usual evidence. Its rates need 1.6 times as much, which keeps the chance of
+a false alarm at 5%.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence

@@ -1,4 +1,4 @@
-"""Whether a judge prefers the baseline's results. docs/verdicts.md explains the rule.
+"""Whether a judge prefers the baseline's results. docs/statistics.md explains the rule.
 
 Each pair of trials counts 1 if the baseline's is preferred, -1 if the candidate's is, and else 0.
 """

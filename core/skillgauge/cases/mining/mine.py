@@ -1,4 +1,20 @@
-"""`cases mine`: draft cases from what the user really asked. No model is called."""
+"""`cases mine`: draft cases from what the user really asked. No model is called.
+
+These prompts are left out:
+
+- One that needs its conversation: it has an attachment or under two meaningful words, or refers to
+  an earlier turn ("make it shorter").
+- A duplicate, which shares 85% of its words with a case, a dismissed draft or a better draft.
+- Those past the limit for their source. Drafts with a criterion come first, then the newest, or for
+  `similar` the closest.
+- One that is older than a skill's last 500 uses (for `similar`, the last 3,000 episodes), or has
+  over 20,000 characters.
+
+No negative case comes from a conversation that used the skill, or from a prompt that the model may
+have missed: one that has most of the words with which the user usually asks for the skill, or is
+mostly in the words of its description. The same model, on the same host, must also have chosen the
+skill that day or later.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
