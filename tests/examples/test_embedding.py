@@ -6,7 +6,6 @@ import inspect
 import os
 import re
 import runpy
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -18,9 +17,9 @@ from skillgauge import Gauge, Kernel, Plan, ReplayOptions, SkillgaugeError, Tria
 from skillgauge.kernel import Assertion, Trace
 from skillgauge.testing import (
     ASSERTION_TYPE_CHECKS,
-    AssertionTypeRig,
     HOST_ADAPTER_CHECKS,
     RUNNER_CHECKS,
+    AssertionTypeRig,
     HostAdapterRig,
     Reply,
     RunnerRig,

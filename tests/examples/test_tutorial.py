@@ -1,7 +1,6 @@
 """docs/extending/tutorial.md: its files are saved, and its commands run, in the page's order."""
 
 import os
-import re
 import subprocess
 import sys
 import tomllib

@@ -1,6 +1,5 @@
 """The skill of the manual's recipes, and a scripted server's part as agent, drafter and judge."""
 
-
 from skillgauge.kernel import ToolCall
 from skillgauge.testing import Reply
 from support.drafter import is_reading, reading
