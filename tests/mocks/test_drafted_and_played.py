@@ -178,6 +178,7 @@ def test_check_mocks_a_skill_s_services_by_itself_and_finds_a_skipped_step(world
     [finding] = later["assets"][0]["findings"]
     assert finding["summary"].startswith(f'SKILL.md:6 "{LABEL}" is no longer followed')
     assert all(name in json.dumps(later["mocked"]) for name in ("gh", "tracker"))
+    assert any("plays gh, tracker where no mock" in each for each in first["warnings"])
     assert not any("may need more" in each for each in later["warnings"])
 
 

@@ -13,6 +13,7 @@ from skillgauge.discovery.lineage import (
 )
 from skillgauge.kernel import Case, Instruction, Service
 from skillgauge.kernel.cases import TRIED
+from skillgauge.replay.played_services import MOST_PLAYED
 from skillgauge.store.readings import Reading, ReadNeed
 from skillgauge.suites.instructions import has_instruction_file
 from skillgauge.suites.quotes import find_quote
@@ -87,7 +88,20 @@ class SkillReading:
         if is_first or self._needs is None:
             self._needs = _distinct(draft.needs)
         self._mocks = draft.mocks
-        return [*map(self.supplied, draft.cases)]
+        cases = [*map(self.supplied, draft.cases)]
+        self._tell_of_played_services(cases)
+        return cases
+
+    def _tell_of_played_services(self, cases: Sequence[Case]) -> None:
+        """The plan was made before the drafter said that there are any."""
+        session = self._drafter.session
+        names = {each.name for case in cases for each in case.mocks if not each.misses_are_errors}
+        if names and session.user_model:
+            session.warn(
+                f"{self._drafter.subject.name}: {session.user_model} plays "
+                f"{', '.join(sorted(names))} where no mock answers. That can add {MOST_PLAYED} "
+                "calls a trial to the plan."
+            )
 
     def supplied(self, task: Case) -> Case:
         """The task with what the last draft says that every task needs."""
