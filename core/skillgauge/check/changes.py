@@ -9,6 +9,7 @@ from attrs import frozen
 
 from skillgauge.check.model_choice import choose_model, learn_what_is_served
 from skillgauge.findings.present import InUse
+from skillgauge.findings.real_use import untried
 from skillgauge.findings.records import LastCheck
 from skillgauge.findings.rows import StandingRow, row_of
 from skillgauge.history.transcripts import catch_up
@@ -36,6 +37,12 @@ class Changes:
         return "; ".join(
             f"{count(n, 'skill')} {_plural(what) if n > 1 else what}" for what, n in kinds.items()
         )
+
+
+def may_send_history(session: Session) -> bool:
+    """Whether the user has consented, or can be asked."""
+    options = session.options
+    return options.yes or (session.context.confirm is not None and not options.dry_run)
 
 
 def _plural(change: str) -> str:
@@ -66,9 +73,13 @@ async def find_changes(session: Session, request: "CheckRequest") -> Changes | N
 
     retired = {name for name, mark in context.store.marks.all().items() if mark.retired}
     by_folder, skipped = {}, []
+    may_try_leads = request.history and may_send_history(session)
     for folder, standing in standings.items():
         skill = skills[folder]
-        if change := _change(standing.last_check, skill, model, target):
+        change = _change(standing.last_check, skill, model, target)
+        if not change and may_try_leads and untried(standing.real_use, target):
+            change = "was worse in real use"
+        if change:
             by_folder[folder] = change
         name = skill.found.asset.name if skill.found else skill.identity.name
         if name not in retired and (session.options.dry_run or not change):

@@ -47,6 +47,10 @@ class CheckRequest:
     ] = None
     pairwise: Pairwise = False
     failed: Annotated[bool, Flag(help="Run only the cases of the open findings.")] = False
+    from_history: Annotated[
+        bool,
+        Flag(help="Run no trial: compare your own conversations before and after each change."),
+    ] = False
     against: Annotated[
         str | None,
         Flag(metavar="GIT_REF", help="Compare each edited skill with its version in this commit."),
@@ -56,7 +60,7 @@ class CheckRequest:
         bool, Flag(help="Skip the skills already checked in this version on this model.")
     ] = False
     history: Annotated[
-        bool, Flag("--no-history", help="Draft no cases from your conversations.")
+        bool, Flag("--no-history", help="Make no case or trial from your conversations.")
     ] = True
     sandbox_if_any: Annotated[
         bool, Flag("--no-sandbox", help="Run trials with no sandbox, and so with no shell.")

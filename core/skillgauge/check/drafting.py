@@ -51,8 +51,12 @@ class Drafting:
         *,
         from_history: bool,
         more_for: Collection[str] = (),
+        needs_instructions: bool = False,
     ) -> None:
-        """`more_for` holds the ids of the instructions for which more tasks are wanted."""
+        """`more_for` holds the ids of the instructions for which more tasks are wanted.
+
+        With `needs_instructions`, even a skill that has cases of its own is read.
+        """
         self._session, self._subject, self._targets = session, subject, targets
         self._more_for = more_for
         self._drafter = Drafter(session, subject, generator, targets)
@@ -69,6 +73,8 @@ class Drafting:
         self._from_history = from_history and self._is_first
         self._is_edited = reading.is_edited and not (subject.fault or self._obstacle)
         self._wanted = TASKS if self._is_first else min(TASKS, len(more_for))
+        is_unread = needs_instructions and self._drafter.texts and not reading.has_instructions
+        self._only_reads = bool(is_unread) and not (is_bare or subject.fault or self._wanted)
         can_be_chosen = subject.snapshot.kind == "skill" and not subject.snapshot.manual
         has_negatives = any(not case.should_trigger for case in subject.suite)
         self.new_near_misses = NEAR_MISSES * (
@@ -107,6 +113,8 @@ class Drafting:
         session, subject, reading = self._session, self._subject, self._reading
         if self._is_edited:
             await reading.read_edit()
+        if self._only_reads:
+            await reading.draft(Order(read=self._drafter.texts))
         cases = await self._new_cases() if self._wanted else []
         store = session.context.store
         with store.transaction():
@@ -130,6 +138,8 @@ class Drafting:
         orders = [self._reading.edit_order()] if self._is_edited else []
         if self._wanted:
             orders.append(self._order(self._wanted))
+        if self._only_reads:
+            orders.append(Order(read=self._drafter.texts))
         try:
             return [row for order in orders for row in self._drafter.plan(order)]
         except NoRoomError as error:
@@ -151,8 +161,11 @@ class Drafting:
         drafted = await reading.draft(self._order(self._wanted - len(typed)))
         if not reading.instructions:
             return []
-        own = [marked(subject, self._answered_as_before(reading.supplied(case))) for case in typed]
-        return [*own, *with_free_ids(session, subject, drafted)]
+        return [*map(self.as_task, typed), *with_free_ids(session, subject, drafted)]
+
+    def as_task(self, real: Case) -> Case:
+        """A prompt from the user's history, with what every task of the skill needs."""
+        return marked(self._subject, self._answered_as_before(self._reading.supplied(real)))
 
     def _answered_as_before(self, task: Case) -> Case:
         trace = trace_of(self._session.context.store, task.extra[PROVENANCE][:1])

@@ -22,19 +22,23 @@ _OVERLAP = 3 * _DAY
 async def earlier_model(session: Session, model: Target) -> Target | None:
     """The model that the transcripts name before this one, if it is still served."""
     earlier = _named_before(session, model)
-    if earlier is None or not is_available(session, earlier):
-        return None
+    return earlier if earlier and await still_answers(session, earlier, model) else None
+
+
+async def still_answers(session: Session, earlier: Target, model: Target) -> bool:
+    """Whether an earlier model is still served, and not by `model`."""
+    if not is_available(session, earlier):
+        return False
     if session.options.dry_run:
-        return earlier
+        return True
     await learn_what_is_served(session, model)
     question = Question(asset="", purpose="alias", target=earlier, prompt="Say ok.", reuse=False)
-    with suppress(NoAnswerError, TargetError):
+    with suppress(NoAnswerError, TargetError), session.connection(earlier).probed():
         await session.drive([session.questions.ask(question, str)])
         # One name may be an alias of the other.
-        is_same = session.connection(earlier).served == session.connection(model).served
-        return None if is_same else earlier
+        return session.connection(earlier).served != session.connection(model).served
     session.say(f"{earlier}, which you used before, does not answer. It is not compared with.")
-    return None
+    return False
 
 
 def _named_before(session: Session, model: Target) -> Target | None:

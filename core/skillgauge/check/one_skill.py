@@ -8,8 +8,9 @@ from attrs import asdict, evolve
 
 from skillgauge.check.drafting import Drafting, save_drafts
 from skillgauge.check.first_check import FirstCheck
+from skillgauge.check.leads.trials import LeadTrials
 from skillgauge.check.planning import plan_ahead
-from skillgauge.check.report import CheckedAsset, DroppedDraft
+from skillgauge.check.report import CheckedAsset, DroppedDraft, SettledLead
 from skillgauge.check.scope import Scope
 from skillgauge.files.times import timestamp
 from skillgauge.findings.steps import RECORDED
@@ -47,13 +48,14 @@ class SkillCheck:
         examination: Examination,
         references: Sequence[Reference],
         scope: Scope,
+        leads: LeadTrials,
         *,
         from_history: bool,
         more_for: Collection[str],
     ) -> None:
         """Without `references`, today's result is recorded. `more_for` is as in `Drafting`."""
         self._terms, self._session, self._examination = terms, terms.session, examination
-        self.references, self._scope = references, scope
+        self.references, self._scope, self._leads = references, scope, leads
         subject, reference = examination.subject, next(iter(references[-1:]), Reference())
         self._targets = [terms.model, reference.baseline or terms.model]
         self._drafting = Drafting(
@@ -63,6 +65,7 @@ class SkillCheck:
             self._targets,
             from_history=from_history,
             more_for=more_for,
+            needs_instructions=bool(leads.reference),
         )
         examination.subject = scope.narrowed(subject)
         # A study made before drafting would judge stored trials by the old instructions.
@@ -77,9 +80,36 @@ class SkillCheck:
         return self._study.growth if isinstance(self._study, Audit) else ()
 
     async def plan(self) -> list[PlannedArm]:
+        rows = self._plan_leads() if self._leads.reference else []
         if self._study:
-            return await self._study.plan()
-        return [*rows, *self._plan_ahead()] if (rows := self._drafting.plan()) else []
+            return [*rows, *await self._study.plan()]
+        return [*rows, *own, *self._plan_ahead()] if (own := self._drafting.plan()) else rows
+
+    def _plan_leads(self) -> list[PlannedArm]:
+        """The first trials are likely, and the proof of a lead is the worst case."""
+        leads, tasks = self._leads, len(self.subject.positives) + self._drafting.new_tasks
+        proof = plan_ahead(
+            self._session,
+            self.subject,
+            leads.targets,
+            tasks=tasks + len(leads.tasks),
+            near_misses=0,
+            is_first=False,
+            pairwise=False,
+        )
+        return [*leads.plan(), *(evolve(row, likely_calls=0) for row in proof)]
+
+    async def _try_leads(self, reference: Reference) -> None:
+        """A lead whose prompts do worse is then put to the proof, by the usual audit."""
+        lanes = self._session.lanes
+        if subject := await self._leads.take(self.subject, self._drafting.as_task):
+            self._examination.subject = subject
+            others = (each for each in self.references if each[:2] != reference[:2] or each.hosts)
+            self.references = [reference, *others]
+        known = len(lanes)
+        self._study = self._make_study()
+        for lane in lanes[known:]:
+            lane.catch_up()  # So that it counts the trials that were just taken.
 
     async def measure(self) -> CheckedAsset:
         dropped: list[DroppedDraft] = []
@@ -92,6 +122,8 @@ class SkillCheck:
                 self._session, self.subject, drafted, self._targets
             )
             self._study = self._make_study()
+        if self._leads.reference:
+            await self._try_leads(self._leads.reference)
         if self._terms.save_cases:
             save_drafts(self._session, self.subject)
         asset = self.unmeasured(self._drafting.why_no_tasks or self.subject.why_no_cases)
@@ -108,13 +140,17 @@ class SkillCheck:
         standing = self._examination.standing()
         if self._session.options.dry_run:
             return asset
+        settled = self._leads.settle(standing, is_cut_short=asset.verdict == "inconclusive")
+        standing = self._examination.standing() if settled else standing
+        is_recorded = asset.reason == RECORDED
         asset = with_standing(asset, standing, is_partial=self.subject.is_partial)
         taken = standing.measured and standing.measured.at
         return evolve(
             asset,
             left_out=tuple(sorted(self._scope.without)) if self._scope.old else (),
             has_only_tasks=self.subject.has_only_tasks,
-            recorded=asset.reason == RECORDED,
+            recorded=asset.reason == RECORDED or (is_recorded and standing.rests_on_lead),
+            settled_leads=tuple(map(SettledLead.of, settled)),
             measured_at=timestamp(taken) if taken else None,
             is_reused=bool(taken and taken < self._terms.began_at),
             next_command=self._next_command(asset),

@@ -22,6 +22,8 @@ from skillgauge.measure.audit.report import (
     what_broke,
 )
 from skillgauge.measure.audit.rises import ModelRise
+from skillgauge.store.lead_records import Outcome as LeadOutcome
+from skillgauge.store.lead_records import Settlement, Signal
 from skillgauge.study import ArmSummary, StudyReport
 from skillgauge.study.cells import TONES, rate_cell
 
@@ -35,6 +37,18 @@ class DroppedDraft:
     reason: str
 
 
+@frozen
+class SettledLead:
+    signal: Signal
+    summary: str
+    outcome: LeadOutcome
+    note: str
+
+    @classmethod
+    def of(cls, settled: Settlement) -> "SettledLead":
+        return cls(settled.lead.signal, settled.lead.summary, settled.outcome, settled.note)
+
+
 @frozen(kw_only=True)
 class CheckedAsset(AuditedAsset):
     recorded: bool = False
@@ -46,6 +60,8 @@ class CheckedAsset(AuditedAsset):
     has_only_tasks: bool = False
     """Whether its instructions are all that its positive cases check."""
     dropped_drafts: tuple[DroppedDraft, ...] = ()
+    settled_leads: tuple[SettledLead, ...] = ()
+    """What this check made of the leads from real use."""
     next_command: str | None = None
 
 
@@ -71,7 +87,7 @@ class CheckReport(StudyReport):
     def outcome(self) -> Outcome:
         if any(each.is_finding for each in self.skipped):
             return "finding"
-        if self.dry_run and not (self.has_plan or self.skipped or self.passed_over):
+        if self.dry_run and self.assets and not (self.has_plan or self.skipped):
             return "unmeasured"
         verdicts = {asset.verdict for asset in self.assets if not asset.recorded}
         if any(asset.model_findings for asset in self.assets) or verdicts.intersection(_FINDINGS):
@@ -83,7 +99,7 @@ class CheckReport(StudyReport):
 
     def blocks(self) -> Iterator[Block]:
         broken = [each for each in self.skipped if each.is_finding]
-        if self.dry_run and (notice := _notice(broken, self.changes)):
+        if self.dry_run and (notice := _notice(self.skipped, self.changes)):
             yield Text(notice, "bad" if broken else "plain")
         elif broken:
             yield from rows.what_broke(broken)
@@ -103,6 +119,7 @@ class CheckReport(StudyReport):
         tally = tally_of(asset.verdict for asset in assets)
         yield Heading(f"{tally} on {self.model}{against}{thinly_tested(assets)}")
         yield from what_broke(assets, self.model_rises)
+        yield from _settled_leads(assets)
         measured = [a for a in assets if a.recorded or a.verdict not in UNDECIDED]
         after = "latest" if any(each.is_reused for each in measured) else "now"
         yield Table(("skill", "verdict", "before", after, "cases"), [*map(_row, measured)])
@@ -131,9 +148,9 @@ class CheckReport(StudyReport):
         yield from (each.item(each.name) for each in self.skipped if each.is_finding)
 
 
-def _notice(broken: Sequence[rows.StandingRow], changes: str | None) -> str:
+def _notice(skills: Sequence[rows.StandingRow], changes: str | None) -> str:
     """One line, since a host shows no more at its start."""
-    parts = []
+    parts, broken = [], [each for each in skills if each.is_finding]
     if broken:
         first = min(broken, key=lambda each: not each.findings)
         worst = next(iter((*first.findings, *first.model_findings)), None)
@@ -141,6 +158,15 @@ def _notice(broken: Sequence[rows.StandingRow], changes: str | None) -> str:
         if more := len(broken) - 1:
             parts.append(f"And {count(more, 'more skill')}.")
         parts.append("See `skillgauge status`.")
+    # One that trials have not settled stays in `status`, and is not told at every start.
+    untried = [
+        (s, lead) for s in skills if not s.is_finding for lead in s.real_use if not lead.note
+    ]
+    if untried:
+        (first, lead), more = untried[0], len({skill.name for skill, _ in untried}) - 1
+        parts.append(f"In real use: {first.name}: {lead.summary}.")
+        parts += [f"And {count(more, 'more skill')}."] if more else []
+        parts += [] if changes else ["Run `skillgauge check` to confirm or clear it."]
     if changes:
         parts.append(f"{changes}. Run `skillgauge check --if-changed`.")
     return " ".join(parts)
@@ -182,6 +208,16 @@ def _finding(asset: CheckedAsset) -> Iterator[Block]:
     if asset.failure:
         yield from asset.failure.blocks(in_full_only=True)
     yield Text(f"Next: {asset.next_command}")
+
+
+def _settled_leads(assets: Sequence[CheckedAsset]) -> Iterator[Block]:
+    for asset in assets:
+        for lead in asset.settled_leads:
+            if lead.outcome == "confirmed":
+                yield Text(f"Also seen in real use: {asset.name}: {lead.summary}.")
+            elif lead.outcome == "cleared":
+                said = f"{lead.summary}. On the same prompts, {lead.note}"
+                yield Text(f"Cleared: {asset.name}: in real use {said}.", "good")
 
 
 def _remarks(assets: Sequence[CheckedAsset]) -> Iterator[Block]:

@@ -21,8 +21,14 @@ async def run_check(bench: Workbench, request: "CheckRequest") -> CheckReport:
     options = request.options or ReplayOptions()
     if request.against is not None and (request.failed or request.if_changed):
         raise InputError("--against checks the edited skills. Leave out --failed and --if-changed.")
+    if request.from_history:
+        _require_no_trials(request)
     with bench.context() as context:
         async with Session(context, options) as session:
+            if request.from_history:
+                from skillgauge.check.leads.from_history import from_history
+
+                return await from_history(session, request)
             with session.muted():
                 changes = await find_changes(session, request) if request.if_changed else None
             if changes and not changes.by_folder:
@@ -30,6 +36,21 @@ async def run_check(bench: Workbench, request: "CheckRequest") -> CheckReport:
                 report = CheckReport(model=str(changes.model), skipped=changes.skipped, **fields)
                 return evolve(report, warnings=(), served={})
             return await _check(session, request, options, changes)
+
+
+def _require_no_trials(request: "CheckRequest") -> None:
+    flags = {
+        "--no-history": not request.history,
+        "--against": request.against is not None,
+        "--baseline": request.baseline,
+        "--failed": request.failed,
+        "--if-changed": request.if_changed,
+        "--pairwise": request.pairwise,
+        "--more-tasks": request.more_tasks,
+        "--save-cases": request.save_cases,
+    }
+    if given := [flag for flag, value in flags.items() if value]:
+        raise InputError(f"--from-history only reads your conversations. Leave out {given[0]}.")
 
 
 async def _check(

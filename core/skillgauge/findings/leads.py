@@ -65,7 +65,7 @@ def find_leads(
     for series in every:
         level = _ALPHA / max(skills, _FEWEST_SKILLS) * _SHARES[series.signal]
         key = host, series.signal, series.aspect
-        own = [s for s in settlements if (s.lead.host, s.lead.signal, s.lead.aspect) == key]
+        own = [s for s in settlements if s.lead.key == key]
         samples = _unsettled(series.samples, own)[-_NEWEST:]
         if lead := _lead(host, series._replace(samples=samples), level / measures[series.signal]):
             # The likeliest change may move a little as conversations come in.
@@ -75,13 +75,21 @@ def find_leads(
 
 
 def comparisons(host: str, samples: Sequence[Sample]) -> Iterator[Comparison]:
+    for order, number in newest_changes(samples):
+        change, place = (
+            SetupChange(order.kind, *order.values[number : number + 2]),
+            order.places[number],
+        )
+        yield Comparison(host, change, place, len(order.samples) - place)
+
+
+def newest_changes(samples: Sequence[Sample]) -> Iterator[tuple[Order, int]]:
     """The newest change of model and the newest edit, and the host's update with most around it."""
     for order in orders(samples[-_NEWEST:]):
         number, total = len(order.places) - 1, len(order.samples)
         if order.kind == "host":
             number = min(range(number + 1), key=lambda n: abs(2 * order.places[n] - total))
-        change = SetupChange(order.kind, *order.values[number : number + 2])
-        yield Comparison(host, change, order.places[number], total - order.places[number])
+        yield order, number
 
 
 def _unsettled(samples: Sequence[Sample], settlements: Sequence[Settlement]) -> Sequence[Sample]:
@@ -156,6 +164,7 @@ def _explained(
         now=period(after),
         since=later[0].at,
         through=series.samples[-1].at,
+        model=later[-1].setup.model,
         later_values=tuple(order.values[number + 1 :]),
         episodes=tuple(each.episode for each in reversed(later) if is_bad(each))[:_SHOWN],
         earlier_episodes=tuple(each.episode for each in good[:_SHOWN_EARLIER]),

@@ -9,6 +9,7 @@ from skillgauge.kernel.cases import Instruction
 from skillgauge.kernel.reports import count
 from skillgauge.stats.verdicts import FINDINGS, Verdict
 from skillgauge.store.fact_records import Cause, Kind
+from skillgauge.store.lead_records import RealUse
 
 Closing = Literal["fixed", "accepted", "deleted"]
 InstructionState = Literal["followed", "broken", "not_followed", "untested", "stale"]
@@ -178,6 +179,9 @@ class Standing:
     """The services that were mocked in the studies of the present version."""
     without_grades: Verdict | None = None
     """The verdict that the judges alone give, if people's grades have changed it."""
+    real_use: RealUse = RealUse()
+    rests_on_lead: bool = False
+    """Whether real use is all that makes the verdict `watch`."""
 
     @property
     def coverage(self) -> Coverage | None:

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from attrs import frozen
 
 from skillgauge.files.times import DAY, timestamp
+from skillgauge.findings.real_use import LeadRow, lead_blocks, lead_rows, note_on
 from skillgauge.findings.records import Counts, Coverage, Finding, InstructionStanding, Standing
 from skillgauge.findings.report import finding_blocks, headline, model_blocks, suspect_blocks
 from skillgauge.kernel.reports import Block, Item, Text
@@ -38,6 +39,10 @@ class StandingRow:
     instructions: tuple[InstructionStanding, ...] = ()
     coverage: Coverage | None = None
     mocked: tuple[str, ...] = ()
+    real_use: tuple[LeadRow, ...] = ()
+    """What looks worse in the user's transcripts."""
+    real_use_note: str = ""
+    """What they say if nothing does, such as that there is too little to tell."""
 
     @property
     def is_finding(self) -> bool:
@@ -84,6 +89,8 @@ def row_of(kind: type[Row], standing: Standing, /, **own: Any) -> Row:
         "instructions": standing.instructions,
         "coverage": standing.coverage,
         "mocked": standing.mocked,
+        "real_use": lead_rows(standing.real_use),
+        "real_use_note": note_on(standing.real_use),
     }
     return kind(**shared | own)
 
@@ -99,6 +106,8 @@ def what_broke(rows: Sequence[StandingRow]) -> Iterator[Block]:
     yield from model_blocks(shared.values())
     for name, instructions in dict.fromkeys((row.name, row.instructions) for row in rows):
         yield from suspect_blocks(name, instructions)
+    leads = (block for row in rows for block in lead_blocks(row.name, row.real_use))
+    yield from dict.fromkeys(leads)
 
 
 def what_has_passed(rows: Sequence[StandingRow]) -> Iterator[Block]:

@@ -41,7 +41,7 @@ class Questions:
 
     def plan(self, example: Question, likely_calls: int, worst_calls: int) -> PlannedArm:
         """A row of the plan, for questions of about this size."""
-        connection = self._connection(example.target)
+        connection = self._calls.connection(example.target)  # It may be a baseline, and retire.
         usage = estimate_usage(example.request, connection.info.overhead_tokens)
         return PlannedArm(
             asset=example.asset,

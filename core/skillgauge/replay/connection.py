@@ -103,6 +103,17 @@ class Connection:
         """Make it an error if the model has retired. Only baselines can do with stored trials."""
         self._may_retire = False
 
+    @contextmanager
+    def probed(self) -> Iterator[None]:
+        """For a question whose failure ends no study. The model can then still be a baseline."""
+        may_retire = self._may_retire
+        try:
+            yield
+        finally:
+            self._may_retire = may_retire
+            if self._first_trial and not self._first_trial.is_set():
+                self._first_trial = None  # Or the next call would wait for ever.
+
     @property
     def info(self) -> ModelInfo:
         """The model's description, fetched only when needed.

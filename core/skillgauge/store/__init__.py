@@ -15,6 +15,7 @@ from skillgauge.store.forgetting import Forgetting
 from skillgauge.store.grades import Grades, Shadows
 from skillgauge.store.instructions import Instructions
 from skillgauge.store.inventory import Inventories
+from skillgauge.store.leads import Leads
 from skillgauge.store.migrations.old_versions import OldVersions
 from skillgauge.store.readings import Readings
 from skillgauge.store.recorded import RecordedVerdicts
@@ -56,6 +57,7 @@ class Store:
         self.episodes = Episodes(self.database)
         self.steps = Steps(self.database)
         self.summaries = Summaries(self.database)
+        self.leads = Leads(self.database)
         self.ledger = Ledger(self.database)
         self.grades = Grades(self.database)
         self.shadows = Shadows(self.database)

@@ -9,6 +9,7 @@ from skillgauge.kernel.episodes import PROVENANCE, SUBAGENT
 from skillgauge.store.database import Database
 from skillgauge.store.episodes import Selection
 from skillgauge.store.facts import Facts
+from skillgauge.store.leads import Leads
 
 _GIVEN = "(SELECT value FROM json_each(?))"
 _UP_TO = "substr(input, 1, instr(input, '{}') - 1)"
@@ -145,6 +146,7 @@ class Forgetting:
         )
         self._write(f"DELETE FROM episodes WHERE id IN {_GIVEN}", episodes)
         self.drop_delegated_steps()
+        Leads(self._database).drop_forgotten()
         self._database.write(
             """DELETE FROM listings
                WHERE id NOT IN (SELECT listing FROM episodes WHERE listing IS NOT NULL)"""

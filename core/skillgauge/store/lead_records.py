@@ -46,6 +46,8 @@ class Lead:
     """When the first conversation after the change began."""
     through: float
     """When the newest conversation began."""
+    model: str | None = None
+    """The model of the newest conversation after the change."""
     later_values: tuple[str, ...]
     """The models or versions that came after the likeliest change."""
     episodes: tuple[str, ...]
@@ -54,6 +56,11 @@ class Lead:
     """Episodes from before the change that went well, newest first."""
     note: str = ""
     """Why trials have not settled it. Empty if it has had none."""
+
+    @property
+    def key(self) -> tuple[str, str, str]:
+        """What it is about. That stays the same as conversations come in."""
+        return self.host, self.signal, self.aspect
 
 
 @frozen
@@ -84,4 +91,4 @@ class RealUse:
     comparisons: tuple[Comparison, ...] = ()
     conversations: int = 0
     settled: tuple[Settlement, ...] = ()
-    """The last leads that were settled."""
+    """The leads that were settled, oldest first."""

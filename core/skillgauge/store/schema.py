@@ -321,6 +321,20 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         # By these two, the work of a forgotten episode's subagents is found.
         "ALTER TABLE forgotten ADD COLUMN conversation TEXT",
         "ALTER TABLE forgotten ADD COLUMN started_at REAL",
+        # Whether a use of a skill followed an instruction. See `UseResult`.
+        """CREATE TABLE use_results (
+            skill TEXT, episode TEXT, question TEXT, turns INTEGER NOT NULL, followed INTEGER,
+            PRIMARY KEY (skill, episode, question)
+        ) WITHOUT ROWID""",
+        # What trials or the user made of each lead from real use.
+        """CREATE TABLE settlements (
+            id INTEGER PRIMARY KEY, skill TEXT NOT NULL, document TEXT NOT NULL
+        )""",
+        # A cache of each skill's leads. `source` is the host that has it, if that was known.
+        """CREATE TABLE real_use (
+            name TEXT, path TEXT, source TEXT, inputs TEXT NOT NULL, document TEXT NOT NULL,
+            PRIMARY KEY (name, path, source)
+        )""",
         # Earlier releases kept no steps, so every transcript is read again from its start.
         "UPDATE transcripts SET stamp = '', bookmark = '{}'",
         # Why a person gave a grade.

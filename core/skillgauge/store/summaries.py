@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Collection, Mapping
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from attrs import evolve
 
@@ -102,16 +102,23 @@ class Summaries:
         return summaries
 
     def prompts(self, ids: Collection[str]) -> dict[str, str]:
+        return self._field("prompt", ids)
+
+    def folders(self, ids: Collection[str]) -> dict[str, str | None]:
+        return self._field("folder", ids)
+
+    def _field(self, name: str, ids: Collection[str]) -> dict[str, Any]:
         rows = self._database.rows(
-            """SELECT id, json_extract(document, '$.prompt') FROM episodes
+            """SELECT id, json_extract(document, ?) FROM episodes
                WHERE id IN (SELECT value FROM json_each(?))""",
-            [json.dumps(list(ids))],
+            [f"$.{name}", json.dumps(list(ids))],
         )
         return dict(rows)
 
     def revision(self) -> str:
         """A text that changes when an episode is added, grows, is graded, forgotten or pruned."""
-        counted = ("episodes", "grades", "forgotten", "steps")
+        unlabelled = f"episodes WHERE relation IS NULL AND environment = '{LOCAL}'"
+        counted = ("episodes", "grades", "forgotten", "steps", unlabelled)
         counts = ", ".join(f"(SELECT count(*) FROM {table})" for table in counted)
         [row] = self._database.rows(f"SELECT (SELECT max(rowid) FROM episodes), {counts}")
         return " ".join(map(str, row))

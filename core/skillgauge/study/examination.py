@@ -7,6 +7,7 @@ from secrets import token_hex
 from attrs import evolve
 
 from skillgauge.findings.present import InUse, shown
+from skillgauge.findings.real_use import with_real_use
 from skillgauge.findings.records import Standing
 from skillgauge.findings.trials import passes
 from skillgauge.kernel.cases import Case
@@ -30,6 +31,7 @@ from skillgauge.store.fact_records import (
 from skillgauge.store.facts import FiledFact
 from skillgauge.study.comparison import Comparison
 from skillgauge.study.pair import Pair
+from skillgauge.study.real_use import SkillHistory
 from skillgauge.study.standings import Standings
 from skillgauge.study.subjects import Subject
 from skillgauge.study.summaries import host_versions
@@ -61,7 +63,9 @@ class Examination:
         return served_target(self._session, self.model)
 
     def standing(self) -> Standing:
-        return Standings(self._store).of_subject(self.subject, InUse(self.target))
+        standing = Standings(self._store).of_subject(self.subject, InUse(self.target))
+        history = SkillHistory(self._session.context, self.subject.identity)
+        return with_real_use(standing, history.real_use(), self.target)
 
     def measured(
         self,

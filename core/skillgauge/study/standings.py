@@ -124,7 +124,7 @@ class Standings:
     def _cached(self, lineage: Lineage, inputs: object, derive: Callable[[], Standing]) -> Standing:
         if len(lineage.names) > 1:
             return derive()  # A change to a fact of its former name would not empty the cache.
-        key = digest((_release(), lineage.places, sorted(lineage.versions), inputs))
+        key = digest((release(), lineage.places, sorted(lineage.versions), inputs))
         return self._store.facts.cached(lineage.place, key, Standing, derive)
 
     def of_subject(self, subject: Loaded, in_use: InUse = _ANY) -> Standing:
@@ -177,7 +177,7 @@ class Standings:
 
 
 @cache
-def _release() -> str:
+def release() -> str:
     return release_of("skillgauge")
 
 

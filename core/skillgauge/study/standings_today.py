@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,13 +11,16 @@ from skillgauge.discovery.lineage import Identity, stored_cases
 from skillgauge.discovery.scan_cache import AssetReading, Readings
 from skillgauge.discovery.search import location_in
 from skillgauge.findings.present import InUse, Shapes, shapes_of
+from skillgauge.findings.real_use import with_real_use
 from skillgauge.findings.records import WORST_FIRST, Standing
 from skillgauge.history.host_models import ModelState, model_state
+from skillgauge.history.library import Source, UseLibrary
 from skillgauge.kernel.assets import SKILL_FILE
 from skillgauge.kernel.cases import Case
 from skillgauge.kernel.errors import InputError
 from skillgauge.replay.options import Context
 from skillgauge.store.facts import Place
+from skillgauge.study.real_use import SkillHistory
 from skillgauge.study.standings import Standings
 from skillgauge.suites.loading import faults
 
@@ -45,12 +48,21 @@ class StandingsToday:
 
     def of(self, skill: Skill) -> Standing:
         identity = skill.identity
-        return self.standings.of(
+        standing = self.standings.of(
             identity,
             lambda: self._shapes(identity),
             skill.in_use,
             signature=lambda: self._signature(identity),
         )
+        return with_real_use(standing, self.history(skill).real_use(), skill.in_use.target)
+
+    def history(self, skill: Skill) -> SkillHistory:
+        source = skill.found and Source(skill.found.asset.host, skill.found.asset.name)
+        return SkillHistory(self._context, skill.identity, source, self._library)
+
+    @cached_property
+    def _library(self) -> UseLibrary:
+        return UseLibrary.of(self._store)
 
     def cases(self, skill: Identity) -> list[Case] | None:
         """All the skill's cases. None if its folder is gone, or its suite cannot be used."""

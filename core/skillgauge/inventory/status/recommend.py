@@ -78,6 +78,8 @@ def _advice(facts: Facts) -> Iterator[Advice]:
         yield Advice("rewrite", standing.reason.removesuffix("."), "diagnose")
     if measured and evidence.verdict in FINDINGS:
         yield _on_measurement(facts, measured)
+    if standing.rests_on_lead:
+        yield Advice("watch", standing.reason.removesuffix("."), "check")
     if facts.hints:
         yield Advice("fix-environment", f"the host's log says: {facts.hints[0].message}", "probe")
     ablation, vetting = evidence.ablation, evidence.vetting

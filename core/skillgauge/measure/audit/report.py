@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 from attrs import astuple, evolve, frozen
 
+from skillgauge.findings.real_use import LeadRow, lead_blocks
 from skillgauge.findings.records import Coverage, Finding, InstructionStanding
 from skillgauge.findings.report import (
     finding_blocks,
@@ -88,6 +89,9 @@ class AuditedAsset:
     """The open findings of the model that this skill shares."""
     instructions: tuple[InstructionStanding, ...] = ()
     coverage: Coverage | None = None
+    real_use: tuple[LeadRow, ...] = ()
+    """What looks worse in the user's transcripts."""
+    real_use_note: str = ""
     cause: Cause | None = None
     """Why the skill degraded, if that could be shown."""
     diagnosis: Diagnosis | None = None
@@ -246,6 +250,7 @@ def what_broke(assets: Sequence[AuditedAsset], rises: Sequence[ModelRise]) -> It
         yield from suspect_blocks(asset.name, asset.instructions)
         others = (each for each in asset.suspect_checks if not each.instruction)
         yield from (Text(f"Suspect: {asset.name}, {each}", "warning") for each in others)
+        yield from lead_blocks(asset.name, asset.real_use)
     for asset in assets:
         yield from finding_blocks(asset.name, (), asset.closed_findings, asset.other_findings)
     for asset in assets:

@@ -5,6 +5,7 @@ from typing import TypeVar
 
 from attrs import evolve
 
+from skillgauge.findings.real_use import lead_rows, note_on
 from skillgauge.findings.records import UNDECIDED, Finding, Standing
 from skillgauge.findings.steps import RECORDED
 from skillgauge.kernel.cases import instruction_id
@@ -43,7 +44,7 @@ def verdict_shown(
         return standing.verdict, reason if verdict == standing.verdict else standing.reason
     if is_partial or verdict in ("inconclusive", standing.verdict):
         return verdict, reason
-    if verdict in UNDECIDED and reason != RECORDED:
+    if verdict in UNDECIDED and reason != RECORDED and not standing.rests_on_lead:
         return verdict, reason
     return standing.verdict, standing.reason
 
@@ -67,6 +68,8 @@ def with_standing(asset: Asset, standing: Standing, *, is_partial: bool) -> Asse
         rises=tuple(rises),
         instructions=standing.instructions,
         coverage=standing.coverage,
+        real_use=lead_rows(standing.real_use),
+        real_use_note=note_on(standing.real_use),
     )
     if is_partial and not found:
         return shown

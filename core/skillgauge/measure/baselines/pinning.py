@@ -1,20 +1,23 @@
 """`baseline accept` and `baseline deepen`: the trials that later audits compare with."""
 
+import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from attrs import evolve, frozen
 
 from skillgauge.discovery.lineage import drafted_instructions
-from skillgauge.findings.records import Finding
+from skillgauge.findings.real_use import is_about
+from skillgauge.findings.records import Finding, Standing
 from skillgauge.findings.report import finding_blocks
-from skillgauge.kernel import Block, Case, Heading, Outcome, Table, Target, count
+from skillgauge.kernel import Block, Case, Heading, Outcome, Table, Target, Text, count
 from skillgauge.measure.follow_up import open_tracks, trials_behind
 from skillgauge.replay.results import depth as graded_trials
 from skillgauge.stats.instructions import FIRST_TRIALS, LIKELY_FIRST_TRIALS, is_missed
 from skillgauge.stats.rule import lasting_depth
 from skillgauge.store.conclusions import ACCEPTANCE, ArmRecord, recast
 from skillgauge.store.fact_records import Command
+from skillgauge.store.lead_records import Settlement
 from skillgauge.study import (
     ArmSummary,
     Lane,
@@ -46,6 +49,8 @@ class PinnedAsset:
     """The findings on this model that are still open."""
     closed_findings: tuple[Finding, ...] = ()
     """The findings that this command closed."""
+    accepted_leads: tuple[str, ...] = ()
+    """What looked worse in real use, and is now taken as normal."""
 
 
 @frozen(kw_only=True)
@@ -57,7 +62,7 @@ class PinReport(StudyReport):
     @property
     def outcome(self) -> Outcome:
         has_gap = any(each.note and each.baseline.served for each in self.assets)
-        is_empty = not (self.has_plan or any(each.depth for each in self.assets))
+        is_empty = not (self.has_plan or any(a.depth or a.accepted_leads for a in self.assets))
         return "unmeasured" if has_gap or is_empty else "ok"
 
     def blocks(self) -> Iterator[Block]:
@@ -67,6 +72,8 @@ class PinReport(StudyReport):
         yield Heading(f"The baseline on {self.model}")
         for asset in self.assets:
             yield from finding_blocks(asset.name, asset.findings, asset.closed_findings)
+            for lead in asset.accepted_leads:
+                yield Text(f"Accepted: {asset.name}: in real use {lead}.", "muted")
         yield Table(
             ("skill", "passed", "trials a case", "note"),
             [(a.name, a.baseline.cell(), str(a.depth), a.note or "") for a in self.assets],
@@ -172,7 +179,21 @@ class Pinning:
             examination.file()  # A finding on its choice needs no gradable case.
         if self._anew and self.lane and asset.note is None and not self._session.options.case_ids:
             self._accept_rewordings()
+        is_whole = not self._session.options.case_ids and (self.lane is None or asset.note is None)
+        if self._anew and is_whole:
+            asset = evolve(asset, accepted_leads=self._accept_leads(standing))
         return evolve(asset, findings=(*standing.findings, *standing.model_findings))
+
+    def _accept_leads(self, standing: Standing) -> tuple[str, ...]:
+        """A confirmed lead is accepted with its finding, or new conversations would raise it."""
+        real_use, now = standing.real_use, time.time()
+        last = {each.lead.key: each for each in real_use.settled if standing.findings}
+        confirmed = (each.lead for each in last.values() if each.outcome == "confirmed")
+        own = [e for e in (*confirmed, *real_use.leads) if is_about(e, self._examination.target)]
+        if own:
+            settlements = (Settlement(lead=lead, outcome="accepted", at=now) for lead in own)
+            self._session.context.store.leads.settle(self._subject.name, settlements)
+        return tuple(lead.summary for lead in own)
 
     def _accept_rewordings(self) -> None:
         store, skill = self._session.context.store, self._subject.identity
