@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from attrs import frozen
+from attrs import field, frozen
 
 from skillgauge.kernel.cases import Instruction
 from skillgauge.kernel.reports import count
@@ -179,7 +179,7 @@ class Standing:
     """The services that were mocked in the studies of the present version."""
     without_grades: Verdict | None = None
     """The verdict that the judges alone give, if people's grades have changed it."""
-    real_use: RealUse = RealUse()
+    real_use: RealUse = field(factory=RealUse)
     rests_on_lead: bool = False
     """Whether real use is all that makes the verdict `watch`."""
 

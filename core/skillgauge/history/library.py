@@ -51,7 +51,7 @@ class UseLibrary:
         """
         sources = {s: uses for s, uses in self._uses.items() if _short(s.name) in names}
         present = text_version(folder)
-        known = {present, *(use.version for use in sources.get(own, ()) if own)} - {None}
+        known = {present, *(use.version for use in (sources.get(own, []) if own else []))} - {None}
         alike = [s for s, uses in sources.items() if any(use.version in known for use in uses)]
         chosen = {*alike, own} if own or alike else set(sources)
         every = [use for source, uses in sources.items() if source in chosen for use in uses]

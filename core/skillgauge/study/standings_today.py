@@ -57,7 +57,7 @@ class StandingsToday:
         return with_real_use(standing, self.history(skill).real_use(), skill.in_use.target)
 
     def history(self, skill: Skill) -> SkillHistory:
-        source = skill.found and Source(skill.found.asset.host, skill.found.asset.name)
+        source = Source(skill.found.asset.host, skill.found.asset.name) if skill.found else None
         return SkillHistory(self._context, skill.identity, source, self._library)
 
     @cached_property

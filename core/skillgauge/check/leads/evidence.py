@@ -76,7 +76,7 @@ def _on_size(lead: Lead, old: Sequence[Trial], new: Sequence[Trial]) -> Evidence
     ]
     if min(map(len, sizes)) < _FEWEST:
         return Evidence("nothing", "too few of them exercised the skill")
-    before, now = map(median, sizes)
+    before, now = (median(each) for each in sizes)
     counts = f"a trial took {now:,.0f} {'tokens' if is_tokens else TOOL_CALLS}"
     counts += f" (baseline {before:,.0f})"
     less, more = (before, now) if is_tokens else (now, before)

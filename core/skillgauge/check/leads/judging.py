@@ -81,7 +81,8 @@ class EpisodeJudging:
 
     async def judge(self, instructions: Sequence[Instruction]) -> None:
         session, context, asked = self._session, self._session.context, in_prose(instructions)
-        checks, tried = CommandChecks(context.store), set()
+        checks = CommandChecks(context.store)
+        tried: set[str] = set()
 
         async def grade(use: SkillUse) -> None:
             answers = _QuotingAnswers(session, _episodes_in(session, use))
