@@ -7,6 +7,7 @@ import pytest
 from support.cli import skillgauge
 from support.instructed import edit, text_of
 from support.real_use import AFTER, BEFORE, BODY, User, converse, install, with_a_loss
+from support.transcripts import Session
 
 MODEL = ("model", "old", "new")
 
@@ -101,3 +102,12 @@ def test_a_namesake_in_another_project_shares_no_conversation(home, tmp_path):
 def test_from_history_refuses_the_flags_of_trials():
     done = skillgauge("check", "--from-history", "--failed")
     assert (done.code, "Leave out --failed" in done.stderr) == (2, True)
+
+
+def test_a_user_who_moves_on_to_other_work_raises_no_lead_of_choice(home):
+    install(home)
+    converse(home, "old", BEFORE)
+    for day in AFTER:
+        session = Session(("greet",), model="new", days_ago=day)
+        session.exchange(f"Find the customer with order number{day}", skill=None).save(home)
+    assert User().leads() == []
