@@ -60,8 +60,6 @@ COMMANDS = [
     {"command": "ls | wc -l", "stdout_matches": "[12]"},
     {"command": "echo 1 >> count; wc -l < count", "stdout_contains": "1"},
     {"command": "test -f c.ts || test -f x.md", "sub_path": "docs", "timeout": "2m"},
-    {"command": "cat expected.txt", "stdout_contains": "fig"},
-    {"command": "cat set-up.txt; echo $COLOUR", "stdout_contains": "red"},
 ]
 RESULT = '{"name": "a", "kind": "code", "passed": %s, "score": %s, "evidence": ""}'
 PROGRAMS = [
@@ -97,12 +95,19 @@ SURROUNDINGS = {
     "env": {"environment": {"env": {"COLOUR": "red"}, "commands": ["echo $COLOUR > set-up.txt"]}},
     "files: a folder": {"agent_environment": {"files": [{"src": "data", "dest": "docs"}]}},
     "a named environment": {"agent_environment": "orchard"},
-    "attachments": {"attachments": ["data/note.md"]},
     "grading_environment": {
         "grading_environment": {"files": [{"src": "answer.txt", "dest": "expected.txt"}]}
     },
     "constraints": {"constraints": {"max_turns": 30, "max_duration": "5m"}},
 }
+PROBES = [
+    ("run-command", {"command": "echo $COLOUR", "stdout_contains": "red"}),
+    ("run-command", {"command": "ls . docs; true", "stdout_matches": "expected|note|b.md|set-up"}),
+    ("file-contains", {"path": "**/*", "value": "Pear"}),
+    ("file-matches", {"path": "set-up.txt", "pattern": "red|Pear"}),
+    ("file-exists", {"path": "{expected.txt,note.md,b.md}"}),
+]
+"""Graders that can see what the surroundings change."""
 PROJECT = "environments: {orchard: {files: [{src: data/note.md, dest: b.md}]}}"
 
 
@@ -187,10 +192,17 @@ def stimulus_of(name, random):
     if random.random() < 0.4:
         kinds.append(way := random.choice([*SURROUNDINGS]))
         stimulus |= SURROUNDINGS[way]
+        if random.random() < 0.6:
+            kind, config = random.choice(PROBES)
+            graders[:] = [{"type": kind, "config": config}]
+            kinds[:] = [kind, way]
     if random.random() < SHARE_OF_OTHERS:
         kind, config = random.choice(OTHERS)
         graders.append({"type": kind, "config": config})
         kinds.append(f"not graded: {kind}")
+    elif random.random() < 0.005:
+        stimulus["attachments"] = ["data/note.md"]
+        kinds.append("not graded: attachments")
     return stimulus, kinds
 
 

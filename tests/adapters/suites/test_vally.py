@@ -1,5 +1,7 @@
 """Vally's suites. tests/agreement compares many more with the real tool."""
 
+import subprocess
+
 import pytest
 
 from skillgauge.kernel import File, Message, Score, ToolCall
@@ -114,3 +116,18 @@ def test_a_panel_needs_its_required_criteria_and_its_weighted_mean(tmp_path, met
 
     assert case.rubric == ("a", "b", "c")
     assert total_of(case, [Score(each, int(each in met)) for each in "abc"]).passed is passed
+
+
+def test_variables_are_for_the_agent_alone(tmp_path):
+    environment = {"env": {"COLOUR": "red"}, "commands": ['echo "[$COLOUR]"']}
+    case = case_of(tmp_path, environment=environment)
+
+    ran = subprocess.run(["/bin/sh", "-c", *case.setup], env=case.env, capture_output=True)
+
+    assert (case.env, ran.stdout) == ({"COLOUR": "red"}, b"[]\n")
+
+
+def test_an_attachment_is_not_passed_off_as_a_file_of_the_workspace(tmp_path):
+    case = case_of(tmp_path, files={"a.md": "A."}, attachments=["a.md"])
+
+    assert "`attachments`" in case.blocker

@@ -48,8 +48,11 @@ class VallyReader:
             loaded = [
                 name for each in (suite, stimulus) for name in _add_environment(builder, each, root)
             ]
-            for attachment in stimulus.texts("attachments"):
-                builder.stage(attachment, path.parent)
+            if builder.env:  # They are for the agent alone.
+                builder.setup = [f"unset {' '.join(builder.env)}; {each}" for each in builder.setup]
+            if stimulus.value("attachments"):
+                way_out = "list them under `files`, and name them in the prompt"
+                builder.block(f"a trial's prompt takes no `attachments`: {way_out}")
             builder.block_for(["simulation"], stimulus)
             builder.block_if_mocked(suite.keys)
             prompt, *builder.turns = stimulus.texts("turns") or [stimulus.text("prompt")]
@@ -92,7 +95,7 @@ def _add_environment(builder: CaseBuilder, holder: Fields, root: Path) -> list[s
             builder.block("it needs `dest_root: assets`, which trials are not given")
         builder.stage(file.text("src"), folder, to=file.text("dest"))
     builder.setup += environment.texts("commands")
-    builder.env |= {name: str(value) for name, value in environment.section("env").rest().items()}
+    builder.add_env(environment.value("env"))
     builder.block_for(_NEEDS, environment)
     builder.block_if_mocked(environment.keys)
     for written in environment.texts("skills"):

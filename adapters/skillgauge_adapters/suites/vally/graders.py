@@ -208,6 +208,7 @@ class Graders:
             "steps": [*self._earlier_commands, step],
             "exit_code": config.whole("expected_exit_code") or 0,
             "later_paths": self._later_paths,
+            "agent_variables": [*self._builder.env],
         }
         for pattern in config.texts("stdout_matches") + config.texts("stdout_not_matches"):
             _pattern(pattern)

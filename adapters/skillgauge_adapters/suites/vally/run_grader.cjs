@@ -6,6 +6,7 @@ const path = require("path");
 const task = JSON.parse(fs.readFileSync(process.argv[2], "utf8"));
 // The command may look at the whole workspace, as `git status` does.
 fs.rmSync(path.dirname(process.argv[2]), { recursive: true });
+for (const name of task.agent_variables) delete process.env[name];
 
 function end(passed, points, reason) {
   fs.writeSync(1, `\n${JSON.stringify({ passed, points, reason: reason.trim().slice(-300) })}\n`);
