@@ -157,7 +157,7 @@ def _grader(rng, paths):
         [{}, {}, {"min": 0, "max": 0}, {"min": 2}, {"max": 1}, {"min": 0, "max": 1}]
     )
     steps = [call if len(call := _call(rng)) > 1 else call["tool"] for _ in range(2)]
-    focus = rng.choice(["last_message", "trace", "files", file])
+    focus = rng.choice(["last_message", "trace", "files", file, file, file])
     choices = [
         (20, _regex(rng, PATTERNS)),
         (14, _regex(rng, PATTERNS) | {"target": file}),
@@ -173,7 +173,7 @@ def _grader(rng, paths):
                 "exists": rng.random() < 0.6,
             },
         ),
-        (4, _judged(rng) | {"focus": focus}),
+        (8, _judged(rng) | {"focus": focus}),
         (2, _judged(rng) | {"type": "baseline", "baseline_file": "gold.jsonl"}),
     ]
     weights, graders = zip(*choices, strict=True)

@@ -187,3 +187,19 @@ def test_the_folder_that_a_manifest_names_is_searched_and_kept_from_trials(tmp_p
     staged = [entry.name for entry in shown.entries if is_staged(entry)]
     assert (case.assertions[0].target, case.mocks[0].name) == ("Mango", "desk")
     assert staged == [".claude-plugin/plugin.json", "commands/hello.md"]
+
+
+@pytest.mark.parametrize(
+    ("path", "left", "fails"),
+    [
+        ("a.md", [File("a.md", b"")], False),
+        ("a.md", [], True),
+        ("a.pdf", [File("a.pdf", b"%PDF\0")], True),
+        ("a.png", [File("a.png", b"\x89PNG\r\n\0")], False),
+        ("a.png", [], True),
+    ],
+)
+def test_a_judged_file_must_be_there_as_text_or_a_picture(tmp_path, path, left, fails):
+    case = case_with(tmp_path, type="llm", criteria="Fine", focus={"source": "file", "path": path})
+
+    assert bool(grade(case, files=tuple(left)).failures) is fails

@@ -19,6 +19,7 @@ _JUDGE_SEES = {
     "mock_calls": "the calls to MCP tools",
 }
 _LISTINGS = {"files": "created_files", "mock_calls": "mock_calls"}
+_PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 _TOOL_NAME = re.compile(r"[A-Z][a-z]\w*|mcp__[\w-]+")
 
 
@@ -101,6 +102,11 @@ class Graders:
 
     def _llm(self, grader: Fields, criteria: str, weight: float) -> None:
         source, file = self._source(grader, "focus")
+        # No judge is asked there unless the file is a picture or text. Otherwise it fails.
+        if file and file.lower().endswith(_PICTURES):
+            self._builder.check("file_exists", file, 0, anywhere=True, raw=True)
+        elif file:
+            self._builder.check("not_matches_regex", r"\x00", 0, file=file, raw=True)
         if source == _OUTPUT:
             self._builder.criterion(criteria, weight)
         elif subject := f"the file {file}" if file else _JUDGE_SEES.get(source):
