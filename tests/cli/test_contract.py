@@ -256,3 +256,10 @@ skillgauge_commands = hookimpl(lambda: lazy_commands(__name__, {name!r}))
 
     assert error in found if error else skillgauge(*name.split()).code == 0
     assert skillgauge("cases", "list", "greet").code == 0
+
+
+def test_a_misspelt_command_is_answered_with_the_nearest_one():
+    outcome = skillgauge("chek")
+
+    assert outcome.code == 2
+    assert "No such command 'chek'. Did you mean 'check'?" in outcome.stderr

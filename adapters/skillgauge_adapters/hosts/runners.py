@@ -51,6 +51,8 @@ class HostRunner:
 
     def usual_model(self, liked: Sequence[str]) -> str | None:
         driver = self._class
+        if driver.required_key and not os.environ.get(driver.required_key):
+            return None
         return (
             driver.usual_model if driver.usual_model and shutil.which(driver.executable) else None
         )

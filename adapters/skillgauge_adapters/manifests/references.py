@@ -2,6 +2,11 @@
 
 Instructions also name the user's files, and show sample output. So a path is called missing only
 where it can hardly mean anything but a file of the skill's own.
+
+Those are Markdown links, paths after `{baseDir}/` or `${CLAUDE_SKILL_DIR}/`, and paths in
+`references/` and `scripts/`. A path in `assets/` or in a code block counts only if the skill has
+that folder. Placeholders, examples and files to be written do not count. The first 2,000 links and
+2,000 paths are checked.
 """
 
 import os

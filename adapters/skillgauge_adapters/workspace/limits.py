@@ -2,6 +2,10 @@
 
 They are watched from outside. The system's own limits cannot say which one a trial met, do not
 hold for root, and count address space that Node and the JVM only reserve. They are a second line.
+
+Memory and processes are measured 20 times a second, and the disk twice. On Linux, the kernel also
+caps the threads of a user other than root, and ends the trial first if the machine runs out of
+memory.
 """
 
 import asyncio

@@ -50,10 +50,8 @@ class FitRequest:
     model: Annotated[
         str | None, Flag(metavar="TARGET", help="Check its abilities, and measure triggering.")
     ] = None
-    waive: Annotated[
-        Iterable[str], Flag(metavar="NEED", help="It does not matter. This is kept.")
-    ] = ()
-    unwaive: Annotated[Iterable[str], Flag(metavar="NEED", help="Take a waiver back.")] = ()
+    waive: Annotated[Iterable[str], Flag(metavar="NEED", help="Ignore this need from now on.")] = ()
+    unwaive: Annotated[Iterable[str], Flag(metavar="NEED", help="Stop ignoring this need.")] = ()
     verbose: Annotated[bool, Flag(help="Also show the needs that are met or optional.")] = False
     options: Annotated[ReplayOptions | None, replay_flags_except("mode")] = None
 

@@ -121,7 +121,9 @@ class CasesSchemaRequest:
     It includes the assertion types of plugins.
     """
 
-    instructions: Annotated[bool, Flag(help="Print that of instructions.yaml instead.")] = False
+    instructions: Annotated[bool, Flag(help="Print the schema of instructions.yaml instead.")] = (
+        False
+    )
 
     def run(self, bench: Workbench) -> "SchemaReport":
         """The JSON Schema of cases.yaml, with every installed assertion type."""

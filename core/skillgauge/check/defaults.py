@@ -51,7 +51,7 @@ def choose(
         # The same one as before, since with another every stored trial is judged again.
         judges = next((each.judges for each in earlier if each.judges), None)
         options = evolve(options, judges=judges or str(targets[-1] if request.baseline else model))
-        said.append(f"Prose criteria are judged by {' and '.join(options.judges)}.")
+        said.append(f"Checks written in prose are graded by {' and '.join(options.judges)}.")
     if options.mode is None and all("loaded" in session.connection(t).modes for t in targets):
         options = evolve(options, mode="loaded")  # Whether it is chosen is measured apart.
     if request.sandbox_if_any and not (options.sandbox or options.unconfined):

@@ -65,7 +65,13 @@ class _Root(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         from skillgauge.cli.lookup import find_command
 
-        return find_command(ctx, cmd_name)
+        command = find_command(ctx, cmd_name)
+        if not (command or ctx.resilient_parsing):
+            from difflib import get_close_matches
+
+            for near in get_close_matches(cmd_name, SUMMARIES, n=1, cutoff=0.75):
+                ctx.fail(f"No such command {cmd_name!r}. Did you mean {near!r}?")
+        return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         (first, usual), *others = (

@@ -212,7 +212,7 @@ class InstallRequest:
     hook: Annotated[bool, Flag(help="Also say, when a host starts, what needs a new check.")] = (
         False
     )
-    remove: Annotated[bool, Flag(help="Take it out again.")] = False
+    remove: Annotated[bool, Flag(help="Remove the skill and the hook.")] = False
     dry_run: Annotated[bool, Flag(help="Show what would be done.")] = False
 
     def run(self, bench: Workbench) -> "InstallReport":

@@ -66,11 +66,12 @@ class AuditRequest:
     model: Annotated[
         str | None, Flag(metavar="TARGET", help="RUNNER:MODEL to measure.  [default: the current]")
     ] = None
-    attribute: Annotated[bool, Flag(help="Replay the last stored version too: model or edit?")] = (
-        False
-    )
+    attribute: Annotated[
+        bool,
+        Flag(help="Also run the last stored version, to see if the model or an edit is at fault."),
+    ] = False
     against: Annotated[
-        str | None, Flag(metavar="GIT_REF", help="As --attribute, with the version from git.")
+        str | None, Flag(metavar="GIT_REF", help="Like --attribute, with the old version from git.")
     ] = None
     all_cases: AllCases = False
     cases: Cases = None
@@ -78,7 +79,7 @@ class AuditRequest:
     threshold: Annotated[float, THRESHOLD] = 20.0
     max_cost_rise: Annotated[
         float | None,
-        Flag(metavar="PERCENT", help="A clear rise in a trial's cost past this is a finding."),
+        Flag(metavar="PERCENT", help="Exit 1 if a trial clearly costs this much more than before."),
     ] = None
     pairwise: Pairwise = False
     among: int = 1
@@ -145,7 +146,7 @@ class TriggersRequest:
     paths: SkillPaths = field(kw_only=False, default=())
     model: LastModel = None
     baseline: Annotated[
-        str | None, Flag(metavar="TARGET", help="Give a verdict on recall lost since this one.")
+        str | None, Flag(metavar="TARGET", help="Compare with this model, and give a verdict.")
     ] = None
     among_installed: Annotated[bool, Flag(help="Offer your other installed skills too.")] = False
     cases: Cases = None
@@ -179,7 +180,7 @@ class AblateRequest:
     paths: SkillPaths = field(kw_only=False, default=())
     model: LastModel = None
     frequency: Annotated[
-        float | None, Flag(metavar="N", help="Such tasks a month.  [default: 30]")
+        float | None, Flag(metavar="N", help="How many such tasks you have a month.  [default: 30]")
     ] = None
     value: Annotated[
         float | None, Flag(metavar="USD", help="What a success is worth.  [default: 1]")
@@ -225,7 +226,8 @@ class RegressRequest:
 
     paths: SkillPaths = field(kw_only=False, default=())
     baseline: Annotated[
-        str | None, Flag(metavar="TARGET", help="[default: that of each skill's last audit]")
+        str | None,
+        Flag(metavar="TARGET", help="Compare with this model.  [default: the last audit's]"),
     ] = None
     threshold: Annotated[float | None, THRESHOLD] = None
 

@@ -84,7 +84,8 @@ def _find(store: Store, name: str) -> Episode:
     if ids:
         raise InputError(f"More than one episode's id begins with {name!r}. Give more of it.")
     raise InputError(
-        f"There is no episode {name!r}. To show a case's trials, give a skill and then a case."
+        f"There is no episode {name!r}. If that is a skill, name one of its cases too: "
+        f"`skillgauge show {name} CASE`."
     )
 
 

@@ -35,8 +35,12 @@ if TYPE_CHECKING:
 
 MIN_WINDOW_DAYS = 14
 
-_Start = Annotated[str | datetime, Flag("--from", metavar="TIME", help="Inclusive; zoned.")]
-_End = Annotated[str | datetime, Flag("--to", metavar="TIME", help="Exclusive; zoned.")]
+_Start = Annotated[
+    str | datetime, Flag("--from", metavar="TIME", help="The start, inclusive, with a time zone.")
+]
+_End = Annotated[
+    str | datetime, Flag("--to", metavar="TIME", help="The end, exclusive, with a time zone.")
+]
 _Host = Annotated[str | None, host_flag(help="Only this product's episodes.")]
 _Corpus = Annotated[
     PathLike | None, Flag(help="The product's corpus, whose manifest has its settings.")

@@ -59,7 +59,7 @@ class GenerateCasesRequest:
     sections: Annotated[
         Iterable[str], Flag("--section", metavar="HEADING", help="Draft for this section only.")
     ] = ()
-    shell: Annotated[bool, Flag("--no-sandbox", help="Write none that need one.")] = True
+    shell: Annotated[bool, Flag("--no-sandbox", help="Write no case that needs a shell.")] = True
     inherit: Inherit = True
     options: Annotated[
         ReplayOptions | None,
@@ -89,12 +89,20 @@ class DiagnoseRequest:
 
     paths: SkillPaths = field(kw_only=False, default=())
     model: Annotated[
-        str | None, Flag(metavar="TARGET", help="Whose failures.  [default: the last measured]")
+        str | None,
+        Flag(
+            metavar="TARGET", help="The model whose trials to read.  [default: the last measured]"
+        ),
     ] = None
     verifier: Annotated[
         str | None, Flag(metavar="TARGET", help="A model that adds root causes and wording.")
     ] = None
-    experiment: Annotated[bool, Flag(help="Replay failing cases loaded and offered.")] = False
+    experiment: Annotated[
+        bool,
+        Flag(
+            help="Rerun failing cases to see if the description or the instructions are at fault."
+        ),
+    ] = False
     response: Annotated[
         str | None,
         Flag(
@@ -167,13 +175,21 @@ class EvolveRequest:
     ] = None
     generator: Annotated[
         str | None,
-        Flag(metavar="TARGET", help="Revises the skill.  [default: check's, or --model]"),
+        Flag(
+            metavar="TARGET",
+            help="The model that revises the skill.  [default: check's, or --model]",
+        ),
     ] = None
     verifier: Annotated[
-        str | None, Flag(metavar="TARGET", help="Checks revisions.  [default: --model]")
+        str | None,
+        Flag(metavar="TARGET", help="The model that checks revisions.  [default: --model]"),
     ] = None
-    rounds: Annotated[int, Flag(metavar="N", show_default=True, help="Oracle rounds.")] = 5
-    retries: Annotated[int, Flag(metavar="N", show_default=True, help="Revisions a round.")] = 15
+    rounds: Annotated[
+        int, Flag(metavar="N", show_default=True, help="The most rounds of the search.")
+    ] = 5
+    retries: Annotated[
+        int, Flag(metavar="N", show_default=True, help="The most revisions in one round.")
+    ] = 15
     apply: Annotated[bool, Flag(help="Write the repair to SKILL.md, unless it is rejected.")] = (
         False
     )
@@ -218,7 +234,7 @@ class SlimRequest:
 
     path: PathArgument = field(kw_only=False)
     model: LastModel = None
-    assume_covered: Annotated[bool, Flag(help="Your cases exercise all that matters.")] = False
+    assume_covered: Annotated[bool, Flag(help="Also cut sections that no case exercises.")] = False
     frequency: Annotated[
         float | None, Flag(metavar="N", help="Uses a month.  [default: real use]")
     ] = None

@@ -90,7 +90,9 @@ class DiagnoseReport(StudyReport):
                 yield Text(str(case.diagnostic))
                 yield Excerpt("failing output", case.diagnostic.output or "(empty)")
                 if alike:
-                    yield Text(f"The same fails in {', '.join(c.id for c in alike)}.", "muted")
+                    yield Text(
+                        f"The same checks fail in {', '.join(c.id for c in alike)}.", "muted"
+                    )
         for asset in (each for each in self.assets if each.findings):
             yield Text(f"Next: {shlex.join(['skillgauge', 'evolve', asset.path])}")
         yield from self.spend()

@@ -253,7 +253,7 @@ class _Evolution:
                 self._evolutions.write(changed(record, selection=()))  # No model was shown them.
                 if not (search.log[0].total or self._subject.positives):
                     return _Ending("inconclusive", UNSEEN_CHOICE, record)
-                reason = "It passes the cases that a repair would be chosen on."
+                reason = "It already passes the cases that were tried."
                 if record.held_out:
                     reason += " The held-out ones were not tried: if they fail, add more like them."
                 return _Ending("not_needed", reason, record)

@@ -68,7 +68,7 @@ class Proof:
             ],
         )
         yield Table(
-            ("held-out cases: original", "revised", "lift (95% interval)", "p"),
+            ("original, on held-out cases", "revised", "lift (95% interval)", "p"),
             [(str(self.original), str(self.revised), lift, f"{self.p_value:.2g}")],
         )
         yield Table(
@@ -107,14 +107,14 @@ class EvolveReport(StudyReport):
         return _STATUSES[self.status][1] if self.status else "ok"
 
     def blocks(self) -> Iterator[Block]:
-        split = f"chosen on  {', '.join(self.selection_cases)}"
+        split = f"searched on  {', '.join(self.selection_cases)}"
         held_out = ", ".join(self.held_out_cases)
         if self.drafts_held_out:
             held_out = (
                 f"{held_out} (model-written)" if held_out else "tasks that a model will write"
             )
-        split += f"\nheld out   {held_out or 'none'}"
-        aims = [Text(f"To mend: {aim}.") for aim in self.aims]
+        split += f"\ntested on    {held_out or 'none'}"
+        aims = [Text(f"The problem: {aim}.") for aim in self.aims]
         if self.status is None:
             yield from (*aims, *self.plan.blocks())
             yield Text(split, "muted")

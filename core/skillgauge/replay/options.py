@@ -30,30 +30,39 @@ class ReplayOptions:
     """The flags of every command that calls a model. None leaves the choice to the default."""
 
     repeats: Annotated[
-        int | None, Flag(metavar="K", help="Take exactly K trials of each case.")
+        int | None,
+        Flag(metavar="K", help="Take exactly K trials of each case, with no early stop."),
     ] = None
     jobs: Annotated[int | None, Flag(metavar="N", help="Calls at once.  [default: 4]")] = None
     executor: Annotated[
         str | None, Flag(metavar="dask://ADDRESS", help="Make the calls on a Dask cluster.")
     ] = None
-    timeout: Annotated[float | None, Flag(metavar="SECONDS", help="Per call.  [default: 300]")] = (
-        None
-    )
+    timeout: Annotated[
+        float | None, Flag(metavar="SECONDS", help="The time limit for one call.  [default: 300]")
+    ] = None
     max_calls: Annotated[int | None, Flag(metavar="N", help="Stop after this many calls.")] = None
-    max_cost: Annotated[float | None, Flag(metavar="USD", help="Stop before spending more.")] = None
+    max_cost: Annotated[float | None, Flag(metavar="USD", help="Spend no more than this.")] = None
     wait: Annotated[bool, Flag(help="Sleep through a subscription's usage limit.")] = False
     max_usage: Annotated[
         float | None,
-        Flag(metavar="PERCENT", help="Stop at this share of such a limit.  [default: 80]"),
+        Flag(
+            metavar="PERCENT", help="Stop at this share of a subscription's limit.  [default: 80]"
+        ),
     ] = None
-    extra_usage: Annotated[bool, Flag(help="Go past such a limit, into paid extra usage.")] = False
+    extra_usage: Annotated[bool, Flag(help="Go past a subscription's limit, into paid use.")] = (
+        False
+    )
     mode: Annotated[
         Mode | None,
         Flag(help="Give the model the skill, or let it choose.  [default: the runner's]"),
     ] = None
     judges: Annotated[
         tuple[str, ...],
-        Flag("--judge", metavar="TARGET", help="A model that grades prose criteria. Several vote."),
+        Flag(
+            "--judge",
+            metavar="TARGET",
+            help="A model that grades checks written in prose. Name several, and they vote.",
+        ),
     ] = field(default=(), converter=_names)
     allowed_tools: Annotated[
         tuple[str, ...],
@@ -81,7 +90,9 @@ class ReplayOptions:
         tuple[str, ...], Flag("--case", metavar="ID", help="Run only this case. Repeatable.")
     ] = field(default=(), converter=_names)
     allow_draft: Annotated[bool, Flag(help="Run draft cases too.")] = False
-    fresh: Annotated[bool, Flag(help="Count only new calls to --model.")] = False
+    fresh: Annotated[
+        bool, Flag(help="Take new trials on --model, and ignore its older ones from now on.")
+    ] = False
     dry_run: Annotated[bool, Flag(help="Show the plan and its cost; call no model.")] = False
     full_plan: Annotated[bool, Flag(help="With --dry-run, show every skill's rows.")] = False
     yes: Annotated[bool, Flag(help="Do not ask before a large spend, or sending history.")] = False

@@ -93,7 +93,7 @@ class Plan:
             [_row(arms) for arms in groups.values()],
         )
         yield Text(
-            "A call is taken to be like its stored trials, or else to be one turn with "
+            "These are estimates from stored trials. With none, a call counts as one turn with "
             f"{ASSUMED_OUTPUT_TOKENS} output tokens in {ASSUMED_SECONDS} s."
             + ("" if is_whole else " --full-plan shows each skill."),
             "muted",

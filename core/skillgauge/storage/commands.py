@@ -170,7 +170,12 @@ class ForgetRequest:
     ] = None
     before: Annotated[
         datetime | None,
-        Flag(metavar="TIME", reads=str, callback=_time, help="Those before it. No zone is UTC."),
+        Flag(
+            metavar="TIME",
+            reads=str,
+            callback=_time,
+            help="Those before this time. A time with no zone is UTC.",
+        ),
     ] = None
     everything: Annotated[bool, Flag("--all", help="Every episode so far.")] = False
     dry_run: Annotated[bool, Flag(help="Count what would go; delete nothing.")] = False

@@ -78,4 +78,4 @@ def ungraded_note(cases: int, criteria: int) -> Iterator[Block]:
     parts = ([count(cases, "case")] if cases else []) + ([checks] if criteria else [])
     if parts:
         hint = " --judge TARGET grades those in prose." if criteria else ""
-        yield Text(f"Ungraded, and in no rate: {' and '.join(parts)}.{hint}", "muted")
+        yield Text(f"Not graded, so not counted: {' and '.join(parts)}.{hint}", "muted")

@@ -39,7 +39,9 @@ LastModel = Annotated[
 Inherit = Annotated[
     bool, Flag("--no-inherit", help="Take no model, judge or sandbox from the last check.")
 ]
-Cases = Annotated[PathLike | None, Flag(help="A suite to use in place of the skill's own.")]
+Cases = Annotated[
+    PathLike | None, Flag(help="A suite to use in place of the skill's own. For one skill only.")
+]
 Options = Annotated[ReplayOptions | None, replay_flags_except()]
 AllCases = Annotated[bool, Flag(help="With --against, run all of a large suite.")]
 Pairwise = Annotated[bool, Flag(help="Also have the judge compare the two arms' results, blind.")]

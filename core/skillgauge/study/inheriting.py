@@ -69,7 +69,10 @@ def inherit(
             taken.append("--sandbox")
             sandbox = True
     if taken:
-        session.say(f"As in the last check of {last.name}: {' '.join(taken)} (see --no-inherit).")
+        session.say(
+            f"Using {' '.join(taken)}, as in the last check of {last.name}. "
+            "--no-inherit turns this off."
+        )
         session.start_over(judges=judges, mode=options.mode, sandbox=sandbox)
     return found
 

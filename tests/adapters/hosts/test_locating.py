@@ -283,3 +283,13 @@ def test_a_third_partys_host_is_scanned_like_ours(home, monkeypatch):
         ("house-agent", "idea", False),
         ("house-agent", "pitch", True),
     ]
+
+
+def test_a_host_that_needs_a_key_has_no_usual_model_without_one(tmp_path, monkeypatch):
+    (write_files(tmp_path, {"dsh": "#!/bin/sh\n"}) / "dsh").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    runner = Kernel().runners["deepseek"]
+    assert runner.usual_model([]) is None
+
+    monkeypatch.setenv("DEEPSEEK_API_KEY", "dummy-key")
+    assert runner.usual_model([]) == "deepseek-flash"

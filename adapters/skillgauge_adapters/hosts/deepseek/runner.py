@@ -58,6 +58,7 @@ class DeepSeekDriver(Driver):
     typed_skill = r"(?<!\S)/{name}(?!\S)"
     provider = "deepseek"
     usual_model = "deepseek-flash"
+    required_key = _KEY
     overhead_tokens = 2000
     login_help = "Set DEEPSEEK_API_KEY: trials run in a temporary home, without a stored login."
     default_tools = ("skill", "read", "read_image", "glob", "grep")

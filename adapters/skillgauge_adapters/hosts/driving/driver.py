@@ -64,6 +64,8 @@ class Driver(ABC):
     """The pattern by which a prompt loads the skill `{name}`, with no event to show it."""
     usual_model: ClassVar[str | None] = None
     """The model for `check`, when neither the host's settings nor its transcripts name one."""
+    required_key: ClassVar[str | None] = None
+    """The variable with its key, if it has no other login. Without it, `check` passes it over."""
     provider: ClassVar[str | None] = None
     """The provider whose list prices apply."""
     overhead_tokens: ClassVar[int] = 500

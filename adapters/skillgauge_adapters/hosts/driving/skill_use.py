@@ -1,4 +1,12 @@
-"""Which skills a trial used, and whether it reached what its arm must not see."""
+"""Which skills a trial used, and whether it reached what its arm must not see.
+
+A trial is contaminated when:
+
+- a tool's output holds the case's prompt, and neither the workspace nor the model put it there. A
+  prompt with under 20 bytes of letters is too short to recognise;
+- a tool reads `NAME/evals`, `NAME/SKILL.md` or `skills/NAME` outside the workspace; or
+- in an arm without the skill, the host loads it or a tool's output shows its frontmatter.
+"""
 
 import json
 import os

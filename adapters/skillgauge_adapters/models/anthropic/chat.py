@@ -1,4 +1,8 @@
-"""One conversation with the Messages API."""
+"""One conversation with the Messages API.
+
+The tools, the skill's text and the conversation are cached. A cache write costs extra, so the
+conversation is cached only from the third request, or the second with a sandbox.
+"""
 
 import re
 from collections.abc import Mapping, Sequence

@@ -1,4 +1,8 @@
-"""One server that speaks an API of OpenAI's: which token limit it takes, and how it fails."""
+"""One server that speaks an API of OpenAI's: which token limit it takes, and how it fails.
+
+In Chat Completions, OpenAI and Azure are first sent `max_completion_tokens`, and others
+`max_tokens`. An error inside HTTP 200 is handled by the status that it names.
+"""
 
 import os
 import re

@@ -97,7 +97,7 @@ class StatusReport(Report):
         yield from what_broke(kept)
         tally = Counter(asset.recommendation for asset in self.assets)
         advice = ", ".join(f"{tally[each]} to {_words(each)}" for each in _TONES if tally[each])
-        yield Heading(advice) if advice else Text(NOTHING_INSTALLED)
+        yield Heading(f"Advice: {advice}") if advice else Text(NOTHING_INSTALLED)
         for host in self.hosts:
             assets = [asset for asset in self.assets if asset.host == host.name]
             model = f", on {host.model}" if host.model else ""
@@ -109,7 +109,8 @@ class StatusReport(Report):
                 yield Text("Its model has changed: see `skillgauge model check`.", "warning")
         yield from what_has_passed(kept)
         if self.assets:
-            yield Text("Risk estimates how much upkeep a skill needs.", "muted")
+            legend = "`calls` counts real uses (? is unknown). `risk` estimates the upkeep needed."
+            yield Text(legend, "muted")
         yield Text(f"Next: {self.next_command}")
 
 
