@@ -44,9 +44,12 @@ _INSTRUCTIONS = """\
 # instructions
 An instruction is one thing that the skill tells the agent to do or to avoid, and that a transcript
 can show. {scope}
-- Cover each step, each order of steps, each question to ask, each wait for approval, each file to
-  read, write or run, each part of a required format, each limit on length or number, each rule of
-  tone or content, and each prohibition.
+- Cover each step, each question to ask, each wait for approval, each file to read, write or run,
+  each part of a required format, each limit on length or number, each rule of tone or content, and
+  each prohibition.
+- An order of steps that the skill requires is an instruction of its own, or an agent that does
+  every step in the wrong order would pass. Its criterion names the steps, and is broken only by
+  doing a later one before an earlier one.
 - One instruction holds one demand, so that a failure names what was lost. A demand that the skill
   repeats is listed once, where it is stated most plainly.
 - Leave out background, reasons, examples, what goes on only in the agent's mind, and what the skill
@@ -60,7 +63,9 @@ can show. {scope}
 
 "quote" is copied letter for letter from one place in one document: the sentence or clause that
 makes the demand, in 4 to 30 words. Never shorten it with "...", join two places, or correct it. An
-instruction whose quote is not found is thrown away.
+instruction whose quote is not found is thrown away. A report says only that the quote "is no longer
+followed", so it must tell the demand by itself. Where the skill states a demand twice, take the
+sentence, and not the heading, the lead-in or the row of a table.
 
 "when" says in which tasks it applies. Leave it out if it applies to every task that the skill is
 for. State it by what the user asks, says or supplies, or by what the files and tool results hold.
@@ -71,12 +76,12 @@ Never state it by what the agent did, for an agent that stops early would then e
 "criterion" is one or two sentences that the transcript shows to be true or false.
 - It stands alone. Spell out the format, the limit, the path or the order. Never write "as the skill
   says" or "the required format".
-- It demands what the skill demands, and no more. Keep the skill's exceptions, and its slack:
+- It demands what its quote demands, and no more. Keep the skill's exceptions, and its slack:
   "about 20" is not "exactly 20". Where two passages disagree, accept either.
 - It is about meaning, and not about words or marks. A question may have no question mark, and a
   sample message may be put in other words. Demand exact words only where the skill does.
 - For a step, it says that the step is done, so that doing nothing fails. For an order or an
-  approval, it says what must not happen before what.
+  approval, it says what must not happen before what. For a prohibition, doing nothing passes.
 - If the step needs a tool or another skill that the agent may lack, trying it, or saying that it is
   the next step or is not available, is enough.
 
@@ -89,8 +94,9 @@ whole criterion. Never add one for punctuation, an order, a prohibition or a fac
 
 _WHOLE = """\
 Go through SKILL.md and then each document, from top to bottom: the rules in the documents
-count as much. Start with the instruction to produce the skill's main result. If the skill is too
-vague to have any instruction, give empty lists."""
+count as much. Start with the instruction to produce the skill's main result, and add that demand to
+no other. It may quote the description. If the skill is too vague to have any instruction, give
+empty lists."""
 
 _CHANGED = """\
 The skill was read before and has been edited, so you are shown only the passages that
