@@ -41,3 +41,8 @@ def test_the_texts_are_the_documents_that_the_skill_leads_to(tmp_path):
     (tmp_path / "outside.md").write_text("Private.")
 
     assert list(skill_texts(skill)) == ["SKILL.md", "b.md", "forms/a.md", "deep/c.txt"]
+
+
+def test_a_short_item_is_placed_on_its_own_line():
+    texts = {"a.md": "**Test passes?** Fix the test.\n\nConfirm:\n- Test passes.\n- Test passes"}
+    assert [find_quote(quote, texts).line for quote in ("Test passes", "Fix the test")] == [4, 1]

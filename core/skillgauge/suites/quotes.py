@@ -69,12 +69,16 @@ def wording(text: str) -> str:
 
 
 def find_quote(quote: str, texts: Mapping[str, str]) -> QuotePlace | None:
-    """The first place that has the quote's `wording`."""
+    """The first place that has the quote's `wording`.
+
+    In that file, a line that holds nothing else comes first: an item of a list may be so short that
+    other sentences hold its words too.
+    """
     if wanted := wording(quote):
         for name, text in texts.items():
-            words, line_ends = _indexed(text)
+            words, line_ends, whole_lines = _indexed(text)
             if (start := words.find(wanted)) >= 0:
-                return QuotePlace(name, bisect_right(line_ends, start) + 1)
+                return QuotePlace(name, whole_lines.get(wanted, bisect_right(line_ends, start) + 1))
     return None
 
 
@@ -84,6 +88,9 @@ def _lines(text: str) -> list[str]:
 
 
 @lru_cache(maxsize=64)
-def _indexed(text: str) -> tuple[str, list[int]]:
+def _indexed(text: str) -> tuple[str, list[int], dict[str, int]]:
     lines = _lines(text)
-    return "".join(lines), list(accumulate(map(len, lines)))
+    whole_lines: dict[str, int] = {}
+    for number, line in enumerate(lines, 1):
+        whole_lines.setdefault(line.rstrip(_ENDINGS), number)
+    return "".join(lines), list(accumulate(map(len, lines))), whole_lines

@@ -63,9 +63,10 @@ can show. {scope}
 
 "quote" is copied letter for letter from one place in one document: the sentence or clause that
 makes the demand, in 4 to 30 words. Never shorten it with "...", join two places, or correct it. An
-instruction whose quote is not found is thrown away. A report says only that the quote "is no longer
-followed", so it must tell the demand by itself. Where the skill states a demand twice, take the
-sentence, and not the heading, the lead-in or the row of a table.
+instruction whose quote is not found is thrown away. A report names the line on which the quote
+starts, and says that the quote "is no longer followed". So where the skill states a demand twice,
+take the sentence, and not the heading or the row of a table. Quote an item of a list alone, however
+short it is, and never with the lines above it.
 
 "when" says in which tasks it applies. Leave it out if it applies to every task that the skill is
 for. State it by what the user asks, says or supplies, or by what the files and tool results hold.
