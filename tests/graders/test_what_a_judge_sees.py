@@ -117,6 +117,14 @@ def test_loading_the_skill_leaves_no_mark_and_the_step_is_still_the_trace_s_own(
     assert trace.messages[score.step] == COMMITTING[0]
 
 
+@pytest.mark.parametrize("loading", [*LOADINGS, using("Skill", "SECRET", skill="kit:ship")])
+def test_an_instruction_is_judged_with_the_other_skills_that_were_loaded(loading):
+    case = evolve(CASE, rubric=(), instructions=(Instruction(id="next", quote="Then plan."),))
+    _, [prompt] = graded(trace_of(loading, using("Skill", skill="ship-plans")), case=case)
+    assert "skill: ship-plans" in prompt
+    assert "SECRET" not in prompt
+
+
 def test_work_that_only_mentions_a_skill_file_is_shown():
     steps = (
         using("Bash", command="cat /skills/ship/SKILL.md && git push"),

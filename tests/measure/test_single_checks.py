@@ -6,7 +6,7 @@ import random
 import pytest
 
 from skillgauge import ReplayOptions
-from skillgauge.kernel import Score, ToolCall, Trace, Ungraded, Usage, hookimpl
+from skillgauge.kernel import Message, Score, ToolCall, Trace, Ungraded, Usage, hookimpl
 from skillgauge.stats.verdicts import Rule
 from support import simulation
 from support.repositories import commit
@@ -189,6 +189,16 @@ def test_many_more_tokens_or_a_much_longer_answer_is_a_finding(sizes, said, repe
     assert (report.outcome, asset.verdict, asset.cause) == ("finding", "degraded", "model")
     assert [rise.measure for rise in asset.rises if rise.is_finding] == list(sizes)
     assert said in texts(report)
+
+
+def test_a_conversation_is_as_long_as_all_its_replies(tmp_path):
+    def script(model, request):
+        said = (request.prompt, "So. " * (200 if model == "new" else 50), "Go on.", "ok")
+        messages = tuple(map(Message, ("user", "assistant") * 2, said))
+        return Trace(output="ok", model=model, messages=messages)
+
+    report = Scripted(script).audit(write_skill(tmp_path, cases=say_ok_cases(5)))
+    assert "(804 characters, was 204)" in report.assets[0].findings[0].summary
 
 
 def test_an_answer_that_is_longer_because_it_now_does_the_task_is_no_finding(tmp_path):

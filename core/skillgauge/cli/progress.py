@@ -66,7 +66,7 @@ class Progress:
                 bar.update(bar.task_ids[0], description=label, completed=event.calls, total=total)
             elif time.monotonic() - self._logged_at > _LOG_EVERY_SECONDS:
                 self._logged_at = time.monotonic()
-                say(f"{event.calls} of about {count(total, 'call')}: {label}")
+                say(f"{event.calls} of about {count(total, 'call')}: {label}".rstrip(": "))
 
     def _start_bar(self) -> "rich.progress.Progress":
         from rich import progress

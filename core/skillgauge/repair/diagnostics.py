@@ -20,7 +20,7 @@ from skillgauge.measure.causes import (
 from skillgauge.repair.skill_text import FORMAT_NAMES, INSTRUCTIONS, Definition, Promise, clip
 from skillgauge.study import Result
 from skillgauge.suites.grading import CheckResult
-from skillgauge.suites.transcript import steps_of
+from skillgauge.suites.transcript import all_replies, steps_of
 
 Category = Literal[
     "missing_capability",
@@ -154,7 +154,7 @@ def classify(
         skill=skill,
         case=case.id,
         prompt=clip(case.prompt, _MAX_QUOTED_BYTES),
-        output=clip(trace.output, _MAX_QUOTED_BYTES),
+        output=clip(all_replies(trace) if case.instructions else trace.output, _MAX_QUOTED_BYTES),
         checks=max(len(failed), sum(each.passed is not None for each in result.checks)),
         failed_checks=tuple(failed),
         root_causes=tuple(_shown(skill, definition, case, result, trace, offered=offered)),

@@ -12,6 +12,7 @@ from skillgauge.stats.rates import PassCount
 from skillgauge.store.trials import StoredTrial
 from skillgauge.suites.grading import CheckResult, Grading, TraceGrade
 from skillgauge.suites.prose import ends_in_question
+from skillgauge.suites.transcript import all_replies
 
 
 class Result(NamedTuple):
@@ -82,7 +83,7 @@ class Result(NamedTuple):
             fails_all=grade.fails_all,
             is_near_miss=is_near_miss,
             tokens=sum(astuple(trace.usage)) if trace.usage else None,
-            length=len(trace.output),
+            length=len(all_replies(trace)),
             cost_usd=trace.cost_usd,
             seconds=seconds,
             is_task=grade.is_task,

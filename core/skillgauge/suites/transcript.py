@@ -32,12 +32,18 @@ class Step(NamedTuple):
 
 
 def steps_of(
-    trace: Trace, prompt: str, *, own_files: Collection[str] = (), shows_loading: bool = False
+    trace: Trace,
+    prompt: str,
+    *,
+    own_files: Collection[str] = (),
+    shows_loading: bool = False,
+    skill: str = "",
 ) -> list[Step]:
     """The steps, uncut. The first is the task, and the last is the answer if the model gave one.
 
     The loading of a skill is left out, since it would tell the arm. `own_files` are the paths of
-    the files that the task is about: to read a SKILL.md among them loads nothing.
+    the files that the task is about: to read a SKILL.md among them loads nothing. If `skill` names
+    the one that is tested, the loading of any other is shown, as a step that it may ask for or ban.
     """
     messages: list[tuple[int | None, Message]] = list(enumerate(trace.messages or ()))
     has_prompt = bool(messages) and messages[0][1].role == "user"
@@ -55,11 +61,20 @@ def steps_of(
         elif message.text:
             steps.append(Step(message.role, message.text, place, own))
         for call in message.tool_calls:
-            is_hidden = not shows_loading and loads_a_skill(call, own_files)
+            is_hidden = not (shows_loading or _is_about_another(call, skill))
+            is_hidden = is_hidden and loads_a_skill(call, own_files)
             waiting.setdefault((call.name, own), []).append(is_hidden)
             if not is_hidden:
                 steps.append(Step("tool_call", _call(call), place, own))
     return _with_answer(steps, trace)
+
+
+def all_replies(trace: Trace) -> str:
+    """What the model said in every turn. The last turn's `output` may be a mere "Done"."""
+    own = [message for message in trace.messages or () if not message.subagent]
+    last = max((place for place, each in enumerate(own) if each.role == "user"), default=0)
+    earlier = (each.text for each in own[:last] if each.role == "assistant")
+    return "\n\n".join(filter(None, (*earlier, trace.output)))
 
 
 def loads_a_skill(call: ToolCall, own_files: Collection[str] = ()) -> bool:
@@ -97,6 +112,13 @@ def names_path(text: str, path: str) -> bool:
         if f"/{path}".endswith(f"/{named}") or _is_in_workspace(named, path):
             return True
     return False
+
+
+def _is_about_another(call: ToolCall, skill: str) -> bool:
+    """Whether the call loads another skill by name. A folder need not have its skill's name."""
+    if not skill or usual_tool_name(call.name) != "Skill":
+        return False
+    return not re.search(rf"(?<![\w-]){re.escape(skill)}(?![\w-])", str(call.input), re.IGNORECASE)
 
 
 def _is_in_workspace(named: str, path: str) -> bool:

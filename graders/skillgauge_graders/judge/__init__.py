@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import partial
+from typing import NamedTuple
 
 from skillgauge.kernel import (
     Case,
@@ -41,6 +42,12 @@ Ballot = dict[Criterion, Ruling]
 Graded = Score | Ungraded | NotApplicable
 
 
+class _Trial(NamedTuple):
+    case: Case
+    trace: Trace
+    skill: str
+
+
 class JudgeGrader:
     name = "judge"
 
@@ -61,8 +68,10 @@ class JudgeGrader:
             elif not each.when and (fault := faked(trace, each.text)):
                 results[each] = Score(each.check, 0, detail=fault)
         if asked := [each for each in criteria if each not in results]:
+            # Only an instruction can be about the other skills that this one leads to.
+            trial = _Trial(case, trace, context.asset if case.instructions else "")
             ballots = [
-                await _ballot(judge, context.controls[place : place + 1], case, trace, asked)
+                await _ballot(judge, context.controls[place : place + 1], trial, asked)
                 for place, judge in enumerate(context.judges)
             ]
             results |= {each: _count(each.check, [b[each] for b in ballots]) for each in asked}
@@ -98,10 +107,11 @@ def _loaded(criterion: str, trace: Trace, skill: str) -> Score | None:
 
 
 async def _ballot(
-    judge: Judge, controls: Sequence[Judge], case: Case, trace: Trace, criteria: Sequence[Criterion]
+    judge: Judge, controls: Sequence[Judge], trial: _Trial, criteria: Sequence[Criterion]
 ) -> Ballot:
     """One judge's rulings, with the trial's pictures if it takes them."""
-    ask = partial(_ask, judge, controls, case, trace, criteria)
+    case, trace, _ = trial
+    ask = partial(_ask, judge, controls, trial, criteria)
     lost: Ballot = {}
     try:
         if pictures := pictures_among([*(trace.files or ()), *case.files]):
@@ -122,17 +132,17 @@ async def _ballot(
 async def _ask(
     judge: Judge,
     controls: Sequence[Judge],
-    case: Case,
-    trace: Trace,
+    trial: _Trial,
     criteria: Sequence[Criterion],
     pictures: Sequence[File],
 ) -> Ballot:
+    case, trace, skill = trial
     reasons = {each: _unseen(trace, each, pictures) for each in criteria}
     ballot = {each: Ruling("not shown", reason) for each, reason in reasons.items() if reason}
     if not (asked := [each for each in criteria if each not in ballot]):
         return ballot
     texts = [each.text for each in asked]
-    question = Question(case, work_of(case, trace, texts), asked, pictures)
+    question = Question(case, work_of(case, trace, texts, skill), asked, pictures)
     earlier = None
     if not (pictures or any(each.is_instruction for each in asked)):
         earlier = earlier_question(case, trace, texts)

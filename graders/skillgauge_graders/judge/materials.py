@@ -31,14 +31,15 @@ class Work(NamedTuple):
     files: Sequence[File] = ()
 
 
-def work_of(case: Case, trace: Trace, criteria: Sequence[str] = ()) -> Work:
-    """Nothing in it names the model, or shows that a skill was loaded unless a criterion asks."""
+def work_of(case: Case, trace: Trace, criteria: Sequence[str] = (), skill: str = "") -> Work:
+    """Nothing in it names the model, or shows that the skill was loaded unless a criterion asks."""
     files = trace.files or ()
     steps = steps_of(
         trace,
         case.prompt,
         own_files=[file.path for file in (*case.files, *files)],
         shows_loading=any(SKILL_FILE in criterion for criterion in criteria),
+        skill=skill,
     )
     return Work(steps, files)
 
