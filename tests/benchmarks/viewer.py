@@ -1,4 +1,8 @@
-"""Each page of the viewer with 1,000 skills, against 100: the median of 15 requests, in turn."""
+"""Each page of the viewer with 500 installed skills of 100 trials each, against 50 such skills.
+
+Every tenth skill has findings. A figure is the median CPU time of 15 requests, taken in turn.
+An argument gives another number of skills.
+"""
 
 import os
 import sys
@@ -7,44 +11,64 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 from statistics import median
-from urllib.request import urlopen
 
 from measuring import judge
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
+from skillgauge import Gauge
+from skillgauge.kernel import Machine
 from support.large_store import multiply
-from support.viewed import Viewed
+from support.reading import Reader
+from support.scripted import Scripted
+from support.skills import contains, say_ok_cases, write_files, write_skill
 
-SKILL = "release-notes"
-PAGES = ("/?", "/?q=notes&sort=cost", "/matrix?", "/drafts?", "/grades?")
-PAGES += (f"/skill?name={SKILL}-7", f"/case?name={SKILL}-7&case=queue")
+SKILL = "/skill/broken-0/"
+INSTRUCTIONS = {"instructions": [{"id": "ok", "quote": "Say ok.", "assertions": [contains("ok")]}]}
 
 
-def seconds(url, page):
-    origin, _, token = url.partition("/?")
-    started = time.perf_counter()
-    with urlopen(f"{origin}{page}&{token}") as response:
-        response.read()
-    return time.perf_counter() - started
+def fill(home, skills):
+    def answer(model, request):
+        is_lost = model == "new" and request.skill.name == "broken" and request.prompt == "task 0"
+        return "no" if is_lost else "ok"
+
+    os.environ |= {"HOME": str(home), "SKILLGAUGE_HOME": str(home / "store")}
+    world, root = Scripted(answer), home / ".claude/skills"
+    for name, copies in (("broken", skills // 10 - 1), ("sound", skills - skills // 10 - 1)):
+        skill = write_skill(root, name, cases=say_ok_cases(10))
+        write_files(skill, {"evals/instructions.yaml": str(INSTRUCTIONS)})
+        world.audit(skill, repeats=5, yes=True)
+        multiply(world.gauge, skill, [f"{name}-{n}" for n in range(copies)], root)
+    with world.gauge.stored() as stored:
+        print(f"{skills} skills, {stored.context.store.trials.latest_id():,} trials")
+    machine = Machine(home=home, cwd=home, environ=dict(os.environ))
+    return Gauge(home=home / "store", machine=machine)
+
+
+def seconds(reader, path):
+    started = time.process_time()
+    assert reader.get(path).status_code == 200, path
+    return time.process_time() - started
+
+
+def paths(reader):
+    own = reader.page(SKILL)
+    below = [own.links(part)[0] for part in ("/finding/", "/trial/", "/result/")]
+    return ["/", "/skills/", "/skills/?q=sound", "/models/", "/drafts", "/grades", SKILL, *below]
 
 
 if __name__ == "__main__":
+    most, met = int(sys.argv[1]) if sys.argv[1:] else 500, []
+    os.environ.clear()
     with ExitStack() as stack:
-        urls = []
-        for skills in (100, 1000):
-            home = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-            os.environ |= {"HOME": str(home), "SKILLGAUGE_HOME": str(home)}
-            world = Viewed(home / "skills")
-            world.compare("old", "new", SKILL)
-            trials, started = multiply(home, SKILL, skills - 1), time.perf_counter()
-            urls.append(stack.enter_context(world.gauge.view(port=0)))
-            print(
-                f"{skills} skills, {trials:,} trials: up in {time.perf_counter() - started:.1f} s"
-            )
-        met = []
-        for page in PAGES:
-            rounds = [[seconds(url, page) for url in urls] for _ in range(15)]
+        readers = []
+        for skills in (max(20, most // 10), most):
+            os.chdir(home := Path(stack.enter_context(tempfile.TemporaryDirectory())))
+            gauge, started = fill(home, skills), time.process_time()
+            readers.append(Reader(stack.enter_context(gauge.view(port=0))))
+            print(f"  The first start takes {time.process_time() - started:.1f} s.")
+        for pair in zip(*map(paths, readers), strict=True):
+            rounds = [[*map(seconds, readers, pair)] for _ in range(15)]
             small, large = map(median, zip(*rounds, strict=True))
-            met.append(judge(f"{page} in {1000 * large:.0f} ms", large / small, 3))
+            met.append(judge(f"{pair[1]} in {1000 * large:.0f} ms", large / small, 2))
     sys.exit(0 if all(met) else 1)

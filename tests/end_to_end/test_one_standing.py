@@ -182,7 +182,7 @@ def test_an_open_viewer_is_never_stale(user, under):
     with user.gauge.view(port=0) as url:
 
         def page():
-            with urlopen(url.replace("/?", "/skill?name=greet&")) as response:
+            with urlopen(url.replace("/?", "/skill/greet/?")) as response:
                 return unescape(response.read().decode())
 
         def verdict():
@@ -192,8 +192,8 @@ def test_an_open_viewer_is_never_stale(user, under):
         user.check("terse", user.skill)
         assert verdict() == "stable"
         user.check("new", user.skill)
-        assert (verdict(), "Cause: the model" in page()) == ("degraded", True)
+        assert (verdict(), "Cause</dt><dd>the model" in page()) == ("degraded", True)
         user.check("terse", user.skill)
-        assert (verdict(), "On scripted:new, which is not in use" in page()) == ("stable", True)
+        assert (verdict(), "On models that are not in use" in page()) == ("stable", True)
         user.write("Edited.", under=under)
         assert verdict() == "unverified"

@@ -4,9 +4,7 @@ import functools
 import shutil
 import tempfile
 from collections import Counter, defaultdict
-from html import unescape
 from pathlib import Path
-from urllib.request import urlopen
 
 import hypothesis
 from hypothesis import strategies as st
@@ -42,6 +40,7 @@ CASE = st.sampled_from(list(CASES))
 RARELY = st.sampled_from([False, False, False, True])
 STEPS_A_HISTORY = 40
 SKIPPED = object()
+from support.reading import Reader
 
 
 def step(weight=1, **strategies):
@@ -287,14 +286,11 @@ class User:
     def view(self, skill=0):
         name = self._skill(skill).version.name
         namesakes = [row for row in self.gauge.status().assets if row.name == name]
-        with (
-            self.gauge.view(port=0) as url,
-            urlopen(url.replace("/?", f"/skill?name={name}&")) as r,
-        ):
-            page = unescape(r.read().decode())
-        verdict = page.partition("<h1>")[2].partition("</span>")[0].rpartition(">")[2]
-        broken = page.count('<p><span class="badge bad">broken<')
-        assert (verdict, broken) in [(row.verdict, len(row.findings)) for row in namesakes]
+        with self.gauge.view(port=0) as url:
+            reader = Reader(url)
+            pages = [*map(reader.page, reader.page(f"/skills/?q={name}").links("/skill/"))]
+        shown = {(page.verdict, page.markup.count('class="card finding "')) for page in pages}
+        assert shown >= {(row.verdict, len(row.findings)) for row in namesakes}
 
     # What must hold
 

@@ -89,7 +89,7 @@ def test_the_viewer_shows_them(skill):
     scripted = Scripted(crash)
     scripted.run(skill)
     with scripted.gauge.view(port=0) as url:
-        address = url.replace("/?", "/case?name=greet&case=case-0&right=1&")
+        address = url.replace("/?", "/skill/greet/trial/1/?")
         page = httpx2.get(address).text
     assert "the runner failed" in page
     assert "STEP-ONE [key]" in page

@@ -21,8 +21,8 @@ from support.scripted import Scripted
 from support.skills import write_skill
 from support.viewed import SCRIPT, Viewed
 
-PAGES = ("/", "/matrix", "/drafts", "/grades", "/skill?name=adr-writer")
-PAGES += ("/case?name=adr-writer&case=queue",)
+SKILL = "/skill/adr-writer/"
+PAGES = ("/", "/skills/", "/models/", "/drafts", SKILL, "/grades", f"{SKILL}trial/1/")
 
 
 class Visitor:
@@ -90,7 +90,8 @@ def test_only_our_own_pages_with_the_token_get_in(visitor):
 
 
 def test_a_written_page_or_picture_is_only_a_download(visitor):
-    files = [each for each in visitor.links(PAGES[-1]) if re.search(r"\.(html|svg)&name", each)]
+    finding = next(each for each in visitor.links(SKILL) if "/finding/" in each).partition("?")[0]
+    files = [each for each in visitor.links(finding) if re.search("/file/[23]", each)]
     answers = [httpx2.get(visitor.origin + each) for each in files]
 
     assert len(answers) == 4
@@ -102,24 +103,23 @@ def test_a_written_page_or_picture_is_only_a_download(visitor):
 
 
 def test_an_odd_address_gets_a_page_and_no_crash(visitor):
-    odd = ["/skill", "/skill?name=x", "/skill?name=adr-writer&study=999", "/?page=x&sort=x&q=%00"]
-    odd += ["/versions?name=adr-writer&old=..&new=..", "/drafts?skip=-1", "/grades?skip=9999"]
-    odd += [f"{PAGES[-1]}&{more}" for more in ("left=1", "right=x", "study=0", "left=" + "9" * 30)]
-    odd += ["/file?name=adr-writer&case=queue&trial=1&path=../../x", "/grades?last_trial=1"]
+    odd = ["/skill", "/skill/x/", "/skills/99/?verdict=x&q=%00", "/findings/0/", "/models/7/"]
+    odd += [SKILL + each for each in ("result/0/", "edit/x/y/", "line/x/", "finding/x/1/")]
+    odd += [f"{SKILL}trial/{each}" for each in ("0/", "9" * 30 + "/", "1/file/99", "0/file/0")]
 
     assert {visitor.get(path).status_code for path in odd} <= {200, 400, 404}
 
 
-def test_it_calls_no_model_and_reads_only_the_traces_of_one_study(world, visitor, monkeypatch):
+def test_it_calls_no_model_and_lists_and_skills_read_no_trace(world, visitor, monkeypatch):
     world.calls.clear()
     read, trace = [], Trials.trace
     monkeypatch.setattr(
         Trials, "trace", lambda self, trial: read.append(trial) or trace(self, trial)
     )
 
-    assert [visitor.get(path).status_code for path in PAGES[:3]] == [200] * 3
+    assert [visitor.get(path).status_code for path in PAGES[:5]] == [200] * 5
     assert read == []
-    assert [visitor.get(path).status_code for path in PAGES[3:]] == [200] * 3
+    assert [visitor.get(path).status_code for path in PAGES[5:]] == [200] * 2
     assert world.calls == []
 
 

@@ -4,7 +4,7 @@ import hashlib
 import os
 import sys
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -118,6 +118,14 @@ def tree_signature(folder: Path) -> str | None:
         return None
     stamps = sorted((path, _stamp(status)) for path, status in statuses.items())
     return hashlib.sha256(ascii(stamps).encode()).hexdigest()[:32]
+
+
+def files_signature(paths: Iterable[str | Path]) -> str | None:
+    """A signature of these files, which need not exist. None if their times cannot vouch."""
+    started = time.time_ns()
+    statuses = [_status(str(path)) for path in paths]
+    is_settled = all(_has_settled(status, started) for status in statuses if status)
+    return ascii([*map(_stamp, statuses)]) if is_settled else None
 
 
 def _status(path: str) -> os.stat_result | None:

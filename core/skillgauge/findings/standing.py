@@ -18,7 +18,7 @@ from skillgauge.findings.records import (
 )
 from skillgauge.findings.steps import Conclusion, Step, steps_of
 from skillgauge.findings.tracking import Tracker
-from skillgauge.findings.trials import graded_side, share_of
+from skillgauge.findings.trials import passed_and_failed, share_of
 from skillgauge.findings.wording import finding_of, of_trigger_test
 from skillgauge.kernel.reports import count
 from skillgauge.stats.verdicts import FAILING_BELOW, Rule
@@ -195,12 +195,7 @@ def _measured(own: Sequence[Step], grades: Grades) -> Measured | None:
     if (newest := _newest(own)) is None:
         return None
     side = newest.candidate
-    passed, failed = side.passed, side.failed
-    if any(trial.id in grades for case in side.cases.values() for trial in case.trials):
-        cases = [trials for trials in graded_side(side, grades).values() if trials]
-        rounds = max(1, (passed + failed) // len(cases))
-        results = [trial.passed for trials in cases for trial in trials[:rounds]]
-        passed, failed = results.count(True), results.count(False)
+    passed, failed = passed_and_failed(side, grades)
     return Measured(
         target=side.target,
         asked=side.asked,

@@ -67,6 +67,16 @@ def _result(trial: Graded, check: str) -> bool | None:
     return trial.result(check)
 
 
+def passed_and_failed(side: Side, grades: Grades) -> tuple[int, int]:
+    """The counts of its pass rate. They leave out follow-up trials."""
+    if not any(trial.id in grades for case in side.cases.values() for trial in case.trials):
+        return side.passed, side.failed
+    cases = [trials for trials in graded_side(side, grades).values() if trials]
+    rounds = max(1, (side.passed + side.failed) // len(cases))
+    results = [trial.passed for trials in cases for trial in trials[:rounds]]
+    return results.count(True), results.count(False)
+
+
 def share_of(side: Side, grades: Grades) -> float | None:
     """The weighted share of checks that pass, with every case counting the same."""
     every = graded_side(side, grades).values()

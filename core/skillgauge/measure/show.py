@@ -2,10 +2,10 @@
 
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from skillgauge.files.masking import stand_ins
 from skillgauge.files.times import timestamp
@@ -50,6 +50,8 @@ class ShownTrial:
     """The files that the trial created or changed."""
     masked: bool = False
     """Whether secrets in the trial were replaced before it was stored."""
+    labels: Mapping[str, str] = field(factory=dict)
+    """By its dimension, the line of the skill that each instruction quotes."""
 
     @property
     def result(self) -> Text:
@@ -95,11 +97,12 @@ def _in_full(trial: ShownTrial) -> Iterator[Block]:
         yield Text("Its secrets are masked: a password shown here may be a made-up one.", "muted")
     if trial.files:
         yield Text(f"Files written: {', '.join(trial.files)}")
-    rows = [
+    results = [
         (Text("pass", "good") if s.passed else Text("fail", "bad"), s.dimension, s.detail)
         for s in trial.scores
     ]
-    rows += [(Text("ungraded", "warning"), u.dimension, u.reason) for u in trial.ungraded]
+    results += [(Text("ungraded", "warning"), u.dimension, u.reason) for u in trial.ungraded]
+    rows = [(result, trial.labels.get(check, check), why) for result, check, why in results]
     yield Table(("result", "check", "detail"), rows)
 
 
@@ -158,7 +161,10 @@ def _find(
         if others:
             raise InputError(f"{skill} holds {len(others) + 1} skills. Name one.")
         name, suites = asset.name, [suite_of(context, asset)]
-    suites += map(stored.cases, {study.suite: study for study in stored.studies(name)}.values())
+    used = [*map(stored.cases, {study.suite: study for study in stored.studies(name)}.values())]
+    # The judges' stored answers are about the instructions as they were then.
+    told = {c.id: c.instructions for suite in reversed(used) for c in suite if c.instructions}
+    suites = [[evolve(c, instructions=told.get(c.id, ())) for c in own] for own in suites] + used
     for suite in suites:
         for case in (case for case in suite if case.id == case_id):
             if trials := stored.trials(name, suite, case_id):
@@ -186,17 +192,18 @@ async def shown_trial(stored: Stored, trial: TrialRecord, case: Case) -> ShownTr
         passed=grade.passed if grade.complete else None,
         scores=grade.scores,
         ungraded=grade.ungraded,
-        messages=_messages(case, trace),
+        labels={each.check: each.label for each in case.instructions},
+        messages=messages_of(case.prompt, trace),
         files=tuple(file.path for file in trace.files or ()),
         masked=bool(stand_ins(trace)),
     )
 
 
-def _messages(case: Case, trace: Trace) -> tuple[Message, ...]:
+def messages_of(prompt: str, trace: Trace) -> tuple[Message, ...]:
     """Where the runner kept no conversation, what the trace tells of it."""
     calls = (Message("assistant", tool_calls=(call,)) for call in trace.tool_calls or ())
     return trace.messages or (
-        Message("user", case.prompt),
+        Message("user", prompt),
         *calls,
         Message("assistant", trace.output),
     )

@@ -147,7 +147,9 @@ def lane_warnings(lane: Lane, results: Results) -> Iterator[str]:
             gaps.setdefault(ungraded.reason, []).append(case)
         else:
             extent = "partly ungraded" if trials[-1].graded else "ungraded"
-            yield f"{where}: case {case!r} is {extent}: {ungraded.dimension}: {ungraded.reason}."
+            labels = {each.check: each.label for own in lane.cases for each in own.instructions}
+            check = labels.get(ungraded.dimension, ungraded.dimension)
+            yield f"{where}: case {case!r} is {extent}: {check}: {ungraded.reason}."
     for reason, cases in gaps.items():
         yield f"{lane.arm.asset}: not measured in {', '.join(cases)}: {reason}."
     if refused := [case for case, trials in results.items() if any(r.refused for r in trials)]:

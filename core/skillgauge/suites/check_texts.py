@@ -1,10 +1,11 @@
 """The text by which a check is known, in reports and in findings."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from hashlib import sha256
 
-from skillgauge.kernel.cases import Assertion, Case
+from skillgauge.kernel.cases import Assertion, Case, Instruction
+from skillgauge.kernel.trials import TRIGGER
 
 _LONGEST_TARGET = 100
 
@@ -23,3 +24,10 @@ def text_of(assertion: Assertion) -> str:
 def written_checks(case: Case) -> tuple[str, ...]:
     compared = (each.check for each in case.pairwise if each.against)
     return (*map(text_of, case.assertions), *case.rubric, *compared)
+
+
+def check_label(check: str, instructions: Iterable[Instruction]) -> str:
+    """A check in a reader's words: an instruction by its line, and not by its id."""
+    if check == TRIGGER:
+        return "The right skill is chosen"
+    return next((each.label for each in instructions if each.check == check), check)

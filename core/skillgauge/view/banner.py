@@ -2,13 +2,12 @@
 
 import time
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from skillgauge.findings.records import WORST_FIRST
 from skillgauge.store.inputs import digest
 from skillgauge.store.runs import Run, Runs
 from skillgauge.study import Stored
-from skillgauge.view.library import Library
+from skillgauge.view.library import Entry, Library
 
 _RESULT_SECONDS = 3600
 _MOST_STOPPED = 3
@@ -40,8 +39,7 @@ class Banner(NamedTuple):
         """Changes whenever the banner would."""
         return digest(repr(self))[:16]
 
-    def results(self, stored: Stored, library: Library) -> list[Any]:
+    def results(self, stored: Stored, library: Library) -> list[Entry]:
         """The skills of the finished command, the worst first."""
         names = set(self.finished.assets if self.finished else ())
-        own = [each for each in library.rows(stored) if each.name in names] if names else []
-        return sorted(own, key=lambda each: WORST_FIRST.index(each.verdict))
+        return library.named(stored, names) if names else []

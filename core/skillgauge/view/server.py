@@ -15,7 +15,9 @@ from flask import Flask, Response, request
 from werkzeug.exceptions import Forbidden, HTTPException
 from werkzeug.serving import WSGIRequestHandler, make_server
 
+from skillgauge.history.transcripts import catch_up
 from skillgauge.kernel import InputError, SkillgaugeError
+from skillgauge.study import Stored
 from skillgauge.study.workbench import Workbench
 from skillgauge.view.library import Library
 from skillgauge.view.routes import ROUTES
@@ -43,7 +45,8 @@ class _SilentHandler(WSGIRequestHandler):
 def serving(bench: Workbench, port: int | None) -> Iterator[str]:
     token, library = _token(bench.home), Library()
     with bench.stored() as stored:
-        library.rows(stored)
+        _catch_up(stored)
+        library.skills(stored)
     with _listening(port) as listener:
         port = listener.getsockname()[1]
         app = _guarded(token, {f"{_LOOPBACK}:{port}", f"localhost:{port}"})
@@ -74,6 +77,8 @@ def _add_routes(app: Flask, bench: Workbench, library: Library, token: str) -> N
         asked = {key: value for key, value in request.args.items() if key != "token"}
         try:
             with bench.stored() as stored:
+                if request.path.endswith("/"):
+                    _catch_up(stored)
                 visit = Visit(
                     stored=stored, library=library, path=request.path, link=link, asked=asked
                 )
@@ -83,12 +88,20 @@ def _add_routes(app: Flask, bench: Workbench, library: Library, token: str) -> N
         except SkillgaugeError as error:
             return render("error", link, message=str(error)), 409
 
+    lost = "The viewer has no page at this address."
+    app.register_error_handler(404, lambda _: (render("error", link, message=lost), 404))
     for route in ROUTES:
         name = f"{route.method} {route.rule}"
         app.add_url_rule(route.rule, name, partial(serve, route), methods=[route.method])
     for name, kind in STATIC.items():
         text = templates().get_template(name).render()
         app.add_url_rule(f"/{name}", name, partial(Response, text, mimetype=kind))
+
+
+def _catch_up(stored: Stored) -> None:
+    """Read new transcripts, as `status` does: they may show that a host's model has changed."""
+    with suppress(SkillgaugeError):  # The store may be read-only.
+        catch_up(stored.context, None, None)
 
 
 def _guarded(token: str, hosts: set[str]) -> Flask:

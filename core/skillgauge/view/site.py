@@ -2,7 +2,6 @@
 
 import shlex
 from collections.abc import Callable, Iterable, Mapping
-from datetime import datetime
 from functools import cache
 from typing import Any, NamedTuple, Protocol, TypeVar
 
@@ -10,14 +9,13 @@ import jinja2
 from attrs import field, frozen
 from werkzeug.exceptions import NotFound
 
-from skillgauge.findings.report import headline
 from skillgauge.html import environment
-from skillgauge.kernel import count
 from skillgauge.stats.rates import wilson
 from skillgauge.study import Stored
 from skillgauge.study.cells import TONES, dollars, rate_with_count
 from skillgauge.view.banner import Banner
 from skillgauge.view.library import Library
+from skillgauge.view.words import WORDS
 
 T = TypeVar("T")
 
@@ -74,15 +72,12 @@ def render(template: str, link: Link, /, **values: Any) -> bytes:
 @cache
 def templates() -> jinja2.Environment:
     made = environment(str(__package__))
-    made.globals |= {
+    made.globals |= WORDS | {
         "Banner": Banner,
         "TONES": TONES,
-        "count": count,
         "dollars": dollars,
         "rate": rate_with_count,
         "wilson": wilson,
-        "headline": headline,
-        "when": lambda at: f"{datetime.fromtimestamp(at).astimezone():%Y-%m-%d %H:%M}",
         "command": lambda *words: shlex.join(["skillgauge", *words]),
     }
     return made
