@@ -31,6 +31,7 @@ from findings.world import (
     World,
 )
 from skillgauge import ReplayOptions
+from support.reading import Reader
 
 FAULTS = st.sampled_from([*WORDS, *HABITS, "alpha", JUDGED, TOLD, TOLD])
 SOME_FAULTS = st.frozensets(FAULTS, max_size=2)
@@ -40,7 +41,6 @@ CASE = st.sampled_from(list(CASES))
 RARELY = st.sampled_from([False, False, False, True])
 STEPS_A_HISTORY = 40
 SKIPPED = object()
-from support.reading import Reader
 
 
 def step(weight=1, **strategies):

@@ -16,6 +16,7 @@ from support.cli import skillgauge
 from support.instructed import Followers, edit, write_instructed
 from support.judges import is_comparing, judge_by, prefer_by
 from support.reading import Page, Reader
+from support.real_use import with_a_loss
 from support.scripted import Scripted
 from support.skills import say_ok_cases, write_skill
 
@@ -207,6 +208,19 @@ def test_two_skills_of_one_name_are_two_and_the_first_keeps_its_address(world, s
     edit(skill / "SKILL.md", "name: greet", "name: hail")
     skill.rename(skill.with_name("hail"))
     assert len(reader.page(path).trials) == 2
+
+
+def test_a_lead_from_real_use_has_its_conversations_and_its_place_in_time(reader, home):
+    with_a_loss(home, "greet")
+
+    page = reader.page(GREET)
+    assert (page.verdict, "In real use" in reader.page("/").text) == ("watch", True)
+    newer, older = page.all("li", "moment")
+    assert re.search("new claude-code .*model changed No trial 12 real uses", newer)
+    assert re.search("old claude-code .* 12 real uses", older)
+    lead = reader.page(*page.links("/lead/"))
+    assert [each.split()[:2] for each in lead.heads] == [["before", "old"], ["after", "new"]]
+    assert "Skipped" in lead.all("mark")
 
 
 def test_every_time_is_on_the_local_clock(world, skill, reader, monkeypatch):

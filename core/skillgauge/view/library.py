@@ -26,7 +26,7 @@ from skillgauge.store.inputs import digest
 from skillgauge.store.stamps import Mark
 from skillgauge.store.trial_headers import header_of
 from skillgauge.study import Stored, Verdict
-from skillgauge.study.standings_today import StandingsToday, in_use_on
+from skillgauge.study.standings_today import Skill, StandingsToday, in_use_on
 from skillgauge.view.results import Result, results_of
 
 _NO_MODEL = ModelState(stamps=[], served=[])
@@ -38,15 +38,17 @@ class Entry:
 
     key: str
     name: str
-    identity: Identity
+    skill: Skill
     standing: Standing
     verdict: Verdict
     """The standing's, unless `status` shows a recorded one in its place."""
     is_recorded: bool
     is_retired: bool
-    hosts: tuple[str, ...]
-    """The hosts on which it is installed."""
     has_namesake: bool
+
+    @property
+    def identity(self) -> Identity:
+        return self.skill.identity
 
     @property
     def url(self) -> str:
@@ -64,8 +66,13 @@ class Entry:
 
 class _Source(NamedTuple):
     last_seen: Identity
-    hosts: tuple[str, ...]
+    installed: tuple[Skill, ...]
+    """The skill as each host has it."""
     has_namesake: bool
+
+    @property
+    def hosts(self) -> list[str]:
+        return [each.in_use.host for each in self.installed]
 
 
 class _Now:
@@ -186,18 +193,20 @@ class Library:
 
     def _read(self, now: _Now, key: str, source: _Source) -> Entry:
         skill = now.today.read_again(source.last_seen, self._readings)
-        copies = [skill._replace(in_use=in_use_on(h, now.model(h))) for h in source.hosts]
+        copies = [
+            Skill(skill.identity, in_use_on(host, now.model(host)), each.found)
+            for host, each in zip(source.hosts, source.installed, strict=True)
+        ]
         skill, standing = now.today.worst(copies or [skill])
         evidence = now.archive.evidence(skill.identity, standing, now.model(skill.in_use.host))
         return Entry(
             key=key,
             name=skill.identity.name,
-            identity=skill.identity,
+            skill=skill,
             standing=standing,
             verdict=evidence.verdict,
             is_recorded=evidence.recorded is not None,
             is_retired=now.marks.get(skill.identity.name, Mark()).retired,
-            hosts=source.hosts,
             has_namesake=source.has_namesake,
         )
 
@@ -214,10 +223,10 @@ def _survey(now: _Now) -> dict[str, _Source]:
         if each.found and each.found.asset.kind == "skill"
     ]
     identities = {each.place: each for each in now.today.not_installed(installed)}
-    hosts: dict[object, tuple[str, ...]] = {}
+    hosts: dict[object, tuple[Skill, ...]] = {}
     for each in installed:
         identities.setdefault(place := each.identity.place, each.identity)
-        hosts[place] = (*hosts.get(place, ()), each.in_use.host)
+        hosts[place] = (*hosts.get(place, ()), each)
     names = Counter(place.name for place in identities)
     # Of namesakes, the one that was studied first keeps the plain address.
     studied = dict.fromkeys(each.place for each in now.store.facts.sightings())

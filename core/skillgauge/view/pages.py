@@ -13,6 +13,7 @@ ROUTES = [
     Route("/skill/<key>/", skill_pages.overview),
     Route("/skill/<key>/result/<int:trial>/", skill_pages.result),
     Route("/skill/<key>/edit/<old>/<new>/", skill_pages.edit),
+    Route("/skill/<key>/lead/<name>/", skill_pages.lead),
     Route("/skill/<key>/errors/", skill_pages.errors),
     Route("/skill/<key>/finding/<name>/", trial_pages.finding),
     Route("/skill/<key>/finding/<name>/<int:trial>/", trial_pages.finding),

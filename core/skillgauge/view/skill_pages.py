@@ -2,10 +2,14 @@
 
 from collections import Counter
 
+from skillgauge.measure.show_episode import show_episode
 from skillgauge.stats.graded import WHOLE_CASE
+from skillgauge.store.lead_records import Lead
 from skillgauge.store.trial_headers import Header
+from skillgauge.study.standings_today import StandingsToday
 from skillgauge.view.grids import Grid, grid_of_check
-from skillgauge.view.library import Entry
+from skillgauge.view.library import Entry, slug
+from skillgauge.view.parting import aligned
 from skillgauge.view.results import Result, present_result
 from skillgauge.view.site import Visit, first, required
 from skillgauge.view.source import edit_between, source_of
@@ -23,8 +27,8 @@ def overview(visit: Visit, key: str) -> bytes:
     skill, store = skill_at(visit, key), visit.stored.context.store
     standing, results = skill.standing, visit.library.results(visit.stored, skill)
     shown = present_result(results, skill.identity.version, standing.target)
-    # Transcripts name a skill, and do not say which of two namesakes it was.
-    usages = [] if visit.is_public or skill.has_namesake else usages_of(store, skill.name)
+    uses = {} if visit.is_public else StandingsToday(visit.stored.context).history(skill.skill).uses
+    usages = [each for own in uses.values() for each in usages_of(own)]
     moments = timeline(results, usages, standing)
     return visit.render(
         "skill",
@@ -36,7 +40,22 @@ def overview(visit: Visit, key: str) -> bytes:
         moments=moments[:_MOST_MOMENTS],
         more_moments=len(moments[_MOST_MOMENTS:]),
         has_usage=bool(usages),
+        leads={} if visit.is_public else _leads(skill),
     )
+
+
+def _leads(skill: Entry) -> dict[str, Lead]:
+    return {slug(" ".join(each.key)): each for each in skill.standing.real_use.leads}
+
+
+def lead(visit: Visit, key: str, name: str) -> bytes:
+    """A real conversation that went well before a change, beside one that went badly after it."""
+    skill, context = skill_at(visit, key), visit.stored.context
+    found = required(None if visit.is_public else _leads(skill).get(name), "lead")
+    named = (*found.earlier_episodes[:1], *found.episodes[:1])
+    reports = [show_episode(context, each) for each in named if context.store.episodes.get(each)]
+    steps = aligned([each.messages for each in reports]) if reports else None
+    return visit.render("lead", skill=skill, lead=found, reports=reports, steps=steps)
 
 
 def result(visit: Visit, key: str, trial: int) -> bytes:

@@ -1,6 +1,6 @@
 """One skill over time: models, hosts and edits, against its trials and its real use."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from statistics import median
 from typing import NamedTuple
 
@@ -8,12 +8,8 @@ from attrs import astuple, define, field
 
 from skillgauge.files.times import instant
 from skillgauge.findings.records import Finding, Standing
-from skillgauge.history.skill_uses import SkillUse, skill_uses
-from skillgauge.store import Store
-from skillgauge.store.episodes import Selection
+from skillgauge.history.skill_uses import SkillUse
 from skillgauge.view.results import Result
-
-_NEWEST_CONVERSATIONS = 300
 
 
 class Usage(NamedTuple):
@@ -147,18 +143,11 @@ def _during(moments: Sequence[Moment], target: str, time: str) -> Moment | None:
     return own[-1] if own else None
 
 
-def usages_of(store: Store, name: str) -> list[Usage]:
+def usages_of(uses: Sequence[SkillUse]) -> list[Usage]:
+    """`uses` are those of one host, oldest first."""
     groups: dict[object, list[SkillUse]] = {}
-    uses = sorted(_uses(store, name), key=lambda each: each.started_at)
     # A text that holds a command's output is new at each use.
     is_steady = 2 * len({each.version for each in uses}) <= max(len(uses), 8)
     for use in uses:
-        groups.setdefault((use.host, use.model, is_steady and use.version), []).append(use)
+        groups.setdefault((use.model, is_steady and use.version), []).append(use)
     return [Usage(own) for own in groups.values()]
-
-
-def _uses(store: Store, name: str) -> Iterator[SkillUse]:
-    loading = store.summaries.select(Selection(asset=name))
-    for conversation in [*dict.fromkeys(e.conversation for e in loading)][-_NEWEST_CONVERSATIONS:]:
-        uses = skill_uses(store.summaries.select(Selection(conversation=conversation)))
-        yield from (each for each in uses if name in (each.asset, each.asset.partition(":")[2]))
