@@ -1,18 +1,22 @@
 """Use an installed skillgauge as a user would. Run it with that installation's Python.
 
-The arguments name the checks: `audit`, and `plugin` where examples/plugin is installed too.
+The arguments name the checks: `audit`, `upgrade`, and `plugin` if examples/plugin is installed.
 """
 
 import csv
 import json
 import os
+import shutil
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import skillgauge
 from skillgauge.testing import ScriptedServer
 
+TESTS = Path(__file__).parents[1] / "tests"
 ANSWERS = {
     "brief": "Hello there.",
     "silent": "No.",
@@ -71,6 +75,29 @@ def check_plugin():
     assert json.loads(command(*study, exit_code=1))["assets"][0]["verdict"] == "degraded"
 
 
+def check_upgrade():
+    """Opens a store of each earlier format, and then runs the main job on it."""
+    sys.path.append(str(TESTS))
+    from support import planner
+
+    for stored in sorted((TESTS / "reliability/formats").iterdir())[:-1]:
+        home = Path(f"format-{stored.name}").absolute()
+        shutil.copytree(stored / "skills", home / ".claude/skills")
+        shutil.copytree(stored / "snapshots", home / "store/snapshots")
+        with closing(sqlite3.connect(home / "store/skillgauge.db")) as database:
+            database.executescript((stored / "store.sql").read_text("utf-8"))
+        os.environ.update(HOME=str(home), SKILLGAUGE_HOME=str(home / "store"))
+        assert "Broken: greet" in command("regress", home / ".claude/skills/greet", exit_code=1)
+
+        check = ("check", planner.write_plan(home / "skills"), "--yes", "--no-sandbox")
+        with ScriptedServer(planner.script) as server:
+            os.environ["ANTHROPIC_BASE_URL"] = server.url
+            command(*check, f"--model=anthropic:{planner.OLD}", exit_code=0)
+            report = command(*check, f"--model=anthropic:{planner.NEW}", exit_code=1)
+        sys.stdout.write(report)
+        assert 'Broken: plan: SKILL.md:6 "Wait for the user' in report
+
+
 def answer(request):
     if request.model == "touchy":
         return "No." if request.prompt.isupper() else "Hello."
@@ -82,4 +109,4 @@ if __name__ == "__main__":
     with ScriptedServer(answer) as server:
         os.environ.update(ANTHROPIC_BASE_URL=server.url, ANTHROPIC_API_KEY="dummy-key")
         for name in sys.argv[1:]:
-            {"audit": check_audit, "plugin": check_plugin}[name]()
+            {"audit": check_audit, "plugin": check_plugin, "upgrade": check_upgrade}[name]()

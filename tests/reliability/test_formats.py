@@ -85,7 +85,8 @@ def test_opening_it_loses_no_row_and_every_field_of_every_record_is_read(fixture
 
     before.pop("upgrades", None)  # Each upgrade adds a row.
     assert row_counts()["inventories"] >= before.pop("inventories")  # So does a reader's cache.
-    before.pop("standings", None)  # A cache, which any command may fill or empty.
+    for cache in ("standings", "real_use"):  # Any command may fill or empty these.
+        before.pop(cache, None)
     assert before.items() <= row_counts().items()
     with closing(Database(default_home() / "skillgauge.db")) as database:
         for sql, record_type in RECORDS.items():
@@ -98,8 +99,10 @@ def test_opening_it_loses_no_row_and_every_field_of_every_record_is_read(fixture
 
 
 def test_its_finding_is_open_with_its_date_before_any_study(fixture, home):
+    studied = "SELECT started_at FROM studies WHERE asset = 'greet'"
+    stored = column("SELECT at FROM facts" if "facts" in row_counts() else studied)
     standing = Models().standing(home / ".claude/skills/greet")
-    dates = map(timestamp, column("SELECT started_at FROM studies WHERE asset = 'greet'"))
+    dates = map(timestamp, stored)
     assert standing.verdict == "degraded"
     assert {each.since for each in standing.findings} <= set(dates)
 
@@ -138,7 +141,7 @@ def test_the_commands_that_read_a_store_show_what_it_holds(fixture, home):
     assert len(shown("cases", "list", home / ".claude/skills/haiku")["cases"]) == 2
     summaries = shown("shadow", "report", "--since=2000-01-01T00:00Z")["summaries"]
     assert {each["subject"]: each["total"] for each in summaries} == {"gate": 1, "haiku": 2}
-    assert shown("history", "forget", "--all")["episodes"] == 5
+    assert shown("history", "forget", "--all")["episodes"] == (5 if fixture.name < "3" else 29)
 
 
 @pytest.mark.parametrize("fixture", [FORMATS / "1"], indirect=True)

@@ -32,7 +32,8 @@ from skillgauge.kernel import (
 from skillgauge.store import Store
 from skillgauge.store.schema import MIGRATIONS
 from skillgauge.testing import ScriptedRunner
-from support import phase1, records, workshop
+from support import phase1, real_use, records, workshop
+from support.drafted import World
 from support.judges import judging
 from support.measured import filled_checklist
 from support.mined import TOPICS, adopted, haiku_skill
@@ -131,6 +132,21 @@ def _learn(gauge, home, skills):
     gauge.import_history(records.write_records(records.episode(1), records.grade(1), shadow))
 
 
+def _check(root):
+    """In a home of its own, with a skill that is read, and a lead from real use that is cleared."""
+    home = root / "other"
+    with mock.patch.dict(os.environ, HOME=str(home)):
+        World().check(write_skill(root, "unread", description="Has no cases."))
+        real_use.install(home, "letters")
+        for model, days, skips in (
+            ("old", real_use.BEFORE, ()),
+            ("new", real_use.AFTER, ["greet"]),
+        ):
+            ago = [_AGE_DAYS + day for day in days]
+            real_use.converse(home, model, ago, skips=skips, skill="letters")
+        real_use.User().check("new")
+
+
 def _use(root):
     home = root / "home"
     skills = home / ".claude/skills"
@@ -139,6 +155,7 @@ def _use(root):
     _measure(gauge, skills)
     _measure_in_a_sandbox(gauge, root)
     _learn(gauge, home, skills)
+    _check(root)
     gauge.fit(write_skill(root, "query", body="Requires jq."), waive="jq")
     gauge.scan(host="claude-code")
     gauge.bump_model("claude-opus-5-6", host="claude-code", note="Upgraded.")
