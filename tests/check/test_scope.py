@@ -42,9 +42,10 @@ def test_from_a_finding_to_a_confirmed_fix_is_an_edit_and_one_command(home):
 def test_a_check_of_one_case_does_not_vouch_for_the_others(home):
     write_instructed(home / ".claude/skills")
     world = Followers()
-    world.check("old")
+    assert not world.check("old").is_partial
     world.skips["new"] = {"wait"}
-    assert world.check("new", case_ids=("task-0",)).outcome == "ok"
+    report = world.check("new", case_ids=("task-0",))
+    assert (report.outcome, report.is_partial) == ("ok", True)
     assert world.gauge.status().assets[0].verdict != "stable"
     assert world.check("new", case_ids=("task-1",)).outcome == "finding"
 

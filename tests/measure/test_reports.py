@@ -40,7 +40,7 @@ def test_an_audits_page_leads_with_the_worst_and_shows_a_failing_output_as_text(
     assert page.index("fragile") < page.index("bare") < page.index("a-sturdy")
     assert "[red]\\x1b[2J nope" in page
     assert "bare no cases" in page
-    assert "1 negative case left to `run` and `triggers`" in page
+    assert "Not run: 1 negative case. `run` and `triggers` test those" in page
 
 
 def test_an_audits_json_keeps_the_contract(skills):

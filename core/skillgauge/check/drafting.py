@@ -19,7 +19,7 @@ from skillgauge.cases.mining.mine import DISMISSED, mine
 from skillgauge.check.report import DroppedDraft
 from skillgauge.discovery.lineage import stored_cases
 from skillgauge.history.traces import trace_of
-from skillgauge.kernel import SUITE_FOLDER, Case, InputError, NoAnswerError, Target
+from skillgauge.kernel import SUITE_FOLDER, Case, InputError, NoAnswerError, Target, count
 from skillgauge.kernel.cases import TRIED
 from skillgauge.kernel.episodes import PROVENANCE
 from skillgauge.study import PlannedArm, Question, Session, Subject, with_cases
@@ -209,7 +209,9 @@ def save_drafts(session: Session, subject: Subject) -> None:
     try:
         if instructions and not has_instruction_file(subject.path):
             write_instructions(evals, instructions)
+            session.say(f"Wrote {count(len(instructions), 'instruction')} to {evals}.")
         if cases:
             write_drafts(evals, "checked", cases)
+            session.say(f"Wrote {count(len(cases), 'case')} to {evals}.")
     except InputError as error:
         session.warn(f"{subject.name}: its drafts stay in the store. {error}")

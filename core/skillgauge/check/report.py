@@ -82,6 +82,8 @@ class CheckReport(StudyReport):
     suite_changes: tuple[SuiteChange, ...] = ()
     passed_over: str | None = None
     """With `--failed` or `--against`, how many skills were not checked, and why."""
+    is_partial: bool = False
+    """Whether `--failed` or `--case` left out some cases."""
 
     @property
     def outcome(self) -> Outcome:
@@ -138,6 +140,8 @@ class CheckReport(StudyReport):
             )
         if any(asset.model_written_cases for asset in assets):
             yield Text("`skillgauge review` shows what a model drafted.", "muted")
+        if self.is_partial:
+            yield Text("Only some cases were run. A full check gives the verdict that counts.")
         yield from (*passed_over, *self.spend())
 
     def items(self) -> Iterator[Item]:
@@ -235,7 +239,7 @@ def _not_measured(assets: Sequence[CheckedAsset]) -> Iterator[Block]:
     for asset in assets:
         by_reason.setdefault(asset.reason, []).append(asset.name)
     if by_reason:
-        yield Heading("Not measured, or not decided")
+        yield Heading("No clear result")
     rows = [
         (", ".join(names) if len(names) <= _NAMED else count(len(names), "skill"), reason)
         for reason, names in by_reason.items()

@@ -132,6 +132,7 @@ async def check(
         against=request.against,
         suite_changes=selection.suite_changes,
         passed_over=selection.passed_over,
+        is_partial=any(each.is_partial or scope.is_partial for each, scope in selection.skills),
         model_rises=model_rises,
         **study_fields(session, session.whole_plan),
     )

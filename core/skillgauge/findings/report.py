@@ -41,7 +41,7 @@ def finding_blocks(
         when = f" on {finding.closed_at[:10]}" if finding.closed_at else ""
         note = f", since {finding.closed_note}" if finding.closed_note else ""
         yield Text(
-            f"{_CLOSINGS[finding.closed]}{when}{note}: {name}: {finding.summary}.",
+            f"{_CLOSINGS[finding.closed]}{when}{note}. The finding was: {name}: {finding.summary}.",
             "good" if finding.closed == "fixed" else "muted",
         )
     yield from _rest(name, closed, "closed finding")
@@ -80,7 +80,8 @@ def model_blocks(findings: Iterable[Finding]) -> Iterator[Block]:
         by_id.setdefault(finding.id, []).append(finding)
     for first, *others in by_id.values():
         skills = count(1 + len(others), "skill")
-        yield Text(f"{first.target} takes more for {skills}. In one: {headline(first)}", "bad")
+        rise = f"{first.target} uses more tokens or gives longer answers in {skills}."
+        yield Text(f"{rise} For example: {headline(first)}", "bad")
 
 
 def _rest(name: str, findings: Sequence[object], noun: str) -> Iterator[Block]:

@@ -207,10 +207,11 @@ class AuditReport(StudyReport):
         for reason, skills in Counter(a.reason for a in self.assets if _is_passed_over(a)).items():
             yield Text(f"Not replayed: {count(skills, 'skill')} {reason}.", "muted")
         if written := [asset.name for asset in assets if asset.model_written_cases]:
-            yield Text(f"On model-written cases: {', '.join(written)}.", "muted")
+            yield Text(f"A model wrote the cases of {', '.join(written)}.", "muted")
         if negatives := sum(asset.negative_cases for asset in assets):
             yield Text(
-                f"{count(negatives, 'negative case')} left to `run` and `triggers`.", "muted"
+                f"Not run: {count(negatives, 'negative case')}. `run` and `triggers` test those.",
+                "muted",
             )
         yield from ungraded_note(
             sum(asset.ungraded_cases for asset in assets),

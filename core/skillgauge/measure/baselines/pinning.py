@@ -75,7 +75,7 @@ class PinReport(StudyReport):
             for lead in asset.accepted_leads:
                 yield Text(f"Accepted: {asset.name}: in real use {lead}.", "muted")
         yield Table(
-            ("skill", "passed", "trials a case", "note"),
+            ("skill", "passed", "trials per case", "note"),
             [(a.name, a.baseline.cell(), str(a.depth), a.note or "") for a in self.assets],
         )
         yield from self.spend()
