@@ -118,8 +118,9 @@ def what_has_passed(rows: Sequence[StandingRow]) -> Iterator[Block]:
         lately = (f for f in row.closed_findings if (f.closed_at or f.last_seen) >= since)
         closed, elsewhere = _untold(lately, told), _untold(row.other_findings, told)
         yield from finding_blocks(row.name, (), closed, elsewhere)
-        if row.mocked:
-            yield Text(f"{row.name}: {mocked_note(row.mocked)}.", "muted")
+    # A skill has a row for each host that sees it.
+    for note in dict.fromkeys(f"{r.name}: {mocked_note(r.mocked)}." for r in rows if r.mocked):
+        yield Text(note, "muted")
 
 
 def _untold(findings: Iterable[Finding], told: set[str]) -> list[Finding]:
