@@ -34,6 +34,8 @@ def test_from_a_finding_to_a_confirmed_fix_is_an_edit_and_one_command(home):
     assert "is no longer followed" in text_of(still)
     assert (fixed.outcome, fixed.assets[0].closed_findings[0].closed) == ("ok", "fixed")
     assert {request.prompt for _, request in world.calls if request.skill} == {"task 1"}
+    assert text_of(fixed).startswith("1 fixed on scripted:new")
+    assert fixed.assets[0].verdict == world.gauge.status().assets[0].verdict == "unverified"
     world.calls.clear()
     assert text_of(failed(world)).startswith("Not checked: 2 skills with no open finding")
     assert not world.calls

@@ -10,7 +10,7 @@ from skillgauge.check.drafting import Drafting, save_drafts
 from skillgauge.check.first_check import FirstCheck
 from skillgauge.check.leads.trials import LeadTrials
 from skillgauge.check.planning import plan_ahead
-from skillgauge.check.report import CheckedAsset, DroppedDraft, SettledLead
+from skillgauge.check.report import PARTLY_CHECKED, CheckedAsset, DroppedDraft, SettledLead
 from skillgauge.check.scope import Scope
 from skillgauge.files.times import timestamp
 from skillgauge.findings.steps import RECORDED
@@ -144,6 +144,9 @@ class SkillCheck:
         standing = self._examination.standing() if settled else standing
         is_recorded = asset.reason == RECORDED
         asset = with_standing(asset, standing, is_partial=self.subject.is_partial)
+        if asset.verdict in ("stable", "improved") and self.subject.is_partial:
+            reason = PARTLY_CHECKED if standing.verdict == "unverified" else standing.reason
+            asset = evolve(asset, verdict=standing.verdict, reason=reason)
         taken = standing.measured and standing.measured.at
         return evolve(
             asset,

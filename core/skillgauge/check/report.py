@@ -1,5 +1,6 @@
 """What `check` returns: one screen of what broke, why, what next, and what was not measured."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from attrs import frozen
@@ -17,7 +18,6 @@ from skillgauge.measure.audit.report import (
     model_items,
     note_on_first_rounds,
     pairwise_table,
-    tally_of,
     thinly_tested,
     what_broke,
 )
@@ -28,6 +28,7 @@ from skillgauge.study import ArmSummary, StudyReport
 from skillgauge.study.cells import TONES, rate_cell
 
 _FINDINGS = ("degraded", "failing")
+PARTLY_CHECKED = "the cases that ran are no worse, and the others did not run"
 _NAMED = 6
 
 
@@ -63,6 +64,18 @@ class CheckedAsset(AuditedAsset):
     settled_leads: tuple[SettledLead, ...] = ()
     """What this check made of the leads from real use."""
     next_command: str | None = None
+
+    @property
+    def is_partly_checked(self) -> bool:
+        return self.reason == PARTLY_CHECKED
+
+    @property
+    def label(self) -> str:
+        """The verdict, or for a check of only some cases, what it has shown."""
+        if not self.is_partly_checked:
+            return self.verdict
+        is_fixed = any(each.closed == "fixed" for each in self.closed_findings)
+        return "fixed" if is_fixed else "partly checked"
 
 
 @frozen(kw_only=True)
@@ -115,14 +128,16 @@ class CheckReport(StudyReport):
             return
         assets = sorted(self.assets, key=lambda asset: list(TONES).index(asset.verdict))
         recorded = [asset for asset in assets if asset.recorded]
-        compared = [asset for asset in assets if not asset.recorded]
+        compared = [a for a in assets if not (a.recorded or a.is_partly_checked)]
         against = f", against {self.baseline}" if self.baseline not in (None, self.model) else ""
         against += f", against {self.against}" if self.against else ""
-        tally = tally_of(asset.verdict for asset in assets)
+        tally = ", ".join(f"{n} {label}" for label, n in Counter(a.label for a in assets).items())
         yield Heading(f"{tally} on {self.model}{against}{thinly_tested(assets)}")
         yield from what_broke(assets, self.model_rises)
         yield from _settled_leads(assets)
-        measured = [a for a in assets if a.recorded or a.verdict not in UNDECIDED]
+        measured = [
+            a for a in assets if a.recorded or a.is_partly_checked or a.verdict not in UNDECIDED
+        ]
         after = "latest" if any(each.is_reused for each in measured) else "now"
         yield Table(("skill", "verdict", "before", after, "cases"), [*map(_row, measured)])
         yield from gate_blocks(measured, self.suite_changes, self.against)
@@ -141,7 +156,7 @@ class CheckReport(StudyReport):
         if any(asset.model_written_cases for asset in assets):
             yield Text("`skillgauge review` shows what a model drafted.", "muted")
         if self.is_partial:
-            yield Text("Only some cases were run. A full check gives the verdict that counts.")
+            yield Text("Only some cases were run. `skillgauge check` runs the rest.")
         yield from (*passed_over, *self.spend())
 
     def items(self) -> Iterator[Item]:
@@ -188,7 +203,7 @@ def _row(asset: CheckedAsset) -> Sequence[str | Text]:
     written = "model-written" if asset.model_written_cases else "its own"
     before = "-" if asset.baseline == asset.candidate else _cell(asset, asset.baseline)
     date = f" on {asset.measured_at[:10]}" if asset.is_reused and asset.measured_at else ""
-    verdict = covered(Text(asset.verdict, TONES[asset.verdict]), asset)
+    verdict = covered(Text(asset.label, TONES[asset.verdict]), asset)
     now = _cell(asset, asset.candidate, date)
     return (asset.name, verdict, before, now, f"{asset.cases}, {written}")
 
