@@ -1,11 +1,14 @@
 """A small seeded suite gets the same verdicts from us as from the tool that it is written for."""
 
+import os
 import shutil
 from importlib import import_module
 
 import pytest
 
 pytestmark = pytest.mark.other_tools
+PATH = os.environ["PATH"]
+"""Read before a test's environment replaces it. promptfoo and Vally need node 22 or later."""
 
 
 @pytest.mark.parametrize(
@@ -16,7 +19,8 @@ pytestmark = pytest.mark.other_tools
         ("plugin_eval", "git", 20),
     ],
 )
-def test_verdicts_agree(tmp_path, tool, program, cases):
+def test_verdicts_agree(tmp_path, monkeypatch, tool, program, cases):
+    monkeypatch.setenv("PATH", PATH)
     if not (shutil.which(program) and shutil.which("bwrap")):
         pytest.skip(f"needs {program} and bwrap on PATH")
 
