@@ -62,7 +62,7 @@ CALLED = [
     *('"id":"A"', '"verdict":"ok"}$', '"isError":true,"verdict":"tool_error"', "^.no mocked"),
     *('"output":"  Issue [AB7] ', r' bug \{\\"on\\":true\} \{\{input\}\}"', '"output":"No 7'),
     *(r'title\\": \\"\{\{input.id\}\}\\"\}\\n"', "Page é", "Nearest", "completed with no output"),
-    *(r'^\{"tool":"mcp__plugin_desk_jira__\w+","input":', r"\}\n\{", "verdict"),
+    *(r'^\{"tool":"mcp__plugin_desk_jira__\w+","input":', r"\}\n\{", "verdict", "^$"),
 ]
 
 

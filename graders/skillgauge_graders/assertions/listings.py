@@ -18,7 +18,7 @@ def _mock_calls(trace: Trace) -> list[str] | Check:
     if trace.mocked is None:
         return Check(None, "no calls to mocks were recorded")
     lines = (_line(each) for each in trace.mocked if each.call.kind == "mcp")
-    return ["\n".join(lines) or "(no mocked tool calls)"]
+    return ["\n".join(lines)]
 
 
 def _line(mocked: MockedCall) -> str:
