@@ -20,6 +20,8 @@ from skillgauge.suites.grading import Grading, TraceGrade
 
 @frozen(kw_only=True)
 class TrialRecord:
+    """A stored trial, without its trace."""
+
     id: int
     ended_at: float
     asset: str
@@ -66,6 +68,7 @@ class Stored:
         return self._store.studies.of_asset(asset)
 
     def cases(self, study: StudyRecord) -> tuple[Case, ...]:
+        """The cases that the study used."""
         return self._store.studies.suite(study.suite)
 
     def trials(self, asset: str, suite: Sequence[Case], case: str) -> list[TrialRecord]:
