@@ -106,10 +106,13 @@ def test_a_grade_on_which_judges_split_comes_before_the_rest(tmp_path, tab):
         return judging(request.prompt, "Done", met=is_met) if model in "abc" else "Done."
 
     cases = [{"id": f"c{n}", "prompt": f"Task {n}", "rubric": ["Is brief."]} for n in range(9)]
+    cases[2]["files"] = {"a.txt": "A file."}
     judges = ["scripted:a", "scripted:b", "scripted:c"]
     Scripted(answer).run(write_skill(tmp_path, cases=cases), judges=judges, repeats=1, yes=True)
 
     assert re.search("case c2, .* The judges split", tab.open("/grades"))
+    tab.send("/grade", grade="met")
+    assert [list(each.votes.values()) for each in rulings()] == [[True, False, False]]
 
 
 @pytest.fixture
@@ -177,6 +180,8 @@ def test_an_edit_survives_a_new_id_and_a_decision_in_the_terminal(tab):
 
     page = tab.send("/draft", action="yes")
     assert ("no longer waits" in page, "id: mine" in page) == (True, True)
+    assert "Dropped b of greet" in tab.send("/draft", action="no")
+    tab.send("/undo")
     assert "Approved b of greet" in tab.send("/draft", action="yes")
 
 

@@ -134,6 +134,10 @@ class Trials:
         sql = "SELECT id FROM trials WHERE asset = ?1 AND (?2 IS NULL OR fingerprint IN (?2, ''))"
         return {trial for (trial,) in self._database.rows(sql, (asset, fingerprint))}
 
+    def count(self) -> int:
+        number: int = self._database.value("SELECT count(*) FROM trials")
+        return number
+
     def every_id(self) -> set[int]:
         return set(json.loads(self._database.value("SELECT json_group_array(id) FROM trials")))
 

@@ -13,7 +13,8 @@ from flask import current_app, redirect, request
 from werkzeug.exceptions import BadRequest
 
 from skillgauge.cases.review.criteria import GradingQueue
-from skillgauge.kernel import InputError
+from skillgauge.cases.review.instructions import Known
+from skillgauge.kernel import Case, InputError
 from skillgauge.study import Stored
 from skillgauge.view.site import Route, Visit
 
@@ -46,6 +47,8 @@ class Message(NamedTuple):
 class Desk:
     def __init__(self) -> None:
         self.grading_queue = GradingQueue()
+        self.drafted_cases: dict[str, tuple[str, list[Case]]] = {}
+        self.drafted_instructions: Known = {}
         self._decisions: dict[str, Decision] = {}
         self._messages: dict[str, Message] = {}
         self._skipped: dict[Hashable, float] = {}

@@ -41,7 +41,7 @@ def _waiting(stored: Stored) -> list[_Draft]:
             partial(stored_draft_card, stored, name, case),
             partial(settle_draft, stored, name, case),
         )
-        for name, case in waiting_drafts(stored)
+        for name, case in waiting_drafts(stored, desk().drafted_cases)
     ]
     instructions = [
         _Draft(
@@ -50,7 +50,7 @@ def _waiting(stored: Stored) -> list[_Draft]:
             partial(instruction_card, each),
             partial(settle_instruction, stored, each),
         )
-        for each in waiting_instructions(stored.context.store, ())
+        for each in waiting_instructions(stored.context.store, (), desk().drafted_instructions)
     ]
     return [*cases, *instructions]
 

@@ -8,6 +8,8 @@ from flask import redirect, request
 from skillgauge.cases.review.criteria import (
     STAKES,
     JudgedCriterion,
+    Waiting,
+    case_of,
     judged_criteria,
     rule_on,
     score_of,
@@ -17,7 +19,7 @@ from skillgauge.measure.show import steps_of
 from skillgauge.store.inputs import digest
 from skillgauge.study import Stored
 from skillgauge.view.desk import Decision, Message, desk, go_back, sent, typed
-from skillgauge.view.site import Route, Visit, first
+from skillgauge.view.site import Route, Visit, first, required
 
 _PAGE = "/grades"
 _MOST_LIKE, _MOST_CHARACTERS = 20, 20_000
@@ -38,25 +40,37 @@ def _key(judged: JudgedCriterion) -> str:
 def _grades(visit: Visit) -> bytes:
     own, stored = desk(), visit.stored
     queue, asked = own.grading_queue.waiting(stored), visit.asked.get("at")
-    named = (each for each in queue if asked == _key(each)) if asked else iter(())
-    item = next(named, None) or min(queue, key=lambda e: own.turn_of(e.kind), default=None)
-    like = [each for each in queue if item and each.kind == item.kind and each is not item]
+    item = _next(queue, asked)
+    like = [each for each in queue.by_kind[item.kind] if each is not item] if item else []
     shown = [_shown(stored, each) for each in (item, *like[:_MOST_LIKE]) if each]
     message = own.message(visit)
     return visit.render(
         "grades",
         item=item,
+        case=item and required(case_of(stored, item), "case"),
         key=item and _key(item),
         stake=STAKES[item.stake] if item else "",
         trials=shown,
-        waiting=len(queue),
-        deciding=sum(each.stake == 0 for each in queue),
-        can_skip=len(queue) > 1 + len(like),
+        waiting=len(queue.every),
+        deciding=queue.deciding,
+        can_skip=len(queue.by_kind) > 1,
         fault=message.fault,
         note=message.typed if item and asked == _key(item) else "",
         last=own.last_decision(_PAGE),
         judges=stored.context.store.rulings.agreement(),
     )
+
+
+def _next(queue: Waiting, asked: str | None) -> JudgedCriterion | None:
+    """The one that was asked for, or else the first that was not skipped."""
+    trial = (asked or "").partition("-")[0]
+    named = (each for each in queue.every if str(each.trial) == trial and _key(each) == asked)
+    if asked and (found := next(named, None)):
+        return found
+    turn_of = desk().turn_of
+    unseen = (kind for kind in queue.by_kind if not turn_of(kind))
+    kind = next(unseen, None) or min(queue.by_kind, key=turn_of, default=None)
+    return queue.by_kind[kind][0] if kind else None
 
 
 def _shown(stored: Stored, judged: JudgedCriterion) -> _Shown:
@@ -122,7 +136,7 @@ def _decide(
     rule_on(stored, chosen, met, note)
     after = grades(stored)
     did = "agreed with" if met == item.met else "overruled"
-    summary = f"You {did} the judge on {count(len(chosen), 'trial')} of {item.case.id}."
+    summary = f"You {did} the judge on {count(len(chosen), 'trial')} of {item.case}."
     return Decision(_PAGE, _key(item), summary, undo, note)
 
 

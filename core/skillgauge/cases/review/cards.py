@@ -6,7 +6,7 @@ from typing import Literal
 from attrs import frozen
 
 from skillgauge.cases.mining.drafting import MINED, SOURCES, needed_its_folder
-from skillgauge.cases.review.criteria import STAKES, JudgedCriterion, score_of
+from skillgauge.cases.review.criteria import STAKES, JudgedCriterion, case_of, score_of
 from skillgauge.cases.review.drafts import as_editable
 from skillgauge.cases.review.instructions import WaitingInstruction
 from skillgauge.files.times import timestamp
@@ -122,7 +122,7 @@ def _checks_of(instruction: Instruction) -> str:
 def criterion_card(stored: Stored, judged: JudgedCriterion) -> ReviewCard | None:
     """None if the trial was pruned or forgotten."""
     store = stored.context.store
-    if not store.trials.asset_of(judged.trial):
+    if not (store.trials.asset_of(judged.trial) and (case := case_of(stored, judged))):
         return None
     if own := store.rulings.get(judged.trial, judged.check):
         who, met, reason = "You", own.met, own.note
@@ -131,8 +131,8 @@ def criterion_card(stored: Stored, judged: JudgedCriterion) -> ReviewCard | None
         who, met, reason = "The judge", bool(judged.met), score.detail if score else ""
     said = f"{who} {'passed' if met else 'failed'} it{': ' if reason else '.'}{reason}"
     page = (
-        Heading(f"{judged.skill}, case {judged.case.id}, trial {judged.trial} on {judged.target}"),
-        Excerpt("prompt", judged.case.prompt),
+        Heading(f"{judged.skill}, case {case.id}, trial {judged.trial} on {judged.target}"),
+        Excerpt("prompt", case.prompt),
         Excerpt("answer", stored.trace(judged.trial).output or "(empty)"),
         Excerpt("criterion", judged.words),
         Text(f"{said} {STAKES[judged.stake]}".strip()),

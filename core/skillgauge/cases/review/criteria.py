@@ -27,7 +27,9 @@ class JudgedCriterion(NamedTuple):
     """One criterion or instruction in one trial."""
 
     skill: str
-    case: Case
+    suite: str
+    """The digest of the stored cases. A case's files cannot be read once its store has closed."""
+    case: str
     check: str
     """The key of its scores and of people's grades."""
     words: str
@@ -44,33 +46,52 @@ class JudgedCriterion(NamedTuple):
     @property
     def kind(self) -> tuple[object, ...]:
         """What like trials share: the case, the check, the arm and the judges' verdict."""
-        return self.skill, self.case.id, self.check, self.target, self.version, bool(self.met)
+        return self.skill, self.case, self.check, self.target, self.version, bool(self.met)
+
+
+class Waiting(NamedTuple):
+    """The judges' verdicts that no person has graded, the most important first."""
+
+    every: Sequence[JudgedCriterion]
+    by_kind: Mapping[object, Sequence[JudgedCriterion]]
+    deciding: int
+    """How many could change a verdict."""
 
 
 class GradingQueue:
-    """The judges' verdicts that no person has graded, the most important first.
-
-    It keeps each skill's part until that skill's facts or grades change.
-    """
+    """Keeps each skill's part of the queue until that skill's facts or grades change."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._parts: dict[Place, _Part] = {}
+        self._last: tuple[object, Waiting] | None = None
 
-    def waiting(self, stored: Stored) -> list[JudgedCriterion]:
+    def waiting(self, stored: Stored) -> Waiting:
         store = stored.context.store
         with self._lock:
-            signatures, grades = store.facts.signatures(), store.rulings.all()
-            parts, self._parts = self._parts, {}
-            for place, signature in signatures.items():
-                part = parts.get(place)
-                if not part or part.inputs != (signature, _among(grades, part.trials)):
-                    part = _part(stored, place, signature, grades)
-                self._parts[place] = part
-            every = [each for part in self._parts.values() for each in part.waiting]
+            state = store.facts.revision(), store.trials.count()
+            if self._last is None or self._last[0] != state:
+                self._last = state, self._read(stored)
+            return self._last[1]
+
+    def _read(self, stored: Stored) -> Waiting:
+        store = stored.context.store
+        signatures, grades = store.facts.signatures(), store.rulings.all()
+        parts, self._parts = self._parts, {}
+        for place, signature in signatures.items():
+            part = parts.get(place)
+            if not part or part.inputs != (signature, _among(grades, part.trials)):
+                part = _part(stored, place, signature, grades)
+            self._parts[place] = part
         kept = store.trials.every_id()
-        waiting = (each for each in every if each.trial in kept)
-        return sorted(waiting, key=lambda each: (each.stake, each.met))
+        # Copies of a skill share their trials.
+        once = {(e.trial, e.check): e for part in self._parts.values() for e in part.waiting}
+        every = [each for each in once.values() if each.trial in kept]
+        every.sort(key=lambda each: (each.stake, each.met))
+        by_kind: dict[object, list[JudgedCriterion]] = {}
+        for each in every:
+            by_kind.setdefault(each.kind, []).append(each)
+        return Waiting(every, by_kind, sum(each.stake == 0 for each in every))
 
 
 class _Part(NamedTuple):
@@ -142,8 +163,8 @@ def _of_case(name: str, fact: Fact, side: Side, case: Case) -> Iterator[JudgedCr
         for check, result in zip(own.checks, trial.results, strict=True):
             if words := always.get(check) or (on_failure.get(check) if result == FAILED else None):
                 met = {PASSED: True, FAILED: False}.get(result)
-                arm = side.target, side.version
-                yield JudgedCriterion(name, case, check, words, *arm, met, trial.id, fact.judges)
+                asked, arm = (fact.suite, case.id, check, words), (side.target, side.version)
+                yield JudgedCriterion(name, *asked, *arm, met, trial.id, fact.judges)
 
 
 class _Stakes:
@@ -156,7 +177,7 @@ class _Stakes:
     def of(self, like: Sequence[JudgedCriterion]) -> Iterator[JudgedCriterion]:
         """Like trials are weighed together: if the judge misread one, it may have misread all."""
         first = like[0]
-        is_doubted = self._looks_worse(first.case.id, first.check)
+        is_doubted = self._looks_worse(first.case, first.check)
         tips = (is_doubted or not first.met) and self._could_change(like)
         for each in like:
             is_split = len(each.judges) > 1 and not is_doubted and self._is_split(each)
@@ -197,12 +218,19 @@ def judged_criteria(stored: Stored, name: str) -> Iterator[JudgedCriterion]:
                 yield each
 
 
+def case_of(stored: Stored, judged: JudgedCriterion) -> Case | None:
+    """None if it was forgotten."""
+    cases = stored.context.store.facts.kept_cases(judged.suite)
+    return next((each for each in cases if each.id == judged.case), None)
+
+
 def score_of(stored: Stored, judged: JudgedCriterion) -> Score | None:
     """The judges' votes and their reason, from their stored answers."""
-    if (asset := stored.context.store.trials.asset_of(judged.trial)) is None:
+    asset, case = stored.context.store.trials.asset_of(judged.trial), case_of(stored, judged)
+    if asset is None or case is None:
         return None
     grading = stored_grading(stored.context, asset, judges=judged.judges)
-    grade = asyncio.run(grading.grade(judged.case, stored.trace(judged.trial), judged.trial))
+    grade = asyncio.run(grading.grade(case, stored.trace(judged.trial), judged.trial))
     return next((each for each in grade.scores if each.dimension == judged.check), None)
 
 

@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from copy import deepcopy
 from functools import partial
 from pathlib import Path
 
@@ -25,16 +26,25 @@ _Filed = Mapping[str, tuple[int, Case | None]]
 _OURS = (TRIED, REVIEWED, MINED, PROVENANCE)
 
 
-def waiting_drafts(stored: Stored) -> Iterator[tuple[str, Case]]:
+def waiting_drafts(
+    stored: Stored, known: dict[str, tuple[str, list[Case]]] | None = None
+) -> Iterator[tuple[str, Case]]:
     """The drafts that wait for review.
 
-    This includes the cases that `check` kept, which count before anyone has read them.
+    This includes the cases that `check` kept, which count before anyone has read them. `known`
+    spares a later call the decoding of those that have not changed.
     """
-    cases = stored.context.store.cases
+    cases, known = stored.context.store.cases, {} if known is None else known
     for name in (name for name in cases.assets() if not name.startswith(DISMISSED)):
-        for case in cases.of_asset(name):
-            if case.draft or (TRIED in case.extra and REVIEWED not in case.extra):
-                yield name, case
+        version, found = known.get(name, ("", []))
+        if version != (now := cases.digest([name])):
+            found = [
+                case
+                for case in cases.of_asset(name)
+                if case.draft or (TRIED in case.extra and REVIEWED not in case.extra)
+            ]
+            known[name] = now, deepcopy(found)  # A copy holds its files, and outlasts the store.
+        yield from ((name, case) for case in found)
 
 
 def as_editable(case: Case) -> str:
@@ -67,7 +77,7 @@ def settle_draft(stored: Stored, name: str, case: Case, action: str, text: str =
             else:
                 store.cases.put(name, [evolve(new, draft=False, extra={**new.extra, **mark})])
         after = _filed(store, name, case.id)
-    return partial(_undo, name, case.id, before, after)
+    return partial(_undo, name, case.id, deepcopy(before), deepcopy(after))
 
 
 def _filed(store: Store, name: str, case: str) -> _Filed:

@@ -11,9 +11,10 @@ from attrs import evolve
 from skillgauge.cases.lint import unknown_options
 from skillgauge.cases.review.drafts import Undo, refuse_keys
 from skillgauge.discovery.lineage import Identity, drafted_instructions, saved_instructions
+from skillgauge.discovery.scan_cache import tree_signature
 from skillgauge.kernel import InputError, Instruction, Kernel
 from skillgauge.store import Store
-from skillgauge.store.instructions import DraftedInstruction
+from skillgauge.store.instructions import DraftedInstruction, SavedInstructions
 from skillgauge.study import Stored
 from skillgauge.suites.instruction_files import instructions_as_yaml, read_instructions
 from skillgauge.suites.instructions import has_instruction_file, located
@@ -31,8 +32,19 @@ class WaitingInstruction(NamedTuple):
         return instructions_as_yaml([evolve(self.drafted.accepted().instruction, by_model=False)])
 
 
-def waiting_instructions(store: Store, folders: Sequence[Path]) -> Iterator[WaitingInstruction]:
-    """The drafts, the reworded and the stale, of these skills or else of all that were read."""
+Known = dict[object, list[WaitingInstruction]]
+
+
+def waiting_instructions(
+    store: Store, folders: Sequence[Path], known: Known | None = None
+) -> Iterator[WaitingInstruction]:
+    """The drafts, the reworded and the stale, of these skills or else of all that were read.
+
+    `known` spares a later call the reading of the skills that have not changed.
+    """
+    known = {} if known is None else known
+    earlier = known.copy()
+    known.clear()
     wanted = {os.path.realpath(folder) for folder in folders}
     seen = set()
     for place, version in {each.place: each.version for each in store.facts.sightings()}.items():
@@ -43,11 +55,20 @@ def waiting_instructions(store: Store, folders: Sequence[Path]) -> Iterator[Wait
         if (saved := saved_instructions(store, skill)) is None or saved in seen:
             continue
         seen.add(saved)  # A copy of a skill shares its list.
-        own = [each for each in store.instructions.read(saved) if each.state != "dropped"]
-        places = located((each.instruction for each in own), Path(place.path))
-        for each, placed in zip(own, places, strict=True):
-            if each.state == "draft" or each.reworded or not placed.file:
-                yield WaitingInstruction(skill, each, placed)
+        files = tree_signature(Path(place.path))
+        found = earlier.get(key := (skill, saved.saved_at, files)) if files else None
+        known[key] = found = list(_waiting_of(store, skill, saved)) if found is None else found
+        yield from found
+
+
+def _waiting_of(
+    store: Store, skill: Identity, saved: SavedInstructions
+) -> Iterator[WaitingInstruction]:
+    own = [each for each in store.instructions.read(saved) if each.state != "dropped"]
+    places = located((each.instruction for each in own), Path(skill.path))
+    for each, placed in zip(own, places, strict=True):
+        if each.state == "draft" or each.reworded or not placed.file:
+            yield WaitingInstruction(skill, each, placed)
 
 
 def settle_instruction(

@@ -211,7 +211,7 @@ class _Desk:
 
     def grades(self) -> Iterator[_Waiting]:
         """The judges' verdicts that no person has graded."""
-        for each in GradingQueue().waiting(self._stored):
+        for each in GradingQueue().waiting(self._stored).every:
             if self._is_meant(each.skill):
                 card = partial(criterion_card, self._stored, each)
                 yield _Waiting("grades", card, partial(self._settle_criterion, each))
