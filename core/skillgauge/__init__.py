@@ -72,6 +72,7 @@ if TYPE_CHECKING:
     from skillgauge.store.reports import StoreExportReport as StoreExportReport
     from skillgauge.store.reports import StoreImportReport as StoreImportReport
     from skillgauge.sweep.report import SweepReport as SweepReport
+    from skillgauge.view.export.report import ViewExportReport as ViewExportReport
 
 _NAMES_BY_MODULE = {
     ".advice.fit_report": "FitReport",
@@ -127,6 +128,7 @@ _NAMES_BY_MODULE = {
     ".replay.plan": "Plan",
     ".store.reports": "PruneReport StoreExportReport StoreImportReport",
     ".sweep.report": "SweepReport",
+    ".view.export.report": "ViewExportReport",
 }
 
 if not TYPE_CHECKING:

@@ -161,6 +161,7 @@ class Gauge:
     sweep = blocking(sweep_async)
 
     view = method(view_job.ViewRequest)
+    export_view = method(view_job.ExportViewRequest)
 
     import_history = method(production_job.ImportHistoryRequest)
     audit_evidence = method(production_job.AuditEvidenceRequest)

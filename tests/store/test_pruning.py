@@ -83,7 +83,7 @@ def test_a_size_that_protected_trials_exceed_is_said(skill):
 def test_a_persons_grade_keeps_its_trial_and_the_judges_answer(skill):
     Scripted(answer).run(skill)
     with connect() as database, database:
-        database.execute("INSERT INTO rulings VALUES (1, 'Polite.', 1, '{}')")
+        database.execute("INSERT INTO rulings VALUES (1, 'Polite.', 1, '{}', '')")
         for trial, subject in ((3, 1), (4, 2)):
             sql = """UPDATE trials SET setup = '{"asks": "judge"}', input = ? WHERE id = ?"""
             database.execute(sql, (f"{subject}:question", trial))

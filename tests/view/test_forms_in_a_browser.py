@@ -141,3 +141,18 @@ def test_a_study_runs_and_ends_in_an_open_page_and_a_lost_connection_looks_diffe
         expect(page.locator("#lost")).to_be_visible(**WAIT)
         in_a_terminal(viewer.enter_context, Gauge().view(port=urlsplit(url).port))
         expect(page.locator("#lost")).to_be_hidden(**WAIT)
+
+
+def test_an_exported_site_is_read_from_files_in_a_sub_folder(tmp_path):
+    Viewed(tmp_path / "skills", TEXT).fill().gauge.export_view(site := tmp_path / "a b/site")
+    steps = [".finding h3 a", "a.dot", "nav >> text=Models", "text=adr-writer"]
+
+    with browsed((site / "index.html").as_uri(), viewport=DESKTOP) as page:
+        for step in steps:
+            with page.expect_navigation():
+                page.click(step)
+            assert page.url.startswith(site.as_uri()), step
+            assert page.title().endswith("· skillgauge"), step
+            assert page.locator("main script, img[onerror], form").count() == 0, step
+        assert page.evaluate("getComputedStyle(document.querySelector('nav')).display") == "flex"
+        assert page.locator("img.status").evaluate("each => each.naturalHeight") == 20

@@ -3,20 +3,22 @@
 import sys
 from collections.abc import Iterable
 from contextlib import AbstractContextManager, suppress
+from pathlib import Path
 from threading import Event, Thread
 from typing import TYPE_CHECKING, Annotated
 
 import click
-from attrs import frozen
+from attrs import field, frozen
 
-from skillgauge.kernel import Command, Report, hookimpl, lazy_commands
-from skillgauge.settings.flags import Flag
+from skillgauge.kernel import Command, InputError, Report, hookimpl, lazy_commands
+from skillgauge.settings.flags import Argument, Flag
 from skillgauge.study.parameters import flags_of
 from skillgauge.study.requests import request
-from skillgauge.study.workbench import Workbench
+from skillgauge.study.workbench import PathLike, Paths, Workbench, as_paths
 
 if TYPE_CHECKING:
     from skillgauge.gauge import Gauge
+    from skillgauge.view.export.report import ViewExportReport
 
 
 @frozen(kw_only=True)
@@ -42,15 +44,50 @@ class ViewRequest:
         return serving(bench, self.port)
 
 
+@request
+class ExportViewRequest:
+    folder: PathLike = field(kw_only=False)
+    skills: Annotated[Paths, Argument(metavar="[PATH or NAME]...")] = field(
+        kw_only=False, default=()
+    )
+
+    def run(self, bench: Workbench) -> "ViewExportReport":
+        """Write the viewer's pages as a static site, with a badge for each skill.
+
+        It has these skills, by name or folder, or else all that were studied. It holds nothing
+        from the user's conversations, and no local path.
+        """
+        from skillgauge.view.export.publishing import publish
+
+        with bench.context() as context:
+            return publish(context, Path(self.folder), as_paths(self.skills))
+
+
 @click.command()
 @flags_of(ViewRequest)
 @click.option("--no-open", is_flag=True, help="Only print the address.")
+@click.option(
+    "--export",
+    metavar="DIR",
+    type=click.Path(),
+    help="Write the pages and badges as a static site, without your history or local paths.",
+)
+@flags_of(ExportViewRequest, "skills")
 @click.pass_obj
-def view(gauge: "Gauge", port: int | None, no_open: bool) -> Report:
+def view(
+    gauge: "Gauge", port: int | None, no_open: bool, export: str | None, skills: Paths
+) -> Report:
     """Read the trials, correct the judge and see the trend, in a browser.
 
-    It serves the store to this machine alone until Ctrl-C, and calls no model.
+    It serves the store to this machine alone until Ctrl-C, and calls no model. With --export, it
+    writes a site of the skills that you name, or else of all that were studied.
     """
+    if export == "":
+        raise InputError("--export needs a folder, as in --export site.")
+    if export:
+        return gauge.export_view(export, skills)
+    if skills:
+        raise InputError("The viewer shows every skill. Name skills only with --export DIR.")
     import webbrowser
 
     with suppress(KeyboardInterrupt), gauge.view(port=port) as url:

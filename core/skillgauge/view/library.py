@@ -55,6 +55,11 @@ class Entry:
         return f"/skill/{self.key}/"
 
     @property
+    def badge(self) -> str:
+        """The path of its badge, which only an exported site has."""
+        return f"/badges/{self.key}.svg"
+
+    @property
     def findings(self) -> tuple[Finding, ...]:
         """The open ones on the target in use, with the model's."""
         return self.standing.findings + self.standing.model_findings

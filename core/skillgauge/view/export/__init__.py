@@ -1,0 +1,1 @@
+"""`view --export`: the viewer's pages as a static site."""
