@@ -1,5 +1,6 @@
 import pytest
 
+from skillgauge.kernel import Instruction
 from skillgauge.suites.quotes import find_quote, skill_texts
 from support.skills import write_skill
 
@@ -46,3 +47,8 @@ def test_the_texts_are_the_documents_that_the_skill_leads_to(tmp_path):
 def test_a_short_item_is_placed_on_its_own_line():
     texts = {"a.md": "**Test passes?** Fix the test.\n\nConfirm:\n- Test passes.\n- Test passes"}
     assert [find_quote(quote, texts).line for quote in ("Test passes", "Fix the test")] == [4, 1]
+
+
+def test_a_report_shows_a_quote_without_its_bullet_and_bold_marks():
+    instruction = Instruction(id="a", quote="- **Read** src/**/a and **/b - all")
+    assert instruction.label == '"Read src/**/a and **/b - all"'

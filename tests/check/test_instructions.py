@@ -161,6 +161,7 @@ def test_a_full_stop_fixes_nothing_and_a_mended_line_does(world, skill):
     world.skips["new"] = ()
     [asset] = world.check("new", skill).assets
     assert [(each.id, each.closed) for each in asset.closed_findings] == [(found.id, "fixed")]
+    assert asset.closed_findings[0].summary.endswith('review the spec." is followed again')
 
 
 def test_a_weaker_wording_keeps_the_earlier_criterion_until_it_is_accepted(world, skill):

@@ -87,7 +87,7 @@ def _of_rate(proof: Proof, rule: Rule, level: float, count: int) -> Answer:
     allowed = rule.ruled_out if proof.is_of_one_check else float(rule.threshold)
     if evidence >= log(EVIDENCE) and before - level < allowed:
         passed = f"{round(level * count)}/{count}" if proof.is_of_one_check else f"{level:.0%}"
-        return Answer("refuted", f"it passes {passed} again")
+        return Answer("refuted", f"it now passes {passed}")
     return Answer("stands" if evidence <= -log(EVIDENCE) else "unsettled")
 
 

@@ -24,6 +24,8 @@ def finding_of(track: Track, closed: Closed | None, present: Present) -> Finding
     if instruction := today or then:
         check = instruction.quote
         summary = f"{instruction.label} is no longer followed ({now}, was {before})"
+    if closed and closed.how == "fixed":
+        summary = f"{instruction.label} is followed again" if instruction else _mended(proof)
     note = _note_on(track, today) if today else ""
     return Finding(
         id=track.id,
@@ -89,6 +91,24 @@ def _of_one_check(proof: Proof, before: Counts, now: Counts) -> str:
         return f"It is no longer chosen for {cases or f'case {case}'} ({now}, was {before})"
     what = f"Case {case} fails" if check == WHOLE_CASE else f'"{check}" fails in case {case}'
     return f"{what} (passes {now}, was {before})"
+
+
+def _mended(proof: Proof) -> str:
+    case, check = proof.changes[0].case, proof.changes[0].check
+    if proof.kind == "preference":
+        return "The judge no longer prefers the baseline's result"
+    if proof.aspect in SIZES:
+        return (
+            "A task takes fewer tokens" if proof.aspect == "tokens" else "Its answers are shorter"
+        )
+    if proof.aspect == "too often":
+        prompts = f"the near miss {case}" if proof.is_of_one_check else "its near misses"
+        return f"It is no longer chosen for {prompts}"
+    if proof.aspect == "too seldom":
+        return "It is chosen for its own prompts again"
+    if not proof.is_of_one_check:
+        return "Its pass rate is back"
+    return f"Case {case} passes again" if check == WHOLE_CASE else f'"{check}" holds in case {case}'
 
 
 def _of_the_skill(proof: Proof) -> str:

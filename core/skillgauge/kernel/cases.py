@@ -1,5 +1,6 @@
 """Records that describe what to ask and how to check the answer."""
 
+import re
 from collections.abc import Mapping
 from typing import Any, Protocol, runtime_checkable
 
@@ -29,6 +30,7 @@ LAST_MESSAGE_FILE = ".skillgauge/last-message.txt"
 """A command that names this file finds only the model's last message in it."""
 _INSTRUCTION = "instruction:"
 _LONGEST_LABEL = 120
+_BULLET_OR_BOLD = re.compile(r"^[-*] |(?<!\S)\*\*(\w[^*]*)\*\*")
 
 
 @frozen
@@ -90,7 +92,7 @@ class Instruction:
     @property
     def label(self) -> str:
         """Its place and its words, for reports."""
-        words = " ".join(self.quote.split())
+        words = _BULLET_OR_BOLD.sub(r"\1", " ".join(self.quote.split()))
         words = words if len(words) <= _LONGEST_LABEL else f"{words[: _LONGEST_LABEL - 1]}…"
         return f'{self.file}:{self.line} "{words}"' if self.file else f'"{words}"'
 

@@ -95,9 +95,9 @@ whole criterion. Never add one for punctuation, an order, a prohibition or a fac
 
 _WHOLE = """\
 Go through SKILL.md and then each document, from top to bottom: the rules in the documents
-count as much. Start with the instruction to produce the skill's main result, and add that demand to
-no other. It may quote the description. If the skill is too vague to have any instruction, give
-empty lists."""
+count as much. If a sentence below the description says to produce the skill's main result, start
+with that instruction. Add that demand to no other. If the skill is too vague to have any
+instruction, give empty lists."""
 
 _CHANGED = """\
 The skill was read before and has been edited, so you are shown only the passages that
