@@ -184,7 +184,8 @@ def test_deleting_the_line_keeps_the_finding_and_deleting_the_instruction_says_s
     write_instructions(skill, [{"id": id, "quote": RULES[id]} for id in ("greet", "sign")])
     report = world.check("new", skill)
     assert report.outcome == "ok"
-    assert "Deleted, since its instruction is gone: greet:" in text_of(report)
+    assert "Deleted: greet: The finding was: " in text_of(report)
+    assert "Its instruction is gone." in text_of(report)
 
 
 def test_drafted_ones_go_with_a_rename_and_an_export_and_accept_takes_a_rewording(

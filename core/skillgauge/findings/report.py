@@ -39,9 +39,10 @@ def finding_blocks(
     for finding in closed[:_SHOWN]:
         assert finding.closed is not None
         when = f" on {finding.closed_at[:10]}" if finding.closed_at else ""
-        note = f", since {finding.closed_note}" if finding.closed_note else ""
+        note = f" {finding.closed_note.capitalize()}." if finding.closed_note else ""
+        was = "" if finding.closed == "fixed" else "The finding was: "
         yield Text(
-            f"{_CLOSINGS[finding.closed]}{when}{note}. The finding was: {name}: {finding.summary}.",
+            f"{_CLOSINGS[finding.closed]}{when}: {name}: {was}{finding.summary}.{note}",
             "good" if finding.closed == "fixed" else "muted",
         )
     yield from _rest(name, closed, "closed finding")

@@ -30,6 +30,7 @@ from skillgauge.store import Store
 from skillgauge.study.cells import rate_cell, rate_with_count
 from skillgauge.study.harness_gaps import GAP
 from skillgauge.suites.mocked_calls import AFTER_A_MISS, UNMATCHED, mocked_note, mocks_in
+from skillgauge.suites.transcript import all_replies
 
 MAX_QUOTED_CHARACTERS = 4000
 _MOST_MOCKS_TO_ADD = 5
@@ -197,7 +198,8 @@ def first_failure(
     """A trial that fails the check, beside a baseline trial that passes it."""
 
     def output(result: Result) -> str:
-        return store.trials.trace(result.trial).output[:MAX_QUOTED_CHARACTERS]
+        trace = store.trials.trace(result.trial)
+        return (all_replies(trace) if case.instructions else trace.output)[:MAX_QUOTED_CHARACTERS]
 
     def passes(result: Result) -> bool | None:
         return result.graded.result(check) if result.graded else None
