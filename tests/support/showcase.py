@@ -44,6 +44,7 @@ QUOTES = {
 }
 _BREAKING = "## Breaking\n- Drop Python 3.9. Upgrade to 3.10 first.\n\n"
 _NOTES = "## Added\n- Export reports as CSV.\n\n## Fixed\n- Keep the time zone of imported dates."
+_WHY = "It looked for docs/style.md, found nothing, and wrote the notes anyway."
 _RULES = {
     "style": lambda work: "Begin each entry" in work.text,
     "breaking": lambda work: work.answer.startswith("## Breaking"),
@@ -58,7 +59,9 @@ def script(request):
     """The new model looks for the style guide in the wrong place, and carries on without it."""
     if is_judging(request.prompt):
         by_quote = {QUOTES[name]: rule for name, rule in _RULES.items()}
-        return judge_by(request.prompt, lambda text, work: by_quote[text](work))
+        answer = judge_by(request.prompt, lambda text, work: by_quote[text](work))
+        is_lost = "No such file" in request.prompt
+        return answer.replace("It did not.", _WHY, 1) if is_lost else answer
     if "release notes for" not in request.prompt:
         return "It is sunny."
     is_lost = request.model == NEW.partition(":")[2] and not request.mentions("beside this file")
