@@ -128,9 +128,10 @@ def grid_of_proof(track: Track, grades: Grades) -> Grid:
 
 
 def _dots(case: CaseTrials | None, check: str, aspect: Aspect, grades: Grades) -> list[Dot]:
-    dots = []
-    for trial in case.trials if case else ():
-        assert case is not None
+    if case is None:
+        return []
+    dots: list[Dot] = []
+    for trial in case.trials:
         people = grades.get(trial.id, {})
         own = graded(case, trial, people)
         is_overruled = any(check in (each, WHOLE_CASE) for each in overruled(case, trial, people))

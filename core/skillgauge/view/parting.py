@@ -61,7 +61,7 @@ def aligned(conversations: Sequence[Sequence[Message]], blamed: int | None = Non
     if len(sides) == 1:
         return Aligned([Row([step], [[(step.text, False)]]) for step in sides[0]], None)
     left, right = sides
-    matcher = SequenceMatcher(None, *([s.gist for s in own] for own in (left, right)))
+    matcher = SequenceMatcher(None, [s.gist for s in left], [s.gist for s in right])
     pairs: list[tuple[Step | None, Step | None]] = []
     for _, a, b, c, d in matcher.get_opcodes():
         pairs += zip_longest(left[a:b], right[c:d])

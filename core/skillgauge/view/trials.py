@@ -162,10 +162,11 @@ class SkillTrials:
         """The results are the fact's, as the findings' are. Grading again only adds the reasons."""
         results = {each.check: each for each in grade.checks}
         if use and not use.trial.fails_all:
-            for check, passed in graded(use.trials, use.trial, people).checks.items():
-                if check not in results or results[check].passed != passed:
-                    results[check] = CheckResult(check, passed, 1.0, "")
-        judged = {each.dimension for each in (*grade.scores, *grade.ungraded) if each.votes}
+            for check, met in graded(use.trials, use.trial, people).checks.items():
+                if check not in results or results[check].passed != met:
+                    results[check] = CheckResult(check, met, 1.0, "")
+        judged = {each.dimension for each in grade.scores if each.votes}
+        judged |= {each.dimension for each in grade.ungraded if each.votes}
         changed = overruled(use.trials, use.trial, people) if use else ()
         instructions = [*self.instructions, *(case.instructions if case else ())]
         for check, passed, _, detail, step in results.values():
