@@ -6,7 +6,7 @@ import yaml
 
 from skillgauge.kernel import Usage
 from skillgauge.testing import Reply
-from support.cli import skillgauge_process
+from support.cli import skillgauge
 from support.host_rigs import load_skill, shell
 from support.judges import is_judging, judge_by
 from support.skills import write_files
@@ -72,7 +72,7 @@ def script(request):
     return Reply(_BREAKING + _NOTES, usage=Usage(1900, 90))
 
 
-def write_release_notes(root, versions=("2.4",)):
+def write_release_notes(root, versions=("2.4", "2.5", "3.0")):
     cases = [{"id": f"v{v}", "prompt": f"Write the release notes for {v}."} for v in versions]
     instructions = [{"id": name, "quote": quote} for name, quote in QUOTES.items()]
     files = {
@@ -86,7 +86,7 @@ def write_release_notes(root, versions=("2.4",)):
     return folder
 
 
-def check(skill, model, *more, run=skillgauge_process):
-    done = run("check", skill, f"--model={model}", f"--judge={JUDGE}", "--yes", *more)
+def check(skill, model):
+    done = skillgauge("check", skill, f"--model={model}", f"--judge={JUDGE}", "--yes")
     assert done.code in (0, 1), done
     return done

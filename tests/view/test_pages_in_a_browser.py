@@ -86,7 +86,8 @@ def test_a_broken_line_leads_to_its_trials_through_every_later_command(home, ser
 
         on_a_phone(page.context.browser.new_page(**PHONE), url, bookmark)
 
-        in_a_terminal(skillgauge, "run", skill, f"--model={NEW}", f"--judge={JUDGE}", "--yes")
+        flags = (f"--model={NEW}", f"--judge={JUDGE}", "--repeats=3", "--yes")
+        assert in_a_terminal(skillgauge, "run", skill, *flags).code in (0, 1)
         page.reload()
         assert page.locator(".head .when").all_inner_texts() == trials
         edit(skill / "SKILL.md", "Keep the notes", "The guide is beside this file. Keep the notes")

@@ -164,7 +164,8 @@ def _find(
     used = [*map(stored.cases, {study.suite: study for study in stored.studies(name)}.values())]
     # The judges' stored answers are about the instructions as they were then.
     told = {c.id: c.instructions for suite in reversed(used) for c in suite if c.instructions}
-    suites = [[evolve(c, instructions=told.get(c.id, ())) for c in own] for own in suites] + used
+    suites = [[evolve(c, instructions=told.get(c.id, ())) for c in own] for own in suites]
+    suites += used
     for suite in suites:
         for case in (case for case in suite if case.id == case_id):
             if trials := stored.trials(name, suite, case_id):
