@@ -57,7 +57,8 @@ def marks(page):
 def test_a_broken_line_leads_to_its_trials_through_every_later_command(home, serve, monkeypatch):
     with RealHost("codex", home) as host:
         skill = write_release_notes(home / host.skills_folder)
-        host.say("Write the notes.", host.load(NAME), "Done.", model=OLD.partition(":")[2])
+        for model in (OLD, NEW):
+            host.say("Write the notes.", host.load(NAME), "Done.", model=model.partition(":")[2])
     for name, value in point_at("codex", serve(script).url, home).items():
         monkeypatch.setenv(name, value)
 
