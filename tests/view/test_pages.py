@@ -185,6 +185,7 @@ def test_every_page_follows_grades_checks_and_edits_at_once(world, skill, reader
     assert verdicts() == {"degraded"}
     world.check("other", skill)
     assert verdicts() == {"stable"}
+    assert re.search("No open finding .* not in use .* Model wordy", reader.page("/").text)
     assert "100% followed in 4 trials other" in reader.page("/skills/").text
     edit(skill / "evals/cases.yaml", "task 0", "task 0 again")
     assert verdicts() == {"unverified"}

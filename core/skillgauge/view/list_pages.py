@@ -44,8 +44,11 @@ def findings(visit: Visit, page: int = 1) -> bytes:
         if skill.verdict in FINDINGS and not skill.standing.findings:
             broken[skill.url] = Broken(None, [skill])
     doubts = [each for each in kept if each.verdict in ("inconclusive", "watch", "drift")]
+    elsewhere = [(skill, each) for skill in kept for each in skill.standing.elsewhere]
     return visit.render(
         "findings",
+        elsewhere=sorted(elsewhere, key=lambda each: each[1].since, reverse=True)[:_DOUBTS],
+        more_elsewhere=len(elsewhere[_DOUBTS:]),
         paged=Paged.of(sorted(broken.values(), key=_severity), page, _FINDINGS),
         total=len(broken),
         affected=len({skill.key for each in broken.values() for skill in each.skills}),
