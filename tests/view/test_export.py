@@ -125,11 +125,13 @@ def test_a_verdict_that_rests_on_history_is_not_published_and_the_user_is_told(t
         *(
             (each, each)
             for each in (
+                "a run of " + "\\" * 5000,
                 "https://example.com/home/page and/or/var/x 3/5 /review /dev/null",
                 '<a href="../../skill/tmp/trial/1/index.html">src/tmp/a.py</a></var>',
             )
         ),
     ],
+    ids=lambda text: text[:20],
 )
 def test_a_local_path_is_shortened_however_it_is_spelt(text, shown):
     private = map(PurePath, ("/home/ann", "/srv/My Work/acme"))

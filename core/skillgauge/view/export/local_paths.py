@@ -8,7 +8,8 @@ from contextlib import suppress
 from pathlib import PurePath
 from urllib.parse import quote
 
-_SEPARATOR = r"(?:\\*/|\\+|%2[Ff]|%5[Cc])"
+_SEPARATOR = r"(?:\\{0,3}/|\\{1,4}|%2[Ff]|%5[Cc])"
+"""Each repeat is bounded, so that a long run of slashes takes no long search."""
 _NAME = r"(?:(?!%2[Ff]|%5[Cc])[^\s/\\<>\"'`&:;,|()\[\]{}*?]|&amp;(?=\w))+"
 _HOMES = ("home", "users")
 _USUAL = (*_HOMES, "root", "tmp", "var", "private", "mnt", "media", "Volumes", "opt", "srv")
@@ -48,8 +49,11 @@ class LocalPaths:
             tops.update(each for each in os.listdir(os.sep) if each not in _SYSTEM)
         top = "|".join(re.escape(each) for each in tops if each not in _SYSTEM)
         below = {path.parts[1:3] for path in named if path.parts[2:]}
-        known = "|".join(rf"{re.escape(a)}{_SEPARATOR}+{re.escape(b)}" for a, b in below) or "(?!)"
-        self._name = re.compile(rf"{_SEPARATOR}+({name})")
+        known = (
+            "|".join(rf"{re.escape(a)}{_SEPARATOR}{{1,2}}{re.escape(b)}" for a, b in below)
+            or "(?!)"
+        )
+        self._name = re.compile(rf"{_SEPARATOR}{{1,2}}({name})")
         self._path = re.compile(
             # After a word it may be part of an address, unless the word is a flag or an escape.
             rf"(?:(?<![\w.~…\\-])|(?<=\\[nrt])|(?<=-[A-Z])|(?={_SEPARATOR}(?:{known})))"
