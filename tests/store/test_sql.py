@@ -18,5 +18,4 @@ def test_no_module_outside_the_store_holds_sql_or_reaches_the_database():
         if not path.is_relative_to(CORE / "store") and SQL.search(path.read_text("utf-8"))
     }
 
-    # It ranks skills with a full-text index in memory.
-    assert found == {"advice/relevance.py"}
+    assert found == set()

@@ -1,9 +1,8 @@
 """Ranking short texts against a need, by SQLite's BM25."""
 
-import sqlite3
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager
 from itertools import chain
 from typing import NamedTuple
 
@@ -11,6 +10,7 @@ import regex
 
 from skillgauge.advice.skill_kinds import KINDS
 from skillgauge.kernel import InputError
+from skillgauge.store.text_index import Search, text_index
 
 MAX_NEED_CHARACTERS = 1_000
 _ENOUGH_WORDS = 4
@@ -67,17 +67,11 @@ def rank(need: str, texts: Sequence[tuple[str, str]]) -> list[Match]:
     words = [word for word in words if not _ANY_ACTION.fullmatch(word.text)] or words
     kinds = _kinds_of(words)
     queries = _queries(words, kinds)
-    with _index(texts) as index:
-
-        def holding(*any_of: str) -> list[int]:
-            query = f"SELECT rowid FROM t(?) ORDER BY bm25(t, {_NAME_WEIGHT}, 1), rowid"
-            rows = index.execute(query, [" OR ".join(any_of)])
-            return [number for (number,) in rows]
-
-        holders = {term: set(holding(*queries[term])) for term in queries}
+    with _index(texts) as holding:
+        holders = {term: set(holding(queries[term])) for term in queries}
         matches = [
             _match(number, words, kinds, {term for term in queries if number in holders[term]})
-            for number in holding(*dict.fromkeys(chain(*queries.values())))
+            for number in holding(dict.fromkeys(chain(*queries.values())))
         ]
     return sorted(matches, key=lambda match: not match.covers)
 
@@ -89,23 +83,17 @@ def kinds_for(need: str) -> list[str]:
 def _kinds_of(words: Sequence[_Word]) -> dict[str, str]:
     """The kind of skill that each word names, by the word's text."""
     names = list(KINDS)
-    with _index([("", about) for about in KINDS.values()]) as index:
+    with _index([("", about) for about in KINDS.values()]) as holding:
         return {
             word.text: names[number]
             for word in words
-            for (number,) in index.execute("SELECT rowid FROM t(?)", [_phrase(word)])
+            for number in sorted(holding([_phrase(word)]))
         }
 
 
-@contextmanager
-def _index(texts: Sequence[tuple[str, str]]) -> Iterator[sqlite3.Connection]:
-    with closing(sqlite3.connect(":memory:")) as index:
-        index.execute("CREATE VIRTUAL TABLE t USING fts5(name, about, tokenize='porter unicode61')")
-        index.executemany(
-            "INSERT INTO t (rowid, name, about) VALUES (?, ?, ?)",
-            ((number, *map(_indexed, text)) for number, text in enumerate(texts)),
-        )
-        yield index
+def _index(texts: Sequence[tuple[str, str]]) -> AbstractContextManager[Search]:
+    rows = ([*map(_indexed, text)] for text in texts)
+    return text_index(rows, "porter unicode61", (_NAME_WEIGHT, 1))
 
 
 def _phrase(word: _Word) -> str:

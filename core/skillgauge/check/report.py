@@ -220,7 +220,8 @@ def _cell(asset: CheckedAsset, arm: ArmSummary, date: str = "") -> str | Text:
 def _finding(asset: CheckedAsset) -> Iterator[Block]:
     cause = f" by {CAUSES[asset.cause]}" if asset.cause else ""
     yield Heading(f"{asset.name}: {asset.verdict}{cause}")
-    if not any(each.instruction for each in asset.findings):  # The report began with those.
+    # The report began with the findings, and for these kinds the reason adds nothing.
+    if not any(each.instruction or each.kind == "tokens" for each in asset.findings):
         yield Text(asset.reason)
     if asset.diagnosis:
         yield Text(str(asset.diagnosis), "warning")

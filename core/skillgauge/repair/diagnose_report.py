@@ -66,7 +66,8 @@ class DiagnoseReport(StudyReport):
 
     def blocks(self) -> Iterator[Block]:
         if self.dry_run:
-            yield from self.plan.blocks()
+            nothing = [Text("Dry run: this diagnosis would call no model.")]
+            yield from self.plan.blocks() if self.plan.arms else nothing
             return
         failing = [asset for asset in self.assets if asset.failed]
         cases = count(sum(len(asset.cases) for asset in failing), "failing case")

@@ -100,7 +100,7 @@ def _without_answers(asset: Asset, cases: Sequence[Case]) -> Asset:
     hidden = {file.content for case in cases for file in case.check_files if file.content.strip()}
     hidden |= answer_files([service for case in cases for service in case.mocks])
     names, sizes = {path.name for path in suites}, set(map(len, hidden))
-    # A case of `claude plugin eval` is a folder, and its mocks lie in the folders above it.
+    # A case in one of these files is its whole folder, and its mocks lie in the folders above.
     folders = {path.parent for path in suites if path.name in ("case.yaml", "prompt.md")}
     if any(case.mocks for case in cases):
         folders |= {outer / "mocks" for folder in folders for outer in folder.parents}

@@ -1,13 +1,12 @@
 """The cases of a large suite that are nearest to an edit."""
 
 import re
-import sqlite3
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import closing
 from difflib import SequenceMatcher
 from itertools import islice
 
 from skillgauge.kernel import Case, Snapshot, Text, count
+from skillgauge.store.text_index import text_index
 from skillgauge.study.verdicts import listed
 from skillgauge.suites.quotes import skill_texts
 
@@ -55,12 +54,9 @@ def _nearest_first(cases: Sequence[Case], change: str) -> list[Case]:
     """Ranked by BM25 on runs of three characters, which also suits text without spaces."""
     words = re.findall(r"\w{3,}", change.lower())
     terms = dict.fromkeys(word[at : at + 3] for word in words for at in range(len(word) - 2))
-    query = " OR ".join(f'"{term}"' for term in islice(terms, _MOST_TERMS))
-    with closing(sqlite3.connect(":memory:")) as index:
-        index.execute("CREATE VIRTUAL TABLE t USING fts5(text, tokenize='trigram')")
-        index.executemany("INSERT INTO t (rowid, text) VALUES (?, ?)", enumerate(map(_text, cases)))
-        found = index.execute("SELECT rowid FROM t(?) ORDER BY rank, rowid", [query or '""'])
-        order = dict.fromkeys([*(number for (number,) in found), *range(len(cases))])
+    with text_index(([_text(case)] for case in cases), "trigram") as search:
+        found = search(f'"{term}"' for term in islice(terms, _MOST_TERMS))
+    order = dict.fromkeys([*found, *range(len(cases))])
     return [cases[number] for number in order]
 
 
