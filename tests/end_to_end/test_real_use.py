@@ -1,5 +1,7 @@
 """From what a real Claude Code wrote down on two models, to a lead and then to a finding."""
 
+from pathlib import Path
+
 import pytest
 
 from skillgauge import ReplayOptions
@@ -42,3 +44,10 @@ def test_a_step_that_the_new_model_skips_is_a_lead_and_its_prompt_proves_it(home
     assert [(f.instruction, f.cause) for f in report.assets[0].findings] == [("git", "model")]
     status = skillgauge("status", "--format", "json")
     assert (status.code, status.json["assets"][0]["real_use"]) == (1, [])
+
+    assert skillgauge("view", "--export", "site").code == 0
+    site = "".join(each.read_text() for each in Path("site").rglob("*") if each.is_file())
+    assert STEP in site
+    assert [
+        each for each in (PROMPT, "git --version", "real-use-", str(home)) if each in site
+    ] == []
