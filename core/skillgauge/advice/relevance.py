@@ -93,7 +93,7 @@ def _kinds_of(words: Sequence[_Word]) -> dict[str, str]:
 
 def _index(texts: Sequence[tuple[str, str]]) -> AbstractContextManager[Search]:
     rows = ([*map(_indexed, text)] for text in texts)
-    return text_index(rows, "porter unicode61", (_NAME_WEIGHT, 1))
+    return text_index(rows, "porter unicode61", {"name": _NAME_WEIGHT, "about": 1})
 
 
 def _phrase(word: _Word) -> str:

@@ -1,7 +1,7 @@
 """Ranking texts by BM25, with a full-text index that SQLite keeps in memory."""
 
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from typing import Literal
 
@@ -13,10 +13,10 @@ Search = Callable[[Iterable[str]], list[int]]
 def text_index(
     rows: Iterable[Sequence[str]],
     tokenizer: Literal["porter unicode61", "trigram"],
-    weights: Sequence[int] = (1,),
+    weights: Mapping[str, int],
 ) -> Iterator[Search]:
-    """Each row has one text for each weight."""
-    columns = ", ".join(f"text{number}" for number in range(len(weights)))
+    """`weights` names the columns, and each row has one text for each."""
+    columns = ", ".join(weights)
     marks = ", ".join("?" * len(weights))
     with closing(sqlite3.connect(":memory:")) as index:
         index.execute(f"CREATE VIRTUAL TABLE t USING fts5({columns}, tokenize='{tokenizer}')")
@@ -27,7 +27,7 @@ def text_index(
 
         def search(any_of: Iterable[str]) -> list[int]:
             query = f"SELECT rowid FROM t(?) ORDER BY bm25(t, {marks}), rowid"
-            found = index.execute(query, [" OR ".join(any_of) or '""', *weights])
+            found = index.execute(query, [" OR ".join(any_of) or '""', *weights.values()])
             return [place for (place,) in found]
 
         yield search

@@ -54,7 +54,7 @@ def _nearest_first(cases: Sequence[Case], change: str) -> list[Case]:
     """Ranked by BM25 on runs of three characters, which also suits text without spaces."""
     words = re.findall(r"\w{3,}", change.lower())
     terms = dict.fromkeys(word[at : at + 3] for word in words for at in range(len(word) - 2))
-    with text_index(([_text(case)] for case in cases), "trigram") as search:
+    with text_index(([_text(case)] for case in cases), "trigram", {"text": 1}) as search:
         found = search(f'"{term}"' for term in islice(terms, _MOST_TERMS))
     order = dict.fromkeys([*found, *range(len(cases))])
     return [cases[number] for number in order]
