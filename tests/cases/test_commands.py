@@ -91,7 +91,7 @@ def test_a_check_that_cannot_run_is_named_and_counted_in_every_report(tmp_path):
     for report in (grade, run, audit, gauge.list_cases(folder), gauge.lint_cases(folder)):
         assert "the code `long_enough(output)`" in json.dumps(report.to_dict())
     assert [each.ungraded_criteria for each in (grade, *run.assets, *audit.assets)] == [1, 1, 1]
-    assert grade.passed
+    assert grade.passed is None
 
 
 def test_a_trial_gets_its_fixtures_but_never_the_suite(tmp_path):
