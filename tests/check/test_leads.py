@@ -75,6 +75,18 @@ def test_trials_that_miss_on_both_arms_clear_nothing_and_are_not_repeated(home):
     assert (len(accepted.accepted_leads), user.leads()) == (1, [])
 
 
+@pytest.mark.parametrize(
+    ("wordy", "outcome"), [([], "undecided"), (["old", "new"], "cleared"), (["new"], "confirmed")]
+)
+def test_only_trials_as_large_as_the_real_tasks_clear_a_rise_in_tokens(home, wordy, outcome):
+    install(home)
+    converse(home, "old", BEFORE)
+    converse(home, "new", AFTER, calls=6)
+    user = User()
+    user.skips = {model: ["brevity"] for model in wordy}
+    assert outcomes(user.check("new")) == [("tokens", outcome)]
+
+
 def test_no_prompt_is_sent_without_consent_and_a_budget_settles_nothing(home):
     with_a_loss(home, "greet")
     user = User()

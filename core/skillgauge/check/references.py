@@ -57,9 +57,10 @@ def _may_have_changed(session: Session, standing: Standing, model: Target) -> bo
     """Whether anything is, or will be, newer than the trials that were recorded on this model."""
     last, recorded = standing.last_check, standing.reference
     host = session.connection(model).info.host_version
+    is_in_doubt = standing.verdict == "watch" and not standing.rests_on_lead
     return bool(
         session.options.fresh
-        or (recorded and (standing.findings or standing.verdict == "watch"))
+        or (recorded and (standing.findings or is_in_doubt))
         or (recorded and host and recorded.hosts and host not in recorded.hosts)
         or (last and last.baseline == last.target and not (recorded and recorded.at > last.at))
     )

@@ -78,7 +78,8 @@ class SkillHistory:
 
     @cached_property
     def _names(self) -> list[str]:
-        return lineage_of(self._store, self._skill).names
+        """Some hosts list a skill by the name of its folder."""
+        return [*lineage_of(self._store, self._skill).names, Path(self._skill.path).name]
 
     @cached_property
     def instructions(self) -> Sequence[Instruction]:

@@ -57,7 +57,12 @@ class StandingsToday:
         return with_real_use(standing, self.history(skill).real_use(), skill.in_use.target)
 
     def history(self, skill: Skill) -> SkillHistory:
-        source = Source(skill.found.asset.host, skill.found.asset.name) if skill.found else None
+        source = None
+        if asset := skill.found and skill.found.asset:
+            # The uses of its name are another's, if it is a plugin or a copy that is shadowed.
+            source = Source(
+                asset.host, asset.name if asset.kind == "skill" and asset.loaded else ""
+            )
         return SkillHistory(self._context, skill.identity, source, self._library)
 
     @cached_property
