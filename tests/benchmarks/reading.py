@@ -1,6 +1,7 @@
-"""The CPU of a first reading of transcripts, against that of another checkout on the same files.
+"""The CPU of a first reading of transcripts, against that of another release on the same files.
 
-Usage: reading.py OTHER_CHECKOUT [TRANSCRIPTS] [ROUNDS]. The transcripts are those of usage.py.
+Usage: reading.py OTHER [TRANSCRIPTS] [ROUNDS]. Make OTHER with `pip install --no-deps --target`,
+since each release has its own entry points. The transcripts are those of usage.py.
 The two run at once on one core, and the figure is the median of the rounds' ratios.
 """
 
@@ -27,9 +28,7 @@ def write(home, transcripts):
 
 def main(other, transcripts=2000, rounds=3):
     compile_bytecode()
-    folders = [str(Path(other, name).resolve()) for name in ("core", "adapters", "graders")]
-    for folder in folders:
-        compileall.compile_dir(folder, quiet=2)
+    compileall.compile_dir(other, quiet=2)
     with tempfile.TemporaryDirectory() as scratch:
         home = Path(scratch)
         # In a process of its own: a child's peak memory starts at its parent's.
@@ -39,7 +38,7 @@ def main(other, transcripts=2000, rounds=3):
         for number in range(int(rounds)):
             ours = {"SKILLGAUGE_HOME": f"{home}/ours-{number}"}
             theirs = {"SKILLGAUGE_HOME": f"{home}/theirs-{number}"}
-            theirs["PYTHONPATH"] = os.pathsep.join(folders)
+            theirs["PYTHONPATH"] = os.path.abspath(other)
             costs.append(side_by_side([(MAIN, home, ours), (MAIN, home, theirs)]))
         [second] = side_by_side([(MAIN, home, ours)])
     now, before = costs[-1]
