@@ -254,3 +254,7 @@ def test_a_command_that_fails_is_not_called_finished(tmp_path, tab):
         Gauge(kernel, on_event=fail).run(skill, model="scripted:a", options=ReplayOptions())
 
     assert "Ended in an error" in tab.open("/")
+
+    Scripted(lambda model, request: "ok").run(skill, repeats=2)
+
+    assert re.search(r"Finished .*greet unverified 100% \(4/4\) passed", tab.open("/drafts"))
