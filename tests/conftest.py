@@ -1,4 +1,5 @@
 import asyncio
+import gc
 import os
 from contextlib import ExitStack
 
@@ -16,6 +17,12 @@ _DOWNLOAD_VARIABLES = ("HF_HOME", "HF_HUB_", "SSL_CERT_", "REQUESTS_CA_", "CURL_
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="Fail a test that would be skipped.")
+
+
+def pytest_collection_finish():
+    # Otherwise every full collection walks all the modules and tests again.
+    gc.freeze()
+    gc.set_threshold(10_000)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -80,8 +80,8 @@ class Kernel:
             self.register(plugin)
         if load_entry_points:
             # pluggy's own loader stops at the first broken plugin and hides name clashes.
-            for entry_point in sorted(entry_points(group=PROJECT), key=_load_order):
-                self._load(entry_point, disabled=entry_point.name in disable)
+            for entry_point, distribution in installed_plugins():
+                self._load(entry_point, distribution, disabled=entry_point.name in disable)
 
     def register(self, plugin: object, name: str | None = None) -> PluginInfo:
         """Add a plugin. What goes wrong is recorded in the result's `error`, not raised."""
@@ -98,7 +98,7 @@ class Kernel:
         """
         if plugin in self._disabled:
             return {}
-        ours = filter(is_built_in, entry_points(group=PROJECT, name=plugin))
+        ours = (each for each, by in installed_plugins() if (each.name, by) == (plugin, PROJECT))
         hooks = (getattr(each.load(), f"{PROJECT}_{kind}") for each in ours)
         return {item.name: item for hook in hooks for item in hook()}
 
@@ -154,8 +154,7 @@ class Kernel:
     def commands(self) -> Mapping[str, protocols.Command]:
         return MappingProxyType(self._provided["commands"])
 
-    def _load(self, entry_point: EntryPoint, *, disabled: bool) -> None:
-        distribution = entry_point.dist.name if entry_point.dist else None
+    def _load(self, entry_point: EntryPoint, distribution: str | None, *, disabled: bool) -> None:
         if disabled:
             info = PluginInfo(name=entry_point.name, distribution=distribution, disabled=True)
             self._plugins.append(info)
@@ -260,14 +259,14 @@ def _clash(kind: str, name: str, other: str) -> bool:
     return name == other or (kind == "commands" and (name == groups[1] or other == groups[0]))
 
 
-def is_built_in(entry_point: EntryPoint) -> bool:
-    return entry_point.dist is not None and entry_point.dist.name == PROJECT
-
-
-def _load_order(entry_point: EntryPoint) -> tuple[bool, str, str]:
+def installed_plugins() -> list[tuple[EntryPoint, str | None]]:
+    """Each plugin's entry point and the name of its distribution, in the order of loading."""
+    found = entry_points(group=PROJECT)
+    # Once for each distribution, since `name` parses all of its metadata every time.
+    names = {each: each.name for each in {point.dist for point in found} if each}
+    named = [(point, names[point.dist] if point.dist else None) for point in found]
     # Ours first, so that installing a package never silently replaces a built-in.
-    distribution = entry_point.dist.name if entry_point.dist else ""
-    return (distribution != PROJECT, distribution, entry_point.name)
+    return sorted(named, key=lambda each: (each[1] != PROJECT, each[1] or "", each[0].name))
 
 
 def explain(error: BaseException) -> str:

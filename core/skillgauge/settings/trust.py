@@ -4,14 +4,13 @@ import hashlib
 import os
 import re
 from collections.abc import Iterator, Mapping
-from importlib.metadata import entry_points
 from pathlib import Path
 
 from attrs import fields
 
 from skillgauge.kernel.errors import InputError
 from skillgauge.kernel.hookspecs import PROJECT
-from skillgauge.kernel.manager import is_built_in
+from skillgauge.kernel.manager import installed_plugins
 from skillgauge.kernel.sandboxes import SandboxSettings
 from skillgauge.settings.schema import Settings
 
@@ -85,8 +84,9 @@ def _may_grade(plugin: str) -> bool:
     This does not import it, since disabling a plugin promises not to.
     """
     return any(
-        not is_built_in(each) or each.module.startswith(f"{PROJECT}_graders.")
-        for each in entry_points(group=PROJECT, name=plugin)
+        distribution != PROJECT or each.module.startswith(f"{PROJECT}_graders.")
+        for each, distribution in installed_plugins()
+        if each.name == plugin
     )
 
 

@@ -1,6 +1,5 @@
 """Finding a host's program, and asking for its version."""
 
-import functools
 import os
 import re
 import shutil
@@ -12,6 +11,7 @@ from typing import Any
 from skillgauge.kernel import InputError, Machine, TargetError
 
 _VERSION = re.compile(r"\d+\.\d+[\w.+-]*")
+_versions: dict[tuple[str, str, int], str] = {}
 _VERSION_SECONDS = 60
 
 
@@ -39,13 +39,16 @@ def find_program(host: str, executable: str, options: Mapping[str, Any], machine
 def version_of(program: str, home_variable: str) -> str:
     """Asked again only once the program's file has been replaced."""
     try:
-        return _ask_version(program, home_variable, os.stat(program).st_ctime_ns)
+        # Links to one file share its answer, unless it could tell them apart by their names.
+        file = os.path.basename(program), os.path.realpath(program), os.stat(program).st_ctime_ns
+        if file not in _versions:
+            _versions[file] = _ask_version(program, home_variable)
+        return _versions[file]
     except (OSError, subprocess.TimeoutExpired) as error:
         raise TargetError(f"`{program} --version` failed: {error}.") from error
 
 
-@functools.cache
-def _ask_version(program: str, home_variable: str, changed_at: int) -> str:
+def _ask_version(program: str, home_variable: str) -> str:
     # A host may write to its home even for this.
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
         done = subprocess.run(
