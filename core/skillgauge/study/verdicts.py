@@ -17,6 +17,7 @@ from skillgauge.study.harness_gaps import excuse_in
 from skillgauge.study.pair import Pair
 from skillgauge.study.summaries import lane_warnings
 
+_MAX_NAMED_CHECKS = 4
 _MAX_NAMED_CASES = 8
 _CHOICE: dict[RateName, str] = {
     "chosen": "It is chosen less often for its own prompts",
@@ -164,13 +165,14 @@ def _grown(growth: Growth) -> str:
 
 
 def _named(comparison: Comparison, checks: Sequence[CheckCounts]) -> str:
-    """The cases of these checks. A case that has several also says which."""
+    """The cases of these checks. If they are few, a case that has several also says which."""
     by_case: dict[str, list[str]] = {}
     for each in checks:
         has_several = any(len(result.checks) > 1 for result in comparison.trials[0][each.case])
         own = by_case.setdefault(each.case, [])
         name = "not chosen" if each.check == TRIGGER else each.instruction or each.check
-        own += [name] if has_several and each.check != WHOLE_CASE else []
+        if has_several and each.check != WHOLE_CASE and len(checks) <= _MAX_NAMED_CHECKS:
+            own.append(name)
     return listed([f"{case} ({'; '.join(own)})" if own else case for case, own in by_case.items()])
 
 

@@ -351,9 +351,8 @@ def _details(asset: AuditedAsset) -> Iterator[Block]:
         yield from asset.attribution.blocks(asset.baseline, asset.candidate)
     if asset.verdict not in FINDINGS:
         return
-    others = [
-        case for case in asset.worse_cases if case.id not in {c.id for c in asset.broken_cases}
-    ]
+    told = {c.id for c in asset.broken_cases} | {c for each in asset.findings for c in each.cases}
+    others = [case for case in asset.worse_cases if case.id not in told]
     yield Table(("case that got worse", "baseline", "candidate"), [case.row() for case in others])
     if asset.failure and not asset.worse_cases:
         yield from asset.failure.blocks()
