@@ -1,11 +1,13 @@
 """Nobody writes the mocks: `check` drafts them, and a model plays the service for the rest."""
 
+import gzip
 import json
 import os
 import re
 from pathlib import Path
 
 import pytest
+import yaml
 
 from skillgauge.kernel import ToolCall
 from skillgauge.testing import Reply
@@ -15,7 +17,8 @@ from support.judges import is_judging, judge_by
 from support.mocked import last_trace
 from support.sandboxing import connect, needs
 from support.skills import contains, write_skill
-from support.transcripts import Session
+from support.stores import connect as connect_to_store
+from support.transcripts import Session, stored_episodes
 
 LOOK, LABEL = "Read the issue in the tracker.", "Label it with gh."
 GET, SET = "mcp__tracker__get", "mcp__tracker__set"
@@ -200,3 +203,39 @@ def test_a_task_from_history_gets_the_answers_that_the_real_services_gave(world,
     assert (issue[:13], again) == ("Login is slow", "Now labelled")
     assert ("hunter2" in issue, labelled) == (False, "Labelled for real")
     assert not any("aunt" in prompt for prompt in world.played)
+
+
+def test_played_answers_are_pruned_only_with_the_last_trial_that_may_rest_on_them(world, by_hand):
+    words = (by_hand, "--model=anthropic:old", "--user-model=anthropic:player", "--yes")
+    skillgauge("baseline", "accept", *words, "--repeats=1")
+    assert len(world.played) == 2
+
+    skillgauge("store", "prune", "--older-than=0d")
+    run(by_hand, "--repeats=1", model="new")
+
+    assert len(world.played) == 2
+
+
+def test_only_the_played_answers_of_a_mined_case_are_left_out_or_forgotten(
+    world, by_hand, home, tmp_path
+):
+    Session().exchange("Ask my aunt.", None).save(home)
+    [episode] = stored_episodes()
+    mocks = {"mcp": {"tracker": {"get": []}}}
+    mined = {"id": "mined", "prompt": episode.prompt, "episodes": [episode.id], "mocks": mocks}
+    suite = by_hand / "evals/cases.yaml"
+    written = suite.read_text()
+    cases = [*yaml.safe_load(written)["cases"], mined | {"assertions": [contains("done")]}]
+    suite.write_text(yaml.safe_dump({"cases": cases}))
+    run(by_hand, "--repeats=1")
+    suite.write_text(written)
+    paid = len(world.played)
+
+    skillgauge("store", "export", tmp_path / "out.gz")
+    skillgauge("history", "forget", "--all")
+
+    exported = gzip.decompress((tmp_path / "out.gz").read_bytes())
+    assert (exported.count(b'\\"asks\\": \\"service\\"'), b"aunt" in exported) == (2, False)
+    with connect_to_store() as database:
+        sql = "SELECT count(*) FROM trials WHERE instr(setup, 'service')"
+        assert (paid, *database.execute(sql).fetchone()) == (5, 2)

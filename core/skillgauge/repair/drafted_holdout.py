@@ -2,8 +2,11 @@
 
 from collections.abc import Collection, Sequence
 
+from attrs import evolve
+
 from skillgauge.cases.drafting.drafter import Drafter
 from skillgauge.kernel import Case, Instruction, Target
+from skillgauge.kernel.episodes import PROVENANCE
 from skillgauge.repair.aims import Aim
 from skillgauge.repair.holdout import task_of
 from skillgauge.repair.skill_text import definition_of
@@ -34,7 +37,11 @@ class DraftedHoldout:
         if not (subject.has_only_tasks or all(aim.instruction for aim in aims)):
             kernel, shell = session.context.kernel, session.options.sandbox
             own_checks = TaskChecks(kernel, definition_of(subject), shell, lambda *_: None)
-        self._drafter = Drafter(session, subject, generator, [model], own_checks=own_checks)
+        aimed = {case for aim in aims if not aim.instruction for case in aim.checks}
+        self._mined = [c for c in subject.suite if c.id in aimed and PROVENANCE in c.extra]
+        self._drafter = Drafter(
+            session, subject, generator, [model], own_checks=own_checks, quoting=self._mined
+        )
 
     def plan(self) -> list[PlannedArm]:
         return self._drafter.plan()
@@ -45,6 +52,9 @@ class DraftedHoldout:
         known = [*subject.suite, *(Case(id="", prompt=prompt) for prompt in earlier)]
         tasks = await self._drafter.more_tasks(self._focus(), TASKS, known)
         tasks = [task for task in tasks if task_of(task) not in used]
+        # A mined check quotes the user, and so may a task that is written to exercise it.
+        if episodes := [each for case in self._mined for each in case.extra[PROVENANCE]]:
+            tasks = [evolve(task, extra={**task.extra, PROVENANCE: episodes}) for task in tasks]
         ready = with_cases(self._session, subject, tasks, [self._model])
         return ready.positives if self._aims else [c for c in ready.suite if not c.blocker]
 

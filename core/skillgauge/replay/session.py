@@ -171,8 +171,11 @@ class Session:
         self._phases.add(lane)
         self._scheduler.add(lane)
         self.lanes.append(lane)
-        if any(PROVENANCE in case.extra for case in cases):
+        if mined := [case for case in cases if PROVENANCE in case.extra]:
             self._calls.consent.note_history()
+            if not (self.options.dry_run or self.context.store.is_read_only):
+                # By this copy `history forget` finds their trials, whatever becomes of the cases.
+                self.context.store.facts.keep_cases(mined)
         return lane
 
     def _equipped(self, arm: Arm, connection: Connection) -> Arm:

@@ -143,6 +143,11 @@ def judged_trial(setup: str, asked: str) -> int | None:
     return int(asked.partition(":")[0]) if '"asks": "judge"' in setup else None
 
 
+def is_played_answer(setup: str) -> bool:
+    """Whether this is the answer of a model that played a service."""
+    return '"asks": "service"' in setup
+
+
 def rerouted(setup: str, unnamed: str, to_unnamed: str) -> str:
     """The setup, with its route named as the other store names it.
 

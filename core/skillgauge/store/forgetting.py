@@ -51,13 +51,14 @@ class Forgetting:
                 *self._column(f"cases WHERE rowid IN {_GIVEN}", cases, "asset"),
                 *self._column(f"studies WHERE id IN {_GIVEN}", studies, "asset"),
             ]
-            trials = self._trials(episodes, [shown(case) for case in made], assets)
+            trials = self._trials(episodes, [*sources], [shown(case) for case in made], assets)
             asked = self._column(
                 f"episodes WHERE run_kind != '{SUBAGENT}' AND id IN {_GIVEN}", episodes
             )
             if not dry_run:
                 self._delete(episodes, {"cases": cases, "studies": studies, "trials": trials})
-                Facts(self._database).strike({case.id for case in made})
+                Facts(self._database).strike(gone := {case.id for case in made})
+                Leads(self._database).strike(gone)
                 self._write(f"DELETE FROM suites WHERE digest IN {_GIVEN}", suites)
                 for table in ("checks", "rulings"):
                     self._write(f"DELETE FROM {table} WHERE trial IN {_GIVEN}", trials)
@@ -122,14 +123,17 @@ class Forgetting:
         ]
         return cases, suites, made
 
-    def _trials(self, episodes: list[str], inputs: list[str], assets: list[str]) -> list[int]:
+    def _trials(
+        self, episodes: list[str], sources: list[str], inputs: list[str], assets: list[str]
+    ) -> list[int]:
         replays = self._column(f"trials WHERE {_UP_TO.format('.')} IN {_GIVEN}", inputs)
         quoting = f"trials WHERE input IN (SELECT input FROM quotes WHERE episode IN {_GIVEN})"
         replays += self._column(quoting, episodes)
         asks = "json_extract(setup, '$.asks')"
+        replays += self._column(f"{quoting} AND {asks} = 'service'", sources)
         judgments = f"trials WHERE {asks} = 'judge' AND {_UP_TO.format(':')} IN {_GIVEN}"
         # A diagnosis or a repair may quote any of an asset's cases, and does not say which.
-        advice = f"trials WHERE {asks} != 'judge' AND asset IN {_GIVEN}"
+        advice = f"trials WHERE {asks} NOT IN ('judge', 'service') AND asset IN {_GIVEN}"
         judged = [str(trial) for trial in replays]
         return list({*replays, *self._column(judgments, judged), *self._column(advice, assets)})
 

@@ -79,6 +79,15 @@ class Leads:
             row = (*place, source, inputs, self._database.document(derived))
             self._database.write("INSERT OR REPLACE INTO real_use VALUES (?, ?, ?, ?, ?)", row)
 
+    def strike(self, cases: Collection[str]) -> None:
+        """Blank the notes that name these cases, since they may quote their checks."""
+        self._database.write(
+            """UPDATE settlements SET document = json_set(document, '$.note', '') WHERE EXISTS (
+                   SELECT 1 FROM json_each(?)
+                   WHERE instr(json_extract(document, '$.note'), 'case ' || value))""",
+            [json.dumps(list(cases))],
+        )
+
     def drop_forgotten(self) -> None:
         """Call it inside the transaction that deleted episodes."""
         write = self._database.write

@@ -15,7 +15,7 @@ from attrs import evolve
 from skillgauge.files.times import DAY
 from skillgauge.kernel import InputError
 from skillgauge.store import Store
-from skillgauge.store.archive import judged_trial
+from skillgauge.store.archive import is_played_answer, judged_trial
 from skillgauge.store.reports import PruneReport
 from skillgauge.store.runs import Runs
 
@@ -130,9 +130,15 @@ class _Pruning:
         self.protected = self._find_protected(self._store)
         ended: dict[int, float] = {}
         judged: dict[int, int] = {}
+        played: defaultdict[str, list[int]] = defaultdict(list)
+        taken: defaultdict[str, list[int]] = defaultdict(list)
         sql = "SELECT id, ended_at, asset, setup, input FROM trials"
         for trial, ended_at, asset, setup, asked in self._database.rows(sql):
             ended[trial] = ended_at
+            if is_played_answer(setup):
+                played[asset].append(trial)
+            elif '"asks"' not in setup:
+                taken[asset].append(trial)
             if (subject := judged_trial(setup, asked)) is not None:
                 judged[trial] = subject
                 if not asset:  # Without its control questions, a judge's answers do not count.
@@ -147,6 +153,12 @@ class _Pruning:
             last_use[answer] = last_use.get(subject, last_use[answer])
             if subject in self.protected:
                 self.protected.add(answer)
+        # A trial that stays must meet new ones whose services answer as its own did.
+        for asset, answers in played.items():
+            newest = max(last_use[trial] for trial in (*answers, *taken[asset]))
+            last_use.update(dict.fromkeys(answers, newest))
+            if not self.protected.isdisjoint(taken[asset]):
+                self.protected.update(answers)
         groups = defaultdict(list)
         for trial in last_use.keys() - self.protected:
             groups[last_use[trial]].append(trial)

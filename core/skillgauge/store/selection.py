@@ -8,7 +8,7 @@ from attrs import evolve
 
 from skillgauge.kernel import Case
 from skillgauge.kernel.episodes import PROVENANCE
-from skillgauge.store.archive import judged_trial
+from skillgauge.store.archive import is_played_answer, judged_trial
 from skillgauge.store.database import Database
 from skillgauge.store.facts import Facts, FiledFact, mined_in
 from skillgauge.store.inputs import case_inputs
@@ -79,6 +79,8 @@ def _add_private(database: Database, asset: str, private: Rows) -> None:
     for trial, setup, asked in database.rows(sql, [asset]):
         if (subject := judged_trial(setup, asked)) is not None:
             is_private = subject in private.trials or not subject
+        elif is_played_answer(setup):
+            is_private = False  # One for a mined case quotes its episodes, and is left out already.
         else:  # A drafter's or a repair's question may quote any case, and is in no suite.
             is_private = asked not in written
         if is_private:

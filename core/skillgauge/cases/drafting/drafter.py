@@ -82,15 +82,19 @@ class Drafter:
         shell: bool | None = None,
         own_checks: OwnChecks | None = None,
         texts: Mapping[str, str] | None = None,
+        quoting: Sequence[Case] = (),
     ) -> None:
-        """The tasks must run on `targets`. `texts` stands in for the whole skill."""
+        """The tasks must run on `targets`. `texts` stands in for the whole skill.
+
+        `quoting` holds the cases whose checks an order may have as its focus.
+        """
         self.session, self.subject = session, subject
         self.texts = skill_texts(subject.snapshot.folder) if texts is None else texts
         self.dropped: list[tuple[str, str]] = []
         """The id of each draft that was dropped, and why."""
         self._targets, self._own_checks = targets, own_checks
         self._channel = Channel(
-            session, generator, subject.name, "drafter", assumed_tokens=_ASSUMED_CONTEXT_TOKENS
+            session, generator, subject.name, "drafter", quoting, _ASSUMED_CONTEXT_TOKENS
         )
         infos = [session.connection(target).info for target in targets]
         has_shell = session.options.sandbox and all(info.tools != () for info in infos)
