@@ -22,7 +22,10 @@ _CUT = "_Cut to fit a comment. The HTML and JSON formats have everything._\n"
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~&$#]|^(?:[-+=]|(?P<digits>\d+)(?=[.)]))")
 # GitHub links these even in escaped text, and a mention notifies someone. Code is left alone.
-_LINKED = re.compile(r"(?<!\S)(\S*(?:@|://|www\.|#\d)\S*)", re.IGNORECASE)
+_LINKED = r"\S*(?:@|://|www\.|#\d)\S*"
+# Any other backtick may be a user's, and is shown as it is.
+_COMMAND = r"`skillgauge [\w ./:=-]*\w`(?=[.,;:)]*(?!\S))"
+_CODE = re.compile(rf"(?<!\S)({_COMMAND}|{_LINKED})", re.IGNORECASE)
 
 
 class MarkdownSink:
@@ -66,7 +69,7 @@ def _cell(cell: str | Text, *, in_table: bool = False) -> str:
 
 
 def _inline(text: str, *, in_table: bool = False) -> str:
-    lines = (_LINKED.split(line.strip()) for line in printable(text).split("\n"))
+    lines = (_CODE.split(line.strip()) for line in printable(text).split("\n"))
     return "<br>".join(
         "".join(
             _code(part, in_table) if index % 2 else _MARKUP.sub(_escape, part)
@@ -81,6 +84,8 @@ def _escape(found: re.Match[str]) -> str:
 
 
 def _code(text: str, in_table: bool) -> str:
+    if re.fullmatch(_COMMAND, text):
+        return text
     ticks = _backticks(text, 1)
     # Even in code, a bare | ends a table's cell.
     text = text.replace("|", "\\|") if in_table else text

@@ -60,6 +60,12 @@ def test_markdown_notifies_nobody_and_links_nowhere():
     assert page.startswith("### ask `@someone` at `https://example.org` about `#12`\n")
 
 
+def test_markdown_shows_a_command_as_code_and_other_backticks_as_text():
+    text = "Run `skillgauge review`. `a` `skillgauge x`@someone"
+    heading = render("markdown", HostileReport(text=text)).splitlines()[0]
+    assert heading == r"### Run `skillgauge review`. \`a\` \`skillgauge `` x`@someone ``"
+
+
 def test_markdown_fits_a_comment_and_says_when_it_is_cut():
     class Long(Report):
         command = "long"
