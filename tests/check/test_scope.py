@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+from attrs import evolve
 
 from skillgauge import InputError, ReplayOptions
 from support.drafted import World
@@ -65,6 +66,59 @@ def test_a_check_of_one_case_does_not_narrow_a_finding_to_it(home):
     assert len(whole.cases) == 5
 
 
+def test_the_plan_for_one_case_foresees_the_proof_of_its_failure(home):
+    write_instructed(home / ".claude/skills")
+    world = Followers()
+    world.check("old")
+    world.skips["new"] = {"greet"}
+    world.check("new")
+    world.calls.clear()
+    report = world.check("new", case_ids=("task-1",))
+    assert 0 < len(world.calls) / 2 <= report.plan.likely_calls <= 2 * len(world.calls)
+    assert not report.assets[0].is_reused
+
+
+def test_a_finding_on_a_near_miss_is_run_again_and_can_be_fixed(home):
+    class Eager(Followers):
+        def _reply(self, model, request):
+            trace = super()._reply(model, request)
+            is_eager = model == "new" and request.skill and "!" not in request.skill.description
+            if is_eager and request.prompt == "miss 0":
+                return evolve(trace, assets_used=(request.skill.name,))
+            return trace
+
+    skill, world = write_instructed(home / ".claude/skills"), Eager()
+    world.check("old")
+    assert world.check("new").outcome == "finding"
+    assert world.check("new", case_ids=("miss-0",)).outcome == "finding"
+    edit(skill / "SKILL.md", "description: ", "description: Rarely! ")
+    fixed = failed(world)
+    assert (fixed.outcome, fixed.assets[0].label) == ("ok", "fixed")
+
+
+def test_a_finding_whose_case_was_deleted_is_not_passed_off_as_fixed(home):
+    skill, world = write_instructed(home / ".claude/skills"), Followers()
+    world.check("old")
+    world.skips["new"] = {"wait"}
+    world.check("new")
+    edit(skill / "evals/cases.yaml", "task-1", "other")
+    edit(skill / "evals/cases.yaml", "task 1", "task 0 again")
+    assert "Deleted, not fixed: greet: SKILL.md:6" in text_of(failed(world))
+
+
+def test_evolve_says_so_when_it_has_only_the_description_to_test(home):
+    skill, world = write_instructed(home / ".claude/skills"), Followers()
+    world.check("old")
+    report = world.gauge.evolve(skill, model="scripted:old", options=world.options(dry_run=True))
+    assert "no instruction to repair" in report.warnings[0]
+
+
+class Literal(Followers):
+    def trial(self, model, request, number):
+        followed, tokens = super().trial(model, request, number)
+        return {words: words in request.skill.body for words in followed}, tokens
+
+
 def gate(world, repository, **more):
     options = ReplayOptions(yes=True)
     return world.gauge.check(
@@ -103,12 +157,40 @@ def test_a_gate_keeps_the_tests_that_the_branch_deletes(tmp_path):
     shutil.rmtree(skill / "evals")
     edit(skill / "SKILL.md", "Sign each letter", "")
 
-    class Literal(Followers):
-        def trial(self, model, request, number):
-            followed, tokens = super().trial(model, request, number)
-            return {words: words in request.skill.body for words in followed}, tokens
-
     report = gate(Literal(), repository)
 
     assert [each.instruction for each in report.assets[0].findings] == ["sign"]
     assert {each.change for each in report.suite_changes} == {"removed"}
+
+
+def test_a_gate_follows_a_renamed_skill_and_names_a_removed_one(tmp_path, monkeypatch):
+    skill = write_instructed(repository := tmp_path / "repository")
+    gone = write_skill(repository, "gone")
+    commit(repository)
+    shutil.rmtree(gone)
+    edit(skill / "SKILL.md", "Sign each letter", "")
+    edit(skill / "SKILL.md", "name: greet", "name: hello")
+    skill.rename(repository / "hello")
+    monkeypatch.chdir(tmp_path)
+
+    report = gate(Literal(), "repository")
+
+    [asset] = report.assets
+    assert [each.instruction for each in asset.findings] == ["sign"]
+    assert asset.next_command == "skillgauge diagnose repository/hello"
+    assert "Removed since HEAD, and so not measured: gone." in text_of(report)
+    assert not gate(Literal(), "repository/hello").suite_changes
+
+
+def test_a_gate_does_not_pass_one_edit_on_the_strength_of_another(tmp_path):
+    repository = tmp_path / "repository"
+    skills = write_instructed(repository), write_instructed(repository, "shell", setup="true")
+    commit(repository)
+    for skill in skills:
+        edit(skill / "SKILL.md", "letter", "letter!")
+
+    report = gate(Followers(), repository)
+
+    assert report.outcome == "unmeasured"
+    assert "Edited, but not measured: shell." in text_of(report)
+    assert "| 100% followed | 100% followed |" in text_of(report)

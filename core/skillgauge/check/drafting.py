@@ -62,7 +62,8 @@ class Drafting:
         self._drafter = Drafter(session, subject, generator, targets)
         self._reading = reading = SkillReading(self._drafter)
         self._obstacle: str | None = None
-        is_bare = _is_bare(subject)
+        # `--case` hides the other cases, and would not run a new one.
+        is_bare = _is_bare(subject) and not subject.is_partial
         if is_bare and not self._drafter.texts:
             self._obstacle = "it has no SKILL.md to draft from: add evals/cases.yaml"
         elif is_bare and (gap := _gap_of_any_task(session, subject, targets)):

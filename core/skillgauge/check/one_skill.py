@@ -1,7 +1,9 @@
 """The check of one skill: get cases, then record a baseline or audit against one."""
 
+import os
 import shlex
 from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from attrs import asdict, evolve
@@ -39,6 +41,8 @@ class Terms(NamedTuple):
     save_cases: bool
     began_at: float
     pairwise: bool
+    paths: Sequence[Path]
+    """As the user gave them."""
 
 
 class SkillCheck:
@@ -148,6 +152,8 @@ class SkillCheck:
             reason = PARTLY_CHECKED if standing.verdict == "unverified" else standing.reason
             asset = evolve(asset, verdict=standing.verdict, reason=reason)
         taken = standing.measured and standing.measured.at
+        # That date is of the whole skill, and a check of some cases may be newer.
+        may_be_newer = self.subject.is_partial and self._session.budget.calls
         return evolve(
             asset,
             left_out=tuple(sorted(self._scope.without)) if self._scope.old else (),
@@ -155,7 +161,7 @@ class SkillCheck:
             recorded=asset.reason == RECORDED or (is_recorded and standing.rests_on_lead),
             settled_leads=tuple(map(SettledLead.of, settled)),
             measured_at=timestamp(taken) if taken else None,
-            is_reused=bool(taken and taken < self._terms.began_at),
+            is_reused=bool(taken and taken < self._terms.began_at and not may_be_newer),
             next_command=self._next_command(asset),
         )
 
@@ -169,11 +175,14 @@ class SkillCheck:
             reason=reason,
             baseline=ArmSummary(target=str(baseline)),
             candidate=ArmSummary(target=str(model)),
+            old_fingerprint=self._scope.old.fingerprint if self._scope.old else None,
         )
 
     def _make_study(self) -> Audit | FirstCheck | None:
         session, model, rule = self._session, self._terms.model, self._terms.rule
-        if not self.subject.positives:
+        # `--failed` or `--case` may leave only near misses.
+        only_misses = self.subject.is_partial and self.subject.suite and self.references
+        if not (self.subject.positives or only_misses):
             return None
         if not self.references:
             return FirstCheck(session, self._examination, rule)
@@ -201,4 +210,14 @@ class SkillCheck:
     def _next_command(self, asset: CheckedAsset) -> str | None:
         if asset.verdict not in ("degraded", "failing"):
             return None
-        return shlex.join(["skillgauge", "diagnose", str(self.subject.path)])
+        return shlex.join(["skillgauge", "diagnose", _as_given(self.subject, self._terms.paths)])
+
+
+def _as_given(subject: Subject, paths: Sequence[Path]) -> str:
+    """A report from CI is read on another machine, where only a relative path is of use."""
+    folder = subject.path.resolve()
+    for given in paths:
+        if folder.is_relative_to(top := os.path.realpath(given)):
+            path = str(given / folder.relative_to(top))
+            return f"./{path}" if path.startswith("-") else path
+    return str(subject.path)

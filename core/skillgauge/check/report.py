@@ -108,9 +108,14 @@ class CheckReport(StudyReport):
         if any(asset.model_findings for asset in self.assets) or verdicts.intersection(_FINDINGS):
             return "finding"
         is_empty = self.assets and all(a.candidate.check_rate is None for a in self.assets)
-        return (
-            "unmeasured" if not self.dry_run and ("inconclusive" in verdicts or is_empty) else "ok"
-        )
+        is_lacking = "inconclusive" in verdicts or is_empty or self._unmeasured_edits
+        return "unmeasured" if is_lacking and not self.dry_run else "ok"
+
+    @property
+    def _unmeasured_edits(self) -> list[str]:
+        """One edit's result does not vouch for another's."""
+        edited = (a for a in self.assets if self.against and a.old_fingerprint)
+        return [a.name for a in edited if a.verdict in UNDECIDED and a.candidate.check_rate is None]
 
     def blocks(self) -> Iterator[Block]:
         broken = [each for each in self.skipped if each.is_finding]
@@ -134,6 +139,8 @@ class CheckReport(StudyReport):
         tally = ", ".join(f"{n} {label}" for label, n in Counter(a.label for a in assets).items())
         yield Heading(f"{tally} on {self.model}{against}{thinly_tested(assets)}")
         yield from what_broke(assets, self.model_rises)
+        if self._unmeasured_edits:
+            yield Text(f"Edited, but not measured: {', '.join(self._unmeasured_edits)}.", "warning")
         yield from _settled_leads(assets)
         measured = [
             a for a in assets if a.recorded or a.is_partly_checked or a.verdict not in UNDECIDED
@@ -201,7 +208,8 @@ def _names(skills: Sequence[rows.StandingRow]) -> str:
 
 def _row(asset: CheckedAsset) -> Sequence[str | Text]:
     written = "model-written" if asset.model_written_cases else "its own"
-    before = "-" if asset.baseline == asset.candidate else _cell(asset, asset.baseline)
+    is_alone = asset.baseline == asset.candidate and not asset.old_fingerprint
+    before = "-" if is_alone else _cell(asset, asset.baseline)
     date = f" on {asset.measured_at[:10]}" if asset.is_reused and asset.measured_at else ""
     verdict = covered(Text(asset.label, TONES[asset.verdict]), asset)
     now = _cell(asset, asset.candidate, date)

@@ -11,6 +11,7 @@ from skillgauge.measure.audit.gate.suite_changes import SuiteChange
 from skillgauge.measure.audit.versions import is_edited
 from skillgauge.study import Session, Subject
 from skillgauge.study.examination import Examination
+from skillgauge.study.workbench import as_paths
 
 if TYPE_CHECKING:
     from skillgauge.check.commands import CheckRequest
@@ -39,15 +40,24 @@ def select(
 
     if request.failed:
         skills = [(s, of_findings(s, own)) for s in subjects if (own := standing(s)).is_finding]
-        return Selection(skills, others(skills, f"with no open finding on {model}"))
+        lines = [others(skills, f"with no open finding on {model}")]
+        # Or else a test that was deleted would look like a fix.
+        lines += (
+            f"Deleted, not fixed: {subject.name}: {each.summary}."
+            for subject in subjects
+            if not (own := standing(subject)).is_finding
+            for each in own.newly_closed
+            if each.closed == "deleted"
+        )
+        return Selection(skills, "\n".join(filter(None, lines)) or None)
     if request.against is None:
         return Selection([(each, Scope()) for each in subjects])
-    edits, skills = edits_since(session, subjects, request.against, [model, baseline or model]), []
+    targets, paths, skills = [model, baseline or model], as_paths(request.paths), []
+    edits, changes = edits_since(session, subjects, request.against, targets, paths)
     for edit in edits:
         if is_edited(edit.subject, edit.old):
             quick = edit if request.all_cases else with_quick_pass(session, edit)
             skills.append((edit.subject, of_edit(quick)))
         elif edit.old is None or standing(edit.subject).is_finding:
             skills.append((edit.subject, Scope()))
-    changes = tuple(change for each in edits for change in each.changes)
     return Selection(skills, others(skills, f"unchanged since {request.against}"), changes)

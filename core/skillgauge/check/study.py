@@ -82,6 +82,7 @@ async def check(
         request.save_cases,
         time.time(),
         request.pairwise,
+        as_paths(request.paths),
     )
     may_ask = options.yes or options.dry_run or session.context.confirm is not None
     skills = []

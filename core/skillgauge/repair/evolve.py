@@ -73,7 +73,13 @@ async def evolve(
     if subject.snapshot.kind != "skill":
         raise InputError(f"{path} is not a skill, and `evolve` repairs only skills.")
     aims = aims_of(session, subject, models.model)
-    for part in _parts(session, subject, models.model, aims):
+    parts = _parts(session, subject, models.model, aims)
+    if parts == ["description"] and subject.has_only_tasks and not aims.findings:
+        session.warn(
+            f"{subject.name}: its last check found no instruction to repair. So this only tests "
+            "whether the model chooses it, and revises its description if not."
+        )
+    for part in parts:
         evolution = _Evolution(session, subject, models, limits, part, aims)
         endings, fields = await conduct(session, [evolution])
         if any(ending.status != "not_needed" for ending in endings):

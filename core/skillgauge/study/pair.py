@@ -75,7 +75,7 @@ class Pair:
             return repeats, repeats
         for lane in self.lanes:
             await lane.load_stored()
-        if all(lane.served and all(lane.results.values()) for lane in self.lanes):
+        if self._has_stored_trials():
             comparison = self.read()
             if not (self._next(comparison) or self._may_be_the_host(comparison)):
                 return 0, 0
@@ -90,16 +90,35 @@ class Pair:
     async def plan(self) -> list[PlannedArm]:
         likely, worst = await self.rounds()
         arms: list[PlannedArm] = []
+        suspects = self._stored_suspects() if worst and not self.session.options.repeats else ()
         for lane in self.lanes:
             rounds = likely
             if lane is self.baseline and all(lane.results.values()) and self.rule.design != "fixed":
                 # Its flaky cases have had about half of their follow-ups.
                 rounds = min(likely, (likely + fewest_rounds(len(lane.cases), self.rule)) / 2)
+            if suspects:  # Each is followed to a verdict, however few rounds are usual.
+                enough = next((n for n in range(1, worst) if not self.unreachable(n)), worst)
+                due = [
+                    min(worst, max(enough, len(own) + 1)) if case in suspects else rounds
+                    for case, own in lane.results.items()
+                ]
+                rounds = max(rounds, sum(due) / len(due))
             own, *judges = await self.session.plan(lane, rounds, worst)
             arms += [evolve(own, purpose=self._label(lane) or own.purpose), *judges]
         if worst:
             self._warn_if_too_few(worst, stored=sum(arm.stored for arm in arms))
         return arms
+
+    def _stored_suspects(self) -> set[str]:
+        """The cases that have failed, and of which the stored trials already call for more."""
+        owed = self._next(self.read()) if self._has_stored_trials() else {}
+        tallies = {
+            case: tally(self.candidate.results[case]) for own in owed.values() for case in own
+        }
+        return {case for case, (passed, graded) in tallies.items() if passed < graded}
+
+    def _has_stored_trials(self) -> bool:
+        return all(lane.served and all(lane.results.values()) for lane in self.lanes)
 
     async def measure(self) -> Comparison:
         comparison = await self._take_trials()

@@ -108,7 +108,7 @@ class Subject:
         if not self.suite:
             return self.fault or "no cases: `skillgauge check` drafts some, or add evals/cases.yaml"
         if not positives:
-            return "no positive cases"
+            return "no positive cases" + " among those chosen" * self.is_partial
         if all(case.blocker for case in positives):
             return f"every positive case is skipped: {positives[0].blocker}"
         if any(case.rubric or case.instructions for case in positives):

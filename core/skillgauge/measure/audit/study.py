@@ -89,12 +89,14 @@ async def audit(session: Session, request: "AuditRequest") -> AuditReport:
     if attribute and (bare := [each for each in subjects if not each.snapshot.fingerprint]):
         raise InputError(f"{bare[0].name} is no skill, and has no versions. Use --baseline alone.")
     if request.against is not None:
-        edits = edits_since(session, subjects, request.against, [model, baseline or model])
+        targets = [model, baseline or model]
+        edits, changes = edits_since(session, subjects, request.against, targets, paths)
         if not (baseline or request.all_cases):
             edits = [with_quick_pass(session, each) for each in edits]
     else:
         version = partial(stored_version, session.context, target=baseline or model)
         edits = [Edit(each, version(each) if attribute else None) for each in subjects]
+        changes = ()
     subjects, olds = [each.subject for each in edits], [each.old for each in edits]
     family = sum(
         bool(subject.positives and (baseline or is_edited(subject, old)))
@@ -131,7 +133,7 @@ async def audit(session: Session, request: "AuditRequest") -> AuditReport:
         max_cost_rise=request.max_cost_rise,
         baseline_note=shallowness([each.pair for each in audits if each.pair]) if assets else None,
         assets=tuple(rows),
-        suite_changes=tuple(change for each in edits for change in each.changes),
+        suite_changes=changes,
         model_rises=model_rises,
         **fields,
     )

@@ -1,7 +1,7 @@
 """A skill as the base branch has it: where it lay, and its cases and instructions there."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from attrs import evolve, frozen
@@ -9,6 +9,7 @@ from attrs import evolve, frozen
 from skillgauge.discovery.git import Commit
 from skillgauge.discovery.search import EVALS, TESTS
 from skillgauge.files.frontmatter import declared_name
+from skillgauge.files.text import read_bytes
 from skillgauge.kernel import SKILL_FILE, Case, InputError, Instruction
 from skillgauge.replay.options import Context
 from skillgauge.study import Subject
@@ -31,19 +32,31 @@ class BaseBranch:
         self._context, self._ref, self._scratch = context, ref, scratch
         self._commits: dict[Path, Commit] = {}
         self._searched: set[Path] = set()
+        self._moved: set[Path] = set()
 
     def place_of(self, subject: Subject) -> Path:
         """Where the skill lay: its own path, unless the pull request has moved it."""
         commit, path = self._commit(subject), subject.path.resolve()
         if path.is_file() or (commit.copy_of(path) / SKILL_FILE).exists():
             return path
-        vacated = (
-            folder
-            for manifest in sorted(commit.copy_root.rglob(SKILL_FILE))
-            if not ((folder := commit.original_of(manifest.parent)) / SKILL_FILE).exists()
-            and (declared_name(str(manifest)) or folder.name) == subject.name
-        )
-        return next(vacated, path)
+        vacated = _vacated(commit)
+        named = (folder for folder, name in vacated.items() if name == subject.name)
+        if (place := next(named, None)) is None:
+            # A new name must not turn a damaged skill into a new one, which nothing judges.
+            kept = {f: _likeness(commit.copy_of(f), path) for f in vacated}
+            place = max((f for f in kept if kept[f] > 0.5), key=kept.__getitem__, default=path)
+        self._moved.add(place)
+        return place
+
+    def removed_from(self, paths: Sequence[Path]) -> list[str]:
+        """The names of the skills that are gone. Ask `place_of` first, for those that moved."""
+        tops = [path.resolve() for path in paths]
+        return [
+            name
+            for commit in self._commits.values()
+            for folder, name in _vacated(commit).items()
+            if folder not in self._moved and any(map(folder.is_relative_to, tops))
+        ]
 
     def suite_of(self, subject: Subject) -> BaseSuite | None:
         """None if the base branch lacks the skill. Raises `InputError` if its suite is broken."""
@@ -89,6 +102,24 @@ class BaseBranch:
                     is_tree = EVALS.fullmatch(each.name) or TESTS.fullmatch(each.name)
                     if is_tree or each.name.endswith(".cases.yaml"):
                         yield each
+
+
+def _vacated(commit: Commit) -> dict[Path, str]:
+    """The folders that no longer hold a skill, each with the name that it had."""
+    return {
+        folder: declared_name(str(manifest)) or folder.name
+        for manifest in sorted(commit.copy_root.rglob(SKILL_FILE))
+        if not ((folder := commit.original_of(manifest.parent)) / SKILL_FILE).exists()
+    }
+
+
+def _likeness(old: Path, new: Path) -> float:
+    """The share of their lines that two skills have in common."""
+    files = (old / SKILL_FILE, new / SKILL_FILE)
+    if not all(file.is_file() and not file.is_symlink() for file in files):
+        return 0
+    was, now = ({*map(bytes.strip, read_bytes(f).splitlines())} - {b"", b"---"} for f in files)
+    return len(was & now) / max(len(was), len(now), 1)
 
 
 def _as_checked_out(commit: Commit, origin: str) -> str:

@@ -33,8 +33,13 @@ class Edit:
 
 
 def edits_since(
-    session: Session, subjects: Sequence[Subject], ref: str, targets: Sequence[Target]
-) -> list[Edit]:
+    session: Session,
+    subjects: Sequence[Subject],
+    ref: str,
+    targets: Sequence[Target],
+    paths: Sequence[Path],
+) -> tuple[list[Edit], tuple[SuiteChange, ...]]:
+    """The edits, and the changes that no verdict covers, such as a skill gone from `paths`."""
     with tempfile.TemporaryDirectory(prefix="skillgauge-") as scratch:
         base = BaseBranch(session.context, ref, Path(scratch).resolve())
         edits = []
@@ -44,7 +49,11 @@ def edits_since(
             if old and subject.source is None:  # The user trusts a suite that they name.
                 edit = _with_base_suite(session, edit, old, base, targets)
             edits.append(edit)
-        return edits
+        removed = (
+            SuiteChange(skill=name, kind="skill", id=name, change="removed")
+            for name in base.removed_from(paths)
+        )
+        return edits, (*removed, *(change for each in edits for change in each.changes))
 
 
 def _with_base_suite(

@@ -13,7 +13,7 @@ _Tested = Literal["case", "instruction"]
 @frozen(kw_only=True)
 class SuiteChange:
     skill: str
-    kind: _Tested
+    kind: _Tested | Literal["skill"]
     id: str
     change: Literal["added", "removed", "edited"]
 
@@ -50,7 +50,9 @@ def _changes(
 
 
 def change_blocks(changes: Sequence[SuiteChange], ref: str) -> Iterator[Block]:
-    if not changes:
+    if gone := [each.skill for each in changes if each.kind == "skill"]:
+        yield Text(f"Removed since {ref}, and so not measured: {', '.join(gone)}.", "warning")
+    if not (changes := [each for each in changes if each.kind != "skill"]):
         return
     grouped: dict[tuple[str, str, str], list[str]] = {}
     for each in changes:
