@@ -46,7 +46,7 @@ class RunsPhases(Protocol):
 class ReadsPinned(Protocol):
     """An optional ability of a suite reader whose cases pin their sources in a git repository.
 
-    Without it, `--dossier-root` does not reach the reader.
+    Without it, the reader is not told which folder the user has named.
     """
 
     def with_repository(self, repository: Path) -> SuiteReader:

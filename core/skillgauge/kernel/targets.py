@@ -30,8 +30,8 @@ class Target:
         model, *parts = [rest] if "=" in rest.partition(",")[0] else _NEXT_PARAMETER.split(rest)
         if not runner.strip() or not model.strip():
             raise InputError(
-                f"{text!r} is not a target. Write RUNNER:MODEL, such as claude-code:sonnet. "
-                "`skillgauge plugins` lists the runners."
+                f"{text!r} is not a target. Write the runner, a colon and the model: "
+                "RUNNER:MODEL. `skillgauge plugins` lists the runners."
             )
         if "," in model and "=" not in model:
             raise InputError(f"{text!r} is not a target. Write each parameter as ,KEY=VALUE.")
