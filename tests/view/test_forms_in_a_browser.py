@@ -5,10 +5,9 @@ from contextlib import ExitStack
 from urllib.parse import urlsplit
 
 import pytest
-from playwright.sync_api import expect
 
 from skillgauge import Gauge
-from support.browsing import DESKTOP, PHONE
+from support.browsing import DESKTOP, PHONE, expect
 from support.hostile import HOSTILE
 from support.scripted import Scripted
 from support.skills import say_ok_cases, write_skill

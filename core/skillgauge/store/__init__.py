@@ -29,6 +29,7 @@ from skillgauge.store.steps import Steps
 from skillgauge.store.studies import Studies
 from skillgauge.store.summaries import Summaries
 from skillgauge.store.transcripts import Transcripts
+from skillgauge.store.trial_headers import TrialHeaders
 from skillgauge.store.trials import Trials
 from skillgauge.store.usage import Sums
 from skillgauge.store.waivers import Waivers
@@ -41,6 +42,7 @@ class Store:
         self.home = home
         self.database = Database(home / "skillgauge.db")
         self.trials = Trials(self.database)
+        self.trial_headers = TrialHeaders(self.database)
         self.studies = Studies(self.database)
         self.retirements = Retirements(self.database)
         self.facts = Facts(self.database)

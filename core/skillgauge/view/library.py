@@ -24,7 +24,6 @@ from skillgauge.history.host_models import ModelState, model_state
 from skillgauge.inventory.status.stored_results import Archive
 from skillgauge.store.inputs import digest
 from skillgauge.store.stamps import Mark
-from skillgauge.store.trial_headers import header_of
 from skillgauge.study import Stored, Verdict
 from skillgauge.study.standings_today import Skill, StandingsToday, in_use_on
 from skillgauge.view.results import Result, results_of
@@ -162,7 +161,7 @@ class Library:
     def trial_url(self, stored: Stored, name: str, trial: int) -> str:
         """The path of the page of a trial of the skill with this name."""
         store = stored.context.store
-        header = header_of(store.database, trial)
+        header = store.trial_headers.get(trial)
 
         def owner() -> str | None:
             named = [(k, s.last_seen) for k, s in self._sources.items() if s.last_seen.name == name]

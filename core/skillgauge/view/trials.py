@@ -15,7 +15,7 @@ from skillgauge.replay.grading import stored_grading
 from skillgauge.stats.graded import WHOLE_CASE
 from skillgauge.store.fact_records import CaseTrials, Fact, Observation, TrialFact
 from skillgauge.store.inputs import case_inputs
-from skillgauge.store.trial_headers import Header, errors_of, header_of
+from skillgauge.store.trial_headers import Header
 from skillgauge.study import Stored
 from skillgauge.study.standings import Standings
 from skillgauge.suites.check_texts import check_label
@@ -110,11 +110,11 @@ class SkillTrials:
 
     def errors(self) -> list[Header]:
         """The trials that ended in an error, newest first."""
-        return errors_of(self._store.database, self._lineage.names, self._lineage.versions)
+        return self._store.trial_headers.errors(self._lineage.names, self._lineage.versions)
 
     def header(self, trial: int) -> Header | None:
         """None if the trial is gone, or is another skill's."""
-        header = header_of(self._store.database, trial)
+        header = self._store.trial_headers.get(trial)
         is_own = header and header.asset in self._lineage.names
         if header and is_own and header.version not in self._lineage.foreign_versions:
             return header

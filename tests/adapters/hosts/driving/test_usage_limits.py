@@ -94,7 +94,9 @@ def test_a_subagents_limit_is_the_trials(subscribe, tmp_path):
 
 def test_paid_extra_usage_ends_a_trial_unless_it_is_allowed(subscribe, tmp_path):
     paid = claude_headers("rejected", LATER, overage_status="allowed")
-    steps = in_turn(load_skill("claude-code", "haiku"), Reply("ok"))
+    load = load_skill("claude-code", "haiku")
+    # The host may send its second request before we have read its report of the first.
+    steps = in_turn(load, Reply(tool_calls=[load], delay=3), Reply("ok"))
     server = subscribe("claude-code", lambda request: evolve(steps(request), headers=paid))
     request = offer(snapshot(tmp_path))
 
@@ -102,7 +104,7 @@ def test_paid_extra_usage_ends_a_trial_unless_it_is_allowed(subscribe, tmp_path)
         trial("claude-code", request)
 
     assert (caught.value.kind, caught.value.resets_at) == ("usage_limit", LATER)
-    assert len(server.requests) == 1
+    assert [len(each.tool_results) for each in server.requests] in ([0], [0, 1])
     assert trial("claude-code", evolve(request, extra_usage=True)).output == "ok"
 
 
