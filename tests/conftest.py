@@ -1,6 +1,7 @@
 import asyncio
 import gc
 import os
+import re
 from contextlib import ExitStack
 
 import pytest
@@ -13,10 +14,20 @@ settings.load_profile("seeded")
 
 # What a download of a real model needs. Nothing else is inherited.
 _DOWNLOAD_VARIABLES = ("HF_HOME", "HF_HUB_", "SSL_CERT_", "REQUESTS_CA_", "CURL_CA_")
+_SLOW_HOSTS = re.compile("workbuddy|codebuddy|deepseek|opencode|copilot|gemini")
 
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="Fail a test that would be skipped.")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        marks = {mark.name for mark in item.iter_markers()}
+        is_slow = _SLOW_HOSTS.search(item.name.partition("[")[2])
+        if is_slow and "real_host" in marks and "every_host" not in marks:
+            item.add_marker("slow_host")
 
 
 def pytest_collection_finish():

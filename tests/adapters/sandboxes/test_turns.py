@@ -24,6 +24,7 @@ def run(runner, folder, *flags, **case):
     return [(each["role"], each["text"]) for each in trial["messages"] if each["text"]]
 
 
+@pytest.mark.every_host
 @pytest.mark.parametrize("flags", [(), ("--sandbox",)])
 @pytest.mark.parametrize("runner", RUNNERS)
 def test_each_turn_is_sent_after_the_last_answer(runner, flags, serve, home, tmp_path, monkeypatch):
