@@ -31,6 +31,7 @@ from findings.world import (
     World,
 )
 from skillgauge import ReplayOptions
+from skillgauge.kernel import Target
 from support.reading import Reader
 
 FAULTS = st.sampled_from([*WORDS, *HABITS, "alpha", JUDGED, TOLD, TOLD])
@@ -299,14 +300,27 @@ class User:
         rows = {row.path: row for row in status.assets}
         for own, ledger in self.ledgers.items():
             row = rows[str(self.world.path(own))]
-            target = ledger.target_in_use(self.world.setting, self._switched_at)
-            _verify_row(row, ledger, target)
+            _verify_row(row, ledger, self._target_in_use(ledger))
             self._verify_history(own, row)
         assert (status.outcome == "finding") == any(
             row.verdict in ("degraded", "failing") for row in status.assets
         )
         if self._asks_all or "ask_every_reader" in self.steps[-1]:
             self._verify_readers(rows)
+
+    def _target_in_use(self, ledger):
+        if target := ledger.target_in_use(self.world.setting, self._switched_at):
+            return target
+        # Which trials of the alias are left after pruning and imports is not modelled.
+        with self.gauge.stored() as stored:
+            meant = stored.context.store.trials.served_since(
+                Target("scripted", self.world.setting), 0
+            )
+        return (
+            meant
+            if meant in {each.arm.model.name for each in (*ledger.runs, *ledger.studies)}
+            else None
+        )
 
     def _verify_readers(self, rows):
         expected = {path: _standing(row) for path, row in rows.items()}
@@ -335,7 +349,7 @@ class User:
         for key in before.keys() - now.keys():
             way = ledger.state(*key)
             self.tally["closed", way or "overruled"] += 1
-            if way and key[0] == ledger.target_in_use(self.world.setting, self._switched_at):
+            if way and key[0] == self._target_in_use(ledger):
                 told = {each.closed for each in row.closed_findings if _key(each) == key}
                 assert way in told, f"{key} was {way}, and the report says {told}"
 

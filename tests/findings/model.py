@@ -182,7 +182,8 @@ class Ledger:
             return
         if finding.state != OPEN:
             finding.state, finding.undone_by = OPEN, set()
-        finding.cases = self._cases_of(question)
+        is_of_size = question.fault == "wordy"
+        finding.cases = dict(self.skill.cases) if is_of_size else self._cases_of(question)
         finding.compared = frozenset()
         finding.share_lost = self._share_lost()
         finding.proven_in.add(arm.version)

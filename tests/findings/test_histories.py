@@ -166,3 +166,16 @@ def test_an_instructions_finding_outlasts_its_line_and_closes_with_the_instructi
         assert [each.id for each in found(user).values()] == [first.id]
     user.drop_or_restore_instruction()
     assert not found(user)
+
+
+def test_a_finding_counts_under_an_alias_that_only_another_skill_was_checked_on(tmp_path):
+    user = User(tmp_path, asks_all=True)
+    user.switch_model(1)
+    user.check()
+    user.edit(fault="alpha")
+    user.check()
+    user.add_twin()
+    user.switch_model(0)
+    user.check(skill=1)
+
+    assert "degraded" in {each.verdict for each in user.gauge.status().assets}

@@ -4,7 +4,6 @@ An answer holds each of `WORDS`, and a check looks for one. A version of a skill
 version of the host each have faults: a word that is left out, or one of `HABITS`.
 """
 
-import asyncio
 import json
 import re
 import shutil
@@ -13,7 +12,7 @@ from functools import cache
 from typing import NamedTuple
 
 from skillgauge import Gauge, Kernel
-from skillgauge.cases.review.criteria import rule_on
+from skillgauge.cases.review.criteria import judged_criteria, rule_on
 from skillgauge.kernel import (
     Location,
     Machine,
@@ -186,24 +185,9 @@ class World:
 
     def overrule_judge(self, met):
         """Pass every criterion that the judge failed, or with None take those grades back."""
-
-        async def grade(stored):
-            for name in stored.assets():
-                suites = {study.suite: study for study in stored.studies(name)}
-                cases = {
-                    (case.prompt, case.rubric): case
-                    for study in suites.values()
-                    for case in stored.cases(study)
-                    if case.rubric
-                }
-                for case in cases.values():
-                    for trial in stored.trials(name, [case], case.id):
-                        is_answer = not (trial.choice_only or trial.error)
-                        if is_answer and JUDGED not in stored.trace(trial.id).output:
-                            await rule_on(stored, name, case, trial.id, case.rubric[0], met)
-
         with self.gauge.stored() as stored:
-            asyncio.run(grade(stored))
+            judged = [each for name in stored.assets() for each in judged_criteria(stored, name)]
+            rule_on(stored, [each for each in judged if each.met is False], met)
 
 
 def _case(name, case):

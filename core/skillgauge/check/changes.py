@@ -69,7 +69,9 @@ async def find_changes(session: Session, request: "CheckRequest") -> Changes | N
     )
     if str(model) in asked:
         await learn_what_is_served(session, model)
-    target = served_target(session, model)
+    target, connection = served_target(session, model), session.connection(model)
+    # A name that no trial has answered to may be an alias. Then `status` knows as much as we do.
+    is_sure_of_target = request.model or connection.served or connection.last_served
 
     retired = {name for name, mark in context.store.marks.all().items() if mark.retired}
     by_folder, skipped = {}, []
@@ -83,7 +85,7 @@ async def find_changes(session: Session, request: "CheckRequest") -> Changes | N
             by_folder[folder] = change
         name = skill.found.asset.name if skill.found else skill.identity.name
         if name not in retired and (session.options.dry_run or not change):
-            if standing.target != target:
+            if standing.target != target and is_sure_of_target:
                 standing = today.of(skill._replace(in_use=InUse(target)))
             skipped.append(row_of(StandingRow, standing, name=name, path=str(skill.identity.path)))
     return Changes(model=model, by_folder=by_folder, skipped=tuple(skipped), last_checks=checks)

@@ -45,6 +45,8 @@ class InUse:
     host: str = ""
     models: frozenset[str] = frozenset()
     """The names of the host's model."""
+    meant: tuple[str, ...] = ()
+    """The targets that last answered to that name, in the trials of any skill."""
     changed_at: float = 0.0
     """When the host's model last changed."""
     previous: str | None = None

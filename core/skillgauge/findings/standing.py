@@ -89,7 +89,8 @@ def _target_in_use(steps: Sequence[Step], in_use: InUse) -> str | None:
     if named := [fact for fact in facts if models(fact) & in_use.models]:
         return min(named, key=lambda fact: not fact.target.startswith(f"{in_use.host}:")).target
     since = (fact for fact in facts if fact.at >= in_use.changed_at)
-    return next((fact.target for fact in since if in_use.previous not in models(fact)), None)
+    later = [fact.target for fact in since if in_use.previous not in models(fact)]
+    return next(iter(later or [fact.target for fact in facts if fact.target in in_use.meant]), None)
 
 
 def _staleness(

@@ -219,6 +219,19 @@ class Trials:
         )
         return served
 
+    def meant_by(self, name: str) -> list[str]:
+        """The runner and the model that last answered to this name, for each runner."""
+        runners = self._database.rows(
+            # Steps through the index, since DISTINCT would read every trial.
+            """WITH RECURSIVE known (runner) AS (
+                   SELECT min(runner) FROM trials UNION ALL
+                   SELECT (SELECT min(runner) FROM trials WHERE runner > known.runner)
+                   FROM known WHERE runner IS NOT NULL
+               ) SELECT runner FROM known WHERE runner IS NOT NULL"""
+        )
+        served = {each: self.served_since(Target(each, name), 0) for (each,) in list(runners)}
+        return [f"{runner}:{model}" for runner, model in served.items() if model]
+
     def last_served(self, target: Target) -> str | None:
         """What this name meant when it last answered. A served name means itself."""
         served: str | None = self.served_since(target, 0) or self._database.value(

@@ -19,6 +19,7 @@ from skillgauge.kernel.assets import SKILL_FILE
 from skillgauge.kernel.cases import Case
 from skillgauge.kernel.errors import InputError
 from skillgauge.replay.options import Context
+from skillgauge.store import Store
 from skillgauge.store.facts import Place
 from skillgauge.study.real_use import SkillHistory
 from skillgauge.study.standings import Standings
@@ -32,10 +33,14 @@ class Skill(NamedTuple):
     """Set if it is installed."""
 
 
-def in_use_on(host: str, model: ModelState) -> InUse:
+def in_use_on(store: Store, host: str, model: ModelState) -> InUse:
     names = frozenset(filter(None, (model.current, model.exact)))
     previous = model.previous if model.changed_at else None
-    return InUse(host=host, models=names, changed_at=model.changed_at, previous=previous)
+    # A transcript's exact model is newer than what a trial once found behind the name.
+    meant = store.trials.meant_by(name) if (name := model.exact or model.current) else []
+    return InUse(
+        host=host, models=names, meant=tuple(meant), changed_at=model.changed_at, previous=previous
+    )
 
 
 class StandingsToday:
@@ -87,7 +92,8 @@ class StandingsToday:
 
     def on_host(self, survey: Survey, model: ModelState | None = None) -> list[Skill]:
         """Each of the host's assets, in the survey's order."""
-        in_use = in_use_on(survey.host.name, model or model_state(self._store, survey.host))
+        model = model or model_state(self._store, survey.host)
+        in_use = in_use_on(self._store, survey.host.name, model)
         return [
             Skill(self._identity(each.filed_as, each.location.folder, each.reading), in_use, each)
             for each in survey.found

@@ -198,7 +198,7 @@ class Library:
     def _read(self, now: _Now, key: str, source: _Source) -> Entry:
         skill = now.today.read_again(source.last_seen, self._readings)
         copies = [
-            Skill(skill.identity, in_use_on(host, now.model(host)), each.found)
+            Skill(skill.identity, in_use_on(now.store, host, now.model(host)), each.found)
             for host, each in zip(source.hosts, source.installed, strict=True)
         ]
         skill, standing = now.today.worst(copies or [skill])
