@@ -208,7 +208,8 @@ class User:
             each for old in ledger.baselines_of_check(arm) for each in self._replayed(own, old, arm)
         ]
         ledger.retry(arm, ANSWERS | CHOICE, in_any_wording=True)
-        ledger.compare(study, [named] if named else baselines, ANSWERS | CHOICE, _shown(report))
+        shown = _shown(*report.assets)
+        ledger.compare(study, [named] if named else baselines, ANSWERS | CHOICE, shown)
         assert named or report.assets[0].findings or not ledger.has_lost_a_check(arm)
         ledger.checked(arm, old and arm._replace(model=old))
         self._verify_report(own, arm, report)
@@ -221,7 +222,7 @@ class User:
         report = self.gauge.audit(**self._arguments(own, old), options=_options(fresh=fresh))
         named = self._named_baseline(own, study.arm._replace(model=old))
         self.ledgers[own].retry(study.arm, ANSWERS | CHOICE, in_any_wording=True)
-        self.ledgers[own].compare(study, [named], ANSWERS, _shown(report))
+        self.ledgers[own].compare(study, [named], ANSWERS, _shown(*report.assets))
         return self._verify_report(own, study.arm, report)
 
     @step(baseline=INDEX, skill=INDEX)
@@ -232,7 +233,8 @@ class User:
         self.gauge.triggers(**self._arguments(own, old), options=ReplayOptions(yes=True))
         named = self._named_baseline(own, study.arm._replace(model=old))
         self.ledgers[own].retry(study.arm, CHOICE, in_any_wording=False)
-        return self.ledgers[own].compare(study, [named], CHOICE, _shown(self.gauge.status()))
+        [row] = (r for r in self.gauge.status().assets if r.path == str(self.world.path(own)))
+        return self.ledgers[own].compare(study, [named], CHOICE, _shown(row))
 
     @step(skill=INDEX, deep=st.booleans())
     def run(self, skill=0, deep=False):
@@ -309,18 +311,12 @@ class User:
             self._verify_readers(rows)
 
     def _target_in_use(self, ledger):
-        if target := ledger.target_in_use(self.world.setting, self._switched_at):
-            return target
         # Which trials of the alias are left after pruning and imports is not modelled.
         with self.gauge.stored() as stored:
             meant = stored.context.store.trials.served_since(
                 Target("scripted", self.world.setting), 0
             )
-        return (
-            meant
-            if meant in {each.arm.model.name for each in (*ledger.runs, *ledger.studies)}
-            else None
-        )
+        return ledger.target_in_use(self.world.setting, meant, self._switched_at)
 
     def _verify_readers(self, rows):
         expected = {path: _standing(row) for path, row in rows.items()}
@@ -467,9 +463,8 @@ def _kind(question):
     return kinds.get(question.fault, "check" if question.case else "rate")
 
 
-def _shown(report):
-    lists = (each for row in report.assets for each in (row.findings, row.other_findings))
-    return {_key(finding) for findings in lists for finding in findings}
+def _shown(row):
+    return {_key(finding): finding for finding in (*row.findings, *row.other_findings)}
 
 
 def _standing(row):

@@ -80,8 +80,11 @@ class Ledger:
     def open(self):
         return {key for key in self.findings if self.state(*key) == OPEN}
 
-    def target_in_use(self, setting, changed_at):
+    def target_in_use(self, setting, meant, changed_at):
+        """`meant` is the model that last answered to the setting, if that is known."""
         every = [*self.runs, *self.studies]  # A `run` counts only if nothing else does.
+        if meant:
+            return meant if any(each.arm.model.name == meant for each in every) else None
         named = [each for each in every if setting in (each.asked, each.arm.model.name)]
         since = [each for each in every if each.step > changed_at]
         return (named or since)[-1].arm.model.name if named or since else None
@@ -109,7 +112,7 @@ class Ledger:
         arm = study.arm
         for question in self._questions():
             if question.fault in kinds and not self._passes(arm, question):
-                first = None
+                first, is_proven_in_all = None, False
                 for baseline in baselines:
                     passed = [old for old in baseline.arms if self._passes(old, question)]
                     # Trials stop once the checks are proven, which may be too soon for the rate.
@@ -118,9 +121,17 @@ class Ledger:
                     if question.fault == "wordy":  # Only trials that did equally well compare.
                         changed = {word for old in passed for word in old.faults ^ arm.faults}
                         is_sure &= changed.isdisjoint([*WORDS, TOLD])
-                    if is_sure or (passed and (arm.model.name, question) in shown):
+                    found = shown.get((arm.model.name, question))
+                    if is_sure or (passed and found):
                         first = first or passed[0].version
-                        self._prove(arm, question, passed, is_first=passed[0].version == first)
+                        finding = self._prove(arm, question, passed)
+                        # A study pays for one proof. Other versions have too few trials.
+                        if finding and passed[0].version == first:
+                            finding.undone_by |= _before_the_edit(passed, arm, found)
+                        is_proven_in_all |= is_sure
+                if first and question == INSTRUCTION and not is_proven_in_all and finding:
+                    # A case that was edited since has no stored trials to compare with.
+                    finding.cases = {name: finding.cases[name] for name in found.cases}
         for (target, question), finding in self.findings.items():
             case = self.skill.cases.get(question.case)
             if not (case and baselines and target == arm.model.name and question.fault in kinds):
@@ -175,11 +186,11 @@ class Ledger:
             if key[0] == study.arm.model.name and self.state(*key) == OPEN:
                 finding.state = ACCEPTED
 
-    def _prove(self, arm, question, passed, *, is_first):
+    def _prove(self, arm, question, passed):
         finding = self.findings.setdefault((arm.model.name, question), Finding())
         is_worse = question == RATE and self._share_lost() > finding.share_lost
         if finding.state == ACCEPTED and not is_worse:
-            return
+            return None
         if finding.state != OPEN:
             finding.state, finding.undone_by = OPEN, set()
         is_of_size = question.fault == "wordy"
@@ -188,10 +199,8 @@ class Ledger:
         finding.share_lost = self._share_lost()
         finding.proven_in.add(arm.version)
         finding.undone_by -= {arm.version}
-        # A study pays for one proof. Any other version has too few trials to refute the finding.
-        if is_first:
-            finding.undone_by |= {old.version for old in passed if old[1:] == arm[1:]}
         finding.causes |= {cause for old in passed for cause in _causes(old, arm, question.fault)}
+        return finding
 
     def _questions(self):
         checks = [
@@ -240,6 +249,13 @@ class Ledger:
         # A check that is new may be the old one reworded. That shows once it is compared.
         case = self.skill.cases.get(question.case)
         return not case or case.checks <= finding.cases[question.case].checks | finding.compared
+
+
+def _before_the_edit(passed, arm, found):
+    """The versions that passed on this model too, as they have if the edit alone is blamed."""
+    is_attributed = found and found.cause == "edit"
+    alike = (old for old in passed if old.host == arm.host)
+    return {old.version for old in alike if old.model == arm.model or is_attributed}
 
 
 def _causes(old, new, fault):

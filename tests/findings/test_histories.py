@@ -179,3 +179,31 @@ def test_a_finding_counts_under_an_alias_that_only_another_skill_was_checked_on(
     user.check(skill=1)
 
     assert "degraded" in {each.verdict for each in user.gauge.status().assets}
+
+
+@pytest.mark.parametrize("revealed_by", ["run", "twin"])
+def test_a_verdict_does_not_outlast_a_move_of_its_alias(tmp_path, revealed_by):
+    user = User(tmp_path, asks_all=True)
+    user.switch_model(1)
+    user.check()
+    user.check(fresh=True)
+    path = str(user.world.path(user.world.skills[0]))
+    user.release_model(behind_alias=True)
+
+    if revealed_by == "twin":
+        user.add_twin()
+    user.run()
+
+    [row] = (each for each in user.gauge.status().assets if each.path == path)
+    assert (row.verdict, row.target != "scripted:m0") == ("unverified", True)
+
+
+def test_undoing_an_edit_that_came_with_a_new_model_fixes_its_finding(user):
+    user.release_model()
+    user.edit("alpha")
+    user.check()
+    assert found(user)["contains alpha"].cause == "edit"
+
+    user.revert()
+
+    assert not found(user)

@@ -4,7 +4,10 @@ from collections.abc import Iterable, Sequence
 from math import log
 from statistics import fmean
 
+from attrs import evolve
+
 from skillgauge.findings.present import Grades
+from skillgauge.findings.refuting import levels
 from skillgauge.findings.trials import SIZES, graded_side, values
 from skillgauge.stats.attribution import MINOR_SHARE, Cells, attribute
 from skillgauge.stats.rates import PassCount
@@ -32,6 +35,21 @@ def cause_of(
         return "unknown"
     corners = (before, observation.edit_only, observation.model_only, after)
     return _split(corners, proof, others, grades)
+
+
+def version_before_edit(observation: Observation, proof: Proof, grades: Grades) -> set[str]:
+    """The baseline's version, if the edit is to blame and that version did well on this target."""
+    before, crossed = observation.baseline, observation.model_only
+    if before is None or proof.cause != "edit":
+        return set()
+    if before.target == observation.candidate.target:
+        return {before.version}
+    # The cause may have been taken from other checks, so this one is looked at.
+    trials = graded_side(crossed, grades) if crossed else {}
+    seen = ((c, values(trials.get(c.case, ()), c.check, proof.aspect)) for c in proof.changes)
+    changes = [evolve(change, now=fmean(own) if own else change.now) for change, own in seen]
+    (good, bad), (_, level) = levels(proof.changes), levels(changes)
+    return {before.version} if abs(good - level) < MINOR_SHARE * abs(good - bad) else set()
 
 
 def _runner(side: Side) -> str:

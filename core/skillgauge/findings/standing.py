@@ -84,13 +84,18 @@ def _target_in_use(steps: Sequence[Step], in_use: InUse) -> str | None:
     def models(fact: Fact) -> set[str]:
         return {name.partition(":")[2] for name in (fact.target, fact.asked)}
 
-    newest_first = sorted(steps, key=rank)[::-1]
-    facts = [step.fact for step in newest_first if step.fact.observations]
-    if named := [fact for fact in facts if models(fact) & in_use.models]:
+    def has_alias_moved(fact: Fact) -> bool:
+        runner, _, served = fact.target.partition(":")
+        meant = {each for each in in_use.meant if each.startswith(f"{runner}:")}
+        is_by_alias = served not in in_use.models and bool(models(fact) & in_use.models)
+        return is_by_alias and bool(meant - {fact.target})
+
+    newest_first = (step.fact for step in sorted(steps, key=rank)[::-1])
+    facts = [fact for fact in newest_first if fact.observations and not has_alias_moved(fact)]
+    if named := [f for f in facts if models(f) & in_use.models or f.target in in_use.meant]:
         return min(named, key=lambda fact: not fact.target.startswith(f"{in_use.host}:")).target
     since = (fact for fact in facts if fact.at >= in_use.changed_at)
-    later = [fact.target for fact in since if in_use.previous not in models(fact)]
-    return next(iter(later or [fact.target for fact in facts if fact.target in in_use.meant]), None)
+    return next((fact.target for fact in since if in_use.previous not in models(fact)), None)
 
 
 def _staleness(

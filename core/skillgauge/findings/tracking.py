@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from attrs import evolve
 
+from skillgauge.findings.causes import version_before_edit
 from skillgauge.findings.preferences import preference_answer, read_preferences
 from skillgauge.findings.present import Grades, Present, Shapes
 from skillgauge.findings.proofs import read
@@ -112,9 +113,6 @@ class Tracker:
             key = Key(target, "", "" if proof.is_pooled else first.case, first.check)
         if key in done:
             return key
-        before = observation.baseline
-        is_edit = before is not None and proof.cause == "edit" and before.target == target
-        passed_in = {before.version} if before and is_edit else set()
         earlier = self._tracks.get(key) or self._succeeded(key, fact, done)
         track = Track(
             id=digest([key] if is_shared else [fact.skill, key])[:12],
@@ -125,7 +123,7 @@ class Tracker:
             observation=observation,
             is_shared=is_shared,
             broken_in={fact.version},
-            passed_in=passed_in,
+            passed_in=version_before_edit(observation, proof, self._grades),
         )
         if earlier and not earlier.closed and _leaves_out_a_case(fact, observation, earlier):
             earlier.broken_in.add(fact.version)

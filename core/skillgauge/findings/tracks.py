@@ -37,7 +37,7 @@ class Track:
     broken_in: set[str] = field(factory=set)
     """The versions in which it was proven, and not refuted."""
     passed_in: set[str] = field(factory=set)
-    """The versions that it was proven against, where only an edit differed."""
+    """The versions that it was proven against, where the edit alone is to blame."""
     closed: Closed | None = None
     has_trials: Mapping[str, set[str]] = field(factory=dict)
     """The checks that have been compared on its target up to now, by case."""

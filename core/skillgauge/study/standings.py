@@ -89,6 +89,7 @@ class Standings:
             in_use.target,
             in_use.host,
             sorted(in_use.models),
+            in_use.meant,
             in_use.changed_at,
             in_use.previous,
         )
