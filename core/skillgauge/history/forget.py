@@ -26,10 +26,12 @@ class ForgetReport(Report):
     def blocks(self) -> Iterator[Block]:
         verb = "Would forget" if self.dry_run else "Forgot"
         yield Heading(f"{verb} {count(self.episodes, 'episode')}")
-        if self.episodes:
+        if self.episodes or self.cases or self.trials:
             made = f"{count(self.cases, 'case')}, {count(self.trials, 'trial')}"
             yield Text(f"With them: {made} and {count(self.studies, 'stored result')}.")
-            yield Text("The hosts' own transcripts and any files that you exported stay.", "muted")
+            yield Text(
+                "Your own files stay: transcripts, skills, and whatever you exported.", "muted"
+            )
 
 
 def forget(
@@ -55,13 +57,27 @@ def forget(
         of_asset = _episodes_of_asset(store, selection, selection.asset)
         if of_asset := of_asset & chosen if chosen else of_asset:
             selection, chosen = evolve(selection, asset=None), of_asset
-    gone = store.forgetting.forget(selection, chosen, _shown, dry_run=dry_run)
+    gone = store.forgetting.forget(
+        selection, chosen, _shown, everything=everything, dry_run=dry_run
+    )
+    warnings += tuple(
+        f"You applied a repair of {name} that was written from these episodes. Your file stays as "
+        "it is, and so do the store's copy and trials of that version."
+        for name in gone.adopted
+    )
     if not dry_run and not store.forgetting.scrub():
         warnings += (
             "Another skillgauge is reading the store, so the text stays in its log file until "
             "that one ends.",
         )
-    return ForgetReport(dry_run=dry_run, warnings=warnings, **gone._asdict())
+    return ForgetReport(
+        dry_run=dry_run,
+        warnings=warnings,
+        episodes=gone.episodes,
+        cases=gone.cases,
+        trials=gone.trials,
+        studies=gone.studies,
+    )
 
 
 def _episodes_of_asset(store: Store, selection: Selection, asset: str) -> set[str]:

@@ -35,7 +35,9 @@ class Evolutions:
         return {task for record in self.earlier if record.revision for task in record.held_out}
 
     def write(self, record: EvolutionRecord) -> None:
-        self._recording = self._recording or Recording(self._session, _KIND, self._subject)
+        # A description is also revised from cases with no checks, which `history forget` must find.
+        cases = [case for case in self._subject.suite if not case.blocker]
+        self._recording = self._recording or Recording(self._session, _KIND, self._subject, cases)
         trials: dict[str, dict[str, Sequence[Result]]] = {}
         for lane in self._session.lanes:
             if version := lane.arm.snapshot:

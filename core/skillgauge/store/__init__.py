@@ -68,9 +68,9 @@ class Store:
         self.recorded = RecordedVerdicts(self.database)
         self.transcripts = Transcripts(self.database)
         self.sums = Sums(self.database)
-        self.forgetting = Forgetting(self.database)
         self.seals = Seals(self.database)
         self.snapshots = Snapshots(home / "snapshots")
+        self.forgetting = Forgetting(self.database, self.snapshots)
         self.old_versions = OldVersions(self.database, self.snapshots, self.facts)
 
     @property

@@ -10,9 +10,12 @@ from skillgauge.store.database import Database
 from skillgauge.store.episodes import Selection
 from skillgauge.store.facts import Facts
 from skillgauge.store.leads import Leads
+from skillgauge.store.revisions import revisions_of
+from skillgauge.store.snapshots import Snapshots
 
 _GIVEN = "(SELECT value FROM json_each(?))"
 _UP_TO = "substr(input, 1, instr(input, '{}') - 1)"
+_ASKS = "json_extract(setup, '$.asks')"
 
 
 class Forgotten(NamedTuple):
@@ -20,11 +23,14 @@ class Forgotten(NamedTuple):
     cases: int
     trials: int
     studies: int
+    adopted: list[str]
+    """The skills whose own text is now a repair that was written from these episodes."""
 
 
 class Forgetting:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, snapshots: Snapshots) -> None:
         self._database = database
+        self._snapshots = snapshots
 
     def forget(
         self,
@@ -32,11 +38,13 @@ class Forgetting:
         ids: Collection[str],
         shown: Callable[[Case], str],
         *,
+        everything: bool,
         dry_run: bool,
     ) -> Forgotten:
         """The episodes that are selected and, if any are given, among `ids`.
 
-        `shown` gives the digest with which the `input` of a case's trials begins.
+        `shown` gives the digest with which the `input` of a case's trials begins. `everything`
+        also takes the cases of episodes that are not here, such as those that an import brought.
         """
         with self._database.transaction():
             episodes = self._episodes(selection, ids)
@@ -45,13 +53,16 @@ class Forgetting:
                 *episodes,
                 *self._column(f"episodes WHERE id IN {_GIVEN}", episodes, "previous"),
             }
-            cases, suites, made = self._made_from(sources)
+            cases, suites, made = self._made_from(None if everything else sources)
             studies = self._column(f"studies WHERE suite IN {_GIVEN}", suites)
             assets = [
                 *self._column(f"cases WHERE rowid IN {_GIVEN}", cases, "asset"),
                 *self._column(f"studies WHERE id IN {_GIVEN}", studies, "asset"),
             ]
             trials = self._trials(episodes, [*sources], [shown(case) for case in made], assets)
+            studies = [*{*studies, *self._evolutions_with(trials)}]
+            revisions = revisions_of(self._database, studies, self._snapshots)
+            trials = self._with_judgments([*trials, *revisions.trials])
             asked = self._column(
                 f"episodes WHERE run_kind != '{SUBAGENT}' AND id IN {_GIVEN}", episodes
             )
@@ -63,7 +74,9 @@ class Forgetting:
                 for table in ("checks", "rulings"):
                     self._write(f"DELETE FROM {table} WHERE trial IN {_GIVEN}", trials)
                 self._database.blobs.drop_unused()
-        return Forgotten(len(asked), len(cases), len(trials), len(studies))
+                # Before the commit, so that after a crash the same command still finds them.
+                self._discard(revisions.versions)
+        return Forgotten(len(asked), len(cases), len(trials), len(studies), revisions.adopted)
 
     def drop_delegated_steps(self) -> bool:
         """Delete the steps of subagents that worked for a forgotten episode.
@@ -98,15 +111,17 @@ class Forgetting:
         rows = self._database.rows(f"SELECT id FROM episodes e WHERE {condition}", parameters)
         return [name for (name,) in rows if not ids or name in ids]
 
-    def _made_from(self, episodes: set[str]) -> tuple[list[int], list[str], list[Case]]:
-        """The stored cases and the studies' suites that come from these, and every such case."""
+    def _made_from(self, episodes: set[str] | None) -> tuple[list[int], list[str], list[Case]]:
+        """The stored cases and suites that come from these (None is any), and every such case."""
         made: list[Case] = []
 
         def collect(documents: Sequence[Mapping[str, Any]]) -> bool:
             before = len(made)
             for document in documents:
                 sources = document.get("extra", {}).get(PROVENANCE)
-                if isinstance(sources, list) and episodes.intersection(map(str, sources)):
+                if not isinstance(sources, list):
+                    continue
+                if episodes is None or episodes.intersection(map(str, sources)):
                     made.append(self._database.record(json.dumps(document), Case))
             return len(made) > before
 
@@ -129,13 +144,26 @@ class Forgetting:
         replays = self._column(f"trials WHERE {_UP_TO.format('.')} IN {_GIVEN}", inputs)
         quoting = f"trials WHERE input IN (SELECT input FROM quotes WHERE episode IN {_GIVEN})"
         replays += self._column(quoting, episodes)
-        asks = "json_extract(setup, '$.asks')"
-        replays += self._column(f"{quoting} AND {asks} = 'service'", sources)
-        judgments = f"trials WHERE {asks} = 'judge' AND {_UP_TO.format(':')} IN {_GIVEN}"
+        replays += self._column(f"{quoting} AND {_ASKS} = 'service'", sources)
         # A diagnosis or a repair may quote any of an asset's cases, and does not say which.
-        advice = f"trials WHERE {asks} NOT IN ('judge', 'service') AND asset IN {_GIVEN}"
-        judged = [str(trial) for trial in replays]
-        return list({*replays, *self._column(judgments, judged), *self._column(advice, assets)})
+        advice = f"trials WHERE {_ASKS} NOT IN ('judge', 'service') AND asset IN {_GIVEN}"
+        return [*replays, *self._column(advice, assets)]
+
+    def _with_judgments(self, trials: list[int]) -> list[int]:
+        judgments = f"trials WHERE {_ASKS} = 'judge' AND {_UP_TO.format(':')} IN {_GIVEN}"
+        return list({*trials, *self._column(judgments, [*map(str, trials)])})
+
+    def _evolutions_with(self, trials: list[int]) -> list[int]:
+        """An evolution also uses cases that are not in its suite, such as another skill's."""
+        used = f"SELECT * FROM json_tree(how, '$.trials') WHERE atom IN {_GIVEN}"
+        return self._column(f"studies WHERE kind LIKE '%evolve' AND EXISTS ({used})", trials)
+
+    def _discard(self, versions: Collection[str]) -> None:
+        self._write(f"DELETE FROM seals WHERE snapshot IN {_GIVEN}", [*versions])
+        with self._database.explained():
+            for version, folder in self._snapshots.all():
+                if version in versions:
+                    self._snapshots.discard(folder)
 
     def _delete(self, episodes: list[str], rows: Mapping[str, list[int]]) -> None:
         for table, numbers in rows.items():

@@ -13,6 +13,7 @@ from skillgauge.store.database import Database
 from skillgauge.store.facts import Facts, FiledFact, mined_in
 from skillgauge.store.inputs import case_inputs
 from skillgauge.store.reports import LeftOut
+from skillgauge.store.revisions import revisions_of
 
 _OURS = "asset IN (SELECT value FROM json_each(?))"
 _CONTROLS = """asset = '' AND instr(setup, '"asks": "judge"')"""
@@ -43,6 +44,10 @@ def select_rows(
     private = Rows(set(), set(), set())
     for asset in () if with_history else assets:
         _add_private(database, asset, private)
+    if revised := revisions_of(database, private.studies).trials:
+        sql = "SELECT id, setup, input FROM trials WHERE instr(setup, '\"asks\"')"
+        answers = (n for n, *asked in database.rows(sql) if judged_trial(*asked) in revised)
+        private.trials.update(revised, answers)
     private.trials.intersection_update(every.trials)
     chosen = Rows(*(own - withheld for own, withheld in zip(every, private, strict=True)))
     return chosen, LeftOut(*map(len, private))

@@ -76,7 +76,10 @@ def record_in(kept: Path) -> dict[str, Any] | None:
 
 
 def name_in(kept: Path) -> str:
-    record = record_in(kept)
+    try:
+        record = record_in(kept)
+    except ValueError:  # It is damaged.
+        return ""
     return str(record.get("name")) if record else declared_name(str(kept / SKILL_FILE)) or ""
 
 
