@@ -211,8 +211,6 @@ def _stand_in(secret: bytes, span: Span) -> bytes:
 
     It depends only on the secret's shape, so masking it again changes nothing. A masked password
     still looks like one: a judge would take `REDACTED` for good practice.
-
-    A password's still reads as a password: a judge would take `REDACTED` for good practice.
     """
     places = itertools.count()
 
