@@ -58,7 +58,8 @@ class HostTrials:
         gateway: Gateway | None,
     ) -> Trace:
         driver, version = self._driver, self._driver.version
-        # Paths move only for a case's `workdir`. A check of a path needs the real one.
+        # Paths move only with `--sandbox`, and only if the host itself is inside: a host outside
+        # shares them with its commands, and a check of a path needs the real one.
         real_paths = not (placement == "together" and request.isolation)
         async with open_workspace(
             request,
