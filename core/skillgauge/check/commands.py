@@ -40,7 +40,10 @@ class CheckRequest:
     ] = None
     baseline: Annotated[
         str | None,
-        Flag(metavar="TARGET", help="RUNNER:MODEL that worked.  [default: the last checked]"),
+        Flag(
+            metavar="TARGET",
+            help="RUNNER:MODEL that worked.  [default: the first or accepted check, and the last]",
+        ),
     ] = None
     generator: Annotated[
         str | None, Flag(metavar="TARGET", help="The model that drafts cases.  [default: --model]")

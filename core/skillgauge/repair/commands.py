@@ -190,9 +190,9 @@ class EvolveRequest:
     retries: Annotated[
         int, Flag(metavar="N", show_default=True, help="The most revisions in one round.")
     ] = 15
-    apply: Annotated[bool, Flag(help="Write the repair to SKILL.md, unless it is rejected.")] = (
-        False
-    )
+    apply: Annotated[
+        bool, Flag(help="Write the repair to SKILL.md, if its status is proven or unproven.")
+    ] = False
     cases: Cases = None
     inherit: Inherit = True
     options: Options = None
