@@ -198,6 +198,16 @@ def test_a_tool_that_it_cannot_grant_is_refused_before_any_call(serve, skill):
     assert not server.requests
 
 
+@pytest.mark.parametrize("max_tokens", [100, 100_000], ids=["whole", "streamed"])
+def test_a_reply_is_sent_back_with_only_the_keys_that_it_came_with(serve, skill, max_tokens):
+    reading = ToolCall("Read", {"file_path": "x"})
+    server = serve(in_turns(Reply("Wait.", tool_calls=[reading]), Reply("ok")))
+    trial(Request(prompt="hi", skill=skill, max_tokens=max_tokens))
+    text, use = server.requests[1].body["messages"][1]["content"]
+    assert text == {"type": "text", "text": "Wait."}
+    assert use == {"type": "tool_use", "id": use["id"], "name": "Read", "input": reading.input}
+
+
 def test_tokens_are_summed_over_the_turns(serve, skill):
     reading = Reply(tool_calls=[ToolCall("Read", {"file_path": "."})], usage=Usage(1, 2, 0, 400))
     serve(in_turns(reading, Reply("done", usage=Usage(10, 20, 400, 0))))

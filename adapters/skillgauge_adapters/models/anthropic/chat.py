@@ -7,7 +7,7 @@ conversation is cached only from the third request, or the second with a sandbox
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeGuard
 
 import anthropic
 import httpx2
@@ -28,6 +28,9 @@ _CUT_SHORT = ("max_tokens", "model_context_window_exceeded")
 _CACHED: types.CacheControlEphemeralParam = {"type": "ephemeral"}
 _NO_CACHING = re.compile(r"(?i)cache_control|prompt caching")
 _MAX_PAUSES = 10
+
+Reply = dict[str, Any]
+"""A message as plain JSON. The SDK's objects for it take an eighth of a request's CPU to build."""
 
 
 class MessagesChat:
@@ -72,28 +75,29 @@ class MessagesChat:
 
     async def _send(self, content: object) -> ModelReply:
         self._messages.append({"role": "user", "content": content})
-        parts: list[types.Message] = []
-        while not parts or parts[-1].stop_reason == "pause_turn":
+        parts: list[Reply] = []
+        while not parts or parts[-1].get("stop_reason") == "pause_turn":
             if len(parts) > _MAX_PAUSES:
                 raise TrialError(f"the API paused one turn over {_MAX_PAUSES} times")
             parts.append(reply := await send(self._request, self._attempt))
-            if reply.content:  # The API refuses an empty message in a later call.
-                self._messages.append({"role": "assistant", "content": reply.content})
-        blocks = [block for part in parts for block in part.content]
-        uses = [block for block in blocks if block.type == "tool_use"]
-        self._call_ids = [use.id for use in uses]
+            if reply["content"]:  # The API refuses an empty message in a later call.
+                self._messages.append({"role": "assistant", "content": reply["content"]})
+        blocks = [block for part in parts for block in part["content"]]
+        uses = [block for block in blocks if block.get("type") == "tool_use"]
+        self._call_ids = [use.get("id") for use in uses]
         usages = [usage for part in parts if (usage := _usage(part))]
+        ending = reply.get("stop_reason")
         return ModelReply(
-            text="".join(block.text for block in blocks if block.type == "text"),
-            calls=[ToolCall(use.name, dict(use.input)) for use in uses],
-            model=reply.model or self._model,
+            text="".join(block["text"] for block in blocks if block.get("type") == "text"),
+            calls=[ToolCall(use["name"], dict(use["input"])) for use in uses],
+            model=reply.get("model") or self._model,
             usage=sum(usages, Usage()) if len(usages) == len(parts) else None,
-            truncated=reply.stop_reason in _CUT_SHORT,
-            refusal=_refusal(reply),
-            met_default_limit=reply.stop_reason == "max_tokens" and not self._has_own_limit,
+            truncated=ending in _CUT_SHORT,
+            refusal=_refusal(reply) if ending == "refusal" else None,
+            met_default_limit=ending == "max_tokens" and not self._has_own_limit,
         )
 
-    async def _attempt(self, charge: Charge) -> types.Message:
+    async def _attempt(self, charge: Charge) -> Reply:
         try:
             reply = await self._create(charge)
         except (httpx2.HTTPError, AssertionError) as error:
@@ -107,10 +111,10 @@ class MessagesChat:
                 raise translate(error, self._access) from None
             raise
         # The SDK hands back whatever a gateway sent with a 200, an HTML page included.
-        if not isinstance(reply, types.Message) or not isinstance(reply.content, list):
+        if not _is_message(reply):
             raise TrialError("the endpoint's answer is not a message", "unavailable")
-        charge.model, charge.usage, charge.is_whole = reply.model, _usage(reply), True
-        if reply.stop_reason == "schema_enforcement_failed":
+        charge.model, charge.usage, charge.is_whole = reply.get("model"), _usage(reply), True
+        if reply.get("stop_reason") == "schema_enforcement_failed":
             raise TrialError("the API discarded the answer: it did not fit a tool's schema")
         return reply
 
@@ -126,7 +130,7 @@ class MessagesChat:
         }
         try:
             if request["max_tokens"] <= _MOST_UNSTREAMED:
-                return await self._client.messages.create(**request)
+                return await self._post(request)
             return await self._stream(request, charge)
         except anthropic.BadRequestError as error:
             if self._rooms[1:] and "max_tokens" in error.message:
@@ -137,16 +141,23 @@ class MessagesChat:
                 raise
         return await self._create(charge)
 
-    async def _stream(self, request: Mapping[str, Any], charge: Charge) -> types.Message:
+    async def _post(self, request: Mapping[str, Any]) -> object:
+        response = await self._client.messages.with_raw_response.create(**request)
+        try:
+            return await response.json()
+        except ValueError:
+            return None
+
+    async def _stream(self, request: Mapping[str, Any], charge: Charge) -> Reply:
         async with self._client.messages.stream(**request) as stream:
             try:
                 reply = await stream.get_final_message()
             finally:
                 with suppress(AssertionError):  # No event has come.
-                    charge.usage = _usage(stream.current_message_snapshot)
+                    charge.usage = _usage(_as_json(stream.current_message_snapshot))
         if reply.stop_reason is None:
             raise TrialError("the reply broke off before its end", "unavailable")
-        return reply
+        return _as_json(reply)
 
     def _system(self) -> list[dict[str, Any]]:
         mark: dict[str, Any] = {"cache_control": _CACHED} if self._caches else {}
@@ -181,19 +192,31 @@ def _rooms(answer_tokens: int, effort: str | None) -> list[int]:
     return sorted({wanted if wanted > THINKING_TOKENS else usual, usual, 0}, reverse=True)
 
 
-def _refusal(reply: types.Message) -> str | None:
-    if reply.stop_reason != "refusal":
-        return None
-    return getattr(reply.stop_details, "category", None) or ""
+def _as_json(streamed: types.Message) -> Reply:
+    # The SDK adds this key to a streamed text, and the API would refuse it in a later call.
+    added = {"content": {"__all__": {"parsed_output"}}}
+    return streamed.model_dump(
+        mode="json", by_alias=True, exclude_unset=True, exclude=added, warnings=False
+    )
 
 
-def _usage(reply: types.Message) -> Usage | None:
-    counts: Any = reply.usage  # A compatible endpoint may leave it out.
-    if counts is None or None in (counts.input_tokens, counts.output_tokens):
+def _is_message(reply: object) -> TypeGuard[Reply]:
+    blocks = reply.get("content") if isinstance(reply, dict) else None
+    return isinstance(blocks, list) and all(isinstance(block, dict) for block in blocks)
+
+
+def _refusal(reply: Reply) -> str:
+    details = reply.get("stop_details")
+    return (details.get("category") if isinstance(details, dict) else None) or ""
+
+
+def _usage(reply: Reply) -> Usage | None:
+    counts = reply.get("usage") or {}  # A compatible endpoint may leave it out.
+    if None in (counts.get("input_tokens"), counts.get("output_tokens")):
         return None
     return Usage(
-        counts.input_tokens,
-        counts.output_tokens,
-        counts.cache_read_input_tokens or 0,
-        counts.cache_creation_input_tokens or 0,
+        counts["input_tokens"],
+        counts["output_tokens"],
+        counts.get("cache_read_input_tokens") or 0,
+        counts.get("cache_creation_input_tokens") or 0,
     )
