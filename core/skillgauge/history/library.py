@@ -4,16 +4,18 @@ import os
 from collections.abc import Collection, Sequence
 from functools import cache, cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from skillgauge.files.text import MIB
-from skillgauge.history.choices import Requests
 from skillgauge.history.skill_uses import SkillUse, skill_uses
 from skillgauge.kernel.assets import SKILL_FILE
 from skillgauge.kernel.episodes import skill_version
 from skillgauge.store import Store
 from skillgauge.store.episodes import Selection
 from skillgauge.store.summaries import Summary
+
+if TYPE_CHECKING:
+    from skillgauge.history.choices import Requests
 
 _NEWEST_REQUESTS = 5000
 
@@ -89,7 +91,10 @@ class UseLibrary:
             found.setdefault(Source(use.host, use.asset), []).append(use)
         return found
 
-    def _requests(self, host: str) -> Requests:
+    def _requests(self, host: str) -> "Requests":
+        # Only now, since its patterns are slow to compile.
+        from skillgauge.history.choices import Requests
+
         turns = [turn for turn in self._turns if turn.host == host]
         new = [turn.id for turn in turns if turn.relation == "new"][-_NEWEST_REQUESTS:]
         return Requests(turns, self._store.summaries.prompts(new))

@@ -11,7 +11,7 @@ from attrs import evolve, frozen
 from skillgauge.discovery.assets import Asset
 from skillgauge.discovery.fingerprint import is_staged
 from skillgauge.discovery.listing import SCRIPT_ENDINGS
-from skillgauge.discovery.needs.prose import servers_called
+from skillgauge.discovery.needs.mcp_tools import servers_called
 from skillgauge.kernel.assets import AssetKind, PluginParts
 from skillgauge.kernel.cases import COMMAND, Assertion, Case
 from skillgauge.kernel.mocks import HTTP, Service

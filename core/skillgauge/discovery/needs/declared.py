@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from attrs import evolve
 
 from skillgauge.discovery.needs.commands import needs_of_command, paths_in
+from skillgauge.discovery.needs.mcp_tools import servers_in
 from skillgauge.discovery.needs.prose import (
     OPTIONAL,
     needs_of_entry,
     needs_of_statement,
-    servers_in,
 )
 from skillgauge.discovery.needs.shell import needs_of_shell
 from skillgauge.kernel.needs import Need

@@ -15,12 +15,12 @@ from skillgauge.discovery.needs.commands import (
     lines_called_optional,
     paths_in,
 )
+from skillgauge.discovery.needs.mcp_tools import servers_by_prefix
 from skillgauge.discovery.needs.prose import (
     OPTIONAL,
     WELL_KNOWN,
     needs_of_entry,
     needs_of_sentence,
-    servers_by_prefix,
 )
 from skillgauge.discovery.needs.python import INTERPRETER
 from skillgauge.discovery.needs.shell import needs_of_shell

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from attrs import evolve
 
+from skillgauge.discovery.needs.mcp_tools import MADE_UP, servers_in
 from skillgauge.discovery.needs.python import INTERPRETER
 from skillgauge.kernel import Need
 
@@ -48,9 +49,6 @@ _CONTEXT = re.compile(r"\b(\d{1,4}) ?([km])\+?[ -](?:tokens?[ -](?:of )?)?contex
 _VISION = re.compile(r"\b(?:vision|multimodal)(?:[ -]capable)? (?:model|capabilit)", re.IGNORECASE)
 _STATES_ABILITY = re.compile(rf"(?:^\W*|\bthis skill ){_REQUIRES}", re.IGNORECASE)
 _LOOKS = re.compile(r"\b(?:look at|view|inspect) the (?:\w+ )?(?:screenshot|image)s?\b", re.I)
-_MCP_TOOL = re.compile(r"\bmcp__([\w-]{1,80}?)__\w")
-_MADE_UP = re.compile("server|example|my|name")
-_PREFIXED_TOOL = re.compile(r"`(\w{1,40}):[\w-]+`")
 _VARIABLE = re.compile(r"\b[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b(?!\.\w)")
 _IS_VARIABLE = re.compile(r"\benv(?:ironment)?\b|环境变量|環境変数|_(?:KEY|TOKEN)\b", re.IGNORECASE)
 _RUNTIME = re.compile(
@@ -142,7 +140,7 @@ def needs_of_sentence(text: str, line: int) -> Iterator[Need]:
     if _LOOKS.search(text):
         yield Need("images", "images", line=line, optional=True)
     for need in servers_in(text):
-        is_called = _CALLS_TOOL.search(text) and not _MADE_UP.search(need.name)
+        is_called = _CALLS_TOOL.search(text) and not MADE_UP.search(need.name)
         yield evolve(need, line=line, optional=optional or not is_called)
     for need in needs_of_statement(text, line):
         yield evolve(need, optional=need.optional or optional)
@@ -157,25 +155,6 @@ def needs_of_statement(text: str, line: int) -> Iterator[Need]:
         what = re.split(r"\. |;", found[1])[0]
         what = re.sub(r"^(?:that )?(?:you(?: are|'re) )?(?:running )?on ", "", what)
         yield from needs_of_entry(what, line)
-
-
-def servers_in(text: str) -> list[Need]:
-    return [Need("mcp-server", name) for name in _MCP_TOOL.findall(text)]
-
-
-def servers_by_prefix(text: str, body: str) -> list[str]:
-    """The servers in tool names such as `Tracker:create-issue`.
-
-    A plugin's skill is named in the same way, so the skill's `body` must call the name an MCP.
-    """
-    names = dict.fromkeys(_PREFIXED_TOOL.findall(text))
-    return [name for name in names if re.search(rf"(?i)\b{name}\W{{1,3}}MCP\b", body)]
-
-
-def servers_called(body: str) -> list[str]:
-    """The servers whose tools a skill names, in either way."""
-    plain = (name for name in _MCP_TOOL.findall(body) if not _MADE_UP.search(name))
-    return list(dict.fromkeys([*plain, *servers_by_prefix(body, body)]))
 
 
 def _programs(text: str) -> Iterator[Need]:
