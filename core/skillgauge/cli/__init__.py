@@ -119,7 +119,7 @@ def _stop_on_signals() -> None:
 
 def main() -> None:
     # Start-up is mostly imports, whose objects live for ever: collecting among them is wasted.
-    gc.set_threshold(50_000)
+    gc.set_threshold(50_000, 50)
     # So is the last collection, which takes a third of a second once the SDK is loaded.
     atexit.register(gc.freeze)
     _stop_on_signals()

@@ -13,6 +13,8 @@ PriceOf = Callable[[str | None, Usage, bool], float | None]
 The model None is the one that answers for the target.
 """
 
+_NO_TOKENS = Usage()
+
 
 class Bill(NamedTuple):
     known_usd: float = 0.0
@@ -23,9 +25,11 @@ class Bill(NamedTuple):
 def bill(charges: Iterable[Charge], reported: Usage | None, price_of: PriceOf) -> Bill:
     """The cost of these requests, and of any more tokens that the runner reported."""
     charges = tuple(charges)
-    if reported and not all(isinstance(each, int | float) for each in astuple(reported)):
+    if reported and not all(
+        isinstance(each, int | float) for each in astuple(reported, recurse=False)
+    ):
         reported = None  # Only a whole trace is validated, and a failed trial is billed too.
-    costs = [price_of(*part) for part in _parts(charges, reported) if part[1] != Usage()]
+    costs = [price_of(*part) for part in _parts(charges, reported) if part[1] != _NO_TOKENS]
     has_counts = all(each.is_whole and each.usage for each in charges)
     return Bill(
         known_usd=sum(filter(None, costs), 0.0),
@@ -37,12 +41,12 @@ def bill(charges: Iterable[Charge], reported: Usage | None, price_of: PriceOf) -
 def _parts(
     charges: Iterable[Charge], reported: Usage | None
 ) -> Iterator[tuple[str | None, Usage, bool]]:
-    charged = Usage()
+    charged = _NO_TOKENS
     for charge in charges:
         if charge.usage:
             charged += charge.usage
             yield charge.model, charge.usage, True
-    if reported:
+    if reported and reported != charged:
         yield None, _beyond(reported, charged), False
 
 

@@ -48,9 +48,11 @@ class Tab:
     def end_attempt(self, request: Request, ending: Trace | TrialError) -> None:
         progress, self._running = request.progress, None
         real = bill(progress.charges, ending.usage, self._real)
-        counted: float | None = self._counted(progress, ending.usage, is_over=True)
-        is_silent = ending.usage is None and not any(each.usage for each in progress.charges)
         known, is_whole = real.known_usd, not (real.lacks_counts or real.lacks_price)
+        counted: float | None = known
+        if not is_whole:
+            counted = self._counted(progress, ending.usage, is_over=True)
+        is_silent = ending.usage is None and not any(each.usage for each in progress.charges)
         if isinstance(ending, TrialError):
             has_worked = any(each.role == "assistant" for each in ending.messages)
             is_unsent = ending.kind == "setup" or (ending.kind == "usage_limit" and not has_worked)

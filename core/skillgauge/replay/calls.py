@@ -187,7 +187,7 @@ class Calls:
             if isinstance(ending, Trace):
                 ending = (mask or self.masker.keys_only)(ending)
             substitution = connection.substitution(ending) if isinstance(ending, Trace) else None
-            trial_id = self.context.store.trials.add(
+            trial_id, ended_at = self.context.store.trials.add(
                 *(key, connection.target, case_input, seconds, ending),
                 role() if isinstance(ending, Trace) and not substitution else Role(),
             )
@@ -195,7 +195,6 @@ class Calls:
             return ending
         if substitution:
             raise SubstitutedError(substitution)
-        ended_at = self.context.store.trials.ended_at(trial_id)
         return StoredTrial(trial_id, ended_at, case_input, seconds, ending)
 
     async def _call(

@@ -285,10 +285,8 @@ class Pipeline:
             if earlier.trace == trace:
                 return earlier
         seconds = sum(answer.seconds for answer in answers.values())
-        trial_id = self._store.trials.add(key, self._lane.arm.target, case_input, seconds, trace)
-        return StoredTrial(
-            trial_id, self._store.trials.ended_at(trial_id), case_input, seconds, trace
-        )
+        filed = self._store.trials.add(key, self._lane.arm.target, case_input, seconds, trace)
+        return StoredTrial(*filed, case_input, seconds, trace)
 
     def _foresee(self, case: Case) -> Mapping[str, str]:
         where = f"{self._lane.arm.target.runner} cannot run the case {case.id!r}"

@@ -82,7 +82,7 @@ class Result(NamedTuple):
             share=weighted_share(checks, weights) if checks else 0.0,
             fails_all=grade.fails_all,
             is_near_miss=is_near_miss,
-            tokens=sum(astuple(trace.usage)) if trace.usage else None,
+            tokens=sum(astuple(trace.usage, recurse=False)) if trace.usage else None,
             length=len(all_replies(trace)),
             cost_usd=trace.cost_usd,
             seconds=seconds,

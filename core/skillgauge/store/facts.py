@@ -46,6 +46,8 @@ class Facts:
         self._database = database
         self.index: object = None
         """A place to keep what is built from the sightings. It is emptied when one moves."""
+        self._last_added: dict[str, Fact] = {}
+        """By its document. A study asks for it at once, to say how the skill stands."""
 
     def sightings(self) -> list[Sighting]:
         """Where each studied version lay, oldest first."""
@@ -70,6 +72,7 @@ class Facts:
     def add(self, place: Place, fact: Fact) -> int:
         sql = "INSERT INTO facts (name, path, version, at, document) VALUES (?, ?, ?, ?, ?)"
         document = self._database.document(fact)
+        self._last_added = {document: fact}
         return self._database.write(sql, (*place, fact.version, fact.at, document))
 
     def replace(self, number: int, fact: Fact) -> None:
@@ -161,4 +164,5 @@ class Facts:
     def _read(self, condition: str, values: Collection[object]) -> Iterator[FiledFact]:
         sql = f"SELECT id, name, path, document FROM facts WHERE {condition}"
         for number, name, path, document in self._database.rows(sql, list(values)):
-            yield FiledFact(number, Place(name, path), self._database.record(document, Fact))
+            fact = self._last_added.get(document) or self._database.record(document, Fact)
+            yield FiledFact(number, Place(name, path), fact)

@@ -83,7 +83,8 @@ class Trials:
         seconds: float,
         ending: Trace | TrialError,
         role: Role = _NO_ROLE,
-    ) -> int:
+    ) -> tuple[int, float]:
+        """Returns the trial's id, and the time at which it is filed."""
         has_files = isinstance(ending, Trace) and (ending.files or ending.workspace)
         with self._database.transaction() if has_files else nullcontext():
             outcome: tuple[object, ...]
@@ -101,7 +102,7 @@ class Trials:
             else:
                 messages = self._database.document(ending.messages) if ending.messages else None
                 outcome = (None, False, None, ending.kind, json.dumps(str(ending)), None, messages)
-            return self._database.write(
+            trial_id = self._database.write(
                 """INSERT INTO trials (asset, fingerprint, runner, setup, asked, input, ended_at,
                        seconds, pinned, restarts, served, fell_back, host_version, error_kind,
                        error, trace, messages)
@@ -110,12 +111,13 @@ class Trials:
                     *arm,
                     target.model + target.variant,
                     case_input,
-                    time.time(),
+                    ended_at := time.time(),
                     seconds,
                     *role,
                     *outcome,
                 ),
             )
+        return trial_id, ended_at
 
     def pin(self, trials: Collection[int], in_place_of: Collection[int] = ()) -> None:
         given = "(SELECT value FROM json_each(?))"
@@ -199,9 +201,6 @@ class Trials:
             )
             for trial_id, ended_at, asked, served, error, *key in rows
         ]
-
-    def ended_at(self, trial_id: int) -> float:
-        return float(self._database.value("SELECT ended_at FROM trials WHERE id = ?", (trial_id,)))
 
     def trace(self, trial_id: int) -> Trace:
         document = self._database.value("SELECT trace FROM trials WHERE id = ?", (trial_id,))
