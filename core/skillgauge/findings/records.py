@@ -61,6 +61,11 @@ class Finding:
     closed_at: str | None = None
     closed_note: str = ""
 
+    @property
+    def label(self) -> str:
+        """For an open finding of an instruction, its place and its words."""
+        return self.summary[: self.summary.rfind('"') + 1]
+
 
 @frozen(kw_only=True)
 class InstructionStanding:

@@ -1,6 +1,7 @@
 """The lines in which every report tells of findings."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from textwrap import shorten
 
 from skillgauge.findings.records import Closing, Finding, InstructionStanding
 from skillgauge.findings.wording import suspicion
@@ -15,6 +16,8 @@ CAUSES: dict[Cause, str] = {
     "unknown": "unknown",
 }
 _SHOWN = 8
+_TOLD_SINGLY = 3
+_LABEL_WIDTH = 76
 _CLOSINGS: dict[Closing, str] = {"fixed": "Fixed", "accepted": "Accepted", "deleted": "Deleted"}
 
 
@@ -25,6 +28,22 @@ def headline(finding: Finding) -> str:
     return f"{finding.summary}. Cause: {CAUSES[finding.cause]}. Since {since}{seen}."
 
 
+def lost_together(findings: Sequence[Finding]) -> list[list[Finding]]:
+    """One skill's open findings, each alone, but for many instructions that broke at once.
+
+    An agent that stops halfway loses every later instruction, which is one thing to mend.
+    """
+    groups: dict[object, list[Finding]] = {}
+    for each in findings:
+        event = (each.target, each.cause, each.since, each.note)
+        groups.setdefault(event if each.instruction else each.id, []).append(each)
+    return [
+        part
+        for group in groups.values()
+        for part in ([group] if len(group) > _TOLD_SINGLY else ([each] for each in group))
+    ]
+
+
 def finding_blocks(
     name: str,
     findings: Sequence[Finding],
@@ -32,10 +51,16 @@ def finding_blocks(
     elsewhere: Sequence[Finding] = (),
 ) -> Iterator[Block]:
     """What is broken, then what has closed, then what is broken on other targets."""
-    for finding in findings[:_SHOWN]:
+    groups = lost_together(findings)
+    for finding, *others in groups[:_SHOWN]:
         yield Text(f"Broken: {name}: {headline(finding)}", "bad")
         yield from (Text(f"  {line}") for line in (finding.reason, finding.note) if line)
-    yield from _rest(name, findings, "finding")
+        if others:
+            yield Text(f"  {count(len(others), 'more instruction')} broke with it:", "bad")
+        for each in others:
+            label = shorten(each.label, _LABEL_WIDTH, placeholder='…"')
+            yield Text(f"    {label} ({each.now}, was {each.before})")
+    yield from _more(name, sum(map(len, groups[_SHOWN:])), "finding")
     for finding in closed[:_SHOWN]:
         assert finding.closed is not None
         when = f" on {finding.closed_at[:10]}" if finding.closed_at else ""
@@ -86,5 +111,9 @@ def model_blocks(findings: Iterable[Finding]) -> Iterator[Block]:
 
 
 def _rest(name: str, findings: Sequence[object], noun: str) -> Iterator[Block]:
-    if rest := findings[_SHOWN:]:
-        yield Text(f"{name} has {count(len(rest), f'more {noun}')}: see --format json.", "muted")
+    return _more(name, len(findings[_SHOWN:]), noun)
+
+
+def _more(name: str, number: int, noun: str) -> Iterator[Block]:
+    if number:
+        yield Text(f"{name} has {count(number, f'more {noun}')}: see --format json.", "muted")

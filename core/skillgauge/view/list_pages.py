@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Generic, NamedTuple, TypeVar
 
 from skillgauge.findings.records import WORST_FIRST, Finding
+from skillgauge.findings.report import lost_together
 from skillgauge.stats.verdicts import FINDINGS
 from skillgauge.view.library import Entry
 from skillgauge.view.results import newest_by_target, present_result
@@ -32,6 +33,8 @@ class Broken(NamedTuple):
     """None for a skill that fails, though it never passed."""
     skills: list[Entry]
     """More than one for a finding of the model, or for copies of a skill."""
+    others: Sequence[Finding] = ()
+    """The instructions that broke with it."""
 
 
 def findings(visit: Visit, page: int = 1) -> bytes:
@@ -39,8 +42,8 @@ def findings(visit: Visit, page: int = 1) -> bytes:
     kept = [each for each in every if not each.is_retired]
     broken: dict[str, Broken] = {}
     for skill in kept:
-        for finding in skill.findings:
-            broken.setdefault(finding.id, Broken(finding, [])).skills.append(skill)
+        for finding, *others in lost_together(skill.findings):
+            broken.setdefault(finding.id, Broken(finding, [], others)).skills.append(skill)
         if skill.verdict in FINDINGS and not skill.standing.findings:
             broken[skill.url] = Broken(None, [skill])
     doubts = [each for each in kept if each.verdict in ("inconclusive", "watch", "drift")]
@@ -50,7 +53,7 @@ def findings(visit: Visit, page: int = 1) -> bytes:
         elsewhere=sorted(elsewhere, key=lambda each: each[1].since, reverse=True)[:_DOUBTS],
         more_elsewhere=len(elsewhere[_DOUBTS:]),
         paged=Paged.of(sorted(broken.values(), key=_severity), page, _FINDINGS),
-        total=len(broken),
+        total=sum(1 + len(each.others) for each in broken.values()),
         affected=len({skill.key for each in broken.values() for skill in each.skills}),
         doubts=doubts[:_DOUBTS],
         more_doubts=len(doubts[_DOUBTS:]),

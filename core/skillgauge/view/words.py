@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from typing import Any
 
-from skillgauge.findings.report import CAUSES
+from skillgauge.findings.report import CAUSES, lost_together
 from skillgauge.kernel import count
 from skillgauge.store.fact_records import Kind
 from skillgauge.view.library import slug
@@ -36,6 +36,7 @@ WORDS: dict[str, Any] = {
     "KINDS": KINDS,
     "STATES": STATES,
     "count": count,
+    "lost_together": lost_together,
     "slug": slug,
     "when": when,
     "zone": zone,

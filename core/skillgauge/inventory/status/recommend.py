@@ -75,7 +75,9 @@ def _advice(facts: Facts) -> Iterator[Advice]:
         yield Advice("watch", f"{asset.host} does not load it")
     standing, measured = evidence.standing, evidence.measured
     if standing.findings:
-        yield Advice("rewrite", standing.reason.removesuffix("."), "diagnose")
+        # An edited skill has no trial to diagnose, and may be mended already.
+        step: Step = "check" if standing.stale == "edited" else "diagnose"
+        yield Advice("rewrite", standing.reason.removesuffix("."), step)
     if measured and evidence.verdict in FINDINGS:
         yield _on_measurement(facts, measured)
     if standing.rests_on_lead:
@@ -126,7 +128,7 @@ def _on_measurement(facts: Facts, measured: PassRate) -> Advice:
     if verdict == "degraded":
         return Advice("rewrite", f"it fell to {measured}", look)
     if verdict == "inconclusive" or measured.rate is None:
-        return Advice("evaluate", f"its replay on {measured.target} gave no answer", "check")
+        return Advice("evaluate", f"its last trials on {measured.target} gave no result", "check")
     if verdict == "failing" and (facts.risk or 0) >= HIGH_RISK:
         return Advice("retire", f"it is costly to keep, and passes only {measured}", look)
     if verdict == "failing":

@@ -1,0 +1,42 @@
+"""An agent that stops halfway loses many instructions at once."""
+
+import html
+
+import pytest
+
+from support.instructed import Followers, edit, text_of, write_instructed
+
+STEPS = {f"step-{n}": f"Take step {n} of the work" for n in range(12)}
+
+
+class Stopping(Followers):
+    def trial(self, model, request, number):
+        last = {"half": 2, "nearly": 10}.get(model, len(STEPS))
+        return {words: n < last for n, words in enumerate(STEPS.values())}, 100
+
+
+@pytest.fixture
+def skill(home):
+    return write_instructed(home / ".claude/skills", rules=STEPS)
+
+
+def test_they_are_told_as_one_loss_that_names_every_line(skill, tmp_path):
+    report = (world := Stopping()).check("half", skill, baseline="old")
+    world.gauge.export_view(tmp_path / "site")
+    page = html.unescape((tmp_path / "site/index.html").read_text())
+
+    assert len(report.assets[0].findings) == 10
+    assert (text_of(report).count("Broken:"), page.count("<article")) == (1, 1)
+    assert "10 open findings" in page
+    for told in text_of(report), page:
+        assert "9 more instructions broke with it" in told
+        assert all(f'SKILL.md:{n + 5} "Take step {n} of the work"' in told for n in range(2, 12))
+
+
+def test_a_few_are_each_told_with_their_reason_and_an_edit_calls_for_a_check(skill):
+    told = text_of((world := Stopping()).check("nearly", skill, baseline="old"))
+    assert (told.count("Broken:"), told.count("\n  It did not.")) == (2, 2)
+
+    edit(skill / "SKILL.md", STEPS["step-11"], f"{STEPS['step-11']}\nNever stop early.")
+    status = world.gauge.status()
+    assert (status.outcome, status.next_command) == ("finding", "skillgauge check")
