@@ -3,10 +3,11 @@ import re
 import pytest
 
 from skillgauge import InputError, ReplayOptions
-from skillgauge.kernel import Message, Trace
+from skillgauge.kernel import Message, Trace, TrialError
 from skillgauge.replay.options import Notice
 from support import workshop
 from support.drafter import is_reading, reading
+from support.instructed import edit, text_of
 from support.judges import is_judging, judge_by
 from support.scripted import Scripted
 from support.skills import contains, write_skill
@@ -141,11 +142,38 @@ def test_a_wordy_answer_is_repaired(tmp_path):
     skill = (world := World(fault="length")).checked(tmp_path)
     assert [each.kind for each in world.report.assets[0].findings] == ["tokens"]
     assert world.gauge.diagnose(skill).outcome == "finding"
-    assert world.gauge.evolve(skill, options=YES).status == "proven"
+    report = world.gauge.evolve(skill, options=YES)
+    assert report.status == "proven"
+    assert "characters of an answer | 119 | 20 |" in text_of(report)
+
+
+def test_neither_another_model_nor_an_outage_nor_an_edit_hides_a_finding(tmp_path):
+    skill = (world := World()).checked(tmp_path)
+    found = [each.id for each in world.report.assets[0].findings]
+
+    def diagnosed():
+        [asset] = (report := world.gauge.diagnose(skill)).assets
+        assert ([each.id for each in asset.findings], report.outcome) == (found, "finding")
+        return text_of(report)
+
+    def script(model, request, usual=world.script):
+        if model == "misspelt":
+            raise TrialError("HTTP 400")
+        return usual(model, request)
+
+    world.script = script
+    world.gauge.run(skill, model="scripted:old", options=YES)
+    assert "Next: skillgauge evolve" in diagnosed()
+    assert world.gauge.check(skill, model="scripted:misspelt", options=YES).outcome == "unmeasured"
+    assert "Next: skillgauge evolve" in diagnosed()
+    assert world.gauge.evolve(skill, options=ReplayOptions(dry_run=True)).model == "scripted:new"
+    edit(skill / "SKILL.md", SIGN, f"{SIGN} {REMINDER}")
+    assert "Next: skillgauge check" in diagnosed()
 
 
 def test_a_skill_that_is_no_longer_chosen_gets_a_new_description(tmp_path):
     skill = (world := World(fault="choice")).checked(tmp_path)
+    assert text_of(world.gauge.diagnose(skill)).count("DIAGNOSTIC") == 1
     report = world.gauge.evolve(skill, options=YES)
     assert (report.status, report.part, report.drafts_held_out) == ("proven", "description", True)
 

@@ -77,6 +77,13 @@ async def _read_store(
     trials = (arm for arm in store.trials.arms(name) if "mode" in json.loads(arm[0].setup))
     arms = [(key, served) for key, served in trials if bool(key.fingerprint) == bool(fingerprint)]
     current = [(key, served) for key, served in arms if key.fingerprint == fingerprint]
+    standings = Standings(store)
+    if not model and (standing := standings.of_subject(subject)).findings and standing.target:
+        # A later trial of another model, or an edit, must not hide what is broken.
+        asset = evolve(asset, target=standing.target, findings=standing.findings)
+    elif model:
+        in_use = InUse(_served_name(_as_served(model, store.trials.last_served(model))))
+        asset = evolve(asset, findings=standings.of_subject(subject, in_use).findings)
     if not current:
         edited = "it was edited after its last trial: `skillgauge check` takes new ones"
         unused = "no trial is stored: `skillgauge check` takes some"
@@ -85,13 +92,14 @@ async def _read_store(
     last = _last_study(store, subject)
     if model:
         target = _as_served(model, store.trials.last_served(model))
+    elif asset.target:
+        target = Target.parse(asset.target)
     elif last:
         target = _as_served(Target.parse(str(last.how.target)), last.how.served)
     else:
         target = Target.parse(f"{current[-1][0].runner}:{current[-1][1]}")
 
-    in_use = InUse(f"{target.runner}:{target.model}{target.variant}")
-    findings = Standings(store).of_subject(subject, in_use).findings
+    findings = standings.of_subject(subject, InUse(_served_name(target))).findings
     broken = {each.instruction or each.check or "" for each in findings} - {""}
     definition = definition_of(subject)
     graded: Counter[str] = Counter()
@@ -156,6 +164,10 @@ def _last_study(store: Store, subject: Subject) -> StudyRecord | None:
 
 def _as_served(target: Target, served: str | None) -> Target:
     return evolve(target, model=(served or target.model).removesuffix(target.variant))
+
+
+def _served_name(target: Target) -> str:
+    return f"{target.runner}:{target.model}{target.variant}"
 
 
 def _typical(failures: Sequence[Diagnostic], broken: Collection[str]) -> Diagnostic:

@@ -71,8 +71,9 @@ class DiagnoseReport(StudyReport):
             return
         failing = [asset for asset in self.assets if asset.failed]
         cases = count(sum(len(asset.cases) for asset in failing), "failing case")
-        read = count(sum(asset.trials for asset in self.assets), "stored trial")
-        yield Heading("The saved output" if self.is_saved else f"{cases} in {read}")
+        read = sum(asset.trials for asset in self.assets)
+        found = f"{cases} in {count(read, 'stored trial')}" if read else "No trial to diagnose"
+        yield Heading("The saved output" if self.is_saved else found)
         for asset in self.assets:
             yield from finding_blocks(asset.name, asset.findings)
         yield Table(
@@ -86,7 +87,7 @@ class DiagnoseReport(StudyReport):
             if asset.experiment:
                 yield Heading(asset.name)
                 yield from asset.experiment.blocks()
-            for case, *alike in _by_instructions(asset.cases):
+            for case, *alike in _failing_alike(asset.cases):
                 yield Heading(f"{asset.name}, {case.id}: {case.failed} of {case.trials} failed")
                 yield Text(str(case.diagnostic))
                 yield Excerpt("failing output", case.diagnostic.output or "(empty)")
@@ -95,15 +96,19 @@ class DiagnoseReport(StudyReport):
                         f"The same checks fail in {', '.join(c.id for c in alike)}.", "muted"
                     )
         for asset in (each for each in self.assets if each.findings):
-            yield Text(f"Next: {shlex.join(['skillgauge', 'evolve', asset.path])}")
+            step = "evolve" if asset.trials else "check"
+            yield Text(f"Next: {shlex.join(['skillgauge', step, asset.path])}")
         yield from self.spend()
 
 
-def _by_instructions(cases: Iterable[DiagnosedCase]) -> Iterable[list[DiagnosedCase]]:
-    """The cases in groups that fail the same instructions, and nothing else."""
+def _failing_alike(cases: Iterable[DiagnosedCase]) -> Iterable[list[DiagnosedCase]]:
+    """The cases in groups that fail the same instructions, or make the same wrong choice."""
     groups: dict[object, list[DiagnosedCase]] = {}
     for case in cases:
-        failed = frozenset(each.instruction for each in case.diagnostic.failed_checks)
+        failed = frozenset(
+            each.check if each.check.startswith("trigger: ") else each.instruction
+            for each in case.diagnostic.failed_checks
+        )
         is_alone = None in failed or case.diagnostic.remediation
         groups.setdefault(case.id if is_alone else failed, []).append(case)
     return groups.values()

@@ -6,7 +6,7 @@ from typing import Literal
 from attrs import frozen
 
 from skillgauge.kernel import Block, Excerpt, Heading, Interval, Outcome, Table, Text
-from skillgauge.store.conclusions import AimRecord, SearchStep
+from skillgauge.store.conclusions import AimRecord, SearchStep, SizeRecord
 from skillgauge.study import ArmSummary, StudyReport, Verdict
 from skillgauge.study.cells import with_interval
 
@@ -14,6 +14,8 @@ Status = Literal["proven", "unproven", "rejected", "not_found", "not_needed", "i
 
 Part = Literal["skill", "description"]
 
+_SIZES = {"tokens": "tokens of a task", "length": "characters of an answer"}
+_AIMS_SHOWN = 3
 _STATUSES: dict[Status, tuple[str, Outcome]] = {
     "proven": ("repair proven", "ok"),
     "not_needed": ("nothing to repair", "ok"),
@@ -48,6 +50,8 @@ class Proof:
     side_effects: tuple[SideEffect, ...] = ()
     instructions: tuple[AimRecord, ...] = ()
     """The instructions that the repair is for."""
+    sizes: tuple[SizeRecord, ...] = ()
+    """The tokens and the length of an answer, if the repair is for one of them."""
     harm: str = ""
     """A check that the revision may have broken."""
     shows_fault: bool = True
@@ -68,7 +72,14 @@ class Proof:
             ],
         )
         yield Table(
-            ("original, on held-out cases", "revised", "lift (95% interval)", "p"),
+            ("mean on held-out cases", "original", "revised", "p"),
+            [
+                (_SIZES[s.measure], f"{s.original:,.0f}", f"{s.revised:,.0f}", f"{s.p_value:.2g}")
+                for s in self.sizes
+            ],
+        )
+        yield Table(
+            ("held-out trials passed: original", "revised", "lift (95% interval)", "p"),
             [(str(self.original), str(self.revised), lift, f"{self.p_value:.2g}")],
         )
         yield Table(
@@ -115,6 +126,8 @@ class EvolveReport(StudyReport):
             )
         split += f"\ntested on    {held_out or 'none'}"
         aims = [Text(f"The problem: {aim}.") for aim in self.aims]
+        if self.proof and len(self.proof.instructions) == len(aims) > _AIMS_SHOWN:
+            aims[1:] = [Text(f"The table has the other {len(aims) - 1} instructions.")]
         if self.status is None:
             yield from (*aims, *self.plan.blocks())
             yield Text(split, "muted")

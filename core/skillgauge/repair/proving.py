@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 
 from attrs import evolve
 
+from skillgauge.findings.trials import SIZES
 from skillgauge.kernel import count
 from skillgauge.repair.aims import Aim, check_name
 from skillgauge.repair.descriptions import SideEffects
 from skillgauge.repair.evolve_report import Proof
 from skillgauge.repair.holdout import MIN_HELD_OUT
 from skillgauge.stats.verdicts import MIN_REPEATS
-from skillgauge.store.conclusions import AimRecord
+from skillgauge.store.conclusions import AimRecord, SizeRecord
 from skillgauge.study import Comparison, Lane, Rule, Session, summarise_lane, warn_of_losses
 from skillgauge.study.cells import points
 from skillgauge.study.pair import TwoWayPair
@@ -67,6 +68,11 @@ async def proof_of(
         interval_pp=interval,
         p_value=decision.p_value,
         instructions=instructions,
+        sizes=tuple(
+            SizeRecord(measure=g.measure, original=g.after, revised=g.before, p_value=g.p_value)
+            for g in decision.growth
+            if of_size and g.measure in SIZES
+        ),
         harm=check_name(harms[0], every) if harms else "",
         shows_fault=not aims or of_size or bool(misses if is_named else before.failed),
     )

@@ -202,6 +202,16 @@ class AimRecord:
 
 
 @frozen(kw_only=True)
+class SizeRecord:
+    """The mean size of a trial on the held-out cases."""
+
+    measure: str
+    original: float
+    revised: float
+    p_value: float
+
+
+@frozen(kw_only=True)
 class ProofRecord:
     """The test of a repair. It is never run twice, so all that its report shows is read back."""
 
@@ -213,6 +223,7 @@ class ProofRecord:
     p_value: float
     side_effects: tuple[SideEffectRecord, ...] = ()
     instructions: tuple[AimRecord, ...] = ()
+    sizes: tuple[SizeRecord, ...] = ()
     harm: str = ""
     shows_fault: bool = True
 

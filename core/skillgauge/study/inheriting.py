@@ -78,7 +78,7 @@ def inherit(
 
 
 def last_check(context: Context, paths: Sequence[Path]) -> Fact | None:
-    """The newest check of any skill under these paths, or of any installed one."""
+    """The newest check with a result, of any skill under these paths or of any installed one."""
     store = context.store
     if not store.facts.latest_places():
         return None
@@ -100,7 +100,12 @@ def last_check(context: Context, paths: Sequence[Path]) -> Fact | None:
 def newest_check(context: Context, skills: Iterable[Identity]) -> Fact | None:
     facts = (fact for skill in skills for fact in Standings(context.store).facts(skill))
     checks = (fact for fact in facts if fact.command == "check" and not fact.is_partial)
-    return max(checks, key=lambda fact: fact.at, default=None)
+    return max(checks, key=lambda fact: (_has_result(fact), fact.at), default=None)
+
+
+def _has_result(fact: Fact) -> bool:
+    """A model that gave only errors, such as a misspelt one, is not the model in use."""
+    return any(each.candidate.passed or each.candidate.failed for each in fact.observations)
 
 
 def is_available(session: Session, target: Target) -> bool:
