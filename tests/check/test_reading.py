@@ -344,6 +344,24 @@ def test_drafts_are_saved_on_request_and_serve_another_store_unread(skill):
     assert (states((other := World()).run().assets[0]), other.asked) == (FOLLOWED, [])
 
 
+def test_a_saved_task_that_the_user_deletes_is_gone_and_none_waits_for_review(skill):
+    (world := World()).run(save_cases=True)
+    saved = skill / "evals/checked.cases.yaml"
+    _, *kept = yaml.safe_load(saved.read_text())["cases"]
+    saved.write_text(yaml.safe_dump({"cases": kept}))
+
+    assert case_ids(world, skill) == [case["id"] for case in kept]
+    assert (world.run().assets[0].cases, len(world.asked)) == (4, 1)
+    assert not any(each.waiting for each in world.gauge.review(decide=lambda *_: "quit").reviewed)
+
+
+def test_a_review_with_no_terminal_lists_the_drafts_but_nothing_from_history(skill, home):
+    adopted(home, "task 1 for my dear old aunt", skill="greet")
+    World().run()
+    shown = skillgauge("review", stdin="").stdout
+    assert ("task 0" in shown, RULES["wait"] in shown, "aunt" in shown) == (True, True, False)
+
+
 def test_written_instructions_get_tasks_and_no_others_beside_them(skill):
     (skill / "evals").mkdir()
     (skill / "evals/instructions.yaml").write_text(json.dumps({"instructions": INSTRUCTIONS[:1]}))

@@ -201,7 +201,7 @@ def _gap_of_any_task(session: Session, subject: Subject, targets: Sequence[Targe
 
 
 def save_drafts(session: Session, subject: Subject) -> None:
-    """Write the drafted instructions and tasks to the skill's evals/, but none from history."""
+    """Move the drafted instructions and tasks to the skill's evals/, but none from history."""
     if not subject.path.is_dir():
         return
     evals, written = subject.path / SUITE_FOLDER, subject.written or ()
@@ -213,6 +213,10 @@ def save_drafts(session: Session, subject: Subject) -> None:
             session.say(f"Wrote {count(len(instructions), 'instruction')} to {evals}.")
         if cases:
             write_drafts(evals, "checked", cases)
+            # Or else a case that the user deletes from the file would go on running.
+            with (store := session.context.store).transaction():
+                for case in cases:
+                    store.cases.place(subject.name, case.id, None)
             session.say(f"Wrote {count(len(cases), 'case')} to {evals}.")
     except InputError as error:
         session.warn(f"{subject.name}: its drafts stay in the store. {error}")

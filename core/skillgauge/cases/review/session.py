@@ -5,12 +5,13 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
+from textwrap import shorten
 from typing import NamedTuple, get_args
 
 from attrs import frozen
 
 from skillgauge.cases.approval import approve
-from skillgauge.cases.mining.drafting import CORRECTION, is_named
+from skillgauge.cases.mining.drafting import CORRECTION, MINED, is_named
 from skillgauge.cases.review.cards import (
     Action,
     Kind,
@@ -37,7 +38,7 @@ from skillgauge.history.adoption import (
 )
 from skillgauge.history.transcripts import catch_up
 from skillgauge.kernel import Block, Case, Grade, InputError, Report, Table, Text
-from skillgauge.kernel.episodes import LOCAL
+from skillgauge.kernel.episodes import LOCAL, PROVENANCE
 from skillgauge.replay.options import Context
 from skillgauge.store.episodes import Selection
 from skillgauge.study import Stored
@@ -46,6 +47,7 @@ from skillgauge.study.asset_paths import find_skills, installed_skills
 KINDS: tuple[Kind, ...] = get_args(Kind)
 _ON_REQUEST: tuple[Kind, ...] = ("grades", "graded")
 """Kinds shown only on request: there may be thousands."""
+_LISTED, _WIDTH = 50, 300
 
 Decide = Callable[[ReviewCard, int], Action | tuple[Action, str]]
 """A function that decides on a card. It also gets the number of cards left, including this one."""
@@ -65,6 +67,14 @@ class Reviewed:
 
 
 @frozen
+class WaitingDraft:
+    skill: str
+    id: str
+    text: str
+    """A case's prompt, or an instruction's line and what it asks."""
+
+
+@frozen
 class ShadowedSkill:
     name: str
     fingerprint: str
@@ -76,6 +86,8 @@ class ReviewReport(Report):
     command = "review"
     reviewed: tuple[Reviewed, ...]
     shadowed: tuple[ShadowedSkill, ...]
+    drafts: tuple[WaitingDraft, ...] = ()
+    """If nothing was decided, the drafts that wait, but none that came from the user's history."""
 
     def blocks(self) -> Iterator[Block]:
         rows = [
@@ -86,6 +98,12 @@ class ReviewReport(Report):
         if not rows:
             yield Text("Nothing waits for review. `skillgauge check` drafts cases.")
         yield Table(("review", "accepted", "rejected", "waiting"), rows)
+        listed = [(d.skill, d.id, shorten(d.text, _WIDTH)) for d in self.drafts[:_LISTED]]
+        yield Table(("skill", "draft", "text"), listed)
+        if rest := len(self.drafts[_LISTED:]):
+            yield Text(f"And {rest:,} more. Name a skill to see only its drafts.", "muted")
+        if any(each.waiting for each in self.reviewed):
+            yield Text("To decide, run `skillgauge review` in a terminal, or `skillgauge view`.")
         if self.shadowed:
             adoption = [(skill.name, str(skill.adoption)) for skill in self.shadowed]
             yield Table(("in shadow", "adoption"), adoption)
@@ -97,6 +115,7 @@ class _Waiting(NamedTuple):
     card: Callable[[], ReviewCard | None]
     """A function that makes the card, or gives None if its subject was forgotten meanwhile."""
     settle: Callable[[_ReviewDecision], None]
+    draft: WaitingDraft | None = None
 
 
 def review(
@@ -135,6 +154,7 @@ def review(
             for name, version in desk.shadowed()
             if "shadows" in kinds
         ),
+        drafts=() if done else tuple(each.draft for each in queue if each.draft),
         warnings=warnings,
     )
 
@@ -175,6 +195,11 @@ def _go_through(queue: Sequence[_Waiting], decide: Decide) -> Counter[tuple[Kind
     return done
 
 
+def _listed(skill: str, case: Case) -> WaitingDraft | None:
+    is_private = PROVENANCE in case.extra or MINED in case.extra
+    return None if is_private else WaitingDraft(skill, case.id, case.prompt)
+
+
 class _Desk:
     """The items that wait for review, for the skills under `paths` or else for all."""
 
@@ -192,7 +217,8 @@ class _Desk:
         for name, case in waiting_drafts(self._stored):
             if self._is_meant(name):
                 card = partial(stored_draft_card, self._stored, name, case)
-                yield _Waiting("drafts", card, partial(self._settle_stored, name, case))
+                settle = partial(self._settle_stored, name, case)
+                yield _Waiting("drafts", card, settle, _listed(name, case))
         for skill in self._with_files:
             folder = skill.location.folder
             found = self._suites.of(folder, skill.name)
@@ -201,13 +227,16 @@ class _Desk:
             for case in found.whole():
                 if case.draft:
                     card = partial(draft_card, skill.name, case, None, stored=False)
-                    yield _Waiting("drafts", card, partial(self._settle_written, folder, case))
+                    settle = partial(self._settle_written, folder, case)
+                    yield _Waiting("drafts", card, settle, _listed(skill.name, case))
 
     def instructions(self) -> Iterator[_Waiting]:
         folders = [skill.location.folder for skill in self._skills]
         for each in waiting_instructions(self._store, folders):
             card = partial(instruction_card, each)
-            yield _Waiting("instructions", card, partial(self._settle_instruction, each))
+            own = each.placed
+            draft = WaitingDraft(each.skill.name, own.id, f"{own.label} {own.criterion or ''}")
+            yield _Waiting("instructions", card, partial(self._settle_instruction, each), draft)
 
     def grades(self) -> Iterator[_Waiting]:
         """The judges' verdicts that no person has graded."""
