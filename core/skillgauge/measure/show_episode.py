@@ -85,7 +85,7 @@ def _find(store: Store, name: str) -> Episode:
         raise InputError(f"More than one episode's id begins with {name!r}. Give more of it.")
     raise InputError(
         f"There is no episode {name!r}. If that is a skill, name one of its cases too: "
-        f"`skillgauge show {name} CASE`."
+        f"`skillgauge show {name} CASE`. `skillgauge cases list {name}` lists them."
     )
 
 

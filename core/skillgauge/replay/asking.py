@@ -149,5 +149,5 @@ class Questions:
             )
         )
         if trace is None:
-            raise NoAnswerError(f"{question.target} did not answer: {error}")
+            raise NoAnswerError(f"{question.addressee} did not answer: {error}")
         return trace

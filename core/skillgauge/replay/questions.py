@@ -50,6 +50,11 @@ class Question:
     slot."""
 
     @property
+    def addressee(self) -> str:
+        """Its model, for a message. A judge's fault must not read as the tested model's."""
+        return f"the judge {self.target}" if self.purpose == JUDGING else str(self.target)
+
+    @property
     def request(self) -> Request:
         return Request(
             prompt=self.prompt,
@@ -114,7 +119,8 @@ def first_parsed(
     if failure is None:
         raise not_asked(question)
     cut = ", cut at its token limit" if is_cut else ""
-    raise NoAnswerError(f"{question.target} gave a malformed answer{cut}: {failure}") from failure
+    message = f"{question.addressee} gave a malformed answer{cut}: {failure}"
+    raise NoAnswerError(message) from failure
 
 
 def not_asked(question: Question) -> NotAskedError:
