@@ -430,6 +430,9 @@ class User:
             yield Baseline((old._replace(host=arm.host),))
 
 
+STEPS = {name: each for name, each in vars(User).items() if hasattr(each, "weight")}
+
+
 def _is_recognisable(was, then, version, now):
     """Whether a skill can still be told to be the one that was last studied."""
     same_name, same_place = was.name == version.name, then == now
@@ -490,10 +493,9 @@ def _verify_row(row, ledger, target):
 
 def _any_step():
     """One strategy for all steps. Separate rules would be equally likely, and often left out."""
-    steps = {name: each for name, each in vars(User).items() if hasattr(each, "weight")}
-    names = [name for name, each in steps.items() for _ in range(each.weight)]
+    names = [name for name, each in STEPS.items() for _ in range(each.weight)]
     return st.sampled_from(names).flatmap(
-        lambda name: st.tuples(st.just(name), st.fixed_dictionaries(steps[name].strategies))
+        lambda name: st.tuples(st.just(name), st.fixed_dictionaries(STEPS[name].strategies))
     )
 
 
