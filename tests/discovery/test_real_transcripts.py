@@ -68,6 +68,7 @@ def test_steps_counts_and_tokens_are_exactly_what_the_server_saw(name, home):
     assert cards["haiku"].corrections == (name != "codex")
     with closing(Store(default_home())) as store:
         turns = store.summaries.select(Selection())
+        assert ("idle" in (turns[0].description_versions or ())) == bool(cards["idle"].offered_in)
         prompts = store.summaries.prompts([turn.id for turn in turns])
         first, last = (trace_of(store, [turn.id]) for turn in (turns[0], turns[-1]))
     asked = ["A haiku on rain", *["on snow"] * has_commands, PUSHBACK]

@@ -4,6 +4,9 @@ import json
 
 import pytest
 
+from skillgauge.history.choices import Requests
+from skillgauge.kernel import Use
+from skillgauge.store.summaries import Summary
 from support.cli import skillgauge
 from support.instructed import edit, text_of
 from support.real_use import AFTER, BEFORE, BODY, User, converse, install, with_a_loss
@@ -111,3 +114,24 @@ def test_a_user_who_moves_on_to_other_work_raises_no_lead_of_choice(home):
         session = Session(("greet",), model="new", days_ago=day)
         session.exchange(f"Find the customer with order number{day}", skill=None).save(home)
     assert User().leads() == []
+
+
+def test_an_edit_of_a_description_that_keeps_its_length_is_a_change(home):
+    install(home)
+    converse(home, "old", BEFORE)
+    earlier = set(home.rglob("*.jsonl"))
+    converse(home, "old", AFTER, skips=["choice"])
+    for file in set(home.rglob("*.jsonl")) - earlier:
+        edit(file, "Use for greet tasks", "Use for other tasks")
+    [(signal, kind, old, new)] = User().leads()
+    assert (signal, kind, "reworded" in old, "reworded" in new) == ("choice", "edit", False, True)
+
+
+def test_episodes_that_record_only_the_length_of_a_description_show_no_edit():
+    def turn(number, **more):
+        name = str(number)
+        return Summary(name, "host", name, number, offered={"a": 9}, uses=(Use("a"),), **more)
+
+    turns = [turn(0), turn(1), turn(2, description_versions={"a": "0123456789ab"})]
+    samples = Requests(turns, dict.fromkeys("012", "Greet the customer")).series(["a"]).samples
+    assert [each.setup.edit for each in samples] == ["a description of 9 tokens"] * 3

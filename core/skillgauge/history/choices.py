@@ -30,9 +30,11 @@ class Requests:
         asked = self._free_choices(names)
         is_alike = self._likeness([self._terms[turn.id] for turn, is_chosen in asked if is_chosen])
         samples: dict[str, Sample] = {}
+        first_wordings: dict[int, str] = {}
         for turn, is_chosen in asked:
             if turn.conversation not in samples and is_alike(self._terms[turn.id]):
-                setup = Setup(turn.model, _listing(turn, names), turn.host_version)
+                description = _description(turn, names, first_wordings)
+                setup = Setup(turn.model, description, turn.host_version)
                 samples[turn.conversation] = Sample(turn.started_at, setup, 1 - is_chosen, turn.id)
         return Series("choice", "", "fault", list(samples.values()))
 
@@ -46,7 +48,7 @@ class Requests:
             if is_used := bool(turn.uses) and any(use.asset in names for use in turn.uses):
                 loaded_in.add(turn.conversation)
             # With no listing, only a use shows that the skill was installed by then.
-            is_offered = bool(loaded_in) if turn.offered is None else _listing(turn, names)
+            is_offered = bool(loaded_in) if turn.offered is None else _listed_as(turn, names)
             is_free = turn.id in self._terms and not any(use.typed for use in turn.uses)
             if is_free and (is_used or (is_offered and turn.ending == "answered")):
                 asked.append((turn, is_used))
@@ -69,9 +71,24 @@ class Requests:
         return lambda prompt: 0 < least <= weight(prompt)
 
 
-def _listing(turn: Summary, names: Collection[str]) -> str | None:
-    """The version of the skill's entry in the listing. Only its length is recorded."""
+def _listed_as(turn: Summary, names: Collection[str]) -> str | None:
     for name in names:
         if turn.offered and name in turn.offered:
-            return f"a description of {turn.offered[name]} tokens"
+            return name
     return None
+
+
+def _description(
+    turn: Summary, names: Collection[str], first_wordings: dict[int, str]
+) -> str | None:
+    """A label for the version of the skill's entry in the listing.
+
+    Some episodes record only its length. They count as the first wording of that length, which is
+    kept in `first_wordings`, so that recording more is not taken for an edit.
+    """
+    if not (turn.offered and (name := _listed_as(turn, names))):
+        return None
+    tokens, version = turn.offered[name], (turn.description_versions or {}).get(name)
+    if version is None or first_wordings.setdefault(tokens, version) == version:
+        return f"a description of {tokens} tokens"
+    return f"a reworded description ({version[:6]})"

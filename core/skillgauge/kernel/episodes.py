@@ -65,6 +65,8 @@ class Episode:
     """What the human wrote. Of a typed command, only the text beside it."""
     offered: Mapping[str, int] | None = None
     """The assets listed to the model, each with the estimated tokens of its entry."""
+    description_versions: Mapping[str, str] | None = field(default=None, metadata=ONLY_WHEN_SET)
+    """For assets in `offered`, the `skill_version` of the description that was listed."""
     uses: tuple[Use, ...] = ()
     tools: tuple[str, ...] = ()
     """The other tools that the model called, each named once."""

@@ -1,8 +1,7 @@
 """Episodes, from transcripts and from production logs alike."""
 
-import functools
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Literal, NamedTuple
 
@@ -12,6 +11,7 @@ from skillgauge.kernel.codec import from_json_value, to_json_value
 from skillgauge.kernel.episodes import LOCAL, SUBAGENT, Episode
 from skillgauge.kernel.errors import StoreError
 from skillgauge.store.database import Database
+from skillgauge.store.listings import Listing, read_listing
 
 _compact = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
@@ -72,7 +72,7 @@ class Selection:
 class Episodes:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._last_listing: tuple[Mapping[str, int], int] | None = None
+        self._last_listing: tuple[Listing, int] | None = None
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -98,6 +98,7 @@ class Episodes:
                 write(sql, (episode.conversation, episode.started_at, episode.id))
             return False
         document = to_json_value(evolve(episode, steps=None) if episode.steps else episode)
+        document.pop("description_versions", None)
         del document["offered"]
         usage = document["usage"]
         write(
@@ -105,7 +106,7 @@ class Episodes:
             (
                 *(episode.id, episode.host, episode.conversation, episode.previous),
                 *(episode.started_at, episode.environment, episode.run_kind, episode.model),
-                self._listing(episode.offered),
+                self._listing(episode),
                 *(usage.values() if usage else [None] * 4),
                 _compact(document),
                 *_labelled(episode, labels),
@@ -196,18 +197,19 @@ class Episodes:
                 "INSERT OR IGNORE INTO quotes VALUES (?, ?)", (episode_id, trial_input)
             )
 
-    def _listing(self, offered: Mapping[str, int] | None) -> int | None:
-        """The id of this listing.
+    def _listing(self, episode: Episode) -> int | None:
+        """The id of the episode's listing.
 
         Thousands of episodes share a few listings, so each is kept once.
         """
-        if offered is None:
+        if episode.offered is None:
             return None
-        if self._last_listing is None or self._last_listing[0] != offered:
-            assets = [_compact(dict(offered))]
+        listing = Listing(episode.offered, episode.description_versions)
+        if self._last_listing is None or self._last_listing[0] != listing:
+            assets = [listing.text()]
             number = self._database.value("SELECT id FROM listings WHERE assets = ?", assets)
             number = number or self._database.write("INSERT INTO listings VALUES (NULL, ?)", assets)
-            self._last_listing = (dict(offered), number)
+            self._last_listing = (read_listing(assets[0]), number)
         return self._last_listing[1]
 
     def _episode(self, document: str, listing: str | None, following: str | None) -> Episode:
@@ -216,7 +218,12 @@ class Episodes:
             if fields["next_prompt"] is None and following:
                 fields["next_prompt"] = json.loads(following)["prompt"]
             episode = from_json_value(fields, Episode)
-            return evolve(episode, offered=dict(_offered(listing))) if listing else episode
+            if not listing:
+                return episode
+            offered, versions = read_listing(listing)
+            return evolve(
+                episode, offered=dict(offered), description_versions=versions and dict(versions)
+            )
 
 
 def _labelled(episode: Episode, labels: Labels | None) -> tuple[object, ...]:
@@ -226,8 +233,3 @@ def _labelled(episode: Episode, labels: Labels | None) -> tuple[object, ...]:
         _compact(used) if used else None,
         *(labels or (None, None, None)),
     )
-
-
-@functools.lru_cache(maxsize=16)
-def _offered(listing: str) -> Mapping[str, int]:
-    return dict(json.loads(listing))

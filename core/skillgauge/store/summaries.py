@@ -10,6 +10,7 @@ from skillgauge.kernel.episodes import LOCAL, SUBAGENT, Ending, Grade, Use
 from skillgauge.kernel.trials import Usage
 from skillgauge.store.database import Database
 from skillgauge.store.episodes import Relation, Selection
+from skillgauge.store.listings import read_listing
 
 Reaction = Literal["adopted", "corrected", "unknown"]
 
@@ -25,6 +26,7 @@ class Summary(NamedTuple):
     model: str | None = None
     host_version: str | None = None
     offered: Mapping[str, int] | None = None
+    description_versions: Mapping[str, str] | None = None
     uses: tuple[Use, ...] = ()
     usage: Usage | None = None
     tool_calls: int | None = None
@@ -75,7 +77,9 @@ class Summaries:
                 ORDER BY started_at, run_kind, id""",
             parameters,
         )
-        listings = {n: database.parsed(text) for n, text in database.rows("SELECT * FROM listings")}
+        stored = database.rows("SELECT id, assets FROM listings")
+        with database.decoding():
+            listings = {number: read_listing(text) for number, text in stored}
         grades = self._grades()
         summaries: list[Summary] = []
         latest: dict[str, int] = {}
@@ -86,7 +90,7 @@ class Summaries:
             summary = Summary._make(
                 (
                     *row[:7],
-                    listings.get(listing),
+                    *listings.get(listing, (None, None)),
                     tuple(Use(*use) for use in database.parsed(used)) if used else (),
                     None if tokens[0] is None else Usage(*tokens),
                     *(calls, errors, ending, relation, bool(asks)),

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from skillgauge.kernel.episodes import LOCAL, SUBAGENT, Episode
 from skillgauge.kernel.trials import Usage
 from skillgauge.store.database import Database
+from skillgauge.store.listings import read_listing
 
 _TOKENS = "input_tokens + output_tokens + cache_read_tokens + cache_write_tokens"
 _OF_HOST = f"host = ? AND environment = '{LOCAL}'"
@@ -59,7 +60,10 @@ class Sums:
                 ) JOIN listings ON id = listing GROUP BY listing ORDER BY max(began)""",
             (host, since),
         )
-        return (OfferedListing(self._database.parsed(assets), *rest) for assets, *rest in rows)
+        for assets, *rest in rows:
+            with self._database.decoding():
+                offered = read_listing(assets).offered
+            yield OfferedListing(offered, *rest)
 
     def delegated_tokens(self, episode: Episode) -> int:
         """What the subagents spent that began after this prompt and before the next."""

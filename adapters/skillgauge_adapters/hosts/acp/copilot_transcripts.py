@@ -110,8 +110,11 @@ class CopilotTranscript(Parser[_CopilotRow]):
 
     def _listing(self, system_prompt: str) -> None:
         if listing := system_prompt.partition("<available_skills>")[2]:
-            entries = _ENTRY.finditer(listing.partition("</available_skills>")[0])
-            self.state.offered = {entry[1]: listing_tokens(entry[0]) for entry in entries}
+            entries = list(_ENTRY.finditer(listing.partition("</available_skills>")[0]))
+            self.offer(
+                {entry[1]: listing_tokens(entry[0]) for entry in entries},
+                {entry[1]: entry[0].partition("</description>")[0] for entry in entries},
+            )
 
     def _user(self, row: _CopilotRow, data: _Event) -> None:
         if data.source not in (None, "user") or data.is_autopilot_continuation:

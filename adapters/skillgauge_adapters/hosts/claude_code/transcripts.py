@@ -200,18 +200,19 @@ class ClaudeTranscript(Parser[_ClaudeRow]):
 
     def _listing(self, listing: _Attachment) -> None:
         content = msgspec.json.decode(listing.content or b'""', type=str)
-        offered = {} if listing.is_initial else dict(self.state.offered or {})
-        offered |= dict.fromkeys(listing.names or (), 0)
+        offered = dict.fromkeys(listing.names or (), 0)
+        entries: dict[str, str] = {}
         name = None
         for entry in f"\n{content}".split("\n- ")[1:]:
             # A description may hold a list of its own.
             first = entry.partition(" ")[0].rstrip(":\n")
             name = first if listing.names is None or first in offered else name
             if name:
-                offered[name] = (
-                    (offered.get(name, 0) if name != first else 0) + listing_tokens(entry) + 1
-                )
-        self.state.offered = offered
+                if name == first:
+                    offered[name], entries[name] = 0, ""
+                offered[name] += listing_tokens(entry) + 1
+                entries[name] += f" {entry}"
+        self.offer(offered, entries, adds=not listing.is_initial)
 
 
 def _human_text(content: list[_ClaudeBlock]) -> str:

@@ -21,7 +21,7 @@ from skillgauge_adapters.hosts.transcripts.skill_loads import version_of_file
 from skillgauge_adapters.hosts.transcripts.turns import Load, Tokens, Turn
 
 _ROOT = re.compile(r"^- `(r\d+)` = `(.*)`$", re.MULTILINE)
-_ENTRY = re.compile(r"^- (\S+?): .*\(file: (.*)\)$", re.MULTILINE)
+_ENTRY = re.compile(r"^- (\S+?): (.*)\(file: (.*)\)$", re.MULTILINE)
 _TYPED = re.compile(r"<skill>\s*<name>([^<]+)</name>\s*(?:<path>([^<]*)</path>\n)?")
 _EXIT_CODE = re.compile(r'(?:^Process exited with code |^Exit code: |"exit_code": ?)(\d+)', re.M)
 _PATCHED = re.compile(r"^\*\*\* (?:Update|Add) File: (.*)", re.MULTILINE)
@@ -199,12 +199,13 @@ class CodexTranscript(Parser[_CodexRow]):
 
     def _listing(self, text: str) -> None:
         roots = dict(_ROOT.findall(text))
-        offered, files = {}, {}
+        offered, descriptions, files = {}, {}, {}
         for entry in _ENTRY.finditer(text):
             offered[entry[1]] = listing_tokens(entry[0])
-            root, _, rest = entry[2].partition("/")
+            descriptions[entry[1]] = entry[2]
+            root, _, rest = entry[3].partition("/")
             files[f"{roots.get(root, root)}/{rest}".replace("\\", "/")] = entry[1]
-        self.state.offered = offered
+        self.offer(offered, descriptions)
         self.state.notes = self.state.notes | {"files": files}
 
     def skill_at(self, path: str) -> str | None:

@@ -88,10 +88,10 @@ class DeepSeekTranscript(Parser[_DeepSeekRow]):
             self.state.folder = row.cwd
             self.state.notes = {"delegated_at": row.created_at if row.delegation_depth else None}
         elif row.type == "user/message" and data.source.kind == "skill-catalog":
-            self.state.offered = {
-                entry.name: listing_tokens(f"- `{entry.name}`: {entry.description}")
-                for entry in data.source.entries
+            entries = {
+                each.name: f"- `{each.name}`: {each.description}" for each in data.source.entries
             }
+            self.offer({name: listing_tokens(entry) for name, entry in entries.items()}, entries)
         elif delegated_at and row.time and row.time < delegated_at:
             return  # A forked subagent starts from a copy of its parent's events.
         elif row.type == "user/message" and delegated_at is None:

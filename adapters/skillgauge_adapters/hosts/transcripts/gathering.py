@@ -1,6 +1,7 @@
 """Gathering one conversation's turns into episodes, whatever kind of file holds them."""
 
 import re
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, ClassVar
@@ -15,6 +16,7 @@ from skillgauge.kernel import (
     Message,
     TranscriptReading,
     printable,
+    skill_version,
 )
 from skillgauge_adapters.hosts.transcripts.turns import Load, Tokens, Turn, listed_name
 from skillgauge_adapters.workspace.folders import TRIAL_PREFIX
@@ -37,6 +39,7 @@ class State(msgspec.Struct):
     position: int = 0
     previous: str | None = None
     offered: dict[str, int] | None = None
+    description_versions: dict[str, str] | None = None
     preloaded: dict[str, tuple[bool, str | None]] = {}
     """The skills that were loaded for the next turn: whether each was typed, and its version."""
     unreadable: int = 0
@@ -73,9 +76,23 @@ class Gatherer:
             turn.messages[name] = tokens
             turn.model = model or turn.model
             turn.offered = self.state.offered
+            turn.description_versions = self.state.description_versions
         elif tokens:
             turn.messages[name] = tokens
         return turn
+
+    def offer(
+        self, tokens: dict[str, int], descriptions: Mapping[str, str], *, adds: bool = False
+    ) -> None:
+        """The host lists these skills to the model. If it `adds` them, the earlier ones stay."""
+        state = self.state
+        versions = {
+            name: version for name, text in descriptions.items() if (version := skill_version(text))
+        }
+        if adds:
+            tokens = (state.offered or {}) | tokens
+            versions = (state.description_versions or {}) | versions
+        state.offered, state.description_versions = tokens, versions or None
 
     def preload(self, asset: str, version: str | None, *, typed: bool) -> None:
         """A skill that the host records before the turn that it is for."""
@@ -109,6 +126,7 @@ class Gatherer:
                 folder=state.folder,
                 prompt=turn.prompt or "",
                 offered=turn.offered,
+                description_versions=turn.description_versions,
                 uses=turn.uses(copied) if turn.loads else (),
                 tools=tuple(turn.tools),
                 output=turn.output if asked else "",
@@ -133,6 +151,7 @@ class Gatherer:
         turn = Turn(
             f"{self.host}:{name}", started_at, prompt, offered, self.skill_at, keeps_results
         )
+        turn.description_versions = None if prompt is None else state.description_versions
         for asset, (typed, version) in state.preloaded.items():
             turn.add_load(Load(asset, typed=typed, version=version))
         self.turn, state.preloaded = turn, {}

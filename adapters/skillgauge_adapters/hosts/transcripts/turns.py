@@ -55,6 +55,7 @@ class Turn:
     skill_at: Callable[[str], str | None]
     """Which skill a SKILL.md defines, if reading it loads one."""
     keeps_results: bool
+    description_versions: Mapping[str, str] | None = None
     messages: dict[str, Tokens | None] = field(factory=dict)
     marks: dict[str, str] = field(factory=dict)
     """The messages again, by id and time: a copy keeps both, and some gateways repeat ids."""
