@@ -1,10 +1,12 @@
 """Each page of the viewer with 500 installed skills of 100 trials each, against 50 such skills.
 
-Every tenth skill has findings. A figure is the median CPU time of 15 requests, taken in turn.
-An argument gives another number of skills.
+Every tenth skill has findings. Each has ten grades of a judge and five drafted cases that wait, and
+each of the others a drafted instruction. A figure is the median CPU time of 15 requests, taken in
+turn. An argument gives another number of skills.
 """
 
 import os
+import re
 import sys
 import tempfile
 import time
@@ -17,7 +19,9 @@ from measuring import judge
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from skillgauge import Gauge
-from skillgauge.kernel import Machine
+from skillgauge.kernel import Assertion, Case, Instruction, Machine
+from skillgauge.store.instructions import DraftedInstruction
+from support.judges import judging
 from support.large_store import multiply
 from support.reading import Reader
 from support.scripted import Scripted
@@ -25,22 +29,34 @@ from support.skills import contains, say_ok_cases, write_files, write_skill
 
 SKILL = "/skill/broken-0/"
 INSTRUCTIONS = {"instructions": [{"id": "ok", "quote": "Say ok.", "assertions": [contains("ok")]}]}
+SAYS_OK = (Assertion("contains", "ok"),)
+DRAFTED = DraftedInstruction(Instruction(id="ok", quote="Say ok.", assertions=SAYS_OK))
+DRAFTS = [Case(id=f"new-{n}", prompt=f"new {n}", assertions=SAYS_OK, draft=True) for n in range(5)]
 
 
 def fill(home, skills):
     def answer(model, request):
+        if model == "judge":
+            return judging(request.prompt, "ok")
         is_lost = model == "new" and request.skill.name == "broken" and request.prompt == "task 0"
         return "no" if is_lost else "ok"
 
     os.environ |= {"HOME": str(home), "SKILLGAUGE_HOME": str(home / "store")}
     world, root = Scripted(answer), home / ".claude/skills"
     for name, copies in (("broken", skills // 10 - 1), ("sound", skills - skills // 10 - 1)):
-        skill = write_skill(root, name, cases=say_ok_cases(10))
-        write_files(skill, {"evals/instructions.yaml": str(INSTRUCTIONS)})
-        world.audit(skill, repeats=5, yes=True)
+        *plain, last = say_ok_cases(10)
+        skill = write_skill(root, name, cases=[*plain, last | {"rubric": ["Is brief."]}])
+        if name == "broken":
+            write_files(skill, {"evals/instructions.yaml": str(INSTRUCTIONS)})
+        world.audit(skill, repeats=5, judges=["scripted:judge"], yes=True)
         multiply(world.gauge, skill, [f"{name}-{n}" for n in range(copies)], root)
     with world.gauge.stored() as stored:
-        print(f"{skills} skills, {stored.context.store.trials.latest_id():,} trials")
+        store = stored.context.store
+        for each in store.facts.sightings():
+            store.cases.merge(each.name, DRAFTS)
+            if each.name.startswith("sound"):
+                store.instructions.save(each.name, each.version, [DRAFTED])
+        print(f"{skills} skills, {store.trials.latest_id():,} trials")
     machine = Machine(home=home, cwd=home, environ=dict(os.environ))
     return Gauge(home=home / "store", machine=machine)
 
@@ -52,6 +68,8 @@ def seconds(reader, path):
 
 
 def paths(reader):
+    for queue in ("/drafts", "/grades"):
+        print(queue, re.search(r"[1-9][^<>]* wait\b", reader.get(queue).text)[0])
     own = reader.page(SKILL)
     below = [own.links(part)[0] for part in ("/finding/", "/trial/", "/result/")]
     return ["/", "/skills/", "/skills/?q=sound", "/models/", "/drafts", "/grades", SKILL, *below]
