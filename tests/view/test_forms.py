@@ -148,6 +148,23 @@ def test_every_decision_on_cases_and_instructions_can_be_undone_in_turn(drafted,
     assert (stored_drafts(), "Undo" in tab.text) == (before, False)
 
 
+def test_drafted_and_approved_instructions_follow_an_edit_of_the_skill(drafted, tab):
+    file, gone = drafted / "SKILL.md", "no longer in the skill"
+    whole = file.read_text("utf-8")
+    tab.open("/drafts")
+    while "Instruction ok-" not in tab.text:
+        tab.send("/draft", action="no")
+    file.write_text(cut := whole.replace("Say ok.", "Be calm."), "utf-8")
+    assert gone in tab.open("/drafts")
+    file.write_text(whole, "utf-8")
+    assert gone not in tab.open("/drafts")
+
+    while tab.editor:
+        tab.send("/draft", action="yes")
+    file.write_text(cut, "utf-8")
+    assert "2 instructions wait" in tab.open("/drafts")
+
+
 @pytest.mark.parametrize(
     ("added", "message"),
     [

@@ -54,6 +54,12 @@ class Cases:
         documents = (row for asset in assets for (row,) in self._database.rows(sql, (asset,)))
         return sha256("\n".join(documents).encode())
 
+    def documents(self) -> dict[str, str]:
+        """By asset, in order, a text that changes when its cases do. It spares decoding them."""
+        sql = """SELECT asset, group_concat(rowid || document) FROM cases
+                 GROUP BY asset ORDER BY asset"""
+        return dict(self._database.rows(sql))
+
     def of_asset(self, asset: str) -> list[Case]:
         rows = self._database.rows(
             "SELECT document FROM cases WHERE asset = ? ORDER BY rowid", (asset,)

@@ -53,7 +53,7 @@ def located(instructions: Iterable[Instruction], folder: Path) -> tuple[Instruct
 
 
 def has_instruction_file(folder: str | Path) -> bool:
-    return os.path.lexists(Path(folder, _FILE))
+    return os.path.lexists(os.path.join(folder, _FILE))
 
 
 def instructions_signature(store: Store, skill: Identity) -> object:

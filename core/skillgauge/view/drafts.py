@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 from flask import redirect, request
@@ -33,10 +33,15 @@ class _Draft(NamedTuple):
     """Takes an action and the edited text, and gives the function that undoes it."""
 
 
+@cache
+def _key(*names: str) -> str:
+    return digest(names)[:16]
+
+
 def _waiting(stored: Stored) -> list[_Draft]:
     cases = [
         _Draft(
-            digest(["case", name, case.id])[:16],
+            _key("case", name, case.id),
             True,
             partial(stored_draft_card, stored, name, case),
             partial(settle_draft, stored, name, case),
@@ -45,7 +50,7 @@ def _waiting(stored: Stored) -> list[_Draft]:
     ]
     instructions = [
         _Draft(
-            digest(["instruction", each.skill.name, str(each.skill.path), each.placed.id])[:16],
+            _key("instruction", each.skill.name, str(each.skill.path), each.drafted.instruction.id),
             False,
             partial(instruction_card, each),
             partial(settle_instruction, stored, each),

@@ -70,6 +70,7 @@ class Entry:
 
 class _Source(NamedTuple):
     last_seen: Identity
+    folder: Path
     installed: tuple[Skill, ...]
     """The skill as each host has it."""
     has_namesake: bool
@@ -180,7 +181,7 @@ class Library:
 
     def _signature(self, now: _Now, source: _Source) -> object:
         """A value that changes with the skill's files and cases. None if only reading can tell."""
-        folder = Path(source.last_seen.path)
+        folder = source.folder
         if (own := now.context.suites.signature(folder, source.last_seen.name)) is None:
             return None if os.path.exists(source.last_seen.path) else "gone"
         reading = self._readings.get(folder)
@@ -238,7 +239,8 @@ def _survey(now: _Now) -> dict[str, _Source]:
     for place in (each for each in studied | dict.fromkeys(identities) if each in identities):
         if (key := slug(place.name)) in sources:
             key = f"{key}-{digest(place.path)[:6]}"
-        sources[key] = _Source(identities[place], hosts.get(place, ()), names[place.name] > 1)
+        seen, has_namesake = identities[place], names[place.name] > 1
+        sources[key] = _Source(seen, Path(seen.path), hosts.get(place, ()), has_namesake)
     return sources
 
 

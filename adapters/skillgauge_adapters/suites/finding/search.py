@@ -37,7 +37,7 @@ class UsualSearch:
         self._plugin_name = cache(partial(_plugin_name, manifests))
         self._outer = cache(lambda parent: list(outer_folders(parent / "any")))
         self._suite_folders = cache(suite_folders)
-        self._is_near_evals = cache(_is_near_evals)
+        self._trees_around = cache(self._trees_for_skills_in)
         self._trees = cache(self._trees_in)
         self._names_in = cache(lambda folder: set().union(*map(names_of, skills_in(folder))))
         self._siblings = cache(lambda plugin: {each: names_of(each) for each in skills_in(plugin)})
@@ -75,12 +75,13 @@ class UsualSearch:
         return self._for(found, whole, names)
 
     def is_self_contained(self, folder: Path, name: str) -> bool:
-        whole = Path(os.path.abspath(folder))
-        if whole.parts[-3:-1] == ("environment", _SKILLS) or self._is_near_evals(whole.parent):
+        # The viewer asks this of every skill for each page, and `Path` is slow to build.
+        parent, own_name = os.path.split(whole := os.path.abspath(folder))
+        if (trees := self._trees_around(parent)) is None:
             return False
-        names = {plain(name), plain(whole.name)}
-        trees = (tree for each in self._outer(whole.parent) for tree in self._trees(each))
-        return os.path.isfile(whole / SKILL_FILE) and not any(t.mentions(names) for t in trees)
+        names = {plain(name), plain(own_name)}
+        is_skill = os.path.isfile(os.path.join(whole, SKILL_FILE))
+        return is_skill and not any(tree.mentions(names) for tree in trees)
 
     def at(self, path: Path, folder: Path | None, name: str | None) -> list[FoundSuite]:
         path = path.parent if path.name == SKILL_FILE else path
@@ -111,6 +112,13 @@ class UsualSearch:
 
     def _is_under(self, folder: Path, skill: str) -> bool:
         return skill in self._names_in(folder)
+
+    def _trees_for_skills_in(self, parent: str) -> list[SuiteTree] | None:
+        """None if a task or a plugin may have suites for them too."""
+        folder = Path(parent)
+        if folder.parts[-2:] == ("environment", _SKILLS) or _is_near_evals(folder):
+            return None
+        return [tree for each in self._outer(folder) for tree in self._trees(each)]
 
     def _trees_in(self, folder: Path) -> list[SuiteTree]:
         with suppress(OSError):

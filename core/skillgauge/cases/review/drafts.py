@@ -35,9 +35,11 @@ def waiting_drafts(
     spares a later call the decoding of those that have not changed.
     """
     cases, known = stored.context.store.cases, {} if known is None else known
-    for name in (name for name in cases.assets() if not name.startswith(DISMISSED)):
+    for name, now in cases.documents().items():
+        if name.startswith(DISMISSED):
+            continue
         version, found = known.get(name, ("", []))
-        if version != (now := cases.digest([name])):
+        if version != now:
             found = [
                 case
                 for case in cases.of_asset(name)

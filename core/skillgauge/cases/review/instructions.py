@@ -24,15 +24,29 @@ from skillgauge.suites.loading import instruction_faults
 class WaitingInstruction(NamedTuple):
     skill: Identity
     drafted: DraftedInstruction
-    placed: Instruction
-    """The instruction with its file and line, unless it is stale."""
+
+    @property
+    def placed(self) -> Instruction:
+        """The instruction with its file and line, unless it is stale."""
+        return located([self.drafted.instruction], Path(self.skill.path))[0]
+
+    @property
+    def is_unread(self) -> bool:
+        return self.drafted.state == "draft" or self.drafted.reworded is not None
 
     @property
     def editable(self) -> str:
         return instructions_as_yaml([evolve(self.drafted.accepted().instruction, by_model=False)])
 
 
-Known = dict[object, list[WaitingInstruction]]
+class _Reading(NamedTuple):
+    every: list[WaitingInstruction]
+    """Those that were not dropped, whether they wait or not."""
+    files: str | None
+    waiting: list[WaitingInstruction]
+
+
+Known = dict[object, _Reading]
 
 
 def waiting_instructions(
@@ -55,20 +69,29 @@ def waiting_instructions(
         if (saved := saved_instructions(store, skill)) is None or saved in seen:
             continue
         seen.add(saved)  # A copy of a skill shares its list.
-        files = tree_signature(Path(place.path))
-        found = earlier.get(key := (skill, saved.saved_at, files)) if files else None
-        known[key] = found = list(_waiting_of(store, skill, saved)) if found is None else found
-        yield from found
+        key = skill, saved
+        known[key] = reading = _read(store, skill, saved, earlier.get(key))
+        yield from reading.waiting
 
 
-def _waiting_of(
-    store: Store, skill: Identity, saved: SavedInstructions
-) -> Iterator[WaitingInstruction]:
-    own = [each for each in store.instructions.read(saved) if each.state != "dropped"]
-    places = located((each.instruction for each in own), Path(skill.path))
-    for each, placed in zip(own, places, strict=True):
-        if each.state == "draft" or each.reworded or not placed.file:
-            yield WaitingInstruction(skill, each, placed)
+def _read(
+    store: Store, skill: Identity, saved: SavedInstructions, earlier: _Reading | None
+) -> _Reading:
+    if earlier:
+        every = earlier.every
+    else:
+        kept = (each for each in store.instructions.read(saved) if each.state != "dropped")
+        every = [WaitingInstruction(skill, each) for each in kept]
+    if all(each.is_unread for each in every):
+        return _Reading(every, None, every)  # They wait whatever the skill says now.
+    files = tree_signature(Path(skill.path))
+    if earlier and files and files == earlier.files:
+        return earlier
+    places = located((each.drafted.instruction for each in every), Path(skill.path))
+    waiting = [
+        each for each, at in zip(every, places, strict=True) if each.is_unread or not at.file
+    ]
+    return _Reading(every, files, waiting)
 
 
 def settle_instruction(
