@@ -139,6 +139,22 @@ def test_judges_are_asked_there_too_and_the_replay_retries(tmp_path, cluster, se
     assert stored("SELECT count(*) FROM trials WHERE error IS NOT NULL") == [(0,)]
 
 
+def test_a_worker_repeats_the_failed_request_and_no_finished_step(tmp_path, cluster, server, waits):
+    write_skill(tmp_path, cases=say_ok_cases(1))
+    read = Reply(tool_calls=[ToolCall("Read", {"file_path": "/skills/greet/SKILL.md"})])
+    busy = Reply(status=529, headers={"retry-after": "90"})
+    replies = iter([read, busy, Reply(status=500), Reply("ok")])
+    server.script = lambda asked: next(replies)
+    prices = "[prices.m]\ninput = 1000\noutput = 0"
+    write_files(default_home(), {"skillgauge.toml": prices})
+
+    report = on(cluster, "run", tmp_path, "--model=anthropic:m", "--repeats=1").json
+
+    assert [len(asked.tool_results) for asked in server.requests] == [0, 1, 1, 1]
+    assert (report["assets"][0]["passed"], waits[0]) == (1, 90)
+    assert report["cost_usd"] == pytest.approx(0.2)
+
+
 def test_a_refused_key_stops_the_study_and_names_the_worker(tmp_path, cluster, server):
     write_skill(tmp_path, cases=say_ok_cases(4))
     server.script = lambda asked: Reply(f"bad key {KEY}-{worker_of(asked)}", status=401)

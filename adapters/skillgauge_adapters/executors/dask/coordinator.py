@@ -56,6 +56,13 @@ class Cluster:
             raise TargetError(
                 f"No Dask scheduler answers at {address}. Start one, or correct --executor."
             ) from error
+        self.gates_asked: dict[str, bool] = {}
+        """For each running trial, whether its worker waits to repeat a request."""
+        self._client.subscribe_topic(remote_calls.RETRIES_TOPIC, self._note_question)  # type: ignore[no-untyped-call]
+
+    def _note_question(self, event: tuple[float, str]) -> None:
+        if (key := event[1]) in self.gates_asked:  # Other commands may share the cluster.
+            self.gates_asked[key] = True
 
     def close(self) -> None:
         self._client.close()
@@ -193,7 +200,8 @@ class _RemoteRunner:
 
     async def _run(self, request: Request) -> Trace:
         cluster = self._cluster
-        request = evolve(request, gate=Gate())  # The study's own cannot leave this process.
+        # The study's own gate cannot leave this process.
+        gate, request = request.gate, evolve(request, gate=Gate())
         if _is_within_trial.get():
             return await asyncio.wrap_future(cluster.start(cluster.aside(self._errand, request)))
         key = f"trial-{uuid.uuid4().hex}"
@@ -204,13 +212,18 @@ class _RemoteRunner:
         played: dict[str, Any] = {name: each for name, each in live.items() if each}
         stand_ins: dict[str, Any] = {n: remote_calls.RemoteCall(f"{key}-{n}") for n in played}
         remote = evolve(request, **stand_ins)
+        cluster.gates_asked[key] = False
         trial = asyncio.wrap_future(cluster.start(cluster.trial(self._errand, key, remote)))
         try:
             while not (await asyncio.wait([trial], timeout=_POLL_SECONDS))[0]:
                 for name, function in played.items():
                     await self._answer(function, stand_ins[name].key)
+                if cluster.gates_asked[key]:
+                    cluster.gates_asked[key] = False
+                    await self._answer(partial(remote_calls.wait_at, gate), key)
             return trial.result()
         finally:
+            del cluster.gates_asked[key]
             try:
                 if not trial.done():
                     await self._fetch_progress(request, key)

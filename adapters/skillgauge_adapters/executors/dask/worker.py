@@ -36,6 +36,7 @@ from skillgauge.kernel import (
 from skillgauge.kernel.executors import CheckJob, Ran, SandboxRequest, WorkingSandbox
 from skillgauge.replay.worker import Installation, masked
 from skillgauge_adapters.executors.dask.parcels import Parcel, unpack
+from skillgauge_adapters.executors.dask.remote_calls import RemoteGate
 from skillgauge_adapters.workspace.command_checks import run_check
 from skillgauge_adapters.workspace.isolation import find_sandbox
 
@@ -173,6 +174,7 @@ async def take_trial(
     """
     worker = get_worker()
     session = _session(errand, worker)
+    request = evolve(request, gate=RemoteGate(task_key.removesuffix("-files"), worker.log_event))
     trial = asyncio.create_task(_run(errand, session, request, parcels))
     session.trials.add(trial)
     _under_way[task_key] = request
