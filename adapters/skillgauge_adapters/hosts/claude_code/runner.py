@@ -24,7 +24,11 @@ from skillgauge_adapters.driver import (
     ModelHabits,
     Site,
 )
-from skillgauge_adapters.hosts.claude_code.events import ClaudeCodeActivity
+from skillgauge_adapters.hosts.claude_code.events import (
+    BEFORE_NEXT_REQUEST,
+    FREE_RETRIES,
+    ClaudeCodeActivity,
+)
 from skillgauge_adapters.hosts.claude_code.layout import home
 from skillgauge_adapters.hosts.claude_code.limits import subagent_failure
 from skillgauge_adapters.hosts.loading.folders import home_folder
@@ -47,7 +51,8 @@ _SWITCHES = (
     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
     "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS",
 )
-_RETRIES = "2"  # Enough to renew an expired login. Its own ten would outlast a trial's timeout.
+_MOST_RETRIES = 15
+"""With no gateway, only the host can repeat a request. The study says when to give up."""
 
 
 @frozen(kw_only=True)
@@ -165,6 +170,9 @@ class ClaudeCodeDriver(PrintModeDriver):
     def asks(self, site: Site) -> bool:
         return super().asks(site) or (site.is_guarded and _runs_hooks(site))
 
+    def callbacks(self, site: Site) -> Sequence[str]:
+        return (*super().callbacks(site), *([BEFORE_NEXT_REQUEST] if _is_followed(site) else ()))
+
     @staticmethod
     def was_wrong(request: Request, trace: Trace, info: ModelInfo) -> bool:
         return any(map(subagent_failure, trace.messages or ()))
@@ -197,8 +205,8 @@ class ClaudeCodeDriver(PrintModeDriver):
             hooks = site.plugin.hooks if runs_hooks else {}
             site.plugin.write_manifest(".claude-plugin", hooks=hooks, mcpServers=servers)
         arguments = self.arguments(site, settings, *more)
-        if site.request.stop_on_trigger:
-            # Otherwise output tokens are counted only in the result, which is not waited for.
+        if _is_followed(site):
+            # Otherwise output tokens are counted only in the result, which a stopped trial lacks.
             arguments.append("--include-partial-messages")
         names = [site.workspace.folders[name].name for name in site.workspace.offered]
         return Launch(
@@ -228,7 +236,8 @@ class ClaudeCodeDriver(PrintModeDriver):
 
     def _variables(self, site: Site) -> dict[str, str]:
         environ = dict.fromkeys(_SWITCHES, "1") | {"CLAUDE_CODE_TMPDIR": site.home}
-        environ["CLAUDE_CODE_MAX_RETRIES"] = self.environ.get("CLAUDE_CODE_MAX_RETRIES", _RETRIES)
+        retries = str(FREE_RETRIES if site.gateway else _MOST_RETRIES)
+        environ["CLAUDE_CODE_MAX_RETRIES"] = self.environ.get("CLAUDE_CODE_MAX_RETRIES", retries)
         # As variables, since the user's own would win over a flag.
         chosen = {
             "CLAUDE_CODE_EFFORT_LEVEL": self.chosen.effort,
@@ -245,6 +254,11 @@ class ClaudeCodeDriver(PrintModeDriver):
             environ |= {"CLAUDE_CODE_SHELL_PREFIX": wrapper, "SHELL": "/bin/bash"}
             environ |= self.path_script(site, "CLAUDE_ENV_FILE", site.commands.folder)
         return environ | {self.home_variable: site.home}
+
+
+def _is_followed(site: Site) -> bool:
+    """Whether each request must be followed through the host's own events."""
+    return site.request.stop_on_trigger or not site.gateway
 
 
 def _runs_hooks(site: Site) -> bool:

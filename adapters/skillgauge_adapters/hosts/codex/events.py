@@ -44,14 +44,16 @@ class CodexActivity(Activity):
         home: Path | None,
         *,
         may_be_stopped: bool,
+        may_pay: bool = False,
         on_step: Callable[[], None] = lambda: None,
     ) -> None:
         """`home` is where Codex saves this trial alone. With `may_be_stopped`, the trial may end
-        at any tool call, and only that record counts its tokens."""
+        at any tool call, and only that record counts its tokens. `may_pay` is `--extra-usage`."""
         super().__init__(model)
         self._on_step = on_step
         self._home = home
         self._may_be_stopped = may_be_stopped
+        self._may_pay = may_pay
         self._folders = folders
 
     def read(self, event: Mapping[str, Any]) -> None:
@@ -87,7 +89,16 @@ class CodexActivity(Activity):
                 if Rollout(self._home).is_counted:
                     break
                 await asyncio.sleep(_POLL_SECONDS)
+        elif is_step and self._home and not self._may_pay:
+            self._stop_at_spent_window(Rollout(self._home))
         return None
+
+    def _stop_at_spent_window(self, saved: Rollout) -> None:
+        """Codex would go on with the plan's credits. It does not wait for us between requests."""
+        for window in (each for each in saved.windows if each.percent_used >= 100):
+            said = f"the {window.name} limit, past which use is paid: --extra-usage allows that"
+            self.failure = HostFailure(said, is_usage_limit=True, resets_at=window.resets_at)
+            self.is_abandoned = True
 
     def finish(self) -> None:
         if self._home is None:

@@ -218,6 +218,7 @@ class CodexDriver(Driver):
             None if self._uses_keyring else site.workspace.home,
             on_step=site.workspace.setup.resume,
             may_be_stopped=site.request.stop_on_trigger and site.gateway is None,
+            may_pay=site.request.extra_usage,
         )
 
     def _outside(self, site: Site, writes: bool) -> dict[str, Any]:

@@ -53,6 +53,8 @@ class Activity(ABC):
         self.failure: HostFailure | None = None
         self.is_abandoned = False
         """Whether the host must be stopped now, since it would go on after its `failure`."""
+        self.is_stopping = False
+        """Whether the trial's outcome is known, so that the host should send no more requests."""
         self.windows: tuple[UsageWindow, ...] = ()
         self.ended = False
         """Whether the host has said how its turn ended. An exit code of 0 proves nothing."""

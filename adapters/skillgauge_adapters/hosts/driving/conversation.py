@@ -106,6 +106,7 @@ class Conversation:
             for step in activity.steps[seen:]:
                 self.watch.see(step)
             has_new_steps, seen = len(activity.steps) > seen, len(activity.steps)
+            activity.is_stopping = awaited in self.watch.used or self._site.has_failed_a_mock
             self._report_progress()
             if activity.is_abandoned:
                 return False
@@ -113,8 +114,7 @@ class Conversation:
                 break
             if seen and not activity.usage_due and not activity.ended:
                 activity.truncated |= seen - earlier >= MAX_TOOL_CALLS
-                is_decided = awaited in self.watch.used or self._site.has_failed_a_mock
-                if is_decided or seen - earlier >= MAX_TOOL_CALLS:
+                if activity.is_stopping or seen - earlier >= MAX_TOOL_CALLS:
                     return False
             if has_new_steps and not activity.ended:  # Their results go out in a new request.
                 request.gate.require_money()

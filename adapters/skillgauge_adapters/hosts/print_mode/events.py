@@ -64,7 +64,7 @@ class MessageActivity(Activity):
             case {"type": "control_request", "request": {"subtype": "can_use_tool"} as asked}:
                 response = await self._permission(asked)
             case {"type": "control_request", "request": {"subtype": "hook_callback"} as asked}:
-                response = self._guard_decision(asked["input"])
+                response = self.hook_decision(asked["input"])
             case {"type": "control_request"}:
                 response = {}
             case _:
@@ -138,7 +138,7 @@ class MessageActivity(Activity):
         tool, given, request = asked["tool_name"], asked["input"], self.site.request
         is_open = request.isolation or self.site.is_mocked(tool)
         refusal = None if is_open else f"This use of {tool} is not allowed."
-        # With a guard, a granted file tool may have been made to ask: see `_guard_decision`.
+        # With a guard, a granted file tool may have been made to ask: see `hook_decision`.
         if self._guard and (request.isolation or tool in FILE_TOOLS):
             refusal = self._refusal(self._guard, asked["tool_use_id"], tool, given, None)
         if tool == QUESTION_TOOL:
@@ -154,7 +154,7 @@ class MessageActivity(Activity):
             return {"behavior": "deny", "message": refusal, "allowed": False, "reason": refusal}
         return {"behavior": "allow", "allowed": True, "updatedInput": given}
 
-    def _guard_decision(self, hook: Mapping[str, Any]) -> dict[str, Any]:
+    def hook_decision(self, hook: Mapping[str, Any]) -> dict[str, Any]:
         tool, call = hook["tool_name"], str(hook.get("tool_use_id"))
         if self._guard is None or hook.get("hook_event_name") == "PostToolUse":
             self._resume_commands(call)

@@ -76,7 +76,7 @@ class PrintModeDriver(Driver):
         return bool(site.request.user or site.request.isolation)
 
     def stays_open(self, site: Site) -> bool:
-        return self.asks(site) or site.is_guarded
+        return self.asks(site) or bool(self.callbacks(site))
 
     def login_for(self, site: Site) -> dict[str, Any]:
         """The part of the user's settings that this trial's host needs to reach its model."""
@@ -126,11 +126,14 @@ class PrintModeDriver(Driver):
         (script := folder / "path.sh").write_text(line, encoding="utf-8")
         return {variable: str(script)}
 
+    def callbacks(self, site: Site) -> Sequence[str]:
+        """The hook events at which the host must wait for our answer."""
+        return ("PreToolUse", "PostToolUse") if site.is_guarded else ()
+
     def opening(self, site: Site, **fields: Any) -> str:
-        if site.is_guarded:
+        if events := self.callbacks(site):
             fields["hooks"] = {
-                event: [{"matcher": ".*", "hookCallbackIds": ["guard"]}]
-                for event in ("PreToolUse", "PostToolUse")
+                event: [{"matcher": ".*", "hookCallbackIds": ["guard"]}] for event in events
             }
         request = {"subtype": "initialize", **fields}
         return json.dumps({"type": "control_request", "request_id": "1", "request": request}) + "\n"

@@ -37,6 +37,7 @@ pytestmark = [pytest.mark.real_host, needs()]
 SKILLS = int(os.environ.get("SKILLS_TO_CHECK", "2"))
 QUESTION = Request(prompt="Say ok.")
 LATER = int(time.time()) + 3 * 24 * 3600
+PAID = claude_headers("rejected", LATER, overage_status="allowed")
 hosts = pytest.mark.parametrize("host", ["claude-code", "codex"])
 
 
@@ -92,20 +93,45 @@ def test_a_subagents_limit_is_the_trials(subscribe, tmp_path):
     assert datetime.fromisoformat(outcome.json["resets_at"]).timestamp() == LATER
 
 
-def test_paid_extra_usage_ends_a_trial_unless_it_is_allowed(subscribe, tmp_path):
-    paid = claude_headers("rejected", LATER, overage_status="allowed")
-    load = load_skill("claude-code", "haiku")
-    # The host may send its second request before we have read its report of the first.
-    steps = in_turn(load, Reply(tool_calls=[load], delay=3), Reply("ok"))
-    server = subscribe("claude-code", lambda request: evolve(steps(request), headers=paid))
+@pytest.mark.parametrize("login", ["stored", "key"])
+@pytest.mark.parametrize("call", [load_skill("claude-code", "haiku"), ToolCall("Unknown", {})])
+def test_paid_extra_usage_ends_a_trial_unless_it_is_allowed(call, login, subscribe, tmp_path):
+    steps = in_turn(call, Reply("ok"))
+    server = subscribe("claude-code", lambda request: evolve(steps(request), headers=PAID), login)
     request = offer(snapshot(tmp_path))
 
     with pytest.raises(TrialError, match="--extra-usage") as caught:
         trial("claude-code", request)
 
     assert (caught.value.kind, caught.value.resets_at) == ("usage_limit", LATER)
-    assert [len(each.tool_results) for each in server.requests] in ([0], [0, 1])
+    assert (len(server.requests), request.progress.usage) == (1, Usage(100, 20))
     assert trial("claude-code", evolve(request, extra_usage=True)).output == "ok"
+
+
+@pytest.mark.parametrize("login", ["stored", "key"])
+def test_a_trial_that_ends_at_its_choice_takes_one_request_and_tells_the_use(
+    login, subscribe, tmp_path
+):
+    choice = Reply(tool_calls=[load_skill("claude-code", "haiku")], headers=PAID)
+    server = subscribe("claude-code", lambda _: choice, login)
+
+    trace = trial("claude-code", offer(snapshot(tmp_path), stop_on_trigger=True))
+
+    assert (len(server.requests), trace.usage) == (1, Usage(100, 20))
+    assert (trace.assets_used, trace.windows) == (("haiku",), (UsageWindow("5-hour", 100, LATER),))
+
+
+def test_codex_is_stopped_within_a_trial_once_its_window_is_spent(subscribe, tmp_path):
+    step = with_use("codex", Reply(tool_calls=[load_skill("codex", "haiku")]), 1, LATER)
+    server = subscribe(
+        "codex", lambda asked: evolve(step, delay=30 * (len(asked.tool_results) > 1))
+    )
+
+    with pytest.raises(TrialError, match="--extra-usage") as caught:
+        trial("codex", offer(snapshot(tmp_path)))
+
+    assert (caught.value.kind, caught.value.resets_at) == ("usage_limit", LATER)
+    assert len(server.requests) <= 3  # It saves an answer's limits only after that answer's tools.
 
 
 def _codex_limit(name=None, **error):

@@ -15,6 +15,7 @@ from skillgauge_adapters.hosts.driving.confinement.default_sandbox import settin
 from skillgauge_adapters.hosts.driving.gateway.billing import Receipt, larger
 from skillgauge_adapters.hosts.driving.gateway.own_models import OwnModels, plain_name
 from skillgauge_adapters.hosts.driving.gateway.provider_tools import tools_of, ungranted
+from skillgauge_adapters.hosts.driving.gateway.usage_limits import extra_usage_in
 from skillgauge_adapters.workspace.limits import Stop
 
 T = TypeVar("T")
@@ -97,7 +98,9 @@ class Account:
     def wait_to_retry(self, error: TrialError) -> bool:
         return self._on_loop(lambda: self._request.gate.wait_to_retry(error))
 
-    def note_answer(self) -> None:
+    def note_answer(self, headers: Mapping[str, str]) -> None:
+        if not self._request.extra_usage:  # The answer is kept, since it may end the trial.
+            self._limit = self._limit or extra_usage_in(headers)
         self._loop.call_soon_threadsafe(self._request.gate.note_answer)
 
     def close(self) -> None:

@@ -267,7 +267,7 @@ class _GatewayHandler(BaseHTTPRequestHandler):
             if response.is_error:
                 waive(receipt.charge)
             else:
-                self.server.account.note_answer()
+                self.server.account.note_answer(response.headers)
             yield response
 
     def _headers(self, endpoint: Endpoint) -> httpx2.Headers:

@@ -17,10 +17,8 @@ _WITHOUT_RESET = {
 def usage_limit_in(status: int, headers: Mapping[str, str], content: bytes) -> TrialError | None:
     if status != 429:
         return None
-    window = headers.get(f"{_ANTHROPIC}-representative-claim")
-    if window and headers.get(f"{_ANTHROPIC}-status") == "rejected":
-        said = f"the {window[:40].replace('_', ' ')} limit"
-        return TrialError(said, "usage_limit", resets_at=_time(headers.get(f"{_ANTHROPIC}-reset")))
+    if limit := _spent_window(headers, ""):
+        return limit
     try:
         body = json.loads(content)
     except (ValueError, RecursionError):
@@ -33,6 +31,19 @@ def usage_limit_in(status: int, headers: Mapping[str, str], content: bytes) -> T
             return TrialError(said, "usage_limit")
     resets_at = _time(dig(body, "error", "resets_at"))
     return TrialError("the plan's limit", "usage_limit", resets_at=resets_at)
+
+
+def extra_usage_in(headers: Mapping[str, str]) -> TrialError | None:
+    """The limit past which a request was answered, and so paid for."""
+    return _spent_window(headers, ", past which use is paid: --extra-usage allows that")
+
+
+def _spent_window(headers: Mapping[str, str], remark: str) -> TrialError | None:
+    window = headers.get(f"{_ANTHROPIC}-representative-claim")
+    if not window or headers.get(f"{_ANTHROPIC}-status") != "rejected":
+        return None
+    said = f"the {window[:40].replace('_', ' ')} limit{remark}"
+    return TrialError(said, "usage_limit", resets_at=_time(headers.get(f"{_ANTHROPIC}-reset")))
 
 
 def _time(seconds: object) -> float | None:
