@@ -186,6 +186,19 @@ def test_check_mocks_a_skill_s_services_by_itself_and_finds_a_skipped_step(world
 
 
 @needs()
+def test_a_first_check_keeps_to_a_worst_case_that_counts_the_played_calls(world, triage):
+    world.steps["old"] += [ToolCall(GET, {"id": n}) for n in range(10, 23)]
+    bare = [{"prompt": task["prompt"]} for task in TASKS]
+    world.draft = reading(INSTRUCTIONS, bare, needs=NEEDS, mocks=SHARED)
+
+    report = skillgauge("check", "--model=anthropic:old", "--format=json").json
+
+    assert len(world.played) >= 14 * len(TASKS)
+    assert report["calls"] <= report["plan"]["worst_calls"]
+    assert report["assets"][0]["recorded"]
+
+
+@needs()
 def test_a_task_from_history_gets_the_answers_that_the_real_services_gave(world, triage, home):
     settings = Path(os.environ["SKILLGAUGE_HOME"], "skillgauge.toml")
     settings.write_text(f"{settings.read_text()}\n[history]\nkeep_results = true\n")

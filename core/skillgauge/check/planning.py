@@ -1,9 +1,11 @@
 """The plan for tasks that are not written yet."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from math import ceil
 
 from skillgauge.kernel import Target
+from skillgauge.replay.played_services import MOST_PLAYED, USUALLY_PLAYED
+from skillgauge.replay.questions import question_to_service, question_to_user
 from skillgauge.stats.instructions import FIRST_TRIALS, LIKELY_FIRST_TRIALS
 from skillgauge.stats.preference import LIKELY_PAIRS, MOST_PAIRS
 from skillgauge.stats.rule import likely_rounds, most_trials
@@ -42,4 +44,28 @@ def plan_ahead(
         *(row(target, "offered", near_misses) for target in arms if near_misses),
         *(row(j, "judge", tasks * len(arms), _CONTROL_QUESTIONS) for j in session.judges if tasks),
         *(row(judge, "pairwise", 2 * tasks) for judge in session.judges if pairwise),
+        *_played_rows(session, subject, arms, tasks, likely * len(arms), worst * len(arms)),
     ]
+
+
+def _played_rows(
+    session: Session,
+    subject: Subject,
+    targets: Sequence[Target],
+    tasks: int,
+    likely: float,
+    worst: int,
+) -> Iterator[PlannedArm]:
+    """The calls of the model that plays services and users, if each task has this many trials."""
+    if (model := session.user_model) is None:
+        return
+    known, prompt = subject.positives, subject.snapshot.body
+    if all("mocks" in session.connection(target).info.supports for target in targets):
+        mocked = sum(bool(case.mocks) for case in known)
+        # Only the drafter will say whether a new task needs a service.
+        if most := MOST_PLAYED * worst * (mocked + max(0, tasks - len(known))):
+            question = question_to_service(subject.name, model, prompt)
+            yield session.questions.plan(question, ceil(USUALLY_PLAYED * likely * mocked), most)
+    if turns := sum(case.user.max_turns for case in known if case.user):
+        question = question_to_user(subject.name, model, prompt)
+        yield session.questions.plan(question, ceil(likely * turns), worst * turns)

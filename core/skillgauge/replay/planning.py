@@ -10,11 +10,8 @@ from skillgauge.replay.calls import Calls
 from skillgauge.replay.lane import Lane
 from skillgauge.replay.pipelines import Phases
 from skillgauge.replay.plan import TYPICAL_OUTPUT, Plan, PlannedArm
-from skillgauge.replay.played_services import MOST_PLAYED
+from skillgauge.replay.played_services import MOST_PLAYED, USUALLY_PLAYED
 from skillgauge.replay.questions import JUDGING, Question, question_to_service, question_to_user
-
-_USUALLY_PLAYED = 1
-"""A guess at the calls of one trial that no mock and no stored answer matches."""
 
 
 class Planner:
@@ -70,7 +67,7 @@ class Planner:
         played = [case for case in lane.cases if lane.requests[case.id].play_service]
         if played and (model := lane.arm.user_model):
             example = question_to_service(own.asset, model, played[0].prompt + TYPICAL_OUTPUT)
-            usual = _USUALLY_PLAYED * own.likely_calls * len(played) / len(lane.cases)
+            usual = USUALLY_PLAYED * own.likely_calls * len(played) / len(lane.cases)
             yield self._questions.plan(example, ceil(usual), MOST_PLAYED * own.worst_calls)
 
     def _judge_rows(self, lane: Lane, own: PlannedArm, unjudged: int) -> Iterator[PlannedArm]:

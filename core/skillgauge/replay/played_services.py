@@ -19,6 +19,8 @@ SERVING = "service"
 """The purpose of a question to the model that plays a service."""
 MOST_PLAYED = 15
 """The most calls of one trial that a model answers."""
+USUALLY_PLAYED = 1
+"""A guess at the calls of one trial that no mock and no stored answer matches."""
 
 _SHOWN_OF_A_TEXT = 4000
 _CODES: dict[ServiceKind, tuple[str, range]] = {
