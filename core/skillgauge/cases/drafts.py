@@ -12,7 +12,7 @@ from attrs import asdict, evolve
 
 from skillgauge.files.text import write_text
 from skillgauge.kernel import Assertion, Case, InputError
-from skillgauge.suites.mock_format import written_mocks
+from skillgauge.suites.mock_writing import written_mocks
 
 _HEADER = "# Written as drafts. Read each case, edit it freely, then: skillgauge cases approve\n"
 

@@ -1,4 +1,4 @@
-"""The `mocks` and `env` keys of cases.yaml: reading them, and writing them back."""
+"""Reading the `mocks` and `env` keys of cases.yaml."""
 
 import json
 import re
@@ -43,8 +43,8 @@ _VARIABLE = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 _OUR_OWN_VARIABLE = re.compile(r"HOME|PATH|PWD|TMPDIR|(?i:(HTTPS?|ALL|NO)_PROXY)")
 _TESTS = get_args(get_type_hints(Condition)["test"])
 
-_OUTPUT: Mapping[ServiceKind, str] = {"command": "stdout", "mcp": "result", "http": "body"}
-_SHORT_CONDITIONS: Mapping[ServiceKind, Mapping[str, tuple[tuple[str, ...], Any]]] = {
+OUTPUT_KEYS: Mapping[ServiceKind, str] = {"command": "stdout", "mcp": "result", "http": "body"}
+SHORT_CONDITIONS: Mapping[ServiceKind, Mapping[str, tuple[tuple[str, ...], Any]]] = {
     "command": {"args": (("line",), "glob"), "stdin": (("stdin",), "glob")},
     "mcp": {"input": ((), "subset")},
     "http": {
@@ -54,9 +54,9 @@ _SHORT_CONDITIONS: Mapping[ServiceKind, Mapping[str, tuple[tuple[str, ...], Any]
     },
 }
 _REPLY_KEYS: Mapping[ServiceKind, tuple[str, ...]] = {
-    kind: (_OUTPUT[kind], *own, "file", "delay", "verbatim", "fail")
+    kind: (OUTPUT_KEYS[kind], *own, "file", "delay", "verbatim", "fail")
     for kind, own in zip(
-        _OUTPUT, (("stderr", "exit"), ("error",), ("status", "headers")), strict=True
+        OUTPUT_KEYS, (("stderr", "exit"), ("error",), ("status", "headers")), strict=True
     )
 }
 
@@ -276,8 +276,8 @@ class _Reader:
         return Mock(when=when, replies=replies, until_changed=until_changed)
 
     def _reply(self, row: _Entry, kind: ServiceKind) -> MockReply:
-        row.at_most_one(_OUTPUT[kind], "error", "file")
-        key = next((key for key in ("error", "file") if key in row.values), _OUTPUT[kind])
+        row.at_most_one(OUTPUT_KEYS[kind], "error", "file")
+        key = next((key for key in ("error", "file") if key in row.values), OUTPUT_KEYS[kind])
         text, verbatim = row.text(key), row.values.get("verbatim") is True
         if key == "file":
             text, verbatim = f"{{{{file:{text}}}}}", False
@@ -325,7 +325,7 @@ def _check_name(entry: _Entry, key: str, kind: ServiceKind, name: str, tool: str
 
 def _mock_keys(kind: ServiceKind) -> tuple[str, ...]:
     return (
-        *_SHORT_CONDITIONS[kind],
+        *SHORT_CONDITIONS[kind],
         "when",
         *_REPLY_KEYS[kind],
         "sequence",
@@ -335,7 +335,7 @@ def _mock_keys(kind: ServiceKind) -> tuple[str, ...]:
 
 
 def _conditions(row: _Entry, kind: ServiceKind) -> Iterator[Condition]:
-    for key, (path, test) in _SHORT_CONDITIONS[kind].items():
+    for key, (path, test) in SHORT_CONDITIONS[kind].items():
         if (value := row.values.get(key)) is None:
             continue
         if key == "args" and isinstance(value, list):
@@ -363,32 +363,6 @@ def _testable(entry: _Entry, condition: Condition) -> Condition:
     return condition
 
 
-def written_mocks(services: Sequence[Service]) -> dict[str, Any]:
-    """The value of `mocks` that `read_mocks` reads as these services.
-
-    Raises `ValueError` if an answer needs a file beside the suite.
-    """
-    value: dict[str, Any] = {}
-    for service in services:
-        rows = [(mock.tool, _written_mock(mock, service.kind)) for mock in service.mocks]
-        if service.kind == "command":
-            value.setdefault("commands", {})[service.name] = [row for _, row in rows]
-        elif service.kind == "http":
-            anywhere = {"url": f"https://{service.name}/*"}
-            # Only a mock can name a host.
-            own = [row for _, row in rows] or [{"play": "Answer as the real service would."}]
-            value.setdefault("http", []).extend({**anywhere, **row} for row in own)
-        for tool in service.tools:
-            answers = [row for name, row in rows if name == tool.name]
-            described = {"description": tool.description, "input_schema": dict(tool.input_schema)}
-            value.setdefault("mcp", {}).setdefault(service.name, {})[tool.name] = (
-                answers if tool == MockTool(tool.name) else {**described, "answers": answers}
-            )
-        if service.misses_are_errors:
-            value["unmatched"] = "error"
-    return value
-
-
 def mock_to_add(call: ServiceCall) -> str:
     """One line of YAML for `mocks`, which would match this call."""
     if call.kind == "command":
@@ -412,37 +386,3 @@ def _flow(value: Any) -> str:
     style = '"' if isinstance(value, str) else None
     text = yaml.safe_dump(value, default_style=style, allow_unicode=True, width=sys.maxsize)
     return text.partition("\n")[0]
-
-
-def _written_mock(mock: Mock, kind: ServiceKind) -> dict[str, Any]:
-    short = {shape: key for key, shape in _SHORT_CONDITIONS[kind].items()}
-    short |= {(("args",), "equals"): "args"} if kind == "command" else {}
-    row: dict[str, Any] = {}
-    for each in mock.when:
-        if (key := short.get((each.path, each.test))) and key not in row:
-            row[key] = each.value
-        else:
-            row.setdefault("when", []).append({"at": list(each.path), each.test: each.value})
-    if mock.files:
-        raise ValueError("a mock's brief names a file")
-    if mock.brief:
-        return {**row, "play": mock.brief}
-    steps = [_written_reply(reply, kind) for reply in mock.replies]
-    row |= {"until_changed": True} if mock.until_changed else {}
-    return {**row, **(steps[0] if len(steps) == 1 else {"sequence": steps})}
-
-
-def _written_reply(reply: MockReply, kind: ServiceKind) -> dict[str, Any]:
-    if reply.files or reply.data is not None:
-        raise ValueError("a mock answers from a file")
-    optional = {
-        "stderr": reply.stderr,
-        "exit": kind == "command" and reply.code,
-        "status": kind == "http" and reply.code,
-        "headers": dict(reply.headers),
-        "delay": reply.delay_seconds,
-        "verbatim": reply.verbatim,
-        "fail": reply.fails_trial,
-    }
-    key = "error" if kind == "mcp" and reply.code else _OUTPUT[kind]
-    return {key: reply.text, **{name: value for name, value in optional.items() if value}}
