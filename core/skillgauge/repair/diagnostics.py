@@ -19,7 +19,7 @@ from skillgauge.measure.causes import (
 )
 from skillgauge.repair.skill_text import FORMAT_NAMES, INSTRUCTIONS, Definition, Promise, clip
 from skillgauge.study import Result
-from skillgauge.suites.grading import CheckResult
+from skillgauge.suites.trace_grades import CheckResult
 from skillgauge.suites.transcript import all_replies, steps_of
 
 Category = Literal[

@@ -10,8 +10,9 @@ from skillgauge.kernel.trials import TRIGGER, Score, Trace, Ungraded, Usage
 from skillgauge.stats.graded import Graded, weighted_share
 from skillgauge.stats.rates import PassCount
 from skillgauge.store.trials import StoredTrial
-from skillgauge.suites.grading import CheckResult, Grading, TraceGrade
+from skillgauge.suites.grading import Grading
 from skillgauge.suites.prose import ends_in_question
+from skillgauge.suites.trace_grades import CheckResult, TraceGrade
 from skillgauge.suites.transcript import all_replies
 
 

@@ -22,8 +22,8 @@ if TYPE_CHECKING:
     from skillgauge.study.summaries import ArmSummary, StudyReport, study_fields, summarise_lane
     from skillgauge.study.uses import recent_uses
     from skillgauge.study.verdicts import verdict_of, warn_of_losses
-    from skillgauge.suites.grading import TraceGrade
     from skillgauge.suites.loading import outcome_checks_only
+    from skillgauge.suites.trace_grades import TraceGrade
 
 __all__ = [
     "Arm", "ArmSummary", "Comparison", "Lane", "Pair", "PlannedArm", "Question", "Recording",
@@ -41,7 +41,7 @@ _MODULES = {
     "replay.results": ("Result", "Results", "tally"),
     "replay.session": ("Session",),
     "stats.rule": ("decide",),
-    "suites.grading": ("TraceGrade",),
+    "suites.trace_grades": ("TraceGrade",),
     "stats.verdicts": ("Rule", "Verdict"),
     "store.studies": ("StudyRecord",),
     "study.comparison": ("Comparison",),

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from skillgauge.kernel.cases import Case
 from skillgauge.store.studies import StudyRecord
 from skillgauge.study.stored import Stored
-from skillgauge.suites.grading import TraceGrade
+from skillgauge.suites.trace_grades import TraceGrade
 
 
 class GradedStudy(NamedTuple):

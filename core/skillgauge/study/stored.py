@@ -15,7 +15,8 @@ from skillgauge.replay.options import Context
 from skillgauge.store.inputs import case_inputs
 from skillgauge.store.runs import Runs
 from skillgauge.store.studies import StudyRecord
-from skillgauge.suites.grading import Grading, TraceGrade
+from skillgauge.suites.grading import Grading
+from skillgauge.suites.trace_grades import TraceGrade
 
 
 @frozen(kw_only=True)

@@ -19,7 +19,7 @@ from skillgauge.store.trial_headers import Header
 from skillgauge.study import Stored
 from skillgauge.study.standings import Standings
 from skillgauge.suites.check_texts import check_label
-from skillgauge.suites.grading import CheckResult, TraceGrade
+from skillgauge.suites.trace_grades import CheckResult, TraceGrade
 from skillgauge.view.grids import overruled
 from skillgauge.view.parting import clipped
 

@@ -1,8 +1,8 @@
 import pytest
 
 from skillgauge.kernel import Message, Score
-from skillgauge.suites.grading import TraceGrade
 from skillgauge.suites.scoring import total_of
+from skillgauge.suites.trace_grades import TraceGrade
 from support.suites import grade, read, skill_with
 
 SPEC = {"cases": {"files": ["evals/cases/a.yaml"], "defaults": {"expect": {"exit_code": 0}}}}
