@@ -30,8 +30,9 @@ class TriggerGrader:
             return [Score(TRIGGER, 1)]
         if chosen:
             return [Score(TRIGGER, 0, detail="the skill was chosen, and should not have been")]
-        instead = ", ".join(trace.assets_used) or "no skill"
-        return [Score(TRIGGER, 0, detail=f"{instead} was chosen instead")]
+        instead = ", ".join(trace.assets_used)
+        detail = f"{instead} was chosen instead" if instead else "it chose no skill"
+        return [Score(TRIGGER, 0, detail=detail)]
 
 
 @hookimpl

@@ -9,11 +9,12 @@ from skillgauge import InputError, ReplayOptions
 from support.drafted import World
 from support.instructed import Followers, edit, text_of, write_instructed
 from support.repositories import commit
-from support.skills import write_skill
+from support.skills import contains, write_skill
 
 
-def failed(world):
-    return world.gauge.check(failed=True, sandbox_if_any=False, options=ReplayOptions(yes=True))
+def failed(world, **flags):
+    options = ReplayOptions(yes=True, **flags)
+    return world.gauge.check(failed=True, sandbox_if_any=False, options=options)
 
 
 def test_from_a_finding_to_a_confirmed_fix_is_an_edit_and_one_command(home):
@@ -96,6 +97,48 @@ def test_a_finding_on_a_near_miss_is_run_again_and_can_be_fixed(home):
     assert (fixed.outcome, fixed.assets[0].label) == ("ok", "fixed")
 
 
+@pytest.mark.parametrize("checks", [{}, {"assertions": [contains("ok")]}], ids=["tasks", "suite"])
+def test_a_repair_for_a_new_model_is_confirmed_on_that_model_within_the_plan(home, checks):
+    skill, world = write_instructed(home / ".claude/skills", tasks=3, **checks), Followers()
+    world.check("old")
+    world.skips["new"] = {"choice"}
+    assert {each.kind for each in world.check("new").assets[0].findings} == {"choice"}
+    world.skips["new"] = set()
+    edit(skill / "SKILL.md", "description: ", "description: Always! ")
+    world.calls.clear()
+
+    fixed = failed(world)
+
+    assert (fixed.outcome, fixed.assets[0].label) == ("ok", "fixed")
+    trials = {(model, request.mode) for model, request in world.calls if request.skill}
+    assert trials == {("new", "offered")}
+    assert fixed.plan.likely_calls / 2 <= world.skill_calls() <= fixed.plan.likely_calls
+
+
+def test_a_near_miss_alone_is_run_whether_or_not_it_can_be_compared(home):
+    skill, world = write_instructed(home / ".claude/skills"), Followers()
+    first = world.check("old", case_ids=("miss-0",))
+    world.check("old")
+    edit(skill / "SKILL.md", "letter", "letter!")
+    edited = world.check("old", case_ids=("miss-0",))
+
+    for report in (first, edited):
+        assert (report.outcome, report.assets[0].candidate.rate) == ("ok", 1)
+    assert "is the baseline" not in text_of(first)
+
+
+def test_failed_says_why_it_runs_nothing(home):
+    skill, world = write_instructed(home / ".claude/skills"), Followers()
+    world.check("old")
+    world.skips["new"] = {"wait"}
+    world.check("new")
+    edit(skill / "SKILL.md", "letter", "letter!")
+
+    with pytest.raises(InputError, match=r"No open finding is about task-0\..*: task-1\."):
+        failed(world, case_ids=("task-0",))
+    assert "Not tested again: greet: stopped at" in text_of(failed(world, max_calls=0))
+
+
 def test_a_finding_whose_case_was_deleted_is_not_passed_off_as_fixed(home):
     skill, world = write_instructed(home / ".claude/skills"), Followers()
     world.check("old")
@@ -151,6 +194,22 @@ def test_a_gate_drafts_from_the_base_branch_and_only_for_what_was_edited(tmp_pat
         gate(world, repository, failed=True)
 
 
+@pytest.mark.parametrize("name", ["greet", "hello"])
+def test_what_a_gate_drafts_serves_the_commands_after_it(tmp_path, name):
+    skill = write_skill(repository := tmp_path / "repository", body="Say ok.\nA.\nB.\nC.")
+    commit(repository)
+    edit(skill / "SKILL.md", "Say ok.", "Say nothing.")
+    edit(skill / "SKILL.md", "name: greet", f"name: {name}")
+    skill.rename(repository / name)
+    world = World()
+
+    found = [each.id for each in gate(world, repository).assets[0].findings]
+
+    assert found
+    assert [each.id for each in gate(world, repository).assets[0].findings] == found
+    assert world.gauge.diagnose(repository / name).outcome == "finding"
+
+
 def test_a_gate_keeps_the_tests_that_the_branch_deletes(tmp_path):
     skill = write_instructed(repository := tmp_path / "repository")
     commit(repository)
@@ -194,3 +253,8 @@ def test_a_gate_does_not_pass_one_edit_on_the_strength_of_another(tmp_path):
     assert report.outcome == "unmeasured"
     assert "Edited, but not measured: shell." in text_of(report)
     assert "| 100% followed | 100% followed |" in text_of(report)
+
+    commit(repository)
+    write_instructed(repository, "new", setup="true")
+    edit(skills[0] / "SKILL.md", "letter!", "letter")
+    assert gate(Followers(), repository).outcome == "unmeasured"

@@ -5,7 +5,8 @@ import shutil
 
 import pytest
 
-from skillgauge import Gauge
+from skillgauge import Gauge, InputError
+from skillgauge.kernel import Trace
 from support.repositories import commit, git
 from support.scripted import Scripted
 from support.skills import contains, say_ok_cases, write_files, write_skill
@@ -92,6 +93,57 @@ def test_a_branch_that_mends_a_broken_suite_is_judged_by_its_own(repository):
     report, _ = gate(repository)
     assert report.assets[0].verdict == "degraded"
     assert any("own. skills/greet/evals/cases.yaml" in each for each in report.warnings)
+
+
+def test_an_edit_cannot_pass_on_its_own_tests_if_the_base_branch_s_are_broken(repository):
+    write_files(repository, {"skills/greet/evals/instructions.yaml": "instructions: [1"})
+    commit(repository)
+    (repository / "skills/greet/evals/instructions.yaml").unlink()
+    assert gate(repository)[0].outcome == "ok"  # The repair alone can be merged.
+
+    write_skill(repository / "skills", body="Say ok!", cases=WEAK)
+    report, _ = gate(repository)
+
+    assert report.outcome == "unmeasured"
+    assert "repair the tests first" in report.assets[0].reason
+
+
+@pytest.mark.parametrize("file", ["cases.yaml", "instructions.yaml"])
+def test_a_branch_that_breaks_a_file_of_tests_is_refused(repository, file):
+    write_skill(repository / "skills", "other", cases=say_ok_cases(4))
+    commit(repository)
+    write_files(repository, {f"skills/greet/evals/{file}": "[1"})
+    with pytest.raises(InputError, match=f"greet/evals/{file}:"):
+        gate(repository)
+
+
+@pytest.mark.parametrize("description", [None, "Use it for other tasks."])
+def test_an_edit_that_no_case_grades_fails_beside_one_that_passes(repository, description):
+    prose = [{"id": f"p-{n}", "prompt": f"task {n}", "rubric": ["Kind."]} for n in range(4)]
+    write_skill(repository / "skills", "prose", cases=prose)
+    commit(repository)
+    write_skill(repository / "skills", body="Say ok!")
+    write_skill(repository / "skills", "prose", body="Refuse.", description=description)
+
+    def script(model, request):
+        return Trace(output="ok", model=model, assets_used=(request.skill.name,))
+
+    report, _ = gate(repository, script)
+
+    assert report.outcome == "unmeasured"
+    assert {each.name: each.outcome for each in report.items()} == {
+        "greet": "ok",
+        "prose": "unmeasured",
+    }
+    assert "Edited, but not measured: prose." in Gauge().render(report)
+
+
+def test_a_branch_may_remove_the_last_skill(repository):
+    shutil.rmtree(repository / "skills")
+    report, _ = gate(repository / "skills")
+    assert (report.outcome, changes(report)) == ("ok", {("skill", "removed")})
+    with pytest.raises(InputError, match="does not exist"):
+        gate(repository / "skils")
 
 
 def test_a_large_suite_gets_a_quick_pass_on_the_cases_nearest_to_the_edit(tmp_path):

@@ -34,7 +34,8 @@ def choose(
 ) -> Choices:
     uses = recent_uses(session, RECENT_DAYS) or {}
     only = changes.by_folder if changes else None
-    subjects = load_subjects(session, as_paths(request.paths), None, only=only)
+    paths = as_paths(request.paths)
+    subjects = load_subjects(session, paths, None, only=only, against=request.against)
     standings = list(map(Standings(session.context.store).of_subject, subjects))
     checks = changes.last_checks if changes else [each.last_check for each in standings]
     earlier = sorted(filter(None, checks), key=lambda each: -each.at)

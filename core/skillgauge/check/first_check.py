@@ -14,9 +14,10 @@ from skillgauge.measure.baselines.pinning import (
     try_each_once,
 )
 from skillgauge.measure.follow_up import FollowUp, open_tracks
+from skillgauge.replay.results import depth as graded_trials
 from skillgauge.store.conclusions import FIRST_BASELINE, ArmRecord, recast
-from skillgauge.study import Lane, PlannedArm, Recording, Rule, Session, summarise_lane
-from skillgauge.study.comparison import whole_rounds
+from skillgauge.study import ArmSummary, Lane, PlannedArm, Recording, Rule, Session, summarise_lane
+from skillgauge.study.comparison import inconclusive_reason, whole_rounds
 from skillgauge.study.examination import Examination
 from skillgauge.study.harness_gaps import is_failing
 from skillgauge.study.summaries import summarise_choice
@@ -51,30 +52,41 @@ class FirstCheck:
         return [*rows, *await self._follow_up.plan()]
 
     async def measure(self) -> AuditedAsset:
-        examination, own = self._examination, self._pinning.lane
+        examination, own = self._examination, self._pinning.lane or self._choosing
         assert own is not None
         await self._follow_up.take()
-        asset = await self._record(own)
+        asset = await (self._record(own) if self._pinning.lane else self._try_near_misses(own))
         doubt = asset.reason if asset.verdict == "inconclusive" else None
         examination.measured(own, own.results, whole_rounds(own.results, ()), doubt=doubt)
         self._follow_up.record()
         examination.file()
         return asset
 
-    async def _record(self, own: Lane) -> AuditedAsset:
-        subject, pinned = self._subject, await self._pinning.take()
-        asset = AuditedAsset(
+    def _row(self, lane: Lane, result: ArmSummary) -> AuditedAsset:
+        subject = self._subject
+        return AuditedAsset(
             name=subject.name,
-            path=pinned.path,
+            path=str(subject.path),
             fingerprint=subject.snapshot.fingerprint,
             verdict="unverified",
             reason=RECORDED,
-            baseline=pinned.baseline,
-            candidate=pinned.baseline,
-            cases=len(subject.positives),
-            repeats=pinned.depth,
-            model_written_cases=sum(TRIED in case.extra for case in subject.positives),
+            baseline=result,
+            candidate=result,
+            cases=len(lane.cases),
+            repeats=min(map(graded_trials, lane.results.values())),
+            model_written_cases=sum(TRIED in case.extra for case in lane.cases),
         )
+
+    async def _try_near_misses(self, lane: Lane) -> AuditedAsset:
+        """For a check that `--case` or `--failed` has left with no other case."""
+        await self._fill_choice(lane)
+        asset = self._row(lane, summarise_lane(lane, lane.results))
+        note = inconclusive_reason(lane, lane.results)
+        return evolve(asset, verdict="inconclusive", reason=note) if note else asset
+
+    async def _record(self, own: Lane) -> AuditedAsset:
+        subject, pinned = self._subject, await self._pinning.take()
+        asset = self._row(own, pinned.baseline)
         if subject.has_only_tasks and self._pinning.mode == "offered":
             asset = evolve(asset, chosen=summarise_choice(own, whole_rounds(own.results, ())))
         note = pinned.note
@@ -95,10 +107,13 @@ class FirstCheck:
         )
         return asset
 
-    async def _with_choice(self, asset: AuditedAsset, lane: Lane) -> AuditedAsset:
+    async def _fill_choice(self, lane: Lane) -> None:
         if self._pinning.screens:
             await try_each_once(self._session, lane)
         else:
             await self._session.fill([lane], _CHOICE_DEPTH)
+
+    async def _with_choice(self, asset: AuditedAsset, lane: Lane) -> AuditedAsset:
+        await self._fill_choice(lane)
         own = {case.id: lane.results[case.id] for case in lane.cases if case.should_trigger}
         return evolve(asset, chosen=summarise_lane(lane, own)) if own else asset

@@ -17,8 +17,8 @@ from skillgauge.check.scope import Scope
 from skillgauge.files.times import timestamp
 from skillgauge.findings.steps import RECORDED
 from skillgauge.kernel import NoAnswerError, Target
-from skillgauge.measure.audit.contrast import Design, Reference
-from skillgauge.measure.audit.rows import with_standing
+from skillgauge.measure.audit.contrast import Design, Reference, choice_cases
+from skillgauge.measure.audit.rows import with_doubt, with_standing
 from skillgauge.measure.audit.study import Audit
 from skillgauge.stats.verdicts import Growth
 from skillgauge.study import (
@@ -148,9 +148,11 @@ class SkillCheck:
         standing = self._examination.standing() if settled else standing
         is_recorded = asset.reason == RECORDED
         asset = with_standing(asset, standing, is_partial=self.subject.is_partial)
-        if asset.verdict in ("stable", "improved") and self.subject.is_partial:
+        is_fixed = is_recorded and not asset.findings and asset.is_fixed
+        if (asset.verdict in ("stable", "improved") or is_fixed) and self.subject.is_partial:
             reason = PARTLY_CHECKED if standing.verdict == "unverified" else standing.reason
             asset = evolve(asset, verdict=standing.verdict, reason=reason)
+        asset = with_doubt(asset, self._scope.doubt)
         taken = standing.measured and standing.measured.at
         # That date is of the whole skill, and a check of some cases may be newer.
         may_be_newer = self.subject.is_partial and self._session.budget.calls
@@ -181,7 +183,9 @@ class SkillCheck:
     def _make_study(self) -> Audit | FirstCheck | None:
         session, model, rule = self._session, self._terms.model, self._terms.rule
         # `--failed` or `--case` may leave only near misses.
-        only_misses = self.subject.is_partial and self.subject.suite and self.references
+        only_misses = self.subject.is_partial and choice_cases(
+            session, self.subject, self._targets, session.mode(*self._targets)
+        )
         if not (self.subject.positives or only_misses):
             return None
         if not self.references:
@@ -192,6 +196,7 @@ class SkillCheck:
             rule=rule,
             with_triggering=True,
             pairwise=self._terms.pairwise,
+            only_findings=self._scope.only_findings,
         )
         return Audit(session, design, self._examination, self.references)
 

@@ -14,11 +14,13 @@ from skillgauge.measure.audit.report import (
     AuditedAsset,
     covered,
     gate_blocks,
+    is_untested_edit,
     item_of,
     model_items,
     note_on_first_rounds,
     pairwise_table,
     thinly_tested,
+    untested_note,
     what_broke,
 )
 from skillgauge.measure.audit.rises import ModelRise
@@ -70,12 +72,20 @@ class CheckedAsset(AuditedAsset):
         return self.reason == PARTLY_CHECKED
 
     @property
+    def is_of_choice(self) -> bool:
+        """Whether its rates are those of the test of whether it is chosen."""
+        return self.triggering is not None and self.triggering.candidate == self.candidate
+
+    @property
+    def is_fixed(self) -> bool:
+        return any(each.closed == "fixed" for each in self.closed_findings)
+
+    @property
     def label(self) -> str:
         """The verdict, or for a check of only some cases, what it has shown."""
         if not self.is_partly_checked:
             return self.verdict
-        is_fixed = any(each.closed == "fixed" for each in self.closed_findings)
-        return "fixed" if is_fixed else "partly checked"
+        return "fixed" if self.is_fixed else "partly checked"
 
 
 @frozen(kw_only=True)
@@ -108,14 +118,17 @@ class CheckReport(StudyReport):
         if any(asset.model_findings for asset in self.assets) or verdicts.intersection(_FINDINGS):
             return "finding"
         is_empty = self.assets and all(a.candidate.check_rate is None for a in self.assets)
-        is_lacking = "inconclusive" in verdicts or is_empty or self._unmeasured_edits
+        is_lacking = (
+            "inconclusive" in verdicts or is_empty or any(map(self._is_untested, self.assets))
+        )
         return "unmeasured" if is_lacking and not self.dry_run else "ok"
 
-    @property
-    def _unmeasured_edits(self) -> list[str]:
-        """One edit's result does not vouch for another's."""
-        edited = (a for a in self.assets if self.against and a.old_fingerprint)
-        return [a.name for a in edited if a.verdict in UNDECIDED and a.candidate.check_rate is None]
+    def _is_untested(self, asset: CheckedAsset) -> bool:
+        """In a gate, a new skill is an edit too. It has only to be tried."""
+        if self.against is None or asset.recorded or asset.is_partly_checked:
+            return False
+        is_untried = asset.verdict in UNDECIDED and asset.candidate.check_rate is None
+        return is_untried or is_untested_edit(asset, self.against)
 
     def blocks(self) -> Iterator[Block]:
         broken = [each for each in self.skipped if each.is_finding]
@@ -139,8 +152,7 @@ class CheckReport(StudyReport):
         tally = ", ".join(f"{n} {label}" for label, n in Counter(a.label for a in assets).items())
         yield Heading(f"{tally} on {self.model}{against}{thinly_tested(assets)}")
         yield from what_broke(assets, self.model_rises)
-        if self._unmeasured_edits:
-            yield Text(f"Edited, but not measured: {', '.join(self._unmeasured_edits)}.", "warning")
+        yield from untested_note([*filter(self._is_untested, assets)])
         yield from _settled_leads(assets)
         measured = [
             a for a in assets if a.recorded or a.is_partly_checked or a.verdict not in UNDECIDED
@@ -154,7 +166,9 @@ class CheckReport(StudyReport):
         yield from _remarks(measured)
         yield from note_on_first_rounds(measured, self.threshold_pp)
         yield from _not_measured([a for a in compared if a.verdict in (*UNDECIDED, "watch")])
-        if recorded:
+        if recorded and self.is_partial:
+            yield Text(f"Nothing to compare with for {count(len(recorded), 'skill')}.")
+        elif recorded:
             yield Text(
                 f"Nothing to compare with yet for {count(len(recorded), 'skill')}, so this result "
                 "is the baseline. The next `skillgauge check` compares a new model or an edit "
@@ -169,7 +183,10 @@ class CheckReport(StudyReport):
     def items(self) -> Iterator[Item]:
         for asset in self.assets:
             reason = rows.with_coverage(asset.reason, asset.coverage)
-            yield Item(asset.name, "ok", reason) if asset.recorded else item_of(asset)
+            if asset.recorded:
+                yield Item(asset.name, "ok", reason)
+            else:
+                yield item_of(asset, is_untested=self._is_untested(asset))
         yield from model_items(self.assets)
         yield from (each.item(each.name) for each in self.skipped if each.is_finding)
 
@@ -211,13 +228,16 @@ def _row(asset: CheckedAsset) -> Sequence[str | Text]:
     is_alone = asset.baseline == asset.candidate and not asset.old_fingerprint
     before = "-" if is_alone else _cell(asset, asset.baseline)
     date = f" on {asset.measured_at[:10]}" if asset.is_reused and asset.measured_at else ""
-    verdict = covered(Text(asset.label, TONES[asset.verdict]), asset)
+    verdict = Text(asset.label, TONES[asset.verdict])
+    verdict = verdict if asset.is_partly_checked else covered(verdict, asset)
     now = _cell(asset, asset.candidate, date)
     return (asset.name, verdict, before, now, f"{asset.cases}, {written}")
 
 
 def _cell(asset: CheckedAsset, arm: ArmSummary, date: str = "") -> str | Text:
     """A task checks many instructions at once, so whether it passes them all says little."""
+    if asset.is_of_choice and arm.rate is not None:
+        return rate_cell(f"{arm} right choices{date}", arm.rate)
     if not (asset.has_only_tasks and arm.passed + arm.failed) or arm.errors or arm.refused:
         return arm.cell(date)
     if arm.check_rate is None:

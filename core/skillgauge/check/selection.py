@@ -1,16 +1,18 @@
 """Which skills a check is about, under `--failed` and `--against`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from skillgauge.check.scope import Scope, of_edit, of_findings
 from skillgauge.findings.records import Standing
-from skillgauge.kernel import Target, count
+from skillgauge.kernel import InputError, Target, count
 from skillgauge.measure.audit.gate.subjects import edits_since, with_quick_pass
 from skillgauge.measure.audit.gate.suite_changes import SuiteChange
 from skillgauge.measure.audit.versions import is_edited
+from skillgauge.measure.follow_up import open_tracks
 from skillgauge.study import Session, Subject
 from skillgauge.study.examination import Examination
+from skillgauge.study.verdicts import listed
 from skillgauge.study.workbench import as_paths
 
 if TYPE_CHECKING:
@@ -31,33 +33,58 @@ def select(
     model: Target,
     baseline: Target | None,
 ) -> Selection:
-    def standing(subject: Subject) -> Standing:
-        return Examination(session, subject, "check", model).standing()
-
-    def others(skills: Sequence[object], why: str) -> str | None:
-        rest = len(subjects) - len(skills)
-        return f"Not checked: {count(rest, 'skill')} {why}." if rest else None
-
     if request.failed:
-        skills = [(s, of_findings(s, own)) for s in subjects if (own := standing(s)).is_finding]
-        lines = [others(skills, f"with no open finding on {model}")]
-        # Or else a test that was deleted would look like a fix.
-        lines += (
-            f"Deleted, not fixed: {subject.name}: {each.summary}."
-            for subject in subjects
-            if not (own := standing(subject)).is_finding
-            for each in own.newly_closed
-            if each.closed == "deleted"
-        )
-        return Selection(skills, "\n".join(filter(None, lines)) or None)
+        return _with_findings(session, subjects, model)
     if request.against is None:
         return Selection([(each, Scope()) for each in subjects])
     targets, paths, skills = [model, baseline or model], as_paths(request.paths), []
     edits, changes = edits_since(session, subjects, request.against, targets, paths)
     for edit in edits:
+        examination = Examination(session, edit.subject, "check", model)
         if is_edited(edit.subject, edit.old):
             quick = edit if request.all_cases else with_quick_pass(session, edit)
             skills.append((edit.subject, of_edit(quick)))
-        elif edit.old is None or standing(edit.subject).is_finding:
+        elif edit.old is None or examination.standing().is_finding:
             skills.append((edit.subject, Scope()))
-    return Selection(skills, others(skills, f"unchanged since {request.against}"), changes)
+    unchanged = _not_checked(len(subjects) - len(skills), f"unchanged since {request.against}")
+    return Selection(skills, unchanged, changes)
+
+
+def _with_findings(session: Session, subjects: Sequence[Subject], model: Target) -> Selection:
+    skills: list[tuple[Subject, Scope]] = []
+    closed: list[str] = []
+    elsewhere: list[str] = []
+    named = session.options.case_ids
+    for subject in subjects:
+        examination = Examination(session, subject, "check", model)
+        if not (standing := examination.standing()).is_finding:
+            closed += _closed_without_trials(subject, standing)
+            continue
+        tracks = open_tracks(session, examination)
+        own = [(track, proof) for track, proof in tracks if track.target == examination.target]
+        scope = of_findings(subject, own)
+        if not named or scope.narrowed(subject).suite:
+            skills.append((subject, scope))
+        else:
+            elsewhere += (change.case for _, proof in own for change in proof.changes)
+    if elsewhere and not skills:
+        cases = listed([*dict.fromkeys(elsewhere)])
+        raise InputError(
+            f"No open finding is about {listed(named)}. Leave out --failed to run it anyway, or "
+            f"leave out --case to run the cases of the findings: {cases}."
+        )
+    where = f"in {listed(named)}" if elsewhere else f"on {model}"
+    rest = _not_checked(len(subjects) - len(skills), f"with no open finding {where}")
+    return Selection(skills, "\n".join(filter(None, (rest, *closed))) or None)
+
+
+def _closed_without_trials(subject: Subject, standing: Standing) -> Iterator[str]:
+    for each in standing.newly_closed:
+        if each.closed == "deleted":  # Or else a test that was deleted would look like a fix.
+            yield f"Deleted, not fixed: {subject.name}: {each.summary}."
+        elif each.closed == "fixed" and each.closed_at is None:
+            yield f"Fixed, since {each.closed_note}: {subject.name}: {each.summary}."
+
+
+def _not_checked(skills: int, why: str) -> str | None:
+    return f"Not checked: {count(skills, 'skill')} {why}." if skills else None

@@ -44,8 +44,9 @@ async def check(
     for line in choices.said:
         session.say(line)
     only = changes.by_folder if changes else None
+    paths, targets = as_paths(request.paths), [model, named or model]
     subjects = load_subjects(
-        session, as_paths(request.paths), None, targets=[model, named or model], only=only
+        session, paths, None, targets=targets, only=only, against=request.against
     )
     subjects.sort(key=lambda subject: -choices.uses.get(subject.name, 0))
     standings = Standings(session.context.store)
@@ -82,7 +83,7 @@ async def check(
         request.save_cases,
         time.time(),
         request.pairwise,
-        as_paths(request.paths),
+        paths,
     )
     may_ask = options.yes or options.dry_run or session.context.confirm is not None
     skills = []

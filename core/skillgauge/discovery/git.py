@@ -110,7 +110,8 @@ class Commit(Objects):
 
     def __init__(self, path: Path, ref: str, environ: Mapping[str, str]) -> None:
         self._path = path.resolve()
-        super().__init__(self._path if self._path.is_dir() else self._path.parent, ref, environ)
+        folder = next(each for each in (self._path, *self._path.parents) if each.is_dir())
+        super().__init__(folder, ref, environ)
         advice = "--against needs a skill inside a git repository."
         top = self._git("rev-parse", "--show-toplevel", advice=advice)
         self._folder = Path(os.fsdecode(top.removesuffix(b"\n"))).resolve()
@@ -129,6 +130,12 @@ class Commit(Objects):
 
     def original_of(self, copy: Path) -> Path:
         return self._folder / copy.relative_to(self.copy_root)
+
+    def has_skill_under(self, path: Path) -> bool:
+        """Whether the commit has a skill at or under a real path."""
+        inside = path.relative_to(self._folder).as_posix()
+        listed = self._git("ls-tree", "-rz", "--name-only", self._id, "--", inside)
+        return any(PurePosixPath(n).name == SKILL_FILE for n in os.fsdecode(listed).split("\0"))
 
     def export(self, scratch: Path, path: Path) -> Path:
         """Write a real path as it was into `scratch`. What is returned is absent if it was not."""

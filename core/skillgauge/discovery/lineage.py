@@ -74,12 +74,15 @@ def lineage_of(store: Store, identity: Identity) -> Lineage:
     return _index(store).of(identity)
 
 
-def note_place(store: Store, identity: Identity) -> None:
-    """Note where this version lies, and bring its results along if the skill has moved."""
+def note_place(store: Store, identity: Identity, files: Path | None = None) -> None:
+    """Note where this version lies, and bring its results along if the skill has moved.
+
+    `files` holds this version, if its own folder no longer does.
+    """
     lineage = lineage_of(store, identity)
     if store.is_read_only or (_index(store).has(identity) and not lineage.vacated):
         return
-    cases, sighting = stored_cases(store, identity), sighting_of(identity)
+    cases, sighting = stored_cases(store, identity), sighting_of(identity, files)
     with store.transaction():
         for place in lineage.vacated:
             store.facts.refile(place, lineage.place)

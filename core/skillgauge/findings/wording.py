@@ -105,7 +105,8 @@ def _mended(proof: Proof) -> str:
         prompts = f"the near miss {case}" if proof.is_of_one_check else "its near misses"
         return f"It is no longer chosen for {prompts}"
     if proof.aspect == "too seldom":
-        return "It is chosen for its own prompts again"
+        is_one = proof.is_of_one_check and not proof.changes[1:]
+        return f"It is chosen for {f'case {case}' if is_one else 'its own prompts'} again"
     if not proof.is_of_one_check:
         return "Its pass rate is back"
     return f"Case {case} passes again" if check == WHOLE_CASE else f'"{check}" holds in case {case}'

@@ -1,6 +1,7 @@
 """Asking again what each open finding is about, so that a mended one is seen to be fixed."""
 
 from collections.abc import Iterator, Sequence
+from statistics import fmean
 from typing import NamedTuple
 
 from attrs import evolve
@@ -74,6 +75,17 @@ class FollowUp:
             )
             rows += [evolve(own, purpose="open findings"), *judges]
         return rows
+
+    async def first_rounds(self) -> dict[Lane, float]:
+        """The mean trials of a case that each lane needs before a fix can show."""
+        if not self._questions:
+            return {}
+        for lane in self._lanes:
+            await lane.load_stored()
+        return {
+            lane: fmean(max(own.get(case, 0), lane.attempts(case), 1) for case in lane.results)
+            for lane, own in self._lacking().items()
+        }
 
     async def take(self) -> None:
         """Take the trials. Call it before the study measures, so that its result counts them."""

@@ -8,6 +8,7 @@ from attrs import evolve
 
 from skillgauge.discovery.assets import Asset, PlacesAndSiblings, read_again, read_asset
 from skillgauge.discovery.fingerprint import is_staged
+from skillgauge.discovery.git import Commit
 from skillgauge.discovery.hosts import Surroundings
 from skillgauge.discovery.installed import installed_skills as installed_skills
 from skillgauge.discovery.listing import Entry
@@ -57,6 +58,16 @@ def find_assets(
         for asset in assets:
             found.setdefault(asset.location.folder.resolve(), asset)
     return list(found.values())
+
+
+def is_emptied(context: Surroundings, path: Path, ref: str) -> bool:
+    """Whether the path held skills in this commit, and now holds none."""
+    if path.is_file() or (path.is_dir() and any(search(path, [SKILL_FILE]))):
+        return False
+    try:
+        return Commit(path, ref, context.machine.environ).has_skill_under(path.resolve())
+    except InputError:  # It may be the name of an installed skill, outside any repository.
+        return False
 
 
 def suite_paths(cases: Sequence[Case]) -> set[Path]:

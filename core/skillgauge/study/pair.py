@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import combinations
+from math import ceil
 
 from attrs import evolve, frozen
 
@@ -87,7 +88,8 @@ class Pair:
             worst, likely_rounds(cases, rule, 1 - passed / graded if graded else None)
         ), worst
 
-    async def plan(self) -> list[PlannedArm]:
+    async def plan(self, least: Mapping[Lane, float] | None = None) -> list[PlannedArm]:
+        """`least` holds the rounds that some lanes get whatever this comparison needs."""
         likely, worst = await self.rounds()
         arms: list[PlannedArm] = []
         suspects = self._stored_suspects() if worst and not self.session.options.repeats else ()
@@ -103,7 +105,8 @@ class Pair:
                     for case, own in lane.results.items()
                 ]
                 rounds = max(rounds, sum(due) / len(due))
-            own, *judges = await self.session.plan(lane, rounds, worst)
+            owed = least.get(lane, 0) if least else 0
+            own, *judges = await self.session.plan(lane, max(rounds, owed), max(worst, ceil(owed)))
             arms += [evolve(own, purpose=self._label(lane) or own.purpose), *judges]
         if worst:
             self._warn_if_too_few(worst, stored=sum(arm.stored for arm in arms))

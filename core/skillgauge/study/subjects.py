@@ -24,6 +24,7 @@ from skillgauge.replay.session import Session
 from skillgauge.study.asset_paths import (
     as_trials_get_it,
     find_assets,
+    is_emptied,
     suite_paths,
     with_lacking_skills_noted,
 )
@@ -140,13 +141,20 @@ def load_subjects(
     targets: Sequence[Target] = (),
     choice_only: bool = False,
     only: Container[str] | None = None,
+    against: str | None = None,
 ) -> list[Subject]:
     """The assets under `paths`, or else the installed skills. With `choice_only`, no check counts.
 
     A case that needs more than one of the `targets` gives it is skipped. Everything is read
     first, so that a fault in the last suite costs nothing. `only` holds the real paths to keep.
+    `against` is a gate's base commit. A gate refuses any test file that cannot be read, and takes
+    a path whose skills are all removed.
     """
-    context = session.context
+    context, is_gate = session.context, against is not None
+    if against is not None and paths:
+        paths = [path for path in paths if not is_emptied(context, path, against)]
+        if not paths:
+            return []
     assets = find_assets(context, paths) if paths else list(installed_skills(context, only=only))
     assets = [a for a in assets if only is None or os.path.realpath(a.location.folder) in only]
     if not assets:
@@ -167,7 +175,7 @@ def load_subjects(
                 cases = suite_of(context, asset, session.warn)
             require_sound(context.kernel, cases)
         except InputError as error:
-            if paths or suite:
+            if paths or suite or is_gate:
                 raise
             # A stranger's broken suite must not keep the user from measuring their other skills.
             session.warn(f"{asset.name}: {error}")
@@ -178,8 +186,9 @@ def load_subjects(
             found.append(WithCases(asset, cases))
     originals, copies = without_copies(found)
     said: list[str] = []
+    is_strict = is_gate or len(assets) == 1
     for asset, own in originals:
-        subject = _subject(session, asset, own, given, choice_only, len(assets) == 1, said.append)
+        subject = _subject(session, asset, own, given, choice_only, is_strict, said.append)
         subjects.append(evolve(subject, source=os.path.abspath(suite) if suite else None))
     if not (session.options.case_ids or any(subject.gradable for subject in subjects)):
         if session.options.dry_run:  # Its report has no row in which to say so.
@@ -243,11 +252,12 @@ def load_skills_or_suites(
     suite: Path | None,
     repository: Path | None,
     targets: Sequence[Target] = (),
+    against: str | None = None,
 ) -> list[Subject]:
     """Like `load_subjects`, for a study that also takes suites which need no skill."""
     kernel = session.context.kernel
     if paths and suite:
-        return load_subjects(session, paths, suite, targets=targets)
+        return load_subjects(session, paths, suite, targets=targets, against=against)
     subjects, others = [], []
     for path in dict.fromkeys([suite] if suite else paths):
         if cases := standalone_cases(kernel, path, repository, session.warn):
@@ -260,7 +270,7 @@ def load_skills_or_suites(
         elif not suite:
             others.append(path)
     if others or not subjects:
-        subjects += load_subjects(session, others, suite, targets=targets)
+        subjects += load_subjects(session, others, suite, targets=targets, against=against)
     return _narrowed(session, subjects)
 
 
@@ -270,7 +280,7 @@ def _subject(
     cases: Sequence[Case],
     given: Sequence[Provision],
     choice_only: bool,
-    is_alone: bool,
+    is_strict: bool,
     warn: Callable[[str], None],
 ) -> Subject:
     for problem in asset.problems:
@@ -292,7 +302,7 @@ def _subject(
     try:
         subject = evolve(subject, instructions=_instructions(session, subject))
     except InputError as error:
-        if is_alone:
+        if is_strict:
             raise
         session.warn(f"{asset.name}: {error}")
         fault = "its instructions cannot be used: see `skillgauge cases lint`"

@@ -96,6 +96,8 @@ class Square(Pair):
             return True
         if comparison.decision.on_checks == "degraded":
             return effects.settled
+        if comparison.rule.screens:
+            return True  # Or a repair would pay to explain the drop that it has ended.
         # All four arms may hint at a drop that the two ends missed by luck.
         limit = comparison.rule.threshold
         return not any(e.low < limit <= e.high for e in (effects.model, effects.edit))

@@ -1,6 +1,6 @@
 """One skill against one baseline: its answers, and whether it is chosen."""
 
-from collections.abc import Collection, Sequence, Set
+from collections.abc import Collection, Mapping, Sequence, Set
 from typing import NamedTuple
 
 from attrs import evolve, frozen
@@ -13,7 +13,7 @@ from skillgauge.measure.audit.attribution import Square
 from skillgauge.measure.audit.conclusion import conclude, with_preference
 from skillgauge.measure.audit.pairwise import PairwiseComparison, pairwise_comparison
 from skillgauge.measure.audit.report import AuditedAsset, TriggeringComparison
-from skillgauge.measure.audit.versions import is_edited
+from skillgauge.measure.audit.versions import has_same_content, is_edited
 from skillgauge.replay.reuse import Reuse
 from skillgauge.stats.verdicts import FINDINGS
 from skillgauge.store.fact_records import Proof
@@ -34,6 +34,8 @@ class Design:
     max_cost_rise: float | None = None
     with_triggering: bool = False
     pairwise: bool = False
+    only_findings: bool = False
+    """Whether it asks only if the open findings are fixed. Their cause is known already."""
 
 
 class Reference(NamedTuple):
@@ -144,12 +146,21 @@ class Contrast:
         self._own_reuse: Reuse | None = None
         if self.baseline == design.model and not (self.old or session.options.fresh):
             self._own_reuse = "unpinned"
-        self.pair = self._make_pair() if self._subject.positives else None
         self._shows_choice = self._subject.has_only_tasks and design.mode == "offered"
         self._is_relisted = self.baseline is None and is_relisted(self._subject, self.old)
         # With one model and one description, the choice cannot have changed.
         may_differ = self._is_relisted or (design.with_triggering and self.baseline)
-        self.choosing = self._make_choosing_pair() if may_differ else None
+        is_chosen_part = design.with_triggering and self._subject.is_partial
+        has_only_misses = is_chosen_part and not self._subject.positives
+        needs_choice, needs_answers = may_differ or has_only_misses, True
+        if design.only_findings and is_chosen_part:
+            own = (track for track, _ in findings if track.target == examination.target)
+            of_choice = [track.observation.setting.choice_only for track in own]
+            needs_choice, needs_answers = any(of_choice), not all(of_choice)
+            self._is_relisted &= needs_choice
+        self.choosing = self._make_choosing_pair() if needs_choice else None
+        has_pair = self._subject.positives and (needs_answers or self.choosing is None)
+        self.pair = self._make_pair() if has_pair else None
         self.comparison: Comparison | None = None
         """The comparison of the answers, once it is measured."""
         self.proven: set[_Sign] = set()
@@ -177,11 +188,11 @@ class Contrast:
                 return True
         return False
 
-    async def plan(self) -> list[PlannedArm]:
-        arms = await self.pair.plan() if self.pair else []
+    async def plan(self, least: Mapping[Lane, float]) -> list[PlannedArm]:
+        arms = await self.pair.plan(least) if self.pair else []
         if pairwise := self.pairwise():
             arms = await pairwise.plan(arms)
-        for arm in await self.choosing.plan() if self.choosing else ():
+        for arm in await self.choosing.plan(least) if self.choosing else ():
             arms.append(evolve(arm, purpose=f"{arm.purpose}, offered".removeprefix("replay, ")))
         return arms
 
@@ -220,10 +231,20 @@ class Contrast:
         )
         shown, rank = asset.chosen, WORST_FIRST.index
         is_telling = chosen.verdict not in ("failing", "unverified") or bool(chosen.fails_now)
-        if self.pair is None or (is_telling and rank(chosen.verdict) < rank(asset.verdict)):
+        if self.pair:
+            is_shown = is_telling and rank(chosen.verdict) < rank(asset.verdict)
+        else:
+            is_shown = self._is_choice_enough or (is_telling and chosen.verdict in FINDINGS)
+        if is_shown:
             asset = evolve(chosen, reason=of_trigger_test(chosen.reason))
         for_own = summarise_lane(pair.candidate, own) if own else shown
         return evolve(asset, triggering=triggering, chosen=for_own)
+
+    @property
+    def _is_choice_enough(self) -> bool:
+        """That a skill is still chosen says nothing of an edit to its instructions."""
+        subject = self._subject
+        return subject.is_partial or not self.old or has_same_content(self.old, subject.snapshot)
 
     def pairwise(self) -> PairwiseComparison | None:
         if self.pair is None or self._hosts:
@@ -243,7 +264,7 @@ class Contrast:
         after = lane(new, model, self._own_reuse)
         if self._hosts:
             return _AcrossHosts(session, before, after, rule)
-        if not (baseline and self.old):
+        if design.only_findings or not (baseline and self.old):
             return Pair(session, before, after, rule)
         edit_only, model_only = lane(new, baseline, self._reuse), lane(self._before, model)
         return Square(session, before, after, rule, edit_only=edit_only, model_only=model_only)

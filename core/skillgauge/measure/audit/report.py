@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from attrs import astuple, evolve, frozen
 
 from skillgauge.findings.real_use import LeadRow, lead_blocks
-from skillgauge.findings.records import Coverage, Finding, InstructionStanding
+from skillgauge.findings.records import UNDECIDED, Coverage, Finding, InstructionStanding
 from skillgauge.findings.report import (
     finding_blocks,
     headline,
@@ -40,6 +40,8 @@ from skillgauge.study.comparison import CaseCounts as CaseCounts
 from skillgauge.study.comparison import CheckCounts
 from skillgauge.study.summaries import Failure
 
+NEW = "new"
+"""How a gate's reason starts for a skill that the base branch lacks."""
 _CAUSES: dict[Cause, str] = {
     "model": "the model",
     "host": "the host",
@@ -138,6 +140,8 @@ class AuditedAsset:
     attribution: Attribution | None = None
     unedited: bool = False
     """Whether a gate found no edit to measure: the skill is unchanged, or new."""
+    not_retested: str | None = None
+    """Why this command could not test its open findings again."""
     left_out: tuple[str, ...] = ()
     """The cases that a gate's quick pass did without."""
     negative_cases: int = 0
@@ -165,6 +169,8 @@ class AuditReport(StudyReport):
         is_found = any(a.findings or a.model_findings or a.over_cost_limit for a in self.assets)
         if is_found:
             return "finding"
+        if any(is_untested_edit(asset, self.against) for asset in self.assets):
+            return "unmeasured"
         verdicts = [asset.verdict for asset in self.assets if not asset.unedited]
         return outcome_of(verdicts) if verdicts else "ok"
 
@@ -181,6 +187,7 @@ class AuditReport(StudyReport):
         yield Text(f"baseline   {self.baseline}{old}\ncandidate  {self.model}", "muted")
         # As lines, so that the first table is the verdicts, as a plugin's format may assume.
         yield from what_broke(self.assets, self.model_rises)
+        yield from untested_note([a for a in assets if is_untested_edit(a, self.against)])
         yield Table(
             ("skill", "verdict", "baseline", "candidate", "drop (95% interval)"),
             [
@@ -204,11 +211,10 @@ class AuditReport(StudyReport):
         yield pairwise_table(assets)
         yield from note_on_first_rounds(assets, self.threshold_pp)
         yield from self._rises(assets)
-        for reason, skills in Counter(a.reason for a in self.assets if _is_passed_over(a)).items():
-            yield Text(f"Not replayed: {count(skills, 'skill')} {reason}.", "muted")
+        yield from _passed_over(self.assets)
         if written := [asset.name for asset in assets if asset.model_written_cases]:
             yield Text(f"A model wrote the cases of {', '.join(written)}.", "muted")
-        if negatives := sum(asset.negative_cases for asset in assets):
+        if negatives := sum(asset.negative_cases for asset in assets if not asset.triggering):
             yield Text(
                 f"Not run: {count(negatives, 'negative case')}. `run` and `triggers` test those.",
                 "muted",
@@ -234,7 +240,7 @@ class AuditReport(StudyReport):
 
     def items(self) -> Iterator[Item]:
         for asset in _told_apart(self.assets):
-            yield item_of(asset)
+            yield item_of(asset, is_untested=is_untested_edit(asset, self.against))
             if asset.over_cost_limit:
                 yield Item(f"{asset.name}/cost", "finding", "; ".join(map(str, asset.rises)))
         yield from model_items(self.assets)
@@ -245,6 +251,8 @@ def what_broke(assets: Sequence[AuditedAsset], rises: Sequence[ModelRise]) -> It
     assets = _told_apart(assets)
     for asset in assets:
         yield from finding_blocks(asset.name, asset.findings)
+        if asset.not_retested:
+            yield Text(f"Not tested again: {asset.name}: {asset.not_retested}", "warning")
     if shared := [finding for asset in assets for finding in asset.model_findings]:
         yield from (Text(str(rise), "bad") for rise in rises) if rises else model_blocks(shared)
     for asset in assets:
@@ -279,12 +287,22 @@ def gate_blocks(
     yield from change_blocks(changes, against or "")
 
 
-def item_of(asset: AuditedAsset) -> Item:
+def is_untested_edit(asset: AuditedAsset, against: str | None) -> bool:
+    """A gate must not pass such an edit, whatever the other skills' results are."""
+    return bool(against and asset.old_fingerprint and asset.verdict in UNDECIDED)
+
+
+def untested_note(assets: Sequence[AuditedAsset]) -> Iterator[Text]:
+    if names := ", ".join(asset.name for asset in assets):
+        yield Text(f"Edited, but not measured: {names}. So the gate cannot pass.", "warning")
+
+
+def item_of(asset: AuditedAsset, *, is_untested: bool) -> Item:
     lines = (f"{headline(each)} {each.reason}".strip() for each in asset.findings)
     detail = "\n\n".join(filter(None, (*lines, str(asset.failure or ""))))
-    return verdict_item(
-        asset.name, asset.verdict, with_coverage(asset.reason, asset.coverage), detail
-    )
+    reason = with_coverage(asset.reason, asset.coverage)
+    item = verdict_item(asset.name, asset.verdict, reason, detail)
+    return evolve(item, outcome="unmeasured") if is_untested else item
 
 
 def model_items(assets: Sequence[AuditedAsset]) -> Iterator[Item]:
@@ -294,6 +312,19 @@ def model_items(assets: Sequence[AuditedAsset]) -> Iterator[Item]:
 
 def _is_passed_over(asset: AuditedAsset) -> bool:
     return asset.unedited and not asset.findings
+
+
+def _passed_over(assets: Sequence[AuditedAsset]) -> Iterator[Text]:
+    by_reason: dict[str, list[str]] = {}
+    for asset in filter(_is_passed_over, assets):
+        by_reason.setdefault(asset.reason, []).append(asset.name)
+    for reason, names in by_reason.items():
+        line = f"Not replayed: {count(len(names), 'skill')} {reason}"
+        if reason.startswith(NEW):
+            way = "`skillgauge check --against` also tests new skills."
+            yield Text(f"{line}: {', '.join(names)}. {way}", "warning")
+        else:
+            yield Text(f"{line}.", "muted")
 
 
 def note_on_first_rounds(assets: Sequence[AuditedAsset], threshold_pp: float) -> Iterator[Text]:

@@ -13,7 +13,7 @@ from skillgauge.measure.audit.report import AuditedAsset
 from skillgauge.measure.audit.rises import ModelRise
 from skillgauge.stats.graded import WHOLE_CASE
 from skillgauge.stats.growth import SIZES, shared_rise
-from skillgauge.stats.verdicts import Growth, Verdict
+from skillgauge.stats.verdicts import FINDINGS, Growth, Verdict
 from skillgauge.store.fact_records import Cause
 from skillgauge.study.comparison import CaseCounts, CheckCounts
 
@@ -57,8 +57,11 @@ def with_standing(asset: Asset, standing: Standing, *, is_partial: bool) -> Asse
         evolve(each, is_finding=False) if each.measure in SIZES and not has_own_rise else each
         for each in asset.rises
     )
+    is_tried = asset.candidate.passed + asset.candidate.failed or asset.unedited
+    is_untried = asset.verdict == "inconclusive" or not is_tried
     shown = evolve(
         asset,
+        not_retested=asset.reason if found and is_untried else None,
         verdict=verdict,
         reason=reason,
         findings=found,
@@ -93,6 +96,13 @@ def with_standing(asset: Asset, standing: Standing, *, is_partial: bool) -> Asse
         suspect_checks=tuple(c for c in suspects if (c.case, c.check) not in named),
         suspect_cases=tuple(case for case in asset.suspect_cases if case.id not in cases),
     )
+
+
+def with_doubt(asset: Asset, doubt: str | None) -> Asset:
+    """A finding stands in spite of a doubt, and no other result does."""
+    if doubt is None or asset.verdict in (*FINDINGS, "inconclusive"):
+        return asset
+    return evolve(asset, verdict="inconclusive", reason=doubt)
 
 
 def _cause(findings: Sequence[Finding]) -> Cause | None:

@@ -24,8 +24,8 @@ from skillgauge.measure.audit.pairwise import (
     declared_cases,
     pairwise_comparison,
 )
-from skillgauge.measure.audit.report import AuditedAsset, AuditReport
-from skillgauge.measure.audit.rows import factors, shared_rises, with_standing
+from skillgauge.measure.audit.report import NEW, AuditedAsset, AuditReport
+from skillgauge.measure.audit.rows import factors, shared_rises, with_doubt, with_standing
 from skillgauge.measure.audit.versions import is_edited, snapshot_of, stored_version
 from skillgauge.measure.baselines.pinning import shallowness
 from skillgauge.measure.follow_up import FollowUp, open_tracks, trials_behind
@@ -81,15 +81,15 @@ async def audit(session: Session, request: "AuditRequest") -> AuditReport:
     mode = session.mode(model, baseline or model)
     # The most used first, so that a budget is spent where a drop would hurt most.
     used = session.context.store.sums.episodes_by_skill()
+    targets = [model, baseline or model]
     subjects = load_skills_or_suites(
-        session, paths, suite, as_path(request.dossier_root), [model, baseline or model]
+        session, paths, suite, as_path(request.dossier_root), targets, request.against
     )
     subjects.sort(key=lambda each: -used[each.name])
 
     if attribute and (bare := [each for each in subjects if not each.snapshot.fingerprint]):
         raise InputError(f"{bare[0].name} is no skill, and has no versions. Use --baseline alone.")
     if request.against is not None:
-        targets = [model, baseline or model]
         edits, changes = edits_since(session, subjects, request.against, targets, paths)
         if not (baseline or request.all_cases):
             edits = [with_quick_pass(session, each) for each in edits]
@@ -124,7 +124,7 @@ async def audit(session: Session, request: "AuditRequest") -> AuditReport:
         each.examination.note_shared_rises(factors(model_rises))
         standing = each.examination.standing()
         row = with_standing(asset, standing, is_partial=edit.subject.is_partial)
-        rows.append(evolve(row, left_out=edit.left_out))
+        rows.append(evolve(with_doubt(row, edit.doubt), left_out=edit.left_out))
     return AuditReport(
         baseline=str(baseline or model),
         model=str(model),
@@ -179,6 +179,9 @@ class Audit:
             targets = [design.model, *(each.baseline or design.model for each in references)]
             mode = mode_for(session, self._subject, targets, design.mode)
             design = evolve(design, mode=mode, rule=evolve(design.rule, screens=True))
+        if design.only_findings and self._subject.is_partial:
+            # Some cases cannot make the skill `stable`, so no trial is spent to show that.
+            design = evolve(design, rule=evolve(design.rule, screens=True))
         lanes = Lanes(session, self._subject, design.mode, trials_behind(tracks))
         self._contrasts = [
             Contrast(session, design, examination, r, lanes, tracks) for r in references
@@ -192,9 +195,10 @@ class Audit:
 
     async def plan(self) -> list[PlannedArm]:
         rows: list[PlannedArm] = []
+        owed_rounds = await self._follow_up.first_rounds()
         for contrast in self._contrasts:
             # Two comparisons share the candidate's trials.
-            rows += [row for row in await contrast.plan() if row not in rows]
+            rows += [row for row in await contrast.plan(owed_rounds) if row not in rows]
         is_asked = any((own := each.pairwise()) and own.finding for each in self._contrasts)
         if not is_asked and (owed := self._preference_follow_up()):
             rows += (evolve(row, purpose="open findings") for row in await owed.plan())
@@ -263,7 +267,7 @@ class Audit:
             if design.against is None:
                 reason = "no older version is stored: name one with --against GIT_REF"
             else:
-                state = "unchanged" if self._has_old else "new"
+                state = "unchanged" if self._has_old else NEW
                 reason, unedited = f"{state} since {design.against}", True
         return AuditedAsset(
             name=subject.name,
@@ -275,7 +279,7 @@ class Audit:
             candidate=ArmSummary(target=str(design.model)),
             old_fingerprint=contrast.old.fingerprint if contrast.old else None,
             unedited=unedited,
-            model_written_cases=sum(TRIED in case.extra for case in subject.positives),
+            model_written_cases=sum(TRIED in c.extra for c in subject.positives or subject.suite),
             negative_cases=len(subject.gradable) - len(subject.positives),
             ungraded_cases=subject.ungraded_cases,
             ungraded_criteria=subject.ungraded_criteria,

@@ -23,6 +23,17 @@ def is_edited(subject: Subject, old: Snapshot | None) -> bool:
     return old is not None and old.fingerprint != subject.snapshot.fingerprint
 
 
+def files_of(version: Snapshot) -> dict[str, bytes]:
+    found = (path for path in version.folder.rglob("*") if path.is_file())
+    return {path.relative_to(version.folder).as_posix(): path.read_bytes() for path in found}
+
+
+def has_same_content(old: Snapshot, new: Snapshot) -> bool:
+    """Whether two versions differ only in the front matter of SKILL.md."""
+    before, after = (files_of(each) | {SKILL_FILE: b""} for each in (old, new))
+    return old.body == new.body and before == after
+
+
 def stored_version(context: Context, subject: Subject, target: Target) -> Snapshot | None:
     """The other version that was studied last, preferring one with trials on `target`."""
     store, lineage = context.store, lineage_of(context.store, subject.identity)

@@ -13,6 +13,7 @@ from skillgauge.files.text import read_bytes
 from skillgauge.kernel import SKILL_FILE, Case, InputError, Instruction
 from skillgauge.replay.options import Context
 from skillgauge.study import Subject
+from skillgauge.study.asset_paths import is_emptied
 from skillgauge.suites.instructions import has_instruction_file, instructions_of
 from skillgauge.suites.loading import instruction_faults, require_sound
 from skillgauge.suites.search import Suites
@@ -36,7 +37,7 @@ class BaseBranch:
 
     def place_of(self, subject: Subject) -> Path:
         """Where the skill lay: its own path, unless the pull request has moved it."""
-        commit, path = self._commit(subject), subject.path.resolve()
+        commit, path = self._commit(subject.path), subject.path.resolve()
         if path.is_file() or (commit.copy_of(path) / SKILL_FILE).exists():
             return path
         vacated = _vacated(commit)
@@ -51,6 +52,9 @@ class BaseBranch:
     def removed_from(self, paths: Sequence[Path]) -> list[str]:
         """The names of the skills that are gone. Ask `place_of` first, for those that moved."""
         tops = [path.resolve() for path in paths]
+        for path in paths:
+            if is_emptied(self._context, path, self._ref):
+                self._commit(path)
         return [
             name
             for commit in self._commits.values()
@@ -60,7 +64,7 @@ class BaseBranch:
 
     def suite_of(self, subject: Subject) -> BaseSuite | None:
         """None if the base branch lacks the skill. Raises `InputError` if its suite is broken."""
-        commit, kernel = self._commit(subject), self._context.kernel
+        commit, kernel = self._commit(subject.path), self._context.kernel
         copy = commit.copy_of(self.place_of(subject))
         try:
             commit.export_files([copy])
@@ -83,8 +87,8 @@ class BaseBranch:
             raise InputError("\n".join(faults))
         return own
 
-    def _commit(self, subject: Subject) -> Commit:
-        commit = Commit(subject.path, self._ref, self._context.machine.environ)
+    def _commit(self, path: Path) -> Commit:
+        commit = Commit(path, self._ref, self._context.machine.environ)
         if commit.top not in self._commits:
             self._commits[commit.top] = commit
             readers = self._context.kernel.manifest_readers.values()

@@ -6,6 +6,7 @@ from difflib import SequenceMatcher
 from itertools import islice
 
 from skillgauge.kernel import Case, Snapshot, Text, count
+from skillgauge.measure.audit.versions import files_of
 from skillgauge.store.text_index import text_index
 from skillgauge.study.verdicts import listed
 from skillgauge.suites.quotes import skill_texts
@@ -28,7 +29,7 @@ def left_out(
 
 def _changed_text(old: Snapshot, new: Snapshot) -> Iterator[str]:
     """The changed lines of both versions with their headings, and the names of changed files."""
-    before, after = _files(old), _files(new)
+    before, after = files_of(old), files_of(new)
     yield from (name for name in sorted({*before, *after}) if before.get(name) != after.get(name))
     prose = skill_texts(old.folder), skill_texts(new.folder)
     for name in sorted({*prose[0], *prose[1]}):
@@ -43,11 +44,6 @@ def _changed_text(old: Snapshot, new: Snapshot) -> Iterator[str]:
 
 def _under_heading(lines: Sequence[str], start: int, end: int) -> list[str]:
     return [next(filter(_HEADING.match, reversed(lines[:start])), ""), *lines[start:end]]
-
-
-def _files(version: Snapshot) -> dict[str, bytes]:
-    found = (path for path in version.folder.rglob("*") if path.is_file())
-    return {path.relative_to(version.folder).as_posix(): path.read_bytes() for path in found}
 
 
 def _nearest_first(cases: Sequence[Case], change: str) -> list[Case]:

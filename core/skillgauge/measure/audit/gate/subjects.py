@@ -6,7 +6,7 @@ from pathlib import Path
 
 from attrs import evolve, frozen
 
-from skillgauge.discovery.lineage import stored_cases
+from skillgauge.discovery.lineage import note_place, stored_cases
 from skillgauge.kernel import Case, InputError, Instruction, Snapshot, Target
 from skillgauge.measure.audit.gate.base_branch import BaseBranch
 from skillgauge.measure.audit.gate.quick_pass import left_out
@@ -21,6 +21,11 @@ from skillgauge.study.standings import Standings
 from skillgauge.study.subjects import with_cases
 from skillgauge.suites.instructions import drafted_for, has_instruction_file, located
 
+_BASE_UNREAD = (
+    "the base branch's tests cannot be read, and an edit's own tests cannot clear it: repair the "
+    "tests first, in a pull request that does not edit the skill"
+)
+
 
 @frozen
 class Edit:
@@ -30,6 +35,8 @@ class Edit:
     changes: tuple[SuiteChange, ...] = ()
     left_out: tuple[str, ...] = ()
     """The cases that a quick pass does without."""
+    doubt: str | None = None
+    """Why a result that finds nothing does not clear the edit."""
 
 
 def edits_since(
@@ -46,6 +53,12 @@ def edits_since(
         for subject in subjects:
             old = committed_version(session.context, subject, ref, base.place_of(subject))
             edit = Edit(subject, old)
+            if old:
+                # What is drafted from the old version belongs to this skill.
+                then = subject.identity._replace(
+                    version=old.fingerprint, description=old.description
+                )
+                note_place(session.context.store, then, old.folder)
             if old and subject.source is None:  # The user trusts a suite that they name.
                 edit = _with_base_suite(session, edit, old, base, targets)
             edits.append(edit)
@@ -63,11 +76,10 @@ def _with_base_suite(
     try:
         suite = base.suite_of(subject)
     except InputError as error:
-        session.warn(
-            f"{subject.name}: the base branch's tests cannot be used, so the edit is judged by "
-            f"its own. {error}"
-        )
-        return edit
+        is_run = is_edited(subject, old)
+        so = "the edit is judged by its own" if is_run else "changes to them are not listed"
+        session.warn(f"{subject.name}: the base branch's tests cannot be used, so {so}. {error}")
+        return evolve(edit, doubt=_BASE_UNREAD if is_run else None)
     if suite is None:
         return edit
     own = context.suites.of(subject.path, subject.name).cases
