@@ -46,6 +46,21 @@ def test_tokens_and_time_are_those_of_the_stored_trials(tmp_path):
     assert str(plan) == "Likely 20 calls ($2.00, 200,000 tokens, 1 minute), at worst 20 ($2.00)."
 
 
+def test_stored_trials_that_differ_raise_the_plan_and_steady_failures_do_not(tmp_path):
+    def likely(name, passes):
+        def script(model, request):
+            seen = sum(each.prompt == request.prompt for each in scripted.calls_to(model))
+            return "ok" if passes(int(request.prompt[5:]), seen) else "no"
+
+        scripted, skill = Scripted(script), write_skill(tmp_path, name, cases=say_ok_cases(10))
+        scripted.run(skill, "old", repeats=4)
+        return scripted.audit(skill, dry_run=True).plan.likely_calls
+
+    assert 10 <= likely("sound", lambda case, seen: True) <= 13
+    assert 10 <= likely("half-dead", lambda case, seen: case % 2) <= 14
+    assert likely("flaky", lambda case, seen: seen % 2) >= 25
+
+
 @pytest.mark.parametrize("info", [PRICED, ModelInfo()])
 def test_a_large_spend_needs_a_yes_or_a_budget(tmp_path, info):
     scripted, paths = Scripted(a_dime, info=info), skills(tmp_path, 5)

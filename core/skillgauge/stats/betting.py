@@ -56,8 +56,8 @@ def _best_fit(passed: int, trials: int) -> float:
 
 
 def _log_likelihood(expected: int, unexpected: int) -> float:
-    return _log_beta(_SURE + expected, _UNSURE + unexpected) - _log_beta(_SURE, _UNSURE)
+    return log_beta(_SURE + expected, _UNSURE + unexpected) - log_beta(_SURE, _UNSURE)
 
 
-def _log_beta(a: float, b: float) -> float:
+def log_beta(a: float, b: float) -> float:
     return lgamma(a) + lgamma(b) - lgamma(a + b)

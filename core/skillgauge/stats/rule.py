@@ -8,10 +8,12 @@ from attrs import evolve
 
 from skillgauge.stats import exact
 from skillgauge.stats.checks import TestedChecks, is_as_strong, tested_checks
+from skillgauge.stats.forecast import follow_up_factor
 from skillgauge.stats.graded import WHOLE_CASE, Outcomes, PairedCase, paired
 from skillgauge.stats.growth import DOUBLE, SIZES, tested_growth
 from skillgauge.stats.instructions import is_pooled, tested_instructions
 from skillgauge.stats.means import TestedRates, tested_rates
+from skillgauge.stats.rates import PassCount
 from skillgauge.stats.verdicts import (
     CLOSED_LOOKS,
     MAX_CASE_TRIALS,
@@ -24,7 +26,6 @@ from skillgauge.stats.verdicts import (
     Verdict,
 )
 
-_USUAL_FAILURE_RATE = 0.06
 _SCREENING_ROUNDS = 1.5
 
 
@@ -78,15 +79,14 @@ def fewest_rounds(cases: int, rule: Rule) -> int:
     return next((rounds for rounds, arm in arms if not decide(arm, arm, rule).wanted), most)
 
 
-def likely_rounds(cases: int, rule: Rule, failure_rate: float | None = None) -> float:
+def likely_rounds(cases: int, rule: Rule, baseline: Sequence[PassCount] = ()) -> float:
     """The mean trials of a case on one arm, with the follow-ups that failures bring.
 
-    `failure_rate` is the baseline's, if it has trials. The factors are fitted to simulated audits.
+    `baseline` holds the counts of each case's stored trials.
     """
     if rule.screens:
         return _SCREENING_ROUNDS
-    flakiness = min(0.2, _USUAL_FAILURE_RATE if failure_rate is None else failure_rate)
-    return fewest_rounds(cases, rule) * (1.13 + 6.5 * flakiness)
+    return fewest_rounds(cases, rule) * follow_up_factor(baseline)
 
 
 def most_trials(cases: int, rule: Rule, baseline_depth: int = 0) -> int:

@@ -12,13 +12,7 @@ from skillgauge.replay.plan import PlannedArm
 from skillgauge.replay.results import Results, depth, tally
 from skillgauge.replay.session import Session
 from skillgauge.stats import verdicts
-from skillgauge.stats.rule import (
-    decide,
-    fewest_rounds,
-    likely_rounds,
-    most_trials,
-    unreachable_verdicts,
-)
+from skillgauge.stats.rule import decide, likely_rounds, most_trials, unreachable_verdicts
 from skillgauge.stats.verdicts import MIN_REPEATS, Decision, Depths, Design, Rule
 from skillgauge.study.comparison import (
     Comparison,
@@ -82,11 +76,8 @@ class Pair:
                 return 0, 0
         cases, rule = len(self.candidate.cases), self.rule
         stored = self.baseline.results.values()
-        passed, graded = tally([each for results in stored for each in results])
         worst = most_trials(cases, rule, max(map(len, stored)))
-        return min(
-            worst, likely_rounds(cases, rule, 1 - passed / graded if graded else None)
-        ), worst
+        return min(worst, likely_rounds(cases, rule, [*map(tally, stored)])), worst
 
     async def plan(self, least: Mapping[Lane, float] | None = None) -> list[PlannedArm]:
         """`least` holds the rounds that some lanes get whatever this comparison needs."""
@@ -95,9 +86,6 @@ class Pair:
         suspects = self._stored_suspects() if worst and not self.session.options.repeats else ()
         for lane in self.lanes:
             rounds = likely
-            if lane is self.baseline and all(lane.results.values()) and self.rule.design != "fixed":
-                # Its flaky cases have had about half of their follow-ups.
-                rounds = min(likely, (likely + fewest_rounds(len(lane.cases), self.rule)) / 2)
             if suspects:  # Each is followed to a verdict, however few rounds are usual.
                 enough = next((n for n in range(1, worst) if not self.unreachable(n)), worst)
                 due = [
