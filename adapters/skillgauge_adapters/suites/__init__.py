@@ -46,6 +46,11 @@ class _LazyReader:
     def read(self, path: Path, root: Path) -> Sequence[Case] | None:
         return self._reader.read(path, root)
 
+    def answer_folders(self, path: Path, cases: Sequence[Case]) -> Iterable[Path]:
+        # Not `isinstance`, which is slow for a protocol.
+        own = getattr(self._reader, "answer_folders", None)
+        return own(path, cases) if own else ()
+
 
 @hookimpl
 def skillgauge_suite_readers() -> Iterable[SuiteReader]:

@@ -74,6 +74,17 @@ class SuiteReader(Named, Protocol):
 
 
 @runtime_checkable
+class HasAnswerFolders(Protocol):
+    """An optional ability of a suite reader, whose format spreads a case over several files."""
+
+    def answer_folders(self, path: Path, cases: Sequence[Case]) -> Iterable[Path]:
+        """The folders that no trial may read, if the suite at `path` is in this format.
+
+        `cases` are all those of the asset.
+        """
+
+
+@runtime_checkable
 class Runner(Named, Protocol):
     """A way to call a model."""
 

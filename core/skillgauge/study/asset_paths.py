@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 
 from attrs import evolve
@@ -18,6 +19,8 @@ from skillgauge.files.frontmatter import declared_name
 from skillgauge.kernel.assets import SKILL_FILE
 from skillgauge.kernel.cases import Case
 from skillgauge.kernel.errors import InputError
+from skillgauge.kernel.manager import Kernel
+from skillgauge.kernel.protocols import HasAnswerFolders
 from skillgauge.suites.loading import other_subject
 from skillgauge.suites.mock_format import answer_files
 
@@ -82,7 +85,7 @@ def as_trials_get_it(context: Surroundings, asset: Asset, cases: Sequence[Case])
     if listed := sorted({path for case in listing for path in _listed_skills(asset, case)}):
         readers = context.kernel.manifest_readers
         asset = read_again(asset.manifest.kind, asset.location, readers, siblings=listed)
-    return _without_answers(asset, cases)
+    return _without_answers(context, asset, cases)
 
 
 def with_lacking_skills_noted(asset: Asset, case: Case) -> Case:
@@ -105,16 +108,20 @@ def _listed_skills(asset: Asset, case: Case) -> list[Path]:
     return [each for each in folders if any(map(each.is_relative_to, limits))]
 
 
-def _without_answers(asset: Asset, cases: Sequence[Case]) -> Asset:
+@lru_cache(maxsize=1)
+def _readers_with_folders(kernel: Kernel) -> list[HasAnswerFolders]:
+    """Cached, since testing for a protocol is slow and a study may have many skills."""
+    return [each for each in kernel.suite_readers.values() if isinstance(each, HasAnswerFolders)]
+
+
+def _without_answers(context: Surroundings, asset: Asset, cases: Sequence[Case]) -> Asset:
     """The asset without its suite, check files and mocks' answers, wherever they lie."""
     suites = suite_paths(cases)
     hidden = {file.content for case in cases for file in case.check_files if file.content.strip()}
     hidden |= answer_files([service for case in cases for service in case.mocks])
     names, sizes = {path.name for path in suites}, set(map(len, hidden))
-    # A case in one of these files is its whole folder, and its mocks lie in the folders above.
-    folders = {path.parent for path in suites if path.name in ("case.yaml", "prompt.md")}
-    if any(case.mocks for case in cases):
-        folders |= {outer / "mocks" for folder in folders for outer in folder.parents}
+    readers = _readers_with_folders(context.kernel) if suites else ()
+    folders = {f for each in readers for path in suites for f in each.answer_folders(path, cases)}
     folders = {each for each in folders if not asset.base.is_relative_to(each)}
 
     def is_answer(entry: Entry) -> bool:

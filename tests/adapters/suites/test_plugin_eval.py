@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import pytest
 
 from skillgauge import InputError
@@ -183,7 +185,7 @@ def test_the_folder_that_a_manifest_names_is_searched_and_kept_from_trials(tmp_p
 
     [case] = cases = read(plugin)
 
-    shown = as_trials_get_it(None, other_subject(KERNEL, plugin), cases)
+    shown = as_trials_get_it(SimpleNamespace(kernel=KERNEL), other_subject(KERNEL, plugin), cases)
     staged = [entry.name for entry in shown.entries if is_staged(entry)]
     assert (case.assertions[0].target, case.mocks[0].name) == ("Mango", "desk")
     assert staged == [".claude-plugin/plugin.json", "commands/hello.md"]

@@ -44,6 +44,13 @@ class PluginEvalReader:
             return None
         return list(_cases(path, root, config))
 
+    def answer_folders(self, path: Path, cases: Sequence[Case]) -> Iterator[Path]:
+        """A case is its whole folder, and its mocks lie in the folders above."""
+        if path.name in (_CONFIG, _PROMPT):
+            yield path.parent
+            if any(case.mocks for case in cases):
+                yield from (outer / _MOCKS for outer in path.parent.parents)
+
 
 def _cases(path: Path, root: Path, config: object) -> Iterator[Case]:
     folder = path.parent
