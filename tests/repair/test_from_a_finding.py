@@ -192,3 +192,10 @@ def test_every_study_takes_what_the_last_check_chose(tmp_path):
     assert "scripted:judge" not in {arm.target for arm in named.plan.arms}
     with pytest.raises(InputError, match="--model"):
         world.gauge.run(write_skill(tmp_path, "unchecked", cases=workshop.cases(1)))
+
+
+def test_show_does_not_call_a_trial_passed_that_stopped_at_the_choice(tmp_path):
+    skill = (world := World()).checked(tmp_path)
+    world.gauge.triggers(skill, options=YES)
+    shown = world.gauge.show(skill, "write-memo-0", model="scripted:new")
+    assert {each.result.text for each in shown.trials} == {"failed", "right choice"}

@@ -1,7 +1,7 @@
 """Everything that one host has installed, as that host sees it."""
 
 import os
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from attrs import evolve, field, frozen
@@ -140,11 +140,17 @@ def survey_hosts(
 
 
 def installed_skills(
-    context: Surroundings, host: str | None = None, only: Container[str] | None = None
+    context: Surroundings,
+    host: str | None = None,
+    only: Container[str] | None = None,
+    *,
+    named: str | None = None,
+    warn: Callable[[str], None] | None = None,
 ) -> Iterator[Asset]:
     """The skills that a host would load, or any host. One that hosts share comes once.
 
-    `only` holds the real paths of those to read.
+    `only` holds the real paths of those to read. `named` is a skill's own name, or the one that
+    its host gives it, which `status` shows. `warn` is told of each that cannot be read.
     """
     folders: set[str] = set()
     readers = context.kernel.manifest_readers
@@ -154,7 +160,13 @@ def installed_skills(
             folder = os.path.realpath(found.location.folder)
             if only is not None and folder not in only:
                 continue
-            if found.asset.kind == "skill" and found.asset.loaded and folder not in folders:
+            if found.asset.kind != "skill" or folder in folders:
+                continue
+            if (manifest := found.reading.manifest) is None:
+                folders.add(folder)
+                if warn and (problems := found.reading.file_problems):
+                    warn(f"{found.asset.name} is left out: {problems[0].message}.")
+            elif found.asset.loaded and named in (None, manifest.name, found.asset.name):
                 folders.add(folder)
                 yield read_asset(found.location, readers, places=places)
 

@@ -48,6 +48,8 @@ class ShownTrial:
     messages: tuple[Message, ...] = ()
     files: tuple[str, ...] = ()
     """The files that the trial created or changed."""
+    choice_only: bool = False
+    """Whether it tested only if the skill is chosen, and stopped there."""
     masked: bool = False
     """Whether secrets in the trial were replaced before it was stored."""
     labels: Mapping[str, str] = field(factory=dict)
@@ -58,6 +60,8 @@ class ShownTrial:
         if self.passed is None:
             return Text("error" if self.error else "ungraded", "warning")
         tone: Tone = "good" if self.passed else "bad"
+        if self.choice_only:
+            return Text("right choice" if self.passed else "wrong choice", tone)
         return Text("passed" if self.passed else "failed", tone)
 
 
@@ -184,6 +188,7 @@ async def shown_trial(stored: Stored, trial: TrialRecord, case: Case) -> ShownTr
         ended_at=timestamp(trial.ended_at),
         passed=None,
         error=trial.error,
+        choice_only=trial.choice_only,
     )
     if trial.error:
         return evolve(shown, messages=stored.messages_before_error(trial.id))

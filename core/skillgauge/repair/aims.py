@@ -87,7 +87,7 @@ def _aim(subject: Subject, summary: str, track: Track, proof: Proof) -> Aim:
     if instruction and instruction.file is None:
         raise InputError(
             f"{subject.name}: {instruction.label} was lost, and its words are gone from the skill. "
-            "Put them back, or run `skillgauge baseline accept`."
+            "`skillgauge check` shows how the edited skill stands."
         )
     runnable = {case.id for case in subject.positives}
     changes = [change for change in proof.changes if change.case in runnable]

@@ -69,7 +69,7 @@ class Workbench:
         if os.path.lexists(path) or len(Path(path).parts) != 1:
             return Path(path)
         with self.context() as context:
-            named = (each for each in installed_skills(context) if each.name == os.fspath(path))
+            named = installed_skills(context, named=os.fspath(path))
             return next((each.location.folder for each in named), Path(path))
 
     def target(self, text: str) -> Target:
