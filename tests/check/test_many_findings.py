@@ -37,6 +37,8 @@ def test_a_few_are_each_told_with_their_reason_and_an_edit_calls_for_a_check(ski
     told = text_of((world := Stopping()).check("nearly", skill, baseline="old"))
     assert (told.count("Broken:"), told.count("\n  It did not.")) == (2, 2)
 
+    assert "12 of 12 instructions tested on scripted:nearly" in text_of(world.gauge.status())
+
     edit(skill / "SKILL.md", STEPS["step-11"], f"{STEPS['step-11']}\nNever stop early.")
     status = world.gauge.status()
     assert (status.outcome, status.next_command) == ("finding", "skillgauge check")

@@ -127,8 +127,16 @@ def _row(asset: AssetStatus) -> Sequence[str | Text]:
         _calls(asset),
         "-" if asset.risk is None else str(asset.risk),
         Text(_words(asset.recommendation), _TONES[asset.recommendation]),
-        "\n".join(map(str, filter(None, (asset.reason, asset.coverage, note)))),
+        "\n".join(map(str, filter(None, (asset.reason, _tested(asset), note)))),
     )
+
+
+def _tested(asset: AssetStatus) -> str:
+    """It names the model, which need not be the one in the host's heading."""
+    is_told = not (asset.findings or (asset.coverage and asset.coverage.tested))
+    if is_told or not asset.target or asset.target in asset.reason:
+        return str(asset.coverage or "")
+    return f"{asset.coverage or 'tested'} on {asset.target}"
 
 
 def _calls(asset: AssetStatus) -> str:
