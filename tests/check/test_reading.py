@@ -362,6 +362,44 @@ def test_a_review_with_no_terminal_lists_the_drafts_but_nothing_from_history(ski
     assert ("task 0" in shown, RULES["wait"] in shown, "aunt" in shown) == (True, True, False)
 
 
+def test_a_misspelt_mock_closes_no_finding(skill):
+    world = World()
+    world.run(save_cases=True)
+    world.skips["new"] = {"greet"}
+    [finding] = world.run(model="new").assets[0].findings
+    with (skill / "evals/checked.cases.yaml").open("a") as file:
+        file.write("mocks: {commands: {gh: [{stdot: Done}]}}\n")
+
+    report = world.run(model="new")
+
+    assert "`stdot` is no key" in report.warnings[0]
+    assert ([each.id for each in report.assets[0].findings], report.outcome) == (
+        [finding.id],
+        "finding",
+    )
+    assert "Deleted" not in text_of(report)
+
+
+def test_a_reworded_line_is_not_called_lost_for_good(skill):
+    world = World()
+    world.run()
+    world.skips["new"] = {"greet"}
+    world.run(model="new")
+    edit(skill / "SKILL.md", RULES["greet"], "Always say hello first")
+    assert "`skillgauge check` finds the new line" in text_of(world.gauge.status())
+
+
+def test_a_skill_is_found_by_the_name_in_status_and_an_unreadable_one_is_named(skill):
+    skill.rename(skill.with_name("hello"))
+    (latin := skill.with_name("latin")).mkdir()
+    (latin / "SKILL.md").write_bytes(b"---\nname: latin\ndescription: Caf\xe9\n---\n")
+    world = World()
+
+    assert any(each.startswith("latin is left out") for each in world.run().warnings)
+    assert "hello" in {each.name for each in world.gauge.status().assets}
+    assert case_ids(world, "hello") == case_ids(world, "greet")
+
+
 def test_written_instructions_get_tasks_and_no_others_beside_them(skill):
     (skill / "evals").mkdir()
     (skill / "evals/instructions.yaml").write_text(json.dumps({"instructions": INSTRUCTIONS[:1]}))

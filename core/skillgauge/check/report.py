@@ -231,13 +231,15 @@ def _row(asset: CheckedAsset) -> Sequence[str | Text]:
     verdict = Text(asset.label, TONES[asset.verdict])
     verdict = verdict if asset.is_partly_checked else covered(verdict, asset)
     now = _cell(asset, asset.candidate, date)
-    return (asset.name, verdict, before, now, f"{asset.cases}, {written}")
+    return (asset.name, verdict, before, now, f"{asset.cases}, {written}" if asset.cases else "-")
 
 
 def _cell(asset: CheckedAsset, arm: ArmSummary, date: str = "") -> str | Text:
     """A task checks many instructions at once, so whether it passes them all says little."""
     if asset.is_of_choice and arm.rate is not None:
         return rate_cell(f"{arm} right choices{date}", arm.rate)
+    if not (arm.passed or arm.failed or arm.errors):
+        return arm.cell()
     if not (asset.has_only_tasks and arm.passed + arm.failed) or arm.errors or arm.refused:
         return arm.cell(date)
     if arm.check_rate is None:

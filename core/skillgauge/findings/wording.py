@@ -12,6 +12,8 @@ from skillgauge.kernel.cases import Instruction
 from skillgauge.stats.graded import WHOLE_CASE
 from skillgauge.store.fact_records import Change, Proof
 
+_NAMED = 3
+
 
 def finding_of(track: Track, closed: Closed | None, present: Present) -> Finding:
     proof, first = track.proof, track.proof.changes[0]
@@ -75,7 +77,12 @@ def of_trigger_test(reason: str) -> str:
 def _note_on(track: Track, instruction: Instruction) -> str:
     way_out = "If you meant that, run `skillgauge baseline accept`."
     if instruction.file is None:
-        return f"Its words are gone from the skill, so no trial can show it mended. {way_out}"
+        finder = "`skillgauge check` finds the new line"
+        step = "update its quote in evals/instructions.yaml" if instruction.origin else finder
+        return (
+            f"Its words are gone from the skill. If you reworded them, {step}. If you meant to "
+            "remove them, run `skillgauge baseline accept`."
+        )
     if instruction.is_reworded or track.is_asked_otherwise([instruction]):
         return f"It was reworded, and is still graded by what it asked before. {way_out}"
     return ""
@@ -88,6 +95,7 @@ def _of_one_check(proof: Proof, before: Counts, now: Counts) -> str:
         return f"It is chosen for the near miss {case} ({now}, was {before})"
     if proof.aspect == "too seldom":
         cases = f"cases {', '.join(c.case for c in proof.changes)}" if proof.changes[1:] else ""
+        cases = f"{len(proof.changes)} of its cases" if proof.changes[_NAMED:] else cases
         return f"It is no longer chosen for {cases or f'case {case}'} ({now}, was {before})"
     what = f"Case {case} fails" if check == WHOLE_CASE else f'"{check}" fails in case {case}'
     return f"{what} (passes {now}, was {before})"

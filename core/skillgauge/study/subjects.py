@@ -155,7 +155,8 @@ def load_subjects(
         paths = [path for path in paths if not is_emptied(context, path, against)]
         if not paths:
             return []
-    assets = find_assets(context, paths) if paths else list(installed_skills(context, only=only))
+    installed = installed_skills(context, only=only, warn=session.warn)
+    assets = find_assets(context, paths) if paths else list(installed)
     assets = [a for a in assets if only is None or os.path.realpath(a.location.folder) in only]
     if not assets:
         raise InputError(
@@ -179,9 +180,7 @@ def load_subjects(
                 raise
             # A stranger's broken suite must not keep the user from measuring their other skills.
             session.warn(f"{asset.name}: {error}")
-            snapshot = take_snapshot(asset, context.store)
-            fault = "its suite cannot be used: see `skillgauge cases lint`"
-            subjects.append(Subject(path=asset.location.folder, snapshot=snapshot, fault=fault))
+            subjects.append(_with_a_broken_suite(session, asset))
         else:
             found.append(WithCases(asset, cases))
     originals, copies = without_copies(found)
@@ -206,6 +205,19 @@ def load_subjects(
         note_place(context.store, place)
     _warn_of_namesakes(session, subjects)
     return _narrowed(session, subjects)
+
+
+def _with_a_broken_suite(session: Session, asset: Asset) -> Subject:
+    """It keeps its instructions, or their findings would count as deleted."""
+    subject = Subject(
+        path=asset.location.folder,
+        snapshot=take_snapshot(asset, session.context.store),
+        fault="its suite cannot be used: see `skillgauge cases lint`",
+    )
+    try:
+        return evolve(subject, instructions=_instructions(session, subject))
+    except InputError:
+        return evolve(subject, instructions=None)
 
 
 def _provisions(session: Session, targets: Sequence[Target]) -> list[Provision]:
