@@ -89,6 +89,7 @@ def _measure(gauge, skills):
     sweep = {
         "baseline": {"name": "old", "model": "scripted:old"},
         "candidates": [{"name": "new", "model": "scripted:new"}],
+        "seeds": 1,
     }
     write_files(Path(), {"sweep.yaml": json.dumps(sweep)})
     gauge.sweep(greet, configs="sweep.yaml")

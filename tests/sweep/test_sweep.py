@@ -1,5 +1,7 @@
 """`sweep`, over a corpus and over skills."""
 
+from collections import Counter
+
 import pytest
 import yaml
 
@@ -23,7 +25,8 @@ def phases(**models):
     return {f"{phase}_model": f"scripted:{models.get(phase, 'good')}" for phase in PHASES}
 
 
-def sweep_skill(tmp_path, script, options=None, **settings):
+def sweep_skill(tmp_path, script, options=None, seeds=1, **settings):
+    settings |= {"seeds": seeds} if seeds else {}
     skill = write_skill(tmp_path, cases=say_ok_cases(20))
     file = configs(tmp_path, {"model": "scripted:old"}, {"model": "scripted:new"}, **settings)
     runner = ScriptedRunner(lambda model, request: script(model, int(request.prompt.split()[1])))
@@ -59,6 +62,20 @@ def test_an_alert_has_an_interval_that_more_seeds_narrow(tmp_path):
     [often] = report.regressions
     assert once.interval[0] < often.interval[0] < often.delta == -0.1 < often.interval[1] < 0
     assert (often.worse, often.failure.output, report.calls) == (("case-0", "case-1"), "no", 360)
+
+
+@pytest.mark.parametrize(("failures", "outcome"), [(1, "ok"), (1000, "finding")])
+def test_by_default_failures_are_followed_up_before_they_raise_an_alert(
+    tmp_path, failures, outcome
+):
+    trials = Counter()
+
+    def script(model, n):
+        trials[model, n] += 1
+        return "no" if model == "new" and n < 3 and trials[model, n] <= failures else "ok"
+
+    report = sweep_skill(tmp_path, script, seeds=None)
+    assert (report.outcome, bool(report.regressions)) == (outcome, outcome == "finding")
 
 
 def test_an_error_is_no_score_and_cannot_pass_for_a_drop(tmp_path):

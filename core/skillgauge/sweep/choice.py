@@ -61,7 +61,8 @@ def choose(asset: str, contenders: Sequence[Contender], uses: int | None) -> Che
     if enough and unpriced:
         reasons.append(f"the price of {', '.join(unpriced)} is unknown: add it to the settings")
     if undecided := [each.config_name for each in others if each.verdict == "watch"]:
-        reasons.append(f"{', '.join(undecided)} may be enough too: `seeds: auto` takes more trials")
+        way_out = "use `seeds: auto`, or add cases"
+        reasons.append(f"{', '.join(undecided)} may be enough too: {way_out}")
     return CheapestEnough(
         asset=asset,
         config_name=chosen.config_name,

@@ -33,7 +33,7 @@ class SweepFile:
     """The baseline, then the candidates."""
     concurrency: int
     seeds: int | None
-    """The number of seeds. None lets the audit's rule decide."""
+    """The number of seeds. None lets the audit's rule decide for a skill, and is 1 otherwise."""
     threshold: Fraction
 
     def beneath(self, flags: ReplayOptions) -> ReplayOptions:
@@ -47,7 +47,7 @@ class _WrittenSweep:
     baseline: Any
     candidates: tuple[Any, ...] = field(validator=validators.min_len(1))
     concurrency: int = field(default=1, validator=validators.ge(1))
-    seeds: Any = 1
+    seeds: Any = _AUTO
     threshold: float = field(default=0.05, validator=[validators.ge(0), validators.le(1)])
 
 

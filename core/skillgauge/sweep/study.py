@@ -301,9 +301,10 @@ def _contender(
 
 
 def _is_cleared(rollup: Rollup, alert: Alert) -> bool:
-    """Whether the rule followed up the failures behind this alert, and found them to be chance."""
+    """Whether the rule followed up the failures behind this alert, and they may be chance."""
     is_of_passes = alert.dimension in ("assertions", "rubric", TRIGGER)
-    return is_of_passes and rollup.verdict in ("stable", "improved")
+    is_unproven = rollup.verdict != "degraded" and alert.interval[1] >= 0
+    return is_of_passes and (rollup.verdict in ("stable", "improved") or is_unproven)
 
 
 def _scores(cases: Sequence[Case], results: Results) -> _Scores:
