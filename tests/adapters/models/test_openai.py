@@ -165,6 +165,35 @@ def test_a_prompt_that_the_server_cut_is_an_error(serve, tmp_path):
     assert "cut the prompt" in outcome.stdout
 
 
+@pytest.mark.parametrize("api", ["chat", "responses"])
+@pytest.mark.parametrize(
+    ("words", "counts", "is_cut"),
+    [
+        (1500, [1026], True),
+        (1500, [2048, 2048], True),
+        (3000, [4095, 4095], True),
+        (1500, [2048, 2056], False),
+        (1500, [2100], False),
+    ],
+)
+def test_a_small_cut_is_told_from_a_prompt_that_happens_to_be_as_long_as_a_context(
+    serve, tmp_path, api, words, counts, is_cut
+):
+    left = list(counts)
+    server = serve(lambda _: Reply("ok", usage=Usage(left.pop(0), 5)))
+    outcome = run(tmp_path, model=f"openai:m,api={api}", body="word " * words)
+    assert (outcome.code, "cut the prompt" in outcome.stdout) == (3 * is_cut, is_cut)
+    assert len({request.prompt for request in server.requests}) == len(counts)
+
+
+def test_a_server_that_drops_earlier_messages_makes_the_trial_an_error(serve, tmp_path):
+    read = Reply("", (ToolCall("Read", {"file_path": "a.txt"}),), usage=Usage(1900, 5))
+    replies = [read, Reply("no", usage=Usage(1400, 5))]
+    serve(lambda _: replies.pop(0))
+    outcome = run(tmp_path)
+    assert (outcome.code, "cut the prompt" in outcome.stdout) == (3, True)
+
+
 def test_it_judges(serve, tmp_path):
     server = serve(lambda asked: judging(asked.prompt, "ok") if asked.model == "judge" else "ok")
     assert run(tmp_path, "--judge=openai:judge,temperature=0", rubric=["It is ok."]).code == 0

@@ -5,15 +5,14 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from skillgauge.kernel import Message, Request, ToolCall, TrialError, Usage
+from skillgauge.kernel import Message, Request, ToolCall, Usage
 from skillgauge_adapters.models.loop import ModelReply
+from skillgauge_adapters.models.openai.cut_prompts import PromptGuard
 from skillgauge_adapters.models.openai.server import FilteredError, Server, usage_in
 from skillgauge_adapters.models.pictures import completions_content
 
 _THOUGHTS = re.compile(r"\A\s*<think>.*?(</think>\s*|\Z)", re.DOTALL)
 """A model's thoughts, which a server with no parser for them leaves in the answer."""
-_AT_LEAST_A_TOKEN = re.compile(r"[a-zA-Z]{1,16}|\d{1,3}|[^\x00-\x7f]{1,8}")
-_SMALLEST_CONTEXT = 2048
 
 
 class CompletionsChat:
@@ -27,6 +26,7 @@ class CompletionsChat:
     ) -> None:
         self._server = server
         self._request = request
+        self._guard = PromptGuard(server, request)
         system = "\n\n".join(filter(None, (shared, own)))
         self._messages: list[dict[str, Any]] = []
         if system:
@@ -51,10 +51,9 @@ class CompletionsChat:
         body = {"messages": self._messages, **self._tools}
         try:
             answer = await self._server.complete(self._request, body)
+            await self._guard.require_whole(body, usage := usage_in(answer))
         except FilteredError as reason:
             return ModelReply("", (), self._server.model, Usage(), False, str(reason))
-        if usage := usage_in(answer):
-            self._require_whole_prompt(usage)
         message, ending = answer["choices"][0]["message"], answer["choices"][0].get("finish_reason")
         calls = message.get("tool_calls") or ()
         self._call_ids = [call.get("id") or "" for call in calls]
@@ -70,22 +69,6 @@ class CompletionsChat:
             refusal=message.get("refusal") or (ending if ending == "content_filter" else None),
             met_default_limit=ending == "length" and not self._server.has_own_limit(self._request),
         )
-
-    def _require_whole_prompt(self, usage: Usage) -> None:
-        """Require that the server read the whole prompt.
-
-        Ollama silently cuts a prompt to fit its context, and the skill is the part that is lost.
-        """
-        read = usage.prompt_tokens
-        texts = [_text(each["content"]) for each in self._messages if each["role"] != "assistant"]
-        if sum(map(len, texts)) <= max(read, _SMALLEST_CONTEXT):
-            return
-        least = sum(len(_AT_LEAST_A_TOKEN.findall(text)) for text in texts)
-        if least > max(1.1 * read, _SMALLEST_CONTEXT):
-            raise TrialError(
-                f"the server cut the prompt: it read {read:,} tokens of at least {least:,}. "
-                "Give it a longer context (in Ollama, OLLAMA_CONTEXT_LENGTH)"
-            )
 
 
 def _function(tool: Mapping[str, Any]) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from typing import Any
 from skillgauge.kernel import Message, Request, TrialError, Usage
 from skillgauge_adapters.models.loop import ModelReply
 from skillgauge_adapters.models.openai.chat import read_call
+from skillgauge_adapters.models.openai.cut_prompts import PromptGuard
 from skillgauge_adapters.models.openai.server import FilteredError, Server, usage_in
 from skillgauge_adapters.models.pictures import responses_content
 
@@ -21,6 +22,7 @@ class ResponsesChat:
     ) -> None:
         self._server = server
         self._request = request
+        self._guard = PromptGuard(server, request)
         system = "\n\n".join(filter(None, (shared, own)))
         given = {"instructions": system, "tools": [*map(_function, tools)]}
         self._setup = {name: value for name, value in given.items() if value}
@@ -43,6 +45,7 @@ class ResponsesChat:
         body = {"input": self._items, **self._setup}
         try:
             answer = await self._server.complete(self._request, body)
+            await self._guard.require_whole(body, usage := usage_in(answer))
         except FilteredError as reason:
             return ModelReply("", (), self._server.model, Usage(), False, str(reason))
         ending = (answer.get("incomplete_details") or {}).get("reason")
@@ -60,7 +63,7 @@ class ResponsesChat:
             text="\n\n".join(filter(None, texts)),
             calls=[*map(read_call, calls)],
             model=answer.get("model") or self._server.model,
-            usage=usage_in(answer),
+            usage=usage,
             truncated=is_cut,
             refusal=next(refusals, ending if ending == "content_filter" else None),
             met_default_limit=is_cut and not self._server.has_own_limit(self._request),

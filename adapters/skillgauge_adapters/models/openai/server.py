@@ -47,6 +47,7 @@ class Server:
     def __init__(self, target: Target, chosen: OpenAIParameters) -> None:
         self.model = target.model
         provider = provider_at(chosen.url)
+        self.is_provider = bool(provider)
         key = chosen.key(target) or os.environ.get("OPENAI_API_KEY")
         variable = chosen.api_key_env or "OPENAI_API_KEY"
         if chosen.base_url and not chosen.api_key_env:
