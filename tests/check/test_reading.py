@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from skillgauge import ReplayOptions
+from skillgauge import InputError, ReplayOptions
 from skillgauge.kernel import ModelInfo, Price, ToolCall
 from skillgauge.testing import Reply
 from support.cli import skillgauge
@@ -397,6 +397,9 @@ def test_a_skill_is_found_by_the_name_in_status_and_an_unreadable_one_is_named(s
 
     assert any(each.startswith("latin is left out") for each in world.run().warnings)
     assert "hello" in {each.name for each in world.gauge.status().assets}
+    assert world.gauge.diagnose("hello").assets[0].trials
+    with pytest.raises(InputError, match="helo does not exist"):
+        world.gauge.evolve("helo")
     assert case_ids(world, "hello") == case_ids(world, "greet")
 
 

@@ -39,7 +39,7 @@ def find_assets(
     for path in paths:
         assets: list[Asset] = []
         if not os.path.lexists(path):
-            assets = [each for each in installed_skills(context) if each.name == str(path)]
+            assets = list(installed_skills(context, named=str(path)))
         is_file = path.is_file() and path.name != SKILL_FILE
         if not (assets or is_file):
             locations = search(path, [SKILL_FILE])

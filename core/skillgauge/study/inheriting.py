@@ -1,5 +1,6 @@
 """What a study takes from the last check of its skills, where the user names nothing."""
 
+import os
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -55,6 +56,8 @@ def inherit(
         taken.append(f"--generator {(generator := last.generator)}")
     found = Inherited(*(session.target(each) if each else None for each in (model, generator)))
     if last is None:
+        if "model" in choices and not model:  # A misspelt name is not a missing --model.
+            find_assets(session.context, [each for each in paths if not os.path.lexists(each)])
         return found
     if "judge" in choices and not judges:
         if all(is_available(session, Target.parse(each)) for each in last.judges):
