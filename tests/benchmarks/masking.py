@@ -8,79 +8,79 @@ from skillgauge.files.masking import Masker
 PASSWORD, RANDOM = "Gr4nite!Owl", "b7Kq2Zr9" * 4
 
 SECRETS = rf"""
-mariadb -h 10.1.1.4 -u wiki -p{PASSWORD} wiki < backup.sql
-clickhouse-client --user default --password {PASSWORD}
-influx -username admin -password '{PASSWORD}'
-cqlsh host -u cassandra -p {PASSWORD}
-cypher-shell -u neo4j -p {PASSWORD}
-twine upload -u __token__ -p {RANDOM} dist/*
-curl -k -u 'elastic:{PASSWORD}' https://localhost:9200
-export https_proxy=http://bob:{PASSWORD}@proxy.example.test:3128
-mssql+pyodbc://sa:{PASSWORD}@db/shop?driver=ODBC
-GF_SECURITY_ADMIN_PASSWORD: "{PASSWORD}"
-KEYSTORE_PASS={PASSWORD}
-bind_dn_password = {PASSWORD}
-sasl.jaas.config=PlainLoginModule required username="a" password="{PASSWORD}";
-"ConnectionStrings": {{"Main": "Data Source=db;User ID=sa;Password={PASSWORD}"}}
-redis.Redis(host="cache", password='{PASSWORD}')
-GraphDatabase.driver(uri, auth=("neo4j", "{PASSWORD}"))
-WiFi.begin("home", "{PASSWORD}");
-const char* password = "{PASSWORD}";
-:password "{PASSWORD}"
-enable secret {PASSWORD}
-username admin password 0 {PASSWORD}
-ssh in as ubuntu, password {PASSWORD}
-user bob / pass {PASSWORD}
-Temporary password: {PASSWORD}
-the sudo password on that box is {PASSWORD}, don't share it
-I log in with {PASSWORD} and get a 401
-minha senha: {PASSWORD}
-mon mot de passe est {PASSWORD}
-账号 admin 密码 {PASSWORD}
-{PASSWORD}
-STRIPE_WEBHOOK_SECRET={RANDOM}
-apiKey: "{RANDOM}",
-api-key: {RANDOM}
-req.Header.Set("X-Api-Key", "{RANDOM}")
---header 'Authorization: ApiKey {RANDOM}'
-http://localhost:8888/lab?token={RANDOM}
-https://api.telegram.example.test/bot123456789:{RANDOM}/getMe
-SENTRY_DSN=https://{RANDOM}@o1.ingest.example.test/2
-client-key-data: {RANDOM}
-gh auth login --with-token <<< {RANDOM}
+PGPASSWORD='{PASSWORD}' pg_dump -h db -U app shop
+etcdctl --user root:{PASSWORD} get /config
+nmcli dev wifi connect Office password {PASSWORD}
+helm install db bitnami/mysql --set auth.rootPassword={PASSWORD}
+kubectl create secret generic db --from-literal=password={PASSWORD}
+openssl pkcs12 -export -in a.crt -passout pass:{PASSWORD}
+net user backup {PASSWORD} /add
+mount -t cifs //nas/media /mnt -o username=tv,password={PASSWORD}
+mc alias set local http://localhost:9000 minio {PASSWORD}
+aws configure set aws_secret_access_key {RANDOM}
+ngrok config add-authtoken {RANDOM}
+rediss://default:{PASSWORD}@cache.example.test:6380/0
+Server=db;Uid=report;Pwd={PASSWORD};
+MAIL_PASSWORD="{PASSWORD}"
+master_password = "{PASSWORD}"
+<password>{PASSWORD}</password>
+storePassword '{PASSWORD}'
+rootpw {PASSWORD}
+ALTER USER app WITH ENCRYPTED PASSWORD '{PASSWORD}';
+CREATE USER 'wiki'@'%' IDENTIFIED BY '{PASSWORD}';
+smtp.PlainAuth("", "me@example.test", "{PASSWORD}", host)
+props.put("mail.password", "{PASSWORD}");
+cy.get('[name=password]').type('{PASSWORD}')
+pika.PlainCredentials('guest2', '{PASSWORD}')
+bcrypt.hashSync("{PASSWORD}", 10)
+the test account is qa@example.test, pw {PASSWORD}
+they reset it, so the new one is {PASSWORD}
+use {PASSWORD} to unlock the vault
+wifi password at the office: {PASSWORD}
+La password è {PASSWORD}
+мой пароль от базы {PASSWORD}
+비밀번호는 {PASSWORD} 입니다
+the key they sent me is {RANDOM}
+X-Auth-Token: {RANDOM}
+DD_APP_KEY={RANDOM}
+openai.api_key = "{RANDOM}"
+stripe = Stripe("{RANDOM}")
+"refresh_token": "{RANDOM}",
+https://files.example.test/a.zip?sv=2024&sig={RANDOM}
+rtmp://live.example.test/app/{RANDOM}
 """.strip().splitlines()
 
 ORDINARY = r"""
-tar -xpf backup.tar -C /srv
-scp -P 2222 -p a.txt me@host:
-pytest -p no:cacheprovider -k password
-mysqldump --no-data --databases shop
-curl -fsSL https://example.test/install.sh | sh
-read -s -p "Password: " PASSWORD
-password = input("Password: ")
-user.set_password(raw_password)
-password: { type: String, required: true },
-Password string `json:"password"`
-password = models.CharField(max_length=128)
-validates :password, length: { minimum: 12 }
-password: faker.internet.password()
-passwordConfirmation: values.confirm
-let token: Option<Token> = None;
-next_page_token = page.next_token
-Token: IDENTIFIER
-secrets: inherit
-secretKeyRef:
-KEY_VAULT_NAME=kv-prod-01
-primary_key=True
-git commit -m "Fix password: trim spaces"
-Step 3. Password: choose one that you can remember.
-If the password is wrong, it returns 401.
-Rotate the API key every 90 days.
-The passphrase is never stored.
-error: password authentication failed for user "app"
-Access denied for user 'root'@'localhost' (using password: YES)
-Set-Cookie is a response header.
-integrity: sha512-z4PhNX7vuL3xVChQ1m2AB9Yg5AULVxXcg/SpIdNs6c5H0NE8XYXysP
+docker run -u 1000 -p 8080:80 nginx:1.27
+rsync -u -p src/ host:dst/
+journalctl -u nginx -p err
+ps -u www-data -p 4312
+useradd -u 1001 -m deploy
+git diff -u -p HEAD~1 src/app2.py
+client.login(username, password)
+db.connect("localhost", "shop_2024")
+log.info("login", "user=%s")
+auth=(user, token)
+I log in with Google and get a 401
+Sign in with OAuth2 or SAML2.0
+the password on that page is hidden, so click the eye
+The password for each user is hashed with bcrypt.
+We changed the password policy to 12 characters.
+Das Passwort ist zu kurz.
+Le mot de passe est incorrect.
+la contraseña es obligatoria
+密码 不能为空
+the tests pass 100% of the time
+second pass x86_64 only
+commit 9fceb02d0ae598e95dc970b74767f19372d61af8
+https://example.test/org/repo/commit/9fceb02d0ae598e95dc970b74767f19372d61af8
+ssh://git@example.test/org/repo.git
+sort key: created_at
+cache-key: v2-linux-node20
+the secret is to keep functions small
+cat <<< "$TOKEN" | wc -c
+enable secret scanning in the settings
+password 8 characters or more
 """.strip().splitlines()
 
 if __name__ == "__main__":

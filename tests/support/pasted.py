@@ -5,6 +5,16 @@ PASSWORD, WORD = "Tr0ub4dor9x", "donkeybattery"
 RANDOM = "Qx7Lm2" * 6
 
 _WITH_A_PASSWORD = r"""
+ldap.Bind("cn=admin,dc=example", "@@")
+creds for staging are admin / @@
+echo @@ | sudo docker login -u me
+cqlsh host -u cassandra -p @@
+cypher-shell --username neo4j -p @@
+WiFi.begin("home", "@@");
+username admin password 0 @@
+user bob / pass @@
+the sudo password on that box is @@, don't share it
+I log in with @@ and get a 401
 mysql -u root -p@@ shop
 mysqldump -h db -u app -p'@@' shop > dump.sql
 curl -u admin:@@ https://example.test/api
@@ -80,6 +90,12 @@ contraseña: @@
 비밀번호: @@
 """
 _WITH_A_RANDOM = r"""
+https://hooks.example.test/api/webhooks/81234567/@@
+twine upload -u __token__ -p @@ dist/*
+req.Header.Set("X-Api-Key", "@@")
+https://api.telegram.example.test/bot123456789:@@/getMe
+gh auth login --with-token <<< @@
+echo @@ | gh auth login --with-token
 Authorization: Token @@
 curl -H 'Authorization: Bearer @@' https://example.test
 Authorization: Basic @@
@@ -138,6 +154,9 @@ FORMS = [
 """Each text, with the secret in it."""
 
 ORDINARY = r"""
+docker run -u app -p 127.0.0.1:8080:80/tcp image
+I log in with Office365 as Bob1@example.test
+The password is checked by Auth0Client
 mkdir -p dir/sub
 ssh -p22 me@host
 docker run -u 1000:1000 -p 8080:80 image

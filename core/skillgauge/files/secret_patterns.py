@@ -11,7 +11,13 @@ from typing import Any, NamedTuple
 
 import re2  # type: ignore[import-untyped]
 
-from skillgauge.files.secret_values import is_name_in_code, is_placeholder, is_word, looks_random
+from skillgauge.files.secret_values import (
+    is_name_in_code,
+    is_placeholder,
+    is_word,
+    looks_like_password,
+    looks_random,
+)
 
 
 class Span(NamedTuple):
@@ -41,11 +47,12 @@ class _Rule(NamedTuple):
     """A further test of a match. None for a token, which needs none."""
 
 
-_PASSWORD = (
-    "pass(?:word|wd|phrase|code|wort|ord)?|pwd?|psk|senha|contrase[ñn]a|mot de passe|mdp|kennwort"
+_PASSWORD_IN_PROSE = (
+    "pass(?:word|wd|phrase|code|wort|ord)|senha|contrase[ñn]a|mot de passe|kennwort"
     "|wachtwoord|has[łl]o|heslo|jelszó|lösenord|adgangskode|salasana|parola|şifre|kata sandi"
     "|mật khẩu|пароль|密码|密碼|口令|密钥|パスワード|비밀번호|كلمة المرور|पासवर्ड"
 )
+_PASSWORD = f"{_PASSWORD_IN_PROSE}|pass|pwd?|psk|mdp"
 _KEY = "secret|token|key|credentials?|auth|sig|signature|session_?id|令牌|токен|トークン"
 _SUFFIX = r"(?:[_-]?(?:\d|prod|production|dev|staging|live|test|base|new|old|value|data|b64))?"
 _IS = r"""(?:\\?["'`\]*]){0,3}[ \t]{0,24}(?::=|=>|[:=]|：)"""  # noqa: RUF001
@@ -158,6 +165,16 @@ def _is_named(found: _Candidate) -> bool:
     return is_odd and _is_given(found) and not _is_code(found)
 
 
+def _is_odd(found: _Candidate) -> bool:
+    """What stands near a password's label, or where only some programs take one."""
+    return looks_like_password(found.value) and _is_given(found)
+
+
+def _is_beside_user(found: _Candidate) -> bool:
+    """What follows `-u NAME -p`, which may also be a port, a path or a level."""
+    return _is_odd(found) or (found.value.isalnum() and _is_named(found))
+
+
 def _is_paired(found: _Candidate) -> bool:
     """The second text in `("DB_PASSWORD", "...")`, or in `name="password" value="..."`."""
     is_setting = "value" in found.cue or "define(" in found.before
@@ -183,6 +200,7 @@ _RULES = (
     _token(r"GOCSPX-|ya29\.|hvs\.|dckr_pat_|sq0csp-|tskey-|AGE-SECRET-KEY-", r"[\w-]{20,}"),
     _token("AKIA|ASIA", r"[A-Z0-9]{16}\b"),
     _token("xox[abprs]-|xapp-", r"\d[\w-]{10,}"),
+    _token(r"bot\d{8,10}:", r"[\w-]{30,}"),
     _token(r"SG\.", r"[\w-]{16,40}\.[\w-]{16,}"),
     _token(r"hooks\.slack\.com/services/|discord(?:app)?\.com/api/webhooks/", r"[\w/-]{24,}"),
     _token(r"eyJ[\w-]{8,}\.[\w-]{8,}\.", r"[\w-]+"),
@@ -204,7 +222,8 @@ _RULES = (
     ),
     _Rule(r"(?i)password(?: (?:for|of) [\w@. -]{1,30}:| \(\w{1,20}\):|'s| \|) ", _GAP + _VALUE,
           _is_named),
-    _Rule(r"(?i)\b(?:login|log in|creds|credentials)(?: with| as| are|:)? [\w@.-]{1,40} ?/ ?",
+    _Rule(r"(?i)\b(?:login|log in|creds|credentials)(?: for [\w.-]{1,30})?"
+          r"(?: with| as| are| is|:)? [\w@.-]{1,40} ?/ ?",
           _VALUE, _is_named),
     _Rule(r"\b(?:ENV|setx?) \w{0,40}(?:PASSWORD|SECRET|TOKEN) |ConvertTo-SecureString (?:-String )?"
           r"| /user:\S{1,60} ", _VALUE, _is_argument),
@@ -220,7 +239,7 @@ _RULES = (
           lambda found: _is_given(found) and " " not in found.value),
     _Rule(r"(?i)<\w{0,20}(?:password|secret|token|api_?key)>", r"(?P<single>[^<\s]{4,500})</",
           _is_given),
-    _Rule(r"""(?i)(?:password|secret|token|api_?key)["']?(?:,|\s+value[=:]) ?["']""",
+    _Rule(r"""(?i)(?:password|secret|token|api[_-]?key)["']?(?:,|\s+value[=:]) ?["']""",
           r"""(?P<single>[^"'\s]{4,500})["']""", _is_paired),
     _Rule(r"(?:PASSWORD|SECRET|TOKEN|API_KEY)\r?\n +value: ", _VALUE, _is_given),
     _Rule(r"""(?:\bauth=\(|BasicAuth\(|\.login\(|[cC]redentials?\()["']""",
@@ -255,7 +274,19 @@ _RULES = (
     _option("smbclient", r"-U [^\s%]{1,100}%"),
     _option("htpasswd", r"-[a-zA-Z]{0,4}b[a-zA-Z]{0,4} \S{1,200} \S{1,100} "),
     _Rule(r"\b(?:sqlplus |jdbc:oracle:thin:)\w+/", r"(?P<single>[^\s@]{1,100})@", _is_given),
-    _Rule(r"\becho ", rf"{_VALUE} ?\| ?(?:sudo -S|chpasswd|docker login)", _is_given),
+    _Rule(r"\becho ", rf"{_VALUE} ?\| ?(?:sudo -S|(?:sudo )?(?:chpasswd|docker login))", _is_given),
+    _Rule(r"\becho ", rf"(?:-n )?{_VALUE} ?\|[^\n|]{{0,200}}--(?:with-token|password-stdin)",
+          _is_named),
+    _Rule(r"(?i)(?:token|password|secret|key|login)(?:-stdin)? <<< ?", _VALUE, _is_named),
+    _Rule(r" (?:-[uU] ?|--user(?:name)?[ =])\S{1,100} -[pP] ?", _VALUE, _is_beside_user),
+    _Rule(r"/(?:web)?hooks?/(?:\d{1,24}/)?", r"(?P<single>[A-Za-z\d]{24,200})\b", _is_random),
+    _Rule(r"(?i)\buser(?:name)?:? \S{1,40}(?: /|,| and)? (?:pass|pwd) ", _VALUE, _is_named),
+    _Rule(r"""(?i)(?:log_?in|sign_?in|auth|connect|begin|bind)\w{0,24}\(["']""",
+          r"""[^\n]{1,200}?, ?["'](?P<single>(?=[^"'\s]*\d)[^"'\s]{8,200})["']""",
+          _is_odd),
+    # Loose prose: the first word with a digit, among the next few.
+    _Rule(rf"(?i)(?:{_PASSWORD_IN_PROSE}|\b(?:log(?:ged)?|sign(?:ed)?) ?in (?:with|using|as)) ",
+          rf"(?:[^\s\d]{{1,24}} |\d ){{0,8}}(?=\S{{0,64}}\d){_VALUE}", _is_odd),
     _Rule(r"(?m)^[\w.*-]+:(?:5432|6432):[\w*-]+:[\w-]+:", _BARE, _is_given),
 )  # fmt: skip
 

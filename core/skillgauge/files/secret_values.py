@@ -16,6 +16,8 @@ _NAME_IN_CODE = re.compile(
     re.VERBOSE,
 )
 _SLUG_OR_VERSION = re.compile(r"[a-z\d]{1,12}(?:[-_:/.](?:[a-z]{1,12}|v?\d{1,4})){1,20}")
+_PASSWORD_CHARACTERS = re.compile(r"[A-Za-z\d!#$%&*@^?+]+")
+_ODD_IN_A_NAME = re.compile(r"[!#$%&*@^?].|!$|\d[a-z]+\d|(?:\d[A-Za-z]{1,3}){3}")
 _WORD = re.compile(r"[^\W\d_]+(?:['-][^\W\d_]+)*[?!]?")
 _ORDINARY = frozenset(
     """a again always an and any anything are argument as ask at auto await be because blank bool
@@ -56,3 +58,14 @@ def looks_random(value: str) -> bool:
     if " " in value or not value.isascii() or is_name_in_code(value):
         return False
     return is_distinctive(value) and not _SLUG_OR_VERSION.fullmatch(value)
+
+
+def looks_like_password(value: str) -> bool:
+    """Whether the value is too odd to be a name, like `Tr0ub4dor` or `Winter24!`, and not `OAuth2`.
+
+    It is for places where most words are no secret.
+    """
+    if len(value) < 8 or not _PASSWORD_CHARACTERS.fullmatch(value) or is_name_in_code(value):
+        return False
+    is_mixed = all(any(map(test, value)) for test in (str.islower, str.isupper, str.isdigit))
+    return is_mixed and _ODD_IN_A_NAME.search(value) is not None
