@@ -215,10 +215,17 @@ def test_deepseek_tells_which_plugin_throws_and_its_home_is_left_alone(home, ser
     server, profile = serve(lambda request: "ok"), home / ".dsh/profiles/web"
     codes = {"sound": "export function apply() {}", "broken": "throw new Error('boom')"}
     codes["broken"] = f"export function apply() {{ {codes['broken']} }}"
+    codes |= dict.fromkeys(("too-new", "code-on", "code-off"), codes["sound"])
+    switches = {"code-on": "!!js 1 > 2", "code-off": "!!js 1 < 2"}
     for name, code in codes.items():
         package = {"name": name, "type": "module", "dsh": {"bundle": {"patch": "p.yml"}}}
+        if name == "too-new":
+            package |= {"version": "1.0.0", "peerDependencies": {"@deepseek-ai/dsh-tools": "^99"}}
         files = {"package.json": json.dumps(package | {"main": "index.js"}), "index.js": code}
-        files["p.yml"] = json.dumps([{"insert": [{"id": name, "name": name}]}])
+        files["p.yml"] = (
+            f"- insert:\n  - id: {name}\n    name: {name}\n"
+            f"    disabled: {switches.get(name, 'false')}\n"
+        )
         write_files(profile / "node_modules" / name, files)
     layers = {"profile": {"bundles": ["@deepseek-ai/dsh-base", "@deepseek-ai/dsh-web-app", *codes]}}
     package = {"dependencies": dict.fromkeys(codes, "1"), "dsh": layers}
@@ -230,7 +237,14 @@ def test_deepseek_tells_which_plugin_throws_and_its_home_is_left_alone(home, ser
 
     report = Gauge().probe(host="deepseek", active=True)
 
-    assert {each.name: (each.is_faulty, each.errors) for each in report.observed} == {
+    observed = {each.name: each for each in report.observed}
+    assert [
+        (observed[name].declared, observed[name].registered) for name in ("too-new", *switches)
+    ] == [("unknown", False), ("unknown", True), ("unknown", False)]
+    assert "is incompatible with dsh" in observed.pop("too-new").errors[0]
+    assert {name: (each.is_faulty, each.errors) for name, each in observed.items()} == {
+        "code-on": (False, ()),
+        "code-off": (False, ()),
         "sound": (False, ()),
         "broken": (True, ("Error: boom",)),
         "typed": (False, ()),

@@ -32,6 +32,8 @@ class InstalledAsset:
     enabled: bool = True
     loaded: bool = True
     """False if the asset is switched off, rejected or shadowed."""
+    undecided: str | None = None
+    """If set, it is unknown whether the host loads the asset, and this says why."""
     problems: tuple[Problem, ...] = ()
 
 
@@ -226,6 +228,7 @@ def _found(
         capabilities=manifest.capabilities if manifest else {},
         enabled=location.enabled and not treatment.switched_off,
         loaded=treatment.loaded,
+        undecided=location.undecided if treatment.loaded else None,
         problems=treatment.problems + reading.file_problems,
     )
     return Found(asset, location, reading, treatment.on_demand)

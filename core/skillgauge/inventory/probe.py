@@ -114,7 +114,7 @@ def _hints(asset: HintedAsset) -> Iterator[Block]:
 
 
 def _row(each: Observation) -> Sequence[str | Text]:
-    agrees = each.registered == (each.declared == "loaded")
+    agrees = each.declared == "unknown" or each.registered == (each.declared == "loaded")
     state = Text(_state(each), "bad" if each.is_faulty else "plain" if agrees else "warning")
     return each.name, each.kind, each.declared, state, _differences(each)
 

@@ -10,6 +10,7 @@ from skillgauge.discovery.installed import Found
 from skillgauge.kernel import AssetKind, Registration
 
 Surfaces = Mapping[str, tuple[str, ...]]
+Declared = Literal["loaded", "on demand", "not loaded", "unknown", "absent"]
 
 
 @frozen(kw_only=True)
@@ -17,7 +18,7 @@ class Observation:
     name: str
     host: str
     kind: AssetKind
-    declared: Literal["loaded", "on demand", "not loaded", "absent"]
+    declared: Declared
     """The state that a scan expects of the asset."""
     registered: bool
     missing: Surfaces = field(factory=dict)
@@ -51,9 +52,7 @@ def observe(
             name=asset.name,
             host=host,
             kind=asset.kind,
-            declared=("on demand" if found.on_demand else "loaded")
-            if asset.loaded
-            else "not loaded",
+            declared=_expected(found),
             registered=bool(seen and seen.loaded),
             missing=_without(declared, observed),
             undeclared=_without(observed, declared),
@@ -68,6 +67,14 @@ def observe(
             registered=each.loaded,
             errors=each.errors,
         )
+
+
+def _expected(found: Found) -> Declared:
+    if not found.asset.loaded:
+        return "not loaded"
+    if found.asset.undecided:
+        return "unknown"
+    return "on demand" if found.on_demand else "loaded"
 
 
 def _without(these: Surfaces, those: Surfaces) -> Surfaces:

@@ -45,6 +45,9 @@ class ScanReport(Report):
             yield from problem_lines("", host.problems)
             for asset in assets:
                 yield from problem_lines(f"{asset.name}: ", asset.problems)
+                if asset.undecided:
+                    way_out = "`skillgauge probe --active` asks the host"
+                    yield Text(f"{asset.name}: {asset.undecided}. {way_out}.", "muted")
             if changed := [change for change in self.changes if change.host == host.name]:
                 yield Heading(f"Changed on {host.name} since the last scan")
                 for each in changed:
@@ -103,6 +106,8 @@ def problem_lines(prefix: str, problems: Sequence[Problem]) -> Iterator[Text]:
 def _row(asset: InstalledAsset) -> Sequence[str | Text]:
     if not asset.loaded:
         state = Text("not loaded", "bad") if asset.enabled else Text("disabled", "muted")
+    elif asset.undecided:
+        state = Text("unknown", "muted")
     else:
         state = Text(count(len(asset.problems), "problem") if asset.problems else "", "warning")
     offers = ", ".join(f"{surface} {len(items)}" for surface, items in asset.capabilities.items())

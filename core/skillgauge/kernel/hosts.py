@@ -36,6 +36,8 @@ class Location:
     """The name of the plugin that brings this skill."""
     enabled: bool = True
     """False if the host's settings switch off the asset or its plugin."""
+    undecided: str | None = None
+    """What else decides whether an enabled asset is on, if the files cannot tell."""
 
 
 @runtime_checkable

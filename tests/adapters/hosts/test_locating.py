@@ -7,6 +7,7 @@ import pytest
 
 from skillgauge import Gauge
 from skillgauge.kernel import InputError, Kernel
+from support.cli import skillgauge
 from support.installed import (
     Scan,
     adapter,
@@ -206,10 +207,45 @@ def test_deepseek_lists_each_profiles_dependencies_and_whether_each_is_active(ho
         ("profile:desktop", "patched-in", True),
         ("profile:acp", "patched-off", True),
     ]
-    assert scan.codes() == ["undecided", "not-installed"]
+    assert scan.codes() == ["not-installed"]
+    assert [asset.name for asset in scan.assets if asset.undecided] == ["undecided"]
     assert Scan("deepseek", profiles / "acp").loaded("plugin") == ["patched-off"]
     for root in ("acp/node_modules", "acp/node_modules/hoisted"):
         assert "hoisted" in Scan("deepseek", profiles / root).loaded("plugin")
+
+
+def test_a_plugin_that_needs_a_version_of_deepseek_is_shown_as_unknown(home):
+    profile = home / ".dsh/profiles/web"
+    put_profile(profile, ["picky", "easy"], ["picky", "easy"])
+    for name, wanted in (("picky", "^0.2.0"), ("easy", "*")):
+        package = {"name": name, "peerDependencies": {"@deepseek-ai/dsh-tools": wanted}}
+        put_json(profile / "node_modules" / name / "package.json", package)
+
+    shown = skillgauge("scan", "--host", "deepseek").stdout
+    assert [line.split()[0] for line in shown.splitlines() if "unknown" in line] == ["picky"]
+    assert "only if your dsh has @deepseek-ai/dsh-tools ^0.2.0" in shown
+
+
+@pytest.mark.parametrize(
+    ("release", "config", "said"),
+    [
+        ("0.173.0", "", "are shortened. "),
+        ("0.177.3", "", None),
+        ("0.177.3", "features.omit_skill_descriptions = false", "are shortened. "),
+        (None, "", "unless your release lists none"),
+    ],
+)
+def test_the_listings_limit_holds_only_for_a_codex_that_lists_descriptions(
+    home, release, config, said
+):
+    files = {f"skills/s{n}/SKILL.md": skill_text(f"s{n}", "w" * 1000) for n in range(21)}
+    write_files(home / ".codex", files | {"config.toml": config})
+    for day, version in enumerate(("0.150.0", release) if release else (), 1):
+        row = {"type": "session_meta", "payload": {"cli_version": version}}
+        put_json(home / f".codex/sessions/2026/01/0{day}/rollout-a.jsonl", row)
+
+    [host] = Gauge().scan(host="codex").hosts
+    assert [said in problem.message for problem in host.problems] == [True] * bool(said)
 
 
 def test_shared_skills_are_no_sign_of_deepseek(home):

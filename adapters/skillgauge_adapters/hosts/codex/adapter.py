@@ -21,6 +21,7 @@ from skillgauge.kernel import (
     TranscriptReading,
 )
 from skillgauge_adapters.hosts.codex.layout import home
+from skillgauge_adapters.hosts.codex.listing import listing_problems
 from skillgauge_adapters.hosts.loading.folders import (
     Finder,
     Found,
@@ -34,7 +35,6 @@ from skillgauge_adapters.hosts.loading.review import (
     Assets,
     host_name,
     is_set,
-    over_budget,
     settle,
     treat,
 )
@@ -59,8 +59,6 @@ RULES = Rules(
 MANIFESTS = (".codex-plugin/plugin.json", ".claude-plugin/plugin.json")
 MAX_NAME = 64
 
-_LISTING_BUDGET = 21_000
-_BUILT_IN_LISTING = 1_700
 _LOG_LINE = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+Z +([A-Z]+) (.*)")
 
 
@@ -125,15 +123,7 @@ class Codex:
             for asset in assets
         )
         treatments = settle(RULES, assets, alone, shadows=())
-        size = _BUILT_IN_LISTING + sum(
-            len(f"- {treatment.name}:  (file: r0/{location.folder.name}/SKILL.md)\n")
-            + min(len(manifest.description), RULES.description_limit)
-            for (location, manifest), treatment in zip(assets, treatments, strict=True)
-            if treatment.loaded and manifest.kind == "skill"
-        )
-        if dig(config, "features", "omit_skill_descriptions") is True:
-            return Review(treatments=treatments)
-        problems = over_budget(RULES, size, _LISTING_BUDGET, "descriptions are shortened")
+        problems = listing_problems(RULES, home(machine), config, assets, treatments)
         return Review(treatments=treatments, problems=problems)
 
     def current_model(self, machine: Machine) -> ModelSetting | None:

@@ -24,7 +24,15 @@ from skillgauge_adapters.hosts.loading.queries import started
 from skillgauge_adapters.manifests.untyped_json import read_object, table, texts
 
 _BUILT_IN = ("@deepseek-ai/dsh-base", "@deepseek-ai/dsh-headless")
+_EXEMPTIONS = "compatibility.json"
 _FAULT = re.compile(r"^\S+ \(([^()\s]+)\): (?!pending )(.*)", re.MULTILINE)
+_SKIPPED = re.compile(r'^dsh: skipping profile bundle "([^"]+)": (.*?)(?:\. |$)', re.MULTILINE)
+_ROW = re.compile(r"^skillgauge-row (on|off) (.*)", re.MULTILINE)
+_ROW_REPORTER = """export function apply(context) {
+  for (const row of context.get("loader")?.entries() ?? [])
+    console.error("skillgauge-row", row.disabled ? "off" : "on", row.options.name)
+}"""
+"""A plugin that tells which rows are on, since a patch's JavaScript can decide that."""
 
 
 async def probe(machine: Machine, options: Mapping[str, Any]) -> list[Registration]:
@@ -45,6 +53,8 @@ async def _boot(program: str, machine: Machine, profile: Path, scratch: Path) ->
     sessions = {"root": str(scratch / "sessions"), "compression": "none"}
     rows.append({"id": "session-persistence-jsonl", "config": sessions})
     rows.append({"id": "agent-default-model", "config": {"provider": "none", "model": "none"}})
+    (reporter := scratch / "rows.mjs").write_text(_ROW_REPORTER, "ascii")
+    rows.append({"insert": [{"id": "skillgauge-rows", "name": str(reporter)}]})
     (patch := scratch / "probe.yml").write_text(json.dumps(rows), "ascii")
     environ = {**machine.environ, "DSH_HOME": str(scratch), "DSH_TELEMETRY_DISABLED": "1"}
     command = [program, "--profile", "headless", "--patch", str(patch), "--json", "-"]
@@ -58,14 +68,14 @@ async def _boot(program: str, machine: Machine, profile: Path, scratch: Path) ->
             f"The profile {profile.name} did not boot: {said.strip()[-500:]}\n"
             "Start dsh yourself to mend it, or leave out --active."
         )
-    faults = _FAULT.findall(said)
+    faults, switches = [*_FAULT.findall(said), *_SKIPPED.findall(said)], _ROW.findall(said)
     registered = [Registration(name=n, kind="skill") for n in offered_skills(scratch / "sessions")]
     for each in plugins(profile, home(machine)):
         if isinstance(each, Location) and each.enabled and (name := each.name):
             errors = tuple(why for module, why in faults if f"{module}/".startswith(f"{name}/"))
-            registered.append(
-                Registration(name=name, kind="plugin", loaded=not errors, errors=errors)
-            )
+            states = {state for state, module in switches if f"{module}/".startswith(f"{name}/")}
+            loaded = not errors and states != {"off"}
+            registered.append(Registration(name=name, kind="plugin", loaded=loaded, errors=errors))
     return registered
 
 
@@ -78,8 +88,9 @@ def _mirror(own: Path, profile: Path, scratch: Path) -> None:
     bundles = {"profile": {"bundles": [*_BUILT_IN, *added]}}
     (copy / "package.json").write_text(json.dumps({"dependencies": dependencies, "dsh": bundles}))
     for source, place in ((profile, copy), (own, scratch)):
-        if (source / PATCH).is_file():
-            shutil.copyfile(source / PATCH, place / PATCH)
+        for name in (PATCH, _EXEMPTIONS):
+            if (source / name).is_file():
+                shutil.copyfile(source / name, place / name)
     for source, place in ((profile / "node_modules", copy), (own / "skills", scratch)):
         if source.is_dir():
             link_or_copy(source, place / source.name)

@@ -39,13 +39,6 @@ def plugins(profile: Path, home: Path | None) -> Found:
         for id_, row in (read_optional(folder / PATCH, read_rows, problems) or {}).items():
             rows[id_] = rows.get(id_, {}) | row
     yield from problems
-    for id_, row in rows.items():
-        if isinstance(code := row.get("disabled"), str) and code.strip() not in ("true", "false"):
-            yield Problem(
-                "undecided",
-                f"JavaScript in {PATCH} decides whether {id_} is on, and a scan runs no code. "
-                "It is listed as on: `skillgauge probe --active` asks the host",
-            )
 
     dependencies = texts(list(table(package, "dependencies")))
     bundles = texts(package, "dsh", "profile", "bundles")
@@ -53,13 +46,17 @@ def plugins(profile: Path, home: Path | None) -> Found:
         folder = profile / "node_modules" / name
         if os.path.isdir(folder):
             manifest = first_existing(folder, ("package.json", "plugin.json"))
-            is_layer = name in bundles and not _is_patched_off(manifest, rows)
+            bundled = _bundled_rows(manifest, rows) if name in bundles else []
+            own = [*bundled, *_rows_naming(name, rows)]
+            # A bundle that adds no row only changes those of others.
+            enabled = (name in bundles and not bundled) or not all(map(_is_off, own))
             yield Location(
                 manifest=manifest,
                 folder=folder,
                 source=f"profile:{profile.name}",
                 name=name,
-                enabled=is_layer or _is_patched_in(name, rows),
+                enabled=enabled,
+                undecided=_undecided(manifest, own) if enabled else None,
             )
         # A bundle that is no dependency ships inside the host.
         elif name in dependencies:
@@ -81,14 +78,32 @@ def _is_off(row: Mapping[str, Any]) -> bool:
     return disabled is True or (isinstance(disabled, str) and disabled.strip() == "true")
 
 
-def _is_patched_off(manifest: Path, rows: dict[str, Any]) -> bool:
-    own = PluginReader().read(manifest, manifest.parent).capabilities.get("insert", ())
-    return bool(own) and all(_is_off(table(rows, id_)) for id_ in own)
+def _is_code(row: Mapping[str, Any]) -> bool:
+    disabled = row.get("disabled")
+    return isinstance(disabled, str) and disabled.strip() not in ("true", "false")
 
 
-def _is_patched_in(package: str, rows: dict[str, Any]) -> bool:
-    """Whether the user's own patch loads this package, which it can even if that is no bundle."""
-    return any(
-        f"{text(row, 'name')}/".startswith(f"{package}/") and not _is_off(row)
-        for row in rows.values()
-    )
+def _bundled_rows(manifest: Path, patched: dict[str, Any]) -> list[cordis.Row]:
+    """The rows that a bundle adds, with the user's patches on top."""
+    folder = manifest.parent
+    own: dict[str, Any] = {}
+    for path in texts(read_optional(manifest, read_object, []), "dsh", "bundle", "patch"):
+        if inside(path):
+            own |= read_optional(folder / path, read_rows, []) or {}
+    added = PluginReader().read(manifest, folder).capabilities.get("insert", ())
+    return [{**table(own, id_), **table(patched, id_)} for id_ in added]
+
+
+def _rows_naming(package: str, rows: dict[str, Any]) -> list[cordis.Row]:
+    """The user's own rows that load this package, which they can even if that is no bundle."""
+    return [row for row in rows.values() if f"{text(row, 'name')}/".startswith(f"{package}/")]
+
+
+def _undecided(manifest: Path, rows: list[cordis.Row]) -> str | None:
+    if any(map(_is_code, rows)):
+        return "JavaScript in a patch decides whether it is on, and a scan runs no code"
+    peers = table(read_optional(manifest, read_object, []), "peerDependencies")
+    for name in peers:
+        if name.startswith("@deepseek-ai/dsh") and (wanted := text(peers, name)) not in ("", "*"):
+            return f"it is on only if your dsh has {text(name)} {wanted}"
+    return None
