@@ -1,4 +1,4 @@
-"""An agent that stops halfway loses many instructions at once."""
+"""One fault of a model that shows in many instructions, or in many skills."""
 
 import html
 
@@ -12,7 +12,8 @@ STEPS = {f"step-{n}": f"Take step {n} of the work" for n in range(12)}
 class Stopping(Followers):
     def trial(self, model, request, number):
         last = {"half": 2, "nearly": 10}.get(model, len(STEPS))
-        return {words: n < last for n, words in enumerate(STEPS.values())}, 100
+        followed = {words: n < last for n, words in enumerate(STEPS.values())}
+        return followed, 4000 if model == "wordy" else 1000
 
 
 @pytest.fixture
@@ -42,3 +43,13 @@ def test_a_few_are_each_told_with_their_reason_and_an_edit_calls_for_a_check(ski
     edit(skill / "SKILL.md", STEPS["step-11"], f"{STEPS['step-11']}\nNever stop early.")
     status = world.gauge.status()
     assert (status.outcome, status.next_command) == ("finding", "skillgauge check")
+
+
+def test_diagnose_and_evolve_tell_of_a_rise_that_most_skills_share(tmp_path):
+    first, *_ = [write_instructed(tmp_path, name, {"step-0": STEPS["step-0"]}) for name in "abcde"]
+    (world := Stopping()).check("wordy", tmp_path, baseline="old")
+
+    report = world.gauge.diagnose(first)
+    assert (report.outcome, "uses more tokens" in text_of(report)) == ("finding", True)
+    warnings = world.gauge.evolve(first, options=world.options(dry_run=True)).warnings
+    assert any("Most skills rose alike" in each for each in warnings)

@@ -57,6 +57,11 @@ def aims_of(session: Session, subject: Subject, model: Target) -> Aims:
         for track, proof in open_tracks(session, examination)
         if track.target == examination.target and not track.is_shared
     ]
+    for shared in examination.standing().model_findings:
+        session.warn(
+            f"{subject.name}: {shared.summary}. Most skills rose alike on this model, so `evolve` "
+            "does not repair that in one skill."
+        )
     if not tracks:
         return Aims(_not_followed(subject, examination) if subject.has_only_tasks else ())
     in_the_work = [each for each in tracks if _is_in_the_work(each[2])]

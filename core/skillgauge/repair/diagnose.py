@@ -99,7 +99,8 @@ async def _read_store(
     else:
         target = Target.parse(f"{current[-1][0].runner}:{current[-1][1]}")
 
-    findings = standings.of_subject(subject, InUse(_served_name(target))).findings
+    standing = standings.of_subject(subject, InUse(_served_name(target)))
+    findings = standing.findings
     broken = {each.instruction or each.check or "" for each in findings} - {""}
     definition = definition_of(subject)
     graded: Counter[str] = Counter()
@@ -152,6 +153,7 @@ async def _read_store(
         note=None if graded.total() else f"no stored trial on {target} can be graded",
         categories={category: every[category] for category in CATEGORIES if every[category]},
         findings=findings,
+        model_findings=standing.model_findings,
         cases=tuple(diagnosed),
     )
 

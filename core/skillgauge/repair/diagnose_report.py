@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from attrs import field, frozen
 
 from skillgauge.findings.records import Finding
-from skillgauge.findings.report import finding_blocks, headline
+from skillgauge.findings.report import finding_blocks, headline, model_blocks
 from skillgauge.kernel import Block, Excerpt, Heading, Item, Outcome, Table, Text, count
 from skillgauge.repair.diagnostics import Category, Diagnostic
 from skillgauge.repair.experiment import Experiment
@@ -35,6 +35,8 @@ class DiagnosedAsset:
     """Why there is nothing to read."""
     findings: tuple[Finding, ...] = ()
     """The open findings on that target."""
+    model_findings: tuple[Finding, ...] = ()
+    """A rise that most skills share on that target."""
     categories: Mapping[Category, int] = field(factory=dict)
     """The number of failing trials in each category. One trial may show several."""
     cases: tuple[DiagnosedCase, ...] = ()
@@ -50,7 +52,7 @@ class DiagnoseReport(StudyReport):
 
     @property
     def outcome(self) -> Outcome:
-        if any(asset.failed or asset.findings for asset in self.assets):
+        if any(a.failed or a.findings or a.model_findings for a in self.assets):
             return "finding"
         return "ok" if self.dry_run or any(a.trials for a in self.assets) else "unmeasured"
 
@@ -76,6 +78,7 @@ class DiagnoseReport(StudyReport):
         yield Heading("The saved output" if self.is_saved else found)
         for asset in self.assets:
             yield from finding_blocks(asset.name, asset.findings)
+        yield from model_blocks(each for asset in self.assets for each in asset.model_findings)
         yield Table(
             ("skill", "model", "failed", "first failure"),
             [
