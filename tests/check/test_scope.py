@@ -115,6 +115,24 @@ def test_a_repair_for_a_new_model_is_confirmed_on_that_model_within_the_plan(hom
     assert fixed.plan.likely_calls / 2 <= world.skill_calls() <= fixed.plan.likely_calls
 
 
+def test_failed_tests_the_model_on_which_an_audit_found_something(home):
+    skill, world = write_instructed(home / ".claude/skills"), Followers()
+    world.check("old")
+    world.skips["new"] = {"wait"}
+    world.gauge.audit(skill, baseline="scripted:old", model="scripted:new", options=world.options())
+    world.skips["new"] = set()
+    edit(skill / "SKILL.md", "letter", "letter!")
+    assert text_of(failed(world)).startswith("1 fixed on scripted:new")
+
+
+def test_failed_runs_a_failing_skill_again_after_an_edit(home):
+    skill, world = write_instructed(home / ".claude/skills", tasks=2), Followers()
+    world.skips["old"] = {"greet", "wait"}
+    assert world.check("old").assets[0].verdict == "failing"
+    edit(skill / "SKILL.md", "letter", "letter!")
+    assert failed(world).outcome == "finding"
+
+
 def test_a_near_miss_alone_is_run_whether_or_not_it_can_be_compared(home):
     skill, world = write_instructed(home / ".claude/skills"), Followers()
     first = world.check("old", case_ids=("miss-0",))

@@ -15,6 +15,7 @@ from skillgauge.measure.baselines.pinning import (
 )
 from skillgauge.measure.follow_up import FollowUp, open_tracks
 from skillgauge.replay.results import depth as graded_trials
+from skillgauge.stats.verdicts import MIN_REPEATS
 from skillgauge.store.conclusions import FIRST_BASELINE, ArmRecord, recast
 from skillgauge.study import ArmSummary, Lane, PlannedArm, Recording, Rule, Session, summarise_lane
 from skillgauge.study.comparison import inconclusive_reason, whole_rounds
@@ -29,16 +30,21 @@ _ASKS = "the model asks a question, and its cases have no `turns`"
 class FirstCheck:
     """A suite gets enough trials to outlive its model. A task gets one, and a miss one more."""
 
-    def __init__(self, session: Session, examination: Examination, rule: Rule) -> None:
+    def __init__(
+        self, session: Session, examination: Examination, rule: Rule, *, only_findings: bool
+    ) -> None:
         model, subject = examination.model, examination.subject
         self._session, self._examination, self._subject = session, examination, subject
-        depth = depth_to_last(parts_of(subject.positives), rule)
+        is_retest = only_findings and subject.is_partial  # It records no baseline.
+        depth = MIN_REPEATS if is_retest else depth_to_last(parts_of(subject.positives), rule)
         self._pinning = Pinning(session, examination, rule, anew=False, depth=depth)
         arm = evolve(subject.arm(model, "offered"), choice_only=True, doubt=None)
         cases = choice_cases(session, subject, [model], self._pinning.mode)
-        self._choosing = session.lane(arm, cases, "any") if cases else None
+        is_needed = cases and not (is_retest and subject.positives)
+        self._choosing = session.lane(arm, cases, "any") if is_needed else None
         tracks = open_tracks(session, examination)
-        self._follow_up = FollowUp(session, examination, self._pinning.mode, tracks)
+        lanes = [self._pinning.lane] if is_retest and self._pinning.lane else []
+        self._follow_up = FollowUp(session, examination, self._pinning.mode, tracks, lanes)
 
     async def plan(self) -> list[PlannedArm]:
         rows, session = await self._pinning.plan(), self._session

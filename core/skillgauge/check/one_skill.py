@@ -189,7 +189,9 @@ class SkillCheck:
         if not (self.subject.positives or only_misses):
             return None
         if not self.references:
-            return FirstCheck(session, self._examination, rule)
+            return FirstCheck(
+                session, self._examination, rule, only_findings=self._scope.only_findings
+            )
         design = Design(
             model=model,
             mode=session.mode(model, *(each.baseline or model for each in self.references)),
@@ -202,6 +204,8 @@ class SkillCheck:
 
     def _plan_ahead(self) -> list[PlannedArm]:
         positives = len(self.subject.positives)
+        # Only a reference that comes from an earlier check has a name.
+        was_checked = all(each.name for each in self.references) and not self._terms.pairwise
         return plan_ahead(
             self._session,
             self.subject,
@@ -209,6 +213,7 @@ class SkillCheck:
             tasks=positives + self._drafting.new_tasks,
             near_misses=len(self.subject.gradable) - positives + self._drafting.new_near_misses,
             is_first=not self.references,
+            is_baseline_stored=was_checked and not self._drafting.new_tasks,
             pairwise=self._terms.pairwise,
         )
 

@@ -23,6 +23,7 @@ def plan_ahead(
     near_misses: int,
     is_first: bool,
     pairwise: bool,
+    is_baseline_stored: bool = False,
 ) -> list[PlannedArm]:
     """`targets` are the model and the baseline. A first check runs only the model."""
     rule, arms = Rule(screens=True), targets[:1] if is_first else targets
@@ -34,17 +35,25 @@ def plan_ahead(
     if repeats := session.options.repeats:
         likely = worst = repeats
 
-    def row(target: Target, purpose: str, cases: int, extra: int = 0) -> PlannedArm:
+    # Whether each arm is likely to need trials. The model's is the first.
+    are_due = [not (place and is_baseline_stored) for place in range(len(arms))]
+
+    def row(target: Target, purpose: str, cases: int, due: int, extra: int = 0) -> PlannedArm:
         body = subject.snapshot.body
         question = Question(asset=subject.name, purpose=purpose, target=target, prompt=body)
-        return session.questions.plan(question, round(likely * cases), worst * cases + extra)
+        return session.questions.plan(question, round(likely * due), worst * cases + extra)
 
+    each_arm, judged = [*zip(arms, are_due, strict=True)], (tasks * len(arms), tasks * sum(are_due))
     return [
-        *(row(target, "replay", tasks) for target in arms if tasks),
-        *(row(target, "offered", near_misses) for target in arms if near_misses),
-        *(row(j, "judge", tasks * len(arms), _CONTROL_QUESTIONS) for j in session.judges if tasks),
-        *(row(judge, "pairwise", 2 * tasks) for judge in session.judges if pairwise),
-        *_played_rows(session, subject, arms, tasks, likely * len(arms), worst * len(arms)),
+        *(row(arm, "replay", tasks, tasks * due) for arm, due in each_arm if tasks),
+        *(
+            row(arm, "offered", near_misses, near_misses * due)
+            for arm, due in each_arm
+            if near_misses
+        ),
+        *(row(judge, "judge", *judged, _CONTROL_QUESTIONS) for judge in session.judges if tasks),
+        *(row(judge, "pairwise", 2 * tasks, 2 * tasks) for judge in session.judges if pairwise),
+        *_played_rows(session, subject, arms, tasks, likely * sum(are_due), worst * len(arms)),
     ]
 
 

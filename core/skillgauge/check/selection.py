@@ -10,8 +10,10 @@ from skillgauge.measure.audit.gate.subjects import edits_since, with_quick_pass
 from skillgauge.measure.audit.gate.suite_changes import SuiteChange
 from skillgauge.measure.audit.versions import is_edited
 from skillgauge.measure.follow_up import open_tracks
+from skillgauge.store import Store
 from skillgauge.study import Session, Subject
 from skillgauge.study.examination import Examination
+from skillgauge.study.standings import Standings
 from skillgauge.study.verdicts import listed
 from skillgauge.study.workbench import as_paths
 
@@ -52,13 +54,13 @@ def select(
 
 def _with_findings(session: Session, subjects: Sequence[Subject], model: Target) -> Selection:
     skills: list[tuple[Subject, Scope]] = []
-    closed: list[str] = []
+    notes: list[str] = []
     elsewhere: list[str] = []
     named = session.options.case_ids
     for subject in subjects:
         examination = Examination(session, subject, "check", model)
-        if not (standing := examination.standing()).is_finding:
-            closed += _closed_without_trials(subject, standing)
+        if not has_failed(session.context.store, subject, standing := examination.standing()):
+            notes += _notes_on(subject, standing)
             continue
         tracks = open_tracks(session, examination)
         own = [(track, proof) for track, proof in tracks if track.target == examination.target]
@@ -75,10 +77,22 @@ def _with_findings(session: Session, subjects: Sequence[Subject], model: Target)
         )
     where = f"in {listed(named)}" if elsewhere else f"on {model}"
     rest = _not_checked(len(subjects) - len(skills), f"with no open finding {where}")
-    return Selection(skills, "\n".join(filter(None, (rest, *closed))) or None)
+    return Selection(skills, "\n".join(filter(None, (*notes, rest))) or None)
 
 
-def _closed_without_trials(subject: Subject, standing: Standing) -> Iterator[str]:
+def has_failed(store: Store, subject: Subject, standing: Standing) -> bool:
+    """A `failing` skill has no finding that would outlast an edit, so its last check counts."""
+    last = standing.last_check
+    if standing.stale == "edited" and last and last.target == standing.target:
+        then = Standings(store).when_left(subject.identity, last.version, last.target)
+        return standing.is_finding or (then.verdict == "failing" and not then.findings)
+    return standing.is_finding
+
+
+def _notes_on(subject: Subject, standing: Standing) -> Iterator[str]:
+    """Why a skill that had a finding is not run."""
+    for target in dict.fromkeys(each.target for each in standing.elsewhere):
+        yield f"{subject.name} has an open finding on {target}. To test it, name that with --model."
     for each in standing.newly_closed:
         if each.closed == "deleted":  # Or else a test that was deleted would look like a fix.
             yield f"Deleted, not fixed: {subject.name}: {each.summary}."
