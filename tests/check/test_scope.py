@@ -238,6 +238,7 @@ def test_a_gate_keeps_the_tests_that_the_branch_deletes(tmp_path):
 
     assert [each.instruction for each in report.assets[0].findings] == ["sign"]
     assert {each.change for each in report.suite_changes} == {"removed"}
+    assert "Next: undo the changes to its tests, then run skillgauge diagnose" in text_of(report)
 
 
 def test_a_gate_follows_a_renamed_skill_and_names_a_removed_one(tmp_path, monkeypatch):

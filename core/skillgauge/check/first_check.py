@@ -15,7 +15,7 @@ from skillgauge.measure.baselines.pinning import (
 )
 from skillgauge.measure.follow_up import FollowUp, open_tracks
 from skillgauge.replay.results import depth as graded_trials
-from skillgauge.stats.verdicts import MIN_REPEATS
+from skillgauge.stats.verdicts import MAX_CASE_TRIALS, MIN_REPEATS
 from skillgauge.store.conclusions import FIRST_BASELINE, ArmRecord, recast
 from skillgauge.study import ArmSummary, Lane, PlannedArm, Recording, Rule, Session, summarise_lane
 from skillgauge.study.comparison import inconclusive_reason, whole_rounds
@@ -45,9 +45,14 @@ class FirstCheck:
         tracks = open_tracks(session, examination)
         lanes = [self._pinning.lane] if is_retest and self._pinning.lane else []
         self._follow_up = FollowUp(session, examination, self._pinning.mode, tracks, lanes)
+        self._retested = next(iter(lanes), None)
 
     async def plan(self) -> list[PlannedArm]:
         rows, session = await self._pinning.plan(), self._session
+        if self._retested and not session.options.repeats:  # An unclear fix takes more trials.
+            likely = (await self._follow_up.first_rounds()).get(self._retested, 0)
+            least = 1 if self._pinning.screens else MIN_REPEATS
+            rows = await session.plan(self._retested, max(likely, least), MAX_CASE_TRIALS)
         if lane := self._choosing:
             own = await (
                 plan_each_once(session, lane)

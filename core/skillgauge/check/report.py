@@ -157,12 +157,13 @@ class CheckReport(StudyReport):
         measured = [
             a for a in assets if a.recorded or a.is_partly_checked or a.verdict not in UNDECIDED
         ]
+        measured = [each for each in measured if not each.not_retested]
         after = "latest" if any(each.is_reused for each in measured) else "now"
         yield Table(("skill", "verdict", "before", after, "cases"), [*map(_row, measured)])
         yield from gate_blocks(measured, self.suite_changes, self.against)
         yield pairwise_table(measured)
         for asset in (each for each in assets if each.verdict in _FINDINGS):
-            yield from _finding(asset)
+            yield from _finding(asset, self.suite_changes)
         yield from _remarks(measured)
         yield from note_on_first_rounds(measured, self.threshold_pp)
         yield from _not_measured([a for a in compared if a.verdict in (*UNDECIDED, "watch")])
@@ -247,7 +248,7 @@ def _cell(asset: CheckedAsset, arm: ArmSummary, date: str = "") -> str | Text:
     return rate_cell(f"{arm.check_rate:.0%} followed{date}", arm.check_rate)
 
 
-def _finding(asset: CheckedAsset) -> Iterator[Block]:
+def _finding(asset: CheckedAsset, changes: Sequence[SuiteChange]) -> Iterator[Block]:
     cause = f" by {CAUSES[asset.cause]}" if asset.cause else ""
     yield Heading(f"{asset.name}: {asset.verdict}{cause}")
     # The report began with the findings, and for these kinds the reason adds nothing.
@@ -257,7 +258,10 @@ def _finding(asset: CheckedAsset) -> Iterator[Block]:
         yield Text(str(asset.diagnosis), "warning")
     if asset.failure:
         yield from asset.failure.blocks(in_full_only=True)
-    yield Text(f"Next: {asset.next_command}")
+    # Every other command reads the branch's own tests.
+    is_changed = any(each.skill == asset.name and each.change != "added" for each in changes)
+    first = "undo the changes to its tests, then run " if is_changed else ""
+    yield Text(f"Next: {first}{asset.next_command}")
 
 
 def _settled_leads(assets: Sequence[CheckedAsset]) -> Iterator[Block]:
