@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from skillgauge.cases.drafting.drafter import Drafter, Order, essential, with_needs
 from skillgauge.cases.drafting.passages import changed_since, excerpts, passages_of
 from skillgauge.cases.drafting.rewording import merged, touched
+from skillgauge.cases.drafting.services import shared_by
 from skillgauge.discovery.lineage import (
     drafted_instructions,
     saved_instructions,
@@ -88,7 +89,7 @@ class SkillReading:
         if is_first or self._needs is None:
             self._needs = _distinct(draft.needs)
         self._mocks = draft.mocks
-        cases = [*map(self.supplied, draft.cases)]
+        cases = [self._drafter.supplied(c, self.essential_needs, draft.mocks) for c in draft.cases]
         self._tell_of_played_services(cases)
         return cases
 
@@ -104,8 +105,9 @@ class SkillReading:
             )
 
     def supplied(self, task: Case) -> Case:
-        """The task with what the last draft says that every task needs."""
-        return self._drafter.supplied(task, self.essential_needs, self._mocks)
+        """The task with what every task needs, by the last draft and by the skill's own tasks."""
+        mocks = [*self._mocks, *shared_by(self._drafter.subject.written or ())]
+        return self._drafter.supplied(task, self.essential_needs, mocks)
 
     def save(self, *, in_vain: bool = False) -> None:
         """Call it inside a transaction."""

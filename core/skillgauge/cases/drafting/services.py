@@ -3,15 +3,18 @@
 import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from typing import TypeVar
 
 from attrs import evolve
 
 from skillgauge.kernel import Case, Condition, Message, Mock, MockReply, MockTool, Service, ToolCall
-from skillgauge.kernel.episodes import NOT_KEPT
+from skillgauge.kernel.episodes import NOT_KEPT, PROVENANCE
 from skillgauge.kernel.mocks import ServiceKind
 from skillgauge.kernel.tools import usual_tool_name
 from skillgauge.suites.mock_format import merged, require_name
 from skillgauge.suites.stated_needs import stated_needs
+
+T = TypeVar("T")
 
 _WITHOUT_TOOLS: dict[str, ServiceKind] = {"service": "command", "web-api": "http"}
 _SHELL_SYNTAX = frozenset("|&;<>$`\n")
@@ -31,6 +34,27 @@ def with_services(task: Case, shared: Sequence[Service]) -> Case:
                 require_name(kind, name := need.name.lower() if kind == "http" else need.name)
                 bare.append(Service(kind, name))
     return evolve(task, mocks=(*task.mocks, *bare))
+
+
+def shared_by(cases: Sequence[Case]) -> tuple[Service, ...]:
+    """The mocks that a skill's tasks have in common, whether they were drafted or written.
+
+    Each round of drafting shares its own, so two tasks are enough. A mined task's are private.
+    """
+    tasks = [case for case in cases if case.should_trigger and PROVENANCE not in case.extra]
+    services = [service for task in tasks for service in task.mocks]
+
+    def common(every: list[T]) -> tuple[T, ...]:
+        fewest = min(2, len(tasks))
+        firsts = (each for place, each in enumerate(every) if every.index(each) == place)
+        return tuple(each for each in firsts if every.count(each) >= fewest)
+
+    shared = []
+    for key in common([(each.kind, each.name) for each in services]):
+        own = [each for each in services if (each.kind, each.name) == key]
+        mocks = common([mock for each in own for mock in each.mocks])
+        shared.append(evolve(merged(own)[0], mocks=mocks))
+    return tuple(shared)
 
 
 def with_real_answers(task: Case, steps: Sequence[Message]) -> Case:

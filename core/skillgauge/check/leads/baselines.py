@@ -1,8 +1,10 @@
 """The model or the text that a lead says worked, as something that trials can run."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from attrs import evolve
+from packaging.version import InvalidVersion, Version
 
 from skillgauge.check.earlier_model import still_answers
 from skillgauge.discovery.lineage import lineage_of
@@ -12,6 +14,11 @@ from skillgauge.measure.audit.contrast import Reference
 from skillgauge.measure.audit.versions import snapshot_of
 from skillgauge.store.lead_records import Lead, SetupChange
 from skillgauge.study import Session, Subject
+
+NO_BASELINE = Reference()
+"""A host's update cannot be undone, so its lead has trials on today's host alone."""
+_OF_ONE_ARM = ("instruction", "choice")
+"""A size needs a second arm: a trial may be small only because it lacks the user's files."""
 
 
 class LeadBaselines:
@@ -26,7 +33,21 @@ class LeadBaselines:
                 return Reference(target)
             if change.kind == "edit" and (old := self._earlier_text(subject, lead, change)):
                 return Reference(None, old)
+        if _update_in(lead) and lead.signal in _OF_ONE_ARM and self.has_update_of(lead):
+            return NO_BASELINE
         return why_no_baseline(lead)
+
+    def has_update_of(self, lead: Lead) -> bool:
+        """Whether trials meet the host's update that may have caused the lead, if there is one."""
+        if (update := _update_in(lead)) is None:
+            return True
+        if self._model.runner != lead.host:
+            return False
+        version = self._session.connection(self._model).info.host_version or ""
+        with suppress(InvalidVersion):
+            if Version(version) > Version(update.new) > Version(update.old):
+                return True
+        return version == update.new
 
     async def _earlier_model(self, change: SetupChange) -> Target | None:
         provider, slash, _ = self._model.model.rpartition("/")
@@ -50,7 +71,13 @@ class LeadBaselines:
         return None
 
 
+def _update_in(lead: Lead) -> SetupChange | None:
+    return next((change for change in lead.changes if change.kind == "host"), None)
+
+
 def why_no_baseline(lead: Lead) -> str:
+    if (update := _update_in(lead)) and lead.signal in _OF_ONE_ARM:
+        return f"they must run on {lead.host} {update.new} or later, with --model {lead.host}:MODEL"
     change = lead.changes[0]
     return {
         "model": f"{change.old} does not answer, so there is nothing to compare with",

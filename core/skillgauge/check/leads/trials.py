@@ -12,7 +12,7 @@ from attrs import evolve
 
 from skillgauge.cases.mining.drafting import MINED, is_named, needed_its_folder
 from skillgauge.cases.mining.mine import DISMISSED
-from skillgauge.check.leads.baselines import LeadBaselines
+from skillgauge.check.leads.baselines import NO_BASELINE, LeadBaselines
 from skillgauge.check.leads.evidence import TRIALS, Evidence, Trial, confirms, evidence_on
 from skillgauge.findings.real_use import is_about
 from skillgauge.findings.records import Standing
@@ -37,6 +37,8 @@ class LeadTrials:
         """What the trials compare with. None if no lead is tried."""
         self._tasks: dict[Lead, list[Case]] = {}
         self._evidence: dict[Lead, Evidence] = {}
+        self._on_other_host: set[Lead] = set()
+        """The leads that may come from a host's update, which their trials do not meet."""
 
     async def choose(
         self, leads: Sequence[Lead], baselines: LeadBaselines, named: Target | None
@@ -50,6 +52,8 @@ class LeadTrials:
                 self._evidence[lead] = Evidence("nothing", _NO_PROMPT)
             elif self.reference in (None, found) and named in (None, found.baseline):
                 self.reference, self._tasks[lead] = found, tasks
+                if not baselines.has_update_of(lead):
+                    self._on_other_host.add(lead)
 
     @property
     def tasks(self) -> list[Case]:
@@ -69,8 +73,9 @@ class LeadTrials:
             session.quote(question, ())
             return session.questions.plan(question, calls // len(self._tasks), calls)
 
-        trials = [row(target, "real use", each) for target in self.targets]
-        return [*trials, *(row(judge, "judge", 2 * each) for judge in session.judges)]
+        targets = self.targets[:1] if self.reference == NO_BASELINE else self.targets
+        trials = [row(target, "real use", each) for target in targets]
+        return [*trials, *(row(judge, "judge", len(targets) * each) for judge in session.judges)]
 
     async def take(self, subject: Subject, as_task: Callable[[Case], Case]) -> Subject | None:
         """The subject with the prompts as tasks, if any did worse and so is worth a proof."""
@@ -145,6 +150,8 @@ class LeadTrials:
         arms = [old.arm(targets[1], mode), subject.arm(self._model, mode)]
         if of_choice and not (subject.has_only_tasks and mode == "offered"):
             arms = [evolve(arm, mode="offered", choice_only=True, doubt=None) for arm in arms]
+        if self.reference == NO_BASELINE:
+            return [session.lane(arms[1], cases)]
         before = session.lane(arms[0], cases, "any" if self.reference.baseline else None)
         return [before, session.lane(arms[1], cases)]
 
@@ -165,11 +172,14 @@ class LeadTrials:
             if reason := lane.stopped or inconclusive_reason(lane, own):
                 self._session.warn(f"{subject.name}: a lead from real use is still open: {reason}.")
                 return None
-        old, new = (
+        *old, new = (
             [Trial(r.graded, self._tool_calls(r.trial)) for c in own for r in own[c] if r.graded]
             for own in results
         )
-        return evidence_on(lead, old, new)
+        found = evidence_on(lead, old[0] if old else None, new)
+        if found.says == "cleared" and lead in self._on_other_host:
+            return Evidence("nothing", f"{found.note}, but not on the updated {lead.host}")
+        return found
 
     def _tool_calls(self, trial: int) -> int | None:
         calls = self._store.trials.trace(trial).tool_calls
