@@ -53,14 +53,21 @@ _BRINGS_MATERIAL = re.compile(r"[:\n]\s*\S.{11}", re.DOTALL)
 
 def terms(text: str) -> Terms:
     """The words that carry meaning. Chinese and Japanese give each pair of characters."""
-    found = _TERM.findall(_UNSPACED_FILLER.sub(" ", _folded(text[:_MAX_CHARACTERS])))
+    found = _TERM.findall(_without_unspaced_filler(_folded(text[:_MAX_CHARACTERS])))
     return frozenset(pair or word for pair, word in found) - _FILLER
+
+
+def _has_two_terms(folded: str) -> bool:
+    """Every prompt of a history is asked this, so it stops at the second."""
+    found = (each[1] or each[2] for each in _TERM.finditer(_without_unspaced_filler(folded)))
+    first = next(telling := (term for term in found if term not in _FILLER), None)
+    return any(term != first for term in telling)
 
 
 def stands_alone(episode: Episode) -> bool:
     """Whether a model that is shown nothing else could tell what the prompt asks."""
     prompt = _folded(episode.prompt).strip()
-    if len(prompt) > _MAX_CHARACTERS or len(terms(prompt)) < 2 or _ATTACHED.search(prompt):
+    if len(prompt) > _MAX_CHARACTERS or not _has_two_terms(prompt) or _ATTACHED.search(prompt):
         return False
     if episode.position == 0:
         return True
@@ -109,6 +116,10 @@ def theme_of(description: str, examples: Sequence[str] = ()) -> Theme:
     counts = Counter(term for example in examples for term in terms(example))
     shares = {term: number / len(examples) for term, number in counts.items()}
     return shares | dict.fromkeys(terms(description), 1.0)
+
+
+def _without_unspaced_filler(text: str) -> str:
+    return text if text.isascii() else _UNSPACED_FILLER.sub(" ", text)
 
 
 def _folded(text: str) -> str:

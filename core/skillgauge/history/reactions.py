@@ -51,14 +51,17 @@ _JAPANESE = (
     r"やり直|書き直して|作り直して|元に戻して|そう(?:じゃ|では)な[いく]|正しく(?:ない|ありません)",
     r"もう一度(?:やって|試して)|動(?:かない|きません)|[長短]すぎ|頼んで(?:い)?ない|抜けて(?:い|ま|る)",
 )
-_IN_WORDS = re.compile(rf"(?<!\w)(?=\w)(?:{'|'.join((*_ENGLISH, *_PORTUGUESE))})")
+_IN_WORDS = re.compile(rf"\b(?=\w)(?:{'|'.join((*_ENGLISH, *_PORTUGUESE))})")
 _UNSPACED = "|".join((*_CHINESE, *_JAPANESE))
 
 
-@lru_cache(maxsize=1)  # Those who ask whether a prompt stands alone have often just asked this.
 def is_pushback(prompt: str) -> bool:
     opening = prompt.lstrip()[:_OPENING].partition("```")[0]
-    opening = opening.lower().replace("\u2019", "'").rstrip()
+    return _pushes_back(opening.lower().replace("\u2019", "'").rstrip())
+
+
+@lru_cache(maxsize=1)  # Those who ask whether a prompt stands alone have often just asked this.
+def _pushes_back(opening: str) -> bool:
     return bool(
         _IN_WORDS.search(opening) or (not opening.isascii() and re.search(_UNSPACED, opening))
     )

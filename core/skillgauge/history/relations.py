@@ -1,6 +1,7 @@
 """Whether a prompt goes on with the work before it, or starts new work. These are heuristics."""
 
 import re
+from functools import lru_cache
 
 from skillgauge.history.prompts import stands_alone
 from skillgauge.history.reactions import has_objection, is_pushback
@@ -63,8 +64,11 @@ def _relation(episode: Episode, previous: Episode | None) -> Relation:
 
 def _asks(episode: Episode) -> bool:
     """Whether the answer ends by waiting for the user. A polite offer of more help does not."""
-    closing = episode.output[-_CLOSING:].rpartition("```")[2].lower()
+    return episode.ending == "answered" and _ends_by_asking(episode.output[-_CLOSING:])
+
+
+@lru_cache(maxsize=1)  # The next prompt's relation asks it again.
+def _ends_by_asking(end: str) -> bool:
+    closing = end.rpartition("```")[2].lower()
     is_question = "?" in closing and _QUESTION_MARK.search(_COURTESY.sub("", closing))
-    return episode.ending == "answered" and bool(
-        is_question or any(map(closing.__contains__, _REQUESTS))
-    )
+    return bool(is_question or any(map(closing.__contains__, _REQUESTS)))

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 _SECONDS_PER_COMMIT = 5
 """The time between commits. Other commands wait this long for the store, and an interruption loses
 no more work than this."""
-_BATCH_STEPS = 2000
+_BATCH_STEPS = 4000
 _WITH_RESULTS = " with results"
 """The end of the stamp of a transcript whose results were kept."""
 _MOST_WARNINGS = 5
@@ -178,14 +178,14 @@ class _Reader:
         store = self._store
         episodes, self._pending, self._pending_steps = self._pending, [], 0
         labels = [labels_of(episode, self._before(episode)) for episode in episodes]
-        with_steps: set[str | None] = set()
+        keeps: dict[str | None, bool] = {}
         for place, (episode, own) in enumerate(zip(episodes, labels, strict=True)):
+            before = episode.previous
             goes_on = own.relation != "new" and (
-                episode.previous in with_steps or store.steps.has(episode.previous)
+                keeps[before] if before in keeps else store.steps.has(before)
             )
-            if goes_on or _may_begin_a_use(episode):
-                with_steps.add(episode.id)
-            else:  # No check reads them, so they are neither masked nor kept.
+            keeps[episode.id] = goes_on or _may_begin_a_use(episode)
+            if not keeps[episode.id]:  # No check reads them, so they are neither masked nor kept.
                 episodes[place] = evolve(episode, steps=None)
         episodes = [self._masking.episode(episode) for episode in episodes]
         for episode, own in zip(episodes, labels, strict=True):

@@ -1,6 +1,7 @@
 """Records to and from JSON values, strictly: nothing is coerced into the wrong type."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any, Literal, TypeVar, get_args
 
 import attrs
@@ -67,14 +68,18 @@ def strict_converter(*, forbid_extra_keys: bool) -> JsonConverter:
 
         return structure
 
-    def spelling_hook(wanted: Any) -> Callable[[Any], Any]:
-        added = (each.name for each in attrs.fields(wanted) if each.metadata == ONLY_WHEN_SET)
-        optional: dict[str, Any] = dict.fromkeys(added, override(omit_if_default=True))
-        return make_dict_unstructure_fn(wanted, converter, **optional)
-
     converter.register_structure_hook_factory(attrs.has, record_hook)
-    converter.register_unstructure_hook_factory(_has_added_fields, spelling_hook)
+    converter.register_unstructure_hook_factory(
+        _has_added_fields, lambda kind: _writer(converter, kind)
+    )
     return converter
+
+
+def _writer(converter: JsonConverter, kind: Any, *without: str) -> Callable[[Any], Any]:
+    added = (each.name for each in attrs.fields(kind) if each.metadata == ONLY_WHEN_SET)
+    overrides: dict[str, Any] = dict.fromkeys(added, override(omit_if_default=True))
+    overrides |= dict.fromkeys(without, override(omit=True))
+    return make_dict_unstructure_fn(kind, converter, **overrides)
 
 
 def _has_added_fields(kind: Any) -> bool:
@@ -87,6 +92,12 @@ _typed = strict_converter(forbid_extra_keys=True)
 
 def to_json_value(record: object) -> Any:
     return _stored.unstructure(record)
+
+
+@cache
+def json_writer(kind: type, *without: str) -> Callable[[Any], Any]:
+    """`to_json_value` for one kind of record, which spends nothing on the fields named."""
+    return _writer(_stored, kind, *without)
 
 
 def from_json_value(value: object, record_type: type[T]) -> T:

@@ -59,7 +59,10 @@ class Database:
 
     def value(self, sql: str, parameters: Sequence[object] = ()) -> Any:
         """The first column of the first row, or None."""
-        found = list(self.rows(sql, parameters))
+        try:  # Not through `rows`: a history asks several for each episode.
+            found = self._connection.execute(sql, parameters).fetchall()
+        except (sqlite3.Error, UnicodeEncodeError) as error:
+            raise self._explain(error) from error
         return found[0][0] if found else None
 
     @contextmanager
@@ -107,6 +110,12 @@ class Database:
         except (OSError, sqlite3.Error, UnicodeEncodeError) as error:
             raise self._explain(error) from error
         return row
+
+    def changes(self, sql: str, parameters: Sequence[object] = ()) -> int:
+        """Like `write`, but returns how many rows it changed, with those of its triggers."""
+        before = self._connection.total_changes
+        self.write(sql, parameters)
+        return self._connection.total_changes - before
 
     @contextmanager
     def transaction(self) -> Iterator[None]:

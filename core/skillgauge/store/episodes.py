@@ -7,11 +7,12 @@ from typing import Literal, NamedTuple
 
 from attrs import evolve, frozen
 
-from skillgauge.kernel.codec import from_json_value, to_json_value
+from skillgauge.kernel.codec import from_json_value, json_writer
 from skillgauge.kernel.episodes import LOCAL, SUBAGENT, Episode
 from skillgauge.kernel.errors import StoreError
 from skillgauge.store.database import Database
 from skillgauge.store.listings import Listing, read_listing
+from skillgauge.store.quick_json import encode
 
 _compact = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
@@ -97,9 +98,7 @@ class Episodes:
                 sql = "UPDATE forgotten SET conversation = ?, started_at = ? WHERE episode = ?"
                 write(sql, (episode.conversation, episode.started_at, episode.id))
             return False
-        document = to_json_value(evolve(episode, steps=None) if episode.steps else episode)
-        document.pop("description_versions", None)
-        del document["offered"]
+        document = json_writer(Episode, "steps", "offered", "description_versions")(episode)
         usage = document["usage"]
         write(
             f"INSERT OR REPLACE INTO episodes VALUES ({'?, ' * 21}?)",
@@ -108,7 +107,7 @@ class Episodes:
                 *(episode.started_at, episode.environment, episode.run_kind, episode.model),
                 self._listing(episode),
                 *(usage.values() if usage else [None] * 4),
-                _compact(document),
+                encode(document),
                 *_labelled(episode, labels),
             ),
         )
@@ -230,6 +229,6 @@ def _labelled(episode: Episode, labels: Labels | None) -> tuple[object, ...]:
     used = [(use.asset, use.typed, use.failed, use.version) for use in episode.uses]
     return (
         *(episode.host_version, episode.ending, episode.tool_calls, episode.tool_errors),
-        _compact(used) if used else None,
+        encode(used) if used else None,
         *(labels or (None, None, None)),
     )

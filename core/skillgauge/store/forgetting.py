@@ -84,7 +84,7 @@ class Forgetting:
         Their transcripts are files of their own, which may be read at any time. Returns whether
         there were any.
         """
-        self._database.write(
+        deleted = self._database.changes(
             f"""DELETE FROM steps WHERE episode IN (
                     SELECT e.id FROM forgotten AS f CROSS JOIN episodes AS e USING (conversation)
                     WHERE e.run_kind = '{SUBAGENT}' AND e.started_at >= f.started_at
@@ -93,7 +93,7 @@ class Forgetting:
                                 AND started_at > f.started_at AND started_at <= e.started_at
                                 AND run_kind != '{SUBAGENT}'))"""
         )
-        return bool(self._database.value("SELECT changes()"))
+        return deleted > 0
 
     def has_happened(self) -> bool:
         return bool(self._database.value("SELECT EXISTS (SELECT * FROM forgotten)"))

@@ -5,19 +5,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
-import msgspec
-
 from skillgauge.kernel.episodes import NOT_KEPT
 from skillgauge.kernel.trials import Message, ToolCall
 from skillgauge.store.database import Database
+from skillgauge.store.quick_json import encode
 
 MAX_STEPS = 600
 MAX_CHARACTERS = 256_000
 """The size of an episode's steps above which their texts are cut shorter."""
 _TEXT_LIMITS = (8000, 2000, 500, 120)
 _MAX_ARGUMENTS = 50
-
-_encoder = msgspec.json.Encoder(enc_hook=str)
 
 
 class StoredSteps(NamedTuple):
@@ -84,14 +81,7 @@ class Steps:
             rows = self._database.parsed(self._database.value(sql, [episode]))
             bare = [[role, None if role == "tool" else text, *rest] for role, text, *rest in rows]
             sql = "UPDATE steps SET has_results = 0, document = ? WHERE episode = ?"
-            self._database.write(sql, (_encode(bare), episode))
-
-
-def _encode(value: object) -> str:
-    try:
-        return _encoder.encode(value).decode()
-    except UnicodeEncodeError:  # Half of an emoji, which only `json` writes.
-        return json.dumps(value, default=str)
+            self._database.write(sql, (encode(bare), episode))
 
 
 def _messages(rows: list[Any]) -> Iterator[Message]:
@@ -102,7 +92,7 @@ def _messages(rows: list[Any]) -> Iterator[Message]:
 
 
 def _bounded(rows: list[list[Any]]) -> str:
-    document = _encode(rows)
+    document = encode(rows)
     if len(document) <= _TEXT_LIMITS[0]:
         return document
     for limit in _TEXT_LIMITS:
@@ -111,7 +101,7 @@ def _bounded(rows: list[list[Any]]) -> str:
             for role, text, calls, *rest in rows
         ]
         if cut != rows:
-            document = _encode(cut)
+            document = encode(cut)
         if len(document) <= MAX_CHARACTERS:
             break
     return document
@@ -126,7 +116,7 @@ def _cut_calls(calls: list[tuple[str, Mapping[str, Any]]], limit: int) -> list[A
 
 def _cut(value: Any, limit: int) -> Any:
     """Both ends of a long value, with a mark between them."""
-    text = value if isinstance(value, str) else _encode(value)
+    text = value if isinstance(value, str) else encode(value)
     if len(text) <= limit:
         return value
     half = limit // 2

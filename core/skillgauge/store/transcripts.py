@@ -46,10 +46,8 @@ class Transcripts:
         """Returns the messages that another episode claimed first."""
         names = {_number(f"{host}:{message}"): message for message in messages}
         parameters = (_number(episode), str(list(names)))
-        self._database.write(
-            "INSERT OR IGNORE INTO messages SELECT value, ? FROM json_each(?)", parameters
-        )
-        if self._database.value("SELECT changes()") == len(names):
+        sql = "INSERT OR IGNORE INTO messages SELECT value, ? FROM json_each(?)"
+        if self._database.changes(sql, parameters) == len(names):
             return []
         taken = self._database.rows(
             """SELECT messages.id FROM json_each(?2) CROSS JOIN messages ON messages.id = value

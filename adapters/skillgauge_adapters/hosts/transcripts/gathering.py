@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -28,6 +29,8 @@ _INSTALLED = re.compile(
     r"(?:^|/)(?:\.(?:claude|agents|codex|dsh|codebuddy|workbuddy[\w-]*|copilot|github|gemini)"
     r"|\.?opencode)/(?:(?:plugins|extensions)/.*/)?skills?/(?:.*/)?[^/]+/SKILL\.md$"
 )
+_version_of = lru_cache(maxsize=1024)(skill_version)
+"""Each conversation lists much the same descriptions."""
 
 
 class State(msgspec.Struct):
@@ -87,7 +90,7 @@ class Gatherer:
         """The host lists these skills to the model. If it `adds` them, the earlier ones stay."""
         state = self.state
         versions = {
-            name: version for name, text in descriptions.items() if (version := skill_version(text))
+            name: version for name, text in descriptions.items() if (version := _version_of(text))
         }
         if adds:
             tokens = (state.offered or {}) | tokens

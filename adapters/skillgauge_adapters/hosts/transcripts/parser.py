@@ -1,6 +1,5 @@
 """Parsing lines of JSON into episodes. Each host's subclass says what its rows mean."""
 
-import io
 import json
 import re
 import sys
@@ -8,7 +7,7 @@ import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, BinaryIO, ClassVar, Generic, TypeVar
 
@@ -127,10 +126,11 @@ class Parser(Gatherer, ABC, Generic[Row]):
 def lines_of(file: BinaryIO, path: Path) -> Iterator[bytes]:
     if path.suffix in _COMPRESSED:
         return _decompressed_lines(file)
-    start = file.peek(_BUFFER_BYTES) if isinstance(file, io.BufferedReader) else b""
-    if b"\r" in start and b"\n" not in start:  # No JSON text can hold a bare CR.
-        return iter(file.read().splitlines(keepends=True))
-    return iter(partial(file.readline, MAX_ROW_BYTES), b"")
+    if not (first := file.readline(MAX_ROW_BYTES)):
+        return iter(())
+    if not first.endswith(b"\n") and b"\r" in first:  # No JSON text can hold a bare CR.
+        return iter((first + file.read()).splitlines(keepends=True))
+    return chain([first], iter(partial(file.readline, MAX_ROW_BYTES), b""))
 
 
 def _decompressed_lines(file: BinaryIO) -> Iterator[bytes]:
