@@ -1,15 +1,19 @@
 """`check` confirms or clears a lead from real use, and `--from-history` has a judge find one."""
 
 import gzip
+import shutil
 
 import pytest
 
-from skillgauge.kernel import InputError
+from skillgauge.kernel import InputError, ModelInfo, Price
 from skillgauge.settings import default_home
+from skillgauge.testing import ScriptedRunner
 from support.drafter import is_reading, reading
 from support.instructed import RULES, edit, text_of
 from support.real_use import AFTER, BEFORE, BODY, User, converse, install, with_a_loss
 from support.skills import say_ok_cases, write_skill
+from support.stores import dump, query
+from support.transcripts import stored_episodes
 
 LEAD = ("instruction", "model", "old", "new")
 
@@ -181,3 +185,124 @@ def test_a_skill_with_no_instructions_is_read_first(home, cases):
     report = user.check("new")
     assert "wait" in {each.instruction for each in report.assets[0].findings}
     assert user.own_prompts()
+
+
+class HostUser(User):
+    """It also has a runner that is named as the host of the transcripts."""
+
+    def __init__(self, version):
+        info = ModelInfo(price=Price(0, 0), host_version=version)
+        super().__init__(plugins=[ScriptedRunner(self._answer, name="claude-code", info=info)])
+
+    def check_on_host(self):
+        return self.gauge.check(
+            [], model="claude-code:new", sandbox_if_any=False, options=self.options()
+        )
+
+
+def with_a_loss_at_an_update(home, *skips, model="new", calls=0):
+    install(home)
+    converse(home, model, BEFORE, version="2.9.0")
+    converse(home, "new", AFTER, skips=skips, calls=calls, version="2.10.0")
+
+
+@pytest.mark.parametrize(("lost", "signal"), [("greet", "instruction"), ("choice", "choice")])
+def test_a_host_s_update_is_cleared_only_by_trials_that_meet_it(home, lost, signal):
+    with_a_loss_at_an_update(home, lost)
+    user = HostUser("2.9.0")
+    for check in (lambda: user.check("new"), user.check_on_host):
+        assert (check().assets[0].verdict, user.own_prompts()) == ("watch", [])
+        assert "must run on claude-code 2.10.0 or later" in user.row().real_use[0].note
+
+    user = HostUser("2.11.0")
+    report = user.check_on_host()
+
+    assert (outcomes(report), user.leads()) == ([(signal, "cleared")], [])
+    assert "in 4/4 trials on today's host" in text_of(report)
+    assert sum(model == "new" for model, _ in user.own_prompts()) == 4
+
+
+def test_prompts_that_fail_on_the_updated_host_keep_the_lead_and_prove_nothing(home):
+    class Failing(HostUser):
+        def trial(self, model, request, number):
+            followed, tokens = super().trial(model, request, number)
+            return followed | {RULES["greet"]: "customer" not in request.prompt}, tokens
+
+    with_a_loss_at_an_update(home, "greet")
+    user = Failing("2.10.0")
+    [asset] = user.check_on_host().assets
+    assert (asset.verdict, asset.findings) == ("watch", ())
+    assert "followed in 0/4 trials on today's host" in asset.real_use[0].note
+    user.calls.clear()
+    assert (user.check_on_host().assets[0].verdict, user.own_prompts()) == ("watch", [])
+
+
+def test_a_host_s_update_is_confirmed_against_the_trials_from_before_it(home):
+    install(home)
+    HostUser("2.9.0").check_on_host()
+    converse(home, "new", BEFORE, version="2.9.0")
+    converse(home, "new", AFTER, skips=["greet"], version="2.10.0")
+    user = HostUser("2.10.0")
+    user.skips["new"] = ["greet"]
+    report = user.check_on_host()
+    assert outcomes(report) == [("instruction", "confirmed")]
+    assert [(f.instruction, f.cause) for f in report.assets[0].findings] == [("greet", "host")]
+
+
+def test_small_trials_on_one_arm_do_not_clear_a_rise_in_tokens(home):
+    with_a_loss_at_an_update(home, calls=6)
+    user = HostUser("2.10.0")
+    assert (outcomes(user.check_on_host()), user.own_prompts()) == ([("tokens", "undecided")], [])
+
+
+def test_a_lead_that_may_be_the_host_s_is_not_cleared_by_a_bare_model(home):
+    with_a_loss_at_an_update(home, "greet", model="old")
+    [asset] = User().check("new").assets
+    assert asset.verdict == "watch"
+    assert asset.real_use[0].note.endswith("but not on the updated claude-code")
+
+
+def test_a_lead_of_a_later_check_gets_the_mocks_that_the_tasks_share(home):
+    (install(home) / "evals/cases.yaml").unlink()
+    user = User(info=ModelInfo(price=Price(0, 0), supports=("mocks",)))
+
+    def mocks(answer):
+        return {"mcp": {"crm": {"find": [{"input": {"name": answer}, "result": answer}]}}}
+
+    tasks = [{"prompt": f"task {n}", "mocks": mocks(f"own {n}")} for n in (1, 2, 3)]
+    draft, usual = reading([], tasks, mocks=mocks("shared")), user.script
+    user.script = lambda model, asked: draft if is_reading(asked.prompt) else usual(model, asked)
+    user.check("old")
+    converse(home, "old", BEFORE)
+    converse(home, "new", AFTER, skips=["greet"])
+
+    assert outcomes(user.check("new")) == [("instruction", "cleared")]
+
+    tried = [asked for _, asked in user.calls if asked.skill and "customer" in asked.prompt]
+    answers = [[m.replies[0].text for each in t.mocks for m in each.mocks] for t in tried]
+    assert answers == [["shared"]] * 8
+
+
+def test_settled_leads_and_the_judge_s_grades_move_only_with_history(home, tmp_path):
+    with_a_loss(home, "wait")
+    user, file = User(), tmp_path / "out.gz"
+    user.from_history()
+    assert outcomes(user.check("new")) == [("instruction", "cleared")]
+    left = user.gauge.export_store(file).left_out
+    assert (left.leads, left.episode_grades >= 24) == (1, True)
+    assert stored_episodes()[0].id.encode() not in gzip.decompress(file.read_bytes())
+
+    user.gauge.export_store(file, with_history=True)
+    shutil.rmtree(default_home())
+    user.gauge.import_store(file)
+    before = dump()
+    user.gauge.import_store(file)
+
+    assert dump() == before
+    assert (user.from_history().questions, user.leads()) == (0, [])
+    user.gauge.export_store(tmp_path / "again.gz")
+    assert b"customer" not in gzip.decompress((tmp_path / "again.gz").read_bytes())
+    user.gauge.forget(asset="greet")
+    assert b"customer" not in (default_home() / "skillgauge.db").read_bytes()
+    user.gauge.import_store(file)
+    assert query("SELECT episode FROM use_results UNION SELECT skill FROM settlements") == []

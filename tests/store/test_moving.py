@@ -8,12 +8,14 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from skillgauge.kernel import File, Trace
+from skillgauge import ReplayOptions
+from skillgauge.kernel import File, Trace, TrialError
 from skillgauge.settings import default_home
 from support.cli import skillgauge
+from support.instructed import write_instructed
 from support.judges import judging
 from support.scripted import Scripted
-from support.skills import say_ok_cases, write_skill
+from support.skills import say_ok_cases, write_files, write_skill
 from support.stores import dump, query
 
 
@@ -177,3 +179,46 @@ def test_export_names_an_unknown_skill_and_overwrites_no_other_file(exported):
     assert "No result of nobody" in skillgauge("store", "export", "x.gz", "nobody").stderr
     assert skillgauge("store", "export", exported / "SKILL.md").code == 2
     assert "Say ok." in (exported / "SKILL.md").read_text()
+
+
+def unpacked(file):
+    return gzip.decompress(Path(file).read_bytes()).decode()
+
+
+def test_an_export_names_no_folder_of_this_machine(tmp_path):
+    def fail_once(model, request):
+        if request.prompt == "task 0" and model == "new":
+            raise TrialError(f"{tmp_path}/acme-merger/notes/key.txt is missing")
+        return answer(model, request)
+
+    folder = tmp_path / "acme-merger"
+    skill, scripted = write_instructed(folder), Scripted(fail_once)
+    write_files(folder, {"more.yaml": json.dumps({"cases": say_ok_cases(2)})})
+    scripted.audit(skill, judges="scripted:judge", yes=True, repeats=1)
+    options = ReplayOptions(repeats=1)
+    scripted.gauge.run(skill, model="scripted:old", cases=folder / "more.yaml", options=options)
+
+    skillgauge("store", "export", "out.gz")
+
+    assert "key.txt is missing" in unpacked("out.gz")
+    assert not [name for name in ("acme-merger", tmp_path.name) if name in unpacked("out.gz")]
+
+
+@pytest.mark.parametrize("is_installed", [True, False])
+def test_a_skill_is_known_at_its_old_place_though_all_its_text_is_new(
+    home, tmp_path, monkeypatch, is_installed
+):
+    root = home / ".claude/skills" if is_installed else tmp_path / "skills"
+    skill, scripted = write_skill(root, cases=say_ok_cases(3)), Scripted(answer)
+    scripted.audit(skill)
+    skillgauge("store", "export", "out.gz")
+    monkeypatch.setenv("SKILLGAUGE_HOME", str(tmp_path / "second"))
+    write_skill(root, description="Another.", body="New words.", cases=say_ok_cases(3))
+    namesake = write_skill(tmp_path / "other", description="Third.", body="Unlike.")
+
+    skillgauge("store", "import", "out.gz")
+
+    assert [len(each.findings) > 0 for each in Scripted(answer).gauge.regress([skill]).assets] == [
+        True
+    ]
+    assert not Scripted(answer).gauge.regress([namesake]).assets[0].findings

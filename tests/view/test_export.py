@@ -11,8 +11,8 @@ import pytest
 from attrs import evolve
 
 from skillgauge import Gauge, InputError
+from skillgauge.files.local_paths import LocalPaths
 from skillgauge.kernel import Case, File, Message, ToolCall, Trace, TrialError
-from skillgauge.view.export.local_paths import LocalPaths
 from support.cli import skillgauge
 from support.hostile import HOSTILE
 from support.judges import judge_by

@@ -14,6 +14,7 @@ from skillgauge.kernel.cases import DRAFTED_FOR, TRIED, Case
 from skillgauge.store import Store
 from skillgauge.store.facts import Place, Sighting
 from skillgauge.store.instructions import DraftedInstruction, SavedInstructions
+from skillgauge.store.places import hidden
 from skillgauge.store.readings import Reading
 
 
@@ -155,7 +156,9 @@ class _Lineages:
         place = identity.place
         versions = {identity.version, *self._versions(place)}
         namesakes = [each for each in self._named.get(place.name, ()) if each != place]
-        vacated = [
+        # An import brought these, and could not tell that they lie here.
+        vacated = [each for each in namesakes if each.path == hidden(place.path) != ""]
+        vacated = vacated or [
             each
             for each in namesakes
             # Where no text was noted, the name is all that there is to go by.
@@ -186,7 +189,7 @@ class _Lineages:
         def is_close(then: Sighting) -> bool:
             """Whether it kept its name or its folder, and some of its text."""
             is_alike = then.body == now.body or then.description == now.description
-            return (then.name == now.name or then.path == now.path) and is_alike
+            return (then.name == now.name or hidden(then.path) == hidden(now.path)) and is_alike
 
         # Any of its versions may be the last, since an edit can be undone.
         if close := [each for each in left if any(map(is_close, self._at[each]))]:

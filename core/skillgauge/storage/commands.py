@@ -1,5 +1,6 @@
 """The commands of `storage`, and their options."""
 
+import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
@@ -114,7 +115,8 @@ class ExportStoreRequest:
     with_history: Annotated[
         bool,
         Flag(
-            help="Also write the cases mined from your conversations, and their trials and results."
+            help="Also write what was made from your conversations: mined cases with their trials, "
+            "the grades of episodes, and settled leads."
         ),
     ] = False
 
@@ -130,6 +132,7 @@ class ExportStoreRequest:
                 stored.context.store,
                 Path(self.file),
                 as_paths(self.skills),
+                home=stored.context.machine.home,
                 with_history=self.with_history,
             )
 
@@ -142,13 +145,17 @@ class ImportStoreRequest:
 
     def run(self, bench: Workbench) -> "StoreImportReport":
         """Add what an exported file holds and the store lacks: all of it, or nothing."""
+        from skillgauge.discovery.installed import survey_hosts
         from skillgauge.store.importing import import_file
         from skillgauge.study.grading_while_masking import GradingWhileMasking
 
         with bench.stored() as stored:
             context = stored.context
             grading = GradingWhileMasking(context)
-            return import_file(context.store, Path(self.file), context.machine.environ, grading)
+            found = (each for host in survey_hosts(context, None) for each in host.found)
+            installed = [os.path.realpath(each.location.folder) for each in found]
+            environ = context.machine.environ
+            return import_file(context.store, Path(self.file), environ, grading, installed)
 
 
 @command("history forget")

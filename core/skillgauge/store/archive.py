@@ -117,6 +117,19 @@ class FactLine(_ArchiveLine, tag="fact"):
     fact: str
 
 
+class UseResultLine(_ArchiveLine, tag="result of a use"):
+    skill: _Name
+    episode: _Name
+    question: _Name
+    turns: Annotated[int, Meta(ge=0, lt=2**31)]
+    followed: bool | None
+
+
+class SettlementLine(_ArchiveLine, tag="settled lead"):
+    skill: _Name
+    settlement: str
+
+
 class EndLine(_ArchiveLine, tag="end"):
     lines: int
 
@@ -134,6 +147,8 @@ ArchiveRecord = (
     | StudyLine
     | SightingLine
     | FactLine
+    | UseResultLine
+    | SettlementLine
     | EndLine
 )
 

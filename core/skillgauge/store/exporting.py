@@ -7,6 +7,7 @@ import re
 import tempfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 
 import msgspec
@@ -16,16 +17,18 @@ from skillgauge.kernel import InputError
 from skillgauge.store import Store, archive
 from skillgauge.store.archive import ArchiveRecord, TrialLine
 from skillgauge.store.facts import FiledFact
+from skillgauge.store.hidden_paths import PathHiding
+from skillgauge.store.places import hidden
 from skillgauge.store.reports import StoreExportReport
 from skillgauge.store.routes import USUAL_ROUTE
-from skillgauge.store.selection import Rows, select_facts, select_rows
+from skillgauge.store.selection import Rows, mined_suites, select_facts, select_rows
 
 _GIVEN = "(SELECT value FROM json_each(?1))"
 _BLOB = re.compile(r'"blob":"([0-9a-f]{64})"')
 
 
 def export(
-    store: Store, file: Path, wanted: Sequence[Path], *, with_history: bool
+    store: Store, file: Path, wanted: Sequence[Path], *, home: Path, with_history: bool
 ) -> StoreExportReport:
     assets = _chosen(store, wanted)
     real, database = file.resolve(), store.database
@@ -36,9 +39,16 @@ def export(
     try:
         chosen, left_out = select_rows(database, assets, with_history=with_history)
         facts = select_facts(store.facts, assets, with_history=with_history)
+        real_use = list(_real_use(store, assets))
+        if not with_history:
+            leads = sum(isinstance(each, archive.SettlementLine) for each in real_use)
+            left_out = evolve(left_out, episode_grades=len(real_use) - leads, leads=leads)
+        hiding = PathHiding([home, store.home, *(each.path for each in store.facts.sightings())])
+        suites = [*mined_suites(database, chosen.trials)] if with_history else []
+        lines = _lines(store, assets, chosen, facts, suites, hiding)
         with tempfile.TemporaryDirectory(dir=real.parent) as folder:
             with gzip.open(draft := Path(folder, "export"), "wb", compresslevel=6) as stream:
-                for line in _lines(store, assets, chosen, facts):
+                for line in chain(lines, real_use if with_history else ()):
                     stream.write(msgspec.json.encode(line) + b"\n")
                     written[type(line)] += 1
                 stream.write(msgspec.json.encode(archive.EndLine(written.total())) + b"\n")
@@ -65,7 +75,9 @@ def _is_gzip_or_empty(file: Path) -> bool:
 
 def _chosen(store: Store, wanted: Sequence[Path]) -> list[str]:
     filed = [place for place, _ in store.facts.latest_places()]
-    known = sorted({*store.studies.assets(), *(place.name for place in filed)})
+    known = sorted(
+        {*store.studies.assets(), *(place.name for place in filed), *store.leads.skills()}
+    )
     if not known:
         raise InputError("The store has no results to export. Run `skillgauge check` first.")
     places = {name: {s.how.path for s in store.studies.of_asset(name)} for name in known if wanted}
@@ -89,7 +101,12 @@ def _chosen(store: Store, wanted: Sequence[Path]) -> list[str]:
 
 
 def _lines(
-    store: Store, assets: Sequence[str], chosen: Rows, facts: Sequence[FiledFact]
+    store: Store,
+    assets: Sequence[str],
+    chosen: Rows,
+    facts: Sequence[FiledFact],
+    suites: Sequence[str],
+    hiding: PathHiding,
 ) -> Iterator[ArchiveRecord]:
     case_rows, trials, studies = ([json.dumps(sorted(each))] for each in chosen)
     rows, sent = store.database.rows, set[str]()
@@ -110,7 +127,7 @@ def _lines(
         f"SELECT asset, document FROM cases WHERE rowid IN {_GIVEN} ORDER BY rowid", case_rows
     ):
         yield from files_of(case)
-        yield archive.CaseLine(asset, case)
+        yield archive.CaseLine(asset, hiding.cases(case))
     for asset in assets:
         yield from (archive.InstructionsLine(asset, *s) for s in store.instructions.saved(asset))
 
@@ -120,6 +137,7 @@ def _lines(
         trial = msgspec.convert(dict(zip(columns, row, strict=True)), TrialLine, strict=False)
         unnamed = store.routes.unnamed(trial.runner) or USUAL_ROUTE
         trial.setup = archive.rerouted(trial.setup, unnamed, USUAL_ROUTE)
+        trial.error = trial.error and hiding.error(trial.error)
         yield from files_of(trial.trace)
         yield trial
     of_trials = f"WHERE trial IN {_GIVEN}"
@@ -133,8 +151,9 @@ def _lines(
               WHERE digest IN (SELECT suite FROM studies WHERE id IN {_GIVEN})
                   OR digest IN (SELECT value FROM json_each(?2))"""
     digests = {}
-    for digest, cases in rows(sql, [*studies, json.dumps([each.fact.suite for each in facts])]):
-        digests[digest] = archive.suite_digest(cases)  # A migration may have respelled it.
+    named = json.dumps([*suites, *(each.fact.suite for each in facts)])
+    for digest, stored in rows(sql, [*studies, named]):
+        digests[digest] = archive.suite_digest(cases := hiding.cases(stored))
         yield from files_of(cases)
         yield archive.SuiteLine(cases)
     columns = archive.StudyLine.__struct_fields__
@@ -142,12 +161,26 @@ def _lines(
     for row in rows(sql, studies):
         study = archive.StudyLine(*row)
         study.suite = digests[study.suite]
+        study.how, study.result = (
+            hiding.study(study.how),
+            study.result and hiding.study(study.result),
+        )
         yield study
     places = {each.place for each in facts}
-    yield from (archive.SightingLine(*s) for s in store.facts.sightings() if s.place in places)
+    for seen in (each for each in store.facts.sightings() if each.place in places):
+        yield archive.SightingLine(*seen._replace(path=hidden(seen.path)))
     for _, place, fact in facts:
-        respelled = evolve(fact, suite=digests.get(fact.suite, ""))
-        yield archive.FactLine(*place, store.database.document(respelled))
+        respelled = evolve(hiding.fact(fact), suite=digests.get(fact.suite, ""))
+        yield archive.FactLine(place.name, hidden(place.path), store.database.document(respelled))
+
+
+def _real_use(store: Store, assets: Sequence[str]) -> Iterator[ArchiveRecord]:
+    """They name episodes by their ids, which are the same wherever the transcripts are read."""
+    for asset in assets:
+        for result in store.leads.results(asset).values():
+            yield archive.UseResultLine(asset, *result)
+        for settlement in store.leads.settlements([asset]):
+            yield archive.SettlementLine(asset, store.database.document(settlement))
 
 
 def _version(store: Store, fingerprint: str, folder: Path) -> ArchiveRecord:

@@ -210,7 +210,7 @@ class Fact:
     instructions: tuple[Instruction, ...] = ()
     """The skill's instructions, as they were graded. Unknown unless it lists every case."""
     source: str | None = None
-    """The suite that `--cases` named."""
+    """Stands for the path of the suite that `--cases` named. See `hidden`."""
     suite: str = ""
     """The digest of the stored cases, so that one can be asked again after it was edited."""
     is_partial: bool = False

@@ -21,6 +21,7 @@ from skillgauge.store.conclusions import (
     record_of,
 )
 from skillgauge.store.fact_records import Fact
+from skillgauge.store.lead_records import Settlement
 from skillgauge.store.studies import StudyRecord
 
 _SNAPSHOT_RECORD = ".skillgauge-snapshot.json"
@@ -71,6 +72,13 @@ def require_conclusion(study: StudyRecord) -> None:
         found: object = study.conclusion(record)
         if isinstance(found, CheckRecord):
             Target.parse(found.target)
+
+
+def require_settlement(settlement: Settlement) -> None:
+    if not settlement.lead.changes:
+        raise ValueError("its lead names no change")
+    for moment in (settlement.at, settlement.lead.since, settlement.lead.through):
+        require_past(moment if moment >= 0 else inf)
 
 
 def require_fact(fact: Fact) -> None:

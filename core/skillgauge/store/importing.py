@@ -6,7 +6,7 @@ import shutil
 import tempfile
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -20,8 +20,11 @@ from skillgauge.store.archive import ArchiveRecord, StudyLine, TrialLine
 from skillgauge.store.fact_records import Fact
 from skillgauge.store.facts import Place, Sighting
 from skillgauge.store.instructions import DraftedInstruction
+from skillgauge.store.lead_records import Settlement
+from skillgauge.store.leads import UseResult
 from skillgauge.store.migrations.private_files import screen_suites
 from skillgauge.store.migrations.stored_secrets import Regrading, SecretRemoval
+from skillgauge.store.places import hidden
 from skillgauge.store.reports import StoreImportReport
 from skillgauge.store.routes import USUAL_ROUTE
 
@@ -35,14 +38,21 @@ _MALFORMED = (ValueError, TypeError, LookupError, AttributeError, RecursionError
 
 
 def import_file(
-    store: Store, file: Path, environ: Mapping[str, str], grading: Regrading
+    store: Store,
+    file: Path,
+    environ: Mapping[str, str],
+    grading: Regrading,
+    installed: Iterable[str],
 ) -> StoreImportReport:
-    """`environ` and `grading` serve to mask the secrets in an earlier release's file."""
+    """`environ` and `grading` serve to mask the secrets in an earlier release's file.
+
+    `installed` holds the paths of this machine's skills, which the file does not spell out.
+    """
     if not file.is_file():
         raise InputError(f"{file} is not a file. Name one that `skillgauge store export` wrote.")
     number = 1
     with tempfile.TemporaryDirectory(prefix="skillgauge-") as scratch:
-        batch = _Arrivals(store, Path(scratch))
+        batch = _Arrivals(store, Path(scratch), installed)
         with store.database.transaction():
             try:
                 for line in _lines(file):
@@ -105,10 +115,12 @@ class _Arrivals:
     What the store already has wins: its cases, people's grades and pinned baselines.
     """
 
-    def __init__(self, store: Store, scratch: Path) -> None:
+    def __init__(self, store: Store, scratch: Path, installed: Iterable[str]) -> None:
         self._store = store
         self._database = self._store.database
         self._scratch = scratch
+        known = (*installed, *(each.path for each in store.facts.sightings()))
+        self._real_paths = {hidden(path): path for path in known if path != hidden(path)}
         self._pinned: defaultdict[tuple[object, ...], set[int]] = defaultdict(set)
         self.old_versions: list[str] = []
         self._is_poorly_masked = False
@@ -158,13 +170,23 @@ class _Arrivals:
             case StudyLine():
                 self._add_study(line)
             case archive.SightingLine():
+                line.path = self._real(line.path)
                 self._store.facts.note(Sighting(*astuple(line)))
             case archive.FactLine(name, path, document):
                 fact = record(document, Fact)
                 import_checks.require_fact(fact)
                 self.assets.add(name)
                 if not self._store.facts.has(fact):
-                    self._store.facts.add(Place(name, path), fact.renumbered(self.trials))
+                    self._store.facts.add(
+                        Place(name, self._real(path)), fact.renumbered(self.trials)
+                    )
+            case archive.UseResultLine(skill):
+                self.assets.add(skill)
+                self._store.leads.import_result(skill, UseResult(*astuple(line)[1:]))
+            case archive.SettlementLine(skill, document):
+                import_checks.require_settlement(settlement := record(document, Settlement))
+                self.assets.add(skill)
+                self._store.leads.import_settlement(skill, settlement)
 
     def finish(self) -> None:
         sql = f"SELECT id FROM trials WHERE {_SAME_CASE} AND served = ? AND pinned"
@@ -193,6 +215,9 @@ class _Arrivals:
     def _by_moment(self) -> dict[tuple[object, ...], int]:
         sql = "SELECT id, asset, runner, ended_at, seconds FROM trials WHERE id <= ?"
         return {tuple(row[1:]): row[0] for row in self._database.rows(sql, [self._last_trial])}
+
+    def _real(self, path: str) -> str:
+        return self._real_paths.get(path, path)
 
     def _here(self, trial: int) -> int:
         if trial not in self.trials:
@@ -259,6 +284,8 @@ class _Arrivals:
         how = json.loads(study.how)
         for arm in how.get("trials", {}).values():
             arm |= {case: [*map(self._here, own)] for case, own in arm.items()}
+        if path := how.get("path"):
+            how["path"] = self._real(path)
         study.how = json.dumps(how, separators=(",", ":"))
         self.assets.add(study.asset)
         is_known = self._database.value(

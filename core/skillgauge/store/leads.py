@@ -33,6 +33,11 @@ class Leads:
     def used_assets(self) -> list[str]:
         return [name for (name,) in self._database.rows("SELECT DISTINCT asset FROM uses")]
 
+    def skills(self) -> list[str]:
+        """The skills that have a result or a settlement."""
+        sql = "SELECT skill FROM use_results UNION SELECT skill FROM settlements"
+        return [name for (name,) in self._database.rows(sql)]
+
     def results(self, skill: str) -> dict[tuple[str, str], UseResult]:
         """By episode and question."""
         sql = "SELECT episode, question, turns, followed FROM use_results WHERE skill = ?"
@@ -58,15 +63,37 @@ class Leads:
         """Oldest first."""
         sql = f"SELECT document FROM settlements WHERE skill IN {_GIVEN} ORDER BY id"
         rows = self._database.rows(sql, [json.dumps(list(skills))])
-        return [self._database.record(document, Settlement) for (document,) in rows]
+        found = [self._database.record(document, Settlement) for (document,) in rows]
+        return sorted(found, key=lambda each: each.at)  # An import may have brought older ones.
 
     def settle(self, skill: str, settlements: Iterable[Settlement]) -> None:
-        database = self._database
-        with database.transaction():
+        with self._database.transaction():
             for each in settlements:
-                sql = "INSERT INTO settlements (skill, document) VALUES (?, ?)"
-                database.write(sql, (skill, database.document(each)))
-            database.write("DELETE FROM real_use WHERE name = ?", [skill])
+                self._add_settlement(skill, each)
+            self._database.write("DELETE FROM real_use WHERE name = ?", [skill])
+
+    def import_result(self, skill: str, result: UseResult) -> None:
+        """Its episode may be read only later. Call it inside a transaction."""
+        self._database.write(
+            """INSERT OR IGNORE INTO use_results SELECT ?1, ?2, ?3, ?4, ?5
+               WHERE ?2 NOT IN (SELECT episode FROM forgotten)""",
+            (skill, *result),
+        )
+        self._database.write("DELETE FROM real_use")
+
+    def import_settlement(self, skill: str, settlement: Settlement) -> None:
+        """Unless it is known, or its episodes were forgotten. Call it inside a transaction."""
+        lead, database = settlement.lead, self._database
+        sql = f"SELECT count(*) FROM forgotten WHERE episode IN {_GIVEN}"
+        is_forgotten = database.value(sql, [json.dumps(lead.episodes)]) == len(set(lead.episodes))
+        known = ((each.at, each.lead.key) for each in self.settlements([skill]))
+        if not is_forgotten and (settlement.at, lead.key) not in known:
+            self._add_settlement(skill, settlement)
+            database.write("DELETE FROM real_use")
+
+    def _add_settlement(self, skill: str, settlement: Settlement) -> None:
+        sql = "INSERT INTO settlements (skill, document) VALUES (?, ?)"
+        self._database.write(sql, (skill, self._database.document(settlement)))
 
     def cached(self, place: Place, source: str, inputs: str) -> RealUse | None:
         sql = """SELECT document FROM real_use

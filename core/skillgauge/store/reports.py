@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from attrs import frozen
+from attrs import astuple, frozen
 
 from skillgauge.kernel import Block, Heading, Report, Text, count
 
@@ -48,6 +48,10 @@ class LeftOut:
     cases: int = 0
     trials: int = 0
     studies: int = 0
+    episode_grades: int = 0
+    """Whether an episode followed an instruction."""
+    leads: int = 0
+    """What trials or the user made of a lead."""
 
 
 @frozen(kw_only=True)
@@ -69,10 +73,11 @@ class StoreExportReport(Report):
         if self.with_history:
             yield Text("It also holds any text that was mined from your conversations.", "warning")
         elif (left := self.left_out) != LeftOut():
+            nouns = ("case", "trial", "stored result", "episode grade", "lead")
+            kinds = ", ".join(count(n, of) for n, of in zip(astuple(left), nouns, strict=True) if n)
             yield Text(
-                f"Left out, since they come from your conversations: {count(left.cases, 'case')}, "
-                f"{count(left.trials, 'trial')} and {count(left.studies, 'stored result')}. "
-                "--with-history includes them."
+                f"Left out, since they come from your conversations: {kinds}. --with-history "
+                "includes them. Give it if you are moving your own store."
             )
 
 

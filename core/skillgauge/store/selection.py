@@ -1,7 +1,7 @@
 """Which of the store's rows an export holds. By default, none made from the user's history."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from attrs import evolve
@@ -16,6 +16,7 @@ from skillgauge.store.reports import LeftOut
 from skillgauge.store.revisions import revisions_of
 
 _OURS = "asset IN (SELECT value FROM json_each(?))"
+_DISMISSED = "asset IN (SELECT 'dismissed/' || value FROM json_each(?))"
 _CONTROLS = """asset = '' AND instr(setup, '"asks": "judge"')"""
 
 
@@ -34,7 +35,7 @@ def select_rows(
         }
 
     every = Rows(
-        ids(f"cases WHERE {_OURS}"),
+        ids(f"cases WHERE {_OURS}") | (ids(f"cases WHERE {_DISMISSED}") if with_history else set()),
         ids(f"trials WHERE {_OURS} OR {_CONTROLS}"),
         ids(f"studies WHERE {_OURS}"),
     )
@@ -51,6 +52,17 @@ def select_rows(
     private.trials.intersection_update(every.trials)
     chosen = Rows(*(own - withheld for own, withheld in zip(every, private, strict=True)))
     return chosen, LeftOut(*map(len, private))
+
+
+def mined_suites(database: Database, trials: Collection[int]) -> Iterator[str]:
+    """The digests of the suites by which `history forget` finds these trials."""
+    sql = "SELECT DISTINCT input FROM trials WHERE id IN (SELECT value FROM json_each(?))"
+    shown = {each.partition(".")[0] for (each,) in database.rows(sql, [json.dumps([*trials])])}
+    sql = "SELECT digest, cases FROM suites WHERE instr(cases, json_quote(?))"
+    for digest, text in database.rows(sql, [PROVENANCE]):
+        mined = [*filter(_is_mined, database.record(text, tuple[Case, ...]))]
+        if any(each.partition(".")[0] in shown for each in case_inputs(mined).values()):
+            yield digest
 
 
 def select_facts(facts: Facts, assets: Sequence[str], *, with_history: bool) -> list[FiledFact]:

@@ -21,6 +21,7 @@ from skillgauge.kernel.trials import Mode
 from skillgauge.replay.arms import Arm
 from skillgauge.replay.options import Context
 from skillgauge.replay.session import Session
+from skillgauge.store.places import hidden
 from skillgauge.study.asset_paths import (
     as_trials_get_it,
     find_assets,
@@ -188,7 +189,7 @@ def load_subjects(
     is_strict = is_gate or len(assets) == 1
     for asset, own in originals:
         subject = _subject(session, asset, own, given, choice_only, is_strict, said.append)
-        subjects.append(evolve(subject, source=os.path.abspath(suite) if suite else None))
+        subjects.append(evolve(subject, source=hidden(os.path.abspath(suite)) if suite else None))
     if not (session.options.case_ids or any(subject.gradable for subject in subjects)):
         if session.options.dry_run:  # Its report has no row in which to say so.
             unchecked = (s for s in subjects if not all(case.blocker for case in s.suite))

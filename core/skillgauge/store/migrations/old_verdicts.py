@@ -33,6 +33,7 @@ from skillgauge.store.fact_records import (
     Side,
 )
 from skillgauge.store.facts import Place, Sighting
+from skillgauge.store.places import hidden
 from skillgauge.store.studies import StudyRecord
 
 ShapesOf = Callable[[Sequence[Case]], Mapping[str, CaseShape]]
@@ -165,7 +166,7 @@ class _Conversion:
             judges=study.how.judges or (),
             cases=self._shapes_of(cases),
             lists_every_case=False,
-            source=next(is_apart, None),
+            source=next(map(hidden, is_apart), None),
             suite=study.suite,
         )
         if fact := self._fact(study, blank, place):

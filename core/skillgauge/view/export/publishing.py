@@ -12,6 +12,7 @@ from attrs import evolve
 from werkzeug.exceptions import NotFound
 from werkzeug.routing import Map, Rule
 
+from skillgauge.files.local_paths import LocalPaths
 from skillgauge.kernel import InputError, printable
 from skillgauge.kernel.episodes import PROVENANCE
 from skillgauge.replay.options import Context
@@ -19,7 +20,6 @@ from skillgauge.store.public_copy import public_copy
 from skillgauge.study import Stored
 from skillgauge.suites.search import FoundCases, Suites
 from skillgauge.view.export.folder import place_site
-from skillgauge.view.export.local_paths import LocalPaths
 from skillgauge.view.export.report import PublishedSkill, ViewExportReport
 from skillgauge.view.library import Entry, Library
 from skillgauge.view.pages import ROUTES

@@ -1,4 +1,4 @@
-"""Taking this machine's paths out of a page."""
+"""Taking this machine's paths out of a page or a message."""
 
 import html
 import os
