@@ -94,14 +94,14 @@ class SkillReading:
         return cases
 
     def _tell_of_played_services(self, cases: Sequence[Case]) -> None:
-        """The plan was made before the drafter said that there are any."""
+        """The plan came before the draft, so it has these calls only in its worst case."""
         session = self._drafter.session
         names = {each.name for case in cases for each in case.mocks if not each.misses_are_errors}
         if names and session.user_model:
             session.warn(
                 f"{self._drafter.subject.name}: {session.user_model} plays "
-                f"{', '.join(sorted(names))} where no mock answers. That can add {MOST_PLAYED} "
-                "calls a trial to the plan."
+                f"{', '.join(sorted(names))} where no mock answers. That takes up to "
+                f"{MOST_PLAYED} calls a trial."
             )
 
     def supplied(self, task: Case) -> Case:
