@@ -335,9 +335,12 @@ class User:
         """An open finding keeps its id and date, and the report says how one closed."""
         ledger, before = self.ledgers[own], self._open.get(own, {})
         now = self._open[own] = defaultdict(set)
+        for key in before.keys() & ledger.undecided():
+            del before[key]
         for finding in (*row.findings, *row.other_findings):
-            now[_key(finding)].add((finding.id, finding.since))
-            assert finding.cause in ledger.findings[_key(finding)].causes, finding
+            if _key(finding) not in ledger.undecided():
+                now[_key(finding)].add((finding.id, finding.since))
+                assert finding.cause in ledger.findings[_key(finding)].causes, finding
         for key in now.keys() & before.keys():
             assert now[key] & before[key], f"{key} has a new id or date"
         for key in now.keys() - before.keys():
@@ -475,9 +478,10 @@ def _standing(row):
 
 
 def _verify_row(row, ledger, target):
-    shown = {*map(_key, row.findings)}, {*map(_key, row.other_findings)}
-    here = {key for key in ledger.open() if key[0] == target}
-    expected = here, ledger.open() - here
+    either = ledger.undecided()
+    shown = {*map(_key, row.findings)} - either, {*map(_key, row.other_findings)} - either
+    here = {key for key in ledger.open() - either if key[0] == target}
+    expected = here, ledger.open() - either - here
     assert shown == expected, f"On {target} and elsewhere, {shown} are open, and not {expected}"
     states = [each.state for each in row.instructions]
     if not (ledger.skill.has_instruction and ledger.skill.version.line):

@@ -7,7 +7,7 @@ prove. There the model allows either outcome once, and from then on holds the pr
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from findings.world import BALLAST, HINT, JUDGED, TOLD, WORDS
+from findings.world import BALLAST, HINT, HOST, JUDGED, TOLD, WORDS
 
 OPEN, FIXED, ACCEPTED, DELETED = "open", "fixed", "accepted", "deleted"
 
@@ -19,7 +19,7 @@ class Question(NamedTuple):
     case: str | None = None
 
 
-RATE, CHOICE_RATE = Question(BALLAST), Question("shy")
+RATE, CHOICE_RATE, TOKENS = Question(BALLAST), Question("shy"), Question("wordy")
 INSTRUCTION = Question(TOLD)
 
 
@@ -65,6 +65,7 @@ class Ledger:
         """The cases of a reference that was recorded deeply enough to outlive its model."""
         self.last_check = None
         self.is_overruled = False
+        self._turn_on_grades = set()
 
     def state(self, target, question):
         finding, version = self.findings[target, question], self.skill.version
@@ -79,6 +80,11 @@ class Ledger:
 
     def open(self):
         return {key for key in self.findings if self.state(*key) == OPEN}
+
+    def undecided(self):
+        """A grade changes a trial's share of passed checks, and with it which trials' tokens
+        compare and how far a rate fell. The model does not work that out."""
+        return self._turn_on_grades if self.is_overruled else set()
 
     def target_in_use(self, setting, meant, changed_at):
         """`meant` is the model that last answered to the setting, if that is known."""
@@ -112,26 +118,7 @@ class Ledger:
         arm = study.arm
         for question in self._questions():
             if question.fault in kinds and not self._passes(arm, question):
-                first, is_proven_in_all = None, False
-                for baseline in baselines:
-                    passed = [old for old in baseline.arms if self._passes(old, question)]
-                    # Trials stop once the checks are proven, which may be too soon for the rate.
-                    is_sure = baseline.is_sure and question not in (RATE, CHOICE_RATE)
-                    is_sure &= len(passed) == len(baseline.arms)
-                    if question.fault == "wordy":  # Only trials that did equally well compare.
-                        changed = {word for old in passed for word in old.faults ^ arm.faults}
-                        is_sure &= changed.isdisjoint([*WORDS, TOLD])
-                    found = shown.get((arm.model.name, question))
-                    if is_sure or (passed and found):
-                        first = first or passed[0].version
-                        finding = self._prove(arm, question, passed)
-                        # A study pays for one proof. Other versions have too few trials.
-                        if finding and passed[0].version == first:
-                            finding.undone_by |= _before_the_edit(passed, arm, found)
-                        is_proven_in_all |= is_sure
-                if first and question == INSTRUCTION and not is_proven_in_all and finding:
-                    # A case that was edited since has no stored trials to compare with.
-                    finding.cases = {name: finding.cases[name] for name in found.cases}
+                self._test(arm, question, baselines, shown.get((arm.model.name, question)))
         for (target, question), finding in self.findings.items():
             case = self.skill.cases.get(question.case)
             if not (case and baselines and target == arm.model.name and question.fault in kinds):
@@ -186,6 +173,33 @@ class Ledger:
             if key[0] == study.arm.model.name and self.state(*key) == OPEN:
                 finding.state = ACCEPTED
 
+    def _test(self, arm, question, baselines, found):
+        """Compare what fails now with each baseline. `found` is the product's finding, if any."""
+        first, finding, is_certain = None, None, False
+        for baseline in baselines:
+            passed = [old for old in baseline.arms if self._passes(old, question)]
+            # Trials stop once the checks are proven, which may be too soon for the rate.
+            is_sure = baseline.is_sure and question not in (RATE, CHOICE_RATE)
+            is_sure &= len(passed) == len(baseline.arms)
+            if question.fault == "wordy":  # Only trials that did equally well compare.
+                changed = {word for old in passed for word in old.faults ^ arm.faults}
+                is_sure &= changed.isdisjoint([*WORDS, TOLD])
+            is_judged = any(JUDGED in each.faults for each in (arm, *passed))
+            if passed and is_judged and not is_sure and question in (RATE, TOKENS):
+                self._turn_on_grades.add((arm.model.name, question))
+            if not (is_sure or (passed and found)):
+                continue
+            is_certain |= is_sure
+            finding = self._prove(arm, question, passed)
+            if is_sure or found.baseline == f"{HOST}:{passed[0].model.name}":
+                first = first or passed[0].version
+            # A study pays for one proof. Other versions have too few trials.
+            if finding and passed[0].version == first:
+                finding.undone_by |= _before_the_edit(passed, arm, found)
+        if finding and question == INSTRUCTION and not is_certain:
+            # A case that was edited since has no stored trials to compare with.
+            finding.cases = {name: finding.cases[name] for name in found.cases}
+
     def _prove(self, arm, question, passed):
         finding = self.findings.setdefault((arm.model.name, question), Finding())
         is_worse = question == RATE and self._share_lost() > finding.share_lost
@@ -209,7 +223,7 @@ class Ledger:
             for word in (BALLAST, "shy", *dict(case.checks))
         ]
         told = [INSTRUCTION] * self._is_instructed()
-        return [*checks, RATE, CHOICE_RATE, Question("eager"), Question("wordy"), *told]
+        return [*checks, RATE, CHOICE_RATE, Question("eager"), TOKENS, *told]
 
     def _is_instructed(self):
         """Whether the instruction grades anything: it is listed, and its line is in the skill."""
