@@ -91,7 +91,7 @@ def test_no_byte_comes_from_the_user_s_history_or_names_a_local_path(home, tmp_p
     assert ("<form" in everything, dangling("site")) == (False, [])
 
 
-def test_a_verdict_that_rests_on_history_is_not_published_and_the_user_is_told(tmp_path):
+def test_a_verdict_that_rests_on_history_is_published_without_its_evidence(tmp_path):
     def answer(model, request):
         return "no" if model == "new" and "mine" in request.prompt else "ok"
 
@@ -104,10 +104,16 @@ def test_a_verdict_that_rests_on_history_is_not_published_and_the_user_is_told(t
 
     report = Gauge().export_view("site")
 
-    assert report.assets[0].verdict != "degraded"
+    assert report.assets[0].verdict == "degraded"
+    assert "greet: degraded" in Path("site/badges/greet.svg").read_text()
+    for page in ("index.html", "skills/index.html", "models/index.html", "skill/greet/index.html"):
+        text = Path("site", page).read_text()
+        assert set(re.findall('class="badge [a-z]*">([a-z]+)<', text)) == {"degraded"}
+        assert "from unpublished results" in text
+    assert not any(re.search(rb"\bmine\b", text) for text in files_of("site").values())
     table = Path("site/models/index.html").read_text()
     assert {int(trials) % 6 for trials in re.findall(r"\b\d+/(\d+)\b", table)} == {0}
-    assert "which it leaves out, the skill is degraded" in report.warnings[0]
+    assert "degraded, but cannot show why" in report.warnings[0]
 
 
 @pytest.mark.parametrize(

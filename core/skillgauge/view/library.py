@@ -44,6 +44,8 @@ class Entry:
     is_recorded: bool
     is_retired: bool
     has_namesake: bool
+    rests_on_unpublished: bool = False
+    """Whether a site has this verdict from results that it leaves out."""
 
     @property
     def identity(self) -> Identity:
@@ -128,7 +130,7 @@ class Library:
                 self._surveyed = state, (files := self._files(now))
             entries = [self._entry(now, key, files[key]) for key in self._sources]
             self._revision = state[0]
-        return sorted(entries, key=_urgency)
+        return sorted(entries, key=urgency)
 
     def named(self, stored: Stored, names: Collection[str]) -> list[Entry]:
         """The studied skills that have these names, the worst first."""
@@ -138,7 +140,7 @@ class Library:
             now = _Now(stored)
             own = [(k, s) for k, s in self._sources.items() if s.last_seen.name in names]
             return sorted(
-                (self._entry(now, k, self._signature(now, s)) for k, s in own), key=_urgency
+                (self._entry(now, k, self._signature(now, s)) for k, s in own), key=urgency
             )
 
     def skill(self, stored: Stored, key: str) -> Entry | None:
@@ -216,7 +218,7 @@ class Library:
         )
 
 
-def _urgency(skill: Entry) -> tuple[int, str]:
+def urgency(skill: Entry) -> tuple[int, str]:
     return WORST_FIRST.index(skill.verdict), skill.name.casefold()
 
 

@@ -13,6 +13,7 @@ from werkzeug.exceptions import NotFound
 from werkzeug.routing import Map, Rule
 
 from skillgauge.files.local_paths import LocalPaths
+from skillgauge.findings.records import WORST_FIRST
 from skillgauge.kernel import InputError, printable
 from skillgauge.kernel.episodes import PROVENANCE
 from skillgauge.replay.options import Context
@@ -21,11 +22,12 @@ from skillgauge.study import Stored
 from skillgauge.suites.search import FoundCases, Suites
 from skillgauge.view.export.folder import place_site
 from skillgauge.view.export.report import PublishedSkill, ViewExportReport
-from skillgauge.view.library import Entry, Library
+from skillgauge.view.library import Entry, Library, urgency
 from skillgauge.view.pages import ROUTES
 from skillgauge.view.site import STATIC, Visit, templates
 
 _LONGEST_LABEL = 40
+_UNPUBLISHED = "Results that are not published give this verdict."
 
 
 class _WrittenSuites(Suites):
@@ -43,9 +45,12 @@ class _WrittenSuites(Suites):
 class _Chosen(Library):
     """The skills to publish. They are read once, so that all pages agree."""
 
-    def __init__(self, stored: Stored, wanted: Sequence[Path]) -> None:
+    def __init__(self, stored: Stored, wanted: Sequence[Path], whole: Sequence[Entry]) -> None:
+        """`whole` are the skills as they stand with the user's history."""
         super().__init__()
-        every = super().skills(stored)
+        known = {each.identity.place: each for each in whole}
+        public = super().skills(stored)
+        every = sorted((_no_better(s, known.get(s.identity.place, s)) for s in public), key=urgency)
         if unknown := [each for each in wanted if not any(_is_named(s, each) for s in every)]:
             raise InputError(f"No skill is known at {unknown[0]}. Run `skillgauge check` on it.")
         if wanted:
@@ -63,6 +68,22 @@ class _Chosen(Library):
         return next((each for each in self.entries if each.key == key), None)
 
 
+def _no_better(public: Entry, whole: Entry) -> Entry:
+    """The skill with the worse of its two verdicts. Only that word is taken from `whole`."""
+    if WORST_FIRST.index(public.verdict) <= WORST_FIRST.index(whole.verdict):
+        return public
+    standing = evolve(
+        public.standing, verdict=whole.verdict, reason=_UNPUBLISHED, without_grades=None
+    )
+    return evolve(
+        public,
+        standing=standing,
+        verdict=whole.verdict,
+        is_recorded=False,
+        rests_on_unpublished=True,
+    )
+
+
 def _is_named(skill: Entry, wanted: Path) -> bool:
     place = Path(skill.identity.place.path)
     return os.fspath(wanted) == skill.name or place.is_relative_to(os.path.realpath(wanted))
@@ -75,7 +96,7 @@ def publish(context: Context, folder: Path, wanted: Sequence[Path]) -> ViewExpor
     try:
         with public_copy(context.store) as store, tempfile.TemporaryDirectory() as scratch:
             stored = Stored(evolve(context, store=store, suites=_WrittenSuites(context.kernel)))
-            library, site, pages = _Chosen(stored, wanted), Path(scratch), 0
+            library, site, pages = _Chosen(stored, wanted, every), Path(scratch), 0
             local = _local_paths(context, every, library.entries)
             for name, text in _files(stored, library):
                 is_page = name.endswith(".html")
@@ -110,6 +131,11 @@ def _warnings(folder: Path, published: Sequence[Entry], every: Sequence[Entry]) 
             yield (
                 f"The site calls {skill.name} {skill.verdict}. With what comes from your "
                 f"conversations, which it leaves out, the skill is {own}."
+            )
+        if skill.rests_on_unpublished:
+            yield (
+                f"The site calls {skill.name} {skill.verdict}, but cannot show why: that comes "
+                "from your conversations, which it leaves out."
             )
         if place.path and Path(os.path.realpath(folder)).is_relative_to(place.path):
             yield (
@@ -168,7 +194,8 @@ def _files(stored: Stored, library: _Chosen) -> Iterator[tuple[str, str]]:
 def _badge(skill: Entry) -> str:
     label = "".join(each if each.isprintable() else "?" for each in printable(skill.name))
     label = label if len(label) <= _LONGEST_LABEL else f"{label[: _LONGEST_LABEL - 1]}…"
-    target = skill.standing.target if not (skill.standing.stale or skill.is_recorded) else None
+    has_no_model = skill.standing.stale or skill.is_recorded or skill.rests_on_unpublished
+    target = None if has_no_model else skill.standing.target
     model = "".join(filter(str.isprintable, (target or "").partition(":")[2]))[:_LONGEST_LABEL]
     message = f"{skill.verdict} on {model}" if model else skill.verdict
     texts = [(each, _width(each)) for each in (label, message)]
