@@ -118,7 +118,7 @@ def test_a_branch_that_breaks_a_file_of_tests_is_refused(repository, file):
 
 
 @pytest.mark.parametrize("description", [None, "Use it for other tasks."])
-def test_an_edit_that_no_case_grades_fails_beside_one_that_passes(repository, description):
+def test_an_edit_that_no_case_grades_fails_beside_one_that_passes(repository, home, description):
     prose = [{"id": f"p-{n}", "prompt": f"task {n}", "rubric": ["Kind."]} for n in range(4)]
     write_skill(repository / "skills", "prose", cases=prose)
     commit(repository)
@@ -136,6 +136,11 @@ def test_an_edit_that_no_case_grades_fails_beside_one_that_passes(repository, de
         "prose": "unmeasured",
     }
     assert "Edited, but not measured: prose." in Gauge().render(report)
+    (home / ".claude").mkdir(exist_ok=True)
+    (home / ".claude/skills").symlink_to(repository / "skills")
+    for later in (Gauge().status(), Gauge().regress(repository)):
+        verdicts = {each.name: each.verdict for each in later.assets}
+        assert verdicts == {"greet": "stable", "prose": "unverified"}
 
 
 def test_a_branch_may_remove_the_last_skill(repository):

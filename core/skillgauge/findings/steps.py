@@ -95,6 +95,8 @@ def _conclusion(
         return _MAY_BE_PREFERRED if reading.verdict == "watch" else None
     if observation.obstacle:
         return Conclusion(observation.obstacle, observation.note)
+    if reading and observation.note and reading.verdict in ("stable", "improved"):
+        return Conclusion("unverified", observation.note)
     if reading:
         usual = _REASONS.get(reading.verdict, "nothing was compared")
         return Conclusion(reading.verdict, _first_suspect(fact, reading) or usual)

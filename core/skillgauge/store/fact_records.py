@@ -161,6 +161,7 @@ class Observation:
     obstacle: Literal["inconclusive", "drift", "unverified"] | None = None
     """Set if the trials cannot be trusted or compared. `note` says why."""
     note: str = ""
+    """With no obstacle, why a good result says nothing of the skill as a whole."""
     is_follow_up: bool = False
     """Whether it only asks again what a finding is about, and so gives no rate."""
     shared_rises: Mapping[str, float] = field(factory=dict)

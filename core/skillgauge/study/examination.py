@@ -90,9 +90,13 @@ class Examination:
     ) -> Observation:
         return Observation(setting=setting_of(lane), candidate=self._side(lane, results, shown))
 
-    def compared(self, pair: Pair, comparison: Comparison) -> None:
-        """Note a comparison. Call it at once, since its lanes may get more trials."""
+    def compared(self, pair: Pair, comparison: Comparison, *, left_untested: str = "") -> None:
+        """Note a comparison. Call it at once, since its lanes may get more trials.
+
+        `left_untested` says why a good result would not clear the skill.
+        """
         observation = self._of_pair(pair, comparison)
+        observation = evolve(observation, note=observation.note or left_untested)
         self._observations.append(observation)
         if (earlier := comparison.on_older_host) and not observation.obstacle:
             first = evolve(self._of_pair(pair, earlier), edit_only=None, model_only=None)

@@ -22,6 +22,8 @@ from skillgauge.study.examination import Examination
 from skillgauge.study.modes import can_be_chosen
 from skillgauge.study.summaries import summarise_choice, summarise_lane
 
+_ONLY_CHOICE = "it is still chosen, but no case could test the edit to its instructions"
+
 
 @frozen(kw_only=True)
 class Design:
@@ -222,7 +224,10 @@ class Contrast:
             is_finding = asset.verdict in FINDINGS
             return asset if is_finding else evolve(asset, verdict="inconclusive", reason=reason)
         comparison = await pair.measure()
-        self._examination.compared(pair, comparison)
+        is_enough = self.pair or self._is_choice_enough
+        self._examination.compared(
+            pair, comparison, left_untested="" if is_enough else _ONLY_CHOICE
+        )
         self.proven |= _signs(pair, comparison)
         chosen = conclude(blank, pair, comparison)
         own = {c.id: comparison.candidate[c.id] for c in pair.candidate.cases if c.should_trigger}
