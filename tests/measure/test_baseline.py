@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from skillgauge import Gauge
+from skillgauge import Gauge, InputError
 from support.cli import skillgauge
-from support.measured import audit, filled_checklist
+from support.measured import audit, filled_checklist, scripted_gauge
 from support.skills import say_ok_cases, write_files, write_skill
 
 CASES = say_ok_cases(4)
@@ -168,3 +168,20 @@ def test_a_broken_case_of_recorded_verdicts_is_named_by_its_id():
         record("r.json")
 
     assert Gauge().regress().assets[0].cells[1].broken_cases == ("a one",)
+
+
+@pytest.mark.parametrize("file", ["cases.yaml", "instructions.yaml"])
+@pytest.mark.parametrize("is_named", [False, True])
+def test_nothing_is_accepted_while_a_file_of_tests_cannot_be_read(home, file, is_named):
+    skills = home / ".claude/skills"
+    for name in ("a", "b"):
+        write_skill(skills, name, body="FAILS-ON-new", cases=CASES)
+    audit(skills)
+    write_files(skills / "b/evals", {file: "["})
+
+    with pytest.raises(InputError, match=f"b/evals/{file}"):
+        scripted_gauge().accept_baseline([skills] * is_named, model="scripted:new")
+
+    (skills / "b/evals" / file).unlink()
+    write_skill(skills, "b", body="FAILS-ON-new", cases=CASES)
+    assert [each.verdict for each in Gauge().status().assets] == ["degraded", "degraded"]

@@ -143,15 +143,16 @@ def load_subjects(
     choice_only: bool = False,
     only: Container[str] | None = None,
     against: str | None = None,
+    must_read_all: bool = False,
 ) -> list[Subject]:
     """The assets under `paths`, or else the installed skills. With `choice_only`, no check counts.
 
     A case that needs more than one of the `targets` gives it is skipped. Everything is read
     first, so that a fault in the last suite costs nothing. `only` holds the real paths to keep.
-    `against` is a gate's base commit. A gate refuses any test file that cannot be read, and takes
-    a path whose skills are all removed.
+    `must_read_all` refuses any test file that cannot be read. `against` is a gate's base commit.
+    A gate refuses those too, and takes a path whose skills are all removed.
     """
-    context, is_gate = session.context, against is not None
+    context, must_read_all = session.context, must_read_all or against is not None
     if against is not None and paths:
         paths = [path for path in paths if not is_emptied(context, path, against)]
         if not paths:
@@ -177,7 +178,7 @@ def load_subjects(
                 cases = suite_of(context, asset, session.warn)
             require_sound(context.kernel, cases)
         except InputError as error:
-            if paths or suite or is_gate:
+            if paths or suite or must_read_all:
                 raise
             # A stranger's broken suite must not keep the user from measuring their other skills.
             session.warn(f"{asset.name}: {error}")
@@ -186,7 +187,7 @@ def load_subjects(
             found.append(WithCases(asset, cases))
     originals, copies = without_copies(found)
     said: list[str] = []
-    is_strict = is_gate or len(assets) == 1
+    is_strict = must_read_all or len(assets) == 1
     for asset, own in originals:
         subject = _subject(session, asset, own, given, choice_only, is_strict, said.append)
         subjects.append(evolve(subject, source=hidden(os.path.abspath(suite)) if suite else None))

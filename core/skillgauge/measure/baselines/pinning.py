@@ -88,7 +88,8 @@ async def pin(
 
     With `anew`, the model's recent trials replace it; otherwise it gets more trials.
     """
-    subjects = load_subjects(session, paths, suite, targets=[model])
+    # A finding must not be accepted while its cases cannot be run.
+    subjects = load_subjects(session, paths, suite, targets=[model], must_read_all=anew)
     rule = Rule(family=sum(bool(subject.positives) for subject in subjects))
     command: Command = "accept" if anew else "deepen"
     examinations = [Examination(session, subject, command, model) for subject in subjects]
