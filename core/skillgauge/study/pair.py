@@ -255,8 +255,8 @@ class Pair:
             self.session.warn(
                 f"{self.candidate.arm.asset}: too few cases or repeats. With "
                 f"{count(cases, 'case')} and {limit} it can never be called "
-                f"{' or '.join(unreachable)}: that takes at least {enough} repeats "
-                f"({calls_a_round * enough} calls)."
+                f"{' or '.join(unreachable)}: that takes at least {count(enough, 'repeat')} "
+                f"({count(calls_a_round * enough, 'call')})."
             )
 
     def _share_trials(self) -> bool:
