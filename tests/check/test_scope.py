@@ -1,5 +1,6 @@
 """`check --failed`, `--case` and `--against`."""
 
+import shlex
 import shutil
 
 import pytest
@@ -258,6 +259,24 @@ def test_a_gate_follows_a_renamed_skill_and_names_a_removed_one(tmp_path, monkey
     assert asset.next_command == "skillgauge diagnose repository/hello"
     assert "Removed since HEAD, and so not measured: gone." in text_of(report)
     assert not gate(Literal(), "repository/hello").suite_changes
+
+
+def test_a_gate_in_ci_suggests_a_command_that_works_in_another_clone(tmp_path, monkeypatch):
+    skill = write_instructed(tmp_path / "checkout/skills")
+    commit(tmp_path / "checkout")
+    edit(skill / "SKILL.md", "Sign each letter", "")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("CI", "true")
+    [asset] = gate(Literal(), "checkout/skills").assets
+
+    commit(own := (tmp_path / "checkout").rename(tmp_path / "own"))
+    monkeypatch.chdir(own)
+    monkeypatch.setenv("SKILLGAUGE_HOME", str(tmp_path / "another-store"))
+    _, command, path, *flags = shlex.split(asset.next_command)
+    given = {flag[2:]: value for flag, value in zip(flags[::2], flags[1::2], strict=True)}
+    [again] = getattr(Literal().gauge, command)(path, sandbox_if_any=False, **given).assets
+
+    assert [each.instruction for each in again.findings] == ["sign"]
 
 
 def test_a_gate_does_not_pass_one_edit_on_the_strength_of_another(tmp_path):

@@ -14,6 +14,7 @@ from skillgauge.check.leads.trials import LeadTrials
 from skillgauge.check.planning import plan_ahead
 from skillgauge.check.report import PARTLY_CHECKED, CheckedAsset, DroppedDraft, SettledLead
 from skillgauge.check.scope import Scope
+from skillgauge.discovery.git import Commit
 from skillgauge.files.times import timestamp
 from skillgauge.findings.steps import RECORDED
 from skillgauge.kernel import NoAnswerError, Target
@@ -43,6 +44,7 @@ class Terms(NamedTuple):
     pairwise: bool
     paths: Sequence[Path]
     """As the user gave them."""
+    against: str | None
 
 
 class SkillCheck:
@@ -220,7 +222,21 @@ class SkillCheck:
     def _next_command(self, asset: CheckedAsset) -> str | None:
         if asset.verdict not in ("degraded", "failing"):
             return None
-        return shlex.join(["skillgauge", "diagnose", _as_given(self.subject, self._terms.paths)])
+        terms, environ = self._terms, self._session.context.machine.environ
+        if terms.against is None or not environ.get("CI"):
+            return shlex.join(["skillgauge", "diagnose", _as_given(self.subject, terms.paths)])
+        # The author has neither this store nor this checkout, and HEAD is another commit there.
+        base = Commit(self.subject.path, terms.against, environ)
+        path = self.subject.path.resolve().relative_to(base.top).as_posix()
+        words = ["skillgauge", "check", _not_a_flag(path), "--against", base.commit_id()[:12]]
+        words += ["--model", str(terms.model)]
+        for judge in self._session.judges if [*self._session.judges] != [terms.model] else ():
+            words += ["--judge", str(judge)]
+        return shlex.join(words)
+
+
+def _not_a_flag(path: str) -> str:
+    return f"./{path}" if path.startswith("-") else path
 
 
 def _as_given(subject: Subject, paths: Sequence[Path]) -> str:
@@ -228,6 +244,5 @@ def _as_given(subject: Subject, paths: Sequence[Path]) -> str:
     folder = subject.path.resolve()
     for given in paths:
         if folder.is_relative_to(top := os.path.realpath(given)):
-            path = str(given / folder.relative_to(top))
-            return f"./{path}" if path.startswith("-") else path
+            return _not_a_flag(str(given / folder.relative_to(top)))
     return str(subject.path)

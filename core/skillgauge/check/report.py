@@ -260,7 +260,8 @@ def _finding(asset: CheckedAsset, changes: Sequence[SuiteChange]) -> Iterator[Bl
         yield from asset.failure.blocks(in_full_only=True)
     # Every other command reads the branch's own tests.
     is_changed = any(each.skill == asset.name and each.change != "added" for each in changes)
-    first = "undo the changes to its tests, then run " if is_changed else ""
+    is_gate = (asset.next_command or "").startswith("skillgauge check ")
+    first = "undo the changes to its tests, then run " if is_changed and not is_gate else ""
     yield Text(f"Next: {first}{asset.next_command}")
 
 

@@ -84,6 +84,7 @@ async def check(
         time.time(),
         request.pairwise,
         paths,
+        request.against,
     )
     may_ask = options.yes or options.dry_run or session.context.confirm is not None
     skills = []
