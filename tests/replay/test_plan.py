@@ -139,8 +139,29 @@ def test_at_its_limit_it_asks_again_while_no_call_is_under_way(tmp_path):
     assert {asset.verdict for asset in report.assets} == {"degraded"}
 
 
-@pytest.mark.parametrize("flags", [{"yes": True}, {"max_calls": 1000}])
-def test_a_yes_or_a_budget_is_never_stopped_by_the_plan(tmp_path, flags):
-    report = Scripted(half_die, info=PRICED).audit(skills(tmp_path, 5), **flags)
+def test_a_yes_agrees_to_the_limit_that_was_shown_and_no_more(tmp_path):
+    asked, paths = [], skills(tmp_path, 5)
+    scripted = Scripted(half_die, info=PRICED, confirm=asked.append)
+    shown = scripted.audit(paths, dry_run=True).plan
+    assert scripted.audit(paths, dry_run=True, yes=True).plan == shown
+
+    report = scripted.audit(paths, yes=True)
+
+    assert (report.plan.worst_calls, len(scripted.calls)) == (shown.worst_calls,) * 2
+    assert (report.outcome, asked) == ("finding", [])
+    assert {asset.verdict for asset in scripted.audit(paths, yes=True).assets} == {"degraded"}
+
+
+def test_the_plan_names_no_number_of_calls_that_is_not_its_limit(tmp_path):
+    paths = skills(tmp_path, 5)
+    by_cost = Scripted(a_dime, info=PRICED).audit(paths, dry_run=True, max_cost=2).plan
+    assert str(by_cost).endswith("), at worst $2.00.")
+    free = Scripted(a_dime).audit(paths, dry_run=True).plan
+    assert str(free).endswith("). Free calls have no limit.")
+    assert "at worst" not in str(free)
+
+
+def test_a_budget_is_never_stopped_by_the_plan(tmp_path):
+    report = Scripted(half_die, info=PRICED).audit(skills(tmp_path, 5), max_calls=1000)
     assert 2 * report.plan.likely_calls + 100 < report.calls <= report.plan.worst_calls
     assert {asset.verdict for asset in report.assets} == {"degraded"}

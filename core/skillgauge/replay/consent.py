@@ -38,12 +38,13 @@ class Consent:
         self._budget = budget
         self._confirm = confirm
         self._warn = warn
-        self._has_limit = not (options.yes or budget.is_bounded)
-        """Whether the plan's limit holds. `--yes` lifts it, and a budget takes its place."""
+        self._has_limit = not budget.is_bounded
+        """Whether the plan's limit holds. A budget takes its place."""
         self._allowed = ASK_ABOVE_PAID_CALLS
         self._made = 0
         """The paid calls that have been let through."""
-        self._may_ask = True
+        self._may_ask = not options.yes
+        """`--yes` agrees to the plan that is shown, and to no higher limit."""
         self._last_plan: Plan | None = None
         self._history_to: set[str] | None = None
         """The targets that history may go to. None until a plan has told of it."""
@@ -60,7 +61,7 @@ class Consent:
         """The plan of these rows, which says where history would go."""
         arms, options = tuple(arms), self._options
         free = sum(arm.worst_calls for arm in arms if not arm.is_paid)
-        return make_plan(
+        plan = make_plan(
             arms,
             jobs=self._jobs() if any(arm.likely_calls for arm in arms) else 1,
             most_calls=free + _paid_limit(arms) if self._has_limit else options.max_calls,
@@ -68,6 +69,12 @@ class Consent:
             holds_history=self._holds_history,
             is_full=options.full_plan,
         )
+        if options.max_calls is not None:
+            return plan
+        if options.max_cost is not None:
+            return evolve(plan, limit_on="cost")
+        is_open_ended = any(not arm.is_paid and arm.worst_calls > arm.likely_calls for arm in arms)
+        return evolve(plan, limit_on="paid calls") if is_open_ended else plan
 
     def approve(self, arms: Iterable[PlannedArm]) -> Plan:
         """Raise unless the plan is agreed to, or is small or bounded and sends no history.
@@ -106,7 +113,7 @@ class Consent:
             if self._confirm is None or not self._may_ask:
                 return (
                     f"stopped at the plan's limit of {self._allowed:,} paid calls "
-                    "(the same command goes on)"
+                    "(the same command goes on, and --max-calls sets another limit)"
                 )
             if self.under_way.count:
                 await asyncio.sleep(_POLL_SECONDS)

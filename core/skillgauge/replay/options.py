@@ -95,7 +95,9 @@ class ReplayOptions:
     ] = False
     dry_run: Annotated[bool, Flag(help="Show the plan and its cost; call no model.")] = False
     full_plan: Annotated[bool, Flag(help="With --dry-run, show every skill's rows.")] = False
-    yes: Annotated[bool, Flag(help="Do not ask before a large spend, or sending history.")] = False
+    yes: Annotated[bool, Flag(help="Agree to the plan: its limit, and any history it sends.")] = (
+        False
+    )
 
     def __attrs_post_init__(self) -> None:
         if self.sandbox and self.unconfined:

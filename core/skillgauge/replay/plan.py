@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from math import ceil
+from typing import Literal
 
 from attrs import astuple, frozen
 
@@ -45,7 +46,7 @@ class Plan:
 
     likely_calls: int
     worst_calls: int
-    """The limit that the run keeps."""
+    """The most calls that the run makes."""
     likely_cost_usd: float | None
     worst_cost_usd: float | None
     arms: tuple[PlannedArm, ...]
@@ -57,10 +58,12 @@ class Plan:
     """Above 0 if a run has reached its limit. `worst_calls` is then the next one."""
     is_full: bool = False
     """Whether `blocks` shows every row, however many there are."""
+    limit_on: Literal["calls", "paid calls", "cost"] = "calls"
+    """What the run limits. Unless that is `calls`, `worst_calls` may be far too high."""
 
     def __str__(self) -> str:
-        worst = f"{self.worst_calls:,} ({self._cost(self.worst_cost_usd)})"
         if self.calls_made:
+            worst = f"{self.worst_calls:,} ({self._cost(self.worst_cost_usd)})"
             return (
                 f"The limit is reached after {count(self.calls_made, 'call')}, and not every skill "
                 f"is settled. The next limit is {worst} in all."
@@ -68,10 +71,22 @@ class Plan:
         sizes = [self._cost(self.likely_cost_usd)]
         if self.likely_calls:
             sizes += (f"{_tokens(self.likely_tokens)} tokens", _duration(self.likely_seconds))
-        cost = f"Likely {count(self.likely_calls, 'call')} ({', '.join(sizes)}), at worst {worst}."
+        cost = f"Likely {count(self.likely_calls, 'call')} ({', '.join(sizes)}){self._worst()}."
         if not self.history_to:
             return cost
         return f"{cost} They send text from your history to {' and '.join(self.history_to)}."
+
+    def _worst(self) -> str:
+        """The limit that the run keeps. A ceiling that no run comes near would tell nothing."""
+        cost = self._cost(self.worst_cost_usd)
+        if self.limit_on == "calls" or not self.worst_calls:
+            return f", at worst {self.worst_calls:,} ({cost})"
+        paid = self.worst_calls - sum(arm.worst_calls for arm in self.arms if not arm.is_paid)
+        if not paid:
+            return ". Free calls have no limit"
+        if self.limit_on == "cost":
+            return f", at worst {cost}"
+        return f", at worst {count(paid, 'paid call')} ({cost}). Free calls have no limit"
 
     def _cost(self, usd: float | None) -> str:
         """A cost in words. If it is unknown, that of the likely calls whose price is known."""
