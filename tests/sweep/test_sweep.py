@@ -78,6 +78,24 @@ def test_by_default_failures_are_followed_up_before_they_raise_an_alert(
     assert (report.outcome, bool(report.regressions)) == (outcome, outcome == "finding")
 
 
+@pytest.mark.parametrize(("verdict", "alerts"), [("failing", 0), ("degraded", 1)])
+def test_by_default_an_alert_that_may_be_chance_needs_a_proven_drop(tmp_path, verdict, alerts):
+    trials = Counter()
+
+    def script(model, n):
+        trials[model, n] += 1
+        if verdict == "degraded":
+            return "no" if model == "new" and n < 2 else "ok"
+        return "no" if (n + trials[model, n]) % {"old": 10, "new": 20}[model] else "ok"
+
+    report = sweep_skill(tmp_path, script, seeds=None, threshold=0)
+
+    old, new = report.rollup
+    assert new.avg_scores["assertions"] < old.avg_scores["assertions"]
+    assert (new.verdict, len(report.regressions)) == (verdict, alerts)
+    assert all(each.interval[1] >= 0 for each in report.regressions)
+
+
 def test_an_error_is_no_score_and_cannot_pass_for_a_drop(tmp_path):
     def script(model, n):
         if model == "new" and n == 3:
