@@ -200,21 +200,23 @@ def test_a_grader_can_set_its_pass_mark(tmp_path):
     assert (asset.verdict, asset.drop_pp) == ("degraded", 100)
 
 
-@pytest.mark.parametrize("kind", ["long", "fast", "sampled"])
+@pytest.mark.parametrize("kind", ["long", "fast", "sampled", "stalled"])
 def test_a_server_that_seems_to_cache_is_named(kind, tmp_path):
     seen = []
 
     async def script(model, request):
         if kind == "fast" and (model, request.prompt) not in seen:
             await asyncio.sleep(0.3)
+        if kind == "stalled" and not seen:
+            await asyncio.sleep(0.3)
         seen.append((model, request.prompt))
-        return {"long": "ok " * 99, "fast": "ok", "sampled": f"ok {len(seen)} " * 99}[kind]
+        return {"long": "ok " * 99, "sampled": f"ok {len(seen)} " * 99}.get(kind, "ok")
 
     skill = write_skill(tmp_path, cases=say_ok_cases(2))
 
     report = Scripted(script).audit(skill, repeats=5, jobs=1)
 
-    assert ("may cache" in " ".join(report.warnings)) == (kind != "sampled")
+    assert ("may cache" in " ".join(report.warnings)) == (kind in ("long", "fast"))
 
 
 def test_the_json_and_the_exit_code_of_a_broken_case(serve, tmp_path):

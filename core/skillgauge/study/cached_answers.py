@@ -7,7 +7,7 @@ from skillgauge.replay.results import Result
 
 _LONG_CHARACTERS = 200
 """A model that samples almost never writes this much twice."""
-_SLOW_SECONDS = 0.05
+_SLOW_SECONDS = 0.25
 _SPEED_UP = 4
 
 
@@ -18,7 +18,10 @@ def caching_warnings(lanes: Sequence[Lane]) -> Iterator[str]:
         repeated.setdefault(str(lane.arm.target), []).extend(own)
     for target, cases in repeated.items():
         are_identical = all(len({each.answer for each in results}) == 1 for results in cases)
-        if are_identical and any(map(_looks_replayed, cases)):
+        is_long = any(results[0].answer[0] >= _LONG_CHARACTERS for results in cases)
+        # One slow first answer may only be a new connection, or a busy machine.
+        are_faster = 2 * sum(map(_is_faster_when_repeated, cases)) > len(cases)
+        if are_identical and (is_long or are_faster):
             yield (
                 f"{target} gave the very same answer in every repeat, so the server may cache "
                 "answers. Repeats then prove nothing, and a finding may be false: switch the "
@@ -26,7 +29,6 @@ def caching_warnings(lanes: Sequence[Lane]) -> Iterator[str]:
             )
 
 
-def _looks_replayed(results: Sequence[Result]) -> bool:
+def _is_faster_when_repeated(results: Sequence[Result]) -> bool:
     first, *later = (each.seconds for each in results)
-    is_faster = first >= _SLOW_SECONDS and _SPEED_UP * max(later) < first
-    return results[0].answer[0] >= _LONG_CHARACTERS or is_faster
+    return first >= _SLOW_SECONDS and _SPEED_UP * max(later) < first
