@@ -43,7 +43,10 @@ def test_each_turn_is_sent_after_the_last_answer(runner, flags, serve, home, tmp
         *(("user", "BLUE"), ("assistant", "Which finish?")),
         *(("user", "MATT"), ("assistant", "In BLUE, and not shiny.")),
     ]
-    assert len(server.requests) == 3
+    turns = [1 + each.mentions("BLUE") + each.mentions("MATT") for each in server.requests]
+    # CodeBuddy sometimes crashes, and the study then starts the trial once more.
+    before_a_crash = ([], [1], [1, 2], [1, 2, 3]) if runner == "workbuddy" else ([],)
+    assert turns in [[*lost, 1, 2, 3] for lost in before_a_crash]
     assert not list(home.rglob("*.jsonl"))
 
 
