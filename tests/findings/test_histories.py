@@ -207,3 +207,17 @@ def test_undoing_an_edit_that_came_with_a_new_model_fixes_its_finding(user):
     user.revert()
 
     assert not found(user)
+
+
+def test_a_finding_that_an_old_version_brings_back_keeps_its_id_when_its_check_is_reworded(user):
+    user.edit("beta")
+    user.check()
+    [first] = found(user).values()
+    user.revert()
+    user.check()
+    user.reword_check("beta")
+    user.revert()
+
+    user.check()
+
+    assert [(each.id, each.since) for each in found(user).values()] == [(first.id, first.since)]

@@ -186,7 +186,8 @@ class World:
     def overrule_judge(self, met):
         """Pass every criterion that the judge failed, or with None take those grades back."""
         with self.gauge.stored() as stored:
-            judged = [each for name in stored.assets() for each in judged_criteria(stored, name)]
+            names = {place.name for place, _ in stored.context.store.facts.latest_places()}
+            judged = [each for name in names for each in judged_criteria(stored, name)]
             rule_on(stored, [each for each in judged if each.met is False], met)
 
 

@@ -89,7 +89,7 @@ class FirstCheck:
         )
 
     async def _try_near_misses(self, lane: Lane) -> AuditedAsset:
-        """For a check that `--case` or `--failed` has left with no other case."""
+        """Run the near misses alone, when `--case` or `--failed` has left no other case."""
         await self._fill_choice(lane)
         asset = self._row(lane, summarise_lane(lane, lane.results))
         note = inconclusive_reason(lane, lane.results)

@@ -43,7 +43,7 @@ class Terms(NamedTuple):
     began_at: float
     pairwise: bool
     paths: Sequence[Path]
-    """As the user gave them."""
+    """The paths as the user gave them."""
     against: str | None
 
 

@@ -63,7 +63,7 @@ class Finding:
 
     @property
     def label(self) -> str:
-        """For an open finding of an instruction, its place and its words."""
+        """The place and the words of the instruction that an open finding is about."""
         return self.summary[: self.summary.rfind('"') + 1]
 
 

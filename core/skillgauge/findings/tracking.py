@@ -148,7 +148,12 @@ class Tracker:
         """The finding that goes on under this key: its check was reworded, or was not named."""
         shape = fact.cases.get(key.case)
         for old, track in self._tracks.items() if shape else ():
-            if old[:3] != key[:3] or old in done or (track.closed and track.closed.how == "fixed"):
+            is_fixed = track.closed and track.closed.how == "fixed"
+            if (
+                old[:3] != key[:3]
+                or old in done
+                or (is_fixed and fact.version not in track.broken_in)
+            ):
                 continue
             then = track.fact.cases.get(key.case, CaseShape(input="")).checks
             is_gone = shape and old.check in then and old.check not in shape.checks

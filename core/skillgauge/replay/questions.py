@@ -51,7 +51,7 @@ class Question:
 
     @property
     def addressee(self) -> str:
-        """Its model, for a message. A judge's fault must not read as the tested model's."""
+        """The model's name for a message. A judge's fault must not read as the tested model's."""
         return f"the judge {self.target}" if self.purpose == JUDGING else str(self.target)
 
     @property

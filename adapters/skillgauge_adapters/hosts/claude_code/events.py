@@ -69,7 +69,7 @@ class ClaudeCodeActivity(MessageActivity):
             self._abandon_at_limit()
 
     def _abandon_at_limit(self) -> None:
-        """For the requests before which no hook comes, such as a subagent's first."""
+        """Stop the host, since no hook comes before some requests, such as a subagent's first."""
         if self._limit:
             self.failure, self.is_abandoned = self._limit, True
 

@@ -41,7 +41,7 @@ class WaitingInstruction(NamedTuple):
 
 class _Reading(NamedTuple):
     every: list[WaitingInstruction]
-    """Those that were not dropped, whether they wait or not."""
+    """The instructions that were not dropped, whether they wait or not."""
     files: str | None
     waiting: list[WaitingInstruction]
 
