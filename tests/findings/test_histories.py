@@ -221,3 +221,29 @@ def test_a_finding_that_an_old_version_brings_back_keeps_its_id_when_its_check_i
     user.check()
 
     assert [(each.id, each.since) for each in found(user).values()] == [(first.id, first.since)]
+
+
+def test_accepting_a_version_that_passed_does_not_hide_the_next_break(user):
+    user.edit()
+    user.check()
+    user.edit("beta")
+    user.check()
+    user.revert()
+    user.accept()
+
+    user.edit("beta")
+    user.check()
+
+    assert list(found(user)) == ["contains beta"]
+
+
+def test_if_changed_asks_again_what_an_alias_means_that_was_not_used_last(user):
+    user.switch_model(1)
+    user.check(fresh=True)
+    user.switch_model(0)
+    user.check()
+    user.release_model({"alpha"}, behind_alias=True)
+
+    user.check(if_changed=True)
+
+    assert list(found(user)) == ["contains alpha"]

@@ -67,7 +67,8 @@ async def find_changes(session: Session, request: "CheckRequest") -> Changes | N
     model = (
         session.target(request.model) if request.model else choose_model(session, earlier, asked)[0]
     )
-    if str(model) in asked:
+    # What an alias meant when it was last used is no reason to skip a skill.
+    if str(model) in asked or served_target(session, model) in {each.target for each in earlier}:
         await learn_what_is_served(session, model)
     target, connection = served_target(session, model), session.connection(model)
     # A name that no trial has answered to may be an alias. Then `status` knows as much as we do.

@@ -195,7 +195,11 @@ class Tracker:
             else:
                 trials = trials_of(track, fact.observations, self._grades)
                 is_same = fact.version == track.fact.version
-                found = answer(proof, track.rule, trials, is_same_version=is_same)
+                # A version that passed is no failure to accept, however old its trials are.
+                # To call it accepted would hide the next time that the check breaks.
+                counts_older = _accepts(fact, proof) and fact.version not in track.broken_in
+                asked = evolve(proof, last_at=0.0) if counts_older else proof
+                found = answer(asked, track.rule, trials, is_same_version=is_same)
             if found.state == "refuted" or _is_said_to_refute(fact, track):
                 track.broken_in.discard(fact.version)
                 track.closed = Closed("fixed", fact.at, found.summary)
