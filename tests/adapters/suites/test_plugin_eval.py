@@ -89,6 +89,7 @@ def test_a_grader_of_the_skill_tool_says_whether_the_case_should_trigger(tmp_pat
         {"type": "baseline", "baseline_file": "old.jsonl", "criteria": "As good"},
         {"type": "regex", "pattern": "a", "target": "trace"},
         {"type": "llm", "criteria": "Fine", "focus": "mock_calls"},
+        {"type": "llm", "criteria": "Fine", "focus": {"source": "file", "path": "a.pdf"}},
         {"type": "regex", "pattern": "(?i)a"},
         {"type": "regex", "pattern": "a", "negate": "true"},
         {"type": "tool_used", "tool": "Read", "max": 0},

@@ -5,7 +5,7 @@ import re
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from skillgauge.files import javascript_patterns
+from skillgauge.files import documents, javascript_patterns
 from skillgauge.kernel import MAX_WEIGHT
 from skillgauge_adapters.suites.builder import CaseBuilder
 from skillgauge_adapters.suites.documents import load, under_key
@@ -102,6 +102,8 @@ class Graders:
 
     def _llm(self, grader: Fields, criteria: str, weight: float) -> None:
         source, file = self._source(grader, "focus")
+        if file and documents.is_document(file):
+            raise _Ungradable("Claude Code's judge cannot read a PDF or an Office file")
         # No judge is asked there unless the file is a picture or text. Otherwise it fails.
         if file and file.lower().endswith(_PICTURES):
             self._builder.check("file_exists", file, 0, anywhere=True, raw=True)
