@@ -102,13 +102,13 @@ class Graders:
 
     def _llm(self, grader: Fields, criteria: str, weight: float) -> None:
         source, file = self._source(grader, "focus")
-        if file and documents.is_document(file):
-            raise _Ungradable("Claude Code's judge cannot read a PDF or an Office file")
         # No judge is asked there unless the file is a picture or text. Otherwise it fails.
         if file and file.lower().endswith(_PICTURES):
             self._builder.check("file_exists", file, 0, anywhere=True, raw=True)
         elif file:
             self._builder.check("not_matches_regex", r"\x00", 0, file=file, raw=True)
+        if file and documents.is_document(file):
+            raise _Ungradable("Claude Code's judge cannot read a PDF or an Office file")
         if source == _OUTPUT:
             self._builder.criterion(criteria, weight)
         elif subject := f"the file {file}" if file else _JUDGE_SEES.get(source):
