@@ -55,7 +55,7 @@ class Cases:
         return sha256("\n".join(documents).encode())
 
     def documents(self) -> dict[str, str]:
-        """By asset, in order, a text that changes when its cases do. It spares decoding them."""
+        """A text for each asset that changes when its cases do, so that they need no decoding."""
         sql = """SELECT asset, group_concat(rowid || document) FROM cases
                  GROUP BY asset ORDER BY asset"""
         return dict(self._database.rows(sql))

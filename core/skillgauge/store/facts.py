@@ -47,7 +47,7 @@ class Facts:
         self.index: object = None
         """A place to keep what is built from the sightings. It is emptied when one moves."""
         self._last_added: dict[str, Fact] = {}
-        """By its document. A study asks for it at once, to say how the skill stands."""
+        """The last fact added, by its document. A study reads it back at once."""
 
     def sightings(self) -> list[Sighting]:
         """Where each studied version lay, oldest first."""

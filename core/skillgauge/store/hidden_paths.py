@@ -31,7 +31,7 @@ class PathHiding:
         return _respelled(document, parsed)
 
     def study(self, document: str) -> str:
-        """Its circumstances, or its conclusion, in which format 1 had the path."""
+        """Hide the paths in a study's circumstances, or in its conclusion, as format 1 had them."""
         if isinstance(parsed := json.loads(document), dict):
             if isinstance(path := parsed.get("path"), str):
                 parsed["path"] = hidden(os.path.realpath(path) if os.path.isabs(path) else path)

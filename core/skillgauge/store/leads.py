@@ -73,7 +73,7 @@ class Leads:
             self._database.write("DELETE FROM real_use WHERE name = ?", [skill])
 
     def import_result(self, skill: str, result: UseResult) -> None:
-        """Its episode may be read only later. Call it inside a transaction."""
+        """Store a result whose episode may be read only later. Call this inside a transaction."""
         self._database.write(
             """INSERT OR IGNORE INTO use_results SELECT ?1, ?2, ?3, ?4, ?5
                WHERE ?2 NOT IN (SELECT episode FROM forgotten)""",
